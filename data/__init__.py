@@ -1,0 +1,1 @@
+"""Sample prices. README.md beside this file gives their sources and terms."""

@@ -1,0 +1,42 @@
+"""Checks on users' arguments, with messages that name the argument."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+
+from mofin.core.text import suggestion
+
+
+def whole_number(name: str, value: object, least: int, most: float = math.inf) -> int:
+    """Return `value` as an int, if it is one within the range."""
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise TypeError(f"{name} must be a whole number, not {value!r}.")
+    return int(number(name, value, least, most))
+
+
+def number(name: str, value: object, least: float = -math.inf, most: float = math.inf) -> float:
+    """Return `value` as a float, if it is a finite number within the range."""
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{name} must be a number, not {value!r}.")
+    if not math.isfinite(value):
+        raise ValueError(f"{name} must be finite, not {value}.")
+    if float(value) < least:
+        raise ValueError(f"{name} must be at least {least:,g}, not {value}.")
+    if float(value) > most:
+        raise ValueError(f"{name} must be at most {most:,g}, not {value}.")
+    return float(value)
+
+
+def positive(name: str, value: object, most: float = math.inf) -> float:
+    """Return `value` as a float, if it is above zero."""
+    checked = number(name, value, most=most)
+    if checked <= 0:
+        raise ValueError(f"{name} must be above zero, not {value}.")
+    return checked
+
+
+def one_of(name: str, value: object, choices: Collection[str]) -> str:
+    """Return `value`, if it is among the choices."""
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"Unknown {name} {value!r}. {suggestion(str(value), choices)}")
+    return value

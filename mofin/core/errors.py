@@ -1,0 +1,17 @@
+"""The errors that mofin raises. A bad argument is a plain ValueError or TypeError."""
+
+
+class MofinError(Exception):
+    """Base of every error about the user's data or problem."""
+
+
+class DataError(MofinError):
+    """The data cannot be read, or cannot support what was asked."""
+
+
+class InfeasibleError(MofinError):
+    """Nothing meets the constraints or limits."""
+
+
+class OverwriteError(MofinError, FileExistsError):
+    """Saving would replace a file that mofin did not write."""

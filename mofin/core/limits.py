@@ -1,0 +1,5 @@
+"""Sizes past which a request is refused at once."""
+
+MAX_OBJECTIVES = 10
+MAX_POINTS = 5_000
+MAX_EFFORT = 1_000

@@ -1,0 +1,71 @@
+"""Read a CSV or Parquet file into a table with its header as typed."""
+
+import csv
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import charset_normalizer
+import pandas as pd
+
+from mofin.core.errors import DataError
+
+SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".pq")
+_NO_VALUE = ["", "-", ".", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "None"]
+
+
+def split_name(path: Path) -> tuple[str, str]:
+    """A file's name and its kind: ("BRK.B", ".csv") for BRK.B.CSV.gz."""
+    plain = path.with_suffix("") if path.suffix.lower() == ".gz" else path
+    return plain.stem, plain.suffix.lower()
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Name the file in whatever goes wrong while it is read."""
+    try:
+        yield
+    except (DataError, OSError, EOFError, ValueError, csv.Error, zlib.error) as error:
+        raise DataError(f"{path}: {str(error).strip()}") from error
+
+
+def read_table(path: Path, as_text: bool = False) -> pd.DataFrame:
+    """The file's cells under its header, without empty rows or unnamed empty columns."""
+    kind = split_name(path)[1]
+    if kind in (".parquet", ".pq"):
+        return pd.read_parquet(path)
+    if kind in (".xls", ".xlsx", ".ods"):
+        raise DataError("This is a spreadsheet. Save it as CSV first.")
+    raw = path.read_bytes()
+    decoded = charset_normalizer.from_bytes(
+        gzip.decompress(raw) if path.suffix.lower() == ".gz" else raw
+    ).best()
+    if decoded is None:
+        raise DataError("This is neither a text table nor a Parquet file.")
+    text = str(decoded).lstrip("\ufeff\r\n")
+    first_line = io.StringIO(text[:1_000_000], newline=None).readline()
+    if not any(separator in first_line for separator in ",;\t|"):
+        raise DataError("The first line must be a header of two or more columns.")
+    separator = csv.Sniffer().sniff(first_line, delimiters=",;\t|").delimiter
+    # Read apart from the body, or pandas would rename a repeated ticker.
+    header = next(csv.reader([first_line], delimiter=separator, skipinitialspace=True))
+    table = pd.read_csv(
+        io.BytesIO(text.encode()),
+        sep=separator,
+        header=None,
+        skiprows=1,
+        dtype=str if as_text else {0: str},
+        na_values=[""] if as_text else _NO_VALUE,
+        keep_default_na=False,
+        skipinitialspace=True,
+        low_memory=False,
+    )
+    names = [name.strip() for name in header] + [""] * (table.shape[1] - len(header))
+    if len(names) > table.shape[1]:
+        table = table.reindex(columns=range(len(names)))
+    filled = table.notna().to_numpy()
+    wanted = filled.any(axis=0) | (pd.Index(names) != "")
+    return table.set_axis(names, axis=1).loc[filled.any(axis=1), wanted]

@@ -1,0 +1,124 @@
+"""Returns on the dates that all assets share, which is what an estimate is made from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mofin.core.arrays import Floats, Mask
+from mofin.core.errors import DataError
+from mofin.core.text import counted, listing
+from mofin.market.calendar import local_days, period_label
+
+MISSING_POLICIES = ("error", "drop", "trim")
+TOLERATED_LOSS = 0.05
+# Holidays close an exchange for up to this many weekdays; a longer silence is a hole.
+_HOLIDAY_WEEKDAYS = 6
+_INTRADAY_HOLIDAY_WEEKDAYS = 2
+
+
+@dataclass(frozen=True)
+class SharedReturns:
+    """Returns with no gaps, and an account of what was left out to get them."""
+
+    values: Floats  # bars by tickers
+    tickers: pd.Index
+    dates: pd.DatetimeIndex  # where each return ends
+    price_dates: pd.DatetimeIndex  # the shared dates themselves
+    notes: tuple[str, ...]
+
+
+def shared_returns(close: pd.DataFrame, missing: str = "error") -> SharedReturns:
+    """Returns between the dates on which every column has a price.
+
+    Holidays and weekends are bridged. If late listings, early ends or long holes cost over 5% of
+    the period, `missing` decides: "error", "drop" those tickers, or "trim" those dates.
+    """
+    prices, tickers, dates = close.to_numpy(), close.columns, pd.DatetimeIndex(close.index)
+    unpriced = np.isnan(prices)
+    notes = []
+    spans_hole = None
+    if unpriced.any():
+        absent = _long_absences(unpriced, dates)
+        blamed = _to_blame(absent)
+        if blamed.any() and missing != "trim":
+            if missing == "error" or blamed.all():
+                raise DataError(_blame(close, absent, blamed))
+            notes.append(f"Dropped for too short a history: {listing(tickers[blamed], most=40)}.")
+            prices, tickers = prices[:, ~blamed], tickers[~blamed]
+            unpriced, absent = unpriced[:, ~blamed], absent[:, ~blamed]
+        shared = ~unpriced.any(axis=1)
+        if not shared.all():
+            notes.append(
+                f"Used the {shared.sum():,} of {counted(len(dates), 'date')} that all assets "
+                f"share; prices are missing for {listing(tickers[unpriced.any(axis=0)])}."
+            )
+            spans_hole = _spans_hole(dates[shared], np.cumsum(absent.any(axis=1))[shared])
+            prices, dates = np.asfortranarray(prices[shared]), dates[shared]
+    if len(dates) < 3:
+        raise DataError(
+            f"An estimate needs 3 dates on which every asset has a price, and there are "
+            f"{len(dates)}. {' '.join(notes)}".strip()
+        )
+    values = prices[1:] / prices[:-1]
+    values -= 1
+    ends = dates[1:]
+    if spans_hole is not None and spans_hole.any():
+        # A return across weeks of silence would pass for one enormous bar.
+        values, ends = values[~spans_hole], ends[~spans_hole]
+        notes.append(f"Left out {counted(int(spans_hole.sum()), 'return')} across a long hole.")
+    return SharedReturns(values, tickers, ends, dates, tuple(notes))
+
+
+def _long_absences(unpriced: Mask, dates: pd.DatetimeIndex) -> Mask:
+    """Mark the bars before a first price, after a last one, or within a long hole."""
+    days = local_days(dates)
+    intraday = len(np.unique(days)) < len(days) / 2
+    longest_holiday = _INTRADAY_HOLIDAY_WEEKDAYS if intraday else _HOLIDAY_WEEKDAYS
+    absent = np.zeros_like(unpriced)
+    for column in np.flatnonzero(unpriced.any(axis=0)):
+        edges = np.flatnonzero(np.diff(unpriced[:, column], prepend=False, append=False))
+        starts, stops = edges[::2], edges[1::2]
+        silent_weekdays = np.busday_count(days[starts], days[stops - 1] + np.timedelta64(1, "D"))
+        at_an_end = (starts == 0) | (stops == len(dates))
+        # A weekend at either end of the data is no late listing.
+        long = silent_weekdays > np.where(at_an_end, 0, longest_holiday)
+        for start, stop in zip(starts[long], stops[long], strict=True):
+            absent[start:stop, column] = True
+    return absent
+
+
+def _to_blame(absent: Mask) -> Mask:
+    """The most absent tickers, as many as must go for the rest to lose no more than tolerated."""
+    blamed = np.zeros(absent.shape[1], dtype=bool)
+    lost = np.zeros(len(absent), dtype=bool)
+    for column in np.argsort(absent.sum(axis=0), kind="stable"):
+        widened = lost | absent[:, column]
+        if widened.mean() > TOLERATED_LOSS:
+            blamed[column] = True
+        else:
+            lost = widened
+    return blamed
+
+
+def _spans_hole(shared: pd.DatetimeIndex, absences_so_far: np.ndarray) -> Mask:
+    steps = np.diff(shared.values).astype(np.int64)
+    usual = np.median(steps) if len(steps) else 0
+    return np.asarray((np.diff(absences_so_far) > 0) & (steps > 2.5 * usual))
+
+
+def _blame(close: pd.DataFrame, absent: Mask, blamed: Mask) -> str:
+    def history(column: int) -> str:
+        priced = close.index[close.iloc[:, column].notna()]
+        if not len(priced):
+            return f"{close.columns[column]} (no prices)"
+        share = f"{absent[:, column].mean():.0%} missing"
+        return f"{close.columns[column]} ({period_label(priced)}, {share})"
+
+    worst_first = sorted(np.flatnonzero(blamed), key=lambda column: -absent[:, column].sum())
+    return (
+        f"Late listings, early ends or long holes would cost {absent.any(axis=1).mean():.0%} of "
+        f"the period {period_label(close.index)}, because of {listing(map(history, worst_first))}. "
+        + ("Pass " if blamed.all() else 'Pass missing="drop" to leave out those tickers, or ')
+        + 'missing="trim" to leave out those dates.'
+    )

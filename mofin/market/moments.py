@@ -1,0 +1,56 @@
+"""Expected returns and a covariance, for users who bring estimates and no prices."""
+
+import numpy as np
+import pandas as pd
+
+from mofin.core import checks
+from mofin.core.errors import DataError
+from mofin.core.text import listing
+from mofin.market.tables import as_tickers
+
+_ROUNDING = 1e-8
+
+
+class Moments:
+    """Expected returns and their covariance, aligned by ticker and used as given.
+
+    Nothing is annualised: scores come out in the unit of the inputs, and `risk_free` is in it too.
+    """
+
+    def __init__(self, mean: pd.Series, covariance: pd.DataFrame, risk_free: float = 0.0) -> None:
+        mean, covariance = pd.Series(mean, dtype=float), pd.DataFrame(covariance, dtype=float)
+        tickers = as_tickers(mean.index)
+        if tickers.empty:
+            raise DataError("The mean holds no tickers.")
+        rows, columns = as_tickers(covariance.index), as_tickers(covariance.columns)
+        if unmatched := (set(tickers) ^ set(rows)) | (set(tickers) ^ set(columns)):
+            raise DataError(
+                "The mean and both axes of the covariance must name the same tickers. These are "
+                f"not in all three: {listing(sorted(unmatched))}."
+            )
+        matrix = covariance.to_numpy()[
+            np.ix_(rows.get_indexer(tickers), columns.get_indexer(tickers))
+        ]
+        unknown = ~np.isfinite(mean.to_numpy()) | ~np.isfinite(matrix).all(axis=0)
+        if unknown.any():
+            raise DataError(f"The moments of {listing(tickers[unknown])} are not all finite.")
+        _check_is_covariance(matrix)
+        self.mean = mean.set_axis(tickers)
+        self.covariance = pd.DataFrame((matrix + matrix.T) / 2, index=tickers, columns=tickers)
+        self.risk_free = checks.number("risk_free", risk_free)
+
+    def __repr__(self) -> str:
+        return f"Moments({listing(self.mean.index)})"
+
+
+def _check_is_covariance(matrix: np.ndarray) -> None:
+    slack = _ROUNDING * (np.abs(matrix).max() or 1.0)
+    if np.abs(matrix - matrix.T).max() > slack:
+        raise DataError("The covariance is not symmetric.")
+    try:
+        np.linalg.cholesky(matrix + slack * np.eye(len(matrix)))
+    except np.linalg.LinAlgError:
+        raise DataError(
+            "The covariance is not positive semidefinite: its least eigenvalue is "
+            f"{np.linalg.eigvalsh(matrix)[0]:.3g}, so some portfolio would have negative variance."
+        ) from None

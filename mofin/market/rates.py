@@ -1,0 +1,59 @@
+"""The risk-free rate, from a number, a series of rates, a yield index or a cash fund."""
+
+import numpy as np
+import pandas as pd
+
+from mofin.core import checks
+from mofin.core.arrays import Floats
+from mofin.core.errors import DataError
+from mofin.market.calendar import date_label, infer_periods_per_year
+from mofin.market.tables import tidy, tidy_prices
+
+# Yahoo's Treasury indices are yields in percent, not prices.
+YIELD_TICKERS = frozenset({"^IRX", "^FVX", "^TNX", "^TYX"})
+_PERCENT_HINT = "Rates are annual fractions: write 0.04 for 4%."
+
+
+def annual_rates(risk_free: "float | pd.Series") -> "float | pd.Series":
+    """Check a rate, or a series of them by date."""
+    if isinstance(risk_free, pd.Series):
+        rates = tidy(risk_free.to_frame()).iloc[:, 0].dropna().rename("risk_free")
+        if rates.empty:
+            raise DataError("The risk_free series holds no rates.")
+        if abs(rates.median()) >= 1 or np.isinf(rates).any():
+            raise ValueError(f"risk_free is typically {rates.median():g}. {_PERCENT_HINT}")
+        return rates
+    rate = checks.number("risk_free", risk_free)
+    if abs(rate) >= 1:
+        raise ValueError(f"risk_free is {rate:g}. {_PERCENT_HINT}")
+    return rate
+
+
+def rates_from_quotes(ticker: str, quotes: pd.Series) -> pd.Series:
+    """Annual rates from a yield index's quotes, or from the adjusted prices of a cash fund."""
+    if ticker.upper() in YIELD_TICKERS:
+        return tidy(quotes.to_frame(ticker))[ticker] / 100
+    prices = tidy_prices(quotes.to_frame(ticker))[ticker]
+    rates = prices.pct_change() * infer_periods_per_year(pd.DatetimeIndex(prices.index))
+    if rates.abs().median() > 0.5:
+        raise DataError(
+            f"{ticker} moves too much to be the price of a cash fund. If it is a rate, pass it as "
+            f"a Series. {_PERCENT_HINT}"
+        )
+    return rates
+
+
+def rates_on(dates: pd.DatetimeIndex, risk_free: "float | pd.Series") -> Floats:
+    """The latest annual rate known at each date."""
+    if not isinstance(risk_free, pd.Series):
+        return np.full(len(dates), risk_free)
+    known = pd.DatetimeIndex(risk_free.index)
+    if known.tz is None or dates.tz is None:
+        known, dates = known.tz_localize(None), dates.tz_localize(None)
+    latest = known.as_unit("us").searchsorted(dates.as_unit("us"), side="right") - 1
+    if len(dates) and latest[0] < 0:
+        raise DataError(
+            f"The risk-free rate is not known as early as {date_label(dates[0])}. Start later, or "
+            "give a longer series or a number."
+        )
+    return risk_free.to_numpy()[latest]

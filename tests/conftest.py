@@ -1,0 +1,25 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import mofin
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def test_data():
+    """Real data that may not be redistributed."""
+    folder = os.environ.get("MOFIN_TEST_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("MOFIN_TEST_DATA does not name a folder")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def stocks():
+    """Five years of the 20 sample stocks."""
+    return mofin.load("sample:stocks").between("2018", "2022")
