@@ -1,0 +1,5 @@
+"""Prices from Yahoo Finance, through yfinance and a disk cache."""
+
+from mofin.market.yahoo.downloading import download
+
+__all__ = ["download"]

@@ -1,0 +1,79 @@
+"""Histories on disk: one file of gzipped JSON for each ticker and interval."""
+
+import gzip
+import json
+import os
+import zlib
+from pathlib import Path
+from urllib.parse import quote
+
+import pandas as pd
+import platformdirs
+
+from mofin.core.errors import DataError
+from mofin.core.files import PathLike, write_atomically
+from mofin.market.yahoo.history import COLUMNS, History
+
+_FORMAT = 1
+_MOMENTS = ("since", "pending", "fetched", "expires")
+
+
+class Cache:
+    """A folder of histories. `place` names it; True is the default folder and False is none."""
+
+    def __init__(self, place: PathLike | bool) -> None:
+        if not isinstance(place, bool | str | os.PathLike):
+            raise TypeError(f"cache must be a folder, True or False, not {place!r}.")
+        if place is True:
+            place = os.environ.get("MOFIN_CACHE") or platformdirs.user_cache_dir("mofin")
+        self._folder = None if place is False else Path(place).expanduser()
+
+    def read(self, symbol: str, interval: str) -> History | None:
+        """The stored history, unless it is absent, damaged or in another format."""
+        if self._folder is None:
+            return None
+        try:
+            return _decode((self._folder / _name(symbol, interval)).read_bytes())
+        except (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError):
+            return None
+
+    def write(self, symbol: str, interval: str, history: History) -> None:
+        """Replace a history whole: a new dividend or split changes every earlier price."""
+        if self._folder is None:
+            return
+        try:
+            write_atomically(self._folder / _name(symbol, interval), _encode(history))
+        except OSError as error:
+            raise DataError(
+                f"Cannot write to the cache in {self._folder}: {error.strerror}. Set MOFIN_CACHE "
+                "to another folder, or pass cache=False."
+            ) from error
+
+
+def _name(symbol: str, interval: str) -> str:
+    # The prefix also keeps a ticker such as CON from naming a device on Windows.
+    return f"yahoo-{interval}-{quote(symbol, safe='')}.json.gz"
+
+
+def _encode(history: History) -> bytes:
+    dates = pd.DatetimeIndex(history.bars.index)
+    entry = {
+        "format": _FORMAT,
+        "currency": history.currency,
+        "zone": None if dates.tz is None else str(dates.tz),
+        **{name: getattr(history, name).isoformat() for name in _MOMENTS},
+        "seconds": dates.as_unit("s").astype("int64").tolist(),
+        "bars": {name: history.bars[name].tolist() for name in COLUMNS},
+    }
+    # gzip's checksum is what gives a damaged file away.
+    return gzip.compress(json.dumps(entry).encode(), compresslevel=1)
+
+
+def _decode(content: bytes) -> History | None:
+    entry = json.loads(gzip.decompress(content))
+    if entry["format"] != _FORMAT:
+        return None
+    dates = pd.to_datetime(entry["seconds"], unit="s", utc=True).tz_convert(entry["zone"])
+    bars = pd.DataFrame(entry["bars"], index=dates, dtype=float)[COLUMNS]
+    moments = {name: pd.Timestamp(entry[name]) for name in _MOMENTS}
+    return History(bars, entry["currency"], **moments)

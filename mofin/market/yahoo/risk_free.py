@@ -1,0 +1,32 @@
+"""The risk-free rate from a Yahoo ticker: a yield index or a cash fund."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from mofin.core.errors import DataError
+from mofin.market.rates import rates_from_quotes
+from mofin.market.yahoo.clock import DAY
+from mofin.market.yahoo.history import History
+from mofin.market.yahoo.resampling import resampled
+from mofin.market.yahoo.window import Window
+
+# Enough for a cash fund to have monthly returns before the market's first bar.
+_LEAD_IN = 100 * DAY
+
+
+def rate_window(window: Window) -> Window:
+    """The quotes to make rates from. They start early, so that the first bar has a rate."""
+    interval = "1d" if window.intraday else window.interval
+    return replace(window, interval=interval, first=window.first_day - _LEAD_IN)
+
+
+def rates_from_history(symbol: str, history: History, window: Window) -> pd.Series:
+    """Annual rates for a market over `window`, each dated when it became known."""
+    quoted = rate_window(window)
+    quotes = resampled(quoted.source.cut(history.bars), quoted, history.pending)["close"]
+    if quotes.empty:
+        raise DataError(f"Yahoo has no quotes {window} for {symbol}, the risk-free rate.")
+    rates = rates_from_quotes(symbol, quotes)
+    # A day's closing rate is not known during that day.
+    return rates.shift(freq=DAY) if window.intraday else rates

@@ -1,0 +1,36 @@
+"""Tickers as Yahoo spells them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from mofin.core.text import listing
+
+# yfinance pastes a ticker into a URL unescaped, so nothing here may mean anything in a path.
+_SYMBOL = re.compile(r"[A-Za-z0-9^][A-Za-z0-9.^=&+_-]{0,39}")
+
+
+def as_symbol(ticker: object) -> str:
+    """One ticker, in upper case."""
+    if not isinstance(ticker, str):
+        raise TypeError(f"A ticker must be a string, not {ticker!r}.")
+    if not _SYMBOL.fullmatch(ticker.strip()):
+        raise ValueError(
+            f"{ticker!r} is not a Yahoo ticker. They look like AAPL, BRK-B, SAP.DE, ^GSPC or "
+            "EURUSD=X."
+        )
+    return ticker.strip().upper()
+
+
+def as_symbols(tickers: str | Iterable[str]) -> list[str]:
+    """Distinct tickers in the order given. One string is split at commas and spaces."""
+    if isinstance(tickers, str):
+        tickers = tickers.replace(",", " ").split()
+    if not isinstance(tickers, Iterable):
+        raise TypeError(f"tickers must be a string or a list of them, not {tickers!r}.")
+    symbols = [as_symbol(ticker) for ticker in tickers]
+    if not symbols:
+        raise ValueError("Name at least one ticker.")
+    if repeated := [symbol for symbol, count in Counter(symbols).items() if count > 1]:
+        raise ValueError(f"Duplicate ticker: {listing(repeated)}. Each may appear only once.")
+    return symbols

@@ -1,0 +1,93 @@
+"""Which bars are asked for: their interval, and the first and last."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import pandas as pd
+
+from mofin.core import checks
+from mofin.market.calendar import DateLike, date_label, on_clock_of, span_of
+from mofin.market.yahoo import clock
+
+# How many days of each intraday interval Yahoo serves.
+DAYS_SERVED = {"1m": 8, "2m": 60, "5m": 60, "15m": 60, "30m": 60, "1h": 730}
+# Made from daily bars, because Yahoo adjusts its own longer bars unreliably.
+RESAMPLED = {"1wk": "W-FRI", "1mo": "M"}
+INTERVALS = (*DAYS_SERVED, "1d", *RESAMPLED)
+
+_DEFAULT_LENGTH = pd.DateOffset(years=5)
+
+
+@dataclass(frozen=True)
+class Window:
+    """Bars of one interval from `first` to `last`, both included; None is up to the present."""
+
+    interval: str
+    first: pd.Timestamp
+    last: pd.Timestamp | None
+
+    @classmethod
+    def between(cls, start: DateLike | None, end: DateLike | None, interval: str) -> Self:
+        """Read a user's arguments."""
+        checks.one_of("interval", interval, INTERVALS)
+        now = clock.now().tz_localize(None)
+        last = None if end is None else span_of(end)[1]
+        latest = now if last is None else last.tz_localize(None)
+        if start is not None:
+            first = span_of(start)[0]
+        elif interval in DAYS_SERVED:
+            first = min(oldest_served(interval), latest.normalize())
+        else:
+            first = (min(latest, now) - _DEFAULT_LENGTH).ceil("D")
+        if first.tz_localize(None) > now + clock.DAY:
+            raise ValueError(f"start is {start}, which is in the future.")
+        if last is not None and on_clock_of(pd.DatetimeIndex([last]), first) > last:
+            raise ValueError(f"start ({start}) is after end ({end}).")
+        return cls(interval, first, last)
+
+    @property
+    def intraday(self) -> bool:
+        return self.interval in DAYS_SERVED
+
+    @property
+    def first_day(self) -> pd.Timestamp:
+        return self.first.tz_localize(None).normalize()
+
+    @property
+    def source(self) -> Self:
+        """The bars to fetch: for weeks and months, every day of them."""
+        if self.interval not in RESAMPLED:
+            return self
+        period = self.first_day.to_period(RESAMPLED[self.interval])
+        return replace(self, interval="1d", first=period.start_time)
+
+    def reaching_back(self, day: pd.Timestamp) -> Self:
+        """Start on an earlier day, or as near to it as Yahoo serves."""
+        if self.intraday:
+            day = max(day, oldest_served(self.interval))
+        return replace(self, first=min(day, self.first_day))
+
+    def cut(self, bars: pd.DataFrame) -> pd.DataFrame:
+        """The bars that fall within the window."""
+        dates = pd.DatetimeIndex(bars.index)
+        inside = dates >= on_clock_of(dates, self.first)
+        if self.last is not None:
+            inside &= dates <= on_clock_of(dates, self.last)
+        return bars[inside]
+
+    def check_is_served(self) -> None:
+        """Refuse intraday bars older than Yahoo keeps."""
+        if self.intraday and self.first_day < (oldest := oldest_served(self.interval)):
+            raise ValueError(
+                f"Yahoo serves only the last {DAYS_SERVED[self.interval]} days of {self.interval} "
+                f"bars. Ask for dates from {date_label(oldest)} on, or for a longer interval."
+            )
+
+    def __str__(self) -> str:
+        end = "now" if self.last is None else f"{self.last:%Y-%m-%d}"
+        return f"from {date_label(self.first)} to {end}"
+
+
+def oldest_served(interval: str) -> pd.Timestamp:
+    """The first whole day for which Yahoo has an intraday interval."""
+    return (clock.now().tz_localize(None) - DAYS_SERVED[interval] * clock.DAY).ceil("D")
