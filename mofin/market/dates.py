@@ -38,7 +38,7 @@ def _parse(labels: pd.Index, date_format: str | None) -> pd.DatetimeIndex:
     readings = [pd.to_datetime(text, format=form, errors="coerce", utc=zoned) for form in formats]
     whole = [dates for dates in readings if not dates.hasnans]
     if not whole:
-        best = min(readings, key=lambda dates: int(dates.isna().sum()))
+        best = max(readings, key=lambda dates: len(dates.dropna()))
         raise DataError(
             f"Cannot read {text[int(best.isna().argmax())]!r} as a date. The first column, or a "
             "DataFrame's index, must hold dates in one format, which date_format can name."

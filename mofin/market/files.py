@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import charset_normalizer
+import numpy as np
 import pandas as pd
 
 from mofin.core.errors import DataError
@@ -67,5 +68,5 @@ def read_table(path: Path, as_text: bool = False) -> pd.DataFrame:
     if len(names) > table.shape[1]:
         table = table.reindex(columns=range(len(names)))
     filled = table.notna().to_numpy()
-    wanted = filled.any(axis=0) | (pd.Index(names) != "")
-    return table.set_axis(names, axis=1).loc[filled.any(axis=1), wanted]
+    wanted = np.flatnonzero(filled.any(axis=0) | (pd.Index(names) != ""))
+    return table.set_axis(names, axis=1).iloc[np.flatnonzero(filled.any(axis=1)), wanted]

@@ -102,7 +102,7 @@ def _to_blame(absent: Mask) -> Mask:
 
 
 def _spans_hole(shared: pd.DatetimeIndex, absences_so_far: np.ndarray) -> Mask:
-    steps = np.diff(shared.values).astype(np.int64)
+    steps = np.diff(shared.astype("int64"))
     usual = np.median(steps) if len(steps) else 0
     return np.asarray((np.diff(absences_so_far) > 0) & (steps > 2.5 * usual))
 
@@ -115,7 +115,9 @@ def _blame(close: pd.DataFrame, absent: Mask, blamed: Mask) -> str:
         share = f"{absent[:, column].mean():.0%} missing"
         return f"{close.columns[column]} ({period_label(priced)}, {share})"
 
-    worst_first = sorted(np.flatnonzero(blamed), key=lambda column: -absent[:, column].sum())
+    worst_first = sorted(
+        np.flatnonzero(blamed).tolist(), key=lambda column: -absent[:, column].sum()
+    )
     return (
         f"Late listings, early ends or long holes would cost {absent.any(axis=1).mean():.0%} of "
         f"the period {period_label(close.index)}, because of {listing(map(history, worst_first))}. "

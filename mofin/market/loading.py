@@ -78,7 +78,7 @@ def _read(path: Path, date_format: str | None) -> layouts.Quotes:
 
 
 def _files_in(source: PathLike | Sequence[PathLike]) -> tuple[list[Path], list[str]]:
-    entries = source if isinstance(source, list | tuple) else [source]
+    entries: Sequence[Any] = source if isinstance(source, list | tuple) else [source]
     if not entries or not all(isinstance(entry, str | os.PathLike) for entry in entries):
         raise TypeError("Load a DataFrame, a file, a folder, a list of files or a 'sample:NAME'.")
     paths, notes = [], []

@@ -174,7 +174,7 @@ class Market:
         digest = hashlib.sha256(repr(self.tickers).encode())
         for part in (self.close, self.volume, self.unadjusted, self.benchmark, self.risk_free):
             if isinstance(part, pd.DataFrame | pd.Series):
-                digest.update(pd.DatetimeIndex(part.index).as_unit("us").values.tobytes())
+                digest.update(part.index.to_numpy("datetime64[us]").tobytes())
                 digest.update(np.nan_to_num(part.to_numpy(), nan=-1).tobytes())
             else:
                 digest.update(repr(part).encode())

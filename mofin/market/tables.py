@@ -47,7 +47,7 @@ def tidy_prices(table: pd.DataFrame) -> pd.DataFrame:
                 else ". Leave a missing price empty."
             )
         )
-    return prices[~np.isnan(values).all(axis=1)]
+    return prices.dropna(how="all")
 
 
 def _numbers(table: pd.DataFrame, dates: pd.DatetimeIndex) -> np.ndarray:

@@ -1,0 +1,6 @@
+"""The Front that every search returns, and the means to find, measure and choose from one."""
+
+from mofin.pareto.axis import Axis
+from mofin.pareto.front import Front
+
+__all__ = ["Axis", "Front"]

@@ -1,0 +1,86 @@
+"""The arguments that commands share."""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+Sources = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="SOURCE", help="Tickers, files, a folder, sample:stocks or sample:ohlcv."
+    ),
+]
+Objectives = Annotated[
+    str, typer.Option(help="Two to ten, joined by commas. `mofin objectives` lists them.")
+]
+Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON and no tables.")]
+Out = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Write report.html, CSV tables and run.json here."),
+]
+
+
+def option(panel: str, metavar: str | None, text: str, *names: str) -> Any:
+    """An option that help lists under a heading."""
+    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=panel)
+
+
+def grouped(command: Callable[..., None]) -> Callable[..., None]:
+    """Offer the fields of each dataclass parameter as options, so a group is declared once."""
+    own = inspect.signature(command).parameters
+    groups: dict[str, Any] = {
+        name: p.annotation for name, p in own.items() if dataclasses.is_dataclass(p.annotation)
+    }
+    members = {name: inspect.signature(group).parameters for name, group in groups.items()}
+    parameters = [p for name, p in own.items() if name not in groups]
+    parameters += [p for group in members.values() for p in group.values()]
+
+    @functools.wraps(command)
+    def gathering(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(**{key: given.pop(key) for key in members[name] if key in given})
+        command(**given)
+
+    keywords = [p.replace(kind=p.KEYWORD_ONLY) for p in parameters]
+    gathering.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
+    gathering.__annotations__ = {p.name: p.annotation for p in keywords}
+    return gathering
+
+
+def fraction(text: str, option_name: str) -> float:
+    """Read "0.2" or "20%"."""
+    try:
+        return float(text.removesuffix("%")) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        raise ValueError(
+            f"{option_name} needs a number such as 0.2 or 20%, not {text!r}."
+        ) from None
+
+
+def assignments(entries: list[str] | None, option_name: str) -> dict[str, str]:
+    """Read NAME=VALUE pairs, repeated or joined by commas."""
+    found: dict[str, str] = {}
+    for entry in entries or []:
+        # A group's name may itself hold a comma.
+        for pair in entry.split(",") if entry.count("=") > 1 else [entry]:
+            name, _, value = (part.strip() for part in pair.rpartition("="))
+            if not name or not value:
+                raise ValueError(f"{option_name} needs NAME=VALUE, not {pair!r}.")
+            if name in found:
+                raise ValueError(f"{option_name} names {name} twice.")
+            found[name] = value
+    return found
+
+
+def interval(text: str, option_name: str) -> tuple[float | None, float | None]:
+    """Read "LEAST:MOST", where either may be left out."""
+    if text.count(":") != 1:
+        raise ValueError(f"{option_name} needs LEAST:MOST, such as 0.1:0.3 or :0.3, not {text!r}.")
+    low, high = (fraction(side, option_name) if side else None for side in text.split(":"))
+    return low, high

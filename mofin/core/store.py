@@ -1,0 +1,148 @@
+"""Saved results: a versioned JSON document, its arrays beside it, and CSV copies for export."""
+
+import io
+import json
+import zipfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from mofin.core.errors import DataError
+from mofin.core.files import PathLike, digest, write_files
+
+_Result = TypeVar("_Result")
+_Arrays = dict[str, np.ndarray]
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+class Format(NamedTuple):
+    """A kind of saved result: a mapping whose values are JSON or DataFrames."""
+
+    name: str
+    version: int
+
+    def encode(self, content: Mapping[str, Any]) -> dict[str, bytes]:
+        """The files, in the order to write them.
+
+        The arrays' file is named by its hash and the document comes last, so replacing the
+        document switches from the whole old result to the whole new one.
+        """
+        arrays: _Arrays = {}
+        tables = {
+            name: _encode_table(value, arrays)
+            for name, value in content.items()
+            if isinstance(value, pd.DataFrame)
+        }
+        packed = _pack(arrays)
+        document = {
+            "format": f"mofin {self.name}",
+            "format_version": self.version,
+            "arrays": digest(packed),
+            "values": {name: value for name, value in content.items() if name not in tables},
+            "tables": tables,
+        }
+        return {
+            self._arrays_name(digest(packed)): packed,
+            f"{self.name}.json": json.dumps(document, indent=1).encode(),
+        }
+
+    def load(self, folder: PathLike, build: Callable[..., _Result]) -> _Result:
+        """Read a folder, and pass what was encoded to `build` as keywords."""
+        path = Path(folder).expanduser() / f"{self.name}.json"
+        if not path.is_file():
+            raise DataError(f"{path.parent} holds no saved {self.name}: {path.name} is missing.")
+        try:
+            document = json.loads(path.read_bytes())
+            if document["format_version"] > self.version:
+                raise DataError(
+                    f"{path} has format version {document['format_version']}, and this mofin reads "
+                    f"up to {self.version}. Upgrade mofin."
+                )
+            packed = path.with_name(self._arrays_name(document["arrays"])).read_bytes()
+            if digest(packed) != document["arrays"]:
+                raise ValueError("its arrays have changed since they were saved")
+            arrays = np.load(io.BytesIO(packed), allow_pickle=False)
+            tables = {name: _decode_table(x, arrays) for name, x in document["tables"].items()}
+            return build(**document["values"], **tables)
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            raise DataError(f"The {self.name} in {path.parent} is damaged: {error}") from error
+
+    def _arrays_name(self, fingerprint: str) -> str:
+        return f"{self.name}-{fingerprint[:12]}.npz"
+
+
+def save(folder: PathLike, files: Mapping[str, bytes]) -> None:
+    """Write a result's files, and clear away the arrays of the result that it replaces."""
+    replaced = [f"{name.partition('-')[0]}-*.npz" for name in files if name.endswith(".npz")]
+    write_files(folder, files, obsolete=replaced)
+
+
+def csv_files(tables: Mapping[str, pd.DataFrame]) -> dict[str, bytes]:
+    """Tables as CSV, in which no text is taken for a spreadsheet formula."""
+
+    def inert(cell: Any) -> Any:
+        return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+
+    def encoded(table: pd.DataFrame) -> bytes:
+        text = table.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"]).columns
+        safe = table.copy()
+        for column in text:
+            safe[column] = table[column].map(inert)
+        safe = safe.rename(index=inert, columns=inert)
+        return safe.to_csv(index_label=str(table.index.name or "row")).encode()
+
+    return {f"{name}.csv": encoded(table) for name, table in tables.items()}
+
+
+def _pack(arrays: _Arrays) -> bytes:
+    """An .npz without time stamps, so that equal results are equal bytes."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, array in arrays.items():
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+    return buffer.getvalue()
+
+
+def _encode_table(table: pd.DataFrame, arrays: _Arrays) -> dict[str, Any]:
+    def stored(values: np.ndarray) -> str:
+        arrays[str(len(arrays))] = values
+        return str(len(arrays) - 1)
+
+    def vector(values: "pd.Index | pd.Series") -> dict[str, Any]:
+        if isinstance(values, pd.RangeIndex):
+            return {"name": values.name, "range": [values.start, values.stop, values.step]}
+        if isinstance(values.dtype, pd.DatetimeTZDtype):
+            instants = pd.DatetimeIndex(values).tz_convert(None).to_numpy()
+            return {"name": values.name, "array": stored(instants), "zone": str(values.dtype.tz)}
+        if isinstance(values.dtype, np.dtype) and values.dtype.kind in "biufmM":
+            return {"name": values.name, "array": stored(values.to_numpy())}
+        cells = [None if x is pd.NA or x != x else x for x in values.tolist()]
+        plain = [x.item() if isinstance(x, np.generic) else x for x in cells]
+        return {"name": values.name, "list": plain, "dtype": str(values.dtype)}
+
+    labels = {"index": vector(table.index), "columns": vector(table.columns)}
+    if set(table.dtypes.tolist()) == {np.dtype(float)}:
+        return labels | {"matrix": stored(table.to_numpy())}
+    return labels | {"cells": [vector(cells.rename(None)) for _, cells in table.items()]}
+
+
+def _decode_table(layout: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> pd.DataFrame:
+    def vector(part: Mapping[str, Any]) -> pd.Index:
+        if "range" in part:
+            return pd.RangeIndex.from_range(range(*part["range"]), name=part["name"])
+        if "zone" in part:
+            instants = pd.DatetimeIndex(arrays[part["array"]], tz="UTC", name=part["name"])
+            return instants.tz_convert(part["zone"])
+        cells = arrays[part["array"]] if "array" in part else part["list"]
+        labels: pd.Index = pd.Index(cells, dtype=part.get("dtype"), name=part["name"])
+        return labels
+
+    index, columns = vector(layout["index"]), vector(layout["columns"])
+    if "matrix" in layout:
+        return pd.DataFrame(arrays[layout["matrix"]], index=index, columns=columns)
+    cells = {i: pd.Series(vector(part), index=index) for i, part in enumerate(layout["cells"])}
+    return pd.DataFrame(cells, index=index).set_axis(columns, axis=1)

@@ -1,0 +1,117 @@
+"""Many portfolios at once, with the sums that their objectives share."""
+
+from functools import cached_property
+
+import numpy as np
+
+from mofin.core.arrays import Floats
+from mofin.objectives.sample import Sample
+
+# A standard deviation per bar below this is rounding in the prices, not risk.
+NO_RISK = 1e-12
+
+
+class Batch:
+    """Portfolios on a sample, given as rows of weights or as rows of returns.
+
+    Attributes:
+        smoothing: How far gradients may blur a kink, in standard deviations. Zero is exact.
+    """
+
+    def __init__(
+        self,
+        sample: Sample,
+        weights: Floats | None = None,
+        *,
+        series: Floats | None = None,
+        smoothing: float = 0.0,
+    ) -> None:
+        self.sample, self.smoothing = sample, smoothing
+        self._weights = weights
+        self._lowest: dict[int, Floats] = {}
+        if series is not None:
+            self.series = series
+
+    @property
+    def weights(self) -> Floats:
+        """Portfolios by assets."""
+        if self._weights is None:
+            raise ValueError("This objective reads weights, and only returns are known.")
+        return self._weights
+
+    @cached_property
+    def series(self) -> Floats:
+        """Portfolios by bars: the return series x."""
+        return self.weights @ self.sample.returns.T
+
+    @property
+    def bars(self) -> int:
+        """The length of each series."""
+        return self.series.shape[1] if self._weights is None else len(self.sample.returns)
+
+    @cached_property
+    def mean(self) -> Floats:
+        """The expected return per bar, which follows the sample's means if they were stated."""
+        if self._weights is None:
+            return np.asarray(self.series.mean(axis=1))
+        return self._weights @ self.sample.mean
+
+    @cached_property
+    def variance(self) -> Floats:
+        """The variance per bar, which follows the sample's covariance if it was stated."""
+        if self.sample.stated_covariance is None:
+            return self.m2 * (self.bars / (self.bars - 1))
+        return np.asarray(np.vecdot(self.weights, self.covariances).clip(min=0))
+
+    @cached_property
+    def covariances(self) -> Floats:
+        """Each portfolio's covariance with each asset."""
+        return self.weights @ self.sample.covariance
+
+    @cached_property
+    def centred(self) -> Floats:
+        """Each series less its own mean."""
+        if self._weights is None or "series" in vars(self):
+            return np.asarray(self.series - self.series.mean(axis=1, keepdims=True))
+        return self._weights @ self.sample.centred.T
+
+    @cached_property
+    def squares(self) -> Floats:
+        """The centred series, squared."""
+        return np.square(self.centred)
+
+    @cached_property
+    def m2(self) -> Floats:
+        """The second central moment."""
+        return mean_product(self.centred, self.centred)
+
+    @cached_property
+    def m3(self) -> Floats:
+        """The third central moment."""
+        return mean_product(self.squares, self.centred)
+
+    @cached_property
+    def m4(self) -> Floats:
+        """The fourth central moment."""
+        return mean_product(self.squares, self.squares)
+
+    @cached_property
+    def growth(self) -> Floats:
+        """1 + x, and never below zero: two bars that each lose everything do not make a gain."""
+        return np.maximum(self.series + 1, 0)
+
+    def lowest(self, count: int) -> Floats:
+        """The `count` lowest returns of each series, with the highest of them last."""
+        if count not in self._lowest:
+            self._lowest[count] = np.partition(self.series, count - 1, axis=1)[:, :count]
+        return self._lowest[count]
+
+
+def mean_product(left: Floats, right: Floats) -> Floats:
+    """The mean of left·right along each row."""
+    return np.asarray(np.vecdot(left, right) / left.shape[1])
+
+
+def if_risky(risk: Floats) -> Floats:
+    """A risk to divide by. It is NaN where there is none, so that no ratio wins by having none."""
+    return np.where(risk > NO_RISK, risk, np.nan)

@@ -1,0 +1,55 @@
+"""Objectives that measure what a portfolio is exposed to."""
+
+import numpy as np
+
+from mofin.core.arrays import Floats
+from mofin.core.errors import DataError
+from mofin.objectives.base import BaseObjective, Parameter
+from mofin.objectives.batch import NO_RISK, Batch
+from mofin.objectives.forms import Linear
+from mofin.objectives.gradient import Gradient
+from mofin.objectives.sample import Sample
+
+
+class Liquidity(BaseObjective):
+    name, direction, unit = "liquidity", "max", "money a bar"
+    definition = "Median traded value of each asset, weighted by the size of its position"
+    needs = ("history", "traded_value")
+
+    def value(self, batch: Batch) -> Floats:
+        return np.abs(batch.weights) @ _traded_value(batch.sample)
+
+    def gradient(self, batch: Batch) -> Gradient:
+        traded = _traded_value(batch.sample)
+        return Gradient(weights=np.where(batch.weights < 0, -traded, traded))
+
+    def form(self, sample: Sample) -> Linear:
+        return Linear(_traded_value(sample), long_only=True)
+
+
+class BetaGap(BaseObjective):
+    name, direction, unit = "beta_gap", "min", "beta"
+    definition = "Distance of beta from a target, against the benchmark or else equal weight"
+    needs = ("history", "benchmark")
+    parameter = Parameter("target", 1.0, -np.inf, np.inf)
+
+    def value(self, batch: Batch) -> Floats:
+        return np.abs(batch.series @ _beta_loadings(batch.sample) - self.setting)
+
+    def gradient(self, batch: Batch) -> Gradient:
+        loadings = _beta_loadings(batch.sample)
+        return Gradient(series=np.outer(np.sign(batch.series @ loadings - self.setting), loadings))
+
+
+def _traded_value(sample: Sample) -> Floats:
+    if sample.traded_value is None:
+        raise DataError("liquidity needs volumes.")
+    return sample.traded_value
+
+
+def _beta_loadings(sample: Sample) -> Floats:
+    """The vector whose product with a return series is its beta."""
+    if sample.benchmark is None or sample.benchmark.std() <= NO_RISK:
+        raise DataError("beta_gap needs a benchmark whose price moves.")
+    centred = sample.benchmark - sample.benchmark.mean()
+    return np.asarray(centred / (centred @ centred))

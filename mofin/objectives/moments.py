@@ -1,0 +1,38 @@
+"""Objectives that measure the shape of returns."""
+
+import numpy as np
+
+from mofin.core.arrays import Floats
+from mofin.objectives.base import BaseObjective
+from mofin.objectives.batch import Batch, if_risky
+from mofin.objectives.gradient import Gradient
+
+_SHAPE = "of one-bar returns"
+
+
+class Skewness(BaseObjective):
+    name, direction, unit = "skewness", "max", _SHAPE
+    definition = "Third central moment over the second to the power 1.5"
+
+    def value(self, batch: Batch) -> Floats:
+        return batch.m3 / _deviation(batch) ** 3
+
+    def gradient(self, batch: Batch) -> Gradient:
+        deviation = _deviation(batch)
+        return Gradient(m2=-1.5 * self.value(batch) / deviation**2, m3=deviation**-3)
+
+
+class Kurtosis(BaseObjective):
+    name, direction, unit = "kurtosis", "min", _SHAPE
+    definition = "Fourth central moment over the second squared; 3 for a normal"
+
+    def value(self, batch: Batch) -> Floats:
+        return batch.m4 / _deviation(batch) ** 4
+
+    def gradient(self, batch: Batch) -> Gradient:
+        deviation = _deviation(batch)
+        return Gradient(m2=-2 * self.value(batch) / deviation**2, m4=deviation**-4)
+
+
+def _deviation(batch: Batch) -> Floats:
+    return if_risky(np.sqrt(batch.m2))

@@ -1,0 +1,43 @@
+"""Return per unit of risk."""
+
+from typing import ClassVar
+
+from mofin.core.arrays import Floats
+from mofin.objectives.base import RATIO, BaseObjective
+from mofin.objectives.batch import Batch, if_risky
+from mofin.objectives.gradient import Gradient
+from mofin.objectives.returns import Return
+from mofin.objectives.risk import DownsideRisk, Volatility
+
+
+class _ExcessOverRisk(BaseObjective):
+    direction, unit = "max", RATIO
+    reward: ClassVar = Return()
+    risk: ClassVar[Volatility | DownsideRisk]
+
+    def value(self, batch: Batch) -> Floats:
+        return self._excess(batch) / if_risky(self.risk.value(batch))
+
+    def gradient(self, batch: Batch) -> Gradient:
+        risk = if_risky(self.risk.value(batch))
+        return Gradient.mix(
+            [
+                (self.reward.gradient(batch), 1 / risk),
+                (self.risk.gradient(batch), -self._excess(batch) / risk**2),
+            ]
+        )
+
+    def _excess(self, batch: Batch) -> Floats:
+        return self.reward.value(batch) - batch.sample.risk_free
+
+
+class Sharpe(_ExcessOverRisk):
+    name, definition = "sharpe", "Return above the risk-free rate, over volatility"
+    needs = ("risk_free",)
+    risk = Volatility()
+
+
+class Sortino(_ExcessOverRisk):
+    name, definition = "sortino", "Return above the risk-free rate, over downside risk"
+    needs = ("history", "risk_free")
+    risk = DownsideRisk()

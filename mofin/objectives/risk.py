@@ -1,0 +1,80 @@
+"""Objectives that measure dispersion, on both sides or only below."""
+
+import numpy as np
+
+from mofin.core.arrays import Floats
+from mofin.objectives.base import ANNUAL, BaseObjective, Parameter
+from mofin.objectives.batch import NO_RISK, Batch, mean_product
+from mofin.objectives.forms import Quadratic, SquaredShortfall
+from mofin.objectives.gradient import Gradient
+from mofin.objectives.sample import Sample
+
+
+class Variance(BaseObjective):
+    name, direction, unit = "variance", "min", "squared fraction a year"
+    definition = "Sample variance of returns, times bars per year"
+    needs = ()
+
+    def value(self, batch: Batch) -> Floats:
+        return batch.sample.periods_per_year * batch.variance
+
+    def gradient(self, batch: Batch) -> Gradient:
+        return Gradient(variance=batch.sample.periods_per_year)
+
+    def form(self, sample: Sample) -> Quadratic:
+        return Quadratic(sample.covariance)
+
+
+class Volatility(Variance):
+    name, direction, unit = "volatility", "min", ANNUAL
+    definition = "Square root of variance"
+
+    def value(self, batch: Batch) -> Floats:
+        return np.sqrt(super().value(batch))
+
+    def gradient(self, batch: Batch) -> Gradient:
+        risk = np.maximum(self.value(batch), NO_RISK)
+        return Gradient(variance=batch.sample.periods_per_year / (2 * risk))
+
+
+class DownsideRisk(BaseObjective):
+    name, direction, unit = "downside_risk", "min", ANNUAL
+    definition = "Annualised root mean square of returns below a threshold per bar"
+    parameter = Parameter("threshold", 0.0, -1.0, 1.0)
+
+    def value(self, batch: Batch) -> Floats:
+        return _annual_root_mean_square(self._shortfall(batch), batch)
+
+    def gradient(self, batch: Batch) -> Gradient:
+        return Gradient(series=_root_mean_square_slope(self._shortfall(batch), batch))
+
+    def form(self, sample: Sample) -> SquaredShortfall:
+        return SquaredShortfall(sample.returns, self.setting)
+
+    def _shortfall(self, batch: Batch) -> Floats:
+        return np.asarray(np.minimum(batch.series - self.setting, 0))
+
+
+class Semideviation(BaseObjective):
+    name, direction, unit = "semideviation", "min", ANNUAL
+    definition = "Annualised root mean square of returns below their mean"
+
+    def value(self, batch: Batch) -> Floats:
+        return _annual_root_mean_square(np.minimum(batch.centred, 0), batch)
+
+    def gradient(self, batch: Batch) -> Gradient:
+        slope = _root_mean_square_slope(np.minimum(batch.centred, 0), batch)
+        return Gradient(series=slope - slope.mean(axis=1, keepdims=True))
+
+    def form(self, sample: Sample) -> SquaredShortfall:
+        return SquaredShortfall(sample.centred)
+
+
+def _annual_root_mean_square(shortfall: Floats, batch: Batch) -> Floats:
+    return np.sqrt(batch.sample.periods_per_year * mean_product(shortfall, shortfall))
+
+
+def _root_mean_square_slope(shortfall: Floats, batch: Batch) -> Floats:
+    risk = np.maximum(_annual_root_mean_square(shortfall, batch), NO_RISK)
+    factor: Floats = batch.sample.periods_per_year / batch.bars / risk
+    return shortfall * factor[:, None]

@@ -1,0 +1,82 @@
+"""Objectives that measure the worst bars and the worst stretch."""
+
+import math
+
+import numpy as np
+
+from mofin.core.arrays import Floats
+from mofin.objectives.base import FRACTION, PER_BAR, BaseObjective, Parameter
+from mofin.objectives.batch import NO_RISK, Batch
+from mofin.objectives.forms import TailLoss
+from mofin.objectives.gradient import Gradient
+from mofin.objectives.sample import Sample
+
+
+class _Tail(BaseObjective):
+    direction, unit = "min", PER_BAR
+    parameter = Parameter("level", 0.95, 0.0, 1.0)
+
+    def tail(self, bars: int) -> float:
+        """How many bars lie beyond the level. Rounded, since (1 − 0.95)·100 exceeds 5."""
+        return max(round((1 - self.setting) * bars, 9), 1.0)
+
+    def worst(self, batch: Batch) -> Floats:
+        return batch.lowest(math.ceil(self.tail(batch.bars)))
+
+
+class ValueAtRisk(_Tail):
+    name = "value_at_risk"
+    definition = "The loss that the worst 1 − level of bars reach or exceed"
+
+    def value(self, batch: Batch) -> Floats:
+        return 0 - self.worst(batch)[:, -1]
+
+    def gradient(self, batch: Batch) -> Gradient:
+        # One bar sets the value and says little about where to go, so its neighbours share in it.
+        distance = batch.series - self.worst(batch)[:, -1:]
+        bandwidth = np.maximum(batch.smoothing * np.sqrt(batch.m2), NO_RISK)
+        kernel = np.abs(distance, out=distance)
+        kernel -= bandwidth[:, None]
+        np.minimum(kernel, 0, out=kernel)
+        kernel /= -kernel.sum(axis=1, keepdims=True)
+        return Gradient(series=kernel)
+
+
+class ConditionalValueAtRisk(_Tail):
+    name = "cvar"
+    definition = "The mean loss in the worst 1 − level of bars"
+
+    def value(self, batch: Batch) -> Floats:
+        worst, tail = self.worst(batch), self.tail(batch.bars)
+        return np.asarray(((worst.shape[1] - tail) * worst[:, -1] - worst.sum(axis=1)) / tail)
+
+    def gradient(self, batch: Batch) -> Gradient:
+        series, tail = batch.series, self.tail(batch.bars)
+        edge = self.worst(batch)[:, -1:]
+        below, on = (series < edge).astype(series.dtype), (series == edge).astype(series.dtype)
+        on *= (tail - below.sum(axis=1, keepdims=True)) / on.sum(axis=1, keepdims=True)
+        return Gradient(series=(below + on) / -tail)
+
+    def form(self, sample: Sample) -> TailLoss:
+        return TailLoss(sample.returns, self.tail(len(sample.returns)))
+
+
+class MaxDrawdown(BaseObjective):
+    name, direction, unit = "max_drawdown", "min", FRACTION
+    definition = "The largest fall of compounded wealth from a peak, the start included"
+
+    def value(self, batch: Batch) -> Floats:
+        return np.asarray(drawdowns(batch.growth).max(axis=1))
+
+    def gradient(self, batch: Batch) -> Gradient:
+        falls, bars = drawdowns(batch.growth), np.arange(batch.bars)
+        until_trough = bars <= falls.argmax(axis=1, keepdims=True)
+        peak = np.where(until_trough & (falls == 0), bars, -1).max(axis=1, keepdims=True)
+        left = 1 - falls.max(axis=1, keepdims=True)
+        return Gradient(series=(until_trough & (bars > peak)) * -left / batch.growth)
+
+
+def drawdowns(growth: Floats) -> Floats:
+    """How far wealth lies below its peak after each bar, from 1 + return along the last axis."""
+    wealth = np.cumprod(growth, axis=-1)
+    return np.asarray(1 - wealth / np.maximum(np.maximum.accumulate(wealth, axis=-1), 1))

@@ -1,0 +1,95 @@
+"""Objectives by name."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from mofin.core.arrays import Floats
+from mofin.core.text import suggestion
+from mofin.objectives import exposures, moments, ratios, returns, risk, tails
+from mofin.objectives.base import BaseObjective
+from mofin.objectives.batch import Batch
+
+ObjectiveLike = str | BaseObjective
+
+_BUILT_IN: tuple[type[BaseObjective], ...] = (
+    returns.Return,
+    returns.LogReturn,
+    returns.Wealth,
+    returns.Profit,
+    ratios.Sharpe,
+    ratios.Sortino,
+    risk.Variance,
+    risk.Volatility,
+    risk.DownsideRisk,
+    risk.Semideviation,
+    tails.ValueAtRisk,
+    tails.ConditionalValueAtRisk,
+    tails.MaxDrawdown,
+    moments.Skewness,
+    moments.Kurtosis,
+    exposures.Liquidity,
+    exposures.BetaGap,
+)
+VOCABULARY = {kind.name: kind for kind in _BUILT_IN}
+
+
+def get(objective: ObjectiveLike) -> BaseObjective:
+    """The objective that a name such as "return" or "cvar:0.99" stands for."""
+    if isinstance(objective, BaseObjective):
+        return objective
+    if not isinstance(objective, str):
+        raise TypeError(
+            f"An objective is a name or a mofin.Objective(name, function, direction), not "
+            f"{objective!r}."
+        )
+    name, colon, typed = (part.strip() for part in objective.lower().partition(":"))
+    if name == "var":
+        raise ValueError(f"{objective!r} could mean 'variance' or 'value_at_risk'. Say which.")
+    if name not in VOCABULARY:
+        raise ValueError(f"Unknown objective {objective!r}. {suggestion(name, VOCABULARY)}")
+    kind = VOCABULARY[name]
+    found = kind(_setting(kind, typed) if colon else None)
+    found.name = name + colon + typed
+    if kind.parameter is not None:
+        found.definition = f"{kind.definition} ({kind.parameter.name} {found.setting:g})"
+    return found
+
+
+def resolve(objectives: ObjectiveLike | Iterable[ObjectiveLike]) -> list[BaseObjective]:
+    """Distinct objectives from a list, or from names joined by commas."""
+    if isinstance(objectives, str):
+        objectives = [name for name in objectives.split(",") if name.strip()]
+    listed = [objectives] if isinstance(objectives, BaseObjective) else objectives
+    found = [get(objective) for objective in listed]
+    for position, objective in enumerate(found):
+        if any(_same(objective, earlier) for earlier in found[:position]):
+            raise ValueError(f"The objective {objective.name} is listed twice.")
+    return found
+
+
+def score(objectives: Sequence[BaseObjective], batch: Batch) -> Floats:
+    """Portfolios by objectives, in natural sign and unit."""
+    return np.column_stack([objective.value(batch) for objective in objectives])
+
+
+def _setting(kind: type[BaseObjective], typed: str) -> float:
+    if kind.parameter is None:
+        raise ValueError(f"{kind.name} takes no parameter, and was given {typed!r}.")
+    name, default, low, high = kind.parameter
+    try:
+        if low < float(typed) < high:
+            return float(typed)
+    except ValueError:
+        pass
+    allowed = f" between {low:g} and {high:g}" if np.isfinite(low) else ""
+    raise ValueError(
+        f"The {name} of {kind.name} must be a number{allowed}, as in '{kind.name}:{default:g}', "
+        f"not {typed!r}."
+    )
+
+
+def _same(one: BaseObjective, other: BaseObjective) -> bool:
+    if type(one) is type(other) and one.parameter is not None:
+        return one.setting == other.setting
+    return one.name == other.name

@@ -1,0 +1,98 @@
+"""Rules that pick one point of a front."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from mofin.core import checks
+from mofin.core.arrays import Floats
+from mofin.core.errors import InfeasibleError
+from mofin.pareto import scalarisers
+from mofin.pareto.axis import Axis, matching, position
+from mofin.pareto.indicators import Scale, complete
+
+RULES = ("knee", "weighted", "tchebycheff", "gini")
+Limits = Mapping[str, float | tuple[float | None, float | None]]
+
+
+class Choice:
+    """A checked rule for choosing on these axes. `Front.choose` describes the arguments."""
+
+    def __init__(
+        self,
+        axes: Sequence[Axis],
+        rule: str | None = None,
+        limits: Limits | None = None,
+        preference: Mapping[str, float] | None = None,
+    ) -> None:
+        self._axes = axes
+        self.rule = rule or ("knee" if preference is None else "tchebycheff")
+        if not matching(self.rule, axes):
+            checks.one_of("rule", self.rule, [*RULES, *(axis.name for axis in axes)])
+        self.objective = None if self.rule in RULES else position(self.rule, axes)
+        if self.objective is not None and preference is not None:
+            raise ValueError(f"Choosing the best {self.rule} leaves no room for a preference.")
+        self._weights = self._preference_weights(preference)
+        self.limits = [
+            (position(name, axes), *_bounds(axes[position(name, axes)], limit))
+            for name, limit in (limits or {}).items()
+        ]
+
+    def pick(self, scores: Floats) -> int:
+        """The position of the chosen row."""
+        allowed = complete(scores)
+        if not allowed.any():
+            raise InfeasibleError("This front has no point with all its scores.")
+        costs = scores * [axis.sign for axis in self._axes]
+        scaled = Scale.of(costs[allowed])(costs)
+        for column, low, high in self.limits:
+            values, slack = scores[:, column], 1e-12 * np.abs(scores[allowed, column]).max()
+            within = allowed & (values >= low - slack) & (values <= high + slack)
+            if not within.any():
+                raise InfeasibleError(self._out_of_reach(column, low, high, values[allowed]))
+            allowed = within
+        (rows,) = allowed.nonzero()
+        # Ties go to the better point overall.
+        return int(rows[np.lexsort([scaled[rows].sum(axis=1), self._merit(scaled[rows])])[0]])
+
+    def _merit(self, scaled: Floats) -> Floats:
+        if self.objective is not None:
+            return scaled[:, self.objective]
+        if self.rule == "gini":
+            return scalarisers.generalized_gini(scaled * self._weights)
+        if self.rule == "tchebycheff":
+            return scalarisers.tchebycheff(scaled, self._weights)
+        return scalarisers.weighted_sum(scaled, self._weights)
+
+    def _preference_weights(self, preference: Mapping[str, float] | None) -> Floats:
+        if preference is None:
+            return np.ones(len(self._axes))
+        if not hasattr(preference, "keys"):
+            raise TypeError("preference must give a weight by objective, as in {'return': 2}.")
+        weights = np.zeros(len(self._axes))
+        for name, weight in preference.items():
+            weights[position(name, self._axes)] = checks.number(f"preference {name}", weight, 0)
+        if not weights.any():
+            raise ValueError("preference must give some objective a weight above zero.")
+        return weights
+
+    def _out_of_reach(self, column: int, low: float, high: float, reachable: Floats) -> str:
+        sides = (("at least", low), ("at most", high))
+        wanted = " and ".join(f"{side} {bound:g}" for side, bound in sides if np.isfinite(bound))
+        among = "on this front" if column == self.limits[0][0] else "within the other limits"
+        return (
+            f"No point has {self._axes[column].name} {wanted}: {among} it runs from "
+            f"{reachable.min():.6g} to {reachable.max():.6g}."
+        )
+
+
+def _bounds(axis: Axis, limit: float | tuple[float | None, float | None]) -> tuple[float, float]:
+    if not isinstance(limit, tuple | list):
+        limit = (None, limit) if axis.direction == "min" else (limit, None)
+    if len(limit) != 2:
+        raise ValueError(f"The limit on {axis.name} must be a number or a pair (least, most).")
+    low, high = (
+        open_side if side is None else checks.number(f"The limit on {axis.name}", side)
+        for side, open_side in zip(limit, (-np.inf, np.inf), strict=True)
+    )
+    return low, high

@@ -1,0 +1,147 @@
+"""The Front: the result of every search."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+import pandas as pd
+
+from mofin.core import checks, store
+from mofin.core.files import PathLike
+from mofin.core.text import counted, listing
+from mofin.pareto import indicators
+from mofin.pareto.axis import Axis, position
+from mofin.pareto.choosing import Choice, Limits
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+_FORMAT = store.Format("front", version=1)
+
+
+@dataclass(eq=False, repr=False)
+class Front:
+    """Solutions and their scores. It is plain data, and keeps the rows that it is given.
+
+    Attributes:
+        scores: A row per solution and a column per objective, in natural sign and unit.
+        solutions: The same rows: weights by ticker, or whatever else was searched.
+        objectives: The name, direction and unit of each column of `scores`.
+        details: The same rows: other facts about each solution.
+        exact: Whether every point is a proven optimum.
+        baselines: Scores of plain alternatives, such as equal weight.
+        components: Scores of what solutions are made of, such as single assets.
+        returns, baseline_returns: Returns by date of each solution and baseline.
+        kind: What one solution is called.
+        facts: How the front was made.
+        notes: What a reader should know before trusting it.
+    """
+
+    scores: pd.DataFrame
+    solutions: pd.DataFrame
+    objectives: Sequence[Axis]
+    _: KW_ONLY
+    details: pd.DataFrame = field(default_factory=pd.DataFrame)
+    exact: bool = False
+    baselines: pd.DataFrame | None = None
+    components: pd.DataFrame | None = None
+    returns: pd.DataFrame | None = None
+    baseline_returns: pd.DataFrame | None = None
+    kind: str = "solution"
+    facts: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.objectives = [Axis(*axis) for axis in self.objectives]
+        for axis in self.objectives:
+            checks.one_of("direction", axis.direction, ("min", "max"))
+        if [axis.name for axis in self.objectives] != self.scores.columns.tolist():
+            raise ValueError("The objectives must name the columns of scores, in order.")
+        if self.details.columns.empty:
+            self.details = pd.DataFrame(index=self.scores.index)
+        if not all(self.scores.index.equals(part.index) for part in (self.solutions, self.details)):
+            raise ValueError("scores, solutions and details must have the same rows.")
+
+    @property
+    def directions(self) -> dict[str, str]:
+        """Whether each objective is minimised or maximised."""
+        return {axis.name: axis.direction for axis in self.objectives}
+
+    def choose(
+        self,
+        rule: str | None = None,
+        *,
+        limits: Limits | None = None,
+        preference: Mapping[str, float] | None = None,
+    ) -> pd.Series:
+        """One row of `solutions`. Its `name` is its label, so `scores.loc[row.name]` scores it.
+
+        Rules see each objective scaled from its best on the front, 0, to its worst, 1.
+
+        Args:
+            rule: An objective's name, for its best; "knee" or "weighted", for the least sum;
+                "tchebycheff", for the least worst objective; or "gini", which lies between those.
+                The default is "knee", or "tchebycheff" if there is a preference.
+            limits: The worst acceptable score by objective, or a pair (least, most).
+            preference: How much each objective matters; one that is not named does not.
+        """
+        choice = Choice(self.objectives, rule, limits, preference)
+        return self.solutions.iloc[choice.pick(self.scores.to_numpy(float))]
+
+    def hypervolume(self, reference: Mapping[str, float] | Sequence[float] | None = None) -> float:
+        """The volume that the front dominates; an estimate past six objectives.
+
+        With a reference, the worst score of interest for each objective, it is in natural units
+        and compares fronts. Without, objectives are scaled from 0 to 1 and the reference is 1.1.
+        """
+        signs = np.array([axis.sign for axis in self.objectives])
+        costs = self.scores.to_numpy(float) * signs
+        costs = costs[indicators.complete(costs)]
+        if reference is None:
+            return indicators.hypervolume(indicators.Scale.of(costs)(costs)) if len(costs) else 0.0
+        if isinstance(reference, Mapping | pd.Series):
+            placed = {position(str(name), self.objectives): x for name, x in reference.items()}
+            reference = [placed[column] for column in sorted(placed)]
+        if np.shape(reference) != signs.shape:
+            raise ValueError(f"The reference needs a score for each of {listing(self.directions)}.")
+        worst = [checks.number("reference", value) for value in reference]
+        return indicators.hypervolume(costs, signs * worst)
+
+    def plot(self) -> "Figure":
+        """A plotly figure: a scatter, a 3-D scatter or parallel coordinates."""
+        from plotly.graph_objects import Figure
+
+        from mofin.pareto.page import front_figure
+
+        return Figure(front_figure(self))
+
+    def report(self, path: PathLike, chosen: pd.Series | None = None) -> Path:
+        """Write one offline, interactive HTML page. It opens on `chosen`, or else on the knee."""
+        from mofin.pareto.page import front_page
+        from mofin.reporting import write_page
+
+        return write_page(path, front_page(self, chosen))
+
+    def save(self, folder: PathLike) -> None:
+        """Save as JSON and arrays, with CSV copies of the main tables for other programs."""
+        store.save(folder, self.files())
+
+    def files(self) -> dict[str, bytes]:
+        """What `save` writes, by file name."""
+        exports = {"scores": self.scores, "solutions": self.solutions, "details": self.details}
+        content = {part.name: getattr(self, part.name) for part in fields(self)}
+        return store.csv_files(exports) | _FORMAT.encode(content)
+
+    @classmethod
+    def load(cls, folder: PathLike) -> Self:
+        """Open a saved front. Loading runs no code."""
+        return _FORMAT.load(folder, cls)
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def __repr__(self) -> str:
+        size = counted(len(self), ("exact " if self.exact else "") + self.kind)
+        return f"Front of {size}\n{self.scores.to_string(max_rows=10)}"

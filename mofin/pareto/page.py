@@ -1,0 +1,146 @@
+"""A Front as a figure, a table and a page."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mofin.core.errors import InfeasibleError
+from mofin.core.text import counted
+from mofin.pareto.front import Front
+from mofin.reporting import Chart, Explorer, Facts, Notes, Page, Table, series, style
+from mofin.reporting.blocks import Figure
+from mofin.reporting.numbers import largest, show, unit_label
+from mofin.reporting.tradeoffs import Dimension, Tradeoffs
+
+_MOST_CURVE_VALUES = 100_000
+_WEIGHTED_KINDS = ("portfolio", "basket")
+
+
+def front_figure(front: Front) -> Figure:
+    """The trade-offs, with the knee marked."""
+    return _tradeoffs(front).figure(_position(front, None))
+
+
+def front_page(front: Front, chosen: pd.Series | None = None) -> Page:
+    """The page, opened on the chosen solution or else on the knee."""
+    definitions = Table(
+        "Objectives",
+        ["objective", "aim", "unit", "definition"],
+        [[a.name, a.direction, unit_label(a.unit), a.definition] for a in front.objectives],
+        words=range(4),
+    )
+    return Page(
+        f"Efficient frontier of {counted(len(front), front.kind)}",
+        " · ".join(front.directions),
+        [Facts(front.facts), Notes(front.notes), _explorer(front, chosen), definitions],
+    )
+
+
+def front_table(front: Front, rows: Sequence[int], title: str = "", most_parts: int = 4) -> Table:
+    """The scores of the solutions at these positions, and the main parts of each."""
+    cells = [
+        [
+            str(front.scores.index[row]),
+            *scores_text(front, front.scores.iloc[row]),
+            ", ".join(f"{name} {text}" for name, _, text in parts(front, row, most_parts)),
+        ]
+        for row in rows
+    ]
+    header = ["#", *front.directions, "largest weights" if _weighted(front) else front.kind]
+    return Table(title, header, cells, words=(0, len(header) - 1))
+
+
+def scores_text(front: Front, scores: pd.Series) -> list[str]:
+    """One row of scores, each in its unit."""
+    return [show(x, axis.unit) for axis, x in zip(front.objectives, scores.tolist(), strict=True)]
+
+
+def parts(front: Front, row: int, most: int) -> list[tuple[str, float | None, str]]:
+    """The name, size and text of what one solution is made of."""
+    solution = front.solutions.iloc[row]
+    if not _weighted(front):
+        return [(str(name), None, show(x)) for name, x in solution.iloc[:most].to_dict().items()]
+    return [(str(name), x, f"{x:.2%}") for name, x in largest(solution, most).to_dict().items()]
+
+
+def _weighted(front: Front) -> bool:
+    return front.kind in _WEIGHTED_KINDS
+
+
+def _name(front: Front, label: Hashable) -> str:
+    return f"{front.kind.capitalize()} {label}"
+
+
+def _position(front: Front, chosen: pd.Series | None) -> int:
+    if not len(front):
+        raise InfeasibleError("This front is empty, so there is nothing to show.")
+    return front.scores.index.tolist().index((front.choose() if chosen is None else chosen).name)
+
+
+def _or_empty(front: Front, table: pd.DataFrame | None) -> pd.DataFrame:
+    return front.scores.iloc[:0] if table is None else table
+
+
+def _tradeoffs(front: Front) -> Tradeoffs:
+    return Tradeoffs(
+        [Dimension(axis.name, axis.direction, axis.unit) for axis in front.objectives],
+        front.scores.rename(index=lambda label: _name(front, label)),
+        _or_empty(front, front.baselines),
+        _or_empty(front, front.components),
+        joined=front.exact,
+    )
+
+
+def _explorer(front: Front, chosen: pd.Series | None) -> Explorer:
+    selected, tradeoffs = _position(front, chosen), _tradeoffs(front)
+    points: list[dict[str, Any]] = [
+        {
+            "name": _name(front, label),
+            "highlight": tradeoffs.coordinates(scores.to_numpy(float)[None]),
+            "scores": scores_text(front, scores),
+            "parts": parts(front, row, len(front.solutions.columns)),
+        }
+        for row, (label, scores) in enumerate(front.scores.iterrows())
+    ]
+    baselines = _or_empty(front, front.baselines)
+    columns = [scores_text(front, scores) for _, scores in baselines.iterrows()]
+    return Explorer(
+        Chart(
+            "Trade-offs",
+            tradeoffs.figure(selected),
+            f"Click a point, or a row of the table below, to see that {front.kind}.",
+        ),
+        front_table(front, range(len(front)), f"All {front.kind}s", most_parts=6),
+        Table(
+            "",
+            ["", "selected", *map(str, baselines.index)],
+            [[name, "", *rest] for name, *rest in zip(front.directions, *columns, strict=True)],
+        ),
+        points,
+        selected,
+        "Weights" if _weighted(front) else "Settings",
+        _history(front, points, selected),
+    )
+
+
+def _history(front: Front, points: list[dict[str, Any]], selected: int) -> Chart | None:
+    """The wealth chart. Each point is given its own curve to draw there."""
+    if front.returns is None:
+        return None
+    dates = int(np.clip(_MOST_CURVE_VALUES // len(front), 100, 1000))
+
+    def wealth(returns: pd.DataFrame) -> pd.DataFrame:
+        return series.evenly_thinned((returns + 1).clip(lower=0).cumprod(), dates)
+
+    curves = wealth(front.returns)
+    for point, (_, curve) in zip(points, curves.items(), strict=True):
+        point["curve"] = style.numbers(curve, 5)
+    others = (
+        curves.iloc[:, :0] if front.baseline_returns is None else wealth(front.baseline_returns)
+    )
+    colours = [*style.OTHERS[: others.shape[1]], style.HIGHLIGHT]
+    table = others.assign(selected=curves.iloc[:, selected])
+    figure = series.lines(table, colours, "growth of 1 (log scale)", type="log", hoverformat=",.3f")
+    return Chart("Wealth", figure, "On the same bars as the scores.")

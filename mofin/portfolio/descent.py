@@ -1,0 +1,88 @@
+"""Projected gradient descent for a whole population, each member towards its own anchor."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mofin.core.arrays import Floats
+from mofin.objectives import BaseObjective, Batch, Gradient, Sample, score
+from mofin.pareto.indicators import Scale
+from mofin.pareto.scalarisers import smooth_maximum
+from mofin.portfolio.probing import ProbedGradient
+from mofin.portfolio.region import Region
+
+# These shrink from the first value to the second as the search goes on.
+_TEMPERATURE = (0.15, 0.03)
+_SMOOTHING = (0.3, 0.03)
+_PROBE_SIZE = (0.1, 0.03)
+
+# A little of every cost, so that a member still improves the objectives that do not hold it back.
+_AUGMENTATION = 0.01
+_MOMENTUM = 0.7
+_FASTER, _SLOWER = 1.2, 0.5
+
+
+class Descent:
+    """Lowers the smooth maximum of (scaled costs − anchor), in two matrix products a step."""
+
+    def __init__(self, objectives: Sequence[BaseObjective], sample: Sample, region: Region) -> None:
+        self._objectives, self._region = objectives, region
+        self._sample = sample.in_single_precision()
+        self._signs = np.array([objective.sign for objective in objectives])
+
+    def run(
+        self,
+        weights: Floats,
+        anchors: Floats,
+        scale: Scale,
+        *,
+        steps: int,
+        strides: Floats,
+        progress: float,
+        rng: np.random.Generator,
+    ) -> Floats:
+        """The best weights that each member passes, starting with a step of length `strides`."""
+        temperature, smoothing = shrunk(_TEMPERATURE, progress), shrunk(_SMOOTHING, progress)
+        probed = ProbedGradient(weights, shrunk(_PROBE_SIZE, progress), rng)
+        best, previous = weights.copy(), weights
+        best_merit = last_merit = rates = np.full(len(weights), np.inf)
+        for step in range(steps + 1):
+            batch = Batch(self._sample, weights.astype(np.float32), smoothing=smoothing)
+            costs = scale(score(self._objectives, batch) * self._signs)
+            merit, shares = smooth_maximum(costs - anchors, temperature)
+            merit = np.where(np.isfinite(merit), merit + _AUGMENTATION * costs.sum(axis=1), np.inf)
+            best[merit < best_merit] = weights[merit < best_merit]
+            best_merit = np.minimum(merit, best_merit)
+            if step == steps:
+                break
+            factors = (shares + _AUGMENTATION) * self._signs / scale.span
+            slope = self._slope(batch, factors.astype(np.float32), probed)
+            improved = merit <= last_merit
+            if step == 0:
+                movable = (slope < 0) | (weights > self._region.lower)
+                rates = strides / (np.linalg.norm(slope * movable, axis=1) + 1e-6)
+            else:
+                rates = np.minimum(rates * np.where(improved, _FASTER, _SLOWER), 1e6)
+            move = (weights - previous) * (_MOMENTUM * improved)[:, None] - rates[:, None] * slope
+            previous, last_merit = weights, merit
+            weights = self._region.project(weights + np.clip(move, -10, 10, out=move))
+        return best
+
+    def _slope(self, batch: Batch, factors: Floats, probed: ProbedGradient) -> Floats:
+        """The rate of change of merit when moving towards each asset."""
+        known, unknown = [], []
+        for objective, factor in zip(self._objectives, factors.T, strict=True):
+            if (gradient := objective.gradient(batch)) is None:
+                unknown.append((objective, factor))
+            else:
+                known.append((gradient, factor))
+        slope = Gradient.mix(known).in_weights(batch)
+        slope -= np.vecdot(slope, batch.weights)[:, None]
+        if unknown:
+            slope = probed.complete(slope, unknown, batch)
+        return slope if np.isfinite(slope).all() else np.nan_to_num(slope, posinf=0, neginf=0)
+
+
+def shrunk(ends: tuple[float, float], progress: float) -> float:
+    """Geometric interpolation between two ends."""
+    return float(ends[0] * (ends[1] / ends[0]) ** progress)

@@ -1,0 +1,123 @@
+"""Turn solved weights into a Front, with the baselines and facts that its page shows."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mofin.core.arrays import Floats
+from mofin.core.errors import DataError
+from mofin.core.text import counted, listing
+from mofin.market.calendar import period_label
+from mofin.objectives import BaseObjective, Batch, Sample, score
+from mofin.pareto import Axis, Front
+from mofin.pareto.indicators import undominated
+
+EQUAL_WEIGHT, HOLDINGS = "equal weight", "current holdings"
+_HELD = 5e-5  # rounds to 0.01%
+
+
+class Solved(NamedTuple):
+    """Weights along a frontier, whether all are proven optimal, and how they were found."""
+
+    weights: Floats
+    exact: bool
+    method: str
+
+
+def axes_of(objectives: Sequence[BaseObjective]) -> list[Axis]:
+    """Objectives as a Front knows them."""
+    return [Axis(o.name, o.direction, o.unit, o.definition) for o in objectives]
+
+
+def portfolio_front(
+    objectives: Sequence[BaseObjective],
+    sample: Sample,
+    solved: Solved,
+    holdings: Floats | None,
+    constraints: str,
+) -> Front:
+    """Score the weights, and order them by the first objective."""
+    size = len(sample.tickers)
+    baselines = {EQUAL_WEIGHT: np.full(size, 1 / size)}
+    if holdings is not None:
+        baselines[HOLDINGS] = holdings
+    count = len(solved.weights)
+    batch = Batch(sample, np.vstack([solved.weights, *baselines.values()]))
+    scores, assets = score(objectives, batch), score(objectives, _SingleAssets(sample))
+    (rows,) = undominated(scores[:count] * [o.sign for o in objectives]).nonzero()
+    if not len(rows):
+        raise DataError(_undefined(objectives, scores))
+    rows = rows[np.argsort(scores[rows, 0], kind="stable")]
+    weights, names = solved.weights[rows], pd.Index([objective.name for objective in objectives])
+    given = sample.history is None
+
+    def returns(part: Floats, columns: list[str] | None = None) -> pd.DataFrame:
+        return pd.DataFrame(part.T, index=sample.dates, columns=columns, copy=False)
+
+    return Front(
+        pd.DataFrame(scores[rows], columns=names),
+        pd.DataFrame(weights, columns=sample.tickers, copy=False),
+        [axis._replace(unit="as given") if given else axis for axis in axes_of(objectives)],
+        details=pd.DataFrame(
+            {
+                "assets": (np.abs(weights) >= _HELD).sum(axis=1),
+                "largest_weight": weights.max(axis=1),
+            }
+        ),
+        exact=solved.exact,
+        baselines=pd.DataFrame(scores[count:], index=list(baselines), columns=names),
+        components=pd.DataFrame(assets, index=sample.tickers, columns=names),
+        returns=None if given else returns(batch.series[rows]),
+        baseline_returns=None if given else returns(batch.series[count:], list(baselines)),
+        kind="portfolio",
+        facts={
+            "Data": _describe(sample),
+            "Constraints": constraints,
+            "Method": solved.method
+            + ("; every point is a proven optimum" if solved.exact else "; not proven optimal"),
+        },
+        notes=[*sample.notes, *([] if given else _cautions(sample))],
+    )
+
+
+class _SingleAssets(Batch):
+    """Each asset alone, without multiplying the returns by an identity matrix."""
+
+    def __init__(self, sample: Sample) -> None:
+        super().__init__(sample, np.eye(len(sample.tickers)))
+        self.mean = sample.mean
+        if sample.history is None:
+            self.covariances = sample.covariance
+        else:
+            self.series, self.centred = sample.history.T, sample.centred.T
+
+
+def _describe(sample: Sample) -> str:
+    assets = counted(len(sample.tickers), "asset")
+    if sample.dates is None:
+        return f"{assets}, with means and covariance as given"
+    return (
+        f"{assets}, {counted(len(sample.dates), 'return')} from {period_label(sample.dates)}, "
+        f"{sample.periods_per_year:,.5g} bars a year"
+    )
+
+
+def _cautions(sample: Sample) -> list[str]:
+    cautions = [
+        "In sample: the same bars chose these portfolios and scored them, rebalanced every bar at "
+        "no cost. Expect worse on later bars, above all for return."
+    ]
+    bars, assets = sample.returns.shape
+    if bars < 2 * assets:
+        cautions.append(f"{bars} returns are too few for {assets} assets: risk is far understated.")
+    return cautions
+
+
+def _undefined(objectives: Sequence[BaseObjective], scores: Floats) -> str:
+    never = [o.name for o, x in zip(objectives, scores.T, strict=True) if not np.isfinite(x).all()]
+    return (
+        f"No allowed portfolio has a finite {listing(never or (o.name for o in objectives))}. "
+        "Ratios, skewness and kurtosis are undefined for prices that carry no risk."
+    )

@@ -1,0 +1,127 @@
+"""Frontiers with no convex form: NSGA-II, with gradient descent as its mutation."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from mofin.core.arrays import Floats
+from mofin.objectives import BaseObjective, Batch, Sample, score
+from mofin.pareto.evolution import Archive, Search, evolve
+from mofin.pareto.indicators import Scale, undominated
+from mofin.pareto.thinning import thin
+from mofin.portfolio.descent import Descent, shrunk
+from mofin.portfolio.exact import convex_problem
+from mofin.portfolio.region import Region
+
+_MEMBERS = 100
+_GENERATIONS, _STEPS = 8, 14
+_GENERATIONS_WITHOUT_GRADIENTS = 200
+_STRIDE = (0.15, 0.02)
+_JITTER = (0.3, 0.03)
+_FAR = 10  # an anchor this high means that the objective does not matter
+_BLOCK = 500
+_EDGE_POINTS = 5
+
+
+def search(
+    objectives: Sequence[BaseObjective],
+    sample: Sample,
+    region: Region,
+    *,
+    points: int,
+    effort: float,
+    seed: int,
+    algorithm: Any = None,
+) -> Floats:
+    """The weights of up to `points` portfolios, none of which dominates another."""
+    members = max(_MEMBERS, points)
+    steps = max(round(_STEPS * effort**0.5), 1)
+    generations = (
+        _GENERATIONS * effort**0.5 if algorithm is None else _GENERATIONS_WITHOUT_GRADIENTS * effort
+    )
+    problem = PortfolioSearch(objectives, sample, region, members, steps)
+    with np.errstate(all="ignore"):  # undefined scores are expected, and never survive
+        archive = evolve(problem, members, max(round(generations), 1), seed, algorithm)
+    return archive.solutions[thin(archive.costs, points, np.random.default_rng(seed))]
+
+
+class PortfolioSearch(Search):
+    """Each child gets an anchor in objective space, and descends towards it from a parent."""
+
+    def __init__(
+        self,
+        objectives: Sequence[BaseObjective],
+        sample: Sample,
+        region: Region,
+        members: int,
+        steps: int,
+    ) -> None:
+        self.lower, self.upper, self.objective_count = region.lower, region.upper, len(objectives)
+        self._objectives, self._sample, self._region = objectives, sample, region
+        self._members, self._steps = members, steps
+        self._signs = np.array([objective.sign for objective in objectives])
+        self._descent = Descent(objectives, sample, region)
+
+    def evaluate(self, solutions: Floats) -> tuple[Floats, Floats]:
+        scores = score(self._objectives, Batch(self._sample, solutions))
+        return scores * self._signs, np.zeros(len(solutions))
+
+    def repair(self, solutions: Floats) -> Floats:
+        return self._region.project(solutions)
+
+    def seed(self, rng: np.random.Generator) -> Floats:
+        """The best single assets, since fronts end in them; equal weight; and random mixes."""
+        size = len(self.lower)
+        singles = self.repair(np.eye(size))
+        blocks = np.array_split(singles, 1 + size // _BLOCK)
+        costs = np.vstack([self.evaluate(block)[0] for block in blocks])
+        promising = undominated(costs)
+        promising[np.argsort(costs, axis=0)[:5]] = True
+        mixes = np.vstack([np.full(size, 1 / size), rng.dirichlet(np.full(size, 5 / size), 10)])
+        # Under tight bounds the ends are corners: as much as allowed of each objective's best.
+        corners = [self._region.best(-np.nan_to_num(cost, nan=np.inf)) for cost in costs.T]
+        return np.vstack([singles[promising], self.repair(mixes), *corners, *self._exact_edges()])
+
+    def _exact_edges(self) -> Iterator[Floats]:
+        """Where two of the objectives have an exact frontier, a few of its points."""
+        if self.lower.min() >= 0:  # with shorts every asset is held, and solving costs too much
+            for pair in combinations(self._objectives, 2):
+                if problem := convex_problem(pair, self._sample, self._region):
+                    yield from (optimum.weights for optimum in problem.sweep(_EDGE_POINTS))
+
+    def breed(
+        self, population: Floats, archive: Archive, progress: float, rng: np.random.Generator
+    ) -> Floats:
+        if not len(archive.costs):
+            return self.repair(rng.dirichlet(np.ones(len(self.lower)), self._members))
+        scale = Scale.of(archive.costs)
+        costs = scale(archive.costs)
+        # Explorers cross their parent with one of NSGA-II's survivors. The rest refine the front.
+        explorers = int((self._members - self.objective_count) * min(1.2 * (1 - progress), 1))
+        anchors = self._anchors(costs, explorers, progress, rng)
+        worst = np.maximum.reduce(
+            [cost - aim[:, None] for cost, aim in zip(costs.T, anchors.T, strict=True)]
+        )
+        children = archive.solutions[worst.argmin(axis=1)]
+        mates = population[rng.integers(len(population), size=explorers)]
+        children[:explorers] += rng.random((explorers, 1)) * (mates - children[:explorers])
+        strides = np.full(self._members, shrunk(_STRIDE, progress))
+        strides[:explorers] = _STRIDE[0]
+        return self._descent.run(
+            children, anchors, scale, steps=self._steps, strides=strides, progress=progress, rng=rng
+        )
+
+    def _anchors(
+        self, costs: Floats, explorers: int, progress: float, rng: np.random.Generator
+    ) -> Floats:
+        """Near the points that matter most now, anywhere for half the explorers, and the ends."""
+        count, objectives = self._members, self.objective_count
+        # Reversed, so that explorers take the places of the points that matter least.
+        anchors = costs[np.resize(thin(costs, count, rng, rays_each=10), count)[::-1]]
+        anchors += shrunk(_JITTER, progress) * rng.standard_normal(anchors.shape)
+        anywhere = explorers if progress < 0.15 else explorers // 2
+        anchors[:anywhere] = rng.random((anywhere, objectives))
+        anchors[-objectives:] = _FAR * (1 - np.eye(objectives))
+        return anchors

@@ -1,0 +1,41 @@
+"""Render a page as one HTML file that needs no network."""
+
+from importlib.resources import files
+from pathlib import Path
+
+from mofin.core.errors import OverwriteError
+from mofin.core.files import PathLike, write_atomically
+from mofin.reporting.blocks import Page
+
+_SIGNATURE = b'<meta name="generator" content="mofin">'
+
+
+def render(page: Page) -> bytes:
+    """The page, with its styles, scripts and data inside it."""
+    import jinja2
+
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("mofin.reporting", "assets"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
+    return templates.get_template("page.html").render(page=page, plotly=plotly).encode()
+
+
+def write_page(path: PathLike, page: Page) -> Path:
+    """Write a page, over an earlier page if need be but never over anything else."""
+    target = Path(path).expanduser()
+    if target.is_dir() or (target.exists() and _is_foreign(target)):
+        raise OverwriteError(f"{target} exists and is not a mofin page. Choose another file name.")
+    write_atomically(target, render(page))
+    return target
+
+
+def _is_foreign(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(300)
+    return bool(start) and _SIGNATURE not in start

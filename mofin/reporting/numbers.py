@@ -1,0 +1,37 @@
+"""Numbers as people read them, in terminals and on pages."""
+
+import math
+
+import pandas as pd
+
+_SUFFIXES = ((1e12, "T"), (1e9, "B"), (1e6, "M"))
+
+
+def is_fraction(unit: str) -> bool:
+    """Whether values in this unit are shown as percentages."""
+    return unit.startswith("fraction")
+
+
+def unit_label(unit: str) -> str:
+    """The unit of the shown value: "% a year" for "fraction a year"."""
+    return unit.replace("fraction", "%", 1) if is_fraction(unit) else unit
+
+
+def show(value: object, unit: str = "") -> str:
+    """A value to about four digits."""
+    if not isinstance(value, float):
+        return f"{value:,}" if type(value) is int else "" if value is None else str(value)
+    if not math.isfinite(value):
+        return "n/a" if math.isnan(value) else str(value)
+    if is_fraction(unit):
+        return f"{value * 100:z.3g}%" if 1e-8 < abs(value) < 1e-3 else f"{value:z,.2%}"
+    for size, suffix in _SUFFIXES:
+        if size <= abs(value) < 1000 * size:
+            return f"{value / size:.4g}{suffix}"
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e6 else f"{value:z#.4g}"
+
+
+def largest(weights: pd.Series, most: int) -> pd.Series:
+    """The biggest positions by size, without those that round to nothing."""
+    held = weights[weights.abs() >= 5e-5]
+    return held.iloc[(-held.abs()).argsort(kind="stable").iloc[:most]]

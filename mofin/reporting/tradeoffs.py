@@ -1,0 +1,179 @@
+"""Figures of points scored on several objectives."""
+
+from collections.abc import Iterable, Sequence
+from itertools import cycle
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mofin.core.arrays import Floats
+from mofin.reporting import style
+from mofin.reporting.blocks import Figure
+from mofin.reporting.numbers import show, unit_label
+
+_MOST_LABELLED = 30
+_MOST_LINES = 300
+
+
+class Dimension(NamedTuple):
+    """One objective as a figure shows it."""
+
+    name: str
+    direction: str
+    unit: str
+
+    @property
+    def title(self) -> str:
+        """The name, its unit and which way is better."""
+        better = "lower" if self.direction == "min" else "higher"
+        return f"{self.name} ({', '.join(filter(None, [unit_label(self.unit), better]))} is better)"
+
+
+class Tradeoffs:
+    """A scatter for two objectives, a 3-D scatter for three, and parallel coordinates beyond.
+
+    Tables have a column per dimension. Baselines and components are drawn for scale.
+    """
+
+    def __init__(
+        self,
+        dimensions: Sequence[Dimension],
+        points: pd.DataFrame,
+        baselines: pd.DataFrame,
+        components: pd.DataFrame,
+        joined: bool,
+    ) -> None:
+        self._dimensions, self._joined = dimensions, joined
+        self._points, self._baselines, self._components = points, baselines, components
+        self._parallel = len(dimensions) not in (2, 3)
+        shown = pd.concat([points, baselines]).replace([np.inf, -np.inf], np.nan)
+        self._low, self._high = shown.min().to_numpy(float), shown.max().to_numpy(float)
+        # The first objective rises up the page, unless it is a risk set against a reward.
+        order = [*range(1, len(dimensions)), 0]
+        self._order = [0, 1] if [d.direction for d in dimensions] == ["min", "max"] else order
+
+    def figure(self, selected: int) -> Figure:
+        """The figure, whose last trace marks the selected point."""
+        front = self._lines() if self._parallel else [self._scatter()]
+        marks = [
+            self._trace(self._baselines.iloc[[row]], name, colour, size=11, symbol="diamond")
+            for (row, name), colour in zip(enumerate(self._baselines.index), cycle(style.OTHERS))
+        ]
+        highlight = self._trace(self._points.iloc[[selected]], "selected", style.HIGHLIGHT, size=13)
+        highlight |= {"hoverinfo": "skip", "hovertext": None}
+        data = [*self._scale_marks(), *front, *marks, highlight]
+        return {"data": data, "layout": self._layout()}
+
+    def coordinates(self, scores: Floats) -> dict[str, list[float | None]]:
+        """Where rows of scores are drawn."""
+        if not self._parallel:
+            return {
+                a: style.numbers(scores[:, i]) for a, i in zip("xyz", self._order, strict=False)
+            }
+        places = np.broadcast_to(np.arange(scores.shape[1]), scores.shape)
+        return {"x": style.numbers(places.ravel()), "y": style.numbers(self._heights(scores).flat)}
+
+    def _heights(self, scores: Floats) -> Floats:
+        span = np.where(self._high > self._low, self._high - self._low, 1.0)
+        rising: Floats = (scores - self._low) / span
+        upright = np.array([d.direction == "max" for d in self._dimensions])
+        return np.where(upright, rising, 1 - rising)
+
+    def _trace(
+        self, table: pd.DataFrame, name: object, colour: str, size: float, **marker: Any
+    ) -> dict[str, Any]:
+        spatial = len(self._dimensions) == 3
+        hover = [self._hover(row, x) for row, x in zip(table.index, table.to_numpy(), strict=True)]
+        return {
+            "type": "scatter3d" if spatial else "scatter",
+            "mode": "lines+markers" if self._parallel else "markers",
+            "name": style.label(name),
+            **self.coordinates(table.to_numpy(float)),
+            "marker": {"color": colour, "size": size * (0.6 if spatial else 1), **marker},
+            "line": {"color": colour, "width": 3},
+            "hoverinfo": "text",
+            "hovertext": np.repeat(hover, len(self._dimensions) if self._parallel else 1).tolist(),
+        }
+
+    def _hover(self, name: object, scores: Iterable[float]) -> str:
+        pairs = zip(self._dimensions, scores, strict=True)
+        lines = [style.label(f"{d.name}: {show(x, d.unit)}") for d, x in pairs]
+        return "<br>".join([f"<b>{style.label(name)}</b>", *lines])
+
+    def _scatter(self) -> dict[str, Any]:
+        trace = self._trace(self._points, "frontier", style.MAIN, size=7)
+        trace["customdata"] = list(range(len(self._points)))
+        if len(self._dimensions) == 3:
+            trace["marker"] |= {"color": trace["z"], "colorscale": style.SCALE}
+        elif self._joined:
+            trace |= {"mode": "lines+markers", "line": {"color": style.MAIN, "width": 1}}
+        return trace
+
+    def _lines(self) -> list[dict[str, Any]]:
+        rows = np.unique(np.linspace(0, len(self._points) - 1, _MOST_LINES).round().astype(int))
+        shades = np.nan_to_num(self._heights(self._points.to_numpy(float))[:, 0])
+        traces = []
+        for row in rows.tolist():
+            fade = 1 - shades[row]
+            colour = (
+                f"rgba({10 + 130 * fade:.0f},{50 + 135 * fade:.0f},{140 + 110 * fade:.0f},0.55)"
+            )
+            trace = self._trace(self._points.iloc[[row]], "frontier", colour, size=6)
+            trace["line"]["width"] = 1
+            extras = {"legendgroup": "frontier", "showlegend": row == rows[-1].item()}
+            traces.append(trace | extras | {"customdata": [row] * len(self._dimensions)})
+        return traces
+
+    def _scale_marks(self) -> list[dict[str, Any]]:
+        if self._components.empty:
+            return []
+        trace = self._trace(self._components, "single assets", style.MUTED, size=6, opacity=0.6)
+        trace["mode"] = "markers"
+        if self._parallel:  # beside each axis, so that they hide no line
+            trace["x"] = [place + 0.03 for place in trace["x"]]
+        elif len(self._components) <= _MOST_LABELLED:
+            trace |= {
+                "mode": "markers+text",
+                "text": [style.label(name) for name in self._components.index],
+                "textposition": "top center",
+                "textfont": {"color": style.MUTED, "size": 10},
+            }
+        return [trace]
+
+    def _layout(self) -> dict[str, Any]:
+        if self._parallel:
+            return self._parallel_layout()
+        shown = [self._dimensions[i] for i in self._order]
+        if len(shown) == 2:
+            x, y = (style.axis(d.title, d.unit) for d in shown)
+            return style.layout(xaxis=x, yaxis=y)
+        scene = {f"{a}axis": style.axis(d.name, d.unit) for a, d in zip("xyz", shown, strict=True)}
+        view = {"aspectmode": "cube", "camera": {"eye": {"x": 1.55, "y": -1.55, "z": 0.6}}}
+        margin = {"l": 0, "r": 0, "t": 30, "b": 0}
+        return style.layout(scene=scene | view, margin=margin, uirevision="keep")
+
+    def _parallel_layout(self) -> dict[str, Any]:
+        ends = []
+        for place, dimension in enumerate(self._dimensions):
+            values = [self._low[place], self._high[place]][
+                :: 1 if dimension.direction == "max" else -1
+            ]
+            ends += [
+                {"x": place, "y": y, "text": show(value, dimension.unit), "showarrow": False}
+                for y, value in zip((-0.05, 1.05), values, strict=True)
+            ]
+        count = len(self._dimensions)
+        names = [style.label(dimension.name) for dimension in self._dimensions]
+        ticks: dict[str, Any] = {
+            "tickvals": list(range(count)),
+            "ticktext": names,
+            "range": [-0.3, count - 0.7],
+        }
+        return style.layout(
+            xaxis=style.axis(zeroline=False, **ticks),
+            yaxis=style.axis(
+                "worse ← → better", range=[-0.1, 1.1], showgrid=False, zeroline=False, tickvals=[]
+            ),
+            annotations=[end | {"bgcolor": "white"} for end in ends],
+        )
