@@ -76,5 +76,4 @@ def _annual_root_mean_square(shortfall: Floats, batch: Batch) -> Floats:
 
 def _root_mean_square_slope(shortfall: Floats, batch: Batch) -> Floats:
     risk = np.maximum(_annual_root_mean_square(shortfall, batch), NO_RISK)
-    factor: Floats = batch.sample.periods_per_year / batch.bars / risk
-    return shortfall * factor[:, None]
+    return np.asarray(shortfall * (batch.sample.periods_per_year / batch.bars / risk)[:, None])

@@ -142,5 +142,5 @@ def _history(front: Front, points: list[dict[str, Any]], selected: int) -> Chart
     )
     colours = [*style.OTHERS[: others.shape[1]], style.HIGHLIGHT]
     table = others.assign(selected=curves.iloc[:, selected])
-    figure = series.lines(table, colours, "growth of 1 (log scale)", type="log", hoverformat=",.3f")
+    figure = series.lines(table, colours, "growth of 1 (log scale)", **style.LOG_SCALE)
     return Chart("Wealth", figure, "On the same bars as the scores.")

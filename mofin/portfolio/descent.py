@@ -1,11 +1,13 @@
 """Projected gradient descent for a whole population, each member towards its own anchor."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from mofin.core.arrays import Floats
 from mofin.objectives import BaseObjective, Batch, Gradient, Sample, score
+from mofin.pareto.evolution import Archive
 from mofin.pareto.indicators import Scale
 from mofin.pareto.scalarisers import smooth_maximum
 from mofin.portfolio.probing import ProbedGradient
@@ -22,6 +24,14 @@ _MOMENTUM = 0.7
 _FASTER, _SLOWER = 1.2, 0.5
 
 
+class Pace(NamedTuple):
+    """How many steps to take, how long each member's first is, and how far the search has come."""
+
+    steps: int
+    strides: Floats
+    progress: float
+
+
 class Descent:
     """Lowers the smooth maximum of (scaled costs − anchor), in two matrix products a step."""
 
@@ -35,13 +45,12 @@ class Descent:
         weights: Floats,
         anchors: Floats,
         scale: Scale,
-        *,
-        steps: int,
-        strides: Floats,
-        progress: float,
+        pace: Pace,
         rng: np.random.Generator,
+        trail: Archive | None = None,
     ) -> Floats:
-        """The best weights that each member passes, starting with a step of length `strides`."""
+        """The best weights that each member passes. Every point passed is offered to `trail`."""
+        steps, strides, progress = pace
         temperature, smoothing = shrunk(_TEMPERATURE, progress), shrunk(_SMOOTHING, progress)
         probed = ProbedGradient(weights, shrunk(_PROBE_SIZE, progress), rng)
         best, previous = weights.copy(), weights
@@ -49,6 +58,8 @@ class Descent:
         for step in range(steps + 1):
             batch = Batch(self._sample, weights.astype(np.float32), smoothing=smoothing)
             costs = scale(score(self._objectives, batch) * self._signs)
+            if trail is not None:
+                trail.add(weights, costs)
             merit, shares = smooth_maximum(costs - anchors, temperature)
             merit = np.where(np.isfinite(merit), merit + _AUGMENTATION * costs.sum(axis=1), np.inf)
             best[merit < best_merit] = weights[merit < best_merit]

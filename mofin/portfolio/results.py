@@ -46,7 +46,7 @@ def portfolio_front(
     count = len(solved.weights)
     batch = Batch(sample, np.vstack([solved.weights, *baselines.values()]))
     scores, assets = score(objectives, batch), score(objectives, _SingleAssets(sample))
-    (rows,) = undominated(scores[:count] * [o.sign for o in objectives]).nonzero()
+    (rows,) = undominated(_rounded(scores[:count]) * [o.sign for o in objectives]).nonzero()
     if not len(rows):
         raise DataError(_undefined(objectives, scores))
     rows = rows[np.argsort(scores[rows, 0], kind="stable")]
@@ -92,6 +92,12 @@ class _SingleAssets(Batch):
             self.covariances = sample.covariance
         else:
             self.series, self.centred = sample.history.T, sample.centred.T
+
+
+def _rounded(scores: Floats) -> Floats:
+    """Scores to twelve digits, so that rounding error is not taken for a trade-off."""
+    mantissas, exponents = np.frexp(scores)
+    return np.asarray(np.ldexp(np.round(mantissas * 2.0**40), exponents - 40))
 
 
 def _describe(sample: Sample) -> str:

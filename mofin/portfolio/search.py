@@ -11,7 +11,7 @@ from mofin.objectives import BaseObjective, Batch, Sample, score
 from mofin.pareto.evolution import Archive, Search, evolve
 from mofin.pareto.indicators import Scale, undominated
 from mofin.pareto.thinning import thin
-from mofin.portfolio.descent import Descent, shrunk
+from mofin.portfolio.descent import Descent, Pace, shrunk
 from mofin.portfolio.exact import convex_problem
 from mofin.portfolio.region import Region
 
@@ -109,9 +109,15 @@ class PortfolioSearch(Search):
         children[:explorers] += rng.random((explorers, 1)) * (mates - children[:explorers])
         strides = np.full(self._members, shrunk(_STRIDE, progress))
         strides[:explorers] = _STRIDE[0]
-        return self._descent.run(
-            children, anchors, scale, steps=self._steps, strides=strides, progress=progress, rng=rng
-        )
+        # Few points are undominated on two objectives, so all those passed on the way can be kept.
+        # That matters on a rough objective such as VaR, whose best points are stumbled upon.
+        trail = Archive(len(self.lower), 2) if self.objective_count == 2 else None
+        pace = Pace(self._steps, strides, progress)
+        children = self._descent.run(children, anchors, scale, pace, rng, trail)
+        if trail is None or not len(trail.costs):
+            return children
+        found = trail.solutions[thin(trail.costs, self._members, rng, rays_each=10)]
+        return np.vstack([children[: explorers // 2], found])
 
     def _anchors(
         self, costs: Floats, explorers: int, progress: float, rng: np.random.Generator

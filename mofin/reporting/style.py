@@ -13,6 +13,8 @@ MAIN, HIGHLIGHT = "#1f6feb", "#e8590c"
 OTHERS = ("#12866f", "#9c36b5", "#b08800", "#5c6773", "#c2255c", "#0c8599")
 SCALE = [[0, "#9ec5fe"], [0.5, MAIN], [1, "#0a2a66"]]
 
+LOG_SCALE: dict[str, Any] = {"type": "log", "tickformat": ",.3~f", "minorloglabels": "complete"}
+
 
 def label(text: object) -> str:
     """Text that plotly will show as typed: it reads tags, and %{...} in hover templates."""

@@ -149,7 +149,13 @@ class Tradeoffs:
             x, y = (style.axis(d.title, d.unit) for d in shown)
             return style.layout(xaxis=x, yaxis=y)
         scene = {f"{a}axis": style.axis(d.name, d.unit) for a, d in zip("xyz", shown, strict=True)}
-        view = {"aspectmode": "cube", "camera": {"eye": {"x": 1.55, "y": -1.55, "z": 0.6}}}
+        view = {
+            "aspectmode": "cube",
+            "camera": {
+                "eye": {"x": -1.1, "y": -1.6, "z": 0.35},
+                "center": {"x": 0, "y": 0, "z": -0.15},
+            },
+        }
         margin = {"l": 0, "r": 0, "t": 30, "b": 0}
         return style.layout(scene=scene | view, margin=margin, uirevision="keep")
 

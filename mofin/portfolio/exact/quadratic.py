@@ -12,6 +12,8 @@ _MAX_STEPS = 300
 _FEWEST_ADDED = 8
 # A pull towards the previous step makes a singular Hessian solvable, and vanishes as steps settle.
 _PROXIMAL = 1e-7
+# For when rounding makes a problem with a single feasible point look infeasible.
+_STRONGER_PULLS = (1e-5, 1e-3, 1e-1)
 _NO_RISK = 1e-20
 _EQUALITY = 5
 _SETTINGS = {"primal_tol": 1e-11, "eps_prox": 0, "eq_reduction": -1}
@@ -97,36 +99,37 @@ class QuadraticSolver(RiskSolver):
         size, hessian = len(point), self._curvature.hessian
         linear = self._curvature.linear - _PROXIMAL * point
         if self._factorised is None:
-            self._set_up(linear, warm=True)
+            self._set_up(point, _PROXIMAL, warm=bool(np.isfinite(self.low[-1])))
         elif self._factorised is hessian:
             self._model.update(f=linear, blower=self._least)
         else:
             self._model.update(H=hessian + self._ridge, f=linear, blower=self._least)
         self._factorised = hessian
         solution, _, status, info = self._model.solve()
+        for pull in _STRONGER_PULLS:
+            if status < 0:
+                self._set_up(point, pull, warm=False)
+                self._factorised = None
+                solution, _, status, info = self._model.solve()
         if status < 0:
-            self._set_up(linear, warm=False)
-            solution, _, status, info = self._model.solve()
-        if status < 0:
-            self._factorised = None
             return None
         on_bounds, self._row_multipliers = info["lam"][:size], info["lam"][size:]
         self._bound_multipliers[self._working] = on_bounds
         # Put weights exactly on their bounds, so that an asset not held is 0 and not 1e-17.
         return np.where(on_bounds < 0, self._lower, np.where(on_bounds > 0, self._upper, solution))
 
-    def _set_up(self, linear: Floats, warm: bool) -> None:
+    def _set_up(self, point: Floats, pull: float, warm: bool) -> None:
         kinds = np.zeros(len(self._least), dtype=np.intc)
-        kinds[len(linear)] = _EQUALITY
+        kinds[len(point)] = _EQUALITY
         start = np.concatenate([self._bound_multipliers[self._working], self._row_multipliers])
         self._model = daqp.Model()
         self._model.settings = _SETTINGS
         self._model.setup(
-            self._curvature.hessian + self._ridge,
-            linear,
+            self._curvature.hessian + self._ridge * (pull / _PROXIMAL),
+            self._curvature.linear - pull * point,
             self._rows,
             self._most,
             self._least,
             kinds,
-            dual_start=start if warm and np.isfinite(self.low[-1]) else None,
+            dual_start=start if warm else None,
         )
