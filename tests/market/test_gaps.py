@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+
+import mofin
+from mofin import DataError
+from tests.helpers import random_prices
+
+
+@pytest.fixture
+def prices():
+    return random_prices(bars=400, assets=3, tickers=["OLD", "NEW", "MID"])
+
+
+def assert_estimated_from(front, returns, periods=252):
+    np.testing.assert_allclose(front.components["return"], periods * returns.mean())
+    np.testing.assert_allclose(front.components["volatility"], periods**0.5 * returns.std())
+
+
+def test_crypto_weekends_and_holidays_are_bridged():
+    prices = random_prices(bars=700, assets=3, tickers=["BTC", "US", "UK"], freq="D")
+    prices.loc[prices.index.dayofweek > 4, ["US", "UK"]] = np.nan
+    prices.iloc[30::70, 2] = np.nan
+    front = mofin.frontier(prices)
+    assert_estimated_from(front, prices.dropna().pct_change())
+    assert f"Used the {len(prices.dropna())} of 701 dates" in front.notes[0]
+
+
+def test_monthly_prices_among_daily_ones_make_a_monthly_estimate(prices):
+    prices.loc[~prices.index.is_month_end, "NEW"] = np.nan
+    with pytest.raises(DataError, match="NEW"):
+        mofin.frontier(prices)
+    assert_estimated_from(mofin.frontier(prices, missing="trim"), prices.dropna().pct_change(), 12)
+
+
+@pytest.mark.parametrize("gone", [slice(0, 30), slice(-30, None), slice(100, 130), slice(None)])
+def test_a_long_absence_is_an_error_with_remedies(prices, gone):
+    prices.iloc[gone, 1] = np.nan
+    prices.iloc[:3, 2] = np.nan
+    with pytest.raises(DataError, match=r'of NEW \(.*missing="drop".*missing="trim"') as error:
+        mofin.frontier(prices)
+    assert "MID" not in str(error.value)
+    dropped = mofin.frontier(mofin.load(prices, missing="drop"))
+    assert_estimated_from(dropped, prices[["OLD", "MID"]].dropna().pct_change())
+    assert "NEW" in dropped.notes[0]
+
+
+def test_five_percent_is_tolerated(prices):
+    prices.iloc[:20, 1] = np.nan
+    assert_estimated_from(mofin.frontier(prices), prices.dropna().pct_change())
+
+
+def test_small_losses_add_up(prices):
+    prices.iloc[:15, 1] = prices.iloc[-14:, 2] = np.nan
+    with pytest.raises(DataError, match="7% of the period"):
+        mofin.frontier(prices)
+
+
+def test_trimming_makes_no_giant_bar_of_a_hole(prices):
+    prices.iloc[100:200, 1] = np.nan
+    front = mofin.frontier(prices, missing="trim")
+    assert_estimated_from(front, prices.pct_change().dropna())
+    assert "1 return across a long hole" in front.notes[1]
+
+
+def test_histories_that_never_meet(prices):
+    prices.iloc[:200, 1] = prices.iloc[200:, 2] = np.nan
+    with pytest.raises(DataError, match="needs 3 dates"):
+        mofin.frontier(prices, missing="trim")
