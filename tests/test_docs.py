@@ -16,7 +16,7 @@ def offline_examples(page):
     return [code for code in EXAMPLE.findall(page.read_text()) if "download(" not in code]
 
 
-@pytest.mark.parametrize("page", filter(offline_examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(offline_examples, PAGES)], ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}

@@ -41,7 +41,8 @@ def _parse(labels: pd.Index, date_format: str | None) -> pd.DatetimeIndex:
         best = max(readings, key=lambda dates: len(dates.dropna()))
         raise DataError(
             f"Cannot read {text[int(best.isna().argmax())]!r} as a date. The first column, or a "
-            "DataFrame's index, must hold dates in one format, which date_format can name."
+            "DataFrame's index, must hold dates in one format, which date_format can name, and a file "
+            "must have one header line and no titles or totals."
         )
     if not whole[0].equals(whole[-1]):
         raise DataError(

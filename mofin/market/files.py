@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ import pandas as pd
 from mofin.core.errors import DataError
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".pq")
+_DATE = re.compile(r"\s*(\d{8}|\d+[-/.]\w+[-/.]\d+|\d{4}-\d\d)")
 _NO_VALUE = ["", "-", ".", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "None"]
 
 
@@ -53,6 +55,10 @@ def read_table(path: Path, as_text: bool = False) -> pd.DataFrame:
     separator = csv.Sniffer().sniff(first_line, delimiters=",;\t|").delimiter
     # Read apart from the body, or pandas would rename a repeated ticker.
     header = next(csv.reader([first_line], delimiter=separator, skipinitialspace=True))
+    if _DATE.match(header[0]):
+        raise DataError("The first line holds a date. It must be a header that names the columns.")
+    if not text[len(first_line) :].strip():
+        raise DataError("There is nothing below the header.")
     table = pd.read_csv(
         io.BytesIO(text.encode()),
         sep=separator,

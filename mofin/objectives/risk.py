@@ -71,7 +71,7 @@ class Semideviation(BaseObjective):
 
 
 def _annual_root_mean_square(shortfall: Floats, batch: Batch) -> Floats:
-    return np.sqrt(batch.sample.periods_per_year * mean_product(shortfall, shortfall))
+    return np.asarray(np.sqrt(batch.sample.periods_per_year * mean_product(shortfall, shortfall)))
 
 
 def _root_mean_square_slope(shortfall: Floats, batch: Batch) -> Floats:

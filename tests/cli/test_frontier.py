@@ -51,7 +51,15 @@ def test_tickers_are_downloaded(run, yahoo):
 
 @pytest.mark.parametrize(
     "sources",
-    ["price.csv", "prices.cvs", "prices", "data/prices", "my_prices", "sample:stock", "AAA prices.csv"],
+    [
+        "price.csv",
+        "prices.cvs",
+        "prices",
+        "data/prices",
+        "my_prices",
+        "sample:stock",
+        "AAA prices.csv",
+    ],
 )
 def test_a_mistyped_file_is_never_sent_to_yahoo(run, yahoo, sources):
     random_prices().to_csv("prices.csv")

@@ -18,7 +18,7 @@ def assert_estimated_from(front, returns, periods=252):
 
 def test_crypto_weekends_and_holidays_are_bridged():
     prices = random_prices(bars=700, assets=3, tickers=["BTC", "US", "UK"], freq="D")
-    prices.loc[prices.index.dayofweek > 4, ["US", "UK"]] = np.nan
+    prices.loc[prices.index.day_of_week > 4, ["US", "UK"]] = np.nan
     prices.iloc[30::70, 2] = np.nan
     front = mofin.frontier(prices)
     assert_estimated_from(front, prices.dropna().pct_change())

@@ -145,7 +145,11 @@ def test_the_samples():
 
 @pytest.mark.parametrize(
     ("name", "shape", "periods"),
-    [("ohlcv", (3817, 12), 252), ("btcusdt_1h.csv", (23988, 1), 8760), ("chan_etfs.csv", (1500, 6), 252)],
+    [
+        ("ohlcv", (3817, 12), 252),
+        ("btcusdt_1h.csv", (23988, 1), 8760),
+        ("chan_etfs.csv", (1500, 6), 252),
+    ],
 )
 def test_real_files(test_data, name, shape, periods):
     market = mofin.load(test_data / name)

@@ -8,7 +8,9 @@ from tests.helpers import prices_from, random_prices
 
 
 def session_hours(days):
-    return (days.to_numpy()[:, None] + pd.timedelta_range("9.5h", periods=7, freq="h").to_numpy()).ravel()
+    return (
+        days.to_numpy()[:, None] + pd.timedelta_range("9.5h", periods=7, freq="h").to_numpy()
+    ).ravel()
 
 
 WEEKDAYS = pd.bdate_range("2020", "2023")
@@ -38,7 +40,9 @@ def test_bars_per_year(name):
 
 
 def test_between_includes_all_that_a_date_names():
-    market = mofin.load(pd.DataFrame({"A": 1.0}, pd.date_range("2019", "2023", freq="h", tz="Asia/Tokyo")))
+    market = mofin.load(
+        pd.DataFrame({"A": 1.0}, pd.date_range("2019", "2023", freq="h", tz="Asia/Tokyo"))
+    )
     assert len(market.between("2020", "2021")) == 24 * (366 + 365)
     assert len(market.between("2020-02", "2020-02")) == 24 * 29
     assert len(market.between(pd.Timestamp("2020-02-03"), pd.Timestamp("2020-02-03"))) == 24
@@ -52,7 +56,7 @@ def test_between_includes_all_that_a_date_names():
 
 def test_select_keeps_the_benchmark_and_drops_empty_dates():
     prices = random_prices(assets=3, tickers=["A", "B", "SPY"], freq="D")
-    prices.loc[prices.index.dayofweek > 4, "A"] = np.nan
+    prices.loc[prices.index.day_of_week > 4, "A"] = np.nan
     market = mofin.load(prices, benchmark="SPY")
     part = market.select(["A"])
     assert (market.periods_per_year, part.periods_per_year) == (365, 252)

@@ -51,7 +51,11 @@ def test_choosing(front, arguments, row):
 @pytest.mark.parametrize(
     ("arguments", "error", "message"),
     [
-        ({"limits": {"cvar": 0.5}}, InfeasibleError, "at most 0.5: on this front it runs from 1 to 11"),
+        (
+            {"limits": {"cvar": 0.5}},
+            InfeasibleError,
+            "at most 0.5: on this front it runs from 1 to 11",
+        ),
         ({"limits": {"cvar": 2, "gain": 9}}, InfeasibleError, "other limits it runs from 0 to 4"),
         ({"rule": "kne"}, ValueError, "Did you mean 'knee'"),
         ({"limits": {"sharpe": 1}}, ValueError, "not one of this front's objectives"),

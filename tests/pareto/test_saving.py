@@ -86,7 +86,11 @@ def test_a_page_replaces_only_a_page(front, tmp_path):
 @pytest.mark.parametrize("writes", range(7))
 def test_an_interrupted_save_leaves_a_whole_front(front, tmp_path, monkeypatch, writes):
     front.save(tmp_path)
-    newer, write, left = mofin.frontier(random_prices(), points=3), files.write_atomically, iter(range(writes))
+    newer, write, left = (
+        mofin.frontier(random_prices(), points=3),
+        files.write_atomically,
+        iter(range(writes)),
+    )
 
     def failing(path, content):
         if next(left, None) is None:
