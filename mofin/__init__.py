@@ -6,7 +6,20 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from mofin import portfolio
+    from mofin import backtesting, portfolio
+    from mofin.backtesting import (
+        Backtest,
+        Close,
+        Costs,
+        Hold,
+        Order,
+        Policy,
+        Strategy,
+        backtest,
+        check_lookahead,
+        compare,
+        orders,
+    )
     from mofin.core.errors import DataError, InfeasibleError, MofinError
     from mofin.market import Market, Moments, load
     from mofin.market.yahoo import download
@@ -15,34 +28,44 @@ if TYPE_CHECKING:
     from mofin.portfolio import Constraints, frontier
 
 __all__ = [
+    "Backtest",
+    "Close",
     "Constraints",
+    "Costs",
     "DataError",
     "Front",
+    "Hold",
     "InfeasibleError",
     "Market",
     "MofinError",
     "Moments",
     "Objective",
+    "Order",
+    "Policy",
+    "Strategy",
+    "backtest",
+    "backtesting",
+    "check_lookahead",
+    "compare",
     "download",
     "frontier",
     "load",
+    "orders",
     "portfolio",
 ]
 
 # Names load on first use, which keeps `import mofin` and `mofin --help` quick.
-_HOMES = {
-    "Constraints": "portfolio",
-    "DataError": "core.errors",
-    "Front": "pareto",
-    "InfeasibleError": "core.errors",
-    "Market": "market",
-    "MofinError": "core.errors",
-    "Moments": "market",
-    "Objective": "objectives",
-    "download": "market.yahoo",
-    "frontier": "portfolio",
-    "load": "market",
+_EXPORTS = {
+    "backtesting": "Backtest Close Costs Hold Order Policy Strategy backtest "
+    "check_lookahead compare orders",
+    "core.errors": "DataError InfeasibleError MofinError",
+    "market": "Market Moments load",
+    "market.yahoo": "download",
+    "objectives": "Objective",
+    "pareto": "Front",
+    "portfolio": "Constraints frontier",
 }
+_HOMES = {name: home for home, names in _EXPORTS.items() for name in names.split()}
 
 
 def __dir__() -> list[str]:

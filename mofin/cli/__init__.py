@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import mofin
-from mofin.cli import demo, frontier, objectives
+from mofin.cli import backtest, demo, frontier, objectives, orders
 from mofin.cli.output import reporting_mistakes
 
 app = typer.Typer(
@@ -15,7 +15,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo.demo, frontier.frontier, objectives.objectives):
+for command in (
+    demo.demo,
+    frontier.frontier,
+    backtest.backtest,
+    orders.orders,
+    objectives.objectives,
+):
     app.command()(reporting_mistakes(command))
 
 

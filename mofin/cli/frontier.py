@@ -7,7 +7,7 @@ import typer
 
 import mofin
 from mofin.cli import options, output
-from mofin.cli.mandate import ChoiceOptions, ConstraintOptions
+from mofin.cli.mandate import ChoiceOptions, ConstraintOptions, SearchOptions
 from mofin.cli.runs import save_run
 from mofin.cli.sources import DataOptions
 
@@ -23,12 +23,15 @@ _ROWS_SHOWN = 12
 def frontier(
     sources: options.Sources,
     data: DataOptions,
+    search: SearchOptions,
     limits: ConstraintOptions,
     choice: ChoiceOptions,
-    objectives: options.Objectives = "return,volatility",
-    points: Annotated[int, typer.Option(help="The most portfolios to find.")] = 100,
-    method: Annotated[str, typer.Option(help="auto, exact or nsga2.")] = "auto",
-    effort: Annotated[float, typer.Option(help="Scales a search's work and time.")] = 1.0,
+    holdout: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SHARE|DATE", help="Also score on these last bars, kept out of the fit."
+        ),
+    ] = None,
     seed: options.Seed = 0,
     out: options.Out = None,
     json: options.Json = False,
@@ -42,16 +45,19 @@ def frontier(
 
     # Mistakes in the arguments are reported before anything is downloaded or searched.
     chosen_by, constraints = choice.arguments(), limits.constraints()
-    rule = Choice(axes_of(frontier_objectives(objectives)), **chosen_by).rule
-    search: dict[str, Any] = {"points": points, "method": method, "effort": effort, "seed": seed}
+    rule = Choice(axes_of(frontier_objectives(search.objectives)), **chosen_by).rule
+    is_share = holdout is not None and not holdout[:4].isdigit()
+    kept_out = options.fraction(holdout, "--holdout") if holdout and is_share else holdout
     with output.working("Reading prices"):
         market = data.market(sources)
     with output.working("Finding the frontier"):
-        front = mofin.frontier(market, objectives, constraints=constraints, **search)
+        front = mofin.frontier(
+            market, constraints=constraints, holdout=kept_out, seed=seed, **asdict(search)
+        )
     chosen = front.choose(**chosen_by)
     page = None
     if out is not None:
-        arguments = {"sources": sources, "objectives": objectives, **search}
+        arguments = {"sources": sources, "holdout": holdout, "seed": seed, **asdict(search)}
         arguments |= asdict(data) | asdict(limits) | asdict(choice)
         files = csv_files({"chosen": chosen.to_frame("weight")}) | front.files()
         report = front_page(front, chosen)
@@ -60,10 +66,7 @@ def frontier(
         output.say_json(_document(front, chosen))
     else:
         _print(front, chosen, rule)
-        output.say()
-        output.say(
-            f"Page: {page}" if page else "Add --out DIR for an interactive page and CSV files."
-        )
+        output.say_page(page)
 
 
 def _document(front: "Front", chosen: "pd.Series") -> dict[str, Any]:
@@ -74,6 +77,7 @@ def _document(front: "Front", chosen: "pd.Series") -> dict[str, Any]:
         "notes": front.notes,
         "chosen": {"row": chosen.name, "weights": chosen.to_dict()},
         "scores": output.records(front.scores),
+        "holdout": None if front.holdout is None else output.records(front.holdout),
         "solutions": output.records(front.solutions),
     }
 
@@ -81,16 +85,16 @@ def _document(front: "Front", chosen: "pd.Series") -> dict[str, Any]:
 def _print(front: "Front", chosen: "pd.Series", rule: str) -> None:
     import numpy as np
 
-    from mofin.pareto.page import front_table, parts, scores_text
+    from mofin.pareto.page import baseline_rows, front_table, parts
 
     picked = front.scores.index.tolist().index(chosen.name)
     spread = np.linspace(0, len(front) - 1, _ROWS_SHOWN).round().astype(int).tolist()
     rows = sorted({*spread, picked})
     table = front_table(front, rows, f"{len(rows)} of {len(front)} portfolios", most_parts=3)
-    baselines = [] if front.baselines is None else front.baselines.iterrows()
-    beside = [["", *scores_text(front, scores), str(name)] for name, scores in baselines]
     output.say_facts(front.facts, front.notes)
-    output.say_table(replace(table, rows=[*table.rows, *beside]), marked=rows.index(picked))
+    output.say_table(
+        replace(table, rows=[*table.rows, *baseline_rows(front)]), marked=rows.index(picked)
+    )
     weights = parts(front, picked, len(chosen))
     output.say()
     output.say(f"Chosen by {rule}: portfolio {chosen.name}", "bold cyan")

@@ -1,4 +1,4 @@
-"""The options that say what a portfolio may hold, and which one to choose."""
+"""The options that say what a portfolio is for, what it may hold, and which one to choose."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,11 +6,29 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import mofin
 from mofin.cli.options import assignments, fraction, interval, option
+from mofin.core import checks, limits
 
 if TYPE_CHECKING:
     from mofin.portfolio import Constraints
 
-_CONSTRAINTS, _CHOICE = "Constraints", "Choosing"
+_SEARCH, _CONSTRAINTS, _CHOICE = "Frontier", "Constraints", "Choosing"
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    """Which frontier to find, and how."""
+
+    objectives: Annotated[
+        str, option(_SEARCH, "A,B", "Two to ten, joined by commas. `mofin objectives` lists them.")
+    ] = "return,volatility"
+    points: Annotated[int, option(_SEARCH, "N", "The most portfolios to find.")] = 100
+    method: Annotated[str, option(_SEARCH, "NAME", "auto, exact or nsga2.")] = "auto"
+    effort: Annotated[float, option(_SEARCH, "N", "Scales a search's work and time.")] = 1.0
+
+    def __post_init__(self) -> None:
+        checks.one_of("method", self.method, ("auto", "exact", "nsga2"))
+        checks.whole_number("points", self.points, 2, limits.MAX_POINTS)
+        checks.positive("effort", self.effort, limits.MAX_EFFORT)
 
 
 @dataclass(frozen=True)
@@ -33,16 +51,16 @@ class ConstraintOptions:
 
     def constraints(self) -> "Constraints":
         """The same limits, for the library."""
-        from mofin.market.lists import read_by_ticker
+        from mofin.market.lists import read_groups
 
-        limits = assignments(self.group_limit, "--group-limit")
-        if bool(limits) != bool(self.groups):
+        by_group = assignments(self.group_limit, "--group-limit")
+        if bool(by_group) != bool(self.groups):
             raise ValueError("--groups and --group-limit go together.")
         return mofin.Constraints(
             min_weight=fraction(self.min_weight, "--min-weight"),
             max_weight=fraction(self.max_weight, "--max-weight"),
-            groups=read_by_ticker(self.groups, ("group", "sector")) if self.groups else None,
-            group_limits={name: interval(text, "--group-limit") for name, text in limits.items()},
+            groups=read_groups(self.groups) if self.groups else None,
+            group_limits={name: interval(text, "--group-limit") for name, text in by_group.items()},
         )
 
 
@@ -65,12 +83,12 @@ class ChoiceOptions:
 
     def arguments(self) -> dict[str, Any]:
         """The arguments of `Front.choose`."""
-        limits, weights = assignments(self.limit, "--limit"), assignments(self.prefer, "--prefer")
+        worst, weights = assignments(self.limit, "--limit"), assignments(self.prefer, "--prefer")
         return {
             "rule": self.choose,
             "limits": {
                 name: (interval if ":" in text else fraction)(text, "--limit")
-                for name, text in limits.items()
+                for name, text in worst.items()
             },
             "preference": {name: fraction(x, "--prefer") for name, x in weights.items()} or None,
         }

@@ -15,9 +15,6 @@ Sources = Annotated[
         metavar="SOURCE", help="Tickers, files, a folder, sample:stocks or sample:ohlcv."
     ),
 ]
-Objectives = Annotated[
-    str, typer.Option(help="Two to ten, joined by commas. `mofin objectives` lists them.")
-]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON and no tables.")]
 Out = Annotated[

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import typer
@@ -24,7 +25,9 @@ if TYPE_CHECKING:
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 # The library's messages name keywords, which are flags here.
 _KEYWORD = re.compile(r"""\b(missing|method|date_format|benchmark|risk_free)=["']([^"']*)["']""")
-_UNDERSCORED = re.compile(r"\b((?:min|max)_weight|periods_per_year|date_format|risk_free)\b")
+_UNDERSCORED = re.compile(
+    r"(?<!\S)((?:min|max)_weight|periods_per_year|date_format|risk_free)(?=\.?(?:\s|$))"
+)
 
 
 def text(words: str, style: str = "") -> Text:
@@ -67,6 +70,12 @@ def say_table(table: "Table", marked: int | None = None) -> None:
     console.print(shown)
     if table.caption:
         say(table.caption, "dim")
+
+
+def say_page(page: Path | None) -> None:
+    """Say where the page is, or how to get one."""
+    say()
+    say(f"Page: {page}" if page else "Add --out DIR for an interactive page and CSV files.")
 
 
 def say_json(document: Any) -> None:

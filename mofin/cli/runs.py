@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import mofin
+from mofin.core.files import digest, write_files
 
 if TYPE_CHECKING:
     from mofin.market import Market
@@ -15,6 +16,20 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 _LIBRARIES = ("numpy", "pandas", "scipy", "numba", "pymoo", "moocore", "daqp", "highspy")
+
+
+def latest_result(folder: Path) -> tuple[str, dict[str, Any]]:
+    """Which kind of result was last saved in a folder, and its run's record if it has one."""
+    saved = [path for kind in ("front", "backtest") if (path := folder / f"{kind}.json").is_file()]
+    if not saved:
+        raise mofin.DataError(f"{folder} holds no saved frontier or backtest. Make one with --out.")
+    path = folder / "run.json"
+    record = json.loads(path.read_bytes()) if path.is_file() else {}
+    # A record describes a result only while no later save has replaced that result.
+    for document in saved:
+        if record.get("result") == digest(document.read_bytes()):
+            return document.stem, record
+    return max(saved, key=lambda document: document.stat().st_mtime_ns).stem, {}
 
 
 def save_run(
@@ -27,9 +42,9 @@ def save_run(
     **extra: Any,
 ) -> Path:
     """Write a run's folder, and return the path of its page."""
-    from mofin.core import store
     from mofin.reporting import render
 
+    document = next((name for name in files if name.endswith(".json")), None)
     record = {
         "format": "mofin run",
         "format_version": FORMAT_VERSION,
@@ -39,8 +54,13 @@ def save_run(
         "versions": {"mofin": mofin.__version__, "python": platform.python_version()}
         | {library: version(library) for library in _LIBRARIES},
         "data_hash": market.fingerprint(),
+        "result": document and digest(files[document]),
         **extra,
     }
     run = json.dumps(record, indent=1, default=str).encode()
-    store.save(folder, {**files, "report.html": render(page), "run.json": run})
+    write_files(
+        folder,
+        Path(document or command).stem,
+        {**files, "report.html": render(page), "run.json": run},
+    )
     return folder / "report.html"

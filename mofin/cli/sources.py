@@ -59,7 +59,7 @@ class DataOptions:
 
     def market(self, sources: list[str]) -> "Market":
         """Load files or download tickers. A mistyped file name is never sent to Yahoo."""
-        is_rate = re.fullmatch(r"[-+\d.,]+%?", self.risk_free)
+        is_rate = re.fullmatch(r"[-+]?[\d.,]+(e-?\d+)?%?", self.risk_free)
         shared: dict[str, Any] = {
             "start": self.start,
             "end": self.end,
@@ -73,6 +73,8 @@ class DataOptions:
         }
         fetching = {name: value for name, value in fetching.items() if value}
         if not any(map(_is_file_name, sources)):
+            if self.date_format:
+                raise ValueError("--date-format is for files, not for tickers.")
             market = mofin.download(" ".join(sources), **shared, **fetching)
         elif fetching:
             raise ValueError(f"--{next(iter(fetching))} is for tickers, not for files.")
@@ -86,8 +88,7 @@ class DataOptions:
 def _is_file_name(source: str) -> bool:
     if _LOOKS_LIKE_A_FILE.search(source) or Path(source).exists():
         return True
-    # A long word in lower case that is nearly the name of a local file is a slip, not a ticker.
-    if source.isupper() or len(source) < 6:
-        return False
-    nearby = [name for path in Path().iterdir() for name in (path.name, path.stem)]
-    return bool(get_close_matches(source, nearby, cutoff=0.8))
+    nearby = [name.lower() for path in Path().iterdir() for name in (path.name, path.stem)]
+    if source.isupper():  # surely a ticker, even if a file is named after it, unless it is long
+        return len(source) > 5 and source.isalpha() and source.lower() in nearby
+    return bool(get_close_matches(source.lower(), nearby, cutoff=0.8))

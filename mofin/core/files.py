@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from mofin.core.errors import OverwriteError
@@ -12,8 +12,9 @@ from mofin.core.text import listing
 
 PathLike = str | os.PathLike[str]
 
-# Lists a folder's files by hash, so that a file edited since counts as the user's.
+# Lists each result's files by hash, so that a file edited since counts as the user's.
 _MANIFEST = ".mofin-files"
+_PAGE_SIGNATURE = b'<meta name="generator" content="mofin">'
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -35,34 +36,55 @@ def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def write_files(folder: PathLike, files: Mapping[str, bytes], obsolete: Iterable[str] = ()) -> None:
-    """Write files into a folder in order, or none of them if one would replace the user's.
+def is_page(path: Path) -> bool:
+    """Whether a file is a page that mofin wrote."""
+    with path.open("rb") as file:
+        return _PAGE_SIGNATURE in file.read(300)
 
-    Then remove those of mofin's own files that match a pattern in `obsolete`.
+
+def written_by_mofin(folder: Path) -> set[str]:
+    """The names of the files that were saved into a folder."""
+    return {entry.partition(" ")[2] for entries in _listed(folder).values() for entry in entries}
+
+
+def write_files(folder: PathLike, result: str, files: Mapping[str, bytes]) -> None:
+    """Write a result's files in order, or none of them if one would replace the user's.
+
+    What is left of an earlier result of the same name is removed, since it would be stale.
     """
     root = Path(folder).expanduser()
     if root.exists() and not root.is_dir():
         raise OverwriteError(f"{root} is a file. Name a folder to save into.")
-    manifest = root / _MANIFEST
-    known = set(json.loads(manifest.read_bytes())) if manifest.exists() else set()
+    listed = _listed(root)
+    written = [f"{digest(content)} {name}" for name, content in files.items()]
+    known = {*written, *(entry for entries in listed.values() for entry in entries)}
 
-    def entry(path: Path) -> str:
-        return f"{digest(path.read_bytes())} {path.name}" if path.is_file() else ""
+    def entry(name: str) -> str:
+        return f"{digest((root / name).read_bytes())} {name}" if (root / name).is_file() else ""
 
-    present = {name: entry(root / name) for name in files if (root / name).exists()}
-    written = {f"{digest(content)} {name}" for name, content in files.items()}
-    if foreign := [name for name, found in present.items() if found not in known | written]:
+    def is_foreign(name: str) -> bool:
+        found = entry(name)
+        return (
+            (root / name).exists() and found not in known and not (found and is_page(root / name))
+        )
+
+    if foreign := [name for name in files if is_foreign(name)]:
         raise OverwriteError(
             f"{root} already holds {listing(foreign)}, which mofin did not write or which changed "
             "since. Nothing was saved: choose another folder, or move what is in the way."
         )
     # Old and new versions are both listed while writing, so an interrupted save can be repeated.
-    write_atomically(manifest, json.dumps(sorted(known | written)).encode())
+    earlier = listed.get(result, [])
+    write_atomically(root / _MANIFEST, json.dumps(listed | {result: earlier + written}).encode())
     for name, content in files.items():
         write_atomically(root / name, content)
-    known -= set(present.values())
-    for path in [path for pattern in obsolete for path in root.glob(pattern)]:
-        if path.name not in files and (found := entry(path)) in known:
+    for path in root.iterdir():
+        stale = [old for old in earlier if old.partition(" ")[2] == path.name]
+        if stale and path.name not in files and entry(path.name) in stale:
             path.unlink()
-            known.remove(found)
-    write_atomically(manifest, json.dumps(sorted(known | written), indent=0).encode())
+    write_atomically(root / _MANIFEST, json.dumps(listed | {result: written}, indent=1).encode())
+
+
+def _listed(folder: Path) -> dict[str, list[str]]:
+    manifest = folder / _MANIFEST
+    return dict(json.loads(manifest.read_bytes())) if manifest.is_file() else {}

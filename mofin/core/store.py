@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mofin.core.errors import DataError
-from mofin.core.files import PathLike, digest, write_files
+from mofin.core.files import PathLike, digest
 
 _Result = TypeVar("_Result")
 _Arrays = dict[str, np.ndarray]
@@ -46,7 +46,7 @@ class Format(NamedTuple):
         }
         return {
             self._arrays_name(digest(packed)): packed,
-            f"{self.name}.json": json.dumps(document, indent=1).encode(),
+            f"{self.name}.json": json.dumps(document, indent=1, default=_plain).encode(),
         }
 
     def load(self, folder: PathLike, build: Callable[..., _Result]) -> _Result:
@@ -74,12 +74,6 @@ class Format(NamedTuple):
         return f"{self.name}-{fingerprint[:12]}.npz"
 
 
-def save(folder: PathLike, files: Mapping[str, bytes]) -> None:
-    """Write a result's files, and clear away the arrays of the result that it replaces."""
-    replaced = [f"{name.partition('-')[0]}-*.npz" for name in files if name.endswith(".npz")]
-    write_files(folder, files, obsolete=replaced)
-
-
 def csv_files(tables: Mapping[str, pd.DataFrame]) -> dict[str, bytes]:
     """Tables as CSV, in which no text is taken for a spreadsheet formula."""
 
@@ -90,11 +84,23 @@ def csv_files(tables: Mapping[str, pd.DataFrame]) -> dict[str, bytes]:
         text = table.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"]).columns
         safe = table.copy()
         for column in text:
-            safe[column] = table[column].map(inert)
+            safe[column] = table[column].replace(
+                {x: inert(x) for x in table[column].unique() if inert(x) is not x}
+            )
         safe = safe.rename(index=inert, columns=inert)
         return safe.to_csv(index_label=str(table.index.name or "row")).encode()
 
     return {f"{name}.csv": encoded(table) for name, table in tables.items()}
+
+
+def _plain(value: Any) -> Any:
+    """JSON's form of the numbers and mappings that users pass in place of Python's own."""
+    return value.item() if isinstance(value, np.generic) else {str(k): x for k, x in value.items()}
+
+
+def _zone(zone: Any) -> str:
+    """A time zone's name. One without a name becomes UTC, and its instants stay the same."""
+    return str(zone) if hasattr(zone, "key") or hasattr(zone, "zone") else "UTC"
 
 
 def _pack(arrays: _Arrays) -> bytes:
@@ -117,12 +123,11 @@ def _encode_table(table: pd.DataFrame, arrays: _Arrays) -> dict[str, Any]:
             return {"name": values.name, "range": [values.start, values.stop, values.step]}
         if isinstance(values.dtype, pd.DatetimeTZDtype):
             instants = pd.DatetimeIndex(values).tz_convert(None).to_numpy()
-            return {"name": values.name, "array": stored(instants), "zone": str(values.dtype.tz)}
+            return {"name": values.name, "array": stored(instants), "zone": _zone(values.dtype.tz)}
         if isinstance(values.dtype, np.dtype) and values.dtype.kind in "biufmM":
             return {"name": values.name, "array": stored(values.to_numpy())}
         cells = [None if x is pd.NA or x != x else x for x in values.tolist()]
-        plain = [x.item() if isinstance(x, np.generic) else x for x in cells]
-        return {"name": values.name, "list": plain, "dtype": str(values.dtype)}
+        return {"name": values.name, "list": cells, "dtype": str(values.dtype)}
 
     labels = {"index": vector(table.index), "columns": vector(table.columns)}
     if set(table.dtypes.tolist()) == {np.dtype(float)}:

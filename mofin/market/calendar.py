@@ -21,8 +21,10 @@ _LONGEST_CLOSURE_DAYS = 14
 
 def span_of(date: DateLike) -> tuple[pd.Timestamp, pd.Timestamp]:
     """The first and last instant that a date names: "2022" is the whole of that year."""
+    if isinstance(date, float | np.floating):
+        raise TypeError(f"{date!r} is not a date. Write 2020, '2020-03' or '2020-03-31'.")
     try:
-        if isinstance(date, str | int):
+        if isinstance(date, str | int | np.integer):
             moment = pd.Timestamp(str(date))
             if not str(date).strip()[:4].isdigit():
                 raise ValueError
@@ -46,6 +48,20 @@ def on_clock_of(dates: pd.DatetimeIndex, moment: pd.Timestamp) -> pd.Timestamp:
     if dates.tz is None or moment.tz is None:
         return moment.tz_localize(dates.tz)
     return moment
+
+
+def positions_between(
+    dates: pd.DatetimeIndex, start: DateLike | None, end: DateLike | None
+) -> slice:
+    """Where ordered dates run from `start` to `end`, both included."""
+    first = 0 if start is None else int((dates < on_clock_of(dates, span_of(start)[0])).sum())
+    stop = len(dates) if end is None else int((dates <= on_clock_of(dates, span_of(end)[1])).sum())
+    if first >= stop and len(dates):
+        raise DataError(
+            f"No prices from {start or 'the start'} to {end or 'the end'}: the data runs from "
+            f"{period_label(dates)}."
+        )
+    return slice(first, stop)
 
 
 def date_label(moment: pd.Timestamp) -> str:
@@ -90,7 +106,7 @@ def _days_per_year(days: np.ndarray) -> float:
     by_weekday = np.bincount(days % 7, minlength=7)
     open_weekdays = int((2 * by_weekday >= by_weekday.max()).sum())
     coverage = measured / (_DAYS_A_YEAR * max(open_weekdays, 5) / 7)
-    if coverage < _FULL_CALENDAR and (len(days) >= _ENOUGH_TO_COUNT or usual > 1):
+    if coverage < _FULL_CALENDAR and (len(days) >= _ENOUGH_TO_COUNT or steps.min() > 1):
         return measured
     if open_weekdays == 6 and len(days) >= _ENOUGH_TO_COUNT:
         return measured

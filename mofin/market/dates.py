@@ -14,6 +14,8 @@ _SHORT_YEAR = re.compile(r"\d{1,2}([/.-])(\d{1,2}|[A-Za-z]{3})\1\d\d")
 
 def as_dates(labels: pd.Index, date_format: str | None = None) -> pd.DatetimeIndex:
     """Read labels as dates. Daily bars keep their local date and lose their time zone."""
+    if isinstance(labels, pd.MultiIndex):
+        raise DataError("The index has several levels. Unstack it into dates by tickers.")
     if isinstance(labels, pd.PeriodIndex):
         labels = labels.to_timestamp(how="end").normalize()
     if labels.isna().any():
@@ -41,8 +43,8 @@ def _parse(labels: pd.Index, date_format: str | None) -> pd.DatetimeIndex:
         best = max(readings, key=lambda dates: len(dates.dropna()))
         raise DataError(
             f"Cannot read {text[int(best.isna().argmax())]!r} as a date. The first column, or a "
-            "DataFrame's index, must hold dates in one format, which date_format can name, and a file "
-            "must have one header line and no titles or totals."
+            "DataFrame's index, must hold dates in one format, which date_format can name, and a "
+            "file must have one header line and no titles or totals."
         )
     if not whole[0].equals(whole[-1]):
         raise DataError(

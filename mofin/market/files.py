@@ -35,6 +35,13 @@ def reading(path: Path) -> Iterator[None]:
         raise DataError(f"{path}: {str(error).strip()}") from error
 
 
+def _refuse_short_rows(text: str, separator: str, columns: int) -> None:
+    """A cell lost from the middle of a row would hand its neighbours' prices to other tickers."""
+    for line in text.splitlines():
+        if 0 < line.count(separator) < columns - 1 and line.strip(f"{separator} "):
+            raise DataError(f"The row that starts {line[:30]!r} has fewer cells than the header.")
+
+
 def read_table(path: Path, as_text: bool = False) -> pd.DataFrame:
     """The file's cells under its header, without empty rows or unnamed empty columns."""
     kind = split_name(path)[1]
@@ -73,6 +80,9 @@ def read_table(path: Path, as_text: bool = False) -> pd.DataFrame:
     names = [name.strip() for name in header] + [""] * (table.shape[1] - len(header))
     if len(names) > table.shape[1]:
         table = table.reindex(columns=range(len(names)))
+    named = max((i + 1 for i, name in enumerate(names) if name), default=1)
+    if not as_text and table[named - 1].isna().any():
+        _refuse_short_rows(text, separator, named)
     filled = table.notna().to_numpy()
     wanted = np.flatnonzero(filled.any(axis=0) | (pd.Index(names) != ""))
     return table.set_axis(names, axis=1).iloc[np.flatnonzero(filled.any(axis=1)), wanted]

@@ -8,13 +8,18 @@ import pandas as pd
 from mofin.core.arrays import Floats, Mask
 from mofin.core.errors import DataError
 from mofin.core.text import counted, listing
-from mofin.market.calendar import local_days, period_label
+from mofin.market.calendar import date_label, local_days, period_label
 
 MISSING_POLICIES = ("error", "drop", "trim")
 TOLERATED_LOSS = 0.05
 # Holidays close an exchange for up to this many weekdays; a longer silence is a hole.
 _HOLIDAY_WEEKDAYS = 6
 _INTRADAY_HOLIDAY_WEEKDAYS = 2
+_CLOSURE_WEEKDAYS = 10  # when every asset is silent
+
+
+class TooFewDatesError(DataError):
+    """The assets share too few dates to estimate anything."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,9 @@ def shared_returns(close: pd.DataFrame, missing: str = "error") -> SharedReturns
     prices, tickers, dates = close.to_numpy(), close.columns, pd.DatetimeIndex(close.index)
     unpriced = np.isnan(prices)
     notes = []
-    spans_hole = None
+    after_absence = None
+    if len(dates) > 2:
+        _check_calendar(dates, missing)
     if unpriced.any():
         absent = _long_absences(unpriced, dates)
         blamed = _to_blame(absent)
@@ -53,21 +60,28 @@ def shared_returns(close: pd.DataFrame, missing: str = "error") -> SharedReturns
                 f"Used the {shared.sum():,} of {counted(len(dates), 'date')} that all assets "
                 f"share; prices are missing for {listing(tickers[unpriced.any(axis=0)])}."
             )
-            spans_hole = _spans_hole(dates[shared], np.cumsum(absent.any(axis=1))[shared])
+            after_absence = np.diff(np.cumsum(absent.any(axis=1))[shared]) > 0
             prices, dates = np.asfortranarray(prices[shared]), dates[shared]
     if len(dates) < 3:
-        raise DataError(
+        raise TooFewDatesError(
             f"An estimate needs 3 dates on which every asset has a price, and there are "
             f"{len(dates)}. {' '.join(notes)}".strip()
         )
     values = prices[1:] / prices[:-1]
     values -= 1
-    ends = dates[1:]
-    if spans_hole is not None and spans_hole.any():
+    ends, spans_hole = dates[1:], long_steps(dates)
+    if after_absence is not None:
+        spans_hole |= after_absence & long_steps(dates, _INTRADAY_HOLIDAY_WEEKDAYS)
+    if spans_hole.any():
         # A return across weeks of silence would pass for one enormous bar.
         values, ends = values[~spans_hole], ends[~spans_hole]
         notes.append(f"Left out {counted(int(spans_hole.sum()), 'return')} across a long hole.")
     return SharedReturns(values, tickers, ends, dates, tuple(notes))
+
+
+def well_covered(unpriced: Mask, dates: pd.DatetimeIndex) -> Mask:
+    """Mark the columns whose long absences cost no more of the period than is tolerated."""
+    return np.asarray(_long_absences(unpriced, dates).mean(axis=0) <= TOLERATED_LOSS)
 
 
 def _long_absences(unpriced: Mask, dates: pd.DatetimeIndex) -> Mask:
@@ -101,10 +115,33 @@ def _to_blame(absent: Mask) -> Mask:
     return blamed
 
 
-def _spans_hole(shared: pd.DatetimeIndex, absences_so_far: np.ndarray) -> Mask:
-    steps = np.diff(shared.astype("int64"))
-    usual = np.median(steps) if len(steps) else 0
-    return np.asarray((np.diff(absences_so_far) > 0) & (steps > 2.5 * usual))
+def long_steps(dates: pd.DatetimeIndex, weekdays: int = _CLOSURE_WEEKDAYS) -> Mask:
+    """Mark the steps between dates that skip more than this many weekdays and several bars."""
+    days = local_days(dates)
+    steps = np.diff(days).astype(int)
+    long = steps > max(weekdays, 2.5 * np.median(steps))
+    if long.any():
+        long &= np.busday_count(days[:-1], days[1:]) - 1 > weekdays
+    return np.asarray(long)
+
+
+def _check_calendar(dates: pd.DatetimeIndex, missing: str) -> None:
+    """Refuse dates that every asset lacks for long, or that are not one length of bar."""
+    steps, holes = np.diff(local_days(dates)).astype(int), long_steps(dates)
+    if missing != "trim" and steps[holes].sum() > TOLERATED_LOSS * steps.sum():
+        before, after = map(date_label, dates[int(steps.argmax()) :][:2])
+        raise DataError(
+            f"Long holes, or longer bars, take up {steps[holes].sum() / steps.sum():.0%} of the "
+            f"period: no asset has a price between {before} and {after}. Pass "
+            'missing="trim" to leave out those dates.'
+        )
+    if np.median(steps) > 4 and (
+        short := 4 * steps < np.median(steps)
+    ).mean() > 2 * TOLERATED_LOSS + 1 / len(steps):
+        raise DataError(
+            f"Bars are mostly {np.median(steps):g} days long, but much shorter from "
+            f"{date_label(dates[int(short.argmax())])}. Give bars of one length."
+        )
 
 
 def _blame(close: pd.DataFrame, absent: Mask, blamed: Mask) -> str:

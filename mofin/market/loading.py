@@ -8,13 +8,15 @@ from typing import Any
 import pandas as pd
 
 from mofin.core.errors import DataError
-from mofin.core.files import PathLike
-from mofin.core.text import suggestion
+from mofin.core.files import PathLike, written_by_mofin
+from mofin.core.text import listing, suggestion
 from mofin.market import files, layouts, samples
-from mofin.market.calendar import DateLike
+from mofin.market.calendar import DateLike, positions_between
 from mofin.market.market import Market
+from mofin.market.tables import tidy
 
 MarketLike = Market | pd.DataFrame
+_UNREAD_SUFFIXES = (".xls", ".xlsx", ".ods", ".zip")
 
 
 def load(
@@ -48,15 +50,17 @@ def load(
     }
     settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if isinstance(source, Market):
-        market = source.replace(**settings)
-    elif isinstance(source, pd.DataFrame | pd.Series):
+        return source.between(start, end).replace(**settings)
+    if isinstance(source, pd.DataFrame | pd.Series):
         quotes = layouts.quotes_from(pd.DataFrame(source), "asset", date_format)
-        market = Market(**quotes._asdict(), **settings)
     else:
-        paths, notes = _files_in(source)
-        parts = [_read(path, date_format) for path in paths]
-        market = Market(**layouts.join(parts)._asdict(), notes=notes, **settings)
-    return market if start is None and end is None else market.between(start, end)
+        paths, settings["notes"] = _files_in(source)
+        quotes = layouts.join([_read(path, date_format) for path in paths])
+    if start is not None or end is not None:  # first, so that a bad price outside does no harm
+        close = tidy(quotes.close, copy=False)
+        close = close.iloc[positions_between(pd.DatetimeIndex(close.index), start, end)]
+        quotes = quotes._replace(close=close)
+    return Market(**quotes._asdict(), **settings)
 
 
 def as_market(market: MarketLike) -> Market:
@@ -95,14 +99,20 @@ def _files_in(source: PathLike | Sequence[PathLike]) -> tuple[list[Path], list[s
         if not found:
             raise DataError(f"The folder {path} holds no CSV or Parquet files.")
         paths += found
+        if path.is_dir() and (skipped := _price_files(path, _UNREAD_SUFFIXES)):
+            notes.append(
+                f"Not read, being neither CSV nor Parquet: {listing(x.name for x in skipped)}."
+            )
     return paths, notes
 
 
-def _price_files(folder: Path) -> list[Path]:
+def _price_files(folder: Path, suffixes: Sequence[str] = files.SUFFIXES) -> list[Path]:
+    results = written_by_mofin(folder)
     return sorted(
         path
         for path in folder.glob("[!.~]*")
         if path.is_file()
-        and files.split_name(path)[1] in files.SUFFIXES
+        and files.split_name(path)[1] in suffixes
+        and path.name not in results
         and not path.name.lower().startswith(("readme", "license", "notes."))
     )

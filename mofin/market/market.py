@@ -113,18 +113,8 @@ class Market:
 
     def between(self, start: DateLike | None = None, end: DateLike | None = None) -> Self:
         """The bars from `start` to `end`, both included: ("2018", "2022") is five whole years."""
-        dates = self.dates
-        keep = np.ones(len(dates), dtype=bool)
-        if start is not None:
-            keep &= dates >= calendar.on_clock_of(dates, calendar.span_of(start)[0])
-        if end is not None:
-            keep &= dates <= calendar.on_clock_of(dates, calendar.span_of(end)[1])
-        if not keep.any():
-            raise DataError(
-                f"No prices from {start or 'the start'} to {end or 'the end'}: the data runs from "
-                f"{calendar.period_label(dates)}."
-            )
-        return self.bars(int(keep.argmax()), int(keep.argmax() + keep.sum()))
+        kept = calendar.positions_between(self.dates, start, end)
+        return self.bars(kept.start, kept.stop)
 
     def bars(self, start: int | None, stop: int | None) -> Self:
         """The bars at positions `start` up to, but not including, `stop`."""

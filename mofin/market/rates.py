@@ -6,11 +6,12 @@ import pandas as pd
 from mofin.core import checks
 from mofin.core.arrays import Floats
 from mofin.core.errors import DataError
-from mofin.market.calendar import date_label, infer_periods_per_year
+from mofin.market.calendar import date_label, infer_periods_per_year, local_days
 from mofin.market.tables import tidy, tidy_prices
 
 # Yahoo's Treasury indices are yields in percent, not prices.
 YIELD_TICKERS = frozenset({"^IRX", "^FVX", "^TNX", "^TYX"})
+_STALE_DAYS = 366
 _PERCENT_HINT = "Rates are annual fractions: write 0.04 for 4%."
 
 
@@ -20,8 +21,8 @@ def annual_rates(risk_free: "float | pd.Series") -> "float | pd.Series":
         rates = tidy(risk_free.to_frame()).iloc[:, 0].dropna().rename("risk_free")
         if rates.empty:
             raise DataError("The risk_free series holds no rates.")
-        if abs(rates.median()) >= 1 or np.isinf(rates).any():
-            raise ValueError(f"risk_free is typically {rates.median():g}. {_PERCENT_HINT}")
+        if (rates.abs() >= 1).mean() > 0.05 or np.isinf(rates).any():
+            raise ValueError(f"risk_free reaches {rates.abs().max():g}. {_PERCENT_HINT}")
         return rates
     rate = checks.number("risk_free", risk_free)
     if abs(rate) >= 1:
@@ -55,5 +56,11 @@ def rates_on(dates: pd.DatetimeIndex, risk_free: "float | pd.Series") -> Floats:
         raise DataError(
             f"The risk-free rate is not known as early as {date_label(dates[0])}. Start later, or "
             "give a longer series or a number."
+        )
+    longest_wait = max(2 * np.diff(local_days(known)).astype(int).max(initial=0), _STALE_DAYS)
+    if len(dates) and (dates[-1] - known[-1]).days > longest_wait:
+        raise DataError(
+            f"The risk-free rate ends on {date_label(known[-1])}, long before "
+            f"{date_label(dates[-1])}. Give a longer series, or a number."
         )
     return risk_free.to_numpy()[latest]

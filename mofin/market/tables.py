@@ -18,10 +18,10 @@ def as_tickers(labels: pd.Index) -> pd.Index:
     return tickers
 
 
-def tidy(table: pd.DataFrame) -> pd.DataFrame:
-    """A copy as floats, with distinct tickers and distinct dates in order."""
+def tidy(table: pd.DataFrame, copy: bool = True) -> pd.DataFrame:
+    """The table as floats, with distinct tickers and distinct dates in order."""
     tickers, dates = as_tickers(table.columns), as_dates(table.index)
-    result = pd.DataFrame(_numbers(table, dates), index=dates, columns=tickers, copy=False)
+    result = pd.DataFrame(_numbers(table, dates, copy), index=dates, columns=tickers, copy=False)
     if not dates.is_monotonic_increasing:
         result = result.sort_index(kind="stable")
     return result if dates.is_unique else _merge_repeated_dates(result)
@@ -50,10 +50,10 @@ def tidy_prices(table: pd.DataFrame) -> pd.DataFrame:
     return prices.dropna(how="all")
 
 
-def _numbers(table: pd.DataFrame, dates: pd.DatetimeIndex) -> np.ndarray:
+def _numbers(table: pd.DataFrame, dates: pd.DatetimeIndex, copy: bool) -> np.ndarray:
     if all(dtype.kind in "fiu" for dtype in set(table.dtypes.tolist())):
         # Column-major whatever came in, so that equal data gives equal sums to the last bit.
-        return np.array(table.to_numpy(dtype=float), order="F")
+        return np.array(table.to_numpy(dtype=float), order="F", copy=copy or None)
     values = np.empty(table.shape, order="F")
     for position, (name, cells) in enumerate(table.items()):
         text = cells if cells.dtype.kind in "fiu" else cells.astype("str").str.strip()

@@ -5,7 +5,7 @@ from mofin.objectives.batch import Batch
 from mofin.objectives.custom import Objective
 from mofin.objectives.gradient import Gradient
 from mofin.objectives.sample import Sample
-from mofin.objectives.vocabulary import VOCABULARY, ObjectiveLike, get, resolve, score
+from mofin.objectives.vocabulary import VOCABULARY, ObjectiveLike, get, needs, resolve, score
 
 __all__ = [
     "VOCABULARY",
@@ -17,6 +17,7 @@ __all__ = [
     "ObjectiveLike",
     "Sample",
     "get",
+    "needs",
     "resolve",
     "score",
 ]

@@ -19,7 +19,7 @@ RATIO = "ratio"
 
 
 class Parameter(NamedTuple):
-    """The number after the colon in "cvar:0.99", and the open range that it must lie in."""
+    """The number after the colon in "cvar:0.99", and its range: low ≤ number < high."""
 
     name: str
     default: float
@@ -56,6 +56,14 @@ class BaseObjective(ABC):
 
     def form(self, sample: Sample) -> Form | None:
         """The convex form that lets an exact solver take it, if it has one."""
+        return None
+
+    def of(self, sample: Sample, weights: Floats) -> float:
+        """The value of one portfolio."""
+        return float(self.value(Batch(sample, weights[None]))[0])
+
+    def as_ratio(self) -> "tuple[BaseObjective, BaseObjective] | None":
+        """The reward and the risk on whose frontier its best lies, if it is their ratio."""
         return None
 
     @property

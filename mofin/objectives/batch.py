@@ -60,7 +60,7 @@ class Batch:
     def variance(self) -> Floats:
         """The variance per bar, which follows the sample's covariance if it was stated."""
         if self.sample.stated_covariance is None:
-            return self.m2 * (self.bars / (self.bars - 1))
+            return self.m2 * (self.bars / (self.bars - 1) if self.bars > 1 else np.nan)
         return np.asarray(np.vecdot(self.weights, self.covariances).clip(min=0))
 
     @cached_property

@@ -46,7 +46,8 @@ class Objective(BaseObjective):
         if not callable(function) or not (gradient is None or callable(gradient)):
             raise TypeError(f"The function and gradient of {name} must be callable.")
         checks.one_of("direction", direction, ("min", "max"))
-        self.name, self.direction, self.unit, self.definition = name, direction, unit, definition
+        self.name, self.direction = name, direction
+        self.unit, self.definition = str(unit or ""), str(definition or "")
         self._function, self._gradient = function, gradient
 
     def value(self, batch: Batch) -> Floats:

@@ -27,6 +27,9 @@ class _ExcessOverRisk(BaseObjective):
             ]
         )
 
+    def as_ratio(self) -> tuple[BaseObjective, BaseObjective]:
+        return self.reward, self.risk
+
     def _excess(self, batch: Batch) -> Floats:
         return self.reward.value(batch) - batch.sample.risk_free
 

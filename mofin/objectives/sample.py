@@ -17,6 +17,8 @@ from mofin.market.gaps import shared_returns
 from mofin.market.rates import rates_on
 
 _BENCHMARK = "the benchmark"
+# Volatility as a share of the median asset's: a Treasury bill fund's, and rounding in a price.
+_CASH_LIKE, _RISKLESS = 0.05, 0.003
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,7 @@ class Sample:
     risk_free: float = 0.0  # annual
     benchmark: Floats | None = None
     traded_value: Floats | None = None
+    benchmark_name: str = "equal weight"
     notes: tuple[str, ...] = ()
 
     @classmethod
@@ -56,7 +59,7 @@ class Sample:
             returns, tickers, benchmark = returns[:, :-1], tickers[:-1], returns[:, -1]
         elif "benchmark" in needs:
             benchmark = returns.mean(axis=1)
-        return cls(
+        sample = cls(
             tickers,
             market.stated_periods_per_year or infer_periods_per_year(shared.price_dates),
             returns,
@@ -67,6 +70,9 @@ class Sample:
                 else 0.0
             ),
             benchmark=benchmark,
+            benchmark_name="equal weight"
+            if market.benchmark is None
+            else str(market.benchmark.name),
             traded_value=(
                 _median_traded_value(market, shared.price_dates, tickers)
                 if "traded_value" in needs
@@ -74,6 +80,29 @@ class Sample:
             ),
             notes=market.notes + shared.notes,
         )
+        return sample._beside_cash() if "risk_free" in needs else sample
+
+    def _beside_cash(self) -> Self:
+        """Deal with cash-like assets that beat the risk-free rate, which ratios would chase."""
+        risks, earned = self.centred.std(axis=0), self.mean * self.periods_per_year
+        risks = risks / (np.median(risks) or risks.max() or 1.0)
+        candidates = np.where(
+            (risks < _CASH_LIKE) & (earned > self.risk_free + 1e-9), earned, -np.inf
+        )
+        if np.isinf(candidates.max()) or risks.max() < _CASH_LIKE:
+            return self
+        riskless = np.where(risks < _RISKLESS, candidates, -np.inf)
+        if np.isfinite(riskless.max()):
+            # Against any lower rate, a ratio grows without limit as a portfolio nears that asset.
+            ticker, rate = self.tickers[int(riskless.argmax())], float(riskless.max())
+            note = f"{ticker} earns {rate:.2%} at no risk, so that is the risk-free rate."
+            return replace(self, risk_free=rate, notes=(*self.notes, note))
+        ticker = self.tickers[int(candidates.argmax())]
+        note = (
+            f"{ticker} is nearly riskless and earned {candidates.max():.2%} against a risk-free "
+            f"rate of {self.risk_free:.2%}, which inflates ratios. Consider risk_free={ticker!r}."
+        )
+        return replace(self, notes=(*self.notes, note))
 
     @classmethod
     def of_moments(cls, moments: Moments) -> Self:

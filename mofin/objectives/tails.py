@@ -14,7 +14,7 @@ from mofin.objectives.sample import Sample
 
 class _Tail(BaseObjective):
     direction, unit = "min", PER_BAR
-    parameter = Parameter("level", 0.95, 0.0, 1.0)
+    parameter = Parameter("level", 0.95, 0.5, 1.0)
 
     def tail(self, bars: int) -> float:
         """How many bars lie beyond the level. Rounded, since (1 − 0.95)·100 exceeds 5."""
@@ -47,8 +47,7 @@ class ConditionalValueAtRisk(_Tail):
     definition = "The mean loss in the worst 1 − level of bars"
 
     def value(self, batch: Batch) -> Floats:
-        worst, tail = self.worst(batch), self.tail(batch.bars)
-        return np.asarray(((worst.shape[1] - tail) * worst[:, -1] - worst.sum(axis=1)) / tail)
+        return mean_loss(self.worst(batch), self.tail(batch.bars))
 
     def gradient(self, batch: Batch) -> Gradient:
         series, tail = batch.series, self.tail(batch.bars)
@@ -74,6 +73,11 @@ class MaxDrawdown(BaseObjective):
         peak = np.where(until_trough & (falls == 0), bars, -1).max(axis=1, keepdims=True)
         left = 1 - falls.max(axis=1, keepdims=True)
         return Gradient(series=(until_trough & (bars > peak)) * -left / batch.growth)
+
+
+def mean_loss(worst: Floats, tail: float) -> Floats:
+    """The mean loss over `tail` bars, from the ⌈tail⌉ lowest returns with the highest last."""
+    return np.asarray(((worst.shape[-1] - tail) * worst[..., -1] - worst.sum(axis=-1)) / tail)
 
 
 def drawdowns(growth: Floats) -> Floats:

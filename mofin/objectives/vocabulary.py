@@ -1,6 +1,6 @@
 """Objectives by name."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -58,6 +58,8 @@ def get(objective: ObjectiveLike) -> BaseObjective:
 
 def resolve(objectives: ObjectiveLike | Iterable[ObjectiveLike]) -> list[BaseObjective]:
     """Distinct objectives from a list, or from names joined by commas."""
+    if isinstance(objectives, Mapping | set):
+        raise TypeError("Give objectives as a list. Each has its own direction.")
     if isinstance(objectives, str):
         objectives = [name for name in objectives.split(",") if name.strip()]
     listed = [objectives] if isinstance(objectives, BaseObjective) else objectives
@@ -66,6 +68,11 @@ def resolve(objectives: ObjectiveLike | Iterable[ObjectiveLike]) -> list[BaseObj
         if any(_same(objective, earlier) for earlier in found[:position]):
             raise ValueError(f"The objective {objective.name} is listed twice.")
     return found
+
+
+def needs(objectives: Iterable[BaseObjective]) -> set[str]:
+    """Everything that these objectives read from a sample."""
+    return {need for objective in objectives for need in objective.needs}
 
 
 def score(objectives: Sequence[BaseObjective], batch: Batch) -> Floats:
@@ -78,7 +85,7 @@ def _setting(kind: type[BaseObjective], typed: str) -> float:
         raise ValueError(f"{kind.name} takes no parameter, and was given {typed!r}.")
     name, default, low, high = kind.parameter
     try:
-        if low < float(typed) < high:
+        if low <= float(typed) < high and np.isfinite(float(typed)):
             return float(typed)
     except ValueError:
         pass

@@ -74,6 +74,13 @@ def evolve(
             eliminate_duplicates=False,
         )
     else:
+        directions = getattr(algorithm, "ref_dirs", None)
+        if ".soo." in type(algorithm).__module__ or (
+            directions is not None and directions.shape[1] != search.objective_count
+        ):
+            raise ValueError(
+                f"This algorithm is not set up for {search.objective_count} objectives."
+            )
         algorithm = _with_repair(algorithm, _Repair(search))
     algorithm.setup(problem, termination=("n_gen", generations + 1), seed=seed).run()
     return problem.archive

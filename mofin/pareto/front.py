@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mofin.core import checks, store
-from mofin.core.files import PathLike
+from mofin.core.files import PathLike, write_files
 from mofin.core.text import counted, listing
 from mofin.pareto import indicators
 from mofin.pareto.axis import Axis, position
@@ -34,6 +34,9 @@ class Front:
         baselines: Scores of plain alternatives, such as equal weight.
         components: Scores of what solutions are made of, such as single assets.
         returns, baseline_returns: Returns by date of each solution and baseline.
+        holdout, holdout_baselines: The same rows' scores on later bars, which took no part in
+            the search.
+        holdout_returns: Returns on those bars: a column per solution, and then per baseline.
         kind: What one solution is called.
         facts: How the front was made.
         notes: What a reader should know before trusting it.
@@ -49,6 +52,9 @@ class Front:
     components: pd.DataFrame | None = None
     returns: pd.DataFrame | None = None
     baseline_returns: pd.DataFrame | None = None
+    holdout: pd.DataFrame | None = None
+    holdout_baselines: pd.DataFrame | None = None
+    holdout_returns: pd.DataFrame | None = None
     kind: str = "solution"
     facts: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -126,11 +132,13 @@ class Front:
 
     def save(self, folder: PathLike) -> None:
         """Save as JSON and arrays, with CSV copies of the main tables for other programs."""
-        store.save(folder, self.files())
+        write_files(folder, _FORMAT.name, self.files())
 
     def files(self) -> dict[str, bytes]:
         """What `save` writes, by file name."""
         exports = {"scores": self.scores, "solutions": self.solutions, "details": self.details}
+        if self.holdout is not None:
+            exports["holdout"] = self.holdout
         content = {part.name: getattr(self, part.name) for part in fields(self)}
         return store.csv_files(exports) | _FORMAT.encode(content)
 

@@ -44,12 +44,27 @@ def front_table(front: Front, rows: Sequence[int], title: str = "", most_parts: 
         [
             str(front.scores.index[row]),
             *scores_text(front, front.scores.iloc[row]),
+            *([] if front.holdout is None else scores_text(front, front.holdout.iloc[row])),
             ", ".join(f"{name} {text}" for name, _, text in parts(front, row, most_parts)),
         ]
         for row in rows
     ]
-    header = ["#", *front.directions, "largest weights" if _weighted(front) else front.kind]
+    later = [] if front.holdout is None else [f"holdout {name}" for name in front.directions]
+    header = ["#", *front.directions, *later, "largest weights" if _weighted(front) else front.kind]
     return Table(title, header, cells, words=(0, len(header) - 1))
+
+
+def baseline_rows(front: Front) -> list[list[str]]:
+    """The baselines, as further rows of `front_table`."""
+    rows = []
+    for name, scores in _or_empty(front, front.baselines).iterrows():
+        later = (
+            []
+            if front.holdout_baselines is None
+            else scores_text(front, front.holdout_baselines.loc[[name]].iloc[0])
+        )
+        rows.append(["", *scores_text(front, scores), *later, str(name)])
+    return rows
 
 
 def scores_text(front: Front, scores: pd.Series) -> list[str]:
@@ -76,6 +91,8 @@ def _name(front: Front, label: Hashable) -> str:
 def _position(front: Front, chosen: pd.Series | None) -> int:
     if not len(front):
         raise InfeasibleError("This front is empty, so there is nothing to show.")
+    if not (chosen is None or isinstance(chosen, pd.Series)):
+        raise TypeError("chosen must be a row of solutions, such as front.choose() gives.")
     return front.scores.index.tolist().index((front.choose() if chosen is None else chosen).name)
 
 
@@ -84,39 +101,45 @@ def _or_empty(front: Front, table: pd.DataFrame | None) -> pd.DataFrame:
 
 
 def _tradeoffs(front: Front) -> Tradeoffs:
+    def named(scores: pd.DataFrame) -> pd.DataFrame:
+        return scores.rename(index=lambda label: _name(front, label))
+
     return Tradeoffs(
         [Dimension(axis.name, axis.direction, axis.unit) for axis in front.objectives],
-        front.scores.rename(index=lambda label: _name(front, label)),
+        named(front.scores),
         _or_empty(front, front.baselines),
         _or_empty(front, front.components),
         joined=front.exact,
+        later=None
+        if front.holdout is None
+        else (named(front.holdout), _or_empty(front, front.holdout_baselines)),
     )
 
 
 def _explorer(front: Front, chosen: pd.Series | None) -> Explorer:
     selected, tradeoffs = _position(front, chosen), _tradeoffs(front)
+    table = front_table(front, range(len(front)), f"All {front.kind}s", most_parts=6)
     points: list[dict[str, Any]] = [
         {
             "name": _name(front, label),
-            "highlight": tradeoffs.coordinates(scores.to_numpy(float)[None]),
-            "scores": scores_text(front, scores),
+            "highlight": tradeoffs.highlight(row),
+            "scores": cells[1:-1],
             "parts": parts(front, row, len(front.solutions.columns)),
         }
-        for row, (label, scores) in enumerate(front.scores.iterrows())
+        for row, (label, cells) in enumerate(zip(front.scores.index, table.rows, strict=True))
     ]
-    baselines = _or_empty(front, front.baselines)
-    columns = [scores_text(front, scores) for _, scores in baselines.iterrows()]
+    baselines = baseline_rows(front)
     return Explorer(
         Chart(
             "Trade-offs",
             tradeoffs.figure(selected),
             f"Click a point, or a row of the table below, to see that {front.kind}.",
         ),
-        front_table(front, range(len(front)), f"All {front.kind}s", most_parts=6),
+        table,
         Table(
             "",
-            ["", "selected", *map(str, baselines.index)],
-            [[name, "", *rest] for name, *rest in zip(front.directions, *columns, strict=True)],
+            ["", "selected", *(row[-1] for row in baselines)],
+            [[name, "", *rest] for name, *rest in zip(table.header, *baselines, strict=True)][1:-1],
         ),
         points,
         selected,
@@ -131,16 +154,19 @@ def _history(front: Front, points: list[dict[str, Any]], selected: int) -> Chart
         return None
     dates = int(np.clip(_MOST_CURVE_VALUES // len(front), 100, 1000))
 
-    def wealth(returns: pd.DataFrame) -> pd.DataFrame:
-        return series.evenly_thinned((returns + 1).clip(lower=0).cumprod(), dates)
-
-    curves = wealth(front.returns)
-    for point, (_, curve) in zip(points, curves.items(), strict=True):
+    returns = pd.concat([front.returns, front.baseline_returns], axis=1)
+    if front.holdout_returns is not None:
+        returns = pd.concat([returns, front.holdout_returns.set_axis(returns.columns, axis=1)])
+    wealth = series.evenly_thinned((returns + 1).clip(lower=0).cumprod(), dates)
+    for point, (_, curve) in zip(points, wealth.items(), strict=False):
         point["curve"] = style.numbers(curve, 5)
-    others = (
-        curves.iloc[:, :0] if front.baseline_returns is None else wealth(front.baseline_returns)
-    )
+    others = wealth.iloc[:, len(front) :]
     colours = [*style.OTHERS[: others.shape[1]], style.HIGHLIGHT]
-    table = others.assign(selected=curves.iloc[:, selected])
+    table = others.assign(selected=wealth.iloc[:, selected])
     figure = series.lines(table, colours, "growth of 1 (log scale)", **style.LOG_SCALE)
-    return Chart("Wealth", figure, "On the same bars as the scores.")
+    if front.holdout_returns is None:
+        return Chart("Wealth", figure, "On the same bars as the scores.")
+    series.shade(figure, front.returns.index[-1], returns.index[-1], "holdout")
+    return Chart(
+        "Wealth", figure, "The unshaded bars chose the portfolios, and the shaded ones judge them."
+    )

@@ -1,6 +1,16 @@
-"""Efficient frontiers of portfolios."""
+"""Efficient frontiers of portfolios, and strategies that trade them."""
 
+from mofin.backtesting.baselines import BuyAndHold, ConstantMix, EqualWeight, InverseVolatility
 from mofin.portfolio.constraints import Constraints
 from mofin.portfolio.frontiers import frontier
+from mofin.portfolio.rebalance import Rebalance
 
-__all__ = ["Constraints", "frontier"]
+__all__ = [
+    "BuyAndHold",
+    "ConstantMix",
+    "Constraints",
+    "EqualWeight",
+    "InverseVolatility",
+    "Rebalance",
+    "frontier",
+]

@@ -1,6 +1,7 @@
 """What a portfolio may hold, in the user's terms."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 
 from mofin.core import checks
 from mofin.core.arrays import Floats
+from mofin.core.errors import InfeasibleError
 from mofin.core.text import listing, suggestion
 from mofin.portfolio.region import Region
 
@@ -37,10 +39,19 @@ class Constraints:
 
     def __post_init__(self) -> None:
         for name in _DEFAULT_BOUNDS:
-            bound = getattr(self, name)
-            for value in dict(bound).values() if hasattr(bound, "keys") else [bound]:
+            for value in _values(getattr(self, name)):
                 if abs(checks.number(name, value)) > _LARGEST_BOUND:
                     raise ValueError(f"{name} is {value}. Weights are fractions: 0.2 means 20%.")
+        if (
+            isinstance(self.max_weight, float | int)
+            and self.max_weight > 1
+            and min(_values(self.min_weight), default=0) >= 0
+        ):
+            raise ValueError(
+                f"max_weight is {self.max_weight:g}. Weights are fractions: 0.2 means 20%."
+            )
+        if not all(isinstance(group, Hashable) for group in self._group_of().values()):
+            raise TypeError("groups gives each ticker's group, as in {'AAPL': 'Tech'}.")
         for group in self.group_limits or {}:
             self._limits_of(group)
 
@@ -53,6 +64,11 @@ class Constraints:
         known = tickers if known is None else known
         if names and not known.isin(list(group_of)).any():
             raise ValueError(f"groups names none of the tickers ({listing(known)}).")
+        # A list of sectors may name far more tickers than the data, but not misspell one of them.
+        spellings = {_folded(ticker): ticker for ticker in group_of} if names else {}
+        for ticker in self.ungrouped(known):
+            if typed := spellings.get(_folded(ticker)):
+                raise ValueError(f"groups names {typed!r}, and the data calls it {ticker!r}.")
         return Region(
             tickers,
             lower=self._per_asset("min_weight", tickers, known),
@@ -62,6 +78,11 @@ class Constraints:
             group_lower=limits[:, 0].copy(),
             group_upper=limits[:, 1].copy(),
         )
+
+    def ungrouped(self, tickers: pd.Index) -> list[str]:
+        """Those that `groups` leaves out, if any group is limited."""
+        group_of = self._group_of()
+        return [x for x in tickers.tolist() if x not in group_of] if self.group_limits else []
 
     def describe(self) -> str:
         """The limits in a line, for a page."""
@@ -106,4 +127,16 @@ class Constraints:
             raise ValueError(
                 f"{name} names {listing(unknown)}, not in the data. {suggestion(unknown[0], known)}"
             )
+        if name == "min_weight" and (
+            owed := [t for t, x in by_ticker.items() if x > 0 and t not in tickers]
+        ):
+            raise InfeasibleError(f"min_weight asks for {listing(owed)}, with too short a history.")
         return np.array([by_ticker.get(ticker, _DEFAULT_BOUNDS[name]) for ticker in tickers])
+
+
+def _values(bound: Bound) -> list[float]:
+    return [x for _, x in bound.items()] if hasattr(bound, "items") else [bound]
+
+
+def _folded(ticker: str) -> str:
+    return re.sub(r"[\W_]", "", ticker).upper()

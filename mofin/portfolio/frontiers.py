@@ -11,11 +11,13 @@ from mofin.core.arrays import Floats
 from mofin.core.errors import DataError
 from mofin.core.text import listing
 from mofin.market import MarketLike, Moments, as_market
+from mofin.market.calendar import DateLike
 from mofin.market.gaps import MISSING_POLICIES
-from mofin.objectives import VOCABULARY, BaseObjective, ObjectiveLike, Sample, resolve
+from mofin.objectives import VOCABULARY, BaseObjective, ObjectiveLike, Sample, needs, resolve
 from mofin.pareto import Front
 from mofin.portfolio.constraints import Constraints
 from mofin.portfolio.exact import convex_problem
+from mofin.portfolio.holdout import later_sample, split
 from mofin.portfolio.region import Region
 from mofin.portfolio.results import Solved, portfolio_front
 
@@ -30,6 +32,7 @@ def frontier(
     points: int = 100,
     constraints: Constraints | None = None,
     holdings: "Mapping[str, float] | pd.Series | None" = None,
+    holdout: "float | DateLike | None" = None,
     method: Any = "auto",
     missing: str | None = None,
     effort: float = 1.0,
@@ -43,6 +46,8 @@ def frontier(
         points: The most portfolios to return. A front that is a single point has one.
         constraints: Limits on weights. Long-only and fully invested unless given.
         holdings: Your current weights by ticker, which are scored beside the front.
+        holdout: Keep this fraction of the last bars, or those from this date on, out of the fit,
+            and score the same portfolios on them as `front.holdout`.
         method: "exact" for return against one convex risk, "nsga2" for anything, "auto" for
             exact where possible, or a pymoo algorithm.
         missing: What to do about short histories: "error", "drop" those tickers or "trim" those
@@ -54,15 +59,25 @@ def frontier(
     points = checks.whole_number("points", points, 2, limits.MAX_POINTS)
     effort = checks.positive("effort", effort, limits.MAX_EFFORT)
     seed = checks.whole_number("seed", seed, 0)
-    if constraints is None:
-        constraints = Constraints()
-    elif not isinstance(constraints, Constraints):
-        raise TypeError("constraints must be a mofin.Constraints(...).")
-    sample, universe = _sample(market, chosen, missing)
+    constraints = checked_constraints(constraints)
+    if missing is not None:
+        checks.one_of("missing", missing, MISSING_POLICIES)
+    later = None
+    if isinstance(market, Moments):
+        sample, universe = _sample_of_moments(market, chosen, holdout), market.mean.index
+    else:
+        prices = as_market(market)
+        fitting, rest = (prices, None) if holdout is None else split(prices, holdout)
+        sample, universe = Sample.of_market(fitting, needs(chosen), missing), prices.close.columns
+        if rest is not None:
+            later = later_sample(rest, sample, needs(chosen), missing)
     region = constraints.compile(sample.tickers, universe)
     held = None if holdings is None else _aligned(holdings, sample.tickers)
     solved = solve(chosen, sample, region, method, points, effort, seed)
-    return portfolio_front(chosen, sample, solved, held, constraints.describe())
+    front = portfolio_front(chosen, sample, solved, held, constraints.describe(), later)
+    if loose := constraints.ungrouped(sample.tickers):
+        front.notes.append(f"In no group, and so under no group limit: {listing(loose)}.")
+    return front
 
 
 def frontier_objectives(objectives: ObjectiveLike | Iterable[ObjectiveLike]) -> list[BaseObjective]:
@@ -73,6 +88,13 @@ def frontier_objectives(objectives: ObjectiveLike | Iterable[ObjectiveLike]) -> 
             f"A frontier takes 2 to {limits.MAX_OBJECTIVES} objectives, not {len(chosen)}."
         )
     return chosen
+
+
+def checked_constraints(constraints: Constraints | None) -> Constraints:
+    """The constraints, or the default ones."""
+    if constraints is not None and not isinstance(constraints, Constraints):
+        raise TypeError("constraints must be a mofin.Constraints(...).")
+    return constraints or Constraints()
 
 
 def solve(
@@ -111,23 +133,18 @@ def solve(
     return Solved(region.tidy(weights), False, f"{name}, seed {seed}")
 
 
-def _sample(
-    market: MarketLike | Moments, objectives: Sequence[BaseObjective], missing: str | None
-) -> tuple[Sample, pd.Index]:
-    """The sample, and every ticker that was given, dropped ones too."""
-    if missing is not None:
-        checks.one_of("missing", missing, MISSING_POLICIES)
-    if not isinstance(market, Moments):
-        prices = as_market(market)
-        needs = {need for objective in objectives for need in objective.needs}
-        return Sample.of_market(prices, needs, missing), prices.close.columns
+def _sample_of_moments(
+    moments: Moments, objectives: Sequence[BaseObjective], holdout: object
+) -> Sample:
+    if holdout is not None:
+        raise DataError("A holdout needs prices, and Moments have none.")
     if unmet := [objective.name for objective in objectives if "history" in objective.needs]:
         enough = [name for name, kind in VOCABULARY.items() if "history" not in kind.needs]
         raise DataError(
             f"Moments are not enough for {listing(unmet)}: give prices, or choose from "
             f"{listing(enough)}."
         )
-    return Sample.of_moments(market), market.mean.index
+    return Sample.of_moments(moments)
 
 
 def _aligned(holdings: "Mapping[str, float] | pd.Series", tickers: pd.Index) -> Floats:
@@ -139,6 +156,6 @@ def _aligned(holdings: "Mapping[str, float] | pd.Series", tickers: pd.Index) -> 
             if str(ticker) not in tickers:
                 raise DataError(f"holdings has {ticker}, which is not among the assets.")
             weights[tickers.get_loc(str(ticker))] += weight
-    if np.abs(weights).sum() > 10:
+    if weights.sum() > 2 or np.abs(weights).sum() > 10:
         raise ValueError("holdings are weights, such as 0.2 for 20%, not shares or money.")
     return weights

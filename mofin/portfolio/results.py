@@ -10,7 +10,7 @@ from mofin.core.arrays import Floats
 from mofin.core.errors import DataError
 from mofin.core.text import counted, listing
 from mofin.market.calendar import period_label
-from mofin.objectives import BaseObjective, Batch, Sample, score
+from mofin.objectives import BaseObjective, Batch, Sample, needs, score
 from mofin.pareto import Axis, Front
 from mofin.pareto.indicators import undominated
 
@@ -37,6 +37,7 @@ def portfolio_front(
     solved: Solved,
     holdings: Floats | None,
     constraints: str,
+    later: Sample | None = None,
 ) -> Front:
     """Score the weights, and order them by the first objective."""
     size = len(sample.tickers)
@@ -51,12 +52,13 @@ def portfolio_front(
         raise DataError(_undefined(objectives, scores))
     rows = rows[np.argsort(scores[rows, 0], kind="stable")]
     weights, names = solved.weights[rows], pd.Index([objective.name for objective in objectives])
-    given = sample.history is None
+    given, read = sample.history is None, needs(objectives)
+    gross = np.abs(weights).sum(axis=1)
 
     def returns(part: Floats, columns: list[str] | None = None) -> pd.DataFrame:
         return pd.DataFrame(part.T, index=sample.dates, columns=columns, copy=False)
 
-    return Front(
+    front = Front(
         pd.DataFrame(scores[rows], columns=names),
         pd.DataFrame(weights, columns=sample.tickers, copy=False),
         [axis._replace(unit="as given") if given else axis for axis in axes_of(objectives)],
@@ -64,6 +66,7 @@ def portfolio_front(
             {
                 "assets": (np.abs(weights) >= _HELD).sum(axis=1),
                 "largest_weight": weights.max(axis=1),
+                "gross_exposure": gross,
             }
         ),
         exact=solved.exact,
@@ -75,11 +78,33 @@ def portfolio_front(
         facts={
             "Data": _describe(sample),
             "Constraints": constraints,
+            **({"Risk-free rate": f"{sample.risk_free:.2%}"} if "risk_free" in read else {}),
+            **({"Benchmark": sample.benchmark_name} if "benchmark" in read else {}),
             "Method": solved.method
             + ("; every point is a proven optimum" if solved.exact else "; not proven optimal"),
         },
-        notes=[*sample.notes, *([] if given else _cautions(sample))],
+        notes=[*sample.notes, *([] if given else _cautions(sample, later))],
     )
+    if gross.max() > 1 + 1e-6:
+        front.notes.append(f"Long plus short positions reach {gross.max():.2f} times the capital.")
+    if not given and (ruined := int((batch.series[rows] <= -1).any(axis=1).sum())):
+        front.notes.append(f"{ruined} of these portfolios would have lost everything in one bar.")
+    if later is not None:
+        _score_holdout(front, objectives, later, baselines)
+    return front
+
+
+def _score_holdout(
+    front: Front, objectives: Sequence[BaseObjective], later: Sample, baselines: dict[str, Floats]
+) -> None:
+    batch = Batch(later, np.vstack([front.solutions.to_numpy(), *baselines.values()]))
+    scores = pd.DataFrame(score(objectives, batch), columns=front.scores.columns)
+    returns, count = pd.DataFrame(batch.series.T, later.dates), len(front)
+    front.holdout = scores.iloc[:count]
+    front.holdout_baselines = scores.iloc[count:].set_axis(list(baselines))
+    front.holdout_returns = returns.set_axis([*map(str, range(count)), *baselines], axis=1)
+    front.facts["Holdout"] = _describe(later).partition(", ")[2]
+    front.notes += [f"Holdout: {note}" for note in later.notes]
 
 
 class _SingleAssets(Batch):
@@ -106,14 +131,19 @@ def _describe(sample: Sample) -> str:
         return f"{assets}, with means and covariance as given"
     return (
         f"{assets}, {counted(len(sample.dates), 'return')} from {period_label(sample.dates)}, "
-        f"{sample.periods_per_year:,.5g} bars a year"
+        f"{round(sample.periods_per_year, 1):,.10g} bars a year"
     )
 
 
-def _cautions(sample: Sample) -> list[str]:
+def _cautions(sample: Sample, later: Sample | None) -> list[str]:
     cautions = [
         "In sample: the same bars chose these portfolios and scored them, rebalanced every bar at "
-        "no cost. Expect worse on later bars, above all for return."
+        "no cost. "
+        + (
+            "Expect worse on later bars, above all for return."
+            if later is None
+            else "Only the holdout scores come from later bars, which the fit never saw."
+        )
     ]
     bars, assets = sample.returns.shape
     if bars < 2 * assets:
@@ -125,5 +155,5 @@ def _undefined(objectives: Sequence[BaseObjective], scores: Floats) -> str:
     never = [o.name for o, x in zip(objectives, scores.T, strict=True) if not np.isfinite(x).all()]
     return (
         f"No allowed portfolio has a finite {listing(never or (o.name for o in objectives))}. "
-        "Ratios, skewness and kurtosis are undefined for prices that carry no risk."
+        "Your own function may give NaN; ratios and shape are undefined where there is no risk."
     )

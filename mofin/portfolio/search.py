@@ -1,6 +1,7 @@
 """Frontiers with no convex form: NSGA-II, with gradient descent as its mutation."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -23,6 +24,7 @@ _JITTER = (0.3, 0.03)
 _FAR = 10  # an anchor this high means that the objective does not matter
 _BLOCK = 500
 _EDGE_POINTS = 5
+_MOST_SHORTABLE = 150  # with shorts every asset is held, and exact solves grow slow
 
 
 def search(
@@ -86,10 +88,15 @@ class PortfolioSearch(Search):
 
     def _exact_edges(self) -> Iterator[Floats]:
         """Where two of the objectives have an exact frontier, a few of its points."""
-        if self.lower.min() >= 0:  # with shorts every asset is held, and solving costs too much
-            for pair in combinations(self._objectives, 2):
-                if problem := convex_problem(pair, self._sample, self._region):
-                    yield from (optimum.weights for optimum in problem.sweep(_EDGE_POINTS))
+        if self.lower.min() < 0 and len(self.lower) > _MOST_SHORTABLE:
+            return
+        for pair in combinations(self._objectives, 2):
+            if problem := convex_problem(pair, self._sample, self._region):
+                yield from (optimum.weights for optimum in problem.sweep(_EDGE_POINTS))
+        for ratio in self._objectives:
+            if problem := convex_problem(ratio.as_ratio() or (), self._sample, self._region):
+                yield from (optimum.weights for optimum in problem.sweep(_EDGE_POINTS))
+                yield problem.peak(partial(ratio.of, self._sample)).weights
 
     def breed(
         self, population: Floats, archive: Archive, progress: float, rng: np.random.Generator
@@ -109,6 +116,9 @@ class PortfolioSearch(Search):
         children[:explorers] += rng.random((explorers, 1)) * (mates - children[:explorers])
         strides = np.full(self._members, shrunk(_STRIDE, progress))
         strides[:explorers] = _STRIDE[0]
+        # A front that huddles around a cash fund needs steps as small as itself.
+        reach = min(float(np.linalg.norm(np.ptp(archive.solutions, axis=0))), 1.0)
+        strides[explorers // 2 :] *= reach or 1.0
         # Few points are undominated on two objectives, so all those passed on the way can be kept.
         # That matters on a rough objective such as VaR, whose best points are stumbled upon.
         trail = Archive(len(self.lower), 2) if self.objective_count == 2 else None

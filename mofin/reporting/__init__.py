@@ -1,6 +1,17 @@
 """Figures and offline HTML pages, made from plain tables."""
 
-from mofin.reporting.blocks import Block, Chart, Explorer, Facts, Notes, Page, Table
+from mofin.reporting.blocks import Block, Chart, Explorer, Facts, Notes, Page, Row, Table
 from mofin.reporting.html import render, write_page
 
-__all__ = ["Block", "Chart", "Explorer", "Facts", "Notes", "Page", "Table", "render", "write_page"]
+__all__ = [
+    "Block",
+    "Chart",
+    "Explorer",
+    "Facts",
+    "Notes",
+    "Page",
+    "Row",
+    "Table",
+    "render",
+    "write_page",
+]

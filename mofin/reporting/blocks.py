@@ -60,7 +60,15 @@ class Explorer:
     history: Chart | None
 
 
-Block = Facts | Notes | Table | Chart | Explorer
+@dataclass(frozen=True)
+class Row:
+    """Two blocks side by side, where the screen is wide enough."""
+
+    blocks: Sequence[Table | Chart]
+    wide_first: bool = False
+
+
+Block = Facts | Notes | Table | Chart | Row | Explorer
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,8 @@ from importlib.resources import files
 from pathlib import Path
 
 from mofin.core.errors import OverwriteError
-from mofin.core.files import PathLike, write_atomically
+from mofin.core.files import PathLike, is_page, write_atomically
 from mofin.reporting.blocks import Page
-
-_SIGNATURE = b'<meta name="generator" content="mofin">'
 
 
 def render(page: Page) -> bytes:
@@ -29,13 +27,7 @@ def render(page: Page) -> bytes:
 def write_page(path: PathLike, page: Page) -> Path:
     """Write a page, over an earlier page if need be but never over anything else."""
     target = Path(path).expanduser()
-    if target.is_dir() or (target.exists() and _is_foreign(target)):
+    if target.is_dir() or (target.exists() and target.stat().st_size and not is_page(target)):
         raise OverwriteError(f"{target} exists and is not a mofin page. Choose another file name.")
     write_atomically(target, render(page))
     return target
-
-
-def _is_foreign(path: Path) -> bool:
-    with path.open("rb") as file:
-        start = file.read(300)
-    return bool(start) and _SIGNATURE not in start

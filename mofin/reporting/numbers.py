@@ -25,6 +25,8 @@ def show(value: object, unit: str = "") -> str:
         return "n/a" if math.isnan(value) else str(value)
     if is_fraction(unit):
         return f"{value * 100:z.3g}%" if 1e-8 < abs(value) < 1e-3 else f"{value:z,.2%}"
+    if unit == "money":
+        return f"{value:z,.0f}" if abs(value) >= 1000 else f"{value:z.2f}"
     for size, suffix in _SUFFIXES:
         if size <= abs(value) < 1000 * size:
             return f"{value / size:.4g}{suffix}"

@@ -9,11 +9,20 @@ from numpy.typing import ArrayLike
 from mofin.reporting.numbers import is_fraction
 
 INK, MUTED, GRID = "#1c2530", "#8a94a0", "#e8ebef"
-MAIN, HIGHLIGHT = "#1f6feb", "#e8590c"
-OTHERS = ("#12866f", "#9c36b5", "#b08800", "#5c6773", "#c2255c", "#0c8599")
+MAIN, HIGHLIGHT, HOLDOUT = "#1f6feb", "#e8590c", "#9c36b5"
+OTHERS = ("#12866f", "#b08800", "#9c36b5", "#5c6773", "#c2255c", "#0c8599")
+MANY = (
+    *("#4e79a7", "#f28e2b", "#59a14f", "#e15759", "#76b7b2", "#edc948", "#b07aa1"),
+    *("#ff9da7", "#9c755f", "#a0cbe8", "#8cd17d", "#d4a6c8", "#d0d4d9", "#8a94a0"),
+)
 SCALE = [[0, "#9ec5fe"], [0.5, MAIN], [1, "#0a2a66"]]
 
-LOG_SCALE: dict[str, Any] = {"type": "log", "tickformat": ",.3~f", "minorloglabels": "complete"}
+LOG_SCALE: dict[str, Any] = {
+    "type": "log",
+    "tickformat": ",.3~f",
+    "minorloglabels": "complete",
+    "nticks": 5,
+}
 
 
 def label(text: object) -> str:
@@ -30,7 +39,12 @@ def numbers(values: ArrayLike, digits: int = 6) -> list[float | None]:
 def axis(title: str = "", unit: str = "", **extra: Any) -> dict[str, Any]:
     """An axis that shows fractions as percentages."""
     ticks = {"tickformat": ",.3~%", "hoverformat": ",.2%"} if is_fraction(unit) else {}
-    lines = {"gridcolor": GRID, "zerolinecolor": "#c9cfd6", "exponentformat": "B"}
+    lines = {
+        "gridcolor": GRID,
+        "zerolinecolor": "#c9cfd6",
+        "exponentformat": "B",
+        "automargin": True,
+    }
     return {"title": {"text": label(title)}, **lines, **ticks, **extra}
 
 

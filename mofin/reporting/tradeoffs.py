@@ -33,7 +33,8 @@ class Dimension(NamedTuple):
 class Tradeoffs:
     """A scatter for two objectives, a 3-D scatter for three, and parallel coordinates beyond.
 
-    Tables have a column per dimension. Baselines and components are drawn for scale.
+    Tables have a column per dimension. Baselines and components are drawn for scale. `later` has
+    the scores of the same points and baselines on a holdout.
     """
 
     def __init__(
@@ -43,11 +44,13 @@ class Tradeoffs:
         baselines: pd.DataFrame,
         components: pd.DataFrame,
         joined: bool,
+        later: tuple[pd.DataFrame, pd.DataFrame] | None = None,
     ) -> None:
         self._dimensions, self._joined = dimensions, joined
         self._points, self._baselines, self._components = points, baselines, components
         self._parallel = len(dimensions) not in (2, 3)
-        shown = pd.concat([points, baselines]).replace([np.inf, -np.inf], np.nan)
+        self._later = later
+        shown = pd.concat([points, baselines, *(later or ())]).replace([np.inf, -np.inf], np.nan)
         self._low, self._high = shown.min().to_numpy(float), shown.max().to_numpy(float)
         # The first objective rises up the page, unless it is a risk set against a reward.
         order = [*range(1, len(dimensions)), 0]
@@ -55,17 +58,37 @@ class Tradeoffs:
 
     def figure(self, selected: int) -> Figure:
         """The figure, whose last trace marks the selected point."""
-        front = self._lines() if self._parallel else [self._scatter()]
+        front = self._front(self._points, "in sample" if self._later else "frontier", style.MAIN)
         marks = [
             self._trace(self._baselines.iloc[[row]], name, colour, size=11, symbol="diamond")
             for (row, name), colour in zip(enumerate(self._baselines.index), cycle(style.OTHERS))
         ]
+        if self._later:
+            front += self._front(self._later[0], "holdout", style.HOLDOUT)
+            marks += [
+                self._trace(
+                    self._later[1].iloc[[row]],
+                    f"{name}, holdout",
+                    colour,
+                    size=11,
+                    symbol="square",
+                )
+                for (row, name), colour in zip(enumerate(self._later[1].index), cycle(style.OTHERS))
+            ]
         highlight = self._trace(self._points.iloc[[selected]], "selected", style.HIGHLIGHT, size=13)
-        highlight |= {"hoverinfo": "skip", "hovertext": None}
+        highlight |= {"hoverinfo": "skip", "hovertext": None, **self.highlight(selected)}
         data = [*self._scale_marks(), *front, *marks, highlight]
         return {"data": data, "layout": self._layout()}
 
-    def coordinates(self, scores: Floats) -> dict[str, list[float | None]]:
+    def highlight(self, row: int) -> dict[str, list[float | None]]:
+        """Where one point is marked, in sample and on any holdout."""
+        places = self._coordinates(self._points.to_numpy(float)[[row]])
+        if self._later:
+            later = self._coordinates(self._later[0].to_numpy(float)[[row]])
+            places = {axis: [*places[axis], None, *later[axis]] for axis in places}
+        return places
+
+    def _coordinates(self, scores: Floats) -> dict[str, list[float | None]]:
         """Where rows of scores are drawn."""
         if not self._parallel:
             return {
@@ -89,7 +112,7 @@ class Tradeoffs:
             "type": "scatter3d" if spatial else "scatter",
             "mode": "lines+markers" if self._parallel else "markers",
             "name": style.label(name),
-            **self.coordinates(table.to_numpy(float)),
+            **self._coordinates(table.to_numpy(float)),
             "marker": {"color": colour, "size": size * (0.6 if spatial else 1), **marker},
             "line": {"color": colour, "width": 3},
             "hoverinfo": "text",
@@ -101,28 +124,28 @@ class Tradeoffs:
         lines = [style.label(f"{d.name}: {show(x, d.unit)}") for d, x in pairs]
         return "<br>".join([f"<b>{style.label(name)}</b>", *lines])
 
-    def _scatter(self) -> dict[str, Any]:
-        trace = self._trace(self._points, "frontier", style.MAIN, size=7)
-        trace["customdata"] = list(range(len(self._points)))
-        if len(self._dimensions) == 3:
+    def _front(self, points: pd.DataFrame, name: str, colour: str) -> list[dict[str, Any]]:
+        if self._parallel:
+            return self._lines(points, name, colour)
+        trace = self._trace(points, name, colour, size=7)
+        trace["customdata"] = list(range(len(points)))
+        if len(self._dimensions) == 3 and not self._later:
             trace["marker"] |= {"color": trace["z"], "colorscale": style.SCALE}
         elif self._joined:
-            trace |= {"mode": "lines+markers", "line": {"color": style.MAIN, "width": 1}}
-        return trace
+            trace |= {"mode": "lines+markers", "line": {"color": colour, "width": 1}}
+        return [trace]
 
-    def _lines(self) -> list[dict[str, Any]]:
-        rows = np.unique(np.linspace(0, len(self._points) - 1, _MOST_LINES).round().astype(int))
-        shades = np.nan_to_num(self._heights(self._points.to_numpy(float))[:, 0])
+    def _lines(self, points: pd.DataFrame, name: str, colour: str) -> list[dict[str, Any]]:
+        """A trace per point, darker where it is better in the first objective."""
+        rows = np.unique(np.linspace(0, len(points) - 1, _MOST_LINES).round().astype(int)).tolist()
+        shades = np.nan_to_num(self._heights(points.to_numpy(float))[:, 0])
         traces = []
-        for row in rows.tolist():
-            fade = 1 - shades[row]
-            colour = (
-                f"rgba({10 + 130 * fade:.0f},{50 + 135 * fade:.0f},{140 + 110 * fade:.0f},0.55)"
-            )
-            trace = self._trace(self._points.iloc[[row]], "frontier", colour, size=6)
+        for row in rows:
+            trace = self._trace(points.iloc[[row]], name, colour, size=6)
             trace["line"]["width"] = 1
-            extras = {"legendgroup": "frontier", "showlegend": row == rows[-1].item()}
-            traces.append(trace | extras | {"customdata": [row] * len(self._dimensions)})
+            trace |= {"opacity": round(0.2 + 0.55 * float(shades[row]), 2), "legendgroup": name}
+            trace |= {"showlegend": row == rows[-1], "customdata": [row] * len(self._dimensions)}
+            traces.append(trace)
         return traces
 
     def _scale_marks(self) -> list[dict[str, Any]]:
@@ -149,6 +172,8 @@ class Tradeoffs:
             x, y = (style.axis(d.title, d.unit) for d in shown)
             return style.layout(xaxis=x, yaxis=y)
         scene = {f"{a}axis": style.axis(d.name, d.unit) for a, d in zip("xyz", shown, strict=True)}
+        for axis in scene.values():
+            del axis["automargin"]  # a scene has no margins
         view = {
             "aspectmode": "cube",
             "camera": {

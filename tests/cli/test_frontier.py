@@ -55,6 +55,8 @@ def test_tickers_are_downloaded(run, yahoo):
         "price.csv",
         "prices.cvs",
         "prices",
+        "price",
+        "PRICES",
         "data/prices",
         "my_prices",
         "sample:stock",

@@ -66,3 +66,17 @@ def test_histories_that_never_meet(prices):
     prices.iloc[:200, 1] = prices.iloc[200:, 2] = np.nan
     with pytest.raises(DataError, match="needs 3 dates"):
         mofin.frontier(prices, missing="trim")
+
+
+def test_a_hole_that_all_assets_share_is_no_bar_either(prices):
+    holed = prices.drop(prices.index[100:200])
+    with pytest.raises(DataError, match="no asset has a price between 2020-05-19 and 2020-10-07"):
+        mofin.frontier(holed)
+    expected = prices.pct_change().drop(prices.index[100:201])
+    assert_estimated_from(mofin.frontier(holed, missing="trim"), expected)
+
+
+@pytest.mark.parametrize(("daily", "message"), [(300, "longer bars"), (8, "bars of one length")])
+def test_monthly_bars_that_turn_daily_are_refused(prices, daily, message):
+    with pytest.raises(DataError, match=message):
+        mofin.frontier(prices[prices.index.is_month_end | (prices.index > prices.index[-daily])])

@@ -168,3 +168,44 @@ def test_real_exports_are_read_rightly_or_refused(test_data):
         assert sorted(close.count()) == sorted(rows["bars"])
         assert sorted(close.ffill().iloc[-1]) == pytest.approx(sorted(rows["last_close"]))
     assert read >= 4
+
+
+@pytest.mark.parametrize(
+    ("header", "message"),
+    [
+        ("1. open,2. high,3. low,4. close", "none is called Close"),
+        ("Open,High,Low,Settle", "none is called Close"),
+        ("Open,High,Close,Adj Close Price", "call it Adj Close"),
+        ("AAPL,KO,XOM,Price", "could be one ticker's closes"),
+        ("Close,Close,Close,Close", "Duplicate ticker: Close"),
+        ("A,B,C,D,E", "fewer cells"),
+    ],
+)
+def test_doubtful_columns_are_not_guessed_at(tmp_path, header, message):
+    with pytest.raises(DataError, match=message):
+        mofin.load(written(tmp_path, f"Date,{header}\n2024-01-12,1.5,2.5,3.5,4.5\n"))
+
+
+def test_tickers_may_look_like_fields_and_row_numbers_are_no_ticker():
+    for tickers in (["LAST", "KO", "DAY"], ["OPEN", "LOW", "KO"]):
+        table = random_prices(assets=3, tickers=tickers).reset_index(names="Date")
+        table.insert(0, "Unnamed: 0", range(1, 252))
+        assert mofin.load(table).tickers == tickers
+
+
+def test_daily_files_join_whatever_their_time_of_day(tmp_path):
+    written(tmp_path, "Date,A\n2024-01-12 16:00,1\n2024-01-15 16:00,2\n", "a.csv")
+    written(tmp_path, "Date,B\n2024-01-12,3\n2024-01-15,4\n", "b.csv")
+    written(tmp_path, "", "c.xlsx")
+    mofin.frontier(random_prices(), points=2).save(tmp_path)
+    market = mofin.load(tmp_path)
+    assert market.close.to_numpy().tolist() == [[1, 3], [2, 4]]
+    assert "c.xlsx" in market.notes[0]
+
+
+def test_a_period_can_leave_out_a_bad_price():
+    prices = random_prices(bars=400)
+    prices.iloc[5, 0] = 0
+    assert len(mofin.load(prices, start=np.int64(2021))) == len(prices.loc["2021"])
+    with pytest.raises(TypeError, match="not a date"):
+        mofin.load(prices, start=2021.0)

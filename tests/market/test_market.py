@@ -17,6 +17,10 @@ WEEKDAYS = pd.bdate_range("2020", "2023")
 CALENDARS = {
     "weekdays": (WEEKDAYS, 252),
     "a few weekdays": (WEEKDAYS[:6], 252),
+    "over Thanksgiving": (
+        pd.to_datetime([f"2017-11-{day}" for day in (17, 20, 21, 22, 24, 27)]),
+        252,
+    ),
     "with holidays": (WEEKDAYS.delete(slice(None, None, 25)), 252),
     "with a closure": (WEEKDAYS.delete(slice(100, 300)), 252),
     "Sunday to Thursday": (WEEKDAYS - pd.Timedelta(days=1), 252),
@@ -97,6 +101,11 @@ def test_bad_rates_and_benchmarks():
         mofin.load(prices, risk_free="S0")
     with pytest.raises(DataError, match="'SPY' is not a ticker"):
         mofin.load(prices, benchmark="SPY")
+    with pytest.raises(DataError, match="ends on 2007"):
+        mofin.frontier(
+            mofin.load(prices, risk_free=pd.Series(0.05, pd.bdate_range("2006", "2007"))),
+            "sharpe,cvar",
+        )
     late = mofin.load(prices, risk_free=pd.Series(0.02, prices.index[50:]))
     with pytest.raises(DataError, match="not known as early as 2020-01-02"):
         mofin.frontier(late, "sharpe,cvar")

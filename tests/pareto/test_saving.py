@@ -116,3 +116,11 @@ def test_what_cannot_be_opened_says_why(front, tmp_path):
     (tmp_path / "front.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(DataError, match="version 99.*Upgrade"):
         Front.load(tmp_path)
+
+
+def test_a_save_leaves_nothing_stale_of_the_front_it_replaces(front, tmp_path):
+    mofin.backtest(random_prices(), {"S0": 1}).save(tmp_path)
+    mofin.frontier(random_prices(), holdout=0.2).save(tmp_path)
+    front.save(tmp_path)
+    assert not (tmp_path / "holdout.csv").exists()
+    assert len(mofin.Backtest.load(tmp_path).equity) == 251

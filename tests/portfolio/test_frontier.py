@@ -62,6 +62,8 @@ def test_a_bound_may_name_a_ticker_that_was_dropped():
     front = mofin.frontier(prices, constraints=limits, missing="drop")
     assert front.solutions.columns.tolist() == ["A", "B"]
     assert front.solutions["A"].max() <= 0.1
+    with pytest.raises(mofin.InfeasibleError, match="asks for C"):
+        mofin.frontier(prices, constraints=mofin.Constraints(min_weight={"C": 0.2}), missing="drop")
 
 
 @pytest.mark.parametrize(
@@ -72,6 +74,7 @@ def test_a_bound_may_name_a_ticker_that_was_dropped():
         ({"objectives": ["return", np.mean]}, TypeError, "mofin.Objective"),
         ({"objectives": "return,skewness", "method": "exact"}, ValueError, "no exact method"),
         ({"objectives": "return,liquidity"}, mofin.DataError, "needs volumes"),
+        ({"objectives": {"return": "min", "cvar": "max"}}, TypeError, "own direction"),
         ({"method": "nsga"}, ValueError, "Did you mean 'nsga2'"),
         ({"method": 3}, TypeError, "pymoo algorithm"),
         ({"points": 1}, ValueError, "at least 2"),

@@ -72,6 +72,13 @@ def test_impossible_constraints_name_the_conflict(limits, message):
     ("limits", "error", "message"),
     [
         ({"max_weight": 20}, ValueError, "0.2 means 20%"),
+        ({"max_weight": 5}, ValueError, "0.2 means 20%"),
+        ({"groups": {"X": ["A", "B"]}}, TypeError, "each ticker's group"),
+        (
+            {"groups": {"a": "X", "B": "X"}, "group_limits": {"X": (0, 0.3)}},
+            ValueError,
+            "calls it 'A'",
+        ),
         ({"max_weight": "0.2"}, TypeError, "must be a number"),
         ({"max_weight": float("nan")}, ValueError, "finite"),
         ({"max_weight": {"AA": 0.2}}, ValueError, "names AA, not in the data"),

@@ -115,3 +115,25 @@ def test_cash_never_wins_a_ratio_by_having_no_risk():
     front = mofin.frontier(prices_from(returns, "ABC"), ["sharpe", "volatility"])
     assert front.solutions["C"].max() < 1
     assert front.scores["sharpe"].max() < 10
+
+
+def test_a_riskless_asset_that_pays_sets_the_risk_free_rate():
+    returns = random_returns(0, assets=3)
+    prices = prices_from(np.column_stack([returns, np.full(250, 1e-4)])).round(6)
+    front = mofin.frontier(prices, ["return", "sharpe"])
+    without = mofin.frontier(mofin.load(prices_from(returns), risk_free=0.0252), "return,sharpe")
+    assert front.scores["sharpe"].max() == pytest.approx(without.scores["sharpe"].max(), rel=1e-3)
+    assert front.facts["Risk-free rate"] == "2.52%"
+
+
+def test_the_best_sharpe_ratio_with_shorts_is_the_tangency_portfolios():
+    returns = random_returns(1) + 0.002
+    tangent = np.linalg.solve(np.cov(returns.T), returns.mean(axis=0))
+    limits = mofin.Constraints(min_weight=-2, max_weight=3)
+    front = mofin.frontier(
+        prices_from(returns), "sharpe,max_drawdown", constraints=limits, effort=0.1
+    )
+    assert front.scores["sharpe"].max() == pytest.approx(
+        np.sqrt(252 * returns.mean(axis=0) @ tangent)
+    )
+    assert "times the capital" in front.notes[-1]

@@ -1,6 +1,6 @@
 """Trace a convex frontier from its least risk to its greatest gain."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -45,6 +45,38 @@ class ConvexProblem:
             onward = 2 * found[-1].weights - found[-2].weights if len(found) > 1 else None
             found.append(self._solver.solve(target, onward))
         return [*found, self.boldest]
+
+    def where(self, score: Callable[[Floats], float], level: float) -> list[Optimum]:
+        """The optima on both sides of where a score that is monotone in gain crosses a level."""
+        from scipy.optimize import brentq
+
+        low, high = float(self._gain @ self.safest.weights), self._highest
+        tried = {low: self.safest, high: self.boldest}
+
+        def excess(target: float) -> float:
+            if target not in tried:
+                tried[target] = self._solver.solve(target)
+            return score(tried[target].weights) - level
+
+        if high - low <= _SAME_GAIN or excess(low) * excess(high) >= 0:
+            return []
+        root = brentq(excess, low, high, xtol=_SAME_GAIN)
+        sides = [[target for target in tried if side * excess(target) >= 0] for side in (1, -1)]
+        return [tried[min(side, key=lambda target: abs(target - root))] for side in sides]
+
+    def peak(self, score: Callable[[Floats], float]) -> Optimum:
+        """The optimum with the greatest score, for one that rises and then falls with gain."""
+        from scipy.optimize import minimize_scalar
+
+        low, high = float(self._gain @ self.safest.weights), self._highest
+        if high - low <= _SAME_GAIN:
+            return self.safest
+
+        def loss(target: float) -> float:
+            return -float(np.nan_to_num(score(self._solver.solve(target).weights), nan=-1e9))
+
+        found = minimize_scalar(loss, bounds=(low, high), options={"xatol": 1e-6})
+        return self._solver.solve(float(found.x))
 
     @cached_property
     def safest(self) -> Optimum:

@@ -15,6 +15,7 @@ import numpy as np
 
 from mofin.core.arrays import Floats, Indices
 from mofin.objectives.forms import TailLoss
+from mofin.objectives.tails import mean_loss
 from mofin.portfolio.exact.solver import Optimum, RiskSolver
 from mofin.portfolio.region import Region
 
@@ -90,7 +91,7 @@ class TailSolver(RiskSolver):
 
     def _tail_loss(self, series: Floats) -> float:
         worst = np.partition(series, self._count - 1)[: self._count]
-        return float(((self._count - self._tail) * worst[-1] - worst.sum()) / self._tail)
+        return float(mean_loss(worst, self._tail))
 
     def _missing_assets(self, columns: Floats) -> Indices:
         odds = np.zeros(len(self._floor_series))

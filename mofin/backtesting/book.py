@@ -1,0 +1,62 @@
+"""What a policy knows of its own account."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from mofin.backtesting.decisions import Decision
+from mofin.core.arrays import Floats
+
+
+class Fill(NamedTuple):
+    """One leg of a share order, as it was filled."""
+
+    date: pd.Timestamp
+    ticker: str
+    shares: float
+    price: float
+    tag: str
+    reason: str
+
+
+@dataclass(eq=False)
+class Book:
+    """The account at the close of a bar, after that bar's trades.
+
+    Attributes:
+        date: The bar.
+        cash, equity: Money. Cash includes the proceeds of short sales.
+        positions: The shares held under each tag, by ticker.
+        pending: Decisions that have not traded yet, oldest first.
+        fills: Every share order filled so far.
+        memory: Yours to keep anything in. Unlike a policy, it lasts through refits.
+    """
+
+    date: pd.Timestamp
+    cash: float
+    equity: float
+    positions: Mapping[str, Mapping[str, float]]
+    pending: Sequence[Decision]
+    fills: Sequence[Fill]
+    memory: dict[str, Any]
+    _tickers: pd.Index
+    _shares: Floats
+    _marks: Floats
+
+    @cached_property
+    def shares(self) -> pd.Series:
+        """Shares held, by ticker."""
+        return pd.Series(self._shares, self._tickers)
+
+    @cached_property
+    def weights(self) -> pd.Series:
+        """Each position as a fraction of equity, as it has drifted."""
+        return pd.Series(self._shares * self._marks / self.equity, self._tickers)
+
+    @cached_property
+    def prices(self) -> pd.Series:
+        """The last price of each ticker, and NaN before its first."""
+        return pd.Series(self._marks, self._tickers).where(self._marks > 0)

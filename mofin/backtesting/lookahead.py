@@ -1,0 +1,201 @@
+"""`check_lookahead`: change the future, and see whether the past notices."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mofin.backtesting.baselines import as_strategy
+from mofin.backtesting.costs import Costs
+from mofin.backtesting.decisions import Hold
+from mofin.backtesting.running import DEFAULT_COSTS, StrategyLike
+from mofin.backtesting.simulation import Simulation
+from mofin.backtesting.walking import NoTargetsError, rules_for, walk
+from mofin.core import checks
+from mofin.core.arrays import Floats
+from mofin.core.errors import DataError
+from mofin.market import Market, MarketLike, as_market
+from mofin.market.calendar import DateLike, date_label, on_clock_of
+
+# What was decided at each bar: a label for each decision, and its amounts by asset.
+_Decisions = dict[int, list[tuple[str, Floats]]]
+
+
+@dataclass(frozen=True)
+class LookAhead:
+    """The outcome of the check. It is true if the check passed.
+
+    Attributes:
+        date: The first decision that changed, or None.
+        cut: The last bar that was left as it was.
+        how: What was done to the later prices: "perturbed", "blanked" or "cut off".
+        change: What changed in the decision.
+    """
+
+    checked: int
+    date: pd.Timestamp | None = None
+    cut: pd.Timestamp | None = None
+    how: str = ""
+    change: str = ""
+
+    @property
+    def passed(self) -> bool:
+        """Whether no earlier decision changed."""
+        return self.date is None
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __str__(self) -> str:
+        if self.date is None or self.cut is None:
+            return f"No look-ahead found: no earlier decision changed in {self.checked} reruns."
+        return (
+            f"Look-ahead: the decision of {date_label(self.date)} changed when prices after "
+            f"{date_label(self.cut)} were {self.how} ({self.change})."
+        )
+
+
+def check_lookahead(
+    market: MarketLike,
+    strategy: StrategyLike | Callable[[Market], StrategyLike],
+    *,
+    cuts: int = 5,
+    costs: Costs = DEFAULT_COSTS,
+    delay: int = 1,
+    start: DateLike | None = None,
+    seed: int = 0,
+    n_jobs: int = 1,
+) -> LookAhead:
+    """Perturb, blank and cut off later prices, and report the first earlier decision that changed.
+
+    Args:
+        market: A Market or a DataFrame of prices.
+        strategy: A Strategy, or a function from a market to one or to a table of target weights.
+            Pass a function whenever something is computed from prices before the backtest: data
+            that the check is not shown cannot be changed by it.
+        cuts: At how many decision dates to try. Each costs three reruns.
+        costs, delay, start, n_jobs: As in `backtest`.
+        seed: Of the changes.
+    """
+    market = as_market(market)
+    if isinstance(strategy, pd.DataFrame):
+        raise TypeError(
+            "A finished table of weights cannot react to changed prices. Pass the function that "
+            "makes it from a market."
+        )
+    rules = rules_for(market, costs, delay, 1e6)
+    rng = np.random.default_rng(checks.whole_number("seed", seed, 0))
+    checks.whole_number("cuts", cuts, 1)
+
+    def decisions(prices: Market, until: int | None = None) -> _Decisions:
+        built = (
+            strategy(prices) if callable(strategy) and not isinstance(strategy, type) else strategy
+        )
+        try:
+            return _decisions(
+                walk(prices, as_strategy(built), rules, start, until=until, n_jobs=n_jobs)
+            )
+        except NoTargetsError:
+            return {}
+
+    original = decisions(market)
+    cut_bars = _cut_bars(original, len(market), cuts)
+    if _first_change(original, decisions(market, cut_bars[-1]), cut_bars[-1], market):
+        raise DataError("The strategy decides differently on the same prices. Seed it first.")
+    for cut in cut_bars:
+        found = [
+            (*change, how)
+            for how, altered in _altered(market, cut, rng)
+            if (change := _first_change(original, decisions(altered, cut), cut, market))
+        ]
+        if found:
+            bar, change_text, how = min(found, key=lambda item: item[0])
+            reruns = 3 * (cut_bars.index(cut) + 1)
+            return LookAhead(reruns, market.dates[bar], market.dates[cut], how, change_text)
+    return LookAhead(3 * len(cut_bars))
+
+
+def _decisions(run: Simulation) -> _Decisions:
+    found: _Decisions = {}
+    for targets in run.targets:
+        for bar, weights in zip(targets.bars.tolist(), targets.weights.T, strict=True):
+            found.setdefault(bar, []).append(("weights", weights))
+    for bar, decision, shares in run.entries:
+        label = (
+            "a hold" if isinstance(decision, Hold) else f"{decision.reason} {decision.tag}".strip()
+        )
+        found.setdefault(bar, []).append((label, np.empty(0) if shares is None else shares))
+    return found
+
+
+def _cut_bars(decisions: _Decisions, bars: int, count: int) -> list[int]:
+    """Bars at which the decision is a new one: a peek at just the next bar shows only there."""
+    decided = sorted(bar for bar in decisions if bar < bars - 1)
+    if not decided:
+        raise DataError(
+            "The strategy decides nothing before the last bar, so nothing can be checked."
+        )
+    fresh = [
+        b
+        for a, b in zip([-1, *decided], decided, strict=False)
+        if _difference(decisions.get(a, []), decisions[b])
+    ]
+    pool = fresh if len(fresh) >= count else decided
+    places = np.linspace(0, len(pool) - 1, count).round().astype(int).tolist()
+    return sorted({pool[place] for place in places} | set(fresh if len(fresh) < count else []))
+
+
+def _altered(market: Market, cut: int, rng: np.random.Generator) -> Iterator[tuple[str, Market]]:
+    later = np.arange(len(market)) > cut
+
+    def shaken(table: Any) -> Any:
+        # Each later move is reversed, which catches even a peek at its sign, and noise is added.
+        last = table.iloc[: cut + 1].ffill().iloc[-1]
+        mirrored = (last**2 / table).fillna(table)
+        noisy = mirrored * np.exp(0.002 * rng.standard_normal(table.shape).cumsum(axis=0))
+        return table.mask(
+            np.broadcast_to(later, table.shape[::-1]).T, noisy.where(noisy > 0, table)
+        )
+
+    tables = {
+        name: getattr(market, name) for name in ("close", "volume", "unadjusted", "benchmark")
+    }
+    changes = {name: shaken(table) for name, table in tables.items() if table is not None}
+    if isinstance(rates := market.risk_free, pd.Series):
+        known = pd.DatetimeIndex(rates.index)
+        changes["risk_free"] = rates + 0.01 * (known > on_clock_of(known, market.dates[cut]))
+    yield "perturbed", market.replace(**changes)
+
+    blanked = market.close.copy()
+    blanked.iloc[cut + 1 :, rng.permutation(blanked.shape[1])[::2]] = np.nan
+    yield "blanked", market.replace(close=blanked)
+    yield "cut off", market.bars(0, cut + 1)
+
+
+def _first_change(
+    original: _Decisions, other: _Decisions, cut: int, market: Market
+) -> tuple[int, str] | None:
+    for bar in sorted(bar for bar in original.keys() | other.keys() if bar <= cut):
+        if change := _difference(original.get(bar, []), other.get(bar, []), market.tickers):
+            return bar, change
+    return None
+
+
+def _difference(
+    before: list[tuple[str, Floats]],
+    after: list[tuple[str, Floats]],
+    tickers: list[str] | None = None,
+) -> str:
+    labels = [", ".join(label for label, _ in side) or "nothing" for side in (before, after)]
+    if labels[0] != labels[1]:
+        return f"{labels[0]} became {labels[1]}"
+    for (label, one), (_, other) in zip(before, after, strict=True):
+        if one.shape != other.shape:
+            return f"{label} became another kind of order"
+        if (moved := np.abs(one - other) > 1e-9 * (np.abs(one) + 1e-3)).any():
+            asset = int(moved.argmax())
+            name = tickers[asset] if tickers else asset
+            return f"{name} went from {one[asset]:.6g} to {other[asset]:.6g}"
+    return ""

@@ -1,0 +1,55 @@
+"""A backtest's returns, scored by the shared objectives."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mofin.core.arrays import Floats
+from mofin.objectives import VOCABULARY, Batch, Sample, resolve, score
+from mofin.objectives.base import ANNUAL, FRACTION, RATIO
+from mofin.objectives.batch import if_risky
+
+MAIN = ("return", "volatility", "sharpe", "cvar", "max_drawdown")
+_ALL = [name for name, kind in VOCABULARY.items() if set(kind.needs) <= {"history", "risk_free"}]
+UNITS = {name: kind.unit for name, kind in VOCABULARY.items()} | {
+    "cagr": ANNUAL,
+    "calmar": RATIO,
+    "probabilistic_sharpe": FRACTION,
+    "deflated_sharpe": FRACTION,
+    "turnover": ANNUAL,
+    "gross_exposure": FRACTION,
+    "net_exposure": FRACTION,
+    **dict.fromkeys(("commission", "slippage", "short_fee", "financing", "interest"), "money"),
+}
+
+
+class Yardstick(NamedTuple):
+    """Measures return series, a row each, by one calendar and one annual risk-free rate."""
+
+    periods_per_year: float
+    risk_free: float
+
+    def years(self, bars: int) -> float:
+        """How long this many bars take."""
+        return bars / self.periods_per_year
+
+    def excess(self, returns: Floats) -> Floats:
+        """Returns above the risk-free rate."""
+        return returns - self.risk_free / self.periods_per_year
+
+    def main(self, returns: Floats) -> Floats:
+        """The measures in MAIN, which are those that get intervals."""
+        return self._score(returns, MAIN)
+
+    def measure(self, returns: Floats) -> pd.DataFrame:
+        """Every objective that reads only returns, with CAGR and the Calmar ratio."""
+        table = pd.DataFrame(self._score(returns, _ALL), columns=_ALL)
+        with np.errstate(over="ignore"):
+            table.insert(0, "cagr", np.expm1(table["log_return"]))
+        return table.assign(calmar=table["cagr"] / if_risky(table["max_drawdown"].to_numpy()))
+
+    def _score(self, returns: Floats, names: Sequence[str]) -> Floats:
+        sample = Sample(pd.Index([]), self.periods_per_year, risk_free=self.risk_free)
+        return score(resolve(names), Batch(sample, series=returns))

@@ -1,0 +1,146 @@
+"""`mofin backtest`."""
+
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import mofin
+from mofin.cli import options, output
+from mofin.cli.mandate import ChoiceOptions, ConstraintOptions, SearchOptions
+from mofin.cli.runs import save_run
+from mofin.cli.sources import DataOptions
+from mofin.cli.trading import TradingOptions
+
+if TYPE_CHECKING:
+    from mofin.backtesting import Backtest, Comparison
+    from mofin.backtesting.running import StrategyLike
+
+STRATEGIES = ("frontier", "equal-weight", "inverse-volatility", "buy-and-hold")
+
+
+@options.grouped
+def backtest(
+    sources: options.Sources,
+    data: DataOptions,
+    search: SearchOptions,
+    limits: ConstraintOptions,
+    choice: ChoiceOptions,
+    trading: TradingOptions,
+    strategy: Annotated[str, typer.Option(help=f"{', '.join(STRATEGIES)}.")] = "frontier",
+    weights: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Trade these target weights, dates by tickers."),
+    ] = None,
+    every: Annotated[
+        str, typer.Option(help="day, week, month, quarter, year, never, or a number of bars.")
+    ] = "month",
+    lookback: Annotated[
+        int | None, typer.Option(help="Returns per fit: 756 for a frontier, 252 for volatility.")
+    ] = None,
+    expanding: Annotated[
+        bool, typer.Option("--expanding", help="Fit on all earlier bars, and at least --lookback.")
+    ] = False,
+    seed: options.Seed = 0,
+    out: options.Out = None,
+    json: options.Json = False,
+) -> None:
+    """Walk a strategy forward through the prices, with costs, beside equal weight."""
+    from mofin.backtesting import tear_sheet
+    from mofin.core import checks
+    from mofin.reporting import Page
+
+    checks.one_of("strategy", strategy, STRATEGIES)
+    schedule: dict[str, Any] = {"every": int(every) if every.isdigit() else every}
+    schedule |= {} if lookback is None else {"lookback": lookback}
+    traded: StrategyLike
+    if weights is None and strategy == "frontier":
+        choosing = choice.arguments()
+        schedule |= {"lookback": None, "min_history": lookback} if expanding else {}
+        traded = mofin.portfolio.Rebalance(
+            choose=choosing.pop("rule"),
+            constraints=limits.constraints(),
+            seed=seed,
+            **choosing,
+            **asdict(search),
+            **schedule,
+        )
+    elif expanding or any(group != type(group)() for group in (search, limits, choice)):
+        raise ValueError(
+            "Objectives, constraints, choosing and --expanding need --strategy frontier."
+        )
+    else:
+        traded = _plain_strategy(strategy, weights, schedule, data.date_format)
+    costs = trading.costs()
+    with output.working("Reading prices"):
+        market = data.market(sources)
+    result = mofin.backtest(
+        market,
+        traded,
+        costs=costs,
+        delay=trading.delay,
+        capital=trading.capital,
+        start=trading.trade_from,
+        n_jobs=trading.jobs,
+        progress=sys.stderr.isatty(),
+    )
+    beside, page = tear_sheet.beside_baselines(result, seed), None
+    if out is not None:
+        arguments = {"sources": sources, "strategy": strategy, "weights": weights, "seed": seed}
+        arguments |= {"every": every, "lookback": lookback, "expanding": expanding}
+        for group in (data, search, limits, choice, trading):
+            arguments |= asdict(group)
+        report = Page("Backtest", result.name, tear_sheet.tear_sheet_blocks(result, beside, seed))
+        page = save_run(out, "backtest", arguments, market, report, result.files())
+    if json:
+        output.say_json(backtest_document(result, beside))
+    else:
+        print_backtest(result, beside, seed)
+        output.say_page(page)
+
+
+def backtest_document(result: "Backtest", beside: "Comparison") -> dict[str, Any]:
+    """A backtest's main figures, for JSON."""
+    baselines = beside.summary.iloc[1:].drop(columns="deflated_sharpe")
+    return {
+        "facts": result.facts,
+        "notes": result.notes,
+        "summary": output.records(result.summary().to_frame().T)[0],
+        "baselines": dict(zip(baselines.index, output.records(baselines), strict=True)),
+        "less_equal_weight": output.records(beside.less_baseline("strategy").reset_index()),
+        "events": output.records(result.events),
+    }
+
+
+def print_backtest(result: "Backtest", beside: "Comparison", seed: int) -> None:
+    """A backtest's main figures, for a terminal."""
+    from mofin.backtesting import tear_sheet
+
+    output.say_facts(result.facts, result.notes)
+    output.say_table(tear_sheet.performance_table(result, beside, seed))
+    output.say_table(tear_sheet.trading_table(result))
+    output.say()
+    output.say(tear_sheet.verdict(beside), "bold")
+
+
+def _plain_strategy(
+    name: str, weights: Path | None, schedule: dict[str, Any], date_format: str | None
+) -> "StrategyLike":
+    from mofin.market.lists import read_by_date
+
+    if weights is not None and name != "frontier":
+        raise ValueError("Give --weights or --strategy, not both.")
+    if name == "inverse-volatility":
+        return mofin.portfolio.InverseVolatility(**schedule)
+    if "lookback" in schedule or (name != "equal-weight" and schedule["every"] != "month"):
+        unused = "--lookback" if "lookback" in schedule else "--every"
+        raise ValueError(f"{unused} means nothing to {'--weights' if weights else name}.")
+    if weights is not None:
+        return read_by_date(weights, date_format)
+    return (
+        mofin.portfolio.EqualWeight(**schedule)
+        if name == "equal-weight"
+        else mofin.portfolio.BuyAndHold()
+    )

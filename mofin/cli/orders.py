@@ -1,0 +1,123 @@
+"""`mofin orders`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import mofin
+from mofin.cli import options, output, runs
+from mofin.cli.mandate import ChoiceOptions
+from mofin.cli.sources import DataOptions
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from mofin.reporting import Table
+
+
+@options.grouped
+def orders(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A saved frontier or backtest.")],
+    sources: options.Sources,
+    data: DataOptions,
+    choice: ChoiceOptions,
+    holdings: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A table with the columns ticker and shares."),
+    ] = None,
+    cash: Annotated[float, typer.Option(help="The cash in the account.")] = 0.0,
+    seed: options.Seed = 0,
+    out: options.Out = None,
+    json: options.Json = False,
+) -> None:
+    """Say what to trade next, in whole shares, to follow a saved run."""
+    from dataclasses import asdict
+
+    from mofin.core.store import csv_files
+    from mofin.market.calendar import date_label
+    from mofin.market.lists import read_holdings
+    from mofin.reporting import Facts, Notes, Page
+    from mofin.reporting.numbers import show
+
+    if out is not None and out.resolve() == run.resolve():
+        raise ValueError(
+            "--out would replace the run's own page and record. Choose another folder."
+        )
+    following, keywords = _saved_strategy(run, choice)
+    held = None if holdings is None else read_holdings(holdings)
+    with output.working("Reading prices"):
+        market = data.market(sources)
+    trades = mofin.orders(
+        market, holdings=held, cash=cash, progress=sys.stderr.isatty(), **keywords
+    )
+    date, left, notes = (trades.attrs[key] for key in ("date", "cash", "notes"))
+    facts = {"Following": following, "Prices": f"the close of {date_label(date)}"}
+    facts["Cash"] = f"{show(cash, 'money')} now, and {show(left, 'money')} after trades and costs"
+    table = _table(trades)
+    if out is not None:
+        arguments = {
+            "run": run,
+            "sources": sources,
+            "holdings": holdings,
+            "cash": cash,
+            "seed": seed,
+        }
+        page = Page("Orders", following, [Facts(facts), Notes(notes), table])
+        arguments |= asdict(data) | asdict(choice)
+        runs.save_run(out, "orders", arguments, market, page, csv_files({"orders": trades}))
+    if json:
+        rows = output.records(trades.reset_index())
+        output.say_json({"date": date_label(date), "cash": left, "notes": notes, "orders": rows})
+    else:
+        output.say_facts(facts, notes)
+        output.say_table(table) if len(trades) else output.say("\nNothing to trade.", "bold")
+
+
+def _saved_strategy(folder: Path, choice: ChoiceOptions) -> tuple[str, dict[str, Any]]:
+    """What a run's folder says to follow, in words and as the arguments of `mofin.orders`."""
+    from mofin.portfolio.recipes import rebuild
+
+    kind, record = runs.latest_result(folder)
+    if kind == "backtest":
+        if choice != ChoiceOptions():
+            raise ValueError(
+                "A backtest has its own rule: --choose, --limit and --prefer need a frontier."
+            )
+        settings = (result := mofin.Backtest.load(folder)).settings
+        return result.name, {
+            "strategy": rebuild(settings["strategy"], settings["recipe"]),
+            "costs": mofin.Costs(**settings["costs"]),
+            "start": result.equity.index[0],
+        }
+    front = mofin.Front.load(folder)
+    if front.kind != "portfolio":
+        raise mofin.DataError(f"The front in {folder} holds {front.kind}s, not portfolios.")
+    if choice == ChoiceOptions() and "chosen" in record:
+        chosen = front.solutions.loc[record["chosen"]]
+    else:
+        chosen = front.choose(**choice.arguments())
+    return f"portfolio {chosen.name} of {folder}", {"strategy": chosen[chosen != 0]}
+
+
+def _table(trades: "pd.DataFrame") -> "Table":
+    from mofin.reporting import Table
+    from mofin.reporting.numbers import show
+
+    rows = [
+        [
+            "buy" if shares > 0 else "sell",
+            ticker,
+            f"{abs(shares):,}",
+            show(price) if price < 1 else f"{price:,.2f}",
+            f"{abs(value):,.2f}",
+            f"{held:,.10g}",
+            f"{after:,.10g}",
+            f"{weight:.2%}",
+            reason,
+        ]
+        for ticker, shares, price, value, held, after, weight, reason in trades.itertuples()
+    ]
+    header = ["", "ticker", "shares", "price", "value", "held", "after", "weight", "reason"]
+    return Table("Orders", header, rows, "Prices will have moved by the time you trade.", (0, 1, 8))

@@ -1,0 +1,42 @@
+"""The options that say how trades are made."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
+
+import mofin
+from mofin.cli.options import fraction, option
+
+if TYPE_CHECKING:
+    from mofin.backtesting import Costs
+
+_PANEL = "Trading"
+
+
+@dataclass(frozen=True)
+class TradingOptions:
+    """Costs, delay and capital."""
+
+    commission_bps: Annotated[float, option(_PANEL, "BP", "On traded value.")] = 1.0
+    slippage_bps: Annotated[float, option(_PANEL, "BP", "On traded value.")] = 4.0
+    short_fee: Annotated[str, option(_PANEL, "RATE", "A year, on short positions.")] = "0.5%"
+    financing_spread: Annotated[
+        str, option(_PANEL, "RATE", "A year, over the risk-free rate, on borrowing.")
+    ] = "1.5%"
+    no_costs: Annotated[bool, option(_PANEL, None, "Set all four to zero.", "--no-costs")] = False
+    delay: Annotated[int, option(_PANEL, "BARS", "From a decision to its trade.")] = 1
+    capital: Annotated[float, option(_PANEL, "MONEY", "The cash to start with.")] = 1e6
+    trade_from: Annotated[
+        str | None, option(_PANEL, "DATE", "Start trading here; earlier bars serve as history.")
+    ] = None
+    jobs: Annotated[int, option(_PANEL, "N", "Processes for the fits; -1 is every core.")] = 1
+
+    def costs(self) -> "Costs":
+        """The same costs, for the library."""
+        if self.no_costs:
+            return mofin.Costs.none()
+        return mofin.Costs(
+            self.commission_bps,
+            self.slippage_bps,
+            fraction(self.short_fee, "--short-fee"),
+            fraction(self.financing_spread, "--financing-spread"),
+        )

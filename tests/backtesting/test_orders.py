@@ -1,0 +1,136 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mofin
+from mofin import Costs, DataError, Order
+from mofin.portfolio import ConstantMix, EqualWeight, Rebalance
+from tests.backtesting.strategies import Momentum, Scripted, Spread, TrailingStop, Trend
+from tests.helpers import random_prices
+
+
+def flat(**prices):
+    return pd.DataFrame(prices, pd.bdate_range("2024-01-01", periods=3), dtype=float)
+
+
+def test_cash_of_100_buys_one_share_at_100_only_without_costs():
+    free = mofin.orders(flat(A=100), {"A": 1.0}, cash=100, costs=Costs.none())
+    assert free["shares"].to_dict() == {"A": 1}
+    assert free.attrs["cash"] == 0
+    assert mofin.orders(flat(A=100), {"A": 1.0}, cash=100).empty
+    assert mofin.orders(flat(A=0.1), {"A": 1}, cash=0.3, costs=Costs.none())["shares"].item() == 3
+
+
+def test_sales_and_shorts_by_hand():
+    trades = mofin.orders(
+        flat(A=10, B=30, C=7),
+        {"B": 1.2, "C": -0.2},
+        holdings={"A": 90},
+        cash=100,
+        costs=Costs.none(),
+    )
+    # 40 of B would cost 1,200, and there is 100 + 900 + 196.
+    assert trades["shares"].to_dict() == {"A": -90, "C": -28, "B": 39}
+    assert trades.attrs["cash"] == 26
+
+
+def test_orders_are_sized_at_quoted_prices():
+    market = mofin.Market(flat(A=5), unadjusted=flat(A=20))
+    trades = mofin.orders(market, {"A": 1.0}, holdings={"A": 1}, cash=100, costs=Costs.none())
+    assert trades[["shares", "price"]].to_numpy().tolist() == [[5, 20]]
+    assert mofin.orders(market, Scripted(bar2=Order({"A": 8})), cash=100)["shares"].item() == 2
+
+
+def test_leverage_borrows_only_what_the_target_asks():
+    assert mofin.orders(flat(A=10), {"A": 1.5}, cash=100, costs=Costs.none())["shares"].item() == 15
+
+
+def test_a_basket_too_dear_is_cut_in_step():
+    trades = mofin.orders(flat(A=10, B=10), Scripted(bar2=Order({"A": 200, "B": -100})), cash=505)
+    assert trades["shares"].to_dict() == {"B": -50, "A": 100}
+
+
+@given(st.integers(0, 10_000), st.booleans())
+def test_orders_never_overspend_and_come_near_the_target(seed, shorts):
+    rng = np.random.default_rng(seed)
+    prices = pd.Series(np.exp(rng.uniform(0, 6, 6)), list("ABCDEF"))
+    weights = pd.Series(rng.dirichlet(np.ones(6)), prices.index)
+    weights = 2.2 * weights - 0.2 if shorts else weights
+    held = pd.Series(rng.integers(0, 60, 6) * rng.integers(0, 2, 6), prices.index)
+    cash = rng.choice([1, 5_000, 1e6])
+    trades = mofin.orders(flat(**prices), weights, holdings=held, cash=cash)
+    left = cash - trades["value"].sum() - 5e-4 * trades["value"].abs().sum()
+    assert left >= -1e-6
+    assert trades.attrs["cash"] == pytest.approx(left)
+    after = held.add(trades["shares"], fill_value=0)
+    assert shorts or after.min() >= 0
+    assert (after * prices - weights * (left + after @ prices)).abs().max() <= prices.sum()
+
+
+STRATEGIES = [
+    EqualWeight("week"),
+    ConstantMix({"S0": 1.3, "S1": -0.3}, 7),
+    Rebalance(lookback=30, every=15, points=10),
+    Momentum(every=9),
+    TrailingStop(),
+    Spread(),
+    Trend(),
+]
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES, ids=lambda strategy: strategy.describe())
+def test_orders_from_cut_data_are_the_backtests_next_trades(strategy):
+    prices, compared = random_prices(0, bars=90, assets=3) ** 3 / 1e4, 0
+    for cut in range(45, 90):
+        # Tomorrow's price is today's, so that sizes can match to the share.
+        full = prices.copy()
+        full.iloc[cut + 1] = full.iloc[cut]
+        result = mofin.backtest(full, strategy, start=full.index[40])
+        today, tomorrow = full.index[cut : cut + 2]
+        account = {"holdings": result.shares.loc[today], "cash": result.accounts["cash"][today]}
+        found = mofin.orders(full.loc[:today], strategy, start=full.index[40], **account)["shares"]
+        expected = result.trades[result.trades["date"] == tomorrow].set_index("ticker")["shares"]
+        assert set(found.index) <= set(expected.index)
+        assert (expected.sub(found, fill_value=0).abs() < 3).all()
+        compared += len(found) > 0
+    assert compared >= 2
+
+
+def test_a_newcomer_between_rebalances_gets_the_strategys_positions():
+    prices = random_prices(assets=3)
+    trades = mofin.orders(prices, EqualWeight(), cash=1e7)
+    held = mofin.backtest(prices, EqualWeight()).weights.iloc[-1]
+    np.testing.assert_allclose(trades["weight"].sort_index(), held, atol=1e-4)
+    assert set(trades["reason"]) == {"as held since 2020-12-01"}
+
+
+def test_a_close_ends_what_is_really_held():
+    script = Scripted(bar0=Order({"A": 500, "B": -500}, "pair"), bar2=mofin.Close("pair"))
+    trades = mofin.orders(flat(A=10, B=10), script, holdings={"A": 7, "B": -6}, cash=100)
+    assert trades["shares"].to_dict() == {"A": -7, "B": 6}
+
+
+def test_no_decision_and_a_hold_trade_nothing():
+    account = {"holdings": {"A": 5}, "cash": 100}
+    assert mofin.orders(flat(A=1), Scripted(), **account).empty
+    holding = mofin.orders(flat(A=1), Scripted(bar0={"A": 1}, bar2=mofin.Hold("unsure")), **account)
+    assert holding.empty
+    assert "unsure" in holding.attrs["notes"]
+
+
+@pytest.mark.parametrize(
+    ("account", "message"),
+    [
+        ({}, "worth 0.00"),
+        ({"holdings": {"ZZ": 1}}, "ZZ, not in the market"),
+        ({"holdings": {"S0": np.nan}, "cash": 1}, "NaN"),
+        ({"holdings": {"S1": 1}}, "no recent price for S1"),
+    ],
+)
+def test_bad_accounts(account, message):
+    prices = random_prices(assets=2)
+    prices.iloc[-20:, 1] = np.nan
+    with pytest.raises(DataError, match=message):
+        mofin.orders(prices, {"S0": 1}, **account)

@@ -1,0 +1,102 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import mofin
+from mofin.portfolio import BuyAndHold, EqualWeight, InverseVolatility, Rebalance
+
+SOURCE = "sample:stocks --start 2018"
+
+
+@pytest.mark.parametrize(
+    ("flags", "strategy"),
+    [
+        (
+            "--objectives return,cvar --choose cvar --max-weight 0.2 --every quarter",
+            Rebalance(
+                "return,cvar",
+                choose="cvar",
+                every="quarter",
+                constraints=mofin.Constraints(max_weight=0.2),
+            ),
+        ),
+        (
+            "--expanding --lookback 1000 --every 60 --choose return --limit volatility=25%",
+            Rebalance(
+                lookback=None,
+                min_history=1000,
+                every=60,
+                choose="return",
+                limits={"volatility": 0.25},
+            ),
+        ),
+        ("--strategy equal-weight --every week", EqualWeight("week")),
+        ("--strategy inverse-volatility --lookback 60", InverseVolatility(60)),
+        ("--strategy buy-and-hold", BuyAndHold()),
+    ],
+)
+def test_backtests_and_their_orders_match_python(run, stocks, flags, strategy):
+    trading = "--slippage-bps 9 --capital 5000 --trade-from 2019"
+    document = json.loads(run(f"backtest {SOURCE} {flags} {trading} --json --out run"))
+    costs = mofin.Costs(slippage_bps=9)
+    result = mofin.backtest(stocks, strategy, costs=costs, capital=5000, start="2019")
+    assert document["summary"] == pytest.approx(result.summary().to_dict())
+    assert pd.read_csv("run/equity.csv")["equity"].tolist() == pytest.approx(result.equity.tolist())
+
+    Path("mine.csv").write_text(
+        "Symbol,Name,Quantity\nKO,Coca-Cola,60\nAAPL,Apple,-5\nKO,Coca-Cola,40\n"
+    )
+    printed = json.loads(run(f"orders run {SOURCE} --holdings mine.csv --cash 50000 --json"))
+    account = {"holdings": {"KO": 100, "AAPL": -5}, "cash": 50_000}
+    expected = mofin.orders(stocks, strategy, costs=costs, start="2019", **account)["shares"]
+    assert {row["ticker"]: row["shares"] for row in printed["orders"]} == expected.to_dict()
+    assert len(expected) > 2
+
+
+def test_a_file_of_weights(run, stocks):
+    Path("weights.csv").write_text("Date,KO,XOM\n2021-01-04,1.5,-0.5\n2022-01-03,,1\n")
+    assert "in sample" in run(f"backtest {SOURCE} --weights weights.csv --no-costs --out run")
+    last = mofin.Backtest.load("run").weights.iloc[-1]
+    assert last[last != 0].to_dict() == pytest.approx({"XOM": 1})
+    assert "not saved" in run(f"orders run {SOURCE} --cash 1000", status=2)
+
+
+def test_orders_follow_the_point_that_was_chosen(run, stocks):
+    assert "holdout return" in run(f"frontier {SOURCE} --choose return --holdout 25% --out run")
+    best = mofin.Front.load("run").choose("return").idxmax()
+    assert [
+        x["ticker"] for x in json.loads(run(f"orders run {SOURCE} --cash 9000 --json"))["orders"]
+    ] == [best]
+    assert run(f"orders run {SOURCE} --cash 90000 --choose volatility --out next").count("buy") > 3
+    assert len(pd.read_csv("next/orders.csv")) > 3
+
+    mofin.frontier(stocks, points=3).save("run")
+    assert "portfolio 1 of" in run(f"orders run {SOURCE} --cash 9000")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("backtest sample:stocks --start 2021", "needs 756 returns"),
+        ("backtest sample:stocks --every monthly", "Did you mean 'month'"),
+        ("backtest sample:stocks --strategy equal", "Unknown strategy"),
+        (
+            "backtest sample:stocks --strategy equal-weight --max-weight 0.1",
+            "need --strategy frontier",
+        ),
+        ("backtest sample:stocks --strategy buy-and-hold --every week", "--every means nothing"),
+        ("backtest sample:stocks --slippage-bps -1", "at least 0"),
+        ("orders nowhere sample:stocks", "no saved frontier or backtest"),
+        ("orders run sample:stocks", "worth 0.00"),
+        ("orders run sample:stocks --holdings bad.csv", "KO has '1,200' shares"),
+        ("orders run sample:stocks --holdings weights.csv", "columns ticker and shares"),
+        ("orders run sample:stocks --cash 5 --out run", "another folder"),
+    ],
+)
+def test_mistakes_get_a_short_message(run, stocks, line, message):
+    mofin.frontier(stocks, points=3).save("run")
+    Path("bad.csv").write_text("ticker;shares\nKO;1,200\n")
+    Path("weights.csv").write_text("ticker,weight\nKO,0.5\n")
+    assert message in run(line, status=2)

@@ -1,0 +1,113 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import mofin
+from mofin.portfolio import Rebalance
+from mofin.portfolio.exact.tail import TailSolver
+from tests.helpers import RISKS, random_prices
+
+
+@pytest.mark.parametrize(
+    ("objectives", "rule"),
+    [
+        ("return,cvar", "knee"),
+        ("return,cvar", "cvar"),
+        ("return,semideviation", "return"),
+        ("volatility,return", "volatility"),
+        ("return,skewness", "knee"),
+    ],
+)
+def test_it_trades_to_the_chosen_point_of_the_trailing_frontier(stocks, objectives, rule):
+    limits = {"constraints": mofin.Constraints(max_weight=0.3), "points": 15, "effort": 0.1}
+    strategy = Rebalance(objectives, choose=rule, lookback=200, every="year", **limits)
+    result = mofin.backtest(stocks, strategy, start="2021")
+    window = stocks.close.loc[:"2022-01-03"].iloc[-201:]
+    expected = mofin.frontier(window, objectives, **limits).choose(rule)
+    np.testing.assert_allclose(result.weights.loc["2022-01-04"], expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("objectives", ["return,cvar", "return,cvar,skewness"])
+def test_a_rule_that_needs_one_point_solves_no_frontier(stocks, monkeypatch, objectives):
+    solves, solve = [], TailSolver.solve
+    monkeypatch.setattr(TailSolver, "solve", lambda *given: solves.append(1) or solve(*given))
+    weights = Rebalance(objectives, choose="cvar").fit(stocks)
+    assert len(solves) == 2  # the point, and the check for ties
+    least = mofin.frontier(stocks, "return,cvar", points=2).scores["cvar"].min()
+    assert RISKS["cvar"](stocks.returns.to_numpy() @ weights.to_numpy()) == pytest.approx(least)
+
+
+@pytest.mark.parametrize(
+    ("rule", "limited", "level"), [("return", "volatility", 0.25), ("volatility", "return", 0.3)]
+)
+def test_a_limit_is_met_exactly(stocks, rule, limited, level):
+    x = stocks.returns @ Rebalance(choose=rule, limits={limited: level}).fit(stocks)
+    scores = {"return": 252 * x.mean(), "volatility": 252**0.5 * x.std()}
+    front = mofin.frontier(stocks, points=2000).scores
+    assert scores[limited] == pytest.approx(level, rel=1e-7)
+    assert scores[rule] == pytest.approx(np.interp(level, front[limited], front[rule]), rel=1e-5)
+
+
+def test_an_infeasible_date_holds_and_says_why():
+    prices = random_prices(assets=4)
+    prices.iloc[120:, 3] = np.nan
+    limits = mofin.Constraints(max_weight={"S0": 0.3, "S1": 0.3, "S2": 0.3, "S3": 0.3})
+    result = mofin.backtest(prices, Rebalance(constraints=limits, lookback=40))
+    holds = result.events[result.events["kind"] == "hold"]
+    assert holds["date"].iloc[0] == pd.Timestamp("2020-07-01")
+    assert "3 assets hold only 0.9" in holds["reason"].iloc[0]
+    assert result.trades["reason"].iloc[-1] == "delisted"
+    assert "Hold (6 in all" in " ".join(result.notes)
+
+
+def test_a_limit_out_of_reach_holds_cash():
+    strategy = Rebalance(choose="return", limits={"volatility": 0.001}, lookback=60)
+    result = mofin.backtest(random_prices(), strategy)
+    assert (result.equity == 1e6).all()
+    assert result.events["reason"].str.contains("runs from").all()
+
+
+def test_mistakes_are_errors_and_not_holds():
+    with pytest.raises(ValueError, match="Unknown rule"):
+        Rebalance(choose="cvar")
+    with pytest.raises(ValueError, match="lookback must be at least 2"):
+        Rebalance(lookback=1)
+    with pytest.raises(ValueError, match="S9, not in the data"):
+        mofin.backtest(
+            random_prices(),
+            Rebalance(constraints=mofin.Constraints(max_weight={"S9": 0.1}), lookback=60),
+        )
+
+
+@pytest.mark.parametrize("holdout", [0.2, "2020-10-08"])
+def test_a_holdout_is_scored_but_never_fitted(holdout):
+    prices = random_prices()
+    front = mofin.frontier(prices, "return,cvar", holdout=holdout, points=8)
+    pd.testing.assert_frame_equal(
+        front.scores, mofin.frontier(prices[:201], "return,cvar", points=8).scores
+    )
+    later = prices.pct_change().to_numpy()[201:]
+    expected = [
+        [252 * (later @ w).mean(), RISKS["cvar"](later @ w)] for w in front.solutions.to_numpy()
+    ]
+    np.testing.assert_allclose(front.holdout, expected)
+    assert front.holdout_baselines["return"].item() == pytest.approx(252 * later.mean())
+
+
+def test_an_asset_that_ends_in_the_holdout_is_not_dropped_with_hindsight():
+    prices = random_prices(assets=3)
+    prices.iloc[220:, 2] = np.nan
+    with pytest.raises(mofin.DataError, match="In the holdout.*S2"):
+        mofin.frontier(prices, holdout=0.2)
+    front = mofin.frontier(prices, holdout=0.2, missing="drop")
+    assert front.solutions.columns.tolist() == ["S0", "S1", "S2"]
+    assert len(front.holdout_returns) == 19
+
+
+@pytest.mark.parametrize(
+    ("holdout", "error"),
+    [(25, ValueError), (0, ValueError), (0.001, mofin.DataError), ("2019", mofin.DataError)],
+)
+def test_bad_holdouts(holdout, error):
+    with pytest.raises(error, match="holdout"):
+        mofin.frontier(random_prices(), holdout=holdout)

@@ -1,0 +1,59 @@
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+import mofin
+from mofin.portfolio import EqualWeight, InverseVolatility
+from tests.helpers import prices_from, random_prices
+
+
+def chart_data(page, title):
+    section = page.locator("section", has=page.get_by_role("heading", name=title, exact=True))
+    return section.locator(".chart").evaluate("chart => chart.data")
+
+
+def test_the_tear_sheet_draws_the_result(open_page, stocks, tmp_path):
+    result = mofin.backtest(mofin.load(stocks, benchmark="KO"), InverseVolatility())
+    page = open_page(result.report(tmp_path / "page.html"))
+    equity = chart_data(page, "Equity")
+    assert [trace["name"] for trace in equity] == ["strategy", "equal weight", "KO (benchmark)"]
+    assert equity[0]["y"][-1] == pytest.approx(result.equity.iloc[-1], rel=1e-4)
+    deepest = -min(chart_data(page, "Drawdown")[0]["y"])
+    assert deepest == pytest.approx(result.summary()["max_drawdown"], rel=1e-4)
+    march = (1 + result.returns["2020-03"]).prod() - 1
+    assert chart_data(page, "Monthly returns")[0]["text"][1][2] == f"{march:.1%}"
+    assert sum(trace["y"][-1] for trace in chart_data(page, "Weights")) == pytest.approx(
+        1, abs=1e-3
+    )
+    costs = sum(trace["y"][-1] for trace in chart_data(page, "Costs so far"))
+    assert costs == pytest.approx(result.costs.sum().sum(), rel=1e-3)
+    expect(page.locator(".notes")).to_contain_text("which luck could explain")
+
+
+@pytest.mark.parametrize(("weight", "words"), [(-1.0, "Ruin"), (0.0, "took no risk")])
+@pytest.mark.parametrize("bars", [1, 30])
+def test_runs_that_go_nowhere_have_a_page(open_page, tmp_path, weight, words, bars):
+    prices = prices_from([*[0.01] * (bars - 1), 1.5], ["<b>A"])
+    result = mofin.backtest(prices, pd.DataFrame({"<b>A": [weight]}, prices.index[:1]), delay=0)
+    page = open_page(result.report(tmp_path / "page.html"))
+    expect(page.locator(".notes")).to_contain_text(words)
+    assert page.locator("b").count() == 0
+
+
+def test_a_comparison_has_a_page(open_page, tmp_path):
+    runs = {every: mofin.backtest(random_prices(), EqualWeight(every)) for every in ("day", "year")}
+    page = open_page(mofin.compare(runs).report(tmp_path / "page.html"))
+    assert [trace["name"] for trace in chart_data(page, "Equity")] == ["day", "year"]
+    expect(page.get_by_role("heading", name="Less year")).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    "objectives", ["return,cvar", "return,cvar,skewness", "return,cvar,skewness,kurtosis"]
+)
+def test_a_holdout_is_drawn_beside_the_frontier(open_page, stocks, tmp_path, objectives):
+    front = mofin.frontier(stocks, objectives, holdout=0.25, points=8, effort=0.1)
+    front.save(tmp_path)
+    page = open_page(mofin.Front.load(tmp_path).report(tmp_path / "page.html"))
+    assert {"in sample", "holdout"} <= {trace["name"] for trace in chart_data(page, "Trade-offs")}
+    later = front.holdout["return"][front.choose().name]
+    expect(page.locator(".picked tr", has_text="holdout return")).to_contain_text(f"{later:.2%}")
