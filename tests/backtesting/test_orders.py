@@ -83,6 +83,7 @@ STRATEGIES = [
 @pytest.mark.parametrize("strategy", STRATEGIES, ids=lambda strategy: strategy.describe())
 def test_orders_from_cut_data_are_the_backtests_next_trades(strategy):
     prices, compared = random_prices(0, bars=90, assets=3) ** 3 / 1e4, 0
+    prices["S1"] = prices["S0"] * (1 + 0.05 * np.sin(np.arange(91) / 2))
     for cut in range(45, 90):
         # Tomorrow's price is today's, so that sizes can match to the share.
         full = prices.copy()
