@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from mofin import backtesting, portfolio
+    from mofin import backtesting, pairs, portfolio
     from mofin.backtesting import (
         Backtest,
         Close,
@@ -51,6 +51,7 @@ __all__ = [
     "frontier",
     "load",
     "orders",
+    "pairs",
     "portfolio",
 ]
 

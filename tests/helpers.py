@@ -5,6 +5,10 @@ import math
 import numpy as np
 import pandas as pd
 
+from mofin.objectives import VOCABULARY
+
+PORTFOLIO_OBJECTIVES = [name for name, kind in VOCABULARY.items() if "spread" not in kind.needs]
+
 
 def prices_from(returns, tickers=None, start="2020-01-01", freq="B"):
     returns = np.asarray(returns, dtype=float).reshape(len(returns), -1)

@@ -106,6 +106,8 @@ def as_strategy(strategy: Any) -> Strategy:
         return strategy
     if isinstance(strategy, pd.DataFrame):
         return GivenTargets(strategy)
+    if isinstance(strategy, pd.Series) and isinstance(strategy.index, pd.DatetimeIndex):
+        raise TypeError("For one asset's weights by date, pass weights.to_frame(ticker).")
     if isinstance(strategy, pd.Series | dict):
         return ConstantMix(strategy)
     if isinstance(strategy, type) and issubclass(strategy, Strategy):

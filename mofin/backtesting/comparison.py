@@ -135,6 +135,8 @@ def compare_returns(
 
 
 def _shared_returns(backtests: Mapping[str, Backtest]) -> pd.DataFrame:
+    if len({getattr(result.equity.index, "tz", None) is None for result in backtests.values()}) > 1:
+        raise DataError("Some of the backtests have a time zone and some do not.")
     curves = pd.concat({name: x.equity for name, x in backtests.items()}, axis=1, join="inner")
     if len(curves) < 3:
         periods = "; ".join(f"{n}: {period_label(x.equity.index)}" for n, x in backtests.items())

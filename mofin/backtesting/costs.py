@@ -44,6 +44,13 @@ class Costs:
         """No costs at all."""
         return cls(0, 0, 0, 0)
 
+    @classmethod
+    def checked(cls, costs: object) -> Self:
+        """The argument, if it is costs."""
+        if not isinstance(costs, cls):
+            raise TypeError("costs must be a mofin.Costs(...); mofin.Costs.none() has none.")
+        return costs
+
     @property
     def rate(self) -> float:
         """The fraction of traded value that a trade costs."""
@@ -68,3 +75,6 @@ class Costs:
             f"{self.commission_bps:g} bp commission, {self.slippage_bps:g} bp slippage, "
             f"{self.short_fee:.2%} a year on shorts, {self.financing_spread:.2%} on borrowing"
         )
+
+
+DEFAULT_COSTS = Costs()

@@ -11,7 +11,7 @@ from mofin.core.arrays import Floats, Indices
 from mofin.core.errors import DataError
 from mofin.core.limits import MAX_LEVERAGE
 from mofin.core.text import listing, suggestion
-from mofin.market.calendar import date_label
+from mofin.market.calendar import date_label, local_days
 from mofin.market.tables import tidy
 
 ByTicker = Mapping[str, float] | pd.Series
@@ -31,6 +31,10 @@ class Order:
     tag: str = ""
     reason: str = "order"
 
+    def __post_init__(self) -> None:
+        if not hasattr(self.shares, "items") or not isinstance(self.tag, str):
+            raise TypeError("An order is shares by ticker and a name: Order({'KO': 10}, 'cola').")
+
 
 @dataclass(frozen=True)
 class Close:
@@ -47,7 +51,7 @@ class Hold:
     reason: str
 
 
-Decision = ByTicker | Order | Close | Sequence[Order | Close] | Hold | None
+Decision = ByTicker | Order | Close | Sequence[Order | Close | Hold] | Hold | None
 
 
 class Targets(NamedTuple):
@@ -55,6 +59,11 @@ class Targets(NamedTuple):
 
     bars: Indices
     weights: Floats  # assets by decisions
+
+    def since(self, bar: int) -> "Targets":
+        """Those from this bar on, starting with the one that is in force at it."""
+        first = max(int(np.searchsorted(self.bars, bar, side="right")) - 1, 0)
+        return Targets(np.maximum(self.bars[first:], bar), self.weights[:, first:])
 
     def between(self, start: int, stop: int) -> "Targets":
         """Those decided from bar `start` up to, but not including, `stop`."""
@@ -106,6 +115,15 @@ def targets_from(
     if dates.tz is None or decided.tz is None:
         dates, decided = dates.tz_localize(None), decided.tz_localize(None)
     bars = dates.as_unit("us").searchsorted(decided.as_unit("us"))
+    if (
+        len(decided)
+        and (decided == decided.normalize()).all()
+        and (len(decided) > 1 or decided[0] not in dates)
+    ):
+        # A row dated only by its day may know that day's close, so it waits for the last bar.
+        bars = np.maximum(
+            bars, np.searchsorted(local_days(dates), local_days(decided), side="right") - 1
+        )
     # Of several dates that fall to one bar, the last counts.
     counts = (bars < len(dates)) & (bars != np.append(bars[1:], -1))
     if not counts.all():

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from mofin.backtesting.baselines import as_strategy
-from mofin.backtesting.costs import Costs
+from mofin.backtesting.costs import DEFAULT_COSTS, Costs
 from mofin.backtesting.decisions import Hold
-from mofin.backtesting.running import DEFAULT_COSTS, StrategyLike
+from mofin.backtesting.running import StrategyLike
 from mofin.backtesting.simulation import Simulation
 from mofin.backtesting.walking import NoTargetsError, rules_for, walk
 from mofin.core import checks
@@ -75,7 +75,8 @@ def check_lookahead(
         strategy: A Strategy, or a function from a market to one or to a table of target weights.
             Pass a function whenever something is computed from prices before the backtest: data
             that the check is not shown cannot be changed by it.
-        cuts: At how many decision dates to try. Each costs three reruns.
+        cuts: How many dates of each kind to try: evenly spread, at the most abrupt decisions, and
+            within holes. Each costs three reruns.
         costs, delay, start, n_jobs: As in `backtest`.
         seed: Of the changes.
     """
@@ -90,6 +91,7 @@ def check_lookahead(
     checks.whole_number("cuts", cuts, 1)
 
     def decisions(prices: Market, until: int | None = None) -> _Decisions:
+        prices.periods_per_year = rules.periods_per_year  # a calendar is known in advance
         built = (
             strategy(prices) if callable(strategy) and not isinstance(strategy, type) else strategy
         )
@@ -101,7 +103,7 @@ def check_lookahead(
             return {}
 
     original = decisions(market)
-    cut_bars = _cut_bars(original, len(market), cuts)
+    cut_bars = _cut_bars(original, market, cuts)
     if _first_change(original, decisions(market, cut_bars[-1]), cut_bars[-1], market):
         raise DataError("The strategy decides differently on the same prices. Seed it first.")
     for cut in cut_bars:
@@ -130,21 +132,30 @@ def _decisions(run: Simulation) -> _Decisions:
     return found
 
 
-def _cut_bars(decisions: _Decisions, bars: int, count: int) -> list[int]:
-    """Bars at which the decision is a new one: a peek at just the next bar shows only there."""
-    decided = sorted(bar for bar in decisions if bar < bars - 1)
+def _cut_bars(decisions: _Decisions, market: Market, count: int) -> list[int]:
+    """Where a peek would show: at new decisions, the most abrupt ones, and those within holes."""
+    decided = sorted(bar for bar in decisions if bar < len(market) - 1)
     if not decided:
         raise DataError(
             "The strategy decides nothing before the last bar, so nothing can be checked."
         )
-    fresh = [
-        b
-        for a, b in zip([-1, *decided], decided, strict=False)
-        if _difference(decisions.get(a, []), decisions[b])
+
+    def spread_over(bars: list[int]) -> set[int]:
+        places = np.linspace(0, len(bars) - 1, count if bars else 0).round().astype(int)
+        return {bars[place] for place in places.tolist()}
+
+    amounts = [
+        sum((x for _, x in decisions[bar] if len(x)), np.zeros(len(market.tickers)))
+        for bar in decided
     ]
-    pool = fresh if len(fresh) >= count else decided
-    places = np.linspace(0, len(pool) - 1, count).round().astype(int).tolist()
-    return sorted({pool[place] for place in places} | set(fresh if len(fresh) < count else []))
+    changes = np.abs(np.diff(amounts, axis=0, prepend=0)).sum(axis=1)
+    fresh = [bar for bar, change in zip(decided, changes, strict=True) if change]
+    abrupt = {decided[place] for place in np.argsort(-changes, kind="stable")[:count].tolist()}
+    in_hole = (
+        market.close.isna() & market.close.ffill().notna() & market.close.bfill().notna()
+    ).any(axis=1)
+    holes = spread_over([bar for bar in decided if in_hole.iloc[bar]])
+    return sorted(spread_over(fresh if len(fresh) >= count else decided) | abrupt | holes)
 
 
 def _altered(market: Market, cut: int, rng: np.random.Generator) -> Iterator[tuple[str, Market]]:
@@ -186,7 +197,7 @@ def _first_change(
 def _difference(
     before: list[tuple[str, Floats]],
     after: list[tuple[str, Floats]],
-    tickers: list[str] | None = None,
+    tickers: list[str],
 ) -> str:
     labels = [", ".join(label for label, _ in side) or "nothing" for side in (before, after)]
     if labels[0] != labels[1]:
@@ -196,6 +207,5 @@ def _difference(
             return f"{label} became another kind of order"
         if (moved := np.abs(one - other) > 1e-9 * (np.abs(one) + 1e-3)).any():
             asset = int(moved.argmax())
-            name = tickers[asset] if tickers else asset
-            return f"{name} went from {one[asset]:.6g} to {other[asset]:.6g}"
+            return f"{tickers[asset]} went from {one[asset]:.6g} to {other[asset]:.6g}"
     return ""

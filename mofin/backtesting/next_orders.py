@@ -3,21 +3,22 @@
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting.baselines import ConstantMix, as_strategy
-from mofin.backtesting.costs import Costs
-from mofin.backtesting.decisions import ByTicker, Hold, aligned
-from mofin.backtesting.running import DEFAULT_COSTS, StrategyLike
-from mofin.backtesting.schedule import Schedule, fit_all
-from mofin.backtesting.simulation import Simulation
-from mofin.backtesting.strategy import Strategy
-from mofin.backtesting.walking import rules_for, walk
+from mofin.backtesting.baselines import as_strategy
+from mofin.backtesting.costs import DEFAULT_COSTS, Costs
+from mofin.backtesting.decisions import ByTicker, aligned
+from mofin.backtesting.following import Account, intent
+from mofin.backtesting.running import StrategyLike
+from mofin.backtesting.walking import rules_for
 from mofin.backtesting.whole_shares import shares_for_weights, whole_trades
 from mofin.core import checks
 from mofin.core.arrays import Floats
 from mofin.core.errors import DataError
 from mofin.core.text import listing
 from mofin.market import Market, MarketLike, as_market
-from mofin.market.calendar import DateLike, date_label
+from mofin.market.calendar import DateLike
+
+_MOST_EXPOSURE = 10
+_NOTABLE_MISS = 0.05
 
 
 def orders(
@@ -63,35 +64,24 @@ def orders(
         )
     # A real share is this many of the adjusted shares that strategies count in.
     units = np.divide(quoted, adjusted, out=np.ones(len(held)), where=adjusted > 0)
-
-    def adopt(run: Simulation) -> None:
-        run.adopt(held * units, cash)
-
-    if isinstance(strategy, pd.Series | dict):
+    if isinstance(strategy, pd.Series | dict) and start is None:
         start = market.dates[-1]
-    strategy, start = _shortcut(market, as_strategy(strategy), start, rules.terms.patience)
-    run = walk(market, strategy, rules, start, before_last=adopt, n_jobs=n_jobs, progress=progress)
-    if run.ruined:
-        raise DataError(f"The strategy was ruined on {date_label(run.dates[run.done - 1])}.")
-    adopt(run)
-    notes = [
-        e.decision.reason
-        for e in run.entries
-        if isinstance(e.decision, Hold) and e.bar + 1 == run.done
-    ]
-    weights, reason = (None, "") if notes else _target(run)
+    account = Account(held * units, cash, equity)
+    weights, shares, reasons, notes = intent(
+        market, as_strategy(strategy), account, rules, start, n_jobs, progress
+    )
     if weights is None:
-        wanted, reasons = _share_orders(run, held * units)
-        wanted, floor = wanted / units, min(cash, 0.0)
+        wanted, floor = shares / units, min(cash, 0.0)
         _check_priced(wanted, quoted, tickers)
     else:
         _check_priced(weights, quoted, tickers)
-        wanted, reasons = shares_for_weights(weights, held, quoted, equity, costs.rate) - held, {}
+        wanted = shares_for_weights(weights, held, quoted, equity, costs.rate) - held
         floor = min(1 - weights.sum(), 0.0) * (equity - costs.rate * float(np.abs(wanted) @ quoted))
     trades = whole_trades(wanted, quoted, cash - floor, costs.rate, held, together=weights is None)
     values = trades * quoted
     left = cash - values.sum() - costs.rate * np.abs(values).sum()
     after = held + trades
+    notes += _cautions(market, (held + wanted) * quoted, after * quoted, left, trades)
     table = pd.DataFrame(
         {
             "shares": trades.astype(int),
@@ -100,28 +90,13 @@ def orders(
             "held": held,
             "after": after,
             "weight": after * quoted / (left + after @ quoted),
-            "reason": [reasons.get(asset, reason) for asset in range(len(held))],
+            "reason": reasons,
         },
         tickers,
     )
     table = table.iloc[np.flatnonzero(trades)].sort_values("value", kind="stable")
-    if market.unadjusted is None:
-        notes.append("The data has no quoted prices, so its last closes are taken to be those.")
     table.attrs = {"date": market.dates[-1], "cash": float(left), "notes": [*market.notes, *notes]}
     return table
-
-
-def _shortcut(
-    market: Market, strategy: Strategy, start: DateLike | None, patience: int
-) -> tuple[Strategy, DateLike | None]:
-    """If the latest fit is plain weights, nothing before it matters, so start there."""
-    schedule = Schedule.of(strategy)
-    bars = schedule.fit_bars(market, schedule.first_bar(market, start))
-    if len(bars) > 1:
-        (latest,) = fit_all(strategy, market, bars[-1:], patience)
-        if isinstance(latest, pd.Series | dict):
-            return ConstantMix(latest, every="never"), market.dates[int(bars[-1])]
-    return strategy, start
 
 
 def _last_prices(market: Market, patience: int) -> tuple[Floats, Floats]:
@@ -137,26 +112,28 @@ def _check_priced(amounts: Floats, prices: Floats, tickers: pd.Index) -> None:
         raise DataError(f"There is no recent price for {listing(tickers[unpriced])}.")
 
 
-def _target(run: Simulation) -> tuple[Floats | None, str]:
-    """The weights to hold next, if the strategy's latest decision was weights."""
-    ordered = [entry.bar for entry in run.entries if not isinstance(entry.decision, Hold)]
-    if not run.targets or (ordered and ordered[-1] > run.targets[-1].bars[-1]):
-        return None, ""
-    latest, decided = run.targets[-1].weights[:, -1], run.targets[-1].bars[-1]
-    if decided + 1 == run.done or run.awaits_prices:
-        return latest, "rebalance"
-    drifted = run.shares[-1] * run.book().prices.fillna(0).to_numpy() / run.accounts[-1, 0]
-    return drifted, f"as held since {date_label(run.dates[decided])}"
-
-
-def _share_orders(run: Simulation, held: Floats) -> tuple[Floats, dict[int, str]]:
-    """The net of the orders that are due. A close ends as much of the position as you hold."""
-    wanted = np.zeros(len(held))
-    reasons: dict[int, str] = {}
-    for _, order, known in run.desk.queue:
-        shares = run.desk.closing(order.tag, held + wanted) if known is None else known
-        wanted += shares
-        reasons |= dict.fromkeys(
-            np.flatnonzero(shares).tolist(), f"{order.reason} {order.tag}".strip()
+def _cautions(
+    market: Market, ideal: Floats, after: Floats, cash: float, traded: Floats
+) -> list[str]:
+    """What would surprise someone who sent these orders. Positions are in money."""
+    tickers, equity, notes = market.close.columns, cash + after.sum(), []
+    gross = np.abs(after).sum() / equity if equity > 0 else np.inf
+    if gross > _MOST_EXPOSURE and traded.any():
+        raise DataError(
+            f"These orders would hold {gross:,.1f} times the account's value, and the limit is "
+            f"{_MOST_EXPOSURE}. Weights are fractions: 0.2 means 20%."
         )
-    return wanted, reasons
+    if gross > 1.001:
+        borrowed = f", with {-cash:,.0f} borrowed" if cash < 0 else ""
+        notes.append(f"Positions will be {gross:.2f} times the account's value{borrowed}.")
+    if (missed := np.abs(ideal - after) / equity).sum() > _NOTABLE_MISS:
+        worst = tickers[np.argsort(-missed)[: np.count_nonzero(missed > missed.max() / 10)]]
+        notes.append(
+            f"Whole shares and cash leave {missed.sum():.0%} of the account off target, most in "
+            f"{listing(worst, most=4)}."
+        )
+    if (stale := (traded != 0) & market.close.iloc[-1].isna().to_numpy()).any():
+        notes.append(f"The last price of {listing(tickers[stale])} is from an earlier bar.")
+    if market.unadjusted is None:
+        notes.append("The data has no quoted prices, so its last closes are taken to be those.")
+    return notes

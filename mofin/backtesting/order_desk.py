@@ -1,6 +1,6 @@
 """Share orders on their way to the ledger, and the tagged positions that they build."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -69,7 +69,7 @@ class OrderDesk:
             if entry.due > bar or (tag and tag in blocked):
                 waiting.append(entry)
                 continue
-            shares = self.closing(tag, after) if entry.shares is None else entry.shares
+            shares = self._closing(tag, after) if entry.shares is None else entry.shares
             (legs,) = shares.nonzero()
             if priced[legs].all():
                 after += shares
@@ -87,11 +87,18 @@ class OrderDesk:
         self.queue = waiting
         return after - held if len(self.fills) > count else None
 
-    def closing(self, tag: str, held: Floats) -> Floats:
+    def upcoming(self, held: Floats) -> Iterator[tuple[Order | Close, Floats]]:
+        """Each waiting order, with the shares that it would trade if all filled now."""
+        for _, order, known in self.queue:
+            shares = self._closing(order.tag, held) if known is None else known
+            held = held + shares
+            yield order, shares
+
+    def _closing(self, tag: str, held: Floats) -> Floats:
         """The shares that end a position. What no named tag holds belongs to the empty tag."""
         if tag:
             return -aligned(self.positions.get(tag, {}), self._places, "position")
-        named = [self.closing(name, held) for name in self.positions if name]
+        named = [self._closing(name, held) for name in self.positions if name]
         rest = sum(named, held)
         return np.where(np.abs(rest) > 1e-9 * np.abs(held), -rest, 0)
 

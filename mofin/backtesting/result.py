@@ -1,7 +1,7 @@
 """The result of a backtest."""
 
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass, fields
+from dataclasses import KW_ONLY, dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -15,9 +15,11 @@ from mofin.backtesting.trades import list_trades
 from mofin.core import store
 from mofin.core.files import PathLike, write_files
 from mofin.market.calendar import period_label
+from mofin.reporting import Block
 from mofin.reporting.numbers import show
 
 _FORMAT = store.Format("backtest", version=1)
+_RECORD = "record:"
 
 
 @dataclass(eq=False, repr=False)
@@ -30,6 +32,8 @@ class Backtest:
         prices: Adjusted closes.
         fills: Each leg of each share order, before netting, with its tag.
         events: Holds, cancelled orders, unfilled targets and ruin, with their reasons.
+        pending: The legs of share orders that were still waiting after the last bar.
+        records: Tables that the strategy added.
         settings: The costs, delay and capital, and the strategy if it can be written down.
         facts, notes: How the run was made, and what to know before trusting it.
     """
@@ -39,12 +43,14 @@ class Backtest:
     prices: pd.DataFrame
     fills: pd.DataFrame
     events: pd.DataFrame
+    pending: pd.DataFrame
     _: KW_ONLY
     name: str
     settings: dict[str, Any]
     facts: dict[str, str]
     notes: list[str]
     make_baselines: Callable[[], pd.DataFrame]
+    records: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     @property
     def equity(self) -> pd.Series:
@@ -131,6 +137,10 @@ class Backtest:
 
         return write_page(path, tear_sheet(self))
 
+    def own_blocks(self) -> list[Block]:
+        """What a kind of strategy adds to the tear sheet."""
+        return []
+
     def save(self, folder: PathLike) -> None:
         """Save as JSON and arrays, with CSV copies of the main tables for other programs."""
         write_files(folder, _FORMAT.name, self.files())
@@ -145,15 +155,20 @@ class Backtest:
         }
         content = {part.name: getattr(self, part.name) for part in fields(self)}
         content["baselines"] = self.baselines
+        content |= {_RECORD + name: table for name, table in content.pop("records").items()}
         del content["make_baselines"]
         return store.csv_files(exports) | _FORMAT.encode(content)
 
     @classmethod
     def load(cls, folder: PathLike) -> Self:
         """Open a saved backtest. Loading runs no code."""
-        return _FORMAT.load(
-            folder, lambda baselines, **rest: cls(**rest, make_baselines=baselines.copy)
-        )
+        return _FORMAT.load(folder, cls._from_saved)
+
+    @classmethod
+    def _from_saved(cls, baselines: pd.DataFrame, **content: Any) -> Self:
+        added = [name for name in content if name.startswith(_RECORD)]
+        records = {name.removeprefix(_RECORD): content.pop(name) for name in added}
+        return cls(**content, records=records, make_baselines=baselines.copy)
 
     def __repr__(self) -> str:
         figures = self.yardstick.measure(self.returns.to_numpy()[None]).iloc[0]

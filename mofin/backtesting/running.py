@@ -6,23 +6,20 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting.baselines import EqualWeight, GivenTargets, as_strategy
+from mofin.backtesting.baselines import EqualWeight, as_strategy
 from mofin.backtesting.book import Fill
-from mofin.backtesting.costs import Costs
-from mofin.backtesting.decisions import ByTicker, Hold
+from mofin.backtesting.costs import DEFAULT_COSTS, Costs
+from mofin.backtesting.decisions import ByTicker
+from mofin.backtesting.remarks import cautions_of, events_of, facts_of
 from mofin.backtesting.result import Backtest
-from mofin.backtesting.schedule import Schedule
 from mofin.backtesting.simulation import Rules, Simulation
 from mofin.backtesting.strategy import Strategy
 from mofin.backtesting.walking import rules_for, walk
 from mofin.core.errors import DataError
-from mofin.core.text import counted
 from mofin.market import Market, MarketLike, as_market
-from mofin.market.calendar import DateLike, date_label, period_label
-from mofin.market.gaps import long_steps
+from mofin.market.calendar import DateLike, date_label
 
 StrategyLike = Strategy | pd.DataFrame | ByTicker
-DEFAULT_COSTS = Costs()
 
 
 def backtest(
@@ -67,13 +64,14 @@ def backtest(
     accounts = pd.DataFrame(run.accounts[bars], dates, list(ACCOUNT)).assign(
         risk_free=run.rates[bars]
     )
-    events = _events(run)
-    return Backtest(
+    events = events_of(run)
+    result = Backtest(
         accounts,
         pd.DataFrame(run.shares[bars], dates, run.tickers, copy=False),
         market.close.iloc[bars],
         pd.DataFrame(run.desk.fills, columns=list(Fill._fields)),
         events,
+        _pending(run),
         name=strategy.describe(),
         settings={
             "costs": asdict(costs),
@@ -81,19 +79,30 @@ def backtest(
             "capital": rules.capital,
             "periods_per_year": rules.periods_per_year,
             "delist_after": rules.terms.patience,
+            "risk_free": market.risk_free if isinstance(market.risk_free, float) else None,
             "strategy": f"{type(strategy).__module__.partition('.')[0]}.{type(strategy).__name__}",
             "recipe": strategy.recipe(),
         },
-        facts=_facts(run, strategy, costs),
-        notes=[*market.notes, *strategy.cautions(), *_cautions(run, events)],
+        facts=facts_of(run, strategy, costs),
+        notes=cautions_of(run, strategy, events),
         make_baselines=partial(_baselines, market, run.first, run.done, rules),
     )
+    return strategy.review(result, run.memory)
+
+
+def _pending(run: Simulation) -> pd.DataFrame:
+    legs = [
+        (run.tickers[asset], shares[asset], order.tag, order.reason)
+        for order, shares in run.desk.upcoming(run.shares[run.done - 1])
+        for asset in np.flatnonzero(shares).tolist()
+    ]
+    return pd.DataFrame(legs, columns=["ticker", "shares", "tag", "reason"])
 
 
 def _baselines(market: Market, first: int, stop: int, rules: Rules) -> pd.DataFrame:
     """The equity of equal weight under the same rules, and of the benchmark if there is one."""
-    run = walk(market.bars(first, stop), EqualWeight(), rules)
-    table = pd.DataFrame({"equal weight": run.accounts[:, 0]}, run.dates)
+    run = walk(market.bars(0, stop), EqualWeight(), rules, market.dates[first])
+    table = pd.DataFrame({"equal weight": run.equity}, run.dates[first:])
     if market.benchmark is not None:
         prices = market.benchmark.ffill().iloc[first:stop]
         if (
@@ -102,64 +111,3 @@ def _baselines(market: Market, first: int, stop: int, rules: Rules) -> pd.DataFr
         ):
             table[f"{prices.name} (benchmark)"] = rules.capital * prices / prices.iloc[0]
     return table
-
-
-def _events(run: Simulation) -> pd.DataFrame:
-    holds = [
-        (e.bar, "hold", e.decision.reason) for e in run.entries if isinstance(e.decision, Hold)
-    ]
-    rows = holds + [(bar, "cancelled", reason) for bar, reason in run.desk.cancelled]
-    rows += _unfilled(run)
-    if run.ruined:
-        rows.append((run.done - 1, "ruin", "Equity reached zero, which ended the run."))
-    table = pd.DataFrame(sorted(rows), columns=["date", "kind", "reason"])
-    return table.assign(date=run.dates[table["date"].to_numpy(int)])
-
-
-def _unfilled(run: Simulation) -> list[tuple[int, str, str]]:
-    """Targets for assets that had no price in all the time that they could wait for one."""
-    prices, patience = run.market.close.to_numpy(), run.rules.terms.patience
-    rows = []
-    for asset in np.flatnonzero(np.isnan(prices.sum(axis=0))).tolist():
-        wanted = [targets.bars[targets.weights[asset] != 0] for targets in run.targets]
-        due = np.concatenate([np.empty(0, np.intp), *wanted]) + run.rules.delay
-        due = due[due < run.done]
-        quotes = np.append(0, np.cumsum(prices[:, asset] > 0))
-        missed = due[quotes[np.minimum(due + patience, len(prices))] == quotes[due]]
-        if len(missed):
-            reason = f"{run.tickers[asset]} had no price for {counted(len(missed), 'target')}."
-            rows.append((int(missed[0]), "unfilled", reason))
-    return rows
-
-
-def _facts(run: Simulation, strategy: Strategy, costs: Costs) -> dict[str, str]:
-    schedule, delay = Schedule.of(strategy), run.rules.delay
-    traded = run.dates[run.first : run.done]
-    facts = {"Strategy": strategy.describe()}
-    if schedule.history and not isinstance(strategy, GivenTargets):
-        first_fit = schedule.window(run.market, run.first).dates
-        facts["Fitted"] = f"{schedule.describe()}; first on {period_label(first_fit)}"
-    elif schedule.every != "never":
-        facts["Rebalanced"] = schedule.describe().partition(",")[0]
-    when = f"{counted(delay, 'bar')} after each decision" if delay else "at the deciding close"
-    return facts | {
-        "Judged on": f"{counted(len(traded) - 1, 'return')} from {period_label(traded)}",
-        "Trades": when,
-        "Costs": costs.describe(),
-    }
-
-
-def _cautions(run: Simulation, events: pd.DataFrame) -> list[str]:
-    cautions = []
-    if run.rules.delay == 0:
-        cautions.append("With no delay, trades fill at the very close that the decision has seen.")
-    if holes := int(long_steps(run.dates[run.first :]).sum()):
-        gaps = counted(holes, "long hole")
-        cautions.append(
-            f"The dates have {gaps}. Each counts as one bar, which distorts the figures."
-        )
-    for kind, group in events.groupby("kind"):
-        when, reason = date_label(group["date"].iloc[0]), group["reason"].iloc[0]
-        count = f"{len(group):,} in all, first on " if len(group) > 1 else ""
-        cautions.append(f"{str(kind).capitalize()} ({count}{when}): {reason}")
-    return cautions

@@ -27,11 +27,15 @@ class Schedule:
     every: str | int
     lookback: int | None
     history: int
+    fits: bool
 
     @classmethod
     def of(cls, strategy: Strategy) -> Self:
         """Read and check the settings."""
         every, lookback, history = strategy.every, strategy.lookback, strategy.min_history
+        fits = type(strategy).fit is not Strategy.fit
+        if every is None:
+            every = "month" if fits else 1
         if isinstance(every, str):
             checks.one_of("every", every, PERIODS)
         else:
@@ -40,10 +44,7 @@ class Schedule:
             checks.whole_number("lookback", lookback, 1)
         if history is not None:
             checks.whole_number("min_history", history, 0, lookback or np.inf)
-        fits = type(strategy).fit is not Strategy.fit
-        return cls(
-            every if fits else "never", lookback, (lookback or 0) if history is None else history
-        )
+        return cls(every, lookback, (lookback or 0) if history is None else history, fits)
 
     def first_bar(self, market: Market, start: DateLike | None) -> int:
         """The first bar at or after `start` that has enough history behind it."""
@@ -56,6 +57,14 @@ class Schedule:
         return max(int(positions_between(dates, start, None).start), self.history)
 
     def fit_bars(self, market: Market, first: int) -> Indices:
+        """When the strategy is fitted."""
+        return self._scheduled(market, first) if self.fits else np.array([first])
+
+    def decision_bars(self, market: Market, first: int) -> Indices:
+        """When a policy is asked."""
+        return np.arange(first, len(market)) if self.fits else self._scheduled(market, first)
+
+    def _scheduled(self, market: Market, first: int) -> Indices:
         """The first bar, and then the first of each period: a period's last is known too late."""
         if not isinstance(self.every, str):
             return np.arange(first, len(market), self.every)
@@ -95,7 +104,7 @@ def fit_all(
 ) -> list[Policy | Decision]:
     """Fit at each of these bars, on the assets that have enough history by then."""
     schedule = Schedule.of(strategy)
-    if type(strategy).fit is Strategy.fit:
+    if not schedule.fits:
         return [copy.deepcopy(strategy)]
     tickers, unpriced = market.close.columns, np.isnan(market.close.to_numpy())
     listed_at = np.where(unpriced.all(axis=0), len(market), unpriced.argmin(axis=0))
@@ -116,10 +125,16 @@ def fit_all(
             # On a copy: fits are made ahead, and one that kept its state would show later ones.
             own = copy.deepcopy(strategy)
             own.prepare(tickers)
-            return own.fit(past)
+            fitted = own.fit(past)
         except Exception as error:
             error.add_note(f"While fitting on the bars up to {date_label(past.dates[-1])}.")
             raise
+        is_policy = isinstance(fitted, Hold) or hasattr(fitted, "decide") or hasattr(fitted, "plan")
+        if type(own).decide is not Policy.decide and not is_policy:
+            raise TypeError(
+                f"{type(own).__name__}.decide would never run: its fit must `return self`."
+            )
+        return fitted
 
     pasts = map(past_at, bars.tolist())
     return parallel_map(fit, pasts, len(bars), n_jobs, "Fitting" if progress else None)

@@ -86,7 +86,10 @@ def deflated_sharpes(excess: Floats, trials: int) -> list[float]:
     """
     sharpes = _shape(excess)[:, 0]
     sharpes = sharpes[np.isfinite(sharpes)]
-    hurdle = luckiest_sharpe(trials, float(sharpes.std(ddof=1)) if len(sharpes) > 1 else 0.0)
+    spread = float(sharpes.std(ddof=1)) if len(sharpes) > 1 else 0.0
+    if trials > len(excess):  # nothing is known of the others, so they vary at least as luck does
+        spread = max(spread, 1 / math.sqrt(excess.shape[1] - 1))
+    hurdle = luckiest_sharpe(trials, spread)
     return [probabilistic_sharpe(series, hurdle) for series in excess]
 
 

@@ -70,14 +70,20 @@ class Simulation:
         self.done = first
         self.targets: list[Targets] = []
         self.entries: list[Entry] = []
+        self.notes: list[str] = []
         self._queued: list[Targets] = []  # by the bar at which they trade
         self._no_order = Targets(np.empty(0, np.intp), _frozen(np.empty((len(self.places), 0))))
-        self._memory: dict[str, Any] = {}
+        self.memory: dict[str, Any] = {}
 
     @property
     def ruined(self) -> bool:
         """Whether equity has reached zero, which ends the run."""
         return bool(self._books.account[0, self._ledger.EQUITY] <= 0)
+
+    @property
+    def equity(self) -> Floats:
+        """Equity after each recorded bar."""
+        return self.accounts[self.first : self.done, self._ledger.EQUITY]
 
     @property
     def awaits_prices(self) -> bool:
@@ -106,7 +112,7 @@ class Simulation:
             {tag: dict(held) for tag, held in self.desk.positions.items()},
             pending,
             self.desk.fills,
-            self._memory,
+            self.memory,
             self.tickers,
             books.shares[0].copy(),
             books.marks[0].copy(),
@@ -120,16 +126,15 @@ class Simulation:
             weights = aligned(decision, self.places, "target weights", blank=0)
             check_leverage(weights, self.tickers, self._timestamps[bar])
             self.follow(Targets(np.array([bar]), weights[:, None]))
-        elif isinstance(decision, Hold):
-            self.entries.append(Entry(bar, decision))
         elif decision is not None:
             for order in decision if isinstance(decision, list | tuple) else [decision]:
-                if not isinstance(order, Order | Close):
+                if not isinstance(order, Order | Close | Hold):
                     raise TypeError(
                         "A decision is weights by ticker (a dict or a Series), a mofin.Order or a "
-                        f"list of them, or None, not {type(order).__name__}."
+                        f"list of them, or None, not {type(decision).__name__}."
                     )
-                shares = self.desk.submit(order, bar + self.rules.delay)
+                due = bar + self.rules.delay
+                shares = None if isinstance(order, Hold) else self.desk.submit(order, due)
                 self.entries.append(Entry(bar, order, shares))
             if self.rules.delay == 0 and bar < self.done:
                 self._fill_orders(bar)

@@ -1,12 +1,15 @@
 """The two phases of a strategy: fit on the past, then decide bar by bar."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from mofin.backtesting.book import Book
 from mofin.backtesting.decisions import Decision
 from mofin.market import Market
+
+if TYPE_CHECKING:
+    from mofin.backtesting.result import Backtest
 
 
 class Policy:
@@ -32,15 +35,19 @@ class Strategy(Policy):
 
     Attributes:
         every: When to fit again: on the first bar of each "day", "week", "month", "quarter" or
-            "year"; every so many bars; or "never". One with no `fit` of its own is never refitted.
+            "year"; every so many bars; or "never". Monthly unless given. With no `fit` of its
+            own, this is when it decides, and that is at every bar unless given.
         lookback: How many returns of the past it sees, or None for all of them.
         min_history: How many returns an asset needs before `fit` sees it, and the market before
             the first fit. It is `lookback` unless given.
+        forgets: Set it if each policy closes what the last one held and remembers no amount of
+            money. `mofin.orders` then replays only the last two fits.
     """
 
-    every: str | int = "month"
+    every: str | int | None = None
     lookback: int | None = None
     min_history: int | None = None
+    forgets = False
 
     def __init__(self, **settings: Any) -> None:
         for name, value in settings.items():
@@ -58,6 +65,10 @@ class Strategy(Policy):
         attributes and return `self`, but cannot see an earlier fit.
         """
         return self
+
+    def review(self, result: "Backtest", memory: dict[str, Any]) -> "Backtest":
+        """Add to its own backtest, from what its policies left in `book.memory`."""
+        return result
 
     def describe(self) -> str:
         """The strategy in a line, for a page."""

@@ -10,11 +10,11 @@ from mofin.backtesting.comparison import Comparison, compare_returns
 from mofin.backtesting.measures import MAIN, UNITS
 from mofin.backtesting.result import Backtest
 from mofin.core.text import counted
-from mofin.market.calendar import date_label, period_label
+from mofin.market.calendar import period_label
 from mofin.objectives.base import ANNUAL, FRACTION
 from mofin.objectives.tails import drawdowns
 from mofin.reporting import Block, Chart, Facts, Notes, Page, Row, Table, series, style
-from mofin.reporting.numbers import show, unit_label
+from mofin.reporting.numbers import show, table_of, unit_label
 
 _MOST_DATES = 1500
 _MOST_HOLDINGS = 12
@@ -62,6 +62,7 @@ def tear_sheet_blocks(result: Backtest, beside: Comparison, seed: int) -> list[B
             equity, colours, "After costs. Equal weight trades monthly under the same rules."
         ),
         Row([performance_table(result, beside, seed), trading_table(result)], wide_first=True),
+        *result.own_blocks(),
         Row([_drawdown_chart(returns, colours), _rolling_chart(result, returns, colours)]),
         _monthly_chart(result.returns),
         _weights_chart(result.weights),
@@ -200,17 +201,9 @@ def _weights_chart(weights: pd.DataFrame) -> Chart:
 
 def _recent_tables(result: Backtest) -> Sequence[Block]:
     trades = result.trades.iloc[-_RECENT:][::-1]
-    rows = [
-        [date_label(date), ticker, *(show(x, "money") for x in amounts), f"{reason} {tag}".strip()]
-        for date, ticker, *amounts, tag, reason in trades.itertuples(index=False)
-    ]
-    header = ["date", "ticker", "shares", "price", "value", "cost", "reason"]
-    caption = f"The latest {len(rows):,} of {len(result.trades):,}, at adjusted prices."
-    tables = [Table("Trades", header, rows, caption, words=(0, 1, 6))]
-    if len(result.events):
-        events = [
-            [date_label(date), *text]
-            for date, *text in result.events.iloc[-_RECENT:].itertuples(index=False)
-        ]
-        tables.append(Table("Events", list(result.events.columns), events, words=range(3)))
-    return tables
+    trades = trades if len(result.fills) else trades.drop(columns="tag")
+    caption = f"The latest {len(trades):,} of {len(result.trades):,}, at adjusted prices."
+    tables = [table_of(trades, "Trades", dict.fromkeys(trades.columns, "money"), caption)]
+    return tables + [table_of(result.events.iloc[-_RECENT:], "Events", {})] * (
+        len(result.events) > 0
+    )

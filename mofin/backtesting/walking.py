@@ -15,7 +15,8 @@ from mofin.backtesting.strategy import Strategy
 from mofin.core import checks
 from mofin.core.errors import DataError
 from mofin.market import Market
-from mofin.market.calendar import DateLike, date_label, period_label
+from mofin.market.calendar import DateLike, date_label, on_clock_of, period_label
+from mofin.market.dates import as_dates
 
 
 class NoTargetsError(DataError):
@@ -26,12 +27,10 @@ def rules_for(
     market: Market, costs: Costs, delay: int, capital: float, delist_after: int | None = None
 ) -> Rules:
     """Check a run's arguments."""
-    if not isinstance(costs, Costs):
-        raise TypeError("costs must be a mofin.Costs(...); mofin.Costs.none() has none.")
     # One bar accrues nothing, so it needs no calendar.
     periods = market.periods_per_year if len(market) > 1 else 252
     return Rules(
-        costs.terms(periods, delist_after),
+        Costs.checked(costs).terms(periods, delist_after),
         periods,
         checks.whole_number("delay", delay, 0),
         checks.positive("capital", capital),
@@ -54,7 +53,7 @@ def walk(
     first, end = schedule.first_bar(market, start), len(market) if until is None else until + 1
     if isinstance(strategy, GivenTargets):
         return _follow_table(market, strategy.table, rules, first, end)
-    bars = schedule.fit_bars(market, first)
+    bars, asked = schedule.fit_bars(market, first), schedule.decision_bars(market, first)
     stretches = [
         (a, b)
         for a, b in zip(bars.tolist(), [*bars[1:].tolist(), len(market)], strict=True)
@@ -73,7 +72,13 @@ def walk(
         elif (plan := _plan(policy, schedule, simulation, begin, stop)) is not None:
             simulation.follow(plan)
         else:
-            _ask_each_bar(policy, schedule, simulation, range(begin, min(stop, end)), before_last)
+            _ask_each_bar(
+                policy,
+                schedule,
+                simulation,
+                asked[slice(*np.searchsorted(asked, [begin, min(stop, end)]))].tolist(),
+                before_last,
+            )
     simulation.advance(end)
     return simulation
 
@@ -86,14 +91,15 @@ def _plan(
     table = policy.plan(schedule.window(simulation.market, begin, stop), simulation.dates[begin])
     if table is None:
         return None
-    return targets_from(table, simulation.dates, simulation.places).between(begin, stop)
+    targets = targets_from(table, simulation.dates, simulation.places)
+    return (targets.since(begin) if begin == simulation.first else targets).between(begin, stop)
 
 
 def _ask_each_bar(
     policy: Any,
     schedule: Schedule,
     simulation: Simulation,
-    bars: range,
+    bars: list[int],
     before_last: Callable[[Simulation], None] | None,
 ) -> None:
     for bar in bars:
@@ -121,9 +127,13 @@ def _follow_table(
             f"No target weights are dated by the end of {period_label(market.dates)}."
         )
     # The run begins with its first decision, or at the start with the decision then in force.
-    in_force = max(int(np.searchsorted(targets.bars, first, side="right")) - 1, 0)
-    bars = np.maximum(targets.bars[in_force:], first)
-    simulation = Simulation(market, int(bars[0]), rules)
-    simulation.follow(Targets(bars, targets.weights[:, in_force:]))
+    targets = targets.since(first)
+    simulation = Simulation(market, int(targets.bars[0]), rules)
+    simulation.follow(targets)
+    latest = as_dates(table.index).max()
+    if on_clock_of(market.dates, latest) > market.dates[-1]:
+        simulation.notes.append(
+            f"Targets dated after the last bar, up to {date_label(latest)}, are not yet in force."
+        )
     simulation.advance(end)
     return simulation

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import mofin
-from mofin.cli import backtest, demo, frontier, objectives, orders
+from mofin.cli import backtest, demo, frontier, objectives, orders, pairs
 from mofin.cli.output import reporting_mistakes
 
 app = typer.Typer(
@@ -23,6 +23,10 @@ for command in (
     objectives.objectives,
 ):
     app.command()(reporting_mistakes(command))
+pairs_app = typer.Typer(help="Find and trade pairs and baskets.", no_args_is_help=True)
+for command in (pairs.scan, pairs.search, pairs.select, pairs.backtest):
+    pairs_app.command()(reporting_mistakes(command))
+app.add_typer(pairs_app, name="pairs")
 
 
 def _show_version(asked: bool) -> None:

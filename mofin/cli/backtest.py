@@ -1,6 +1,6 @@
 """`mofin backtest`."""
 
-import sys
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,10 +13,15 @@ from mofin.cli.mandate import ChoiceOptions, ConstraintOptions, SearchOptions
 from mofin.cli.runs import save_run
 from mofin.cli.sources import DataOptions
 from mofin.cli.trading import TradingOptions
+from mofin.core import checks
 
 if TYPE_CHECKING:
-    from mofin.backtesting import Backtest, Comparison
+    import pandas as pd
+
+    from mofin.backtesting import Backtest
     from mofin.backtesting.running import StrategyLike
+    from mofin.market import Market
+    from mofin.reporting import Table
 
 STRATEGIES = ("frontier", "equal-weight", "inverse-volatility", "buy-and-hold")
 
@@ -48,10 +53,6 @@ def backtest(
     json: options.Json = False,
 ) -> None:
     """Walk a strategy forward through the prices, with costs, beside equal weight."""
-    from mofin.backtesting import tear_sheet
-    from mofin.core import checks
-    from mofin.reporting import Page
-
     checks.one_of("strategy", strategy, STRATEGIES)
     schedule: dict[str, Any] = {"every": int(every) if every.isdigit() else every}
     schedule |= {} if lookback is None else {"lookback": lookback}
@@ -73,56 +74,60 @@ def backtest(
         )
     else:
         traded = _plain_strategy(strategy, weights, schedule, data.date_format)
-    costs = trading.costs()
     with output.working("Reading prices"):
         market = data.market(sources)
-    result = mofin.backtest(
-        market,
-        traded,
-        costs=costs,
-        delay=trading.delay,
-        capital=trading.capital,
-        start=trading.trade_from,
-        n_jobs=trading.jobs,
-        progress=sys.stderr.isatty(),
-    )
-    beside, page = tear_sheet.beside_baselines(result, seed), None
-    if out is not None:
-        arguments = {"sources": sources, "strategy": strategy, "weights": weights, "seed": seed}
-        arguments |= {"every": every, "lookback": lookback, "expanding": expanding}
-        for group in (data, search, limits, choice, trading):
-            arguments |= asdict(group)
-        report = Page("Backtest", result.name, tear_sheet.tear_sheet_blocks(result, beside, seed))
-        page = save_run(out, "backtest", arguments, market, report, result.files())
-    if json:
-        output.say_json(backtest_document(result, beside))
-    else:
-        print_backtest(result, beside, seed)
-        output.say_page(page)
+    arguments = {"sources": sources, "strategy": strategy, "weights": weights, "seed": seed}
+    arguments |= {"every": every, "lookback": lookback, "expanding": expanding}
+    for group in (data, search, limits, choice, trading):
+        arguments |= asdict(group)
+    finish_backtest("backtest", trading.backtest(market, traded), market, arguments, out, json)
 
 
-def backtest_document(result: "Backtest", beside: "Comparison") -> dict[str, Any]:
-    """A backtest's main figures, for JSON."""
-    baselines = beside.summary.iloc[1:].drop(columns="deflated_sharpe")
-    return {
-        "facts": result.facts,
-        "notes": result.notes,
-        "summary": output.records(result.summary().to_frame().T)[0],
-        "baselines": dict(zip(baselines.index, output.records(baselines), strict=True)),
-        "less_equal_weight": output.records(beside.less_baseline("strategy").reset_index()),
-        "events": output.records(result.events),
-    }
-
-
-def print_backtest(result: "Backtest", beside: "Comparison", seed: int) -> None:
-    """A backtest's main figures, for a terminal."""
+def finish_backtest(
+    command: str,
+    result: "Backtest",
+    market: "Market",
+    arguments: dict[str, Any],
+    out: Path | None,
+    json: bool,
+    tables: Sequence["Table"] = (),
+    extras: Mapping[str, "pd.DataFrame"] | None = None,
+) -> None:
+    """Save and print a backtest, with any further tables for the terminal and extras for JSON."""
     from mofin.backtesting import tear_sheet
+    from mofin.reporting import Page
 
+    seed, page = arguments["seed"], None
+    beside = tear_sheet.beside_baselines(result, seed)
+    if out is not None:
+        report = Page("Backtest", result.name, tear_sheet.tear_sheet_blocks(result, beside, seed))
+        page = save_run(out, command, arguments, market, report, result.files())
+    if json:
+        baselines = beside.summary.iloc[1:].drop(columns="deflated_sharpe")
+        frames = {
+            "less_equal_weight": beside.less_baseline("strategy").reset_index(),
+            "events": result.events,
+        }
+        document = {
+            "facts": result.facts,
+            "notes": result.notes,
+            "summary": output.records(result.summary().to_frame().T)[0],
+            "baselines": dict(zip(baselines.index, output.records(baselines), strict=True)),
+        }
+        output.say_json(
+            document | {name: output.records(x) for name, x in {**frames, **(extras or {})}.items()}
+        )
+        return
     output.say_facts(result.facts, result.notes)
-    output.say_table(tear_sheet.performance_table(result, beside, seed))
-    output.say_table(tear_sheet.trading_table(result))
+    for table in (
+        tear_sheet.performance_table(result, beside, seed),
+        tear_sheet.trading_table(result),
+        *tables,
+    ):
+        output.say_table(table)
     output.say()
     output.say(tear_sheet.verdict(beside), "bold")
+    output.say_page(page)
 
 
 def _plain_strategy(

@@ -1,7 +1,7 @@
 """`mofin frontier`."""
 
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -38,16 +38,15 @@ def frontier(
 ) -> None:
     """Find the best trade-offs between objectives, and choose one portfolio."""
     from mofin.core.store import csv_files
+    from mofin.pareto import axes_of
     from mofin.pareto.choosing import Choice
     from mofin.pareto.page import front_page
     from mofin.portfolio.frontiers import frontier_objectives
-    from mofin.portfolio.results import axes_of
 
     # Mistakes in the arguments are reported before anything is downloaded or searched.
     chosen_by, constraints = choice.arguments(), limits.constraints()
     rule = Choice(axes_of(frontier_objectives(search.objectives)), **chosen_by).rule
-    is_share = holdout is not None and not holdout[:4].isdigit()
-    kept_out = options.fraction(holdout, "--holdout") if holdout and is_share else holdout
+    kept_out = None if holdout is None else options.share_or_date(holdout)
     with output.working("Reading prices"):
         market = data.market(sources)
     with output.working("Finding the frontier"):
@@ -63,33 +62,19 @@ def frontier(
         report = front_page(front, chosen)
         page = save_run(out, "frontier", arguments, market, report, files, chosen=chosen.name)
     if json:
-        output.say_json(_document(front, chosen))
+        choice_made = {"row": chosen.name, "weights": chosen.to_dict()}
+        solutions = {"chosen": choice_made, "solutions": output.records(front.solutions)}
+        output.say_json(output.front_document(front) | solutions)
     else:
         _print(front, chosen, rule)
         output.say_page(page)
 
 
-def _document(front: "Front", chosen: "pd.Series") -> dict[str, Any]:
-    return {
-        "objectives": [axis._asdict() for axis in front.objectives],
-        "exact": front.exact,
-        "facts": front.facts,
-        "notes": front.notes,
-        "chosen": {"row": chosen.name, "weights": chosen.to_dict()},
-        "scores": output.records(front.scores),
-        "holdout": None if front.holdout is None else output.records(front.holdout),
-        "solutions": output.records(front.solutions),
-    }
-
-
 def _print(front: "Front", chosen: "pd.Series", rule: str) -> None:
-    import numpy as np
-
-    from mofin.pareto.page import baseline_rows, front_table, parts
+    from mofin.pareto.page import baseline_rows, front_table, parts, spread_rows
 
     picked = front.scores.index.tolist().index(chosen.name)
-    spread = np.linspace(0, len(front) - 1, _ROWS_SHOWN).round().astype(int).tolist()
-    rows = sorted({*spread, picked})
+    rows = sorted({*spread_rows(front, _ROWS_SHOWN), picked})
     table = front_table(front, rows, f"{len(rows)} of {len(front)} portfolios", most_parts=3)
     output.say_facts(front.facts, front.notes)
     output.say_table(

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import inspect
 from collections.abc import Callable
+from fractions import Fraction
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -51,13 +52,18 @@ def grouped(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def fraction(text: str, option_name: str) -> float:
-    """Read "0.2" or "20%"."""
+    """Read "0.2", "20%" or "1/5"."""
     try:
-        return float(text.removesuffix("%")) / 100 if text.endswith("%") else float(text)
-    except ValueError:
+        return float(Fraction(text.removesuffix("%")) / (100 if text.endswith("%") else 1))
+    except (ValueError, ZeroDivisionError):
         raise ValueError(
             f"{option_name} needs a number such as 0.2 or 20%, not {text!r}."
         ) from None
+
+
+def share_or_date(text: str) -> float | str:
+    """Read a holdout."""
+    return text if text[:4].isdigit() else fraction(text, "--holdout")
 
 
 def assignments(entries: list[str] | None, option_name: str) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -35,6 +35,7 @@ def orders(
     """Say what to trade next, in whole shares, to follow a saved run."""
     from dataclasses import asdict
 
+    from mofin.cli.recipes import SavedStrategy
     from mofin.core.store import csv_files
     from mofin.market.calendar import date_label
     from mofin.market.lists import read_holdings
@@ -45,12 +46,13 @@ def orders(
         raise ValueError(
             "--out would replace the run's own page and record. Choose another folder."
         )
-    following, keywords = _saved_strategy(run, choice)
+    saved = SavedStrategy.read(run, choice)
+    following = saved.name
     held = None if holdings is None else read_holdings(holdings)
     with output.working("Reading prices"):
-        market = data.market(sources)
+        market = saved.fitting(saved.data_options(data).market(sources), held)
     trades = mofin.orders(
-        market, holdings=held, cash=cash, progress=sys.stderr.isatty(), **keywords
+        market, holdings=held, cash=cash, progress=sys.stderr.isatty(), **saved.arguments
     )
     date, left, notes = (trades.attrs[key] for key in ("date", "cash", "notes"))
     facts = {"Following": following, "Prices": f"the close of {date_label(date)}"}
@@ -73,32 +75,6 @@ def orders(
     else:
         output.say_facts(facts, notes)
         output.say_table(table) if len(trades) else output.say("\nNothing to trade.", "bold")
-
-
-def _saved_strategy(folder: Path, choice: ChoiceOptions) -> tuple[str, dict[str, Any]]:
-    """What a run's folder says to follow, in words and as the arguments of `mofin.orders`."""
-    from mofin.portfolio.recipes import rebuild
-
-    kind, record = runs.latest_result(folder)
-    if kind == "backtest":
-        if choice != ChoiceOptions():
-            raise ValueError(
-                "A backtest has its own rule: --choose, --limit and --prefer need a frontier."
-            )
-        settings = (result := mofin.Backtest.load(folder)).settings
-        return result.name, {
-            "strategy": rebuild(settings["strategy"], settings["recipe"]),
-            "costs": mofin.Costs(**settings["costs"]),
-            "start": result.equity.index[0],
-        }
-    front = mofin.Front.load(folder)
-    if front.kind != "portfolio":
-        raise mofin.DataError(f"The front in {folder} holds {front.kind}s, not portfolios.")
-    if choice == ChoiceOptions() and "chosen" in record:
-        chosen = front.solutions.loc[record["chosen"]]
-    else:
-        chosen = front.choose(**choice.arguments())
-    return f"portfolio {chosen.name} of {folder}", {"strategy": chosen[chosen != 0]}
 
 
 def _table(trades: "pd.DataFrame") -> "Table":

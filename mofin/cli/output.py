@@ -20,6 +20,7 @@ from mofin.core.errors import MofinError
 if TYPE_CHECKING:
     import pandas as pd
 
+    from mofin.pareto import Front
     from mofin.reporting import Table
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
@@ -92,6 +93,19 @@ def records(table: "pd.DataFrame") -> list[dict[str, Any]]:
         return cell if cell is None or isinstance(cell, str | int) else str(cell)
 
     return [{str(k): plain(x) for k, x in row.items()} for row in table.to_dict("records")]
+
+
+def front_document(front: "Front") -> dict[str, Any]:
+    """What every front has, for JSON."""
+    return {
+        "objectives": [axis._asdict() for axis in front.objectives],
+        "exact": front.exact,
+        "facts": front.facts,
+        "notes": front.notes,
+        "scores": records(front.scores),
+        "holdout": None if front.holdout is None else records(front.holdout),
+        "details": records(front.details),
+    }
 
 
 @contextmanager

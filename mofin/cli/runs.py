@@ -15,7 +15,17 @@ if TYPE_CHECKING:
     from mofin.reporting import Page
 
 FORMAT_VERSION = 1
-_LIBRARIES = ("numpy", "pandas", "scipy", "numba", "pymoo", "moocore", "daqp", "highspy")
+_LIBRARIES = (
+    "numpy",
+    "pandas",
+    "scipy",
+    "numba",
+    "pymoo",
+    "moocore",
+    "daqp",
+    "highspy",
+    "statsmodels",
+)
 
 
 def latest_result(folder: Path) -> tuple[str, dict[str, Any]]:

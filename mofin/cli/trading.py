@@ -1,5 +1,6 @@
 """The options that say how trades are made."""
 
+import sys
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,7 +8,9 @@ import mofin
 from mofin.cli.options import fraction, option
 
 if TYPE_CHECKING:
-    from mofin.backtesting import Costs
+    from mofin.backtesting import Backtest, Costs
+    from mofin.backtesting.running import StrategyLike
+    from mofin.market import Market
 
 _PANEL = "Trading"
 
@@ -39,4 +42,17 @@ class TradingOptions:
             self.slippage_bps,
             fraction(self.short_fee, "--short-fee"),
             fraction(self.financing_spread, "--financing-spread"),
+        )
+
+    def backtest(self, market: "Market", strategy: "StrategyLike") -> "Backtest":
+        """Run a strategy under these options."""
+        return mofin.backtest(
+            market,
+            strategy,
+            costs=self.costs(),
+            delay=self.delay,
+            capital=self.capital,
+            start=self.trade_from,
+            n_jobs=self.jobs,
+            progress=sys.stderr.isatty(),
         )

@@ -15,6 +15,7 @@ TOLERATED_LOSS = 0.05
 # Holidays close an exchange for up to this many weekdays; a longer silence is a hole.
 _HOLIDAY_WEEKDAYS = 6
 _INTRADAY_HOLIDAY_WEEKDAYS = 2
+_FEW_TICKERS = 0.1
 _CLOSURE_WEEKDAYS = 10  # when every asset is silent
 
 
@@ -79,13 +80,40 @@ def shared_returns(close: pd.DataFrame, missing: str = "error") -> SharedReturns
     return SharedReturns(values, tickers, ends, dates, tuple(notes))
 
 
+def complete_prices(close: pd.DataFrame, missing: str = "error") -> tuple[pd.DataFrame, list[str]]:
+    """A table with no gaps, and notes on what was left out of it.
+
+    Tickers that list late, end early or have long holes go, unless `missing` is "trim". So do the
+    few that miss a date which most have. Dates that many lack, such as holidays, are bridged.
+    """
+    unpriced, dates, notes = np.isnan(close.to_numpy()), pd.DatetimeIndex(close.index), []
+    if len(dates) > 2:
+        _check_calendar(dates, missing)
+    if not unpriced.any():
+        return close, []
+    kept = np.ones(close.shape[1], dtype=bool)
+    if missing != "trim":
+        kept &= ~_long_absences(unpriced, dates).any(axis=0)
+        if kept.any():
+            rarely_missed = unpriced[:, kept].mean(axis=1) < _FEW_TICKERS
+            kept &= ~unpriced[rarely_missed].any(axis=0)
+    if not kept.all():
+        notes.append(
+            f"Left out for an incomplete history: {listing(close.columns[~kept], most=100)}."
+        )
+    shared = ~unpriced[:, kept].any(axis=1)
+    if not shared.all():
+        notes.append(f"Used the {shared.sum():,} of {counted(len(dates), 'date')} that all share.")
+    return close.iloc[np.flatnonzero(shared), np.flatnonzero(kept)], notes
+
+
 def well_covered(unpriced: Mask, dates: pd.DatetimeIndex) -> Mask:
-    """Mark the columns whose long absences cost no more of the period than is tolerated."""
-    return np.asarray(_long_absences(unpriced, dates).mean(axis=0) <= TOLERATED_LOSS)
+    """Mark the columns whose long holes cost no more of the period than is tolerated."""
+    return np.asarray(_long_absences(unpriced, dates, ends=False).mean(axis=0) <= TOLERATED_LOSS)
 
 
-def _long_absences(unpriced: Mask, dates: pd.DatetimeIndex) -> Mask:
-    """Mark the bars before a first price, after a last one, or within a long hole."""
+def _long_absences(unpriced: Mask, dates: pd.DatetimeIndex, ends: bool = True) -> Mask:
+    """Mark the bars within a long hole and, with `ends`, before a first price or after a last."""
     days = local_days(dates)
     intraday = len(np.unique(days)) < len(days) / 2
     longest_holiday = _INTRADAY_HOLIDAY_WEEKDAYS if intraday else _HOLIDAY_WEEKDAYS
@@ -96,7 +124,7 @@ def _long_absences(unpriced: Mask, dates: pd.DatetimeIndex) -> Mask:
         silent_weekdays = np.busday_count(days[starts], days[stops - 1] + np.timedelta64(1, "D"))
         at_an_end = (starts == 0) | (stops == len(dates))
         # A weekend at either end of the data is no late listing.
-        long = silent_weekdays > np.where(at_an_end, 0, longest_holiday)
+        long = silent_weekdays > np.where(at_an_end & ends, 0, longest_holiday)
         for start, stop in zip(starts[long], stops[long], strict=True):
             absent[start:stop, column] = True
     return absent

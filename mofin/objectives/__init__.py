@@ -5,7 +5,15 @@ from mofin.objectives.batch import Batch
 from mofin.objectives.custom import Objective
 from mofin.objectives.gradient import Gradient
 from mofin.objectives.sample import Sample
-from mofin.objectives.vocabulary import VOCABULARY, ObjectiveLike, get, needs, resolve, score
+from mofin.objectives.vocabulary import (
+    VOCABULARY,
+    ObjectiveLike,
+    get,
+    needs,
+    resolve,
+    score,
+    trade_off,
+)
 
 __all__ = [
     "VOCABULARY",
@@ -20,4 +28,5 @@ __all__ = [
     "needs",
     "resolve",
     "score",
+    "trade_off",
 ]

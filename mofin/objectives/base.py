@@ -25,14 +25,15 @@ class Parameter(NamedTuple):
     default: float
     low: float
     high: float
+    whole: bool = False
 
 
 class BaseObjective(ABC):
     """A quantity to minimise or maximise, measured for a whole batch of portfolios at once.
 
     Attributes:
-        needs: What it reads from the sample, among "history", "risk_free", "benchmark" and
-            "traded_value".
+        needs: What it reads from the sample, among "history", "risk_free", "benchmark",
+            "traded_value" and "spread".
     """
 
     name: str

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from mofin.core.arrays import Floats
+from mofin.core.limits import MAX_OBJECTIVES
 from mofin.core.text import suggestion
-from mofin.objectives import exposures, moments, ratios, returns, risk, tails
+from mofin.objectives import exposures, moments, ratios, returns, risk, spreads, tails
 from mofin.objectives.base import BaseObjective
 from mofin.objectives.batch import Batch
 
@@ -30,6 +31,12 @@ _BUILT_IN: tuple[type[BaseObjective], ...] = (
     moments.Kurtosis,
     exposures.Liquidity,
     exposures.BetaGap,
+    spreads.SpreadVolatility,
+    spreads.ZeroCrossings,
+    spreads.AdfMargin,
+    spreads.SpreadMagnitude,
+    spreads.Adf,
+    spreads.HalfLife,
 )
 VOCABULARY = {kind.name: kind for kind in _BUILT_IN}
 
@@ -70,6 +77,14 @@ def resolve(objectives: ObjectiveLike | Iterable[ObjectiveLike]) -> list[BaseObj
     return found
 
 
+def trade_off(objectives: ObjectiveLike | Iterable[ObjectiveLike]) -> list[BaseObjective]:
+    """Resolve objectives, and check that their number makes a front."""
+    chosen = resolve(objectives)
+    if not 2 <= len(chosen) <= MAX_OBJECTIVES:
+        raise ValueError(f"A front takes 2 to {MAX_OBJECTIVES} objectives, not {len(chosen)}.")
+    return chosen
+
+
 def needs(objectives: Iterable[BaseObjective]) -> set[str]:
     """Everything that these objectives read from a sample."""
     return {need for objective in objectives for need in objective.needs}
@@ -83,16 +98,17 @@ def score(objectives: Sequence[BaseObjective], batch: Batch) -> Floats:
 def _setting(kind: type[BaseObjective], typed: str) -> float:
     if kind.parameter is None:
         raise ValueError(f"{kind.name} takes no parameter, and was given {typed!r}.")
-    name, default, low, high = kind.parameter
+    name, default, low, high, whole = kind.parameter
     try:
-        if low <= float(typed) < high and np.isfinite(float(typed)):
-            return float(typed)
+        setting = int(typed) if whole else float(typed)
+        if low <= setting < high and np.isfinite(setting):
+            return setting
     except ValueError:
         pass
-    allowed = f" between {low:g} and {high:g}" if np.isfinite(low) else ""
+    allowed = f" between {low:g} and {high - whole:g}" if np.isfinite(low) else ""
     raise ValueError(
-        f"The {name} of {kind.name} must be a number{allowed}, as in '{kind.name}:{default:g}', "
-        f"not {typed!r}."
+        f"The {name} of {kind.name} must be a {'whole ' * whole}number{allowed}, as in "
+        f"'{kind.name}:{default:g}', not {typed!r}."
     )
 
 

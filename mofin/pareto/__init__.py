@@ -1,6 +1,6 @@
 """The Front that every search returns, and the means to find, measure and choose from one."""
 
-from mofin.pareto.axis import Axis
+from mofin.pareto.axis import Axis, axes_of
 from mofin.pareto.front import Front
 
-__all__ = ["Axis", "Front"]
+__all__ = ["Axis", "Front", "axes_of"]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mofin.core.text import suggestion
+from mofin.objectives import BaseObjective
 
 
 class Axis(NamedTuple):
@@ -18,6 +19,11 @@ class Axis(NamedTuple):
     def sign(self) -> int:
         """The factor that makes smaller better."""
         return 1 if self.direction == "min" else -1
+
+
+def axes_of(objectives: Sequence[BaseObjective]) -> list[Axis]:
+    """Objectives as a Front knows them."""
+    return [Axis(o.name, o.direction, o.unit, o.definition) for o in objectives]
 
 
 def matching(name: str, axes: Sequence[Axis]) -> list[int]:

@@ -15,6 +15,7 @@ from mofin.reporting.numbers import largest, show, unit_label
 from mofin.reporting.tradeoffs import Dimension, Tradeoffs
 
 _MOST_CURVE_VALUES = 100_000
+_TESTS = ("q_value", "search_p_value", "significant")
 _WEIGHTED_KINDS = ("portfolio", "basket")
 
 
@@ -31,26 +32,44 @@ def front_page(front: Front, chosen: pd.Series | None = None) -> Page:
         [[a.name, a.direction, unit_label(a.unit), a.definition] for a in front.objectives],
         words=range(4),
     )
+    size = counted(len(front), front.kind)
+    explorer = [_explorer(front, chosen)] if len(front) else []
     return Page(
-        f"Efficient frontier of {counted(len(front), front.kind)}",
+        f"Selection of {size}"
+        if "significant" in front.details
+        else f"Efficient frontier of {size}",
         " · ".join(front.directions),
-        [Facts(front.facts), Notes(front.notes), _explorer(front, chosen), definitions],
+        [Facts(front.facts), Notes(front.notes), *explorer, definitions],
     )
 
 
-def front_table(front: Front, rows: Sequence[int], title: str = "", most_parts: int = 4) -> Table:
-    """The scores of the solutions at these positions, and the main parts of each."""
+def spread_rows(front: Front, most: int) -> list[int]:
+    """The positions of at most this many rows, evenly spaced."""
+    return sorted({round(x) for x in np.linspace(0, len(front) - 1, min(most, len(front)))})
+
+
+def front_table(
+    front: Front, rows: Sequence[int], title: str = "", most_parts: int = 4, holdout: bool = True
+) -> Table:
+    """The scores of the solutions at these positions, any test of them, and their main parts."""
+    later = front.holdout if holdout else None
+    tests = {name: front.details[name].tolist() for name in _TESTS if name in front.details}
     cells = [
         [
             str(front.scores.index[row]),
             *scores_text(front, front.scores.iloc[row]),
-            *([] if front.holdout is None else scores_text(front, front.holdout.iloc[row])),
+            *([] if later is None else scores_text(front, later.iloc[row])),
+            *(show(values[row]) for values in tests.values()),
             ", ".join(f"{name} {text}" for name, _, text in parts(front, row, most_parts)),
         ]
         for row in rows
     ]
-    later = [] if front.holdout is None else [f"holdout {name}" for name in front.directions]
-    header = ["#", *front.directions, *later, "largest weights" if _weighted(front) else front.kind]
+    header = [
+        "#",
+        *front.directions,
+        *(f"holdout {name}" for name in front.directions if later is not None),
+    ]
+    header += [*tests, "largest weights" if _weighted(front) else front.kind]
     return Table(title, header, cells, words=(0, len(header) - 1))
 
 
@@ -135,7 +154,10 @@ def _explorer(front: Front, chosen: pd.Series | None) -> Explorer:
             tradeoffs.figure(selected),
             f"Click a point, or a row of the table below, to see that {front.kind}.",
         ),
-        table,
+        # Too many columns would push the weights off the page.
+        front_table(front, range(len(front)), table.title, 6, holdout=False)
+        if len(table.header) > 11
+        else table,
         Table(
             "",
             ["", "selected", *(row[-1] for row in baselines)],
@@ -149,7 +171,7 @@ def _explorer(front: Front, chosen: pd.Series | None) -> Explorer:
 
 
 def _history(front: Front, points: list[dict[str, Any]], selected: int) -> Chart | None:
-    """The wealth chart. Each point is given its own curve to draw there."""
+    """The chart of wealth, or of a basket's spread. Each point is given its own curve."""
     if front.returns is None:
         return None
     dates = int(np.clip(_MOST_CURVE_VALUES // len(front), 100, 1000))
@@ -157,16 +179,28 @@ def _history(front: Front, points: list[dict[str, Any]], selected: int) -> Chart
     returns = pd.concat([front.returns, front.baseline_returns], axis=1)
     if front.holdout_returns is not None:
         returns = pd.concat([returns, front.holdout_returns.set_axis(returns.columns, axis=1)])
-    wealth = series.evenly_thinned((returns + 1).clip(lower=0).cumprod(), dates)
-    for point, (_, curve) in zip(points, wealth.items(), strict=False):
+    if front.kind == "basket":
+        curves = returns.cumsum()
+        fitted = curves.iloc[: len(front.returns)]
+        curves = series.evenly_thinned((curves - fitted.mean()) / fitted.std(), dates)
+        title, figure = (
+            "Spread",
+            series.z_scores(curves.iloc[:, [selected]].set_axis(["selected"], axis=1), [2], dates),
+        )
+    else:
+        curves = series.evenly_thinned((returns + 1).clip(lower=0).cumprod(), dates)
+        others = curves.iloc[:, len(front) :]
+        colours = [*style.OTHERS[: others.shape[1]], style.HIGHLIGHT]
+        table = others.assign(selected=curves.iloc[:, selected])
+        title, figure = (
+            "Wealth",
+            series.lines(table, colours, "growth of 1 (log scale)", **style.LOG_SCALE),
+        )
+    for point, (_, curve) in zip(points, curves.items(), strict=False):
         point["curve"] = style.numbers(curve, 5)
-    others = wealth.iloc[:, len(front) :]
-    colours = [*style.OTHERS[: others.shape[1]], style.HIGHLIGHT]
-    table = others.assign(selected=wealth.iloc[:, selected])
-    figure = series.lines(table, colours, "growth of 1 (log scale)", **style.LOG_SCALE)
     if front.holdout_returns is None:
-        return Chart("Wealth", figure, "On the same bars as the scores.")
+        return Chart(title, figure, "On the same bars as the scores.")
     series.shade(figure, front.returns.index[-1], returns.index[-1], "holdout")
     return Chart(
-        "Wealth", figure, "The unshaded bars chose the portfolios, and the shaded ones judge them."
+        title, figure, f"The unshaded bars chose the {front.kind}s, and the shaded ones judge them."
     )

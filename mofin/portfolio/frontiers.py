@@ -10,18 +10,19 @@ from mofin.core import checks, limits
 from mofin.core.arrays import Floats
 from mofin.core.errors import DataError
 from mofin.core.text import listing
-from mofin.market import MarketLike, Moments, as_market
+from mofin.market import Market, MarketLike, Moments, as_market
 from mofin.market.calendar import DateLike
 from mofin.market.gaps import MISSING_POLICIES
-from mofin.objectives import VOCABULARY, BaseObjective, ObjectiveLike, Sample, needs, resolve
+from mofin.market.holdout import split
+from mofin.objectives import VOCABULARY, BaseObjective, ObjectiveLike, Sample, needs, trade_off
 from mofin.pareto import Front
 from mofin.portfolio.constraints import Constraints
 from mofin.portfolio.exact import convex_problem
-from mofin.portfolio.holdout import later_sample, split
 from mofin.portfolio.region import Region
 from mofin.portfolio.results import Solved, portfolio_front
 
 METHODS = ("auto", "exact", "nsga2")
+_SILENT_BARS = 10
 DEFAULT_OBJECTIVES = ("return", "volatility")
 
 
@@ -70,7 +71,7 @@ def frontier(
         fitting, rest = (prices, None) if holdout is None else split(prices, holdout)
         sample, universe = Sample.of_market(fitting, needs(chosen), missing), prices.close.columns
         if rest is not None:
-            later = later_sample(rest, sample, needs(chosen), missing)
+            later = _later_sample(rest, sample, needs(chosen))
     region = constraints.compile(sample.tickers, universe)
     held = None if holdings is None else _aligned(holdings, sample.tickers)
     solved = solve(chosen, sample, region, method, points, effort, seed)
@@ -81,12 +82,10 @@ def frontier(
 
 
 def frontier_objectives(objectives: ObjectiveLike | Iterable[ObjectiveLike]) -> list[BaseObjective]:
-    """Resolve objectives, and check that there are enough for a trade-off."""
-    chosen = resolve(objectives)
-    if not 2 <= len(chosen) <= limits.MAX_OBJECTIVES:
-        raise ValueError(
-            f"A frontier takes 2 to {limits.MAX_OBJECTIVES} objectives, not {len(chosen)}."
-        )
+    """Resolve the objectives of a frontier of portfolios."""
+    chosen = trade_off(objectives)
+    if spread := [objective.name for objective in chosen if "spread" in objective.needs]:
+        raise ValueError(f"Only baskets have {listing(spread)}: see mofin.pairs.search.")
     return chosen
 
 
@@ -139,7 +138,7 @@ def _sample_of_moments(
     if holdout is not None:
         raise DataError("A holdout needs prices, and Moments have none.")
     if unmet := [objective.name for objective in objectives if "history" in objective.needs]:
-        enough = [name for name, kind in VOCABULARY.items() if "history" not in kind.needs]
+        enough = [name for name, kind in VOCABULARY.items() if set(kind.needs) <= {"risk_free"}]
         raise DataError(
             f"Moments are not enough for {listing(unmet)}: give prices, or choose from "
             f"{listing(enough)}."
@@ -159,3 +158,20 @@ def _aligned(holdings: "Mapping[str, float] | pd.Series", tickers: pd.Index) -> 
     if weights.sum() > 2 or np.abs(weights).sum() > 10:
         raise ValueError("holdings are weights, such as 0.2 for 20%, not shares or money.")
     return weights
+
+
+def _later_sample(later: Market, fitted: Sample, read: set[str]) -> Sample:
+    """The fit's assets on the later bars.
+
+    None can be dropped now: knowing that it would stop trading would have been look-ahead. As in
+    the ledger, it is sold at its last price, and the proceeds earn nothing.
+    """
+    close = later.close[fitted.tickers].dropna(how="all")
+    ended = close.iloc[-_SILENT_BARS:].isna().all() & close.notna().any()
+    sold = close.bfill().isna() & ended
+    notes = [f"Held as cash after the last price: {listing(close.columns[ended])}."] * int(
+        ended.any()
+    )
+    return Sample.of_market(
+        later.replace(close=close.mask(sold, close.ffill()), notes=notes), read, "trim"
+    )

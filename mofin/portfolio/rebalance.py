@@ -19,6 +19,7 @@ from mofin.market import Market
 from mofin.market.gaps import TooFewDatesError
 from mofin.objectives import Batch, Objective, ObjectiveLike, Sample, get, needs, score
 from mofin.objectives.forms import Linear, Risk
+from mofin.pareto import axes_of
 from mofin.pareto.choosing import Choice, Limits
 from mofin.pareto.indicators import undominated
 from mofin.portfolio.constraints import Constraints
@@ -30,7 +31,6 @@ from mofin.portfolio.frontiers import (
     solve,
 )
 from mofin.portfolio.region import Region
-from mofin.portfolio.results import axes_of
 
 _EXPANDING_HISTORY = 252
 

@@ -11,7 +11,7 @@ from mofin.core.errors import DataError
 from mofin.core.text import counted, listing
 from mofin.market.calendar import period_label
 from mofin.objectives import BaseObjective, Batch, Sample, needs, score
-from mofin.pareto import Axis, Front
+from mofin.pareto import Front, axes_of
 from mofin.pareto.indicators import undominated
 
 EQUAL_WEIGHT, HOLDINGS = "equal weight", "current holdings"
@@ -24,11 +24,6 @@ class Solved(NamedTuple):
     weights: Floats
     exact: bool
     method: str
-
-
-def axes_of(objectives: Sequence[BaseObjective]) -> list[Axis]:
-    """Objectives as a Front knows them."""
-    return [Axis(o.name, o.direction, o.unit, o.definition) for o in objectives]
 
 
 def portfolio_front(

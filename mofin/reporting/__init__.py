@@ -1,6 +1,6 @@
 """Figures and offline HTML pages, made from plain tables."""
 
-from mofin.reporting.blocks import Block, Chart, Explorer, Facts, Notes, Page, Row, Table
+from mofin.reporting.blocks import Block, Chart, Explorer, Facts, Gallery, Notes, Page, Row, Table
 from mofin.reporting.html import render, write_page
 
 __all__ = [
@@ -8,6 +8,7 @@ __all__ = [
     "Chart",
     "Explorer",
     "Facts",
+    "Gallery",
     "Notes",
     "Page",
     "Row",

@@ -68,7 +68,17 @@ class Row:
     wide_first: bool = False
 
 
-Block = Facts | Notes | Table | Chart | Row | Explorer
+@dataclass(frozen=True)
+class Gallery:
+    """A table with a figure for each row, which is drawn when the row is picked."""
+
+    table: Table
+    figures: Sequence[Figure]
+    caption: str
+    selected: int = 0
+
+
+Block = Facts | Notes | Table | Chart | Row | Explorer | Gallery
 
 
 @dataclass(frozen=True)

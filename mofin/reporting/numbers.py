@@ -1,8 +1,12 @@
 """Numbers as people read them, in terminals and on pages."""
 
 import math
+from collections.abc import Mapping
 
 import pandas as pd
+
+from mofin.market.calendar import date_label
+from mofin.reporting.blocks import Table
 
 _SUFFIXES = ((1e12, "T"), (1e9, "B"), (1e6, "M"))
 
@@ -19,6 +23,10 @@ def unit_label(unit: str) -> str:
 
 def show(value: object, unit: str = "") -> str:
     """A value to about four digits."""
+    if isinstance(value, pd.Timestamp):
+        return date_label(value)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     if not isinstance(value, float):
         return f"{value:,}" if type(value) is int else "" if value is None else str(value)
     if not math.isfinite(value):
@@ -31,6 +39,14 @@ def show(value: object, unit: str = "") -> str:
         if size <= abs(value) < 1000 * size:
             return f"{value / size:.4g}{suffix}"
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e6 else f"{value:z#.4g}"
+
+
+def table_of(frame: pd.DataFrame, title: str, units: Mapping[str, str], caption: str = "") -> Table:
+    """A DataFrame's columns as text, each number in its unit."""
+    units_in_order = [units.get(name, "") for name in frame.columns]
+    rows = [list(map(show, row, units_in_order)) for row in frame.itertuples(index=False)]
+    words = [place for place, kind in enumerate(frame.dtypes) if kind.kind not in "iuf"]
+    return Table(title, list(frame.columns), rows, caption, words)
 
 
 def largest(weights: pd.Series, most: int) -> pd.Series:

@@ -36,6 +36,28 @@ def lines(
     return {"data": traces, "layout": style.layout(hovermode="x unified", showlegend=True, **axes)}
 
 
+def z_scores(table: pd.DataFrame, bands: list[float], most: int) -> Figure:
+    """Standardised values, with a dotted line at each distance from zero in `bands`."""
+    figure = lines(evenly_thinned(table, most).round(2), [style.MAIN], "z-score")
+    across = {"type": "line", "xref": "paper", "x0": 0, "x1": 1}
+    look = {"line": {"color": style.MUTED, "width": 1, "dash": "dot"}}
+    levels = [side * band for band in bands for side in (1, -1)]
+    figure["layout"] |= {
+        "shapes": [across | look | {"y0": y, "y1": y} for y in levels],
+        "hovermode": "closest",
+    }
+    return figure
+
+
+def marks(
+    values: pd.Series, name: str, colour: str, symbol: str, words: list[str]
+) -> dict[str, Any]:
+    """A trace of events on a line."""
+    trace: dict[str, Any] = lines(values.to_frame(name), [colour])["data"][0]
+    look = {"mode": "markers", "marker": {"color": colour, "symbol": symbol, "size": 9}}
+    return trace | look | {"hovertext": [style.label(text) for text in words]}
+
+
 def shade(figure: Figure, start: pd.Timestamp, end: pd.Timestamp, name: str = "") -> None:
     """Set a stretch of dates apart."""
     x0, x1 = (str(date.tz_localize(None)) for date in (start, end))

@@ -83,3 +83,17 @@ def test_what_cannot_be_checked_is_not_passed(market):
         mofin.check_lookahead(market, Idle())
     with pytest.raises(mofin.DataError, match="Seed it"):
         mofin.check_lookahead(market, Unseeded())
+
+
+def test_a_rare_leak_and_a_filled_hole_are_caught(market):
+    def dodges_crashes(m):
+        calm = ~(m.close["S0"].pct_change().shift(-2) < -0.03)
+        return (calm * (0.5 + m.close["S0"].pct_change().fillna(0))).to_frame()
+
+    assert not mofin.check_lookahead(market, dodges_crashes)
+    assert not mofin.check_lookahead(market, lambda m: m.close[["S4"]].interpolate() / 1000)
+
+
+def test_annualising_is_no_leak():
+    hourly = random_prices(assets=1, freq="h")
+    assert mofin.check_lookahead(hourly, lambda m: m.close * 0 + m.periods_per_year**-0.5)

@@ -116,9 +116,9 @@ def test_a_close_ends_what_is_really_held():
 def test_no_decision_and_a_hold_trade_nothing():
     account = {"holdings": {"A": 5}, "cash": 100}
     assert mofin.orders(flat(A=1), Scripted(), **account).empty
-    holding = mofin.orders(flat(A=1), Scripted(bar0={"A": 1}, bar2=mofin.Hold("unsure")), **account)
+    holding = mofin.orders(flat(A=1), Scripted(bar2=mofin.Hold("unsure")), **account)
     assert holding.empty
-    assert "unsure" in holding.attrs["notes"]
+    assert "unsure" in holding.attrs["notes"][0]
 
 
 @pytest.mark.parametrize(
@@ -135,3 +135,36 @@ def test_bad_accounts(account, message):
     prices.iloc[-20:, 1] = np.nan
     with pytest.raises(DataError, match=message):
         mofin.orders(prices, {"S0": 1}, **account)
+
+
+def test_a_stop_on_equity_is_not_tripped_by_a_small_account():
+    class Stops(mofin.Strategy):
+        def decide(self, past, book):
+            book.memory["peak"] = max(book.memory.get("peak", 0), book.equity)
+            return {"A": float(book.equity > book.memory["peak"] / 2)}
+
+    assert mofin.orders(flat(A=10), Stops(), holdings={"A": 200}, cash=1).empty
+
+
+@pytest.mark.parametrize(
+    ("strategy", "account", "words"),
+    [
+        ({"A": 2.0}, {"cash": 1000}, "times the account's value, with 9"),
+        ({"A": 1.0}, {"holdings": {"B": 0.9}, "cash": 20}, "off target, most in"),
+        (Scripted(bar0=Order({"A": 5})), {"cash": 100}, "already holds A"),
+        (
+            pd.DataFrame({"A": [1, 0]}, ["2024-01-02", "2024-01-06"]),
+            {"cash": 100},
+            "not yet in force",
+        ),
+    ],
+)
+def test_surprises_get_a_note(strategy, account, words):
+    notes = mofin.orders(flat(A=10, B=100), strategy, **account).attrs["notes"]
+    assert words in " ".join(notes)
+
+
+@pytest.mark.parametrize("strategy", [{"A": 20, "B": 25}, Scripted(bar2=Order({"A": -10_000}))])
+def test_absurd_leverage_is_refused(strategy):
+    with pytest.raises(DataError, match="times the account's value"):
+        mofin.orders(flat(A=10, B=10), strategy, cash=1000)

@@ -136,3 +136,10 @@ def test_format_1_still_opens():
     result = Backtest.load(Path(__file__).parent / "format_1")
     assert result.weights.iloc[1].tolist() == pytest.approx([0.5, 0.5])
     assert result.summary()["commission"] == pytest.approx(1e6 / 1.0005 * 1e-4)
+
+
+def test_unseen_trials_deflate_even_when_those_seen_are_alike():
+    returns = np.random.default_rng(1).normal(0.0012, 0.01, 1000)
+    twins = {"a": holding(returns), "b": holding(returns)}
+    few, many = (mofin.compare(twins, trials=n).summary["deflated_sharpe"]["a"] for n in (2, 1000))
+    assert few > 0.95 > 0.5 > many

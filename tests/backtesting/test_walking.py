@@ -188,3 +188,42 @@ def test_stocks_are_traded_when_a_month_opens_on_a_crypto_weekend():
     prices.loc[prices.index.day_of_week > 4, "S1"] = np.nan
     result = mofin.backtest(prices, EqualWeight(), delay=0)
     assert result.weights.loc["2020-02-03"].tolist() == pytest.approx([0.5, 0.5])
+
+
+def test_a_holiday_on_a_fit_date_sells_nothing():
+    prices = random_prices(assets=2, freq="D")
+    prices.loc[(prices.index.day_of_week > 4) | (prices.index == "2020-06-01"), "S1"] = np.nan
+    result = mofin.backtest(prices, EqualWeight(), start="2020-02-01")
+    assert result.weights["S1"]["2020-02-04":].min() > 0.4
+    np.testing.assert_allclose(result.baselines["equal weight"], result.equity)
+
+
+def test_daily_targets_on_hourly_bars_wait_for_the_days_close():
+    prices = random_prices(assets=1, freq="h")
+    targets = pd.DataFrame({"S0": [1.0, 0.0]}, pd.to_datetime(["2020-01-02", "2020-01-03"]))
+    traded = mofin.backtest(prices, targets, delay=0).trades["date"]
+    assert traded.astype(str).tolist() == ["2020-01-02 23:00:00", "2020-01-03 23:00:00"]
+
+
+def test_a_strategy_with_no_fit_decides_on_its_schedule(prices):
+    class Monthly(mofin.Strategy):
+        every = "month"
+
+        def decide(self, past, book):
+            return {"S0": 0.5}
+
+    assert trade_dates(mofin.backtest(prices, Monthly(), delay=0))[:3] == [
+        "01-01",
+        "02-03",
+        "03-02",
+    ]
+
+
+def test_strategies_that_cannot_work_are_told_so(prices):
+    class Forgetful(TrailingStop):
+        def fit(self, past):
+            self.ready = True
+
+    with pytest.raises(TypeError, match="return self"):
+        mofin.backtest(prices, Forgetful())
+    assert "never traded" in mofin.backtest(prices, Scripted(bar1=mofin.Close("typo"))).notes[0]

@@ -100,3 +100,10 @@ def test_mistakes_get_a_short_message(run, stocks, line, message):
     Path("bad.csv").write_text("ticker;shares\nKO;1,200\n")
     Path("weights.csv").write_text("ticker,weight\nKO,0.5\n")
     assert message in run(line, status=2)
+
+
+def test_orders_notice_data_that_would_change_the_strategy(run):
+    run(f"backtest {SOURCE} --strategy buy-and-hold --tickers KO,XOM --out run")
+    assert run("orders run sample:stocks --cash 9000").count("as held since 2018-01-02") == 2
+    assert "depends on its start" in run("orders run sample:stocks --start 2022 --cash 9", status=2)
+    assert "lacks: XOM" in run("orders run sample:stocks --tickers KO --cash 9", status=2)

@@ -5,11 +5,17 @@ from scipy import stats
 from skfolio import measures
 
 import mofin
-from mofin.objectives import VOCABULARY, Batch, Sample, get, resolve
-from tests.helpers import RISKS, prices_from, random_prices, random_returns
+from mofin.objectives import Batch, Sample, get, resolve
+from tests.helpers import PORTFOLIO_OBJECTIVES, RISKS, prices_from, random_prices, random_returns
 
 ALL_NEEDS = ("risk_free", "benchmark", "traded_value")
-NAMES = [*VOCABULARY, "cvar:0.99", "value_at_risk:0.9", "downside_risk:0.001", "beta_gap:0.2"]
+NAMES = [
+    *PORTFOLIO_OBJECTIVES,
+    "cvar:0.99",
+    "value_at_risk:0.9",
+    "downside_risk:0.001",
+    "beta_gap:0.2",
+]
 
 
 @pytest.fixture(scope="module")

@@ -97,11 +97,10 @@ def test_a_holdout_is_scored_but_never_fitted(holdout):
 def test_an_asset_that_ends_in_the_holdout_is_not_dropped_with_hindsight():
     prices = random_prices(assets=3)
     prices.iloc[220:, 2] = np.nan
-    with pytest.raises(mofin.DataError, match="In the holdout.*S2"):
-        mofin.frontier(prices, holdout=0.2)
     front = mofin.frontier(prices, holdout=0.2, missing="drop")
-    assert front.solutions.columns.tolist() == ["S0", "S1", "S2"]
-    assert len(front.holdout_returns) == 19
+    later = prices.ffill().pct_change().iloc[201:]
+    np.testing.assert_allclose(front.holdout["return"], 252 * front.solutions @ later.mean())
+    assert "Held as cash after the last price: S2" in front.notes[-1]
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,14 @@ from pymoo.algorithms.moo.sms import SMSEMOA
 from scipy import stats
 
 import mofin
-from mofin.objectives import VOCABULARY
-from tests.helpers import RISKS, assert_valid_front, prices_from, random_prices, random_returns
+from tests.helpers import (
+    PORTFOLIO_OBJECTIVES,
+    RISKS,
+    assert_valid_front,
+    prices_from,
+    random_prices,
+    random_returns,
+)
 
 
 def hypervolume_share(front, best):
@@ -56,7 +62,7 @@ def test_a_count_with_no_slope_beats_plain_nsga2(stocks):
     assert hypervolume_share(front, plain) > 1
 
 
-@pytest.mark.parametrize("name", [name for name in VOCABULARY if name != "return"])
+@pytest.mark.parametrize("name", [name for name in PORTFOLIO_OBJECTIVES if name != "return"])
 def test_every_objective_is_improved_beyond_the_plain_choices(name):
     market = mofin.load("sample:ohlcv", start="2012-06")
     front = mofin.frontier(market, ["return", name], method="nsga2", points=20, effort=0.3)

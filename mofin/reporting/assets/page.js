@@ -2,8 +2,7 @@
 
 const dataOf = (element) => JSON.parse(element.querySelector(":scope > script").textContent);
 
-function draw(chart) {
-  const { data, layout } = dataOf(chart);
+function draw(chart, { data, layout }) {
   // An explicit list of buttons: none of them sends the figure anywhere.
   const spatial = layout.scene ? ["resetCameraDefault3d"] : ["zoom2d", "pan2d", "resetScale2d"];
   const modeBarButtons = [["toImage", ...spatial]];
@@ -28,38 +27,56 @@ function restyleLast(chart, values) {
   Plotly.restyle(chart, Object.fromEntries(wrapped), chart.data.length - 1);
 }
 
-function explore(explorer) {
-  const { points, selected } = dataOf(explorer);
-  const overview = explorer.querySelector(".overview .chart");
-  const history = explorer.querySelector(".history .chart");
-  const rows = [...explorer.querySelectorAll(".points tbody tr")];
+// Calls `show` with the position of the row that is picked, and returns a way to pick one.
+function pickable(block, show) {
+  const rows = [...block.querySelectorAll(".points tbody tr")];
   let current = null;
-
   function pick(position) {
-    if (position === current || !points[position]) return;
-    const point = points[position];
+    if (position === current || !rows[position]) return;
     current = position;
-    explorer.querySelector(".name").textContent = point.name;
-    explorer.querySelectorAll(".picked td:nth-child(2)").forEach((cell, i) => {
-      cell.textContent = point.scores[i];
-    });
-    showParts(explorer.querySelector(".parts"), point.parts);
     rows.forEach((row, i) => row.classList.toggle("selected", i === position));
-    restyleLast(overview, point.highlight);
-    if (history) restyleLast(history, { y: point.curve });
+    show(position);
   }
-
-  // Deferred, because redrawing a 3-D scene inside its own click handler clicks it again.
-  overview.on("plotly_click", (event) => setTimeout(pick, 0, event.points[0].customdata));
   rows.forEach((row, position) => {
     row.tabIndex = 0;
     row.addEventListener("click", () => pick(position));
     row.addEventListener("focus", () => pick(position));
   });
+  return (position) => {
+    pick(position);
+    const list = block.querySelector(".points .scroll");
+    if (rows[position]) list.scrollTop = rows[position].offsetTop - list.clientHeight / 2;
+  };
+}
+
+function browse(gallery) {
+  const { figures, selected } = dataOf(gallery);
+  pickable(gallery, (position) => draw(gallery.querySelector(".picture"), figures[position]))(selected);
+}
+
+function explore(explorer) {
+  const { points, selected } = dataOf(explorer);
+  const overview = explorer.querySelector(".overview .chart");
+  const history = explorer.querySelector(".history .chart");
+
+  const pick = pickable(explorer, (position) => {
+    const point = points[position];
+    explorer.querySelector(".name").textContent = point.name;
+    explorer.querySelectorAll(".picked td:nth-child(2)").forEach((cell, i) => {
+      cell.textContent = point.scores[i];
+    });
+    showParts(explorer.querySelector(".parts"), point.parts);
+    restyleLast(overview, point.highlight);
+    if (history) restyleLast(history, { y: point.curve });
+  });
+
+  // Deferred, because redrawing a 3-D scene inside its own click handler clicks it again.
+  overview.on("plotly_click", (event) => setTimeout(pick, 0, event.points[0].customdata));
   pick(selected);
 }
 
-Promise.all([...document.querySelectorAll(".chart")].map(draw)).then(() => {
+Promise.all([...document.querySelectorAll(".chart")].map((chart) => draw(chart, dataOf(chart)))).then(() => {
   document.querySelectorAll(".explorer").forEach(explore);
+  document.querySelectorAll(".gallery").forEach(browse);
   document.body.dataset.ready = "true";
 });

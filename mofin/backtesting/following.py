@@ -1,0 +1,133 @@
+"""What a strategy wants done with a real account, after the last bar."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mofin.backtesting.baselines import ConstantMix
+from mofin.backtesting.decisions import Hold
+from mofin.backtesting.schedule import Schedule, fit_all
+from mofin.backtesting.simulation import Rules, Simulation
+from mofin.backtesting.strategy import Strategy
+from mofin.backtesting.walking import walk
+from mofin.core.arrays import Floats
+from mofin.core.errors import DataError
+from mofin.core.text import listing
+from mofin.market import Market
+from mofin.market.calendar import DateLike, date_label
+
+# Between rebalances, an account that would trade less than this share of itself is left alone.
+_NEAR_ENOUGH = 0.02
+
+
+class Account(NamedTuple):
+    """Holdings in the adjusted shares that strategies count in, cash, and their total value."""
+
+    shares: Floats
+    cash: float
+    equity: float
+
+
+class Intent(NamedTuple):
+    """Target weights, or else adjusted shares to trade, with a reason for each asset."""
+
+    weights: Floats | None
+    shares: Floats
+    reasons: list[str]
+    notes: list[str]
+
+
+def intent(
+    market: Market,
+    strategy: Strategy,
+    account: Account,
+    rules: Rules,
+    start: DateLike | None,
+    n_jobs: int,
+    progress: bool,
+) -> Intent:
+    """Walk the strategy up to the last bar, and let it decide there on the real account."""
+    strategy, start = _shortcut(market, strategy, start, rules.terms.patience)
+    run = _replay(market, strategy, account, rules, start, n_jobs, progress)
+    decided = int(run.targets[-1].bars[-1]) if run.targets else -1
+    later = [entry for entry in run.entries if entry.bar > decided]
+    notes = list(run.notes)
+    if later and isinstance(hold := later[-1].decision, Hold):
+        notes.append(f"It held on {date_label(run.dates[later[-1].bar])}: {hold.reason}")
+    nothing, size = np.zeros(len(account.shares)), len(account.shares)
+    if decided < 0 or not all(isinstance(entry.decision, Hold) for entry in later):
+        shares, reasons = _due_orders(run, account.shares)
+        if (lacking := (run.shares[-1] != 0) & (account.shares == 0) & (shares == 0)).any():
+            notes.append(
+                f"The strategy already holds {listing(run.tickers[lacking])}, and you do not. "
+                "No order joins a position midway."
+            )
+        return Intent(None, shares, reasons, notes)
+    if decided + 1 == run.done or run.awaits_prices:
+        return Intent(run.targets[-1].weights[:, -1], nothing, ["rebalance"] * size, notes)
+    prices = run.book().prices.fillna(0).to_numpy()
+    drifted = run.shares[-1] * prices / run.equity[-1]
+    if np.abs(drifted - account.shares * prices / account.equity).sum() < _NEAR_ENOUGH:
+        return Intent(None, nothing, [""] * size, notes)
+    reason = f"as held since {date_label(run.dates[decided])}"
+    return Intent(drifted, nothing, [reason] * size, notes)
+
+
+def _shortcut(
+    market: Market, strategy: Strategy, start: DateLike | None, patience: int
+) -> tuple[Strategy, DateLike | None]:
+    """Skip the fits that cannot matter to the last bar."""
+    schedule = Schedule.of(strategy)
+    bars = schedule.fit_bars(market, schedule.first_bar(market, start)).tolist()
+    if len(bars) > 1 and strategy.forgets:
+        return strategy, market.dates[bars[-2]]
+    if len(bars) > 1:
+        (latest,) = fit_all(strategy, market, np.array(bars[-1:]), patience)
+        if isinstance(latest, pd.Series | dict):
+            return ConstantMix(latest, every="never"), market.dates[bars[-1]]
+    return strategy, start
+
+
+def _replay(
+    market: Market,
+    strategy: Strategy,
+    account: Account,
+    rules: Rules,
+    start: DateLike | None,
+    n_jobs: int,
+    progress: bool,
+) -> Simulation:
+    asked = False
+
+    def adopt(run: Simulation) -> None:
+        nonlocal asked
+        asked = True
+        run.adopt(account.shares, account.cash)
+
+    def walked(capital: float) -> Simulation:
+        funded = rules._replace(capital=capital)
+        return walk(
+            market, strategy, funded, start, before_last=adopt, n_jobs=n_jobs, progress=progress
+        )
+
+    run = walked(rules.capital)
+    if run.ruined:
+        raise DataError(f"The strategy was ruined on {date_label(run.dates[run.done - 1])}.")
+    if asked and not strategy.forgets:
+        # A policy may remember amounts of money, such as a peak, so its past must lead up to the
+        # size of the real account.
+        scaled = walked(rules.capital * account.equity / run.equity[-1])
+        run = run if scaled.ruined else scaled
+    adopt(run)
+    return run
+
+
+def _due_orders(run: Simulation, held: Floats) -> tuple[Floats, list[str]]:
+    """The net of the waiting orders. A close ends as much of the position as is really held."""
+    wanted, reasons = np.zeros(len(held)), [""] * len(held)
+    for order, shares in run.desk.upcoming(held):
+        wanted += shares
+        for asset in np.flatnonzero(shares).tolist():
+            reasons[asset] = f"{order.reason} {order.tag}".strip()
+    return wanted, reasons

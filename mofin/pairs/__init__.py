@@ -1,0 +1,19 @@
+"""Pairs and baskets: scan, search, select honestly, and trade."""
+
+from mofin.pairs.hedges import hedge_ratios, johansen, kalman
+from mofin.pairs.results import PairsBacktest
+from mofin.pairs.scanning import scan
+from mofin.pairs.searching import search
+from mofin.pairs.selection import select
+from mofin.pairs.trader import Trader
+
+__all__ = [
+    "PairsBacktest",
+    "Trader",
+    "hedge_ratios",
+    "johansen",
+    "kalman",
+    "scan",
+    "search",
+    "select",
+]

@@ -1,0 +1,217 @@
+"""`Trader`: form baskets on one window, trade them through the next, and repeat."""
+
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mofin.backtesting import Backtest, Policy, Strategy
+from mofin.backtesting.costs import DEFAULT_COSTS, Costs
+from mofin.core import checks, limits
+from mofin.core.errors import DataError
+from mofin.core.text import counted, listing, suggestion
+from mofin.market import Market
+from mofin.market.calendar import date_label
+from mofin.pairs import formation
+from mofin.pairs.baskets import NO_LEG, BasketRules
+from mofin.pairs.formation import Baskets, Formed
+from mofin.pairs.given import Given, as_baskets
+from mofin.pairs.hedges import STATIC_HEDGES, static_weights
+from mofin.pairs.policy import Traded, WindowPolicy
+from mofin.pairs.results import PairsBacktest
+from mofin.pairs.rules import Bands, Stance
+from mofin.pairs.searching import DEFAULT_OBJECTIVES, basket_objectives, tradable
+from mofin.pairs.selection import MOST_BASKETS, pick
+from mofin.pairs.signals import KalmanSpread, LogSpread, RebasedSpread
+from mofin.pairs.universe import FEWEST_BARS, Groups, TooFewTickersError, Universe
+
+METHODS = ("nsga2", "cointegration", "distance")
+HEDGES = (*STATIC_HEDGES, "kalman")
+_HOLDOUT = 1 / 3
+_FDR = 0.05
+_GIVEN = "The baskets were given. If these bars helped to choose them, all results are in sample."
+
+
+class Trader(Strategy):
+    """A walk-forward portfolio of pairs or baskets.
+
+    Args:
+        method: "nsga2" picks as `select` does, "cointegration" the best pairs of a `scan`, and
+            "distance" the pairs whose rebased prices stayed closest.
+        baskets: Your own, in place of a method: weights by ticker, lists of tickers to fit weights
+            to, rows of a scan, or a Front.
+        count: How many baskets to trade. Each gets `leverage` / `count` of equity, gross.
+        formation, trading: The bars that baskets are formed on, and then traded for.
+        entry, exit, stop: Levels of |z|. `stop=None` never stops.
+        max_hold: Close a position after this many bars.
+        hedge: Refit the weights on the whole window by "ols", "tls" or "johansen", or let them
+            adapt by "kalman". Unless given, the method's own weights are traded.
+        significant_only: Trade only baskets that pass the test on the window's last third.
+        max_legs, dollar_neutral, groups, costs, effort, seed: As in `select`. `costs` only decides
+            which spreads are too narrow; the backtest's own are what is paid.
+    """
+
+    forgets = True
+
+    def __init__(
+        self,
+        method: str | None = None,
+        *,
+        baskets: Any = None,
+        count: int = 10,
+        formation: int = 504,
+        trading: int = 126,
+        entry: float = 2.0,
+        exit: float = 0.0,
+        stop: float | None = 4.0,
+        max_hold: int | None = None,
+        hedge: str | None = None,
+        significant_only: bool = False,
+        leverage: float = 1.0,
+        max_legs: int = 4,
+        dollar_neutral: bool = False,
+        groups: Groups | None = None,
+        costs: Costs = DEFAULT_COSTS,
+        effort: float = 1.0,
+        seed: int = 0,
+    ) -> None:
+        if baskets is not None and method is not None:
+            raise ValueError("Give a method or baskets, not both.")
+        self.baskets = None if baskets is None else as_baskets(baskets)
+        self.method = None if self.baskets else checks.one_of("method", method or "nsga2", METHODS)
+        self.count = (
+            len(self.baskets)
+            if self.baskets
+            else checks.whole_number("count", count, 1, MOST_BASKETS)
+        )
+        # Given baskets can be traded untested on a window too short to split.
+        fewest = FEWEST_BARS if self.baskets and not significant_only else 3 * FEWEST_BARS + 1
+        self.formation = checks.whole_number("formation", formation, fewest)
+        self.trading = checks.whole_number("trading", trading, 2)
+        super().__init__(lookback=self.formation - 1, every=self.trading)
+        self.bands = Bands(entry, exit, stop, max_hold)
+        self.hedge = None if hedge is None else checks.one_of("hedge", hedge, HEDGES)
+        if dollar_neutral and (hedge or self.method not in ("nsga2", "distance")):
+            raise ValueError("dollar_neutral needs the method nsga2 or distance, and no hedge.")
+        self.significant_only, self.groups, self.costs = (
+            significant_only,
+            groups,
+            Costs.checked(costs),
+        )
+        self.leverage = checks.positive("leverage", leverage, limits.MAX_LEVERAGE)
+        self.rules = BasketRules(max_legs, max_net=0.0 if dollar_neutral else BasketRules.max_net)
+        self.effort = checks.positive("effort", effort, limits.MAX_EFFORT)
+        self.seed = checks.whole_number("seed", seed, 0)
+
+    def prepare(self, tickers: pd.Index) -> None:
+        if unknown := [t for basket in self.baskets or [] for t in basket if t not in tickers]:
+            hint = suggestion(unknown[0], tickers)
+            raise DataError(f"The baskets name {listing(unknown)}, not in the market. {hint}")
+
+    def fit(self, past: Market) -> Policy:
+        try:
+            universe, formed = self._form(past)
+        except TooFewTickersError as error:
+            return WindowPolicy([], 0, self.trading, idle=str(error))
+        traded = [
+            self._traded(universe, x) for x in formed if x.significant or not self.significant_only
+        ]
+        traded = [x for x in traded if x.spread.deviation >= 2 * universe.round_trip]
+        for number, basket in enumerate(traded, 1):
+            basket.tag = (
+                f"{date_label(past.dates[-1])} #{number} {'/'.join(basket.basket.weights.index)}"
+            )
+        idle = (
+            ""
+            if traded
+            else f"No basket was {'significant' if formed and self.significant_only else 'found'}."
+        )
+        return WindowPolicy(traded, self.leverage / self.count, self.trading, idle)
+
+    def _form(self, past: Market) -> tuple[Universe, list[Formed]]:
+        if self.baskets:
+            named = {ticker for basket in self.baskets for ticker in basket}
+            if not (present := [ticker for ticker in past.tickers if ticker in named]):
+                raise TooFewTickersError("No basket's tickers have enough history.")
+            universe = Universe.of(past.select(present))
+            picker: formation.Picker = partial(_given, self.baskets)
+            if len(universe.dates) <= 3 * FEWEST_BARS:
+                return universe, formation.on_whole_window(universe, picker, [])
+        else:
+            universe = tradable(Universe.of(past, self.groups, self.costs.rate))
+            picker = self._picked
+        early = formation.tested(universe, picker, _HOLDOUT, _FDR, self.seed)
+        if self.method == "nsga2" or self.significant_only:
+            return universe, early
+        return universe, formation.on_whole_window(universe, picker, early)
+
+    def _picked(self, universe: Universe) -> Baskets:
+        if self.method == "cointegration":
+            return formation.cointegrated_pairs(universe, self.count)
+        if self.method == "distance":
+            return formation.closest_pairs(universe, self.count)
+        objectives = basket_objectives(DEFAULT_OBJECTIVES)
+        return pick(objectives, universe, self.rules, self.count, self.effort, self.seed)[:2]
+
+    def _traded(self, universe: Universe, basket: Formed) -> Traded:
+        if self.hedge and self.method == "nsga2":  # the largest leg is the one to be hedged
+            order = np.argsort(-basket.weights.abs().to_numpy(), kind="stable")
+            basket = basket._replace(weights=basket.weights.iloc[order])
+        levels = universe.levels[universe.tickers.get_indexer(basket.weights.index)].T
+        spread: LogSpread
+        if self.hedge == "kalman":
+            spread = KalmanSpread(levels)
+        elif self.hedge:
+            spread = LogSpread(levels, static_weights(levels, self.hedge))
+        else:
+            spread = (
+                RebasedSpread(levels)
+                if self.method == "distance"
+                else LogSpread(levels, basket.weights.to_numpy())
+            )
+        basket = basket._replace(weights=pd.Series(spread.weights, basket.weights.index))
+        return Traded("", basket, spread, Stance(self.bands), universe.dates)
+
+    def review(self, result: Backtest, memory: dict[str, Any]) -> PairsBacktest:
+        return PairsBacktest.of(result, memory.get("baskets", []), self.bands)
+
+    def describe(self) -> str:
+        kind = counted(self.count, "basket" if self.method in (None, "nsga2") else "pair")
+        source = "given" if self.method is None else f"by {self.method}"
+        extras = [f"{self.hedge} hedge"] * bool(self.hedge) + [
+            "significant only"
+        ] * self.significant_only
+        return ", ".join([f"{kind} {source}", *extras])
+
+    def cautions(self) -> list[str]:
+        return [_GIVEN] if self.baskets else []
+
+    def recipe(self) -> dict[str, Any]:
+        kept = (
+            "method baskets count formation trading hedge significant_only leverage groups effort"
+        )
+        return {name: getattr(self, name) for name in kept.split()} | {
+            **asdict(self.bands),
+            "seed": self.seed,
+            "max_legs": self.rules.max_legs,
+            "dollar_neutral": self.rules.max_net == 0,
+            "costs": asdict(self.costs),
+        }
+
+
+def _given(baskets: list[Given], universe: Universe) -> Baskets:
+    """Those whose tickers are all here, with weights fitted by regression where none were given."""
+    present = [basket for basket in baskets if all(ticker in universe.tickers for ticker in basket)]
+    shape = len(present), max(map(len, baskets))
+    legs, weights = np.full(shape, NO_LEG), np.zeros(shape)
+    for row, basket in enumerate(present):
+        places = legs[row, : len(basket)] = universe.tickers.get_indexer(pd.Index(list(basket)))
+        sizes = (
+            np.array(list(basket.values()))
+            if isinstance(basket, dict)
+            else static_weights(universe.levels[places].T, "ols")
+        )
+        weights[row, : len(basket)] = sizes / np.abs(sizes).sum()
+    return legs, weights
