@@ -55,29 +55,31 @@ def scan(
     ratios, found = engle_granger(universe, legs, lags, n_jobs)
     caveats = caveats_of(universe, legs, ratios, found)
     order = np.lexsort([found.adf, caveats > 0])
-    gross, years = 1 + np.abs(ratios), (len(universe.dates) - 1) / universe.periods_per_year
+    for values in (*legs.T, ratios, caveats, *found):  # in place: there may be millions of pairs
+        values[:] = values[order]
+    years = (len(universe.dates) - 1) / universe.periods_per_year
     columns = {
         "hedge_ratio": ratios,
-        "adf": found.adf,
+        "adf": found.adf.copy(),
         "p_value": engle_granger_p_values(found.adf),
         "half_life": found.half_life,
-        "spread_volatility": found.volatility / gross,
+        "spread_volatility": found.volatility / (1 + np.abs(ratios)),
         "zero_crossings": found.crossings / years,
-        "distance": distances(universe)[legs[:, 0], legs[:, 1]],
         "lags": found.lags.astype(int),
     }
+    del found, order, values
+    columns["distance"] = distances(universe)[legs[:, 0], legs[:, 1]]
     if resamples:
         # Duplicates and stale prices stay stationary under no null, and would pad the discoveries.
         tested = caveats < CAVEATS.index("narrow")
         nulls = (
-            engle_granger(universe.flipped(rng), legs[tested], lags, n_jobs)[1].adf
+            engle_granger(universe.flipped(rng), legs, lags, n_jobs)[1].adf[tested]
             for _ in tracked(range(resamples), resamples, "Resampling" if progress else None)
         )
         columns["q_value"] = np.full(len(legs), np.nan)
-        columns["q_value"][tested] = calibrated_q_values(found.adf[tested], nulls)
-    names = {side: universe.tickers[legs[order, i]] for i, side in enumerate("ab")}
-    table = pd.DataFrame(names | {key: x[order] for key, x in columns.items()}, copy=False)
-    table["caveat"] = pd.Index(CAVEATS)[caveats[order]]
+        columns["q_value"][tested] = calibrated_q_values(columns["adf"][tested], nulls)
+    names = {side: universe.tickers[legs[:, i]] for i, side in enumerate("ab")}
+    table = pd.DataFrame(names | columns | {"caveat": pd.Index(CAVEATS)[caveats]}, copy=False)
     table.attrs = {"data": universe.describe(), "notes": list(universe.notes)}
     return table
 
