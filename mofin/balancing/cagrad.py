@@ -1,0 +1,84 @@
+"""Conflict-averse gradient descent."""
+
+import math
+
+import numpy as np
+
+from mofin.balancing.balancer import Balancer
+from mofin.balancing.geometry import Directions, among
+from mofin.core.arrays import Floats
+from mofin.core.checks import number
+
+_MOST_STEPS = 60
+_TOLERANCE = 1e-9
+_CANCELLING = 1e3  # a correction this many times shorter than its parts has cancelled out
+
+
+class CAGrad(Balancer):
+    """The step near the mean gradient that does most for the worst-served loss.
+
+    After Liu et al. (2021), with ρ = c√(pᵀGp):
+
+        λ = argmin λᵀGp + ρ√(λᵀGλ) on the simplex,  w = p + ρλ/√(λᵀGλ)
+
+    c = 0 gives the mean, and any c below 1 still converges to a minimum of the mean loss. Where
+    λᵀGλ = 0 no step helps every loss, and the step is the nearest to the mean that harms none.
+    Zero gradients, which no step can serve, are ignored.
+    """
+
+    name = "cagrad"
+
+    def __init__(self, c: float = 0.5) -> None:
+        self.c = number("c", c, least=0)
+
+    def weigh(self, gram: Floats, losses: Floats, preference: Floats) -> Floats:
+        gains = gram.dot(preference)
+        radius = self.c * math.sqrt(max(gains.dot(preference), 0))
+        # Below this, the mean gradient is only what rounding left of opposite ones.
+        if radius <= 1e-7 * self.c * preference.dot(np.sqrt(gram.diagonal())):
+            return preference
+        live = gram.diagonal() > 0
+        weights = preference.copy()
+        weights[live] += radius * _correction(among(gram, live), gains[live] / radius)
+        return weights
+
+
+def _correction(gram: Floats, gains: Floats) -> Floats:
+    """Return the weights of the step d, at most 1 long, that maximises min(gains_i + g_i·d).
+
+    The shortest step that lifts every gain to a level grows with that level, so this searches for
+    the level at which it is 1 long. While the same gradients take part its squared length is
+    quadratic in the level, and the root of that quadratic usually ends the search.
+    """
+    lengths = np.sqrt(gram.diagonal())
+    worst = (gains + lengths).argmin()
+    low, high = min(gains.tolist()), gains[worst] + lengths[worst]
+    lifted = gains + gram[worst] / lengths[worst]
+    if lifted.argmin() == worst and np.count_nonzero(lifted == lifted[worst]) == 1:
+        return np.eye(len(gram))[worst] / float(lengths[worst])
+
+    directions = Directions(gram)
+    level = high
+    for _ in range(_MOST_STEPS):
+        parts = directions.shortest_step((level - gains) / lengths)
+        excess = directions.cosines.dot(parts).dot(parts) - 1
+        if abs(excess) < _TOLERANCE:
+            break
+        low, high = (low, level) if excess > 0 else (level, high)
+        level += _move_to_root(directions, parts, excess)
+        if not low < level < high:
+            level = (low + high) / 2
+    if sum(parts.tolist()) > _CANCELLING:
+        parts = directions.shortest_step(-gains / lengths)
+    return parts / lengths
+
+
+def _move_to_root(directions: Directions, parts: Floats, excess: float) -> float:
+    """Return the change of level that removes the excess, if the same gradients take part."""
+    active = parts > 0
+    if not np.count_nonzero(active):
+        return math.inf
+    rates = 1 / directions.lengths[active]
+    slope = float(rates.dot(parts[active]))
+    curvature = rates.dot(np.linalg.solve(among(directions.cosines, active), rates))
+    return -excess / (slope + math.sqrt(max(slope**2 - curvature * excess, 0)))

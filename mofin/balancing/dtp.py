@@ -1,0 +1,33 @@
+"""Dynamic task prioritisation."""
+
+import numpy as np
+
+from mofin.balancing.learning import Learner
+from mofin.core.arrays import Floats
+from mofin.core.checks import number, positive
+
+
+class DTP(Learner):
+    """Favours the objectives that have made least progress, after Guo et al. (2018).
+
+        w_i = −(1 − κ_i)^γ ln κ_i
+
+    The paper's progress κ is an accuracy. Here it is a running mean of ℓ_i(0)/(ℓ_i(0) + ℓ_i),
+    which has no unit, starts at ½, and nears 1 as the loss vanishes and 0 as it grows. γ is the
+    `focus`, and `learning_rate` is the share of each new value in the running mean.
+    """
+
+    name = "dtp"
+
+    def __init__(self, focus: float = 1.0, learning_rate: float = 0.1) -> None:
+        self.focus = number("focus", focus, least=0)
+        self.learning_rate = positive("learning_rate", learning_rate, most=1)
+
+    def start(self, losses: Floats) -> None:
+        self._first_losses = losses
+        self._progress: Floats = np.full_like(losses, 0.5)
+
+    def step(self, gram: Floats, losses: Floats) -> Floats:
+        latest = self._first_losses / (self._first_losses + losses)
+        self._progress = (1 - self.learning_rate) * self._progress + self.learning_rate * latest
+        return -((1 - self._progress) ** self.focus) * np.log(self._progress)
