@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mofin.balancing.balancer import Balancer
-from mofin.balancing.geometry import Directions, among
+from mofin.balancing.geometry import Directions, among, lengths_of
 from mofin.core.arrays import Floats
 from mofin.core.checks import number
 
@@ -35,7 +35,7 @@ class CAGrad(Balancer):
         gains = gram.dot(preference)
         radius = self.c * math.sqrt(max(gains.dot(preference), 0))
         # Below this, the mean gradient is only what rounding left of opposite ones.
-        if radius <= 1e-7 * self.c * preference.dot(np.sqrt(gram.diagonal())):
+        if radius <= 1e-7 * self.c * preference.dot(lengths_of(gram)):
             return preference
         live = gram.diagonal() > 0
         weights = preference.copy()
@@ -50,12 +50,13 @@ def _correction(gram: Floats, gains: Floats) -> Floats:
     the level at which it is 1 long. While the same gradients take part its squared length is
     quadratic in the level, and the root of that quadratic usually ends the search.
     """
-    lengths = np.sqrt(gram.diagonal())
+    lengths = lengths_of(gram)
     worst = (gains + lengths).argmin()
     low, high = min(gains.tolist()), gains[worst] + lengths[worst]
-    lifted = gains + gram[worst] / lengths[worst]
-    if lifted.argmin() == worst and np.count_nonzero(lifted == lifted[worst]) == 1:
-        return np.eye(len(gram))[worst] / float(lengths[worst])
+    # Often one loss stays the worst served even with the whole step spent on it.
+    alone: Floats = np.eye(len(gram))[worst] / lengths[worst]
+    if np.count_nonzero(gains + gram.dot(alone) <= high + _TOLERANCE * lengths) == 1:
+        return alone
 
     directions = Directions(gram)
     level = high
@@ -69,7 +70,9 @@ def _correction(gram: Floats, gains: Floats) -> Floats:
         if not low < level < high:
             level = (low + high) / 2
     if sum(parts.tolist()) > _CANCELLING:
-        parts = directions.shortest_step(-gains / lengths)
+        harmless = directions.shortest_step(-gains / lengths)
+        if directions.cosines.dot(harmless).dot(harmless) <= 1:
+            parts = harmless
     return parts / lengths
 
 

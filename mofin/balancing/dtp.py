@@ -30,4 +30,5 @@ class DTP(Learner):
     def step(self, gram: Floats, losses: Floats) -> Floats:
         latest = self._first_losses / (self._first_losses + losses)
         self._progress = (1 - self.learning_rate) * self._progress + self.learning_rate * latest
-        return -((1 - self._progress) ** self.focus) * np.log(self._progress)
+        weights: Floats = -((1 - self._progress) ** self.focus) * np.log(self._progress)
+        return weights

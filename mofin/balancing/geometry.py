@@ -50,9 +50,9 @@ def shortest_mixture(gram: Floats) -> Floats:
 
     Up to scale, that mixture is the shortest step that lowers every loss by the same amount.
     """
-    weights = (gram.diagonal() <= 0).astype(float)
+    weights: Floats = (gram.diagonal() <= 0).astype(float)
     if not np.count_nonzero(weights):
         directions = Directions(gram)
         inverse_lengths = min(directions.lengths) / directions.lengths
         weights = directions.shortest_step(inverse_lengths) * inverse_lengths
-    return weights / sum(weights.tolist())
+    return weights / float(sum(weights.tolist()))

@@ -46,5 +46,5 @@ def _preferred_mixture(gram: Floats, preference: Floats) -> Floats:
     reach = preference / max(preference.tolist())
     if min(reach.tolist()) == 1:
         return shortest_mixture(gram)
-    corners = (np.diag(reach) + (1 - reach)[:, None] * preference)[reach > 0]
+    corners: Floats = (np.diag(reach) + (1 - reach)[:, None] * preference)[reach > 0]
     return shortest_mixture(corners @ gram @ corners.T) @ corners

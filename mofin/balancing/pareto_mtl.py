@@ -7,6 +7,8 @@ from mofin.balancing.geometry import among, shortest_mixture
 from mofin.core.arrays import Floats
 from mofin.core.checks import positive
 
+_CANCELLED = 1e-12  # a step's squared length over its parts', below which it counts as zero
+
 
 class ParetoMTL(Balancer):
     """MGDA that steers the losses into a sector around a ray, after Lin et al. (2019).
@@ -15,7 +17,7 @@ class ParetoMTL(Balancer):
 
     A stacks the identity and, at unit length, each u_k − u_p with (u_k − u_p)·ℓ > 0: one row for
     each rival ray u_k that the losses are nearer to than to their own ray u_p. Such rows can make a
-    weight negative.
+    weight negative. Where they leave no step, as with equal gradients, this is plain MGDA.
 
     The own ray is along 1/p, since a wanted objective should end with a small loss. Objectives
     with no preference are left out. Rival k lies a share `spread` of the way from it to axis k.
@@ -32,8 +34,11 @@ class ParetoMTL(Balancer):
             raise ValueError(f"pareto_mtl needs losses of zero or above, not {losses.tolist()}.")
         wanted = preference > 0
         rows = self._rows(losses[wanted], preference[wanted])
+        gram = among(gram, wanted)
+        steered = shortest_mixture(rows.dot(gram).dot(rows.T)).dot(rows)
+        stalled = gram.dot(steered).dot(steered) <= _CANCELLED * gram.diagonal().dot(steered**2)
         weights = np.zeros(len(preference))
-        weights[wanted] = shortest_mixture(rows.dot(among(gram, wanted)).dot(rows.T)).dot(rows)
+        weights[wanted] = shortest_mixture(gram) if stalled else steered
         return weights
 
     def _rows(self, losses: Floats, preference: Floats) -> Floats:
