@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from mofin import backtesting, pairs, portfolio
+    from mofin import backtesting, balancing, pairs, portfolio, rl
     from mofin.backtesting import (
         Backtest,
         Close,
@@ -45,6 +45,7 @@ __all__ = [
     "Strategy",
     "backtest",
     "backtesting",
+    "balancing",
     "check_lookahead",
     "compare",
     "download",
@@ -53,6 +54,7 @@ __all__ = [
     "orders",
     "pairs",
     "portfolio",
+    "rl",
 ]
 
 # Names load on first use, which keeps `import mofin` and `mofin --help` quick.

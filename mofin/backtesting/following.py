@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from mofin.backtesting.baselines import ConstantMix
-from mofin.backtesting.decisions import Hold
+from mofin.backtesting.decisions import Hold, Order
 from mofin.backtesting.schedule import Schedule, fit_all
 from mofin.backtesting.simulation import Rules, Simulation
 from mofin.backtesting.strategy import Strategy
-from mofin.backtesting.walking import walk
+from mofin.backtesting.walking import unseen_start, walk
 from mofin.core.arrays import Floats
 from mofin.core.errors import DataError
 from mofin.core.text import listing
@@ -19,6 +19,7 @@ from mofin.market.calendar import DateLike, date_label
 
 # Between rebalances, an account that would trade less than this share of itself is left alone.
 _NEAR_ENOUGH = 0.02
+_MOST_ROUNDED = 0.1
 
 
 class Account(NamedTuple):
@@ -27,6 +28,7 @@ class Account(NamedTuple):
     shares: Floats
     cash: float
     equity: float
+    units: Floats  # the adjusted shares in one real share
 
 
 class Intent(NamedTuple):
@@ -48,6 +50,7 @@ def intent(
     progress: bool,
 ) -> Intent:
     """Walk the strategy up to the last bar, and let it decide there on the real account."""
+    start = unseen_start(market, strategy, start)
     strategy, start = _shortcut(market, strategy, start, rules.terms.patience)
     run = _replay(market, strategy, account, rules, start, n_jobs, progress)
     decided = int(run.targets[-1].bars[-1]) if run.targets else -1
@@ -57,13 +60,8 @@ def intent(
         notes.append(f"It held on {date_label(run.dates[later[-1].bar])}: {hold.reason}")
     nothing, size = np.zeros(len(account.shares)), len(account.shares)
     if decided < 0 or not all(isinstance(entry.decision, Hold) for entry in later):
-        shares, reasons = _due_orders(run, account.shares)
-        if (lacking := (run.shares[-1] != 0) & (account.shares == 0) & (shares == 0)).any():
-            notes.append(
-                f"The strategy already holds {listing(run.tickers[lacking])}, and you do not. "
-                "No order joins a position midway."
-            )
-        return Intent(None, shares, reasons, notes)
+        due = _due_orders(run, account, clear_up=strategy.forgets)
+        return due._replace(notes=notes + due.notes)
     if decided + 1 == run.done or run.awaits_prices:
         return Intent(run.targets[-1].weights[:, -1], nothing, ["rebalance"] * size, notes)
     prices = run.book().prices.fillna(0).to_numpy()
@@ -119,15 +117,29 @@ def _replay(
         # size of the real account.
         scaled = walked(rules.capital * account.equity / run.equity[-1])
         run = run if scaled.ruined else scaled
-    adopt(run)
     return run
 
 
-def _due_orders(run: Simulation, held: Floats) -> tuple[Floats, list[str]]:
-    """The net of the waiting orders. A close ends as much of the position as is really held."""
-    wanted, reasons = np.zeros(len(held)), [""] * len(held)
+def _due_orders(run: Simulation, account: Account, clear_up: bool) -> Intent:
+    """The net of the waiting orders. With `clear_up`, shares that no position explains go too."""
+    prices, held = run.book().prices.fillna(0).to_numpy(), account.shares
+    stray = run.adopt(held, account.cash)
+    wanted, reasons, notes = np.zeros(len(held)), ["no longer held"] * len(held), []
     for order, shares in run.desk.upcoming(held):
+        lost = np.abs(np.fmod(shares, account.units)) @ prices
+        if isinstance(order, Order) and np.count_nonzero(shares) > 1 and lost > _MOST_ROUNDED * np.abs(shares) @ prices:
+            notes.append(f"Skipped {order.tag or 'an order'}: whole shares would leave it unhedged.")
+            continue
         wanted += shares
         for asset in np.flatnonzero(shares).tolist():
             reasons[asset] = f"{order.reason} {order.tag}".strip()
-    return wanted, reasons
+    if clear_up:
+        # Rounding within a position that stays open is not worth a trade.
+        stays_open = np.abs(held - stray + wanted) > 1e-6
+        wanted -= np.where(stays_open & (np.abs(stray) * prices < _NEAR_ENOUGH / 4 * account.equity), 0, stray)
+    if (lacking := (run.shares[-1] != 0) & (held == 0) & (wanted == 0)).any():
+        notes.append(
+            f"The strategy already holds {listing(run.tickers[lacking])}, and you do not. No order "
+            "joins a position midway."
+        )
+    return Intent(None, wanted, reasons, notes)

@@ -8,7 +8,7 @@ have been silent too long are closed, and the order trades at the close. Always:
 Every compiled function of the ledger is in this file, since numba's cache goes stale across files.
 """
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numba import njit
@@ -21,7 +21,9 @@ ACCOUNT = ("equity", "cash", "long", "short", "traded", "interest", "short_fee",
 EQUITY, CASH, LONG, SHORT, TRADED, INTEREST, SHORT_FEE, FINANCING = range(len(ACCOUNT))
 
 _DUST = 1e-12  # a trade below this share of equity is rounding
-_VECTORISED = {"reassoc", "nsz"}
+# These allocate nothing, and counting references to their rows would take most of a small step.
+_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
+_in_place, _summing = njit(**_OPTIONS), njit(**_OPTIONS, fastmath={"reassoc", "nsz"})
 
 
 class Books(NamedTuple):
@@ -43,15 +45,59 @@ class Books(NamedTuple):
         shape = (count, assets)
         return cls(account, shares, marks, np.zeros(shape, np.intp), target, np.zeros(shape, bool))
 
+    def reopen(self, books: Indices, prices: Floats, capital: float) -> None:
+        """Start some books afresh in cash, at a bar with these prices."""
+        for part in self:
+            part[books] = 0
+        self.account[books, EQUITY] = self.account[books, CASH] = capital
+        self.silence[books] = unpriced = np.isnan(prices)
+        self.marks[books] = np.where(unpriced, 0, prices)
+
 
 @njit(cache=True, nogil=True)
 def step(
-    books: Books, prices: Floats, rates: Floats, kind: int, orders: Floats, terms: Terms
+    books: Books,
+    prices: Floats,
+    rates: Floats,
+    kind: int,
+    orders: Floats,
+    terms: Terms,
+    at_once: bool,
+) -> Floats:
+    """Advance every book by a bar, each with its own row of prices and orders, and give its weights.
+
+    Orders trade at the new bar's close or, with `at_once`, at the close just left.
+    """
+    weights = np.zeros(prices.shape)
+    _step_each(books, prices, rates, kind, orders, terms, at_once, weights)
+    return weights
+
+
+@_in_place
+def _step_each(
+    books: Books,
+    prices: Floats,
+    rates: Floats,
+    kind: int,
+    orders: Floats,
+    terms: Terms,
+    at_once: bool,
+    weights: Floats,
 ) -> None:
-    """Advance every book by one bar, each with its own row of prices and of orders."""
     for book in range(len(prices)):
+        account, traded = books.account[book], 0.0
+        if at_once:
+            account[TRADED] = 0
+            _trade(books, book, kind, orders[book], terms)
+            traded = account[TRADED]
         _mark(books, book, prices[book], rates[book], terms)
-        _trade(books, book, kind, orders[book], terms)
+        account[TRADED] += traded
+        if not at_once or account[EQUITY] <= 0:
+            _trade(books, book, kind, orders[book], terms)
+        for asset in range(prices.shape[1] if account[EQUITY] > 0 else 0):
+            weights[book, asset] = (
+                books.shares[book, asset] * books.marks[book, asset] / account[EQUITY]
+            )
 
 
 @njit(cache=True, nogil=True)
@@ -113,7 +159,7 @@ def _take_back(books: Books, opening: Floats, order: Floats, kind: int, cost_rat
     _revalue(account, shares, marks)
 
 
-@njit(cache=True, nogil=True)
+@_in_place
 def _mark(books: Books, book: int, prices: Floats, rate: float, terms: Terms) -> None:
     account, shares = books.account[book], books.shares[book]
     marks, silence = books.marks[book], books.silence[book]
@@ -140,7 +186,7 @@ def _mark(books: Books, book: int, prices: Floats, rate: float, terms: Terms) ->
     _revalue(account, shares, marks)
 
 
-@njit(cache=True, nogil=True)
+@_in_place
 def _trade(books: Books, book: int, kind: int, order: Floats, terms: Terms) -> None:
     account, shares, marks = books.account[book], books.shares[book], books.marks[book]
     silence, target, waiting = books.silence[book], books.target[book], books.waiting[book]
@@ -169,7 +215,7 @@ def _trade(books: Books, book: int, kind: int, order: Floats, terms: Terms) -> N
         _revalue(account, shares, marks)
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=_VECTORISED)
+@_summing
 def _rebalance(
     account: Floats,
     shares: Floats,
@@ -217,7 +263,7 @@ def _settle(account: Floats, bought: float, cost_rate: float) -> None:
     account[TRADED] += abs(bought)
 
 
-@njit(cache=True, nogil=True, fastmath=_VECTORISED)
+@_summing
 def _revalue(account: Floats, shares: Floats, marks: Floats) -> None:
     long = short = 0.0
     for asset in range(len(shares)):

@@ -66,7 +66,7 @@ def orders(
     units = np.divide(quoted, adjusted, out=np.ones(len(held)), where=adjusted > 0)
     if isinstance(strategy, pd.Series | dict) and start is None:
         start = market.dates[-1]
-    account = Account(held * units, cash, equity)
+    account = Account(held * units, cash, equity, units)
     weights, shares, reasons, notes = intent(
         market, as_strategy(strategy), account, rules, start, n_jobs, progress
     )

@@ -41,13 +41,21 @@ class OrderDesk:
         """Target weights replace whatever the tags held."""
         self.positions.clear()
 
-    def rescale(self, factors: Floats) -> None:
-        """Multiply what every tag holds of each asset."""
-        for tag, held in list(self.positions.items()):
-            scaled = {name: x * float(factors[self._places[name]]) for name, x in held.items()}
-            self.positions[tag] = {name: x for name, x in scaled.items() if x}
-            if not self.positions[tag]:
+    def match(self, shares: Floats, marks: Floats) -> Floats:
+        """Scale each tagged position to explain these holdings, and return what none explains."""
+        from scipy.optimize import nnls
+
+        tags = [tag for tag in self.positions if tag]
+        if not tags:
+            return shares
+        held = np.array([aligned(self.positions[tag], self._places, "position") for tag in tags])
+        factors = nnls((held * marks).T, shares * marks)[0]
+        for tag, factor, own in zip(tags, factors.tolist(), held, strict=True):
+            if np.abs(own * factor).max() < 0.5:  # not one share
                 del self.positions[tag]
+            else:
+                self.positions[tag] = {name: x * factor for name, x in self.positions[tag].items()}
+        return np.asarray(shares - (factors * [tag in self.positions for tag in tags]) @ held)
 
     def delist(self, bar: int, date: pd.Timestamp, assets: Indices, marks: Floats) -> None:
         """Note what the ledger closes, and close the rest of each tagged basket it was part of."""

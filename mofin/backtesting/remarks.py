@@ -9,7 +9,7 @@ from mofin.backtesting.schedule import Schedule
 from mofin.backtesting.simulation import Simulation
 from mofin.backtesting.strategy import Strategy
 from mofin.core.text import counted, listing
-from mofin.market.calendar import date_label, period_label
+from mofin.market.calendar import date_label, on_clock_of, period_label
 from mofin.market.gaps import long_steps
 
 
@@ -64,6 +64,10 @@ def cautions_of(run: Simulation, strategy: Strategy, events: pd.DataFrame) -> li
     """Whatever might mislead."""
     cautions = [*run.market.notes, *strategy.cautions(), *run.notes]
     schedule, unpriced = Schedule.of(strategy), run.market.close.iloc[run.first].isna()
+    if (learnt := strategy.learnt_until) is not None and run.dates[run.first] < on_clock_of(
+        run.dates, learnt
+    ):
+        cautions.append(f"In sample: the strategy learnt from the bars up to {date_label(learnt)}.")
     if schedule.fits and schedule.every == "never" and unpriced.any():
         cautions.append(f"At its only fit there was no price for {listing(run.tickers[unpriced])}.")
     if not run.shares[run.done - 1].any() and not run.shares.any():

@@ -52,6 +52,11 @@ class Backtest:
     make_baselines: Callable[[], pd.DataFrame]
     records: dict[str, pd.DataFrame] = field(default_factory=dict)
 
+    @classmethod
+    def like(cls, result: "Backtest") -> Self:
+        """The same records, as a kind of backtest that has more to say about them."""
+        return cls(**{part.name: getattr(result, part.name) for part in fields(result)})
+
     @property
     def equity(self) -> pd.Series:
         """The account's value after each bar's trades and costs."""

@@ -14,7 +14,7 @@ from mofin.backtesting.remarks import cautions_of, events_of, facts_of
 from mofin.backtesting.result import Backtest
 from mofin.backtesting.simulation import Rules, Simulation
 from mofin.backtesting.strategy import Strategy
-from mofin.backtesting.walking import rules_for, walk
+from mofin.backtesting.walking import rules_for, unseen_start, walk
 from mofin.core.errors import DataError
 from mofin.market import Market, MarketLike, as_market
 from mofin.market.calendar import DateLike, date_label
@@ -30,6 +30,7 @@ def backtest(
     delay: int = 1,
     capital: float = 1e6,
     start: DateLike | None = None,
+    in_sample: bool = False,
     delist_after: int | None = None,
     n_jobs: int = 1,
     progress: bool = False,
@@ -44,6 +45,7 @@ def backtest(
         delay: A decision at one bar's close trades at the close this many bars later.
         capital: The cash to start with.
         start: Decide nothing before this date. Earlier bars serve as history.
+        in_sample: Allow bars that a trained agent learnt from.
         delist_after: Close an asset at its last price after this many bars without one. Two
             weeks' worth unless given.
         n_jobs: Processes for the fits; −1 means every core. The result is the same.
@@ -53,6 +55,7 @@ def backtest(
 
     market, strategy = as_market(market), as_strategy(strategy)
     rules = rules_for(market, costs, delay, capital, delist_after)
+    start = start if in_sample else unseen_start(market, strategy, start)
     run = walk(market, strategy, rules, start, n_jobs=n_jobs, progress=progress)
     if run.first + 1 == len(market):
         raise DataError(
@@ -85,7 +88,7 @@ def backtest(
         },
         facts=facts_of(run, strategy, costs),
         notes=cautions_of(run, strategy, events),
-        make_baselines=partial(_baselines, market, run.first, run.done, rules),
+        make_baselines=partial(_baselines, market, run.first, run.done, rules, strategy.rivals()),
     )
     return strategy.review(result, run.memory)
 
@@ -99,10 +102,15 @@ def _pending(run: Simulation) -> pd.DataFrame:
     return pd.DataFrame(legs, columns=["ticker", "shares", "tag", "reason"])
 
 
-def _baselines(market: Market, first: int, stop: int, rules: Rules) -> pd.DataFrame:
-    """The equity of equal weight under the same rules, and of the benchmark if there is one."""
-    run = walk(market.bars(0, stop), EqualWeight(), rules, market.dates[first])
-    table = pd.DataFrame({"equal weight": run.equity}, run.dates[first:])
+def _baselines(
+    market: Market, first: int, stop: int, rules: Rules, rivals: dict[str, Strategy]
+) -> pd.DataFrame:
+    """The equity of plain strategies under the same rules, and of the benchmark if there is one."""
+    plain = {"equal weight": EqualWeight(), **rivals}
+    runs = {
+        name: walk(market.bars(0, stop), x, rules, market.dates[first]) for name, x in plain.items()
+    }
+    table = pd.DataFrame({name: run.equity for name, run in runs.items()}, market.dates[first:stop])
     if market.benchmark is not None:
         prices = market.benchmark.ffill().iloc[first:stop]
         if (

@@ -52,7 +52,7 @@ class Schedule:
         if self.history >= len(dates):
             raise DataError(
                 f"The strategy needs {counted(self.history, 'return')} before it can start, and "
-                f"{market} has {len(dates) - 1:,}. Give more data, or a shorter lookback."
+                f"{market} has {len(dates) - 1:,}. Give more data, or a shorter window."
             )
         return max(int(positions_between(dates, start, None).start), self.history)
 

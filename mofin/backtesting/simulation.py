@@ -21,6 +21,7 @@ from mofin.backtesting.decisions import (
 from mofin.backtesting.order_desk import OrderDesk
 from mofin.core.arrays import Floats, Indices
 from mofin.market import Market
+from mofin.market.calendar import closing_bars
 from mofin.market.rates import rates_on
 
 
@@ -50,7 +51,9 @@ class Simulation:
         targets, entries: Every decision so far.
     """
 
-    def __init__(self, market: Market, first: int, rules: Rules) -> None:
+    def __init__(
+        self, market: Market, first: int, rules: Rules, flat_at_close: bool = False
+    ) -> None:
         from mofin.backtesting import ledger  # numba is slow to import
 
         self.market, self.first, self.rules, self._ledger = market, first, rules, ledger
@@ -68,6 +71,7 @@ class Simulation:
         self.shares = np.zeros((len(market), len(self.places)))
         self.desk = OrderDesk(self.tickers, self.places, rules.terms.patience)
         self.done = first
+        self._closing = closing_bars(self.dates) if flat_at_close else None
         self.targets: list[Targets] = []
         self.entries: list[Entry] = []
         self.notes: list[str] = []
@@ -90,13 +94,12 @@ class Simulation:
         """Whether the last target weights still wait for some asset to have a price."""
         return bool(self._books.waiting.any())
 
-    def adopt(self, shares: Floats, cash: float) -> None:
-        """Put a real account in place of the simulated one. What was recorded stays."""
+    def adopt(self, shares: Floats, cash: float) -> Floats:
+        """Put a real account in place of the simulated one, and return its untagged shares."""
         books, ledger = self._books, self._ledger
-        own = books.shares[0]
-        self.desk.rescale(np.divide(shares, own, out=np.zeros(len(own)), where=own != 0))
-        own[:] = shares
+        books.shares[0] = shares
         books.account[0, [ledger.CASH, ledger.EQUITY]] = cash, cash + shares @ books.marks[0]
+        return self.desk.match(shares, books.marks[0])
 
     def book(self) -> Book:
         """The account after the last recorded bar."""
@@ -144,6 +147,9 @@ class Simulation:
         if len(targets.bars):
             self.targets.append(targets)
             due = Targets(targets.bars + self.rules.delay, _frozen(targets.weights))
+            if self._closing is not None:
+                may_hold = ~self._closing[np.minimum(due.bars, len(self._closing) - 1)]
+                due = due._replace(weights=_frozen(due.weights * may_hold))
             self._queued.append(due)
             if due.bars[0] < self.done:
                 self._run(self.done - 1, self.done, due, marked=True)

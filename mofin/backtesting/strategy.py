@@ -41,13 +41,19 @@ class Strategy(Policy):
         min_history: How many returns an asset needs before `fit` sees it, and the market before
             the first fit. It is `lookback` unless given.
         forgets: Set it if each policy closes what the last one held and remembers no amount of
-            money. `mofin.orders` then replays only the last two fits.
+            money. `mofin.orders` then replays only the last two fits, and closes any holding that
+            no tagged position explains.
+        flat_at_close: Target weights that fall due on a day's last bar become zero.
+        learnt_until: The last bar that it was made from, if it comes ready fitted. A backtest
+            starts there.
     """
 
     every: str | int | None = None
     lookback: int | None = None
     min_history: int | None = None
     forgets = False
+    flat_at_close = False
+    learnt_until: pd.Timestamp | None = None
 
     def __init__(self, **settings: Any) -> None:
         for name, value in settings.items():
@@ -65,6 +71,10 @@ class Strategy(Policy):
         attributes and return `self`, but cannot see an earlier fit.
         """
         return self
+
+    def rivals(self) -> "dict[str, Strategy]":
+        """Baselines to show beside it, other than equal weight."""
+        return {}
 
     def review(self, result: "Backtest", memory: dict[str, Any]) -> "Backtest":
         """Add to its own backtest, from what its policies left in `book.memory`."""

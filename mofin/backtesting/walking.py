@@ -15,7 +15,7 @@ from mofin.backtesting.strategy import Strategy
 from mofin.core import checks
 from mofin.core.errors import DataError
 from mofin.market import Market
-from mofin.market.calendar import DateLike, date_label, on_clock_of, period_label
+from mofin.market.calendar import DateLike, date_label, on_clock_of, period_label, positions_between
 from mofin.market.dates import as_dates
 
 
@@ -35,6 +35,22 @@ def rules_for(
         checks.whole_number("delay", delay, 0),
         checks.positive("capital", capital),
     )
+
+
+def unseen_start(market: Market, strategy: Strategy, start: DateLike | None) -> DateLike | None:
+    """Where a run may start without trading on bars that the strategy learnt from."""
+    if strategy.learnt_until is None:
+        return start
+    dates = market.dates
+    learnt = on_clock_of(dates, strategy.learnt_until)
+    if learnt > dates[-1] or (
+        start is not None and dates[positions_between(dates, start, None).start] < learnt
+    ):
+        raise DataError(
+            f"The strategy learnt from bars up to {date_label(learnt)}, so earlier results would be in "
+            "sample. Use later bars, or pass in_sample=True."
+        )
+    return learnt if start is None else start
 
 
 def walk(
@@ -62,7 +78,7 @@ def walk(
     fitted = fit_all(
         strategy, market, bars[: len(stretches)], rules.terms.patience, n_jobs, progress
     )
-    simulation = Simulation(market, first, rules)
+    simulation = Simulation(market, first, rules, strategy.flat_at_close)
     for (begin, stop), policy in zip(stretches, fitted, strict=True):
         simulation.advance(begin + 1)
         if simulation.ruined:

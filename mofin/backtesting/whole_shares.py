@@ -18,7 +18,9 @@ def shares_for_weights(
     books = ledger.Books.in_cash(1, len(held), equity - float(held @ prices))
     books.shares[0] = held
     terms = Terms(cost_rate, 0.0, 0.0, 2)
-    ledger.step(books, np.array([prices]), np.zeros(1), ledger.WEIGHTS, np.array([weights]), terms)
+    ledger.step(
+        books, np.array([prices]), np.zeros(1), ledger.WEIGHTS, np.array([weights]), terms, False
+    )
     return np.asarray(books.shares[0])
 
 

@@ -130,6 +130,8 @@ def reporting_mistakes(command: Callable[..., None]) -> Callable[..., None]:
         except (MofinError, ValueError, OSError) as error:
             message = _KEYWORD.sub(lambda m: f"--{m[1].replace('_', '-')} {m[2]}", str(error))
             message = _UNDERSCORED.sub(lambda m: f"--{m[1].replace('_', '-')}", message)
+            message = message.replace("in_sample=True", "--in-sample")
+            message = message.replace("cointegrated=False", "--no-cointegrated")
             Console(stderr=True).print(text("Error: ", "red") + text(message), soft_wrap=True)
             raise typer.Exit(2) from error
 

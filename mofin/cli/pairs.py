@@ -28,6 +28,7 @@ Groups = Annotated[
 ]
 Count = Annotated[int, option(_BASKETS, "N", "The most baskets to pick.")]
 Objectives = Annotated[str, option(_BASKETS, "A,B", "Spread objectives; see `mofin objectives`.")]
+CostBps = Annotated[float, option(_BASKETS, "BP", "The cost of a trade, which sets what is narrow.")]
 _OBJECTIVES = "spread_volatility,zero_crossings,adf_margin,spread_magnitude"
 
 
@@ -77,6 +78,7 @@ def scan(
     groups: Groups = None,
     lags: Annotated[int | None, typer.Option(help="Lags in the test; by AIC unless given.")] = None,
     resamples: Annotated[int, typer.Option(help="Sign-flipped markets behind the q-values.")] = 19,
+    cost_bps: CostBps = 5.0,
     top: Annotated[int, typer.Option(min=1, help="How many pairs to print.")] = _ROWS_SHOWN,
     seed: options.Seed = 0,
     out: options.Out = None,
@@ -88,6 +90,7 @@ def scan(
 
     named, market, path = _read_groups(groups), _market(data, sources), None
     settings: dict[str, Any] = {"lags": lags, "resamples": resamples, "seed": seed}
+    settings["costs"] = mofin.Costs(0, cost_bps)
     pairs = mofin.pairs.scan(market, groups=named, progress=sys.stderr.isatty(), **settings)
     facts, notes = page.scan_facts(pairs)
     if out is not None:
@@ -114,6 +117,10 @@ def search(
     data: DataOptions,
     baskets: BasketOptions,
     objectives: Objectives = _OBJECTIVES,
+    min_weight: Annotated[float, option(_BASKETS, "WEIGHT", "The least size of a leg.")] = 0.05,
+    max_net: Annotated[float, option(_BASKETS, "WEIGHT", "The most net exposure.")] = 0.5,
+    cointegrated: Annotated[bool, option(_BASKETS, None, "Require an adf_margin below 0.")] = True,
+    cost_bps: CostBps = 5.0,
     points: Annotated[int, option(_BASKETS, "N", "The most baskets to find.")] = 100,
     seed: options.Seed = 0,
     out: options.Out = None,
@@ -121,6 +128,8 @@ def search(
 ) -> None:
     """Find the best trade-offs among baskets, in sample."""
     settings: dict[str, Any] = {"objectives": objectives, "points": points, "seed": seed}
+    settings |= {"min_weight": min_weight, "max_net": max_net, "cointegrated": cointegrated}
+    settings["costs"] = mofin.Costs(0, cost_bps)
     rules, market = baskets.arguments(), _market(data, sources)
     with output.working("Searching"):
         front = mofin.pairs.search(market, **settings, **rules)
@@ -138,6 +147,7 @@ def select(
     holdout: Annotated[
         str, typer.Option(metavar="SHARE|DATE", help="The last bars, kept for the test.")
     ] = "1/3",
+    cost_bps: CostBps = 5.0,
     fdr: Annotated[float, typer.Option(help="The false discovery rate.")] = 0.05,
     resamples: Annotated[int, typer.Option(help="Rerun the search on sign-flipped markets.")] = 0,
     jobs: Annotated[int, typer.Option(help="Processes for the reruns; -1 is every core.")] = 1,
@@ -148,6 +158,7 @@ def select(
     """Pick baskets on the earlier bars, and test them on the later ones."""
     settings: dict[str, Any] = {"objectives": objectives, "count": count, "fdr": fdr, "seed": seed}
     settings |= {"holdout": options.share_or_date(holdout), "resamples": resamples, "n_jobs": jobs}
+    settings["costs"] = mofin.Costs(0, cost_bps)
     rules, market = baskets.arguments(), _market(data, sources)
     front = mofin.pairs.select(market, progress=sys.stderr.isatty(), **settings, **rules)
     arguments = {"sources": sources} | settings | asdict(baskets) | asdict(data)

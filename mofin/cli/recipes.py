@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import pandas as pd
 
+import mofin
 from mofin.backtesting import Backtest, Costs, Strategy
 from mofin.backtesting.schedule import Schedule
 from mofin.cli.mandate import ChoiceOptions
@@ -15,7 +16,7 @@ from mofin.core.errors import DataError
 from mofin.core.text import listing
 from mofin.market import Market
 from mofin.market.calendar import date_label
-from mofin.pairs import Trader
+from mofin.pairs import PairsBacktest, Trader
 from mofin.pareto import Front
 from mofin.portfolio import (
     BuyAndHold,
@@ -47,6 +48,10 @@ class SavedStrategy:
     def read(cls, folder: Path, choice: ChoiceOptions) -> Self:
         """From a saved backtest, or from a saved front and a choice of point."""
         kind, record = latest_result(folder)
+        if kind == "agent":
+            agent = mofin.rl.Agent.load(folder)
+            followed = {"strategy": agent, "costs": Costs(**agent.settings["costs"]), "start": None}
+            return cls(agent.describe(), followed, agent.tickers, record.get("arguments", {}))
         if kind == "backtest":
             if choice != ChoiceOptions():
                 raise ValueError(
@@ -58,6 +63,8 @@ class SavedStrategy:
                 "costs": Costs(**result.settings["costs"]),
                 "start": result.equity.index[0],
             }
+            if isinstance(arguments["strategy"], Trader):
+                arguments["strategy"] = arguments["strategy"].resuming(PairsBacktest.like(result))
             rate = {"risk_free": f"{result.settings['risk_free'] or 0:.12f}"}
             return cls(
                 result.name,
@@ -100,6 +107,8 @@ class SavedStrategy:
                 f"The run knows nothing of {listing(extra)}. List only this strategy's holdings."
             )
         market, schedule = market.select(self.tickers), Schedule.of(strategy)
+        if start is None:
+            return market
         by_calendar = isinstance(schedule.every, str) and schedule.every != "never"
         expanding = schedule.lookback is None and schedule.history
         if (expanding or not by_calendar) and market.dates[

@@ -30,9 +30,9 @@ _LIBRARIES = (
 
 def latest_result(folder: Path) -> tuple[str, dict[str, Any]]:
     """Which kind of result was last saved in a folder, and its run's record if it has one."""
-    saved = [path for kind in ("front", "backtest") if (path := folder / f"{kind}.json").is_file()]
+    saved = [path for kind in ("front", "backtest", "agent") if (path := folder / f"{kind}.json").is_file()]
     if not saved:
-        raise mofin.DataError(f"{folder} holds no saved frontier or backtest. Make one with --out.")
+        raise mofin.DataError(f"{folder} holds no saved frontier, backtest or agent. Make one with --out.")
     path = folder / "run.json"
     record = json.loads(path.read_bytes()) if path.is_file() else {}
     # A record describes a result only while no later save has replaced that result.

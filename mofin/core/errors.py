@@ -15,3 +15,7 @@ class InfeasibleError(MofinError):
 
 class OverwriteError(MofinError, FileExistsError):
     """Saving would replace a file that mofin did not write."""
+
+
+class MissingExtraError(MofinError, ImportError):
+    """A feature needs libraries that were not installed with mofin."""

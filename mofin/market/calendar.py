@@ -80,6 +80,23 @@ def local_days(dates: pd.DatetimeIndex) -> np.ndarray:
     return local.to_numpy().astype("datetime64[D]")
 
 
+def rows_known_at(known: pd.DatetimeIndex, dates: pd.DatetimeIndex) -> np.ndarray:
+    """For each date, the position of the latest row of `known` by then, or −1."""
+    if known.tz is None or dates.tz is None:
+        known, dates = known.tz_localize(None), dates.tz_localize(None)
+    return known.as_unit("us").searchsorted(dates.as_unit("us"), side="right") - 1
+
+
+def closing_bars(dates: pd.DatetimeIndex) -> np.ndarray:
+    """Mark each day's last bar. The data's last is one if it is as late as the previous day's."""
+    days = local_days(dates)
+    closing = np.append(days[1:] != days[:-1], False)
+    if closing.sum() == len(dates) - 1:
+        raise DataError("flat_at_close needs several bars a day.")
+    closing[-1] = closing.any() and dates[-1].time() >= dates[closing][-1].time()
+    return closing
+
+
 def infer_periods_per_year(dates: pd.DatetimeIndex) -> float:
     """Bars in a year: 252, 365, 52, 12 and so on, times the bars in a day if there are several.
 

@@ -84,7 +84,7 @@ def complete_prices(close: pd.DataFrame, missing: str = "error") -> tuple[pd.Dat
     """A table with no gaps, and notes on what was left out of it.
 
     Tickers that list late, end early or have long holes go, unless `missing` is "trim". So do the
-    few that miss a date which most have. Dates that many lack, such as holidays, are bridged.
+    few that miss a date which most have. Gaps that many have, such as holidays, are bridged.
     """
     unpriced, dates, notes = np.isnan(close.to_numpy()), pd.DatetimeIndex(close.index), []
     if len(dates) > 2:
@@ -96,7 +96,9 @@ def complete_prices(close: pd.DataFrame, missing: str = "error") -> tuple[pd.Dat
         kept &= ~_long_absences(unpriced, dates).any(axis=0)
         if kept.any():
             rarely_missed = unpriced[:, kept].mean(axis=1) < _FEW_TICKERS
-            kept &= ~unpriced[rarely_missed].any(axis=0)
+            gappy = kept & unpriced[rarely_missed].any(axis=0)
+            if gappy.sum() <= _FEW_TICKERS * kept.sum():
+                kept &= ~gappy
     if not kept.all():
         notes.append(
             f"Left out for an incomplete history: {listing(close.columns[~kept], most=100)}."

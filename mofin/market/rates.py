@@ -6,7 +6,7 @@ import pandas as pd
 from mofin.core import checks
 from mofin.core.arrays import Floats
 from mofin.core.errors import DataError
-from mofin.market.calendar import date_label, infer_periods_per_year, local_days
+from mofin.market.calendar import date_label, infer_periods_per_year, local_days, on_clock_of, rows_known_at
 from mofin.market.tables import tidy, tidy_prices
 
 # Yahoo's Treasury indices are yields in percent, not prices.
@@ -49,16 +49,14 @@ def rates_on(dates: pd.DatetimeIndex, risk_free: "float | pd.Series") -> Floats:
     if not isinstance(risk_free, pd.Series):
         return np.full(len(dates), risk_free)
     known = pd.DatetimeIndex(risk_free.index)
-    if known.tz is None or dates.tz is None:
-        known, dates = known.tz_localize(None), dates.tz_localize(None)
-    latest = known.as_unit("us").searchsorted(dates.as_unit("us"), side="right") - 1
+    latest = rows_known_at(known, dates)
     if len(dates) and latest[0] < 0:
         raise DataError(
             f"The risk-free rate is not known as early as {date_label(dates[0])}. Start later, or "
             "give a longer series or a number."
         )
     longest_wait = max(2 * np.diff(local_days(known)).astype(int).max(initial=0), _STALE_DAYS)
-    if len(dates) and (dates[-1] - known[-1]).days > longest_wait:
+    if len(dates) and (on_clock_of(known, dates[-1]) - known[-1]).days > longest_wait:
         raise DataError(
             f"The risk-free rate ends on {date_label(known[-1])}, long before "
             f"{date_label(dates[-1])}. Give a longer series, or a number."

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mofin.core.arrays import Floats, Indices
-from mofin.pairs.baskets import NO_LEG
+from mofin.pairs.baskets import NO_LEG, BasketRules
 from mofin.pairs.scanning import all_pairs, caveats_of, distances, engle_granger
 from mofin.pairs.selection import disjoint, holdout_test, split
 from mofin.pairs.significance import engle_granger_p_values
@@ -32,6 +32,7 @@ def cointegrated_pairs(universe: Universe, count: int) -> Baskets:
     sound = (caveats_of(universe, legs, ratios, found) == 0) & (
         engle_granger_p_values(found.adf) < 0.05
     )
+    sound &= np.abs(1 - ratios) <= BasketRules.max_net * (1 + ratios)
     ranked = np.flatnonzero(sound)[np.argsort(found.adf[sound], kind="stable")]
     rows = ranked[disjoint(universe, legs[ranked], count)]
     weights = np.column_stack([np.ones(len(rows)), -ratios[rows]])

@@ -1,6 +1,6 @@
 """A user's own baskets, in whichever form they come."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -19,17 +19,22 @@ def as_baskets(baskets: Any) -> list[Given]:
     """From a Front, a table of weights, rows of a scan, or a list of weights or of tickers."""
     if isinstance(baskets, Front):
         baskets = baskets.solutions
+    if isinstance(baskets, pd.Series):
+        baskets = baskets.to_frame().T
     if isinstance(baskets, pd.DataFrame):
         if {"a", "b", "hedge_ratio"} <= set(baskets.columns):
             baskets = baskets[["a", "b"]].to_numpy().tolist()
         else:
             baskets = [row.dropna() for _, row in baskets.iterrows()]
-    elif isinstance(baskets, Mapping | pd.Series | str) or all(isinstance(x, str) for x in baskets):
-        baskets = [baskets] if len(baskets) else []
-    found = [_as_basket(basket) for basket in baskets]
-    if not found:
+    if not isinstance(baskets, Iterable):
+        raise TypeError("baskets is a list such as [('KO', 'PEP'), {'XOM': 0.5, 'CVX': -0.5}].")
+    listed = [baskets] if isinstance(baskets, Mapping | str) else list(baskets)
+    if not listed:
         raise ValueError("baskets is empty.")
-    if any(found.count(basket) > 1 for basket in found):
+    is_one_basket = all(isinstance(entry, str) and "," not in entry for entry in listed)
+    found = [_as_basket(basket) for basket in ([listed] if is_one_basket else listed)]
+    unordered = [sorted(basket) if isinstance(basket, list) else basket for basket in found]
+    if any(unordered.count(basket) > 1 for basket in unordered):
         raise ValueError("A basket is listed twice.")
     return found
 

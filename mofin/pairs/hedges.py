@@ -39,6 +39,7 @@ def static_weights(values: Floats, method: str) -> Floats:
     if method == "ols":
         return np.append(1.0, -np.linalg.lstsq(centred[:, 1:], centred[:, 0])[0])
     if method == "tls":
+        _independent(values)
         vector = np.linalg.svd(centred, full_matrices=False).Vh[-1]
     else:
         vector = johansen(pd.DataFrame(values)).vectors[0].to_numpy()
@@ -50,7 +51,7 @@ def johansen(series: pd.DataFrame, lags: int = 1) -> Johansen:
     from statsmodels.tsa.vector_ar.vecm import coint_johansen
 
     # statsmodels misaligns its regressions when there is no lag.
-    found = coint_johansen(_values(series), 0, checks.whole_number("lags", lags, 1))
+    found = coint_johansen(_independent(_values(series)), 0, checks.whole_number("lags", lags, 1))
     return Johansen(found.lr1.real, found.cvt[:, 1], pd.DataFrame(found.evec.real, series.columns))
 
 
@@ -92,6 +93,12 @@ def kalman(series: pd.DataFrame, delta: float = 1e-4, noise: float = 1e-3) -> pd
     return pd.DataFrame(
         rows, series.index, [*series.columns[1:], "intercept", "error", "deviation"]
     )
+
+
+def _independent(values: Floats) -> Floats:
+    if np.linalg.matrix_rank(np.diff(values, axis=0), rtol=1e-9) < values.shape[1]:
+        raise DataError("One of the legs is constant, or a copy of others.")
+    return values
 
 
 def _values(series: pd.DataFrame) -> Floats:

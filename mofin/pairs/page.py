@@ -80,7 +80,7 @@ def current_tables(result: PairsBacktest) -> list[Table]:
             pending,
             "Next orders",
             money,
-            f"{counted(len(pending), 'leg')} {after}. `mofin orders` sizes them for your account.",
+            f"{counted(len(pending), 'leg')} {after}. The orders command sizes them for your account.",
         ),
     ]
 
@@ -101,7 +101,7 @@ def scan_facts(pairs: pd.DataFrame) -> tuple[dict[str, str], list[str]]:
         "p below 0.05": f"{passed}; chance alone gives {len(pairs) / 20:,.0f} or more",
     }
     if "q_value" in pairs:
-        facts["q below 0.05"] = (
+        facts["q at most 0.05"] = (
             f"{(pairs['q_value'] <= 0.05).sum():,}, calibrated on sign-flipped markets"
         )
     return facts, [

@@ -32,8 +32,9 @@ class WindowPolicy(Policy):
     Shares are set at entry, from `stake` times equity, and held until the exit.
     """
 
-    def __init__(self, baskets: list[Traded], stake: float, bars: int, idle: str = "") -> None:
+    def __init__(self, baskets: list[Traded], stake: float, bars: int, notes: list[str], idle: str = "") -> None:
         self._baskets, self._stake, self._bars_left, self._idle = baskets, stake, bars, idle
+        self._notes = notes
         self._places: list[np.ndarray] | None = None
 
     def decide(self, past: Market, book: Book) -> Decision:
@@ -44,6 +45,7 @@ class WindowPolicy(Policy):
                 past.close.columns.get_indexer(x.basket.weights.index) for x in self._baskets
             ]
             book.memory.setdefault("baskets", []).extend(self._baskets)
+            book.memory.setdefault("notes", []).extend(self._notes)
             orders += [Close(tag, "window ended") for tag in sorted(waiting | set(book.positions))]
             orders += [Hold(self._idle)] if self._idle else []
         self._bars_left -= 1
@@ -69,7 +71,8 @@ class WindowPolicy(Policy):
         reason = traded.stance.step(z)
         if reason != "entry":
             return None if reason is None else Close(traded.tag, reason)
-        if self._bars_left == 0:  # it would be closed at once
+        # On the last bar it would be closed at once.
+        if self._bars_left == 0 or (traded.spread.adapts and not traded.spread.is_hedged):
             return None
         shares = traded.stance.side * self._stake * book.equity * traded.spread.weights / prices
         return Order(

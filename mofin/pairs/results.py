@@ -1,7 +1,7 @@
 """A pairs backtest, broken down by basket, by round trip and by significance."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from functools import cached_property
 from typing import Self
 
@@ -10,6 +10,7 @@ import pandas as pd
 
 from mofin.backtesting import Backtest, Costs
 from mofin.core import store
+from mofin.core.errors import DataError
 from mofin.core.text import counted
 from mofin.pairs.policy import Traded
 from mofin.pairs.rules import Bands
@@ -28,7 +29,7 @@ class PairsBacktest(Backtest):
     @classmethod
     def of(cls, result: Backtest, traded: Sequence[Traded], bands: Bands) -> Self:
         """A plain backtest, with the records of its baskets added."""
-        whole = cls(**{part.name: getattr(result, part.name) for part in fields(result)})
+        whole = cls.like(result)
         rows = [
             (x.tag, x.formation_dates[-1], x.basket.p_value, x.basket.significant) for x in traded
         ]
@@ -45,7 +46,7 @@ class PairsBacktest(Backtest):
             )
             for x in traded
         ]
-        whole.records = {
+        whole.records |= {
             "baskets": pd.DataFrame(rows, columns=["basket", "formed", "p_value", "significant"]),
             "legs": pd.DataFrame(legs, columns=["basket", "ticker", "weight"]),
             "spreads": pd.concat(paths, ignore_index=True)
@@ -54,11 +55,16 @@ class PairsBacktest(Backtest):
         }
         whole.settings["bands"] = asdict(bands)
         significant = sum(x.basket.significant for x in traded)
+        tested = sum(not np.isnan(x.basket.p_value) for x in traded)
         whole.facts["Rules"] = bands.describe()
         whole.facts["Significant"] = (
-            f"{significant} of {counted(len(traded), 'basket')}, tested before trading"
+            f"{significant} of {counted(len(traded), 'basket')}, {tested} of which were tested"
         )
         return whole
+
+    def __post_init__(self) -> None:
+        if "notes" not in self.records:
+            raise DataError("This is not a backtest of a pairs Trader.")
 
     @cached_property
     def round_trips(self) -> pd.DataFrame:
@@ -84,11 +90,12 @@ class PairsBacktest(Backtest):
     @property
     def by_significance(self) -> pd.DataFrame:
         """Whether the baskets that passed their test did better than the others."""
-        passed = self.baskets["significant"].astype(bool)
+        passed, untested = self.baskets["significant"].astype(bool), self.baskets["p_value"].isna()
         rows = {}
         for name, names in (
             ("significant", passed.index[passed]),
-            ("not significant", passed.index[~passed]),
+            ("not significant", passed.index[~passed & ~untested]),
+            ("untested", passed.index[untested]),
         ):
             trips = self.round_trips[self.round_trips["basket"].isin(names)]
             rows[name] = (

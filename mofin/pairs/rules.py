@@ -15,7 +15,7 @@ class Bands:
     max_hold: int | None
 
     def __post_init__(self) -> None:
-        if checks.number("exit", self.exit) >= checks.positive("entry", self.entry):
+        if checks.number("exit", self.exit, -checks.positive("entry", self.entry)) >= self.entry:
             raise ValueError(f"exit ({self.exit:g}) must be below entry ({self.entry:g}).")
         if self.stop is not None and checks.number("stop", self.stop) <= self.entry:
             raise ValueError(f"stop ({self.stop:g}) must be above entry ({self.entry:g}).")

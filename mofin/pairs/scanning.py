@@ -50,7 +50,7 @@ def scan(
     checks.whole_number("resamples", resamples, 0, limits.MAX_RESAMPLES)
     rng = np.random.default_rng(checks.whole_number("seed", seed, 0))
     if lags is not None:
-        checks.whole_number("lags", lags, 0, len(universe.dates) // 2 - 2)
+        checks.whole_number("lags", lags, 0, len(universe.dates) // 4)
     legs = all_pairs(universe)
     ratios, found = engle_granger(universe, legs, lags, n_jobs)
     caveats = caveats_of(universe, legs, ratios, found)
@@ -138,4 +138,4 @@ def caveats_of(
         universe.too_narrow(found.volatility / gross, found.move / gross),
         ratios <= 0,
     ]
-    return np.select(applies, [4, 3, 2, 1])
+    return np.select(applies, list(range(len(CAVEATS) - 1, 0, -1)))

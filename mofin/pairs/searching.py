@@ -94,8 +94,11 @@ def basket_objectives(objectives: ObjectiveLike | Iterable[ObjectiveLike]) -> li
 
 
 def tradable(universe: Universe, judged_on: Universe | None = None) -> Universe:
-    """Without the tickers that are stale, on all its bars or on some of them."""
-    return universe.without((judged_on or universe).stale, "stale prices")
+    """Without the tickers that are stale or like cash, on all its bars or on some of them."""
+    judged = judged_on or universe
+    # A leg that hardly moves hedges nothing, and leaves a bet on the others.
+    like_cash = judged.too_still(np.diff(judged.levels).std(axis=1))[~judged.stale]
+    return universe.without(judged.stale, "stale prices").without(like_cash, "moving like cash")
 
 
 def evolve_baskets(

@@ -28,6 +28,7 @@ from mofin.pairs.universe import FEWEST_BARS, Groups, Universe
 from mofin.pareto import Front
 
 MOST_BASKETS = 200
+HOLDOUT, FDR = 1 / 3, 0.05
 # A long search finds baskets that are stationary by chance, and they crowd out the real ones.
 _SHARE_OF_A_SEARCH = 0.25
 _PERSISTENCE = 0.9
@@ -48,8 +49,8 @@ def select(
     *,
     count: int = 10,
     max_legs: int = 4,
-    holdout: float | DateLike = 1 / 3,
-    fdr: float = 0.05,
+    holdout: float | DateLike = HOLDOUT,
+    fdr: float = FDR,
     resamples: int = 0,
     dollar_neutral: bool = False,
     groups: Groups | None = None,
@@ -142,9 +143,24 @@ def pick(
     # A leg at the least weight allowed is padding, and the basket is better judged without it.
     merit += ((legs != NO_LEG) & (np.abs(weights) < 1.001 * rules.min_weight)).sum(axis=1)
     (valid,) = (rules.violation(universe, spreads) <= 0).nonzero()
+    valid = valid[_likeliest(universe, legs[valid], weights[valid])]
     ranked = valid[np.argsort(merit[valid], kind="stable")]
     rows = ranked[disjoint(universe, legs[ranked], count)]
     return Picked(legs[rows], weights[rows], merit[rows])
+
+
+def _likeliest(universe: Universe, legs: Indices, weights: Floats) -> Indices:
+    """Of the baskets that hedge the same largest leg, the one that predicts it best.
+
+    A look-alike in place of a true leg can win on the ADF statistic by luck, but not on this.
+    """
+    found, bars = universe.spreads(legs, weights).statistics(), len(universe.dates)
+    largest = np.abs(weights).argmax(axis=1)[:, None]
+    hedged, size = (np.take_along_axis(x, largest, axis=1)[:, 0] for x in (legs, weights))
+    surprise = (found.move / size) ** 2 / (1 + found.dickey_fuller**2 / bars)
+    per_leg = np.log(bars) + 2 * np.log(len(universe.tickers))  # its weight, and picking it
+    order = np.argsort(bars * np.log(surprise) + per_leg * (legs != NO_LEG).sum(axis=1), kind="stable")
+    return order[np.unique(hedged[order], return_index=True)[1]]
 
 
 def disjoint(universe: Universe, legs: Indices, count: int) -> list[int]:

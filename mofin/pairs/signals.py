@@ -3,6 +3,7 @@
 import numpy as np
 
 from mofin.core.arrays import Floats
+from mofin.pairs.baskets import BasketRules
 from mofin.pairs.hedges import KalmanHedge, static_weights
 
 # The Kalman hedge forgets over about this many bars: slower than a spread worth trading reverts.
@@ -16,11 +17,18 @@ class LogSpread:
         formation: The z-scores of the formation bars.
     """
 
+    adapts = False
+
     def __init__(self, levels: Floats, weights: Floats) -> None:
         self.weights = weights / np.abs(weights).sum()
         spread = levels @ self.weights
         self._mean, self.deviation = spread.mean(), float(spread.std(ddof=1))
         self.formation: Floats = (spread - self._mean) / (self.deviation or np.nan)
+
+    @property
+    def is_hedged(self) -> bool:
+        """Whether the weights are balanced enough to be a spread, and not a bet on one side."""
+        return bool(abs(self.weights.sum()) <= BasketRules.max_net + 1e-9)
 
     def update(self, levels: Floats) -> float:
         """The z-score of a later bar's log prices."""
@@ -42,6 +50,8 @@ class RebasedSpread(LogSpread):
 
 class KalmanSpread(LogSpread):
     """The forecast error of a hedge that starts at the formation's regression and then adapts."""
+
+    adapts = True
 
     def __init__(self, levels: Floats) -> None:
         ratios = static_weights(levels, "ols")

@@ -1,8 +1,10 @@
 """`Trader`: form baskets on one window, trade them through the next, and repeat."""
 
+import copy
+from collections.abc import Iterable
 from dataclasses import asdict
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -23,14 +25,13 @@ from mofin.pairs.policy import Traded, WindowPolicy
 from mofin.pairs.results import PairsBacktest
 from mofin.pairs.rules import Bands, Stance
 from mofin.pairs.searching import DEFAULT_OBJECTIVES, basket_objectives, tradable
-from mofin.pairs.selection import MOST_BASKETS, pick
+from mofin.pairs.selection import FDR, HOLDOUT, MOST_BASKETS, pick
 from mofin.pairs.signals import KalmanSpread, LogSpread, RebasedSpread
 from mofin.pairs.universe import FEWEST_BARS, Groups, TooFewTickersError, Universe
 
 METHODS = ("nsga2", "cointegration", "distance")
 HEDGES = (*STATIC_HEDGES, "kalman")
-_HOLDOUT = 1 / 3
-_FDR = 0.05
+_MOST_NOTES = 3
 _GIVEN = "The baskets were given. If these bars helped to choose them, all results are in sample."
 
 
@@ -77,8 +78,8 @@ class Trader(Strategy):
         effort: float = 1.0,
         seed: int = 0,
     ) -> None:
-        if baskets is not None and method is not None:
-            raise ValueError("Give a method or baskets, not both.")
+        if baskets is not None and (method is not None or groups is not None):
+            raise ValueError("Give baskets, or a method and groups to find them by, not both.")
         self.baskets = None if baskets is None else as_baskets(baskets)
         self.method = None if self.baskets else checks.one_of("method", method or "nsga2", METHODS)
         self.count = (
@@ -104,48 +105,76 @@ class Trader(Strategy):
         self.rules = BasketRules(max_legs, max_net=0.0 if dollar_neutral else BasketRules.max_net)
         self.effort = checks.positive("effort", effort, limits.MAX_EFFORT)
         self.seed = checks.whole_number("seed", seed, 0)
+        self._known: dict[pd.Timestamp, list[Formed]] = {}
 
     def prepare(self, tickers: pd.Index) -> None:
         if unknown := [t for basket in self.baskets or [] for t in basket if t not in tickers]:
             hint = suggestion(unknown[0], tickers)
             raise DataError(f"The baskets name {listing(unknown)}, not in the market. {hint}")
+        if self.groups is not None and tickers.isin([*dict(self.groups)]).sum() < 2:
+            raise DataError(f"groups names fewer than two of the tickers ({listing(tickers)}).")
+
+    def resuming(self, result: PairsBacktest) -> Self:
+        """A trader that keeps the baskets of an earlier run in the windows which that run formed.
+
+        A search can change its picks when the same prices are rounded or adjusted afresh.
+        """
+        resumed, legs = copy.copy(self), result.records["legs"].set_index("ticker")
+        resumed._known = {}
+        for name, formed, p_value, significant in result.records["baskets"].itertuples(index=False):
+            weights = legs.loc[legs["basket"] == name, "weight"]
+            resumed._known.setdefault(formed, []).append(Formed(weights, p_value, significant))
+        return resumed
 
     def fit(self, past: Market) -> Policy:
         try:
             universe, formed = self._form(past)
         except TooFewTickersError as error:
-            return WindowPolicy([], 0, self.trading, idle=str(error))
-        traded = [
-            self._traded(universe, x) for x in formed if x.significant or not self.significant_only
+            return WindowPolicy([], 0, self.trading, [], idle=str(error))
+        notes = [note for note in universe.notes if note.startswith("Left out")]
+        traded: list[Traded] = []
+        for basket in formed:
+            legs = "/".join(basket.weights.index)
+            if basket.significant or not self.significant_only:
+                spread = self._spread(universe, basket.weights)
+                if isinstance(spread, str):
+                    notes.append(f"Skipped {legs}: {spread}.")
+                    continue
+                tag = f"{date_label(past.dates[-1])} #{len(traded) + 1} {legs}"
+                fitted = basket._replace(weights=pd.Series(spread.weights, basket.weights.index))
+                traded.append(Traded(tag, fitted, spread, Stance(self.bands), universe.dates))
+        notes += [
+            f"Skipped {'/'.join(basket)}: too short a history."
+            for basket in self.baskets or []
+            if not set(basket) <= set(universe.tickers)
         ]
-        traded = [x for x in traded if x.spread.deviation >= 2 * universe.round_trip]
-        for number, basket in enumerate(traded, 1):
-            basket.tag = (
-                f"{date_label(past.dates[-1])} #{number} {'/'.join(basket.basket.weights.index)}"
-            )
-        idle = (
-            ""
-            if traded
-            else f"No basket was {'significant' if formed and self.significant_only else 'found'}."
-        )
-        return WindowPolicy(traded, self.leverage / self.count, self.trading, idle)
+        idle = "" if traded else f"No basket was {'significant' if self.significant_only else 'fit to trade'}."
+        return WindowPolicy(traded, self.leverage / self.count, self.trading, notes, idle)
 
     def _form(self, past: Market) -> tuple[Universe, list[Formed]]:
+        if known := self._known.get(past.dates[-1]):
+            return self._own_legs(past, [basket.weights.index for basket in known]), known
         if self.baskets:
-            named = {ticker for basket in self.baskets for ticker in basket}
-            if not (present := [ticker for ticker in past.tickers if ticker in named]):
-                raise TooFewTickersError("No basket's tickers have enough history.")
-            universe = Universe.of(past.select(present))
+            universe = self._own_legs(past, self.baskets)
             picker: formation.Picker = partial(_given, self.baskets)
             if len(universe.dates) <= 3 * FEWEST_BARS:
                 return universe, formation.on_whole_window(universe, picker, [])
         else:
             universe = tradable(Universe.of(past, self.groups, self.costs.rate))
             picker = self._picked
-        early = formation.tested(universe, picker, _HOLDOUT, _FDR, self.seed)
+        early = formation.tested(universe, picker, HOLDOUT, FDR, self.seed)
+        if self.method == "nsga2":  # the largest leg first, since a hedge explains it by the others
+            early = [x._replace(weights=x.weights.sort_values(key=abs, ascending=False)) for x in early]
         if self.method == "nsga2" or self.significant_only:
             return universe, early
         return universe, formation.on_whole_window(universe, picker, early)
+
+    def _own_legs(self, past: Market, baskets: Iterable[Iterable[str]]) -> Universe:
+        """Just these baskets' tickers, on the dates that they share."""
+        named = {ticker for basket in baskets for ticker in basket}
+        if not (present := [ticker for ticker in past.tickers if ticker in named]):
+            raise TooFewTickersError("No basket's tickers have enough history.")
+        return Universe.of(past.select(present).replace(missing="trim"))
 
     def _picked(self, universe: Universe) -> Baskets:
         if self.method == "cointegration":
@@ -155,26 +184,32 @@ class Trader(Strategy):
         objectives = basket_objectives(DEFAULT_OBJECTIVES)
         return pick(objectives, universe, self.rules, self.count, self.effort, self.seed)[:2]
 
-    def _traded(self, universe: Universe, basket: Formed) -> Traded:
-        if self.hedge and self.method == "nsga2":  # the largest leg is the one to be hedged
-            order = np.argsort(-basket.weights.abs().to_numpy(), kind="stable")
-            basket = basket._replace(weights=basket.weights.iloc[order])
-        levels = universe.levels[universe.tickers.get_indexer(basket.weights.index)].T
-        spread: LogSpread
+    def _spread(self, universe: Universe, weights: pd.Series) -> LogSpread | str:
+        """The spread to trade, or why there is none."""
+        if not set(weights.index) <= set(universe.tickers):
+            return "too short a history"
+        levels = universe.levels[universe.tickers.get_indexer(weights.index)].T
+        spread = LogSpread(levels, weights.to_numpy())
+        if not spread.deviation >= 2 * universe.round_trip:
+            return "its spread is too narrow"
         if self.hedge == "kalman":
             spread = KalmanSpread(levels)
         elif self.hedge:
-            spread = LogSpread(levels, static_weights(levels, self.hedge))
-        else:
-            spread = (
-                RebasedSpread(levels)
-                if self.method == "distance"
-                else LogSpread(levels, basket.weights.to_numpy())
-            )
-        basket = basket._replace(weights=pd.Series(spread.weights, basket.weights.index))
-        return Traded("", basket, spread, Stance(self.bands), universe.dates)
+            try:
+                spread = LogSpread(levels, static_weights(levels, self.hedge))
+            except DataError:
+                return "a leg is a copy of others"
+        elif self.method == "distance":
+            spread = RebasedSpread(levels)
+        as_given = not self.hedge and any(isinstance(x, dict) and list(x) == list(weights.index) for x in self.baskets or [])
+        return spread if as_given or spread.is_hedged else "its fitted weights are mostly on one side"
 
     def review(self, result: Backtest, memory: dict[str, Any]) -> PairsBacktest:
+        notes = list(dict.fromkeys(memory.get("notes", [])))
+        result.notes += [f"In some windows: {note}" for note in notes[:_MOST_NOTES]]
+        if len(notes) > _MOST_NOTES:
+            result.notes.append(f"And {len(notes) - _MOST_NOTES} more such notes, in records['notes'].")
+        result.records["notes"] = pd.DataFrame({"note": notes})
         return PairsBacktest.of(result, memory.get("baskets", []), self.bands)
 
     def describe(self) -> str:

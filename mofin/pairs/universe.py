@@ -18,7 +18,7 @@ from mofin.objectives.spreads import Spreads
 
 Groups = Mapping[str, str] | pd.Series
 FEWEST_BARS = 30
-_STALE_SHARE = 0.2
+_STALE_SHARE, _STALE_ENDING = 0.2, 10
 _LEAST_ROUND_TRIP = 1e-5  # so that duplicates are known as such even at no cost
 
 
@@ -77,7 +77,8 @@ class Universe:
             }
             left = replace(self, **parts, notes=(*self.notes, note))
         if len(left.tickers) < 2:
-            raise TooFewTickersError(" ".join(["Pairs need two tickers.", *left.notes]))
+            hint = ['missing="trim" keeps incomplete ones.'] * ("incomplete" in " ".join(left.notes))
+            raise TooFewTickersError(" ".join(["Pairs need two tickers.", *left.notes, *hint]))
         return left
 
     def bars(self, start: int, stop: int | None) -> Self:
@@ -112,9 +113,11 @@ class Universe:
     @cached_property
     def stale(self) -> Mask:
         """Tickers whose price is unchanged so often that it would pass for stationary."""
-        unchanged = (np.diff(self.levels) == 0).mean(axis=1)
+        still = np.diff(self.levels) == 0
+        unchanged = still.mean(axis=1)
+        ended = still[:, -_STALE_ENDING:].all(axis=1)  # as a delisting looks once it is filled in
         usual = np.quantile(unchanged, 0.5, method="lower")
-        return np.asarray(unchanged > min(_STALE_SHARE + 1.5 * usual, 0.9))
+        return np.asarray(ended | (unchanged > min(_STALE_SHARE + 1.5 * usual, 0.9)))
 
     @cached_property
     def family(self) -> Indices:

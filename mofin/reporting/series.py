@@ -19,8 +19,9 @@ def evenly_thinned(table: pd.DataFrame, most: int) -> pd.DataFrame:
 def lines(
     table: pd.DataFrame, colours: list[str], title: str = "", unit: str = "", **y_axis: Any
 ) -> Figure:
-    """A line for each column, over the dates in the index."""
-    dates = pd.DatetimeIndex(table.index).tz_localize(None).astype(str).tolist()
+    """A line for each column, over the dates or numbers in the index."""
+    index = table.index
+    dates = (index.tz_localize(None).astype(str) if isinstance(index, pd.DatetimeIndex) else index).tolist()
     traces = [
         {
             "type": "scatter",

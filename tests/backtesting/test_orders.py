@@ -109,8 +109,8 @@ def test_a_newcomer_between_rebalances_gets_the_strategys_positions():
 
 def test_a_close_ends_what_is_really_held():
     script = Scripted(bar0=Order({"A": 500, "B": -500}, "pair"), bar2=mofin.Close("pair"))
-    trades = mofin.orders(flat(A=10, B=10), script, holdings={"A": 7, "B": -6}, cash=100)
-    assert trades["shares"].to_dict() == {"A": -7, "B": 6}
+    trades = mofin.orders(flat(A=10, B=10), script, holdings={"A": 7, "B": -7}, cash=100)
+    assert trades["shares"].to_dict() == {"A": -7, "B": 7}
 
 
 def test_no_decision_and_a_hold_trade_nothing():

@@ -88,7 +88,7 @@ def test_orders_follow_the_point_that_was_chosen(run, stocks):
         ),
         ("backtest sample:stocks --strategy buy-and-hold --every week", "--every means nothing"),
         ("backtest sample:stocks --slippage-bps -1", "at least 0"),
-        ("orders nowhere sample:stocks", "no saved frontier or backtest"),
+        ("orders nowhere sample:stocks", "no saved frontier, backtest or agent"),
         ("orders run sample:stocks", "worth 0.00"),
         ("orders run sample:stocks --holdings bad.csv", "KO has '1,200' shares"),
         ("orders run sample:stocks --holdings weights.csv", "columns ticker and shares"),

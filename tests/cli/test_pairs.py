@@ -16,7 +16,7 @@ def market(stocks):
 
 def test_scan_calibrates_by_default(run, market):
     Path("sectors.csv").write_text("ticker,sector\nKO,Food\nPEP,Food\nWMT,Food\nXOM,Oil\nCVX,Oil\n")
-    assert "q below 0.05" in run(f"pairs scan {SOURCE} --groups sectors.csv --out run")
+    assert "q at most 0.05" in run(f"pairs scan {SOURCE} --groups sectors.csv --out run")
     groups = pd.read_csv("sectors.csv", index_col=0)["sector"]
     expected = mofin.pairs.scan(market, groups=groups, resamples=19)
     saved = pd.read_csv("run/pairs.csv")
@@ -44,6 +44,7 @@ def test_fronts_match_python(run, market, command):
             "--method distance --stop 0 --max-hold 20",
             {"method": "distance", "stop": None, "max_hold": 20},
         ),
+        ("--basket KO,PEP --basket XOM,CVX", {"baskets": [("KO", "PEP"), ("XOM", "CVX")]}),
         (
             "--basket KO,PEP --basket XOM=0.5,CVX=-0.5 --hedge kalman",
             {"baskets": [("KO", "PEP"), {"XOM": 0.5, "CVX": -0.5}], "hedge": "kalman"},

@@ -129,7 +129,7 @@ def test_nsga2_trades_what_select_picks_and_only_the_significant_on_request():
     ]:
         trader = Trader(significant_only=only, **WINDOWS | {"count": 8})
         legs = mofin.backtest(market.bars(0, 250), trader).records["legs"]
-        np.testing.assert_allclose(legs["weight"], rows.to_numpy()[rows.to_numpy() != 0])
+        np.testing.assert_allclose(sorted(legs["weight"]), np.sort(rows.to_numpy()[rows.to_numpy() != 0]))
 
 
 def test_capital_is_split_over_the_baskets(market):
@@ -216,3 +216,54 @@ def test_the_trader_earns_on_planted_baskets_after_costs():
     is_planted = legs.map(lambda found: any(basket <= found for basket in truth))
     assert result.baskets["profit"][is_planted].sum() > 0.02 * 1e6
     assert result.equity.iloc[-1] > 1e6
+
+
+def test_a_follower_who_joins_midway_is_only_ever_hedged_and_ends_flat(stocks):
+    market, trader = stocks.between(end="2019-03"), Trader("distance", formation=126, trading=60)
+    model = mofin.backtest(market, trader)
+    assert model.records["legs"].groupby(model.records["legs"]["basket"].str[:10])["ticker"].nunique().max() < 20
+    held, cash, traded = pd.Series(0.0, market.tickers), 1e5, 0
+    for bar in range(215, 247):  # the window ends at bar 245
+        past = market.bars(0, bar + 1)
+        orders = mofin.orders(past, trader.resuming(model), holdings=held, cash=cash)
+        held, cash = held.add(orders["shares"], fill_value=0), orders.attrs["cash"]
+        values, traded = held * past.close.iloc[-1], traded + len(orders)
+        assert abs(values.sum()) < 0.03 * 1e5
+        assert values.abs().sum() < 1.1 * 1e5
+        assert bar != 245 or not held.any()
+    assert traded > 6
+
+
+def test_orders_close_strays_skip_naked_legs_and_do_not_enter_twice():
+    gap = np.append(FORMATION, 2.5) * 0.01
+    prices = frame(np.column_stack([6 + gap, 2 - gap, 4 + 0 * gap]))
+    trader, free = Trader(baskets=PAIR, formation=100), {"costs": Costs.none()}
+    first = mofin.orders(prices, trader, holdings={"T002": 5}, cash=1e5, **free)
+    assert np.sign(first["shares"]).to_dict() == {"T000": -1, "T002": -1, "T001": 1}
+    assert first.loc["T002", ["after", "reason"]].tolist() == [0, "no longer held"]
+    assert mofin.orders(prices, trader, holdings=first["after"], cash=first.attrs["cash"], **free).empty
+    small = mofin.orders(prices, trader, cash=500)
+    assert small.empty
+    assert "unhedged" in small.attrs["notes"][0]
+
+
+def test_a_resumed_trader_keeps_its_baskets_when_history_is_revised(market):
+    result = mofin.backtest(market, Trader(**WINDOWS))
+    revised = market.close * np.exp(np.random.default_rng(0).normal(0, 0.02, market.close.shape))
+    again = mofin.backtest(revised, Trader(**WINDOWS).resuming(result))
+    pd.testing.assert_frame_equal(again.records["legs"], result.records["legs"])
+
+
+def test_what_is_not_traded_is_explained():
+    prices = walks(0, 300, 12)
+    prices["MIRROR"] = 1e4 / prices["T000"] * np.exp(np.random.default_rng(0).normal(0, 0.02, 300))
+    prices["COPY"] = prices["T001"]
+    given = (basket for basket in ["T000,MIRROR", "T001,COPY"])
+    notes = " ".join(mofin.backtest(prices, Trader(baskets=given, formation=200)).notes)
+    assert "T000/MIRROR: its fitted weights are mostly on one side" in notes
+    assert "T001/COPY: its spread is too narrow" in notes
+
+    prices.iloc[180:, 2], prices.iloc[50, 3] = prices.iloc[180, 2], np.nan
+    notes = " ".join(mofin.backtest(prices, Trader("distance", formation=200)).notes)
+    assert "stale prices: T002" in notes
+    assert "incomplete history: T003" in notes

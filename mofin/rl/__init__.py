@@ -1,0 +1,42 @@
+"""Trading agents, trained on a vector of rewards. This needs the extra `rl`."""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+from mofin.core.errors import MissingExtraError
+
+if not all(map(find_spec, ("gymnasium", "stable_baselines3", "torch"))):
+    raise MissingExtraError('mofin.rl needs its extra: run pip install ".[rl]" in mofin\'s folder.')
+
+from mofin.rl.agent import Agent
+from mofin.rl.environments import Scalarised, TradingEnv, TradingVectorEnv
+from mofin.rl.rewards import REWARDS, Reward, Step
+
+if TYPE_CHECKING:
+    from mofin.rl.gradients import balanced_backward
+    from mofin.rl.ppo import BalancedPPO
+    from mofin.rl.training import train
+
+__all__ = [
+    "REWARDS",
+    "Agent",
+    "BalancedPPO",
+    "Reward",
+    "Scalarised",
+    "Step",
+    "TradingEnv",
+    "TradingVectorEnv",
+    "balanced_backward",
+    "train",
+]
+
+# These load torch, which environments and trained agents do not need.
+_HOMES = {"BalancedPPO": "ppo", "balanced_backward": "gradients", "train": "training"}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'mofin.rl' has no attribute {name!r}")
+        return getattr(import_module(f"mofin.rl.{_HOMES[name]}"), name)

@@ -1,0 +1,83 @@
+"""PPO set up for markets. Stock settings learn almost nothing there."""
+
+import random
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import Logger
+
+from mofin.rl.environments import TradingVectorEnv
+from mofin.rl.network import Network
+from mofin.rl.ppo import BalancedPPO
+
+ACCOUNTS = 256
+_LEARNING_RATE = 3e-3
+
+
+def new_learner(env: TradingVectorEnv, frictionless: bool, seed: int, **options: Any) -> BalancedPPO:
+    """A quiet BalancedPPO: large batches and a small, decaying network, since returns are noise."""
+    # Prices do not react to the agent, so it looks only as far ahead as costs and delay make it.
+    gamma, gae_lambda = (0.3, 0.3) if frictionless else (0.9, 0.8)
+    defaults: dict[str, Any] = {
+        "n_steps": 32,
+        "batch_size": 2048,
+        "n_epochs": 1,
+        "gamma": gamma,
+        "gae_lambda": gae_lambda,
+        "learning_rate": lambda left: _LEARNING_RATE * max(left, 0.1),
+        "policy_kwargs": {
+            "net_arch": [32],
+            "log_std_init": -1.5,
+            "optimizer_class": torch.optim.AdamW,
+            "optimizer_kwargs": {"weight_decay": 1.0},
+        },
+    }
+    model = BalancedPPO("MlpPolicy", env, seed=seed, device="cpu", **defaults | options)
+    model.set_logger(Logger(None, []))
+    return model
+
+
+def learn(model: BalancedPPO, steps: int, after_round: Callable[[], bool]) -> None:
+    """Train, and call `after_round` after each update until it returns False."""
+
+    class Rounds(BaseCallback):
+        goes_on = True
+
+        def _on_rollout_start(self) -> None:
+            if self.num_timesteps:
+                self.goes_on = after_round()
+
+        def _on_step(self) -> bool:
+            return self.goes_on
+
+        def _on_training_end(self) -> None:
+            if self.goes_on:
+                after_round()
+
+    model.learn(steps, Rounds(), log_interval=None)  # type: ignore[arg-type]
+
+
+def actor_of(model: BalancedPPO, discrete: bool) -> Network:
+    """A copy of the actor as it is now."""
+    modules = [*model.policy.mlp_extractor.policy_net, model.policy.action_net]
+    linear = [module for module in modules if isinstance(module, torch.nn.Linear)]
+    layers = [torch.vstack([x.weight.T, x.bias]).detach().double().numpy() for x in linear]
+    return Network(layers, discrete)
+
+
+@contextmanager
+def isolated() -> Iterator[None]:
+    """Use one thread, for equal results anywhere, and put back the global seeds afterwards."""
+    states, threads = (random.getstate(), np.random.get_state()), torch.get_num_threads()  # noqa: NPY002
+    torch.set_num_threads(1)
+    try:
+        with torch.random.fork_rng(devices=[]):
+            yield
+    finally:
+        torch.set_num_threads(threads)
+        random.setstate(states[0])
+        np.random.set_state(states[1])  # noqa: NPY002

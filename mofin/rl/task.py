@@ -1,0 +1,156 @@
+"""What an agent sees, may do and is rewarded for. Environments and trained agents share it."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from mofin.core import checks
+from mofin.core.arrays import Floats, Indices
+from mofin.core.errors import DataError
+from mofin.market import Market
+from mofin.market.calendar import date_label, on_clock_of, rows_known_at
+from mofin.market.tables import tidy
+from mofin.rl.observing import CLIP, observations
+from mofin.rl.rewards import RewardLike, resolve
+from mofin.rl.step import Step
+
+_TYPICAL_VOLATILITY = 0.2
+
+
+class Scaler(NamedTuple):
+    """What to take from each input and divide it by: the assets' returns, then any features."""
+
+    centre: Floats
+    spread: Floats
+
+    @classmethod
+    def running(cls, inputs: Floats, assets: int) -> Self:
+        """A row per bar, from that bar and the earlier ones. Returns are not centred."""
+        known = ~np.isnan(inputs)
+        counts = np.maximum(known.cumsum(axis=0), 1)
+        # Measured from each feature's first value, so that a large level costs no precision.
+        origin = np.nan_to_num(inputs[known.argmax(axis=0), np.arange(inputs.shape[1])])
+        origin[:assets] = 0
+        values = np.where(known, inputs - origin, 0)
+        mean = values.cumsum(axis=0) / counts
+        mean[:, :assets] = 0
+        variance = np.square(values).cumsum(axis=0) / counts - mean**2
+        return cls(origin + mean, np.sqrt(np.where(variance > 0, variance, 1)))
+
+    def __call__(self, inputs: Floats) -> Floats:
+        scaled = np.clip((inputs - self.centre) / self.spread, -CLIP, CLIP)
+        return np.where(np.isnan(scaled), 0, scaled).astype(np.float32, order="C")
+
+
+class Task:
+    """`TradingEnv` describes the arguments.
+
+    An observation is the last `window` scaled log returns, oldest first and by asset within a bar;
+    the features; the weights held; orders not yet filled; and the rewards' states.
+    """
+
+    def __init__(
+        self,
+        assets: int,
+        periods_per_year: float,
+        objectives: RewardLike | Iterable[RewardLike],
+        window: int,
+        short: bool,
+        discrete: bool,
+        delay: int,
+    ) -> None:
+        if discrete and assets != 1:
+            raise ValueError(f"Discrete positions are for one asset, not {assets}.")
+        self.assets, self.periods_per_year, self.rewards = (
+            assets,
+            periods_per_year,
+            resolve(objectives),
+        )
+        self.window, self.short, self.discrete = (
+            checks.whole_number("window", window, 1),
+            short,
+            discrete,
+        )
+        self.delay = checks.whole_number("delay", delay, 0)
+        self.pending = max(self.delay - 1, 0)
+        self.positions = np.array([0.0, 1.0, -1.0][: 2 + short])
+        self._scale = _TYPICAL_VOLATILITY / periods_per_year**0.5
+        starts = [reward.start(self._scale) for reward in self.rewards]
+        self.start_state = np.array([value for start in starts for value in start], dtype=float)
+        ends = np.cumsum([len(start) for start in starts]).tolist()
+        self._states = [
+            slice(end - len(start), end) for start, end in zip(starts, ends, strict=True)
+        ]
+
+    def weights(self, actions: Any) -> Floats:
+        """Target weights for a row of actions each. What is not invested is cash."""
+        if self.discrete:
+            chosen = np.asarray(actions).reshape(-1, 1)
+            if (
+                chosen.dtype.kind not in "iu"
+                or chosen.min() < 0
+                or chosen.max() >= len(self.positions)
+            ):
+                raise ValueError(f"An action is a whole number below {len(self.positions)}.")
+            return self.positions[chosen]
+        wanted = np.asarray(actions, dtype=float).reshape(-1, self.assets)
+        wanted = np.minimum(np.maximum(wanted, -1.0 if self.short else 0.0), 1.0)
+        gross = np.abs(wanted) @ np.ones(self.assets) if self.assets > 1 else wanted
+        if np.isnan(gross.sum()):
+            raise ValueError("An action holds NaN.")
+        return wanted / np.maximum(gross, 1)[:, None] if self.assets > 1 else wanted
+
+    def pay(self, step: Step, state: Floats, only_to_update: bool = False) -> Floats:
+        """The rewards of one bar, accounts by objectives. Their state is updated in place."""
+        rewards = np.zeros((len(step.returns), len(self.rewards)), np.float32)
+        for column, (reward, own) in enumerate(zip(self.rewards, self._states, strict=True)):
+            if own.stop > own.start or not only_to_update:
+                rewards[:, column] = reward.step(step, state[own], self._scale)
+        return rewards
+
+    def observe(
+        self, scaled: Floats, bars: Indices, weights: Floats, pending: Floats, state: Floats
+    ) -> Floats:
+        """What accounts see at these rows of the scaled inputs."""
+        return observations(scaled, self.window, bars, weights, pending, state)
+
+
+def log_returns(prices: Floats) -> Floats:
+    """Since each asset's previous price, and NaN on the first bar and where there is no price."""
+    levels = np.log(prices)
+    latest = np.maximum.accumulate(np.where(np.isnan(levels), 0, np.arange(len(levels))[:, None]))
+    changes = np.full(levels.shape, np.nan)
+    changes[1:] = levels[1:] - np.take_along_axis(levels, latest[:-1], axis=0)
+    return changes
+
+
+def checked_features(features: Any) -> pd.DataFrame | None:
+    """A user's own columns, as numbers by date."""
+    if features is None:
+        return None
+    if not isinstance(features, pd.DataFrame | pd.Series):
+        raise TypeError("features must be a DataFrame of numbers by date.")
+    table = tidy(pd.DataFrame(features))
+    if np.isinf(table.to_numpy()).any():
+        raise DataError(f"The feature {table.columns[np.isinf(table).any()][0]} holds an infinity.")
+    return table.ffill()
+
+
+def features_at(features: pd.DataFrame | None, dates: pd.DatetimeIndex) -> Floats:
+    """The latest values known at each date, and NaN before the first."""
+    if features is None:
+        return np.empty((len(dates), 0))
+    known = pd.DatetimeIndex(features.index)
+    if on_clock_of(known, dates[-1]) > known[-1]:
+        raise DataError(
+            f"The features end on {date_label(known[-1])}, before {date_label(dates[-1])}."
+        )
+    rows = rows_known_at(known, dates)
+    return np.where(rows[:, None] < 0, np.nan, features.to_numpy()[rows])
+
+
+def inputs_of(market: Market, features: pd.DataFrame | None) -> Floats:
+    """Unscaled returns and features, a row per bar."""
+    return np.hstack([log_returns(market.close.to_numpy()), features_at(features, market.dates)])
