@@ -3,7 +3,16 @@ from importlib import import_module
 
 from benchmarks.harness import read_prices
 
-SUITES = ("exact", "search", "process", "backtests", "pairs", "pairs_evidence")
+SUITES = (
+    "exact",
+    "search",
+    "process",
+    "backtests",
+    "pairs",
+    "pairs_evidence",
+    "agents",
+    "agents_evidence",
+)
 
 parser = argparse.ArgumentParser(
     prog="python -m benchmarks", description="Time mofin beside peers."

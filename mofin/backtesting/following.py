@@ -127,8 +127,14 @@ def _due_orders(run: Simulation, account: Account, clear_up: bool) -> Intent:
     wanted, reasons, notes = np.zeros(len(held)), ["no longer held"] * len(held), []
     for order, shares in run.desk.upcoming(held):
         lost = np.abs(np.fmod(shares, account.units)) @ prices
-        if isinstance(order, Order) and np.count_nonzero(shares) > 1 and lost > _MOST_ROUNDED * np.abs(shares) @ prices:
-            notes.append(f"Skipped {order.tag or 'an order'}: whole shares would leave it unhedged.")
+        if (
+            isinstance(order, Order)
+            and np.count_nonzero(shares) > 1
+            and lost > _MOST_ROUNDED * np.abs(shares) @ prices
+        ):
+            notes.append(
+                f"Skipped {order.tag or 'an order'}: whole shares would leave it unhedged."
+            )
             continue
         wanted += shares
         for asset in np.flatnonzero(shares).tolist():
@@ -136,7 +142,9 @@ def _due_orders(run: Simulation, account: Account, clear_up: bool) -> Intent:
     if clear_up:
         # Rounding within a position that stays open is not worth a trade.
         stays_open = np.abs(held - stray + wanted) > 1e-6
-        wanted -= np.where(stays_open & (np.abs(stray) * prices < _NEAR_ENOUGH / 4 * account.equity), 0, stray)
+        wanted -= np.where(
+            stays_open & (np.abs(stray) * prices < _NEAR_ENOUGH / 4 * account.equity), 0, stray
+        )
     if (lacking := (run.shares[-1] != 0) & (held == 0) & (wanted == 0)).any():
         notes.append(
             f"The strategy already holds {listing(run.tickers[lacking])}, and you do not. No order "

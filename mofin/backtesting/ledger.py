@@ -8,7 +8,8 @@ have been silent too long are closed, and the order trades at the close. Always:
 Every compiled function of the ledger is in this file, since numba's cache goes stale across files.
 """
 
-from typing import Any, NamedTuple, Self
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 from numba import njit
@@ -23,7 +24,15 @@ EQUITY, CASH, LONG, SHORT, TRADED, INTEREST, SHORT_FEE, FINANCING = range(len(AC
 _DUST = 1e-12  # a trade below this share of equity is rounding
 # These allocate nothing, and counting references to their rows would take most of a small step.
 _OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
-_in_place, _summing = njit(**_OPTIONS), njit(**_OPTIONS, fastmath={"reassoc", "nsz"})
+_Function = TypeVar("_Function", bound=Callable[..., None])
+
+
+def _in_place(function: _Function) -> _Function:
+    return cast(_Function, njit(**_OPTIONS)(function))
+
+
+def _summing(function: _Function) -> _Function:
+    return cast(_Function, njit(**_OPTIONS, fastmath={"reassoc", "nsz"})(function))
 
 
 class Books(NamedTuple):
@@ -64,7 +73,7 @@ def step(
     terms: Terms,
     at_once: bool,
 ) -> Floats:
-    """Advance every book by a bar, each with its own row of prices and orders, and give its weights.
+    """Advance every book by a bar, each with its own prices and orders, and give the weights.
 
     Orders trade at the new bar's close or, with `at_once`, at the close just left.
     """

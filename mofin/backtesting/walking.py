@@ -47,8 +47,8 @@ def unseen_start(market: Market, strategy: Strategy, start: DateLike | None) -> 
         start is not None and dates[positions_between(dates, start, None).start] < learnt
     ):
         raise DataError(
-            f"The strategy learnt from bars up to {date_label(learnt)}, so earlier results would be in "
-            "sample. Use later bars, or pass in_sample=True."
+            f"The strategy learnt from bars up to {date_label(learnt)}, so earlier results would "
+            "be in sample. Use later bars, or pass in_sample=True."
         )
     return learnt if start is None else start
 

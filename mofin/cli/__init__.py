@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import mofin
-from mofin.cli import backtest, demo, frontier, objectives, orders, pairs
+from mofin.cli import agents, backtest, demo, frontier, objectives, orders, pairs
 from mofin.cli.output import reporting_mistakes
 
 app = typer.Typer(
@@ -19,6 +19,8 @@ for command in (
     demo.demo,
     frontier.frontier,
     backtest.backtest,
+    agents.train,
+    agents.evaluate,
     orders.orders,
     objectives.objectives,
 ):

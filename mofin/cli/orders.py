@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 
 @options.grouped
 def orders(
-    run: Annotated[Path, typer.Argument(metavar="RUN", help="A saved frontier, backtest or agent.")],
+    run: Annotated[
+        Path, typer.Argument(metavar="RUN", help="A saved frontier, backtest or agent.")
+    ],
     sources: options.Sources,
     data: DataOptions,
     choice: ChoiceOptions,

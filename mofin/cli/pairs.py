@@ -28,7 +28,9 @@ Groups = Annotated[
 ]
 Count = Annotated[int, option(_BASKETS, "N", "The most baskets to pick.")]
 Objectives = Annotated[str, option(_BASKETS, "A,B", "Spread objectives; see `mofin objectives`.")]
-CostBps = Annotated[float, option(_BASKETS, "BP", "The cost of a trade, which sets what is narrow.")]
+CostBps = Annotated[
+    float, option(_BASKETS, "BP", "The cost of a trade, which sets what is narrow.")
+]
 _OBJECTIVES = "spread_volatility,zero_crossings,adf_margin,spread_magnitude"
 
 

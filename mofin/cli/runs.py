@@ -30,11 +30,19 @@ _LIBRARIES = (
 
 def latest_result(folder: Path) -> tuple[str, dict[str, Any]]:
     """Which kind of result was last saved in a folder, and its run's record if it has one."""
-    saved = [path for kind in ("front", "backtest", "agent") if (path := folder / f"{kind}.json").is_file()]
+    saved = [
+        path
+        for kind in ("front", "backtest", "agent")
+        if (path := folder / f"{kind}.json").is_file()
+    ]
     if not saved:
-        raise mofin.DataError(f"{folder} holds no saved frontier, backtest or agent. Make one with --out.")
+        raise mofin.DataError(
+            f"{folder} holds no saved frontier, backtest or agent. Make one with --out."
+        )
     path = folder / "run.json"
     record = json.loads(path.read_bytes()) if path.is_file() else {}
+    if folder / "agent.json" in saved and record.get("command") in ("train", "evaluate"):
+        return "agent", record
     # A record describes a result only while no later save has replaced that result.
     for document in saved:
         if record.get("result") == digest(document.read_bytes()):
@@ -54,6 +62,7 @@ def save_run(
     """Write a run's folder, and return the path of its page."""
     from mofin.reporting import render
 
+    learning = ("torch", "stable-baselines3", "gymnasium") * (command in ("train", "evaluate"))
     document = next((name for name in files if name.endswith(".json")), None)
     record = {
         "format": "mofin run",
@@ -62,7 +71,7 @@ def save_run(
         "arguments": arguments,
         "seed": arguments["seed"],
         "versions": {"mofin": mofin.__version__, "python": platform.python_version()}
-        | {library: version(library) for library in _LIBRARIES},
+        | {library: version(library) for library in _LIBRARIES + learning},
         "data_hash": market.fingerprint(),
         "result": document and digest(files[document]),
         **extra,

@@ -6,7 +6,13 @@ import pandas as pd
 from mofin.core import checks
 from mofin.core.arrays import Floats
 from mofin.core.errors import DataError
-from mofin.market.calendar import date_label, infer_periods_per_year, local_days, on_clock_of, rows_known_at
+from mofin.market.calendar import (
+    date_label,
+    infer_periods_per_year,
+    local_days,
+    on_clock_of,
+    rows_known_at,
+)
 from mofin.market.tables import tidy, tidy_prices
 
 # Yahoo's Treasury indices are yields in percent, not prices.
@@ -61,4 +67,4 @@ def rates_on(dates: pd.DatetimeIndex, risk_free: "float | pd.Series") -> Floats:
             f"The risk-free rate ends on {date_label(known[-1])}, long before "
             f"{date_label(dates[-1])}. Give a longer series, or a number."
         )
-    return risk_free.to_numpy()[latest]
+    return np.asarray(risk_free.to_numpy()[latest])

@@ -22,7 +22,10 @@ def autoregressive(
 
 
 def best_weights(
-    market: Market, coefficients: Sequence[float] = (0.25, -0.25, 0.0), volatility: float = 0.01, short: bool = True
+    market: Market,
+    coefficients: Sequence[float] = (0.25, -0.25, 0.0),
+    volatility: float = 0.01,
+    short: bool = True,
 ) -> pd.DataFrame:
     """The weights with the best Sharpe ratio in an `autoregressive` market, at no cost or delay.
 
@@ -31,7 +34,7 @@ def best_weights(
     expected = market.returns * np.array(coefficients)
     expected = expected if short else expected.clip(lower=0)
     weights = expected.div(volatility**2 + (expected**2).sum(axis=1), axis=0)
-    return weights / weights.abs().sum(axis=1).max()
+    return weights / float(weights.abs().sum(axis=1).max())
 
 
 def trending(
@@ -64,6 +67,8 @@ def _filtered(shocks: Floats, coefficients: Floats) -> Floats:
 
 def _market(returns: Floats) -> Market:
     prices = 100 * np.cumprod(np.vstack([np.ones(returns.shape[1]), 1 + returns]), axis=0)
-    days = np.busday_offset("1950-01-02", np.arange(len(prices))).astype("datetime64[us]")
+    days = np.busday_offset(np.datetime64("1950-01-02"), np.arange(len(prices))).astype(
+        "datetime64[us]"
+    )
     tickers = [f"S{number}" for number in range(1, returns.shape[1] + 1)]
     return Market(pd.DataFrame(prices, days, tickers), notes=["These prices are simulated."])

@@ -80,7 +80,7 @@ def current_tables(result: PairsBacktest) -> list[Table]:
             pending,
             "Next orders",
             money,
-            f"{counted(len(pending), 'leg')} {after}. The orders command sizes them for your account.",
+            f"{counted(len(pending), 'leg')} {after}.",
         ),
     ]
 

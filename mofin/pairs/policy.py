@@ -32,7 +32,9 @@ class WindowPolicy(Policy):
     Shares are set at entry, from `stake` times equity, and held until the exit.
     """
 
-    def __init__(self, baskets: list[Traded], stake: float, bars: int, notes: list[str], idle: str = "") -> None:
+    def __init__(
+        self, baskets: list[Traded], stake: float, bars: int, notes: list[str], idle: str = ""
+    ) -> None:
         self._baskets, self._stake, self._bars_left, self._idle = baskets, stake, bars, idle
         self._notes = notes
         self._places: list[np.ndarray] | None = None

@@ -159,7 +159,9 @@ def _likeliest(universe: Universe, legs: Indices, weights: Floats) -> Indices:
     hedged, size = (np.take_along_axis(x, largest, axis=1)[:, 0] for x in (legs, weights))
     surprise = (found.move / size) ** 2 / (1 + found.dickey_fuller**2 / bars)
     per_leg = np.log(bars) + 2 * np.log(len(universe.tickers))  # its weight, and picking it
-    order = np.argsort(bars * np.log(surprise) + per_leg * (legs != NO_LEG).sum(axis=1), kind="stable")
+    order = np.argsort(
+        bars * np.log(surprise) + per_leg * (legs != NO_LEG).sum(axis=1), kind="stable"
+    )
     return order[np.unique(hedged[order], return_index=True)[1]]
 
 

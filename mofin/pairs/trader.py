@@ -148,7 +148,11 @@ class Trader(Strategy):
             for basket in self.baskets or []
             if not set(basket) <= set(universe.tickers)
         ]
-        idle = "" if traded else f"No basket was {'significant' if self.significant_only else 'fit to trade'}."
+        idle = (
+            ""
+            if traded
+            else f"No basket was {'significant' if self.significant_only else 'fit to trade'}."
+        )
         return WindowPolicy(traded, self.leverage / self.count, self.trading, notes, idle)
 
     def _form(self, past: Market) -> tuple[Universe, list[Formed]]:
@@ -164,7 +168,9 @@ class Trader(Strategy):
             picker = self._picked
         early = formation.tested(universe, picker, HOLDOUT, FDR, self.seed)
         if self.method == "nsga2":  # the largest leg first, since a hedge explains it by the others
-            early = [x._replace(weights=x.weights.sort_values(key=abs, ascending=False)) for x in early]
+            early = [
+                x._replace(weights=x.weights.sort_values(key=abs, ascending=False)) for x in early
+            ]
         if self.method == "nsga2" or self.significant_only:
             return universe, early
         return universe, formation.on_whole_window(universe, picker, early)
@@ -201,14 +207,20 @@ class Trader(Strategy):
                 return "a leg is a copy of others"
         elif self.method == "distance":
             spread = RebasedSpread(levels)
-        as_given = not self.hedge and any(isinstance(x, dict) and list(x) == list(weights.index) for x in self.baskets or [])
-        return spread if as_given or spread.is_hedged else "its fitted weights are mostly on one side"
+        as_given = not self.hedge and any(
+            isinstance(x, dict) and list(x) == list(weights.index) for x in self.baskets or []
+        )
+        return (
+            spread if as_given or spread.is_hedged else "its fitted weights are mostly on one side"
+        )
 
     def review(self, result: Backtest, memory: dict[str, Any]) -> PairsBacktest:
         notes = list(dict.fromkeys(memory.get("notes", [])))
         result.notes += [f"In some windows: {note}" for note in notes[:_MOST_NOTES]]
         if len(notes) > _MOST_NOTES:
-            result.notes.append(f"And {len(notes) - _MOST_NOTES} more such notes, in records['notes'].")
+            result.notes.append(
+                f"And {len(notes) - _MOST_NOTES} more such notes, in records['notes']."
+            )
         result.records["notes"] = pd.DataFrame({"note": notes})
         return PairsBacktest.of(result, memory.get("baskets", []), self.bands)
 

@@ -77,7 +77,9 @@ class Universe:
             }
             left = replace(self, **parts, notes=(*self.notes, note))
         if len(left.tickers) < 2:
-            hint = ['missing="trim" keeps incomplete ones.'] * ("incomplete" in " ".join(left.notes))
+            hint = ['missing="trim" keeps incomplete ones.'] * (
+                "incomplete" in " ".join(left.notes)
+            )
             raise TooFewTickersError(" ".join(["Pairs need two tickers.", *left.notes, *hint]))
         return left
 

@@ -21,7 +21,9 @@ def lines(
 ) -> Figure:
     """A line for each column, over the dates or numbers in the index."""
     index = table.index
-    dates = (index.tz_localize(None).astype(str) if isinstance(index, pd.DatetimeIndex) else index).tolist()
+    dates = (
+        index.tz_localize(None).astype(str) if isinstance(index, pd.DatetimeIndex) else index
+    ).tolist()
     traces = [
         {
             "type": "scatter",

@@ -27,7 +27,7 @@ class Acting(Policy):
     ) -> None:
         self._tickers, self._task, self._scaler, self._network = tickers, task, scaler, network
         self._features, self._state = features, task.start_state[:, None].copy()
-        self._pending = np.zeros((task.pending, 1, task.assets))
+        self._pending: Floats = np.zeros((task.pending, 1, task.assets))
         self._before: tuple[float, Floats] | None = None
 
     def decide(self, past: Market, book: Book) -> Decision:

@@ -9,12 +9,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting import Backtest, BuyAndHold, Costs, Policy, Strategy
+from mofin.backtesting import Backtest, BuyAndHold, Costs, Policy, Strategy, backtest
 from mofin.core import store
 from mofin.core.errors import DataError
 from mofin.core.files import PathLike, write_files
 from mofin.core.text import listing
-from mofin.market import Market
+from mofin.market import Market, MarketLike, as_market
 from mofin.market.calendar import date_label
 from mofin.rl.acting import Acting
 from mofin.rl.network import Network
@@ -88,16 +88,13 @@ class Agent(Strategy):
     def cautions(self) -> list[str]:
         return self.notes
 
-    def report(self, market: Market, path: PathLike) -> Path:
+    def report(self, market: MarketLike, path: PathLike) -> Path:
         """Write the page of its training, and of a backtest on the bars after it."""
         return self.test(market).report(path)
 
-    def test(self, market: Market, **options: Any) -> Backtest:
+    def test(self, market: MarketLike, **options: Any) -> Backtest:
         """A backtest on the bars after those it learnt from, with the costs and delay it knew."""
-        from mofin.backtesting import backtest
-        from mofin.market import as_market
-
-        own = {"costs": Costs(**self.settings["costs"]), "delay": self.task.delay}
+        own: dict[str, Any] = {"costs": Costs(**self.settings["costs"]), "delay": self.task.delay}
         return backtest(as_market(market).select(self.tickers), self, **own | options)
 
     def save(self, folder: PathLike) -> None:
@@ -121,10 +118,10 @@ class Agent(Strategy):
 
     @classmethod
     def load(cls, folder: PathLike, rewards: Iterable[Reward] = ()) -> Self:
-        """Open a saved agent. Loading runs no code, so pass any rewards of yours that have a state."""
+        """Open a saved agent. Loading runs no code, so pass your own rewards that have a state."""
         own = {reward.name: reward for reward in rewards}
 
-        def build(settings: dict[str, Any], stateful: list[str], **saved: Any) -> "Agent":
+        def build(settings: dict[str, Any], stateful: list[str], **saved: Any) -> Any:
             # Only rewards with a state reach the observation, so only they are needed to act.
             if unknown := [x for x in stateful if x not in own and x not in REWARDS]:
                 raise DataError(f"The agent observes {listing(unknown)}: pass it in rewards=[...].")
@@ -147,7 +144,8 @@ class Agent(Strategy):
                 saved["notes"],
             )
 
-        return _FORMAT.load(folder, build)  # type: ignore[arg-type]
+        loaded: Self = _FORMAT.load(folder, build)
+        return loaded
 
     def __repr__(self) -> str:
         return f"Agent({self.describe()}; learnt until {date_label(self.periods['validation'][1])})"

@@ -1,21 +1,18 @@
 """The bars that an agent learns from and is judged on."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
 from mofin.backtesting.costs import Costs
 from mofin.core import checks
-from mofin.core.arrays import Floats
 from mofin.core.errors import DataError
 from mofin.market import Market
 from mofin.rl import learner
-from mofin.rl.environments import TradingVectorEnv
 from mofin.rl.episodes import Episodes
-from mofin.rl.judging import accounts_for, judge
+from mofin.rl.judging import accounts_for
 from mofin.rl.ppo import BalancedPPO
 from mofin.rl.rewards import RewardLike
 from mofin.rl.task import Scaler, Task, inputs_of
@@ -53,8 +50,8 @@ class Course:
         trained = validated - round(checks.positive("validation", validation, 0.9) * len(market))
         if min(trained - task.window, validated - trained) < _FEWEST_BARS:
             raise DataError(
-                f"{market} leaves {max(trained - task.window, 0):,} bars to train on and {validated - trained:,} to "
-                f"validate on. Each needs {_FEWEST_BARS}, and thousands to learn much."
+                f"{market} leaves {max(trained - task.window, 0):,} bars to train on and "
+                f"{validated - trained:,} to validate on. Each needs at least {_FEWEST_BARS}."
             )
         edges = {
             "training": (0, trained),
@@ -79,10 +76,19 @@ class Course:
         }
         return cls(training, task, costs, scaler, features, flat_at_close, periods, stretches)
 
-    def learner(self, objectives: Iterable[RewardLike], seed: int, **options: Any) -> BalancedPPO:
-        """A new model on the training bars."""
+    def learner(
+        self,
+        objectives: Iterable[RewardLike],
+        seed: int,
+        stake: float = 1,
+        base: float = 0,
+        **options: Any,
+    ) -> BalancedPPO:
+        """A new model on the training bars, which acts as `StakedEnv` describes."""
         task = self.task
-        env = TradingVectorEnv(
+        env = learner.StakedEnv(
+            stake,
+            base,
             self.training,
             learner.ACCOUNTS,
             objectives,
@@ -97,28 +103,3 @@ class Course:
             scaler=self.scaler,
         )
         return learner.new_learner(env, not (task.delay or self.costs.rate), seed, **options)
-
-    def ranges(self, steps: int, seed: int) -> tuple[Floats, Floats]:
-        """How far each reward moves from cash to seeking return alone, and the best of each.
-
-        A short pilot seeks return. In case it finds nothing, equal weight counts as seeking it too.
-        """
-        task, training = self.task, self.stretches["training"]
-        pilot = self.learner(["log_return"], seed, balance="fixed")
-        learner.learn(pilot, steps, lambda: True)
-        actor = learner.actor_of(pilot, task.discrete)
-        seen = (
-            len(actor.layers[0]) - 1
-        )  # the pilot has none of the rewards' states, which come last
-
-        def constant(weight: float) -> Callable[[Floats], np.ndarray]:
-            return lambda x: np.full(
-                (len(x), task.assets), int(weight) if task.discrete else weight
-            )
-
-        policies = (constant(0), constant(1 / task.assets), lambda x: actor(x[:, :seen]))
-        means = np.array([judge(training, policy)[0] for policy in policies])
-        spans = np.abs(means - means[0]).max(axis=0)
-        return np.where(spans > 0, spans, 1.0), means.max(axis=0)
-
-

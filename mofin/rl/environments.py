@@ -91,7 +91,7 @@ class TradingVectorEnv(VectorEnv[Any, Any, Any]):
         return self._episodes.observe(), self._info()
 
     def step(self, actions: Any) -> tuple[Floats, Floats, Mask, Mask, dict[str, Any]]:
-        """Rewards are accounts by objectives. Ruin terminates, and the end of the bars truncates."""
+        """Rewards are accounts by objectives. Ruin terminates, and the last bar truncates."""
         rewards, ruined, ended = self._episodes.step(actions)
         if len(again := self._finished):
             self._begin(again)

@@ -51,6 +51,7 @@ class Episodes:
         self._queue = np.zeros((task.pending, count, task.assets))
         self._state = np.zeros((len(task.start_state), count))
         self.equity: Floats = np.ones(count)
+        self._solvent = True
 
     def begin(self, rows: Indices, starts: Indices | int, ends: Indices | int) -> None:
         """Start these accounts afresh."""
@@ -64,7 +65,7 @@ class Episodes:
         return self.task.observe(self._scaled, self.bars, self.weights, self._queue, self._state)
 
     def step(self, actions: Any) -> tuple[Floats, Mask, Mask]:
-        """Decide at each account's bar and move to the next: rewards, ruin, and the end of its bars."""
+        """Act at each account's bar and move to the next. Give rewards, ruin and who has ended."""
         due, task, books = self.task.weights(actions), self.task, self._books
         if len(due) != len(self.bars):
             raise ValueError(f"Expected {len(self.bars)} action(s) for {task.assets} asset(s).")
@@ -78,7 +79,7 @@ class Episodes:
             books, prices, rates, ledger.WEIGHTS, due, self._terms, not task.delay
         )
         equity = books.account[:, ledger.EQUITY].copy()
-        before = np.where(self.equity > 0, self.equity, np.inf)  # a ruined account earns nothing
+        before = self.equity if self._solvent else np.where(self.equity > 0, self.equity, np.inf)
         step = Step(
             (equity - self.equity) / before,
             equity,
@@ -89,4 +90,5 @@ class Episodes:
         )
         self.bars, self.equity, self.weights = bars, equity, weights
         ruined = equity <= 0
+        self._solvent = not np.count_nonzero(ruined)  # or else a ruined account must earn nothing
         return task.pay(step, self._state), ruined, (bars == self._ends) > ruined

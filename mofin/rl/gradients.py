@@ -69,7 +69,9 @@ def balanced_backward(
         is_direction = own > 1e-6 * float(np.abs(weights) @ np.sqrt(gram.diagonal()))
         weights = shares + (_PULL * anchor / own * weights if is_direction else 0)
     update = torch.as_tensor(weights, dtype=jacobian.dtype, device=jacobian.device) @ jacobian
-    for parameter, part in zip(trained, update.split([x.numel() for x in trained]), strict=True):
+    for parameter, part in zip(
+        trained, torch.split(update, [x.numel() for x in trained]), strict=True
+    ):
         gradient = part.view_as(parameter).to(parameter.dtype)
         parameter.grad = gradient if parameter.grad is None else parameter.grad + gradient
     return Balanced(weights, gram)

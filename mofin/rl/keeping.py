@@ -12,23 +12,32 @@ from mofin.rl.network import Network
 from mofin.rl.results import IDLE_EXPOSURE
 
 _PATIENCE = 30  # rounds
-_IDLE = "The agent has learnt to do nothing: nothing that it tried beat cash on the validation bars."
+_CONSTANT = "The agent holds a constant mix: nothing that it learnt beat that on validation bars."
+_IDLE = (
+    "The agent has learnt to do nothing: nothing that it tried beat cash on the validation bars."
+)
 
 
 class Keeper:
-    """Utility is `worth` times the mean rewards. Holding cash is always among the candidates."""
+    """Utility is `worth` times the mean rewards. Cash and a constant mix are candidates too."""
 
-    def __init__(self, course: Course, worth: Floats, settings: dict[str, Any], notes: list[str]) -> None:
+    def __init__(
+        self, course: Course, worth: Floats, base: float, settings: dict[str, Any], notes: list[str]
+    ) -> None:
         self._course, self._worth, self._settings, self._notes = course, worth, settings, notes
+        self._base = base
         self.rounds: dict[int, dict[str, float]] = {}
         self._candidates: dict[int, tuple[Network, float]] = {}
 
     def consider(self, network: Network, steps: int, figures: dict[str, float]) -> bool:
         """Record a round, and say whether its network is the best so far."""
         if not self.rounds:
-            self._record(network.in_cash(), 0, {})
-        shares = {f"weight {name}": figures[f"weight_{name}"] for name in self._settings["objectives"]}
-        self._record(network, steps, shares | {"conflict": figures["conflict"]})
+            plain = [self._judged(network.scaled(0, weight), {}) for weight in (0, self._base)]
+            self._keep(0, *max(plain, key=lambda found: found[0]["validation utility"]))
+        shares = {
+            f"weight {name}": figures[f"weight_{name}"] for name in self._settings["objectives"]
+        }
+        self._keep(steps, *self._judged(network, shares | {"conflict": figures["conflict"]}))
         return self._best() == steps
 
     @property
@@ -49,16 +58,22 @@ class Keeper:
             course.periods,
             self._settings,
             pd.DataFrame.from_dict(self.rounds, orient="index").sort_index().rename_axis("steps"),
-            self._notes + [_IDLE] * (exposure < IDLE_EXPOSURE),
+            self._notes
+            + ([_IDLE] if exposure < IDLE_EXPOSURE else [_CONSTANT] * (not self._best())),
         )
 
     def _best(self) -> int:
         return max(self.rounds, key=lambda steps: self.rounds[steps]["validation utility"])
 
-    def _record(self, network: Network, steps: int, row: dict[str, float]) -> None:
+    def _keep(self, steps: int, row: dict[str, float], network: Network, exposure: float) -> None:
+        self.rounds[steps], self._candidates[steps] = row, (network, exposure)
+
+    def _judged(
+        self, network: Network, row: dict[str, float]
+    ) -> tuple[dict[str, float], Network, float]:
         for stretch, episodes in self._course.stretches.items():
-            means, exposure = judge(episodes, network)
+            means, exposure, _ = judge(episodes, network)
             pairs = zip(self._settings["objectives"], means.tolist(), strict=True)
             row |= {f"{stretch} {name}": mean for name, mean in pairs}
             row[f"{stretch} utility"] = float(self._worth @ means)
-        self._candidates[steps], self.rounds[steps] = (network, exposure), row
+        return row, network, exposure

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from gymnasium.spaces import Box
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
@@ -18,7 +19,26 @@ ACCOUNTS = 256
 _LEARNING_RATE = 3e-3
 
 
-def new_learner(env: TradingVectorEnv, frictionless: bool, seed: int, **options: Any) -> BalancedPPO:
+class StakedEnv(TradingVectorEnv):
+    """An action is a departure from holding `base` of each asset, in units of `stake`.
+
+    So an agent starts from, and decays towards, the best constant mix, and a small one explores
+    in small steps.
+    """
+
+    def __init__(self, stake: float, base: float, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._stake, self._base = stake, base
+        if isinstance(space := self.single_action_space, Box):
+            self.single_action_space = Box((space.low - base) / stake, (space.high - base) / stake)
+
+    def step(self, actions: Any) -> Any:
+        return super().step(actions if self.task.discrete else self._base + actions * self._stake)
+
+
+def new_learner(
+    env: TradingVectorEnv, frictionless: bool, seed: int, **options: Any
+) -> BalancedPPO:
     """A quiet BalancedPPO: large batches and a small, decaying network, since returns are noise."""
     # Prices do not react to the agent, so it looks only as far ahead as costs and delay make it.
     gamma, gae_lambda = (0.3, 0.3) if frictionless else (0.9, 0.8)
@@ -31,7 +51,8 @@ def new_learner(env: TradingVectorEnv, frictionless: bool, seed: int, **options:
         "learning_rate": lambda left: _LEARNING_RATE * max(left, 0.1),
         "policy_kwargs": {
             "net_arch": [32],
-            "log_std_init": -1.5,
+            # Exploring is trading: under costs, too much of it teaches to hold nothing.
+            "log_std_init": -1.5 if frictionless else -2.5,
             "optimizer_class": torch.optim.AdamW,
             "optimizer_kwargs": {"weight_decay": 1.0},
         },

@@ -32,10 +32,10 @@ class BalancedPPO(PPO):
         env: An environment with vector rewards, a list of them, or a `TradingVectorEnv`.
         balance: A balancer, or its name.
         preference: Shares by name or in order. Equal unless given.
-        ranges: What each objective's rewards are divided by, which gives the preference its meaning.
+        ranges: What each objective's rewards are divided by, which gives the preference meaning.
             Standardising each advantage in its place would silently change the preference.
         ideal: The best mean reward per step of each objective, or else the best seen so far.
-            Loss-based balancers read the shortfall from it, since PPO's own loss hovers around zero.
+            Loss-based balancers read the shortfall from it, since PPO's loss hovers around zero.
         anchored: Add half a step of the balancer's direction to the preference's own gradient.
             Otherwise only the balancer's is followed, which can settle on doing nothing.
         options: Those of `PPO`.
@@ -68,7 +68,10 @@ class BalancedPPO(PPO):
             self.ideal = None if ideal is None else np.array(ideal, dtype=float)
             options["policy_kwargs"] = {**(options.get("policy_kwargs") or {}), "objectives": count}
             options["rollout_buffer_kwargs"] = {"objectives": count}
-        self.balancer, self.anchored = balancing.get(balance), anchored
+        self.balancer, self.anchored = (
+            balancing.get(balance, seed=options.get("seed") or 0),
+            anchored,
+        )
         self.achieved: list[Floats] = []  # the smoothed mean reward per step, after each rollout
         self._units: Floats | None = None
         self._episode_totals: Floats | None = None
@@ -107,9 +110,8 @@ class BalancedPPO(PPO):
                 beyond[n_steps, cut] = self._values(
                     np.array([infos[row]["terminal_observation"] for row in cut])
                 ).cpu()
-            rollout_buffer.add(
-                self._last_obs, actions, rewards, self._last_episode_starts, values, log_probs
-            )  # type: ignore[arg-type]
+            seen, starts = np.asarray(self._last_obs), np.asarray(self._last_episode_starts)
+            rollout_buffer.add(seen, actions, rewards, starts, values, log_probs)
             self._last_obs, self._last_episode_starts = new_obs, dones  # type: ignore[assignment]
         rollout_buffer.rewards = self._in_critic_units(rollout_buffer.rewards) + self.gamma * beyond
         rollout_buffer.compute_returns_and_advantage(self._values(new_obs), dones)

@@ -1,14 +1,19 @@
 """An agent's backtest, whose page also shows how the agent learnt."""
 
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
 import pandas as pd
 
 from mofin.backtesting import Backtest
 from mofin.backtesting.measures import UNITS
 from mofin.market.calendar import period_label
-from mofin.reporting import Block, Chart, Row, series, style
+from mofin.reporting import Block, Chart, Row, Table, series, style
 from mofin.reporting.numbers import table_of
+
+if TYPE_CHECKING:
+    from mofin.rl.agent import Agent
 
 IDLE_EXPOSURE = 0.01
 
@@ -39,7 +44,7 @@ class AgentBacktest(Backtest):
         exposure = ((whole.accounts["long"] + whole.accounts["short"]) / whole.equity).mean()
         if exposure < IDLE_EXPOSURE:
             whole.notes.append(
-                f"On these bars the agent does next to nothing: it invests {exposure:.2%} on average."
+                f"Here the agent does next to nothing: it invests {exposure:.2%} on average."
             )
         return whole
 
@@ -47,7 +52,8 @@ class AgentBacktest(Backtest):
         history = self.records["history"]
         if history.empty:
             return []
-        steps, best = history.index, history["validation utility"].idxmax()
+        steps = history.index.tolist()
+        best = steps[int(history["validation utility"].argmax())]
 
         def chart(title: str, columns: dict[str, str], caption: str) -> Chart:
             table = history[list(columns)].rename(columns=columns)
@@ -55,12 +61,12 @@ class AgentBacktest(Backtest):
             figure["layout"]["xaxis"] = style.axis("steps", range=[0, int(steps[-1])])
             kept = {
                 "type": "line",
-                "x0": int(best),
-                "x1": int(best),
+                "x0": best,
+                "x1": best,
                 "yref": "paper",
                 "y0": 0,
                 "y1": 1,
-            }  # type: ignore[call-overload]
+            }
             figure["layout"]["shapes"] = [
                 kept | {"line": {"color": style.MUTED, "dash": "dot", "width": 1}}
             ]
@@ -78,7 +84,7 @@ class AgentBacktest(Backtest):
         charts = [
             curve(
                 "utility",
-                "The preference's mix of rewards over their ranges. The dotted line is the agent kept.",
+                "Rewards over ranges, mixed by preference. The dotted line is the agent kept.",
             ),
             *(curve(name, "Mean reward a bar; higher is better.") for name in names),
             chart(
@@ -92,12 +98,36 @@ class AgentBacktest(Backtest):
                 "The least cosine: −1 is opposite, 1 alike.",
             ),
         ]
-        seeds = (
-            [table_of(self.records["seeds"], "Seeds", UNITS, _SEEDS)]
-            if "seeds" in self.records
-            else []
-        )
+        seeds = [seeds_table(self.records["seeds"])] if "seeds" in self.records else []
         return [*seeds, *(Row(charts[i : i + 2]) for i in range(0, len(charts), 2))]
 
 
-_SEEDS = "The agent shown is the best on validation bars. The others' test results show how much is luck."
+def best_of_seeds(
+    agents: Sequence["Agent"], results: Sequence[Backtest]
+) -> tuple["Agent", Backtest]:
+    """The best agent on validation bars, and its backtest, which records how all of them did."""
+    # Each run measured its own ranges, so all are judged by the first's.
+    first = agents[0].settings
+    worth = np.divide(first["preference"], first["ranges"])
+    rows = []
+    for agent, result in zip(agents, results, strict=True):
+        kept = agent.history.iloc[int(agent.history["validation utility"].argmax())]
+        utility = float(
+            worth @ kept[[f"validation {name}" for name in first["objectives"]]].to_numpy(float)
+        )
+        summary = result.summary()
+        tested = summary[summary.index.isin(["cagr", "sharpe", "turnover", *first["scored_by"]])]
+        rows.append(
+            {"seed": agent.settings["seed"], "validation utility": utility, **tested.to_dict()}
+        )
+    table = pd.DataFrame(rows)
+    best = int(table["validation utility"].argmax())
+    if len(agents) > 1:
+        results[best].records["seeds"] = table
+    return agents[best], results[best]
+
+
+def seeds_table(seeds: pd.DataFrame) -> Table:
+    """How each seed did."""
+    caption = "The agent kept is the best on validation. The other columns are from the test bars."
+    return table_of(seeds, "Seeds", UNITS, caption)

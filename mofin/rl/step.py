@@ -35,7 +35,8 @@ class Estimates:
         betas = pd.DataFrame(recent.cov(index)).div(
             index.ewm(span=2 * _ESTIMATE_BARS).var(), axis=0
         )
-        return np.nan_to_num(betas.reindex(market.dates).to_numpy(), nan=1, posinf=1, neginf=1)
+        known: Floats = betas.reindex(market.dates).to_numpy()
+        return np.nan_to_num(known, nan=1, posinf=1, neginf=1)
 
     @cached_property
     def traded_values(self) -> Floats:
@@ -63,7 +64,7 @@ class Step:
     weights_before: Floats
     _estimate: Callable[[str], Floats]
 
-    @cached_property
+    @property
     def log_returns(self) -> Floats:
         """ln(1 + return)."""
         return np.log1p(np.maximum(self.returns, _LEAST_GROWTH - 1))

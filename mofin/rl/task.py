@@ -94,13 +94,14 @@ class Task:
                 or chosen.max() >= len(self.positions)
             ):
                 raise ValueError(f"An action is a whole number below {len(self.positions)}.")
-            return self.positions[chosen]
+            return np.asarray(self.positions[chosen])
         wanted = np.asarray(actions, dtype=float).reshape(-1, self.assets)
         wanted = np.minimum(np.maximum(wanted, -1.0 if self.short else 0.0), 1.0)
-        gross = np.abs(wanted) @ np.ones(self.assets) if self.assets > 1 else wanted
-        if np.isnan(gross.sum()):
+        if np.count_nonzero(wanted != wanted):
             raise ValueError("An action holds NaN.")
-        return wanted / np.maximum(gross, 1)[:, None] if self.assets > 1 else wanted
+        if self.assets > 1:
+            wanted /= np.maximum(np.abs(wanted).sum(axis=1, keepdims=True), 1)
+        return wanted
 
     def pay(self, step: Step, state: Floats, only_to_update: bool = False) -> Floats:
         """The rewards of one bar, accounts by objectives. Their state is updated in place."""
@@ -134,7 +135,7 @@ def checked_features(features: Any) -> pd.DataFrame | None:
         raise TypeError("features must be a DataFrame of numbers by date.")
     table = tidy(pd.DataFrame(features))
     if np.isinf(table.to_numpy()).any():
-        raise DataError(f"The feature {table.columns[np.isinf(table).any()][0]} holds an infinity.")
+        raise DataError(f"The feature {table.abs().max().idxmax()} holds an infinity.")
     return table.ffill()
 
 

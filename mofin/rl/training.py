@@ -18,6 +18,7 @@ from mofin.rl.agent import Agent
 from mofin.rl.course import Course
 from mofin.rl.environments import DEFAULT_REWARDS
 from mofin.rl.keeping import Keeper
+from mofin.rl.pilot import survey
 from mofin.rl.preferences import Preference, shares_of
 from mofin.rl.rewards import RewardLike
 from mofin.rl.task import Task, checked_features
@@ -73,7 +74,7 @@ def train(
     task = Task(
         len(market.tickers), market.periods_per_year, objectives, window, short, discrete, delay
     )
-    names, balancer = [reward.name for reward in task.rewards], balancing.get(balance)
+    names, balancer = [reward.name for reward in task.rewards], balancing.get(balance, seed=seed)
     shares = shares_of(preference, names)
     course = Course.of(
         market,
@@ -100,24 +101,28 @@ def train(
         },
     }
     with learner.isolated(), progress_bar("Training" if progress else None, steps) as advance:
-        ranges, ideal = course.ranges(round(_PILOT_SHARE * steps), seed)
+        ranges, ideal, stake, base = survey(course, shares, round(_PILOT_SHARE * steps), seed)
         settings["ranges"] = ranges.tolist()
         model = course.learner(
             task.rewards,
             seed,
+            stake,
+            base,
             balance=balancer,
             preference=shares,
             ranges=ranges,
             ideal=ideal,
             anchored=anchored,
         )
-        keeper = Keeper(course, shares / ranges, settings, notes)
+        keeper = Keeper(course, shares / ranges, base, settings, notes)
 
         def after_round() -> bool:
             advance(model.num_timesteps)
-            network = learner.actor_of(model, discrete)
+            network = learner.actor_of(model, discrete).scaled(stake, base)
             is_first = not keeper.rounds
-            if (keeper.consider(network, model.num_timesteps, model.figures) or is_first) and checkpoint:
+            if (
+                keeper.consider(network, model.num_timesteps, model.figures) or is_first
+            ) and checkpoint:
                 keeper.agent().save(checkpoint)
             return not keeper.stalled
 
@@ -142,5 +147,3 @@ def _common_history(market: Market) -> tuple[Market, list[str]]:
     dates = shared.price_dates
     kept = market.select(shared.tickers).between(dates[0], dates[-1])
     return kept, [note for note in shared.notes if note.startswith("Dropped")]
-
-

@@ -194,7 +194,13 @@ def test_a_batch_of_books_equals_separate_backtests():
     for bar in range(61):
         prices = np.array([market.close.iloc[bar] for market in markets])
         ledger.step(
-            books, prices, np.full(3, 0.05 / 252 * (bar > 0)), ledger.WEIGHTS, targets[bar], terms, False
+            books,
+            prices,
+            np.full(3, 0.05 / 252 * (bar > 0)),
+            ledger.WEIGHTS,
+            targets[bar],
+            terms,
+            False,
         )
         equity.append(books.account[:, ledger.EQUITY].copy())
     for book, market in enumerate(markets):

@@ -129,7 +129,9 @@ def test_nsga2_trades_what_select_picks_and_only_the_significant_on_request():
     ]:
         trader = Trader(significant_only=only, **WINDOWS | {"count": 8})
         legs = mofin.backtest(market.bars(0, 250), trader).records["legs"]
-        np.testing.assert_allclose(sorted(legs["weight"]), np.sort(rows.to_numpy()[rows.to_numpy() != 0]))
+        np.testing.assert_allclose(
+            sorted(legs["weight"]), np.sort(rows.to_numpy()[rows.to_numpy() != 0])
+        )
 
 
 def test_capital_is_split_over_the_baskets(market):
@@ -221,7 +223,13 @@ def test_the_trader_earns_on_planted_baskets_after_costs():
 def test_a_follower_who_joins_midway_is_only_ever_hedged_and_ends_flat(stocks):
     market, trader = stocks.between(end="2019-03"), Trader("distance", formation=126, trading=60)
     model = mofin.backtest(market, trader)
-    assert model.records["legs"].groupby(model.records["legs"]["basket"].str[:10])["ticker"].nunique().max() < 20
+    assert (
+        model.records["legs"]
+        .groupby(model.records["legs"]["basket"].str[:10])["ticker"]
+        .nunique()
+        .max()
+        < 20
+    )
     held, cash, traded = pd.Series(0.0, market.tickers), 1e5, 0
     for bar in range(215, 247):  # the window ends at bar 245
         past = market.bars(0, bar + 1)
@@ -241,7 +249,9 @@ def test_orders_close_strays_skip_naked_legs_and_do_not_enter_twice():
     first = mofin.orders(prices, trader, holdings={"T002": 5}, cash=1e5, **free)
     assert np.sign(first["shares"]).to_dict() == {"T000": -1, "T002": -1, "T001": 1}
     assert first.loc["T002", ["after", "reason"]].tolist() == [0, "no longer held"]
-    assert mofin.orders(prices, trader, holdings=first["after"], cash=first.attrs["cash"], **free).empty
+    assert mofin.orders(
+        prices, trader, holdings=first["after"], cash=first.attrs["cash"], **free
+    ).empty
     small = mofin.orders(prices, trader, cash=500)
     assert small.empty
     assert "unhedged" in small.attrs["notes"][0]

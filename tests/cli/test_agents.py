@@ -1,0 +1,46 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+import mofin
+from mofin.market.synthetic import autoregressive
+
+TRAIN = "train prices.csv --short --steps 40000 --prefer log_return=3,variance=1 --slippage-bps 1"
+
+
+@pytest.fixture
+def market(run):
+    autoregressive(600, (0.8, -0.8)).close.to_csv("prices.csv")
+    return mofin.load("prices.csv")
+
+
+def test_train_evaluate_and_orders_agree_with_python(run, market):
+    document = json.loads(run(f"{TRAIN} --out agent --json"))
+    agent = mofin.rl.train(
+        market, short=True, steps=40_000, preference=[3, 1], costs=mofin.Costs(1, 1)
+    )
+    assert document["summary"] == pytest.approx(agent.test(market).summary().to_dict())
+    assert json.loads(run("evaluate agent prices.csv --json"))["summary"] == document["summary"]
+    assert "buy and hold" in run("evaluate agent prices.csv --in-sample --delay 0 --out again")
+    assert "--in-sample" in run("evaluate agent prices.csv --end 1951-06", status=2)
+    orders = json.loads(run("orders agent prices.csv --cash 100000 --json"))["orders"]
+    expected = mofin.orders(market, agent, cash=1e5, costs=mofin.Costs(1, 1))["shares"].to_dict()
+    assert {order["ticker"]: order["shares"] for order in orders} == expected
+
+
+def test_of_several_seeds_the_best_on_validation_is_kept(run, market):
+    seeds = json.loads(run(f"{TRAIN} --seeds 3 --seed 5 --out agent --json"))["seeds"]
+    best = max(seeds, key=lambda row: row["validation utility"])
+    assert [row["seed"] for row in seeds] == [5, 6, 7]
+    assert mofin.rl.Agent.load("agent").settings["seed"] == best["seed"]
+
+
+def test_without_the_extra_there_is_a_one_line_hint():
+    code = "import sys; sys.modules['torch'] = None; from mofin.cli import main; main()"
+    done = subprocess.run(
+        [sys.executable, "-c", code, "train", "sample:stocks"], capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert ".[rl]" in done.stderr
