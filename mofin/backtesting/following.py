@@ -15,7 +15,7 @@ from mofin.core.arrays import Floats
 from mofin.core.errors import DataError
 from mofin.core.text import listing
 from mofin.market import Market
-from mofin.market.calendar import DateLike, date_label
+from mofin.market.calendar import DateLike, closing_bars, date_label
 
 # Between rebalances, an account that would trade less than this share of itself is left alone.
 _NEAR_ENOUGH = 0.02
@@ -55,13 +55,15 @@ def intent(
     run = _replay(market, strategy, account, rules, start, n_jobs, progress)
     decided = int(run.targets[-1].bars[-1]) if run.targets else -1
     later = [entry for entry in run.entries if entry.bar > decided]
-    notes = list(run.notes)
+    notes = run.notes + strategy.order_cautions(market)
     if later and isinstance(hold := later[-1].decision, Hold):
         notes.append(f"It held on {date_label(run.dates[later[-1].bar])}: {hold.reason}")
     nothing, size = np.zeros(len(account.shares)), len(account.shares)
     if decided < 0 or not all(isinstance(entry.decision, Hold) for entry in later):
         due = _due_orders(run, account, clear_up=strategy.forgets)
         return due._replace(notes=notes + due.notes)
+    if strategy.flat_at_close and _closes_next(run.dates):
+        return Intent(nothing, nothing, ["flat at close"] * size, notes)
     if decided + 1 == run.done or run.awaits_prices:
         return Intent(run.targets[-1].weights[:, -1], nothing, ["rebalance"] * size, notes)
     prices = run.book().prices.fillna(0).to_numpy()
@@ -70,6 +72,16 @@ def intent(
         return Intent(None, nothing, [""] * size, notes)
     reason = f"as held since {date_label(run.dates[decided])}"
     return Intent(drifted, nothing, [reason] * size, notes)
+
+
+def _closes_next(dates: pd.DatetimeIndex) -> bool:
+    """Whether the next bar will be the day's last, going by the day before."""
+    closing = closing_bars(dates)
+    if closing[-1] or not closing.any():
+        return False
+    close = dates[closing][-1]
+    following = dates[-1] + pd.Series(dates[-100:]).diff().median()
+    return bool(following - dates[-1].normalize() >= close - close.normalize())
 
 
 def _shortcut(

@@ -88,6 +88,10 @@ class Strategy(Policy):
         """What a reader of its results should know."""
         return []
 
+    def order_cautions(self, market: Market) -> list[str]:
+        """What someone about to trade on its orders should know."""
+        return []
+
     def recipe(self) -> dict[str, Any] | None:
         """Keywords, as JSON, that build it again when a saved run is asked for orders."""
         return None

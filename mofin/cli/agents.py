@@ -1,7 +1,7 @@
 """`mofin train` and `mofin evaluate`."""
 
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,12 +15,9 @@ from mofin.cli.sources import DataOptions
 from mofin.cli.trading import TradingOptions
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-    from mofin.backtesting import Backtest
     from mofin.rl import Agent
 
-_AGENT = "Agent"
+_AGENT, _CHANGES = "Agent", "In place of the agent's own"
 Features = Annotated[Path | None, option(_AGENT, "FILE", "Your own columns, by date.")]
 
 
@@ -61,10 +58,15 @@ def train(
     """Train an agent on the earlier bars, and test it on the last ones."""
     from mofin.core import checks
     from mofin.core.parallel import parallel_map
+    from mofin.market.lists import read_by_date
     from mofin.rl.results import best_of_seeds, seeds_table
 
     checks.whole_number("seeds", seeds, 1, 100)
     checks.positive("test", test, 0.9)
+    if account.trade_from:
+        raise ValueError(
+            "An agent is tested on the --test bars. `mofin evaluate` takes --trade-from."
+        )
     shares = {
         name: options.fraction(x, "--prefer")
         for name, x in options.assignments(prefer, "--prefer").items()
@@ -84,24 +86,31 @@ def train(
     own: dict[str, Any] = {
         "costs": account.costs(),
         "delay": account.delay,
-        "features": _read(features, data),
+        "features": features and read_by_date(features, data.date_format),
     }
     with output.working("Reading prices"):
         market = data.market(sources)
     in_turn, agents = account.jobs == 1 or seeds == 1, []
 
+    # An agent that is already there stays whole until its successor is ready.
+    checkpoint = out / "checkpoint" if out and (out / "agent.json").exists() else out
+
     def trained(number: int) -> "Agent":
         saving: dict[str, Any] = {
-            "checkpoint": out if number == seed else None,
+            "checkpoint": checkpoint if number == seed else None,
             "progress": in_turn and sys.stderr.isatty(),
         }
         return mofin.rl.train(market, seed=number, **settings | own | saving)
 
     if in_turn:
-        for number in range(seed, seed + seeds):
-            agents.append(trained(number))
-            if agents[-1].settings.get("interrupted"):
-                break
+        try:
+            for number in range(seed, seed + seeds):
+                agents.append(trained(number))
+                if agents[-1].settings.get("interrupted"):
+                    break
+        except KeyboardInterrupt:
+            if not agents:
+                raise
     else:
         agents = parallel_map(trained, range(seed, seed + seeds), seeds, account.jobs)
     results = [account.backtest(market.select(agent.tickers), agent) for agent in agents]
@@ -120,35 +129,38 @@ def evaluate(
     agent: Annotated[Path, typer.Argument(metavar="AGENT", help="A folder from `mofin train`.")],
     sources: options.Sources,
     data: DataOptions,
-    account: TradingOptions,
+    commission_bps: Annotated[float | None, option(_CHANGES, "BP", "On traded value.")] = None,
+    slippage_bps: Annotated[float | None, option(_CHANGES, "BP", "On traded value.")] = None,
+    no_costs: Annotated[bool, option(_CHANGES, None, "Charge nothing.", "--no-costs")] = False,
+    delay: Annotated[int | None, option(_CHANGES, "BARS", "From a decision to its trade.")] = None,
+    capital: Annotated[float, typer.Option(help="The cash to start with.")] = 1e6,
+    trade_from: Annotated[str | None, typer.Option(metavar="DATE", help="Start here.")] = None,
     features: Features = None,
     in_sample: Annotated[
-        bool, typer.Option("--in-sample", help="Allow bars that it learnt from.")
+        bool, typer.Option("--in-sample", help="Allow bars it learnt from.")
     ] = False,
     seed: options.Seed = 0,
     out: options.Out = None,
     json: options.Json = False,
 ) -> None:
     """Backtest a saved agent on bars that it has not seen, by default under the rules it knew."""
-    loaded = mofin.rl.Agent.load(agent)
-    if (columns := _read(features, data)) is not None:
-        loaded = loaded.with_features(columns)
+    from mofin.cli.recipes import SavedStrategy
+
+    if out is not None and (out / "agent.json").exists():
+        raise ValueError(
+            f"{out} holds an agent, with its own page. Choose another folder for --out."
+        )
+    saved = SavedStrategy.of_agent(agent, features, data.date_format)
+    loaded, data = saved.arguments["strategy"], saved.data_options(data)
+    given = {"commission_bps": commission_bps, "slippage_bps": slippage_bps}
+    costs = replace(
+        saved.arguments["costs"], **{name: x for name, x in given.items() if x is not None}
+    )
+    rules: dict[str, Any] = {"costs": costs.none() if no_costs else costs, "capital": capital}
+    rules |= {"delay": loaded.task.delay if delay is None else delay, "in_sample": in_sample}
     with output.working("Reading prices"):
         market = data.market(sources)
-    rules: dict[str, Any] = {
-        "capital": account.capital,
-        "start": account.trade_from,
-        "in_sample": in_sample,
-    }
-    rules |= {"costs": account.costs()} if account.costs() != TradingOptions().costs() else {}
-    rules |= {"delay": account.delay} if account.delay != TradingOptions.delay else {}
-    result: Backtest = loaded.test(market, **rules)
-    arguments = {"agent": agent, "sources": sources, "features": features, "in_sample": in_sample}
-    arguments |= {"seed": seed} | asdict(data) | asdict(account)
+    result = loaded.test(market, start=trade_from, **rules)
+    arguments = {"agent": agent, "sources": sources, "features": features, "seed": seed}
+    arguments |= rules | {"trade_from": trade_from} | asdict(data)
     finish_backtest("evaluate", result, market, arguments, out, json)
-
-
-def _read(features: Path | None, data: DataOptions) -> "pd.DataFrame | None":
-    from mofin.market.lists import read_by_date
-
-    return None if features is None else read_by_date(features, data.date_format)

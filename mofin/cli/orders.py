@@ -30,6 +30,9 @@ def orders(
         typer.Option(metavar="FILE", help="A table with the columns ticker and shares."),
     ] = None,
     cash: Annotated[float, typer.Option(help="The cash in the account.")] = 0.0,
+    features: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="An agent's features, up to date.")
+    ] = None,
     seed: options.Seed = 0,
     out: options.Out = None,
     json: options.Json = False,
@@ -48,7 +51,7 @@ def orders(
         raise ValueError(
             "--out would replace the run's own page and record. Choose another folder."
         )
-    saved = SavedStrategy.read(run, choice)
+    saved = SavedStrategy.read(run, choice, features, data.date_format)
     following = saved.name
     held = None if holdings is None else read_holdings(holdings)
     with output.working("Reading prices"):

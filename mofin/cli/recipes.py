@@ -16,6 +16,7 @@ from mofin.core.errors import DataError
 from mofin.core.text import listing
 from mofin.market import Market
 from mofin.market.calendar import date_label
+from mofin.market.lists import read_by_date
 from mofin.pairs import PairsBacktest, Trader
 from mofin.pareto import Front
 from mofin.portfolio import (
@@ -45,18 +46,20 @@ class SavedStrategy:
     settings: dict[str, Any]
 
     @classmethod
-    def read(cls, folder: Path, choice: ChoiceOptions) -> Self:
-        """From a saved backtest, or from a saved front and a choice of point."""
+    def read(
+        cls, folder: Path, choice: ChoiceOptions, features: Path | None, date_format: str | None
+    ) -> Self:
+        """From a saved backtest or agent, or from a saved front and a choice of point."""
         kind, record = latest_result(folder)
+        if kind != "front" and choice != ChoiceOptions():
+            raise ValueError(
+                "--choose, --limit and --prefer are for a frontier, which this run is not."
+            )
         if kind == "agent":
-            agent = mofin.rl.Agent.load(folder)
-            followed = {"strategy": agent, "costs": Costs(**agent.settings["costs"]), "start": None}
-            return cls(agent.describe(), followed, agent.tickers, record.get("arguments", {}))
+            return cls.of_agent(folder, features, date_format)
+        if features is not None or record.get("command") == "evaluate":
+            raise ValueError("Name the folder of an agent, as `mofin train` wrote it.")
         if kind == "backtest":
-            if choice != ChoiceOptions():
-                raise ValueError(
-                    "A backtest has its own rule, so --choose, --limit and --prefer do not apply."
-                )
             result = Backtest.load(folder)
             arguments = {
                 "strategy": _rebuild(result.settings["strategy"], result.settings["recipe"]),
@@ -83,6 +86,17 @@ class SavedStrategy:
             chosen = front.choose(**choice.arguments())
         name = f"portfolio {chosen.name} of {folder}"
         return cls(name, {"strategy": chosen[chosen != 0]}, None, {})
+
+    @classmethod
+    def of_agent(cls, folder: Path, features: Path | None, date_format: str | None) -> Self:
+        """From a saved agent, with its features continued if a file of them is given."""
+        agent = mofin.rl.Agent.load(folder)
+        if features is not None:
+            agent = agent.with_features(read_by_date(features, date_format))
+        followed = {"strategy": agent, "costs": Costs(**agent.settings["costs"]), "start": None}
+        return cls(
+            agent.describe(), followed, agent.tickers, latest_result(folder)[1].get("arguments", {})
+        )
 
     def data_options(self, given: DataOptions) -> DataOptions:
         """The options given, and the run's own where they were not."""

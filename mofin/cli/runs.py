@@ -41,8 +41,9 @@ def latest_result(folder: Path) -> tuple[str, dict[str, Any]]:
         )
     path = folder / "run.json"
     record = json.loads(path.read_bytes()) if path.is_file() else {}
-    if folder / "agent.json" in saved and record.get("command") in ("train", "evaluate"):
-        return "agent", record
+    if folder / "agent.json" in saved and record.get("command") == "train":
+        agent = folder / "agent.json"
+        return "agent", record if record.get("agent") == digest(agent.read_bytes()) else {}
     # A record describes a result only while no later save has replaced that result.
     for document in saved:
         if record.get("result") == digest(document.read_bytes()):
@@ -74,6 +75,7 @@ def save_run(
         | {library: version(library) for library in _LIBRARIES + learning},
         "data_hash": market.fingerprint(),
         "result": document and digest(files[document]),
+        **({"agent": digest((folder / "agent.json").read_bytes())} if command == "train" else {}),
         **extra,
     }
     run = json.dumps(record, indent=1, default=str).encode()

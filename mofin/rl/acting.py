@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mofin.backtesting import Book, Policy
+from mofin.backtesting.costs import DEFAULT_COSTS
 from mofin.backtesting.decisions import Decision
 from mofin.core.arrays import Floats
 from mofin.market import Market
@@ -28,6 +29,7 @@ class Acting(Policy):
         self._tickers, self._task, self._scaler, self._network = tickers, task, scaler, network
         self._features, self._state = features, task.start_state[:, None].copy()
         self._pending: Floats = np.zeros((task.pending, 1, task.assets))
+        self._patience = DEFAULT_COSTS.terms(task.periods_per_year).patience
         self._before: tuple[float, Floats] | None = None
 
     def decide(self, past: Market, book: Book) -> Decision:
@@ -46,7 +48,8 @@ class Acting(Policy):
             )
             task.pay(step, self._state, only_to_update=True)
         self._before = book.equity, weights
-        returns = log_returns(past.close.to_numpy()[:, self._places])[-task.window :]
+        prices = past.close.to_numpy()[:, self._places]
+        returns = log_returns(prices)[-task.window :]
         features = (
             features_at(self._features, past.dates[-1:])
             if self._features is not None
@@ -58,7 +61,8 @@ class Acting(Policy):
         )
         target = task.weights(self._network(seen))
         self._pending = np.concatenate([self._pending, target[None]])[1:]
-        return dict(zip(self._tickers, target[0].tolist(), strict=True))
+        trading = ~np.isnan(prices[-self._patience :]).all(axis=0)
+        return dict(zip(self._tickers, (target[0] * trading).tolist(), strict=True))
 
 
 def _not_known(name: str) -> NoReturn:

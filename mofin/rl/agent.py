@@ -65,13 +65,13 @@ class Agent(Strategy):
     def with_features(self, features: pd.DataFrame) -> Self:
         """The same agent, with its features continued to later dates."""
         table, needed = (
-            checked_features(features),
+            checked_features(features, self.task.periods_per_year),
             [] if self.features is None else self.features.columns.tolist(),
         )
         if table is None or not needed or not set(needed) <= set(table.columns):
             raise DataError(f"The agent's features are: {listing(needed) or 'none'}.")
         continued = copy.copy(self)
-        continued.features = table[needed]
+        continued.features = table[needed].combine_first(self.features)[needed]  # type: ignore[arg-type]
         return continued
 
     def rivals(self) -> dict[str, Strategy]:
@@ -87,6 +87,14 @@ class Agent(Strategy):
 
     def cautions(self) -> list[str]:
         return self.notes
+
+    def order_cautions(self, market: Market) -> list[str]:
+        if abs(self.task.periods_per_year / market.periods_per_year - 1) > 0.5:
+            raise DataError("The agent was trained on bars of another length than these.")
+        delayed = (
+            f"The agent was trained with a delay of {self.task.delay}, and these orders have 1."
+        )
+        return self.notes + [delayed] * (self.task.delay != 1)
 
     def report(self, market: MarketLike, path: PathLike) -> Path:
         """Write the page of its training, and of a backtest on the bars after it."""

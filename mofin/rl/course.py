@@ -46,7 +46,7 @@ class Course:
         test: float,
     ) -> Self:
         """Split a market in time order."""
-        validated = len(market) - round(checks.number("test", test, 0, 0.9) * len(market))
+        validated = len(market) - round(test * len(market))
         trained = validated - round(checks.positive("validation", validation, 0.9) * len(market))
         if min(trained - task.window, validated - trained) < _FEWEST_BARS:
             raise DataError(

@@ -56,7 +56,13 @@ class TradingVectorEnv(VectorEnv[Any, Any, Any]):
             assets, self.market.periods_per_year, objectives, window, short, discrete, delay
         )
         self._episodes = Episodes(
-            self.market, task, num_envs, costs, checked_features(features), scaler, flat_at_close
+            self.market,
+            task,
+            num_envs,
+            costs,
+            checked_features(features, task.periods_per_year),
+            scaler,
+            flat_at_close,
         )
         longest = self._episodes.last - self._episodes.first
         self._length = (
@@ -143,6 +149,8 @@ class TradingEnv(gym.Env[Any, Any]):
         market: MarketLike,
         objectives: RewardLike | Iterable[RewardLike] = DEFAULT_REWARDS,
         window: int = 10,
+        *,
+        render_mode: None = None,
         **options: Any,
     ) -> None:
         self._batch = TradingVectorEnv(

@@ -25,7 +25,7 @@ class Keeper:
         self, course: Course, worth: Floats, base: float, settings: dict[str, Any], notes: list[str]
     ) -> None:
         self._course, self._worth, self._settings, self._notes = course, worth, settings, notes
-        self._base = base
+        self._base = 1.0 if course.task.discrete else base
         self.rounds: dict[int, dict[str, float]] = {}
         self._candidates: dict[int, tuple[Network, float]] = {}
 

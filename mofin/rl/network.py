@@ -21,7 +21,7 @@ class Network:
     def scaled(self, factor: float, plus: float = 0.0) -> "Network":
         """The same policy at another size, plus a constant weight. At 0 it holds only that."""
         last = factor * self.layers[-1]
-        last[-1] += plus
+        last[-1, 1 if self.discrete else slice(None)] += plus  # action 1 is long
         return Network([*self.layers[:-1], last], self.discrete)
 
     def __call__(self, observations: Floats) -> np.ndarray:

@@ -21,6 +21,7 @@ class Scales(NamedTuple):
     ideal: Floats
     stake: float
     base: float  # the best constant weight in every asset
+    unmoved: list[str]  # rewards with no range to measure
 
 
 def survey(course: Course, shares: Floats, steps: int, seed: int) -> Scales:
@@ -52,7 +53,10 @@ def survey(course: Course, shares: Floats, steps: int, seed: int) -> Scales:
     gaining = [outcome for outcome in outcomes if outcome.growth > 0] or outcomes[:1]
     means = np.array([cash, *(outcome.rewards for outcome in gaining)])
     spans = np.abs(means - cash).max(axis=0)
-    ranges, stake, base = np.where(spans > 0, spans, 1.0), 1.0, 0.0
+    # Profit that is never realised is on the scale of the return.
+    growth = max(abs(outcome.growth) for outcome in gaining) or 1.0
+    unmoved = [reward.name for reward, span in zip(task.rewards, spans, strict=True) if not span]
+    ranges, stake, base = np.where(spans > 0, spans, growth), 1.0, 0.0
     if not task.discrete:
         best = seekers[int(np.argmax([outcome.growth for outcome in outcomes]))]
         size, constant_size = (
@@ -60,4 +64,4 @@ def survey(course: Course, shares: Floats, steps: int, seed: int) -> Scales:
             for policy, sizes in ((best, _SIZES), (seekers[0], (0, *_SIZES)))
         )
         stake, base = min(2 * size, 1.0), constant_size / task.assets
-    return Scales(ranges, means.max(axis=0), stake, base)
+    return Scales(ranges, means.max(axis=0), stake, base, unmoved)

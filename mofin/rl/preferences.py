@@ -11,12 +11,13 @@ Preference = Mapping[str, float] | Sequence[float] | Floats | None
 
 
 def shares_of(preference: Preference, names: Sequence[str]) -> Floats:
-    """Shares that sum to 1, in the order of `names`. An objective that is not named gets none."""
+    """Shares that sum to 1, in the order of `names`. Those not named split what is left of 1."""
     if preference is None:
         values = [1.0] * len(names)
     elif hasattr(preference, "items"):
         given = {checks.one_of("objective", name, names): x for name, x in preference.items()}
-        values = [given.get(name, 0.0) for name in names]
+        left = max(1 - sum(checks.number("preference", x, 0) for x in given.values()), 0.0)
+        values = [given.get(name, left / max(len(names) - len(given), 1)) for name in names]
     else:
         values = list(preference)
     shares = np.array([checks.number("preference", value, 0) for value in values])

@@ -196,8 +196,8 @@ def resolve(objectives: RewardLike | Iterable[RewardLike]) -> list[Reward]:
         objectives = objectives.split(",") if isinstance(objectives, str) else [objectives]
     rewards = [_get(objective) for objective in objectives]
     checks.whole_number("The number of objectives", len(rewards), 1, limits.MAX_OBJECTIVES)
-    if len({reward.name for reward in rewards}) < len(rewards):
-        raise ValueError("A reward is listed twice.")
+    if len({"utility", *(reward.name for reward in rewards)}) <= len(rewards):
+        raise ValueError('Rewards need different names, and none may be called "utility".')
     return rewards
 
 

@@ -7,11 +7,12 @@ import numpy as np
 import torch
 from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.buffers import RolloutBuffer
+from stable_baselines3.common.env_util import is_wrapped
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.type_aliases import RolloutBufferSamples, Schedule
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
-from mofin.rl.environments import TradingVectorEnv, reward_names
+from mofin.rl.environments import Scalarised, TradingVectorEnv, reward_names
 
 
 class VectorCriticPolicy(ActorCriticPolicy):
@@ -82,6 +83,8 @@ class ListedEnvs(DummyVecEnv):
     def __init__(self, envs: list[gym.Env[Any, Any]]) -> None:
         super().__init__([lambda env=env: env for env in envs])  # type: ignore[misc]
         self.reward_names = reward_names(envs[0])
+        if any(is_wrapped(env, Scalarised) for env in envs):
+            raise TypeError("BalancedPPO needs the vector of rewards: leave out Scalarised.")
         self.buf_rews = np.zeros((len(envs), len(self.reward_names)), np.float32)
 
 
@@ -137,6 +140,7 @@ def as_vec_env(env: Any) -> ListedEnvs | BatchedEnvs:
         return env
     if isinstance(env, TradingVectorEnv):
         return BatchedEnvs(env)
+    env = gym.make(env, disable_env_checker=True) if isinstance(env, str) else env
     envs = [env] if isinstance(env, gym.Env) else getattr(env, "envs", env)
     if not isinstance(envs, list | tuple):
         raise TypeError(

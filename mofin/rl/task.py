@@ -17,6 +17,7 @@ from mofin.rl.rewards import RewardLike, resolve
 from mofin.rl.step import Step
 
 _TYPICAL_VOLATILITY = 0.2
+_MOST_DAILY_BARS = 366
 
 
 class Scaler(NamedTuple):
@@ -95,13 +96,16 @@ class Task:
             ):
                 raise ValueError(f"An action is a whole number below {len(self.positions)}.")
             return np.asarray(self.positions[chosen])
-        wanted = np.asarray(actions, dtype=float).reshape(-1, self.assets)
+        wanted = np.asarray(actions, dtype=float)
+        if wanted.size % self.assets:
+            raise ValueError(f"An action has a weight for each of {self.assets} assets.")
+        wanted = wanted.reshape(-1, self.assets)
         wanted = np.minimum(np.maximum(wanted, -1.0 if self.short else 0.0), 1.0)
         if np.count_nonzero(wanted != wanted):
             raise ValueError("An action holds NaN.")
         if self.assets > 1:
             wanted /= np.maximum(np.abs(wanted).sum(axis=1, keepdims=True), 1)
-        return wanted
+        return np.asarray(wanted)
 
     def pay(self, step: Step, state: Floats, only_to_update: bool = False) -> Floats:
         """The rewards of one bar, accounts by objectives. Their state is updated in place."""
@@ -127,16 +131,20 @@ def log_returns(prices: Floats) -> Floats:
     return changes
 
 
-def checked_features(features: Any) -> pd.DataFrame | None:
-    """A user's own columns, as numbers by date."""
+def checked_features(features: Any, periods_per_year: float) -> pd.DataFrame | None:
+    """A user's own columns, as numbers by the time at which they are known."""
     if features is None:
         return None
     if not isinstance(features, pd.DataFrame | pd.Series):
         raise TypeError("features must be a DataFrame of numbers by date.")
     table = tidy(pd.DataFrame(features))
-    if np.isinf(table.to_numpy()).any():
-        raise DataError(f"The feature {table.abs().max().idxmax()} holds an infinity.")
-    return table.ffill()
+    if (unusable := table.isin([np.inf, -np.inf]).any() | table.isna().all()).any():
+        raise DataError(f"The feature {unusable.idxmax()} is empty, or holds an infinity.")
+    dates = pd.DatetimeIndex(table.index)
+    if periods_per_year > _MOST_DAILY_BARS and (dates == dates.normalize()).all():
+        # A row dated only by its day may hold that day's close.
+        table = table.set_axis(dates + pd.Timedelta(days=1, seconds=-1))
+    return table.ffill()[table.bfill().notna().all(axis=1)]
 
 
 def features_at(features: pd.DataFrame | None, dates: pd.DatetimeIndex) -> Floats:
@@ -144,9 +152,11 @@ def features_at(features: pd.DataFrame | None, dates: pd.DatetimeIndex) -> Float
     if features is None:
         return np.empty((len(dates), 0))
     known = pd.DatetimeIndex(features.index)
-    if on_clock_of(known, dates[-1]) > known[-1]:
+    overdue = on_clock_of(known, dates[-1]) - known[-1]
+    if overdue > pd.Timedelta(0) and not overdue < pd.Series(known[-30:]).diff().median():
         raise DataError(
-            f"The features end on {date_label(known[-1])}, before {date_label(dates[-1])}."
+            f"The features end on {date_label(known[-1])}, before {date_label(dates[-1])}. "
+            "Continue them, by with_features or --features."
         )
     rows = rows_known_at(known, dates)
     return np.where(rows[:, None] < 0, np.nan, features.to_numpy()[rows])

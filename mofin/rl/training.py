@@ -12,7 +12,7 @@ from mofin.core import checks
 from mofin.core.files import PathLike
 from mofin.core.parallel import progress_bar
 from mofin.market import Market, MarketLike, as_market
-from mofin.market.gaps import shared_returns
+from mofin.market.gaps import TOLERATED_LOSS, shared_returns
 from mofin.rl import learner
 from mofin.rl.agent import Agent
 from mofin.rl.course import Course
@@ -69,8 +69,8 @@ def train(
         progress: Show a bar on stderr.
     """
     checks.one_of("method", method, METHODS)
-    checks.whole_number("steps", steps, 1)
-    market, notes = _common_history(as_market(market))
+    steps, seed = checks.whole_number("steps", steps, 1), checks.whole_number("seed", seed, 0)
+    market, notes = _common_history(as_market(market), checks.number("test", test, 0, 0.9))
     task = Task(
         len(market.tickers), market.periods_per_year, objectives, window, short, discrete, delay
     )
@@ -80,7 +80,7 @@ def train(
         market,
         task,
         Costs.checked(costs),
-        checked_features(features),
+        checked_features(features, task.periods_per_year),
         flat_at_close,
         validation,
         test,
@@ -94,14 +94,19 @@ def train(
         "anchored": anchored,
         "costs": asdict(costs),
         "flat_at_close": flat_at_close,
-        "seed": checks.whole_number("seed", seed, 0),
+        "seed": seed,
         **{
             name: getattr(task, name)
             for name in ("periods_per_year", "window", "short", "discrete", "delay")
         },
     }
     with learner.isolated(), progress_bar("Training" if progress else None, steps) as advance:
-        ranges, ideal, stake, base = survey(course, shares, round(_PILOT_SHARE * steps), seed)
+        ranges, ideal, stake, base, unmoved = survey(
+            course, shares, round(_PILOT_SHARE * steps), seed
+        )
+        notes += [
+            f"Seeking return did not move {name}, so its range is a guess." for name in unmoved
+        ]
         settings["ranges"] = ranges.tolist()
         model = course.learner(
             task.rewards,
@@ -141,9 +146,11 @@ def train(
     return agent
 
 
-def _common_history(market: Market) -> tuple[Market, list[str]]:
-    """The same rule on short histories as for any other estimate."""
-    shared = shared_returns(market.close, market.missing)
+def _common_history(market: Market, test: float) -> tuple[Market, list[str]]:
+    """The usual rule on short histories, judged without the test bars."""
+    seen = market.bars(0, len(market) - round(test * len(market)))
+    shared = shared_returns(seen.close, market.missing)
     dates = shared.price_dates
-    kept = market.select(shared.tickers).between(dates[0], dates[-1])
+    ends_early = market.missing == "trim" and (seen.dates > dates[-1]).mean() > TOLERATED_LOSS
+    kept = market.select(shared.tickers).between(dates[0], dates[-1] if ends_early else None)
     return kept, [note for note in shared.notes if note.startswith("Dropped")]

@@ -7,13 +7,16 @@ import pytest
 import mofin
 from mofin.market.synthetic import autoregressive
 
-TRAIN = "train prices.csv --short --steps 40000 --prefer log_return=3,variance=1 --slippage-bps 1"
+TRAIN = (
+    "train prices.csv --short --steps 40000 --prefer log_return=3,variance=1"
+    " --slippage-bps 1 --risk-free 1%"
+)
 
 
 @pytest.fixture
 def market(run):
     autoregressive(600, (0.8, -0.8)).close.to_csv("prices.csv")
-    return mofin.load("prices.csv")
+    return mofin.load("prices.csv", risk_free=0.01)
 
 
 def test_train_evaluate_and_orders_agree_with_python(run, market):
@@ -24,6 +27,11 @@ def test_train_evaluate_and_orders_agree_with_python(run, market):
     assert document["summary"] == pytest.approx(agent.test(market).summary().to_dict())
     assert json.loads(run("evaluate agent prices.csv --json"))["summary"] == document["summary"]
     assert "buy and hold" in run("evaluate agent prices.csv --in-sample --delay 0 --out again")
+    changed = json.loads(run("evaluate agent prices.csv --commission-bps 2 --json"))["facts"][
+        "Costs"
+    ]
+    assert changed.startswith("2 bp commission, 1 bp slippage")
+    assert "another folder" in run("evaluate agent prices.csv --out agent", status=2)
     assert "--in-sample" in run("evaluate agent prices.csv --end 1951-06", status=2)
     orders = json.loads(run("orders agent prices.csv --cash 100000 --json"))["orders"]
     expected = mofin.orders(market, agent, cash=1e5, costs=mofin.Costs(1, 1))["shares"].to_dict()

@@ -173,6 +173,8 @@ def test_a_discrete_intraday_agent_is_flat_overnight():
     weights = mofin.backtest(prices, agent).weights["S1"]
     assert not weights.at_time("15:00").any()
     assert set(weights.round(6)) == {-1, 0, 1}
+    last = mofin.orders(prices.iloc[:-1], agent, holdings={"S1": 10}, cash=1e5)
+    assert last[["after", "reason"]].to_numpy().tolist() == [[0, "flat at close"]]
 
 
 @pytest.mark.parametrize(
@@ -188,3 +190,17 @@ def test_a_discrete_intraday_agent_is_flat_overnight():
 def test_bad_arguments(market, options, error, message):
     with pytest.raises(error, match=message):
         train(market, **options)
+
+
+def test_an_asset_that_ends_in_the_test_bars_is_trained_on_and_then_let_go(market):
+    prices = market.close.copy()
+    prices.iloc[520:, 0] = np.nan
+    agent = train(mofin.load(prices, missing="drop"), **QUICK)
+    assert agent.tickers == ["S1", "S2"]
+    assert mofin.orders(prices, agent, cash=1e6).index.tolist() == ["S2"]
+
+
+def test_a_discrete_agent_must_beat_simply_holding():
+    rising = autoregressive(600, (0.0,)).close.mul(1.01 ** np.arange(600), axis=0)
+    agent = train(rising, "log_return", discrete=True, steps=1)
+    assert agent.test(rising).weights.iloc[1:].min().item() == pytest.approx(1)

@@ -227,3 +227,19 @@ def test_bad_actions():
         env.step([np.nan, 0])
     with pytest.raises(ValueError, match="Expected 1 action"):
         env.step([0, 0, 0, 0])
+
+
+def test_daily_features_on_hourly_bars_wait_for_the_days_end():
+    prices = random_prices(bars=100, assets=1, freq="h")
+
+    def seen(second_day):
+        features = pd.Series([1, second_day, 2, 3, 4], pd.date_range("2020", periods=5))
+        return play(TradingEnv(prices, window=1, features=features), np.zeros((99, 1)))[0]
+
+    assert prices.index[1 + (seen(0) != seen(9)).any(axis=1).argmax()] == pd.Timestamp("2020-01-03")
+
+
+def test_objectives_not_named_split_what_is_left():
+    assert Scalarised(TradingEnv(random_prices()), {"variance": 0.8}).weights == pytest.approx(
+        [0.2, 0.8]
+    )
