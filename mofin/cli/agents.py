@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import mofin
-from mofin.cli import options, output
+from mofin.cli import options
 from mofin.cli.backtest import finish_backtest
 from mofin.cli.options import option
 from mofin.cli.sources import DataOptions
@@ -67,10 +67,7 @@ def train(
         raise ValueError(
             "An agent is tested on the --test bars. `mofin evaluate` takes --trade-from."
         )
-    shares = {
-        name: options.fraction(x, "--prefer")
-        for name, x in options.assignments(prefer, "--prefer").items()
-    }
+    shares = options.named_fractions(prefer, "--prefer")
     settings: dict[str, Any] = {
         "objectives": objectives,
         "balance": balance,
@@ -88,8 +85,7 @@ def train(
         "delay": account.delay,
         "features": features and read_by_date(features, data.date_format),
     }
-    with output.working("Reading prices"):
-        market = data.market(sources)
+    market = data.market(sources)
     in_turn, agents = account.jobs == 1 or seeds == 1, []
 
     # An agent that is already there stays whole until its successor is ready.
@@ -158,8 +154,7 @@ def evaluate(
     )
     rules: dict[str, Any] = {"costs": costs.none() if no_costs else costs, "capital": capital}
     rules |= {"delay": loaded.task.delay if delay is None else delay, "in_sample": in_sample}
-    with output.working("Reading prices"):
-        market = data.market(sources)
+    market = data.market(sources)
     result = loaded.test(market, start=trade_from, **rules)
     arguments = {"agent": agent, "sources": sources, "features": features, "seed": seed}
     arguments |= rules | {"trade_from": trade_from} | asdict(data)

@@ -74,8 +74,7 @@ def backtest(
         )
     else:
         traded = _plain_strategy(strategy, weights, schedule, data.date_format)
-    with output.working("Reading prices"):
-        market = data.market(sources)
+    market = data.market(sources)
     arguments = {"sources": sources, "strategy": strategy, "weights": weights, "seed": seed}
     arguments |= {"every": every, "lookback": lookback, "expanding": expanding}
     for group in (data, search, limits, choice, trading):

@@ -47,8 +47,7 @@ def frontier(
     chosen_by, constraints = choice.arguments(), limits.constraints()
     rule = Choice(axes_of(frontier_objectives(search.objectives)), **chosen_by).rule
     kept_out = None if holdout is None else options.share_or_date(holdout)
-    with output.working("Reading prices"):
-        market = data.market(sources)
+    market = data.market(sources)
     with output.working("Finding the frontier"):
         front = mofin.frontier(
             market, constraints=constraints, holdout=kept_out, seed=seed, **asdict(search)

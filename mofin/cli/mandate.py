@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import mofin
-from mofin.cli.options import assignments, fraction, interval, option
+from mofin.cli.options import assignments, fraction, interval, named_fractions, option
 from mofin.core import checks, limits
 
 if TYPE_CHECKING:
@@ -83,12 +83,12 @@ class ChoiceOptions:
 
     def arguments(self) -> dict[str, Any]:
         """The arguments of `Front.choose`."""
-        worst, weights = assignments(self.limit, "--limit"), assignments(self.prefer, "--prefer")
+        worst = assignments(self.limit, "--limit")
         return {
             "rule": self.choose,
             "limits": {
                 name: (interval if ":" in text else fraction)(text, "--limit")
                 for name, text in worst.items()
             },
-            "preference": {name: fraction(x, "--prefer") for name, x in weights.items()} or None,
+            "preference": named_fractions(self.prefer, "--prefer") or None,
         }

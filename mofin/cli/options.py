@@ -81,6 +81,11 @@ def assignments(entries: list[str] | None, option_name: str) -> dict[str, str]:
     return found
 
 
+def named_fractions(entries: list[str] | None, option_name: str) -> dict[str, float]:
+    """Read NAME=NUMBER pairs."""
+    return {name: fraction(x, option_name) for name, x in assignments(entries, option_name).items()}
+
+
 def interval(text: str, option_name: str) -> tuple[float | None, float | None]:
     """Read "LEAST:MOST", where either may be left out."""
     if text.count(":") != 1:

@@ -54,8 +54,7 @@ def orders(
     saved = SavedStrategy.read(run, choice, features, data.date_format)
     following = saved.name
     held = None if holdings is None else read_holdings(holdings)
-    with output.working("Reading prices"):
-        market = saved.fitting(saved.data_options(data).market(sources), held)
+    market = saved.fitting(saved.data_options(data).market(sources), held)
     trades = mofin.orders(
         market, holdings=held, cash=cash, progress=sys.stderr.isatty(), **saved.arguments
     )

@@ -90,7 +90,7 @@ def scan(
     from mofin.core.store import csv_files
     from mofin.pairs import page
 
-    named, market, path = _read_groups(groups), _market(data, sources), None
+    named, market, path = _read_groups(groups), data.market(sources), None
     settings: dict[str, Any] = {"lags": lags, "resamples": resamples, "seed": seed}
     settings["costs"] = mofin.Costs(0, cost_bps)
     pairs = mofin.pairs.scan(market, groups=named, progress=sys.stderr.isatty(), **settings)
@@ -132,7 +132,7 @@ def search(
     settings: dict[str, Any] = {"objectives": objectives, "points": points, "seed": seed}
     settings |= {"min_weight": min_weight, "max_net": max_net, "cointegrated": cointegrated}
     settings["costs"] = mofin.Costs(0, cost_bps)
-    rules, market = baskets.arguments(), _market(data, sources)
+    rules, market = baskets.arguments(), data.market(sources)
     with output.working("Searching"):
         front = mofin.pairs.search(market, **settings, **rules)
     arguments = {"sources": sources} | settings | asdict(baskets) | asdict(data)
@@ -161,7 +161,7 @@ def select(
     settings: dict[str, Any] = {"objectives": objectives, "count": count, "fdr": fdr, "seed": seed}
     settings |= {"holdout": options.share_or_date(holdout), "resamples": resamples, "n_jobs": jobs}
     settings["costs"] = mofin.Costs(0, cost_bps)
-    rules, market = baskets.arguments(), _market(data, sources)
+    rules, market = baskets.arguments(), data.market(sources)
     front = mofin.pairs.select(market, progress=sys.stderr.isatty(), **settings, **rules)
     arguments = {"sources": sources} | settings | asdict(baskets) | asdict(data)
     _finish_front("pairs select", front, market, arguments, out, json)
@@ -198,7 +198,7 @@ def backtest(
         **baskets.arguments(),
         **rules.arguments(),
     )
-    market = _market(data, sources)
+    market = data.market(sources)
     result = account.backtest(market, trader)
     assert isinstance(result, mofin.pairs.PairsBacktest)
     arguments = {
@@ -219,11 +219,6 @@ def backtest(
     finish_backtest("pairs backtest", result, market, arguments, out, json, tables, extras)
 
 
-def _market(data: DataOptions, sources: list[str]) -> "Market":
-    with output.working("Reading prices"):
-        return data.market(sources)
-
-
 def _read_groups(path: Path | None) -> "pd.Series | None":
     from mofin.market.lists import read_groups
 
@@ -233,10 +228,7 @@ def _read_groups(path: Path | None) -> "pd.Series | None":
 def _legs(text: str) -> str | dict[str, float]:
     if "=" not in text.replace("=X", "").replace("=F", ""):  # EURUSD=X and CL=F are tickers
         return text
-    return {
-        name: options.fraction(x, "--basket")
-        for name, x in options.assignments([text], "--basket").items()
-    }
+    return options.named_fractions([text], "--basket")
 
 
 def _finish_front(

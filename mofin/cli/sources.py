@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import mofin
 from mofin.cli.options import fraction, option
+from mofin.cli.output import working
 
 if TYPE_CHECKING:
     from mofin.market import Market
@@ -57,6 +58,7 @@ class DataOptions:
         bool, option(_PANEL, None, "Tickers: fetch even what is cached.", "--refresh")
     ] = False
 
+    @working("Reading prices")
     def market(self, sources: list[str]) -> "Market":
         """Load files or download tickers. A mistyped file name is never sent to Yahoo."""
         is_rate = re.fullmatch(r"[-+]?[\d.,]+(e-?\d+)?%?", self.risk_free)
