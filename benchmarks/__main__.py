@@ -12,6 +12,8 @@ SUITES = (
     "pairs_evidence",
     "agents",
     "agents_evidence",
+    "agent_fronts",
+    "dqn_evidence",
 )
 
 parser = argparse.ArgumentParser(

@@ -31,7 +31,8 @@ def run(prices, sizes):
     heading(
         "Balancers", "balancer", "share of the best Sharpe ratio", "volatility at 0.2", "at 0.8"
     )
-    for cells in parallel_map(balancer_row, BALANCERS, len(BALANCERS), n_jobs=-1):
+    names = [*BALANCERS, "population"]
+    for cells in parallel_map(balancer_row, names, len(names), n_jobs=-1):
         row(*cells)
     row("cagrad, long-only", f"{share_and_volatility(trained(short=False))[0]:.0%}", "", "")
     heading(

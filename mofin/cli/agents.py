@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,111 +11,145 @@ import typer
 import mofin
 from mofin.cli import options
 from mofin.cli.backtest import finish_backtest
+from mofin.cli.frontier import finish_front
+from mofin.cli.learning import AgentOptions, Features
+from mofin.cli.mandate import ChoiceOptions
 from mofin.cli.options import option
 from mofin.cli.sources import DataOptions
 from mofin.cli.trading import TradingOptions
 
 if TYPE_CHECKING:
+    from mofin.market import Market
     from mofin.rl import Agent
 
-_AGENT, _CHANGES = "Agent", "In place of the agent's own"
-Features = Annotated[Path | None, option(_AGENT, "FILE", "Your own columns, by date.")]
+_RUN, _CHANGES = "What to train", "In place of the agent's own"
 
 
 @options.grouped
 def train(
     sources: options.Sources,
     data: DataOptions,
+    learning: AgentOptions,
     account: TradingOptions,
-    objectives: Annotated[
-        str, option(_AGENT, "A,B", "Rewards, joined by commas.")
-    ] = "log_return,variance",
-    balance: Annotated[str, option(_AGENT, "NAME", "A gradient balancer.")] = "cagrad",
-    prefer: Annotated[
-        list[str] | None, option(_AGENT, "OBJECTIVE=SHARE", "Such as log_return=1,variance=3.")
+    test: Annotated[float, option(_RUN, "SHARE", "The last bars, which only judge it.")] = 0.2,
+    seeds: Annotated[int, option(_RUN, "N", "Train several; validation picks among them.")] = 1,
+    conditioned: Annotated[
+        bool, option(_RUN, None, "One network for all preferences.", "--conditioned")
+    ] = False,
+    frontier: Annotated[
+        bool, option(_RUN, None, "Agents for a range of preferences.", "--frontier")
+    ] = False,
+    points: Annotated[int | None, option(_RUN, "N", "Frontier: how many preferences.")] = None,
+    choose: Annotated[str | None, option(_RUN, "RULE", "Frontier: as in mofin frontier.")] = None,
+    limit: Annotated[
+        list[str] | None, option(_RUN, "OBJECTIVE=WORST", "Frontier: choose within a limit.")
     ] = None,
-    anchored: Annotated[
-        bool, option(_AGENT, None, "Follow the preference, not only the balancer.")
-    ] = True,
-    short: Annotated[bool, option(_AGENT, None, "Allow short positions.", "--short")] = False,
-    discrete: Annotated[
-        bool, option(_AGENT, None, "One asset: all or nothing.", "--discrete")
-    ] = False,
-    flat_at_close: Annotated[
-        bool, option(_AGENT, None, "Hold nothing overnight.", "--flat-at-close")
-    ] = False,
-    window: Annotated[int, option(_AGENT, "BARS", "How many past returns it sees.")] = 10,
-    features: Features = None,
-    validation: Annotated[float, option(_AGENT, "SHARE", "Bars that pick the best agent.")] = 0.2,
-    test: Annotated[float, option(_AGENT, "SHARE", "The last bars, which only judge it.")] = 0.2,
-    steps: Annotated[int, option(_AGENT, "N", "The most steps to learn from.")] = 500_000,
-    seeds: Annotated[
-        int, option(_AGENT, "N", "Train several, and keep the best on validation.")
-    ] = 1,
+    retrain: Annotated[
+        str | None, option(_RUN, "EVERY", "Walk forward, with a new agent every year, say.")
+    ] = None,
+    lookback: Annotated[int | None, option(_RUN, "BARS", "Retraining: 1,260 unless given.")] = None,
     seed: options.Seed = 0,
     out: options.Out = None,
     json: options.Json = False,
 ) -> None:
-    """Train an agent on the earlier bars, and test it on the last ones."""
+    """Train an agent, or a frontier of them, on the earlier bars, and test on the last ones."""
     from mofin.core import checks
-    from mofin.core.parallel import parallel_map
-    from mofin.market.lists import read_by_date
-    from mofin.rl.results import best_of_seeds, seeds_table
 
+    mofin.rl  # noqa: B018 - without the extra, say so before reading any data
     checks.whole_number("seeds", seeds, 1, 100)
     checks.positive("test", test, 0.9)
-    if account.trade_from:
+    if not frontier and (points is not None or choose or limit):
+        raise ValueError("--points, --choose and --limit need --frontier.")
+    if retrain and (frontier or conditioned or seeds > 1 or test != 0.2):
+        raise ValueError("--retrain takes none of --frontier, --conditioned, --seeds and --test.")
+    if not retrain and (account.trade_from or lookback is not None):
         raise ValueError(
-            "An agent is tested on the --test bars. `mofin evaluate` takes --trade-from."
+            "--trade-from and --lookback need --retrain. One agent is tested on the --test bars."
         )
-    shares = options.named_fractions(prefer, "--prefer")
-    settings: dict[str, Any] = {
-        "objectives": objectives,
-        "balance": balance,
-        "preference": shares or None,
-    }
-    settings |= {"anchored": anchored, "short": short, "discrete": discrete, "window": window}
-    settings |= {
-        "flat_at_close": flat_at_close,
-        "validation": validation,
-        "test": test,
-        "steps": steps,
-    }
-    own: dict[str, Any] = {
-        "costs": account.costs(),
-        "delay": account.delay,
-        "features": features and read_by_date(features, data.date_format),
-    }
+    arguments = {"sources": sources, "seed": seed, "seeds": seeds, "test": test, "points": points}
+    arguments |= {"conditioned": conditioned, "frontier": frontier, "choose": choose}
+    arguments |= {"limit": limit, "retrain": retrain, "lookback": lookback}
+    arguments |= asdict(learning) | asdict(data) | asdict(account)
+    settings = learning.arguments(data.date_format)
+    settings |= {"costs": account.costs(), "delay": account.delay, "seed": seed}
+    settings |= {"conditioned": True} if conditioned else {}
     market = data.market(sources)
-    in_turn, agents = account.jobs == 1 or seeds == 1, []
+    if retrain:
+        settings |= {
+            "every": options.period(retrain),
+            "lookback": 1260 if lookback is None else lookback,
+        }
+        result = account.backtest(market, mofin.rl.Retrain(**settings))
+        finish_backtest("train", result, market, arguments, out, json)
+    elif frontier:
+        settings.pop("preference", None)  # it chooses from the front
+        settings |= {"test": test, "points": points, "seeds": seeds, "n_jobs": account.jobs}
+        choice = ChoiceOptions(choose, limit, learning.prefer)
+        _frontier(market, settings, choice, arguments, out, json)
+    else:
+        _one_agent(market, settings | {"test": test}, account, arguments, out, json)
 
+
+def _frontier(
+    market: "Market",
+    settings: dict[str, Any],
+    choice: ChoiceOptions,
+    arguments: dict[str, Any],
+    out: Path | None,
+    json: bool,
+) -> None:
+    from mofin.pareto.choosing import Choice
+    from mofin.rl.training import objectives_for
+    from mofin.rl.trials import axes_for
+    from mofin.workflows.static_rivals import static_portfolios
+
+    axes = axes_for(objectives_for(settings.get("method", "direct"), settings["objectives"]))
+    rule = Choice(axes, **choice.arguments()).rule
+    static = partial(static_portfolios, [axis.name for axis in axes])
+    front = mofin.rl.frontier(market, portfolios=static, progress=sys.stderr.isatty(), **settings)
+    chosen = front.choose(**choice.arguments())
+    finish_front("train", front, chosen, rule, market, arguments, out, json)
+
+
+def _one_agent(
+    market: "Market",
+    settings: dict[str, Any],
+    account: TradingOptions,
+    arguments: dict[str, Any],
+    out: Path | None,
+    json: bool,
+) -> None:
+    from mofin.core.parallel import parallel_map
+    from mofin.rl.results import best_of_seeds, seeds_table
+
+    seeds = range(settings["seed"], settings["seed"] + arguments["seeds"])
+    in_turn, agents = account.jobs == 1 or len(seeds) == 1, []
     # An agent that is already there stays whole until its successor is ready.
     checkpoint = out / "checkpoint" if out and (out / "agent.json").exists() else out
 
-    def trained(number: int) -> "Agent":
-        saving: dict[str, Any] = {
-            "checkpoint": checkpoint if number == seed else None,
+    def trained(seed: int) -> "Agent":
+        own: dict[str, Any] = {
+            "seed": seed,
+            "checkpoint": checkpoint if seed == seeds[0] else None,
             "progress": in_turn and sys.stderr.isatty(),
         }
-        return mofin.rl.train(market, seed=number, **settings | own | saving)
+        return mofin.rl.train(market, **settings | own)
 
     if in_turn:
         try:
-            for number in range(seed, seed + seeds):
-                agents.append(trained(number))
+            for seed in seeds:
+                agents.append(trained(seed))
                 if agents[-1].settings.get("interrupted"):
                     break
         except KeyboardInterrupt:
             if not agents:
                 raise
     else:
-        agents = parallel_map(trained, range(seed, seed + seeds), seeds, account.jobs)
+        agents = parallel_map(trained, seeds, len(seeds), account.jobs)
     results = [account.backtest(market.select(agent.tickers), agent) for agent in agents]
     agent, result = best_of_seeds(agents, results)
     if out is not None:
         agent.save(out)
-    arguments = {"sources": sources, "seed": seed, "seeds": seeds, "features": features}
-    arguments |= settings | asdict(data) | asdict(account)
     spread = {"seeds": result.records["seeds"]} if "seeds" in result.records else {}
     tables = [seeds_table(table) for table in spread.values()]
     finish_backtest("train", result, market, arguments, out, json, tables, spread)
@@ -125,6 +160,7 @@ def evaluate(
     agent: Annotated[Path, typer.Argument(metavar="AGENT", help="A folder from `mofin train`.")],
     sources: options.Sources,
     data: DataOptions,
+    choice: ChoiceOptions,
     commission_bps: Annotated[float | None, option(_CHANGES, "BP", "On traded value.")] = None,
     slippage_bps: Annotated[float | None, option(_CHANGES, "BP", "On traded value.")] = None,
     no_costs: Annotated[bool, option(_CHANGES, None, "Charge nothing.", "--no-costs")] = False,
@@ -142,11 +178,11 @@ def evaluate(
     """Backtest a saved agent on bars that it has not seen, by default under the rules it knew."""
     from mofin.cli.recipes import SavedStrategy
 
-    if out is not None and (out / "agent.json").exists():
+    if out is not None and ((out / "agent.json").exists() or out.resolve() == agent.resolve()):
         raise ValueError(
             f"{out} holds an agent, with its own page. Choose another folder for --out."
         )
-    saved = SavedStrategy.of_agent(agent, features, data.date_format)
+    saved = SavedStrategy.of_agent(agent, choice, features, data.date_format)
     loaded, data = saved.arguments["strategy"], saved.data_options(data)
     given = {"commission_bps": commission_bps, "slippage_bps": slippage_bps}
     costs = replace(
@@ -157,5 +193,5 @@ def evaluate(
     market = data.market(sources)
     result = loaded.test(market, start=trade_from, **rules)
     arguments = {"agent": agent, "sources": sources, "features": features, "seed": seed}
-    arguments |= rules | {"trade_from": trade_from} | asdict(data)
+    arguments |= rules | {"trade_from": trade_from} | asdict(data) | asdict(choice)
     finish_backtest("evaluate", result, market, arguments, out, json)

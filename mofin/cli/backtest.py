@@ -54,7 +54,7 @@ def backtest(
 ) -> None:
     """Walk a strategy forward through the prices, with costs, beside equal weight."""
     checks.one_of("strategy", strategy, STRATEGIES)
-    schedule: dict[str, Any] = {"every": int(every) if every.isdigit() else every}
+    schedule: dict[str, Any] = {"every": options.period(every)}
     schedule |= {} if lookback is None else {"lookback": lookback}
     traded: StrategyLike
     if weights is None and strategy == "frontier":

@@ -1,7 +1,8 @@
 """`mofin frontier`."""
 
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,6 +15,7 @@ from mofin.cli.sources import DataOptions
 if TYPE_CHECKING:
     import pandas as pd
 
+    from mofin.market import Market
     from mofin.pareto import Front
 
 _ROWS_SHOWN = 12
@@ -37,10 +39,8 @@ def frontier(
     json: options.Json = False,
 ) -> None:
     """Find the best trade-offs between objectives, and choose one portfolio."""
-    from mofin.core.store import csv_files
     from mofin.pareto import axes_of
     from mofin.pareto.choosing import Choice
-    from mofin.pareto.page import front_page
     from mofin.portfolio.frontiers import frontier_objectives
 
     # Mistakes in the arguments are reported before anything is downloaded or searched.
@@ -52,16 +52,32 @@ def frontier(
         front = mofin.frontier(
             market, constraints=constraints, holdout=kept_out, seed=seed, **asdict(search)
         )
-    chosen = front.choose(**chosen_by)
-    page = None
+    arguments = {"sources": sources, "holdout": holdout, "seed": seed, **asdict(search)}
+    arguments |= asdict(data) | asdict(limits) | asdict(choice)
+    finish_front("frontier", front, front.choose(**chosen_by), rule, market, arguments, out, json)
+
+
+def finish_front(
+    command: str,
+    front: "Front",
+    chosen: "pd.Series",
+    rule: str,
+    market: "Market",
+    arguments: dict[str, Any],
+    out: Path | None,
+    json: bool,
+) -> None:
+    """Save and print a front, and the row that was chosen from it by a rule."""
+    from mofin.core.store import csv_files
+    from mofin.pareto.page import front_page
+
+    page, part = None, "weight" if front.kind == "portfolio" else "value"
     if out is not None:
-        arguments = {"sources": sources, "holdout": holdout, "seed": seed, **asdict(search)}
-        arguments |= asdict(data) | asdict(limits) | asdict(choice)
-        files = csv_files({"chosen": chosen.to_frame("weight")}) | front.files()
+        files = csv_files({"chosen": chosen.to_frame(part)}) | front.files()
         report = front_page(front, chosen)
-        page = save_run(out, "frontier", arguments, market, report, files, chosen=chosen.name)
+        page = save_run(out, command, arguments, market, report, files, chosen=chosen.name)
     if json:
-        choice_made = {"row": chosen.name, "weights": chosen.to_dict()}
+        choice_made = {"row": chosen.name, f"{part}s": output.records(chosen.to_frame().T)[0]}
         solutions = {"chosen": choice_made, "solutions": output.records(front.solutions)}
         output.say_json(output.front_document(front) | solutions)
     else:
@@ -70,16 +86,18 @@ def frontier(
 
 
 def _print(front: "Front", chosen: "pd.Series", rule: str) -> None:
-    from mofin.pareto.page import baseline_rows, front_table, parts, spread_rows
+    from mofin.pareto.page import baseline_rows, front_table, further_tables, parts, spread_rows
 
     picked = front.scores.index.tolist().index(chosen.name)
     rows = sorted({*spread_rows(front, _ROWS_SHOWN), picked})
-    table = front_table(front, rows, f"{len(rows)} of {len(front)} portfolios", most_parts=3)
+    table = front_table(front, rows, f"{len(rows)} of {len(front)} {front.kind}s", most_parts=3)
     output.say_facts(front.facts, front.notes)
     output.say_table(
         replace(table, rows=[*table.rows, *baseline_rows(front)]), marked=rows.index(picked)
     )
+    for further in further_tables(front):
+        output.say_table(further)
     weights = parts(front, picked, len(chosen))
     output.say()
-    output.say(f"Chosen by {rule}: portfolio {chosen.name}", "bold cyan")
+    output.say(f"Chosen by {rule}: {front.kind} {chosen.name}", "bold cyan")
     output.say(", ".join(f"{name} {text}" for name, _, text in weights))

@@ -61,6 +61,11 @@ def fraction(text: str, option_name: str) -> float:
         ) from None
 
 
+def period(text: str) -> str | int:
+    """Read "month", or a number of bars."""
+    return int(text) if text.isdigit() else text
+
+
 def share_or_date(text: str) -> float | str:
     """Read a holdout."""
     return text if text[:4].isdigit() else fraction(text, "--holdout")

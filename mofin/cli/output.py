@@ -25,7 +25,9 @@ if TYPE_CHECKING:
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 # The library's messages name keywords, which are flags here.
-_KEYWORD = re.compile(r"""\b(missing|method|date_format|benchmark|risk_free)=["']([^"']*)["']""")
+_KEYWORD = re.compile(
+    r"""\b(missing|method|network|date_format|benchmark|risk_free)=["']([^"']*)["']"""
+)
 _UNDERSCORED = re.compile(
     r"(?<!\S)((?:min|max)_weight|periods_per_year|date_format|risk_free)(?=\.?(?:\s|$))"
 )
@@ -105,6 +107,7 @@ def front_document(front: "Front") -> dict[str, Any]:
         "scores": records(front.scores),
         "holdout": None if front.holdout is None else records(front.holdout),
         "details": records(front.details),
+        **{name: records(part["table"]) for name, part in front.tables.items()},
     }
 
 
@@ -131,6 +134,7 @@ def reporting_mistakes(command: Callable[..., None]) -> Callable[..., None]:
             message = _KEYWORD.sub(lambda m: f"--{m[1].replace('_', '-')} {m[2]}", str(error))
             message = _UNDERSCORED.sub(lambda m: f"--{m[1].replace('_', '-')}", message)
             message = message.replace("in_sample=True", "--in-sample")
+            message = message.replace("conditioned=True", "--conditioned")
             message = message.replace("cointegrated=False", "--no-cointegrated")
             Console(stderr=True).print(text("Error: ", "red") + text(message), soft_wrap=True)
             raise typer.Exit(2) from error

@@ -32,6 +32,7 @@ _KINDS: dict[str, type[Strategy]] = {
     f"mofin.{kind.__name__}": kind
     for kind in (BuyAndHold, ConstantMix, EqualWeight, InverseVolatility, Rebalance, Trader)
 }
+_NO_CHOICE = "--choose, --limit and --prefer are for a frontier, which this run is not."
 # The data options that change what a strategy decides.
 _INHERITED = ("risk_free", "benchmark", "periods_per_year", "interval", "currency")
 
@@ -51,15 +52,14 @@ class SavedStrategy:
     ) -> Self:
         """From a saved backtest or agent, or from a saved front and a choice of point."""
         kind, record = latest_result(folder)
-        if kind != "front" and choice != ChoiceOptions():
-            raise ValueError(
-                "--choose, --limit and --prefer are for a frontier, which this run is not."
-            )
-        if kind == "agent":
-            return cls.of_agent(folder, features, date_format)
+        front = Front.load(folder) if kind == "front" else None
+        if kind == "agent" or (front is not None and front.kind == "agent"):
+            return cls.of_agent(folder, choice, features, date_format)
+        if front is None and choice != ChoiceOptions():
+            raise ValueError(_NO_CHOICE)
         if features is not None or record.get("command") == "evaluate":
             raise ValueError("Name the folder of an agent, as `mofin train` wrote it.")
-        if kind == "backtest":
+        if front is None:
             result = Backtest.load(folder)
             arguments = {
                 "strategy": _rebuild(result.settings["strategy"], result.settings["recipe"]),
@@ -75,28 +75,33 @@ class SavedStrategy:
                 result.prices.columns.tolist(),
                 rate | record.get("arguments", {}),
             )
-        front = Front.load(folder)
         if front.kind != "portfolio":
             raise DataError(
                 f"{folder} holds {front.kind}s, with no rule to trade them. Save a backtest."
             )
-        if choice == ChoiceOptions() and "chosen" in record:
-            chosen = front.solutions.loc[record["chosen"]]
-        else:
-            chosen = front.choose(**choice.arguments())
+        chosen = _chosen(front, choice, record)
         name = f"portfolio {chosen.name} of {folder}"
         return cls(name, {"strategy": chosen[chosen != 0]}, None, {})
 
     @classmethod
-    def of_agent(cls, folder: Path, features: Path | None, date_format: str | None) -> Self:
-        """From a saved agent, with its features continued if a file of them is given."""
-        agent = mofin.rl.Agent.load(folder)
+    def of_agent(
+        cls, folder: Path, choice: ChoiceOptions, features: Path | None, date_format: str | None
+    ) -> Self:
+        """From a saved agent or front of them, with any features continued from a file."""
+        kind, record = latest_result(folder)
+        if kind == "front":
+            front = Front.load(folder)
+            agent = mofin.rl.Agent.from_front(front, _chosen(front, choice, record))
+        elif choice.choose or choice.limit:
+            raise ValueError(_NO_CHOICE)
+        else:
+            agent = mofin.rl.Agent.load(folder)
+            if choice.prefer:
+                agent = agent.with_preference(choice.arguments()["preference"])
         if features is not None:
             agent = agent.with_features(read_by_date(features, date_format))
-        followed = {"strategy": agent, "costs": Costs(**agent.settings["costs"]), "start": None}
-        return cls(
-            agent.describe(), followed, agent.tickers, latest_result(folder)[1].get("arguments", {})
-        )
+        followed = {"strategy": agent, "costs": agent.costs, "start": None}
+        return cls(agent.describe(), followed, agent.tickers, record.get("arguments", {}))
 
     def data_options(self, given: DataOptions) -> DataOptions:
         """The options given, and the run's own where they were not."""
@@ -135,8 +140,16 @@ class SavedStrategy:
         return market
 
 
+def _chosen(front: Front, choice: ChoiceOptions, record: dict[str, Any]) -> pd.Series:
+    """The row that is asked for, or else the one that the run chose."""
+    if choice == ChoiceOptions() and "chosen" in record:
+        return front.solutions.iloc[front.solutions.index.get_loc(record["chosen"])]  # type: ignore[return-value]
+    return front.choose(**choice.arguments())
+
+
 def _rebuild(kind: str, recipe: dict[str, Any] | None) -> Strategy:
-    if recipe is None or kind not in _KINDS:
+    build_strategy = mofin.rl.Retrain if kind == "mofin.Retrain" else _KINDS.get(kind)
+    if recipe is None or build_strategy is None:
         raise DataError(
             "This run's strategy was your own code or table, which is not saved. Call "
             "mofin.orders(market, strategy) in Python."
@@ -144,4 +157,4 @@ def _rebuild(kind: str, recipe: dict[str, Any] | None) -> Strategy:
     for name, build in (("constraints", Constraints), ("costs", Costs)):
         if name in recipe:
             recipe = recipe | {name: build(**recipe[name])}
-    return _KINDS[kind](**recipe)
+    return build_strategy(**recipe)

@@ -41,7 +41,7 @@ def latest_result(folder: Path) -> tuple[str, dict[str, Any]]:
         )
     path = folder / "run.json"
     record = json.loads(path.read_bytes()) if path.is_file() else {}
-    if folder / "agent.json" in saved and record.get("command") == "train":
+    if folder / "agent.json" in saved and "agent" in record:
         agent = folder / "agent.json"
         return "agent", record if record.get("agent") == digest(agent.read_bytes()) else {}
     # A record describes a result only while no later save has replaced that result.
@@ -64,6 +64,7 @@ def save_run(
     from mofin.reporting import render
 
     learning = ("torch", "stable-baselines3", "gymnasium") * (command in ("train", "evaluate"))
+    is_agent = command == "train" and not (arguments["frontier"] or arguments["retrain"])
     document = next((name for name in files if name.endswith(".json")), None)
     record = {
         "format": "mofin run",
@@ -75,7 +76,7 @@ def save_run(
         | {library: version(library) for library in _LIBRARIES + learning},
         "data_hash": market.fingerprint(),
         "result": document and digest(files[document]),
-        **({"agent": digest((folder / "agent.json").read_bytes())} if command == "train" else {}),
+        **({"agent": digest((folder / "agent.json").read_bytes())} if is_agent else {}),
         **extra,
     }
     run = json.dumps(record, indent=1, default=str).encode()

@@ -15,11 +15,12 @@ from mofin.core.files import PathLike, digest
 
 _Result = TypeVar("_Result")
 _Arrays = dict[str, np.ndarray]
+_TABLE = "mofin table"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 class Format(NamedTuple):
-    """A kind of saved result: a mapping whose values are JSON or DataFrames."""
+    """A kind of saved result: a mapping whose values are JSON, with DataFrames at any depth."""
 
     name: str
     version: int
@@ -36,12 +37,16 @@ class Format(NamedTuple):
             for name, value in content.items()
             if isinstance(value, pd.DataFrame)
         }
+        values = _nested(
+            {name: value for name, value in content.items() if name not in tables},
+            lambda x: {_TABLE: _encode_table(x, arrays)} if isinstance(x, pd.DataFrame) else None,
+        )
         packed = _pack(arrays)
         document = {
             "format": f"mofin {self.name}",
             "format_version": self.version,
             "arrays": digest(packed),
-            "values": {name: value for name, value in content.items() if name not in tables},
+            "values": values,
             "tables": tables,
         }
         return {
@@ -66,7 +71,15 @@ class Format(NamedTuple):
                 raise ValueError("its arrays have changed since they were saved")
             arrays = np.load(io.BytesIO(packed), allow_pickle=False)
             tables = {name: _decode_table(x, arrays) for name, x in document["tables"].items()}
-            return build(**document["values"], **tables)
+            values = _nested(
+                document["values"],
+                lambda x: (
+                    _decode_table(x[_TABLE], arrays)
+                    if isinstance(x, dict) and _TABLE in x
+                    else None
+                ),
+            )
+            return build(**values, **tables)
         except (OSError, ValueError, LookupError, TypeError) as error:
             raise DataError(f"The {self.name} in {path.parent} is damaged: {error}") from error
 
@@ -91,6 +104,15 @@ def csv_files(tables: Mapping[str, pd.DataFrame]) -> dict[str, bytes]:
         return safe.to_csv(index_label=str(table.index.name or "row")).encode()
 
     return {f"{name}.csv": encoded(table) for name, table in tables.items()}
+
+
+def _nested(value: Any, replacement: Callable[[Any], Any]) -> Any:
+    """A copy of dicts and lists, in which whatever has a replacement is replaced."""
+    if (replaced := replacement(value)) is not None:
+        return replaced
+    if isinstance(value, dict):
+        return {name: _nested(part, replacement) for name, part in value.items()}
+    return [_nested(part, replacement) for part in value] if isinstance(value, list) else value
 
 
 def _plain(value: Any) -> Any:

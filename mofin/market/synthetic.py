@@ -15,10 +15,11 @@ def autoregressive(
     coefficients: Sequence[float] = (0.25, -0.25, 0.0),
     volatility: float = 0.01,
     seed: int = 0,
+    lag: int = 1,
 ) -> Market:
-    """Assets whose return is a coefficient times their last one, plus independent normal noise."""
+    """Assets whose return is a coefficient times that of `lag` bars ago, plus normal noise."""
     shocks = _shocks(bars, len(coefficients), volatility, seed)
-    return _market(_filtered(shocks, np.array(coefficients)))
+    return _market(_filtered(shocks, np.array(coefficients), checks.whole_number("lag", lag, 1)))
 
 
 def best_weights(
@@ -56,13 +57,14 @@ def _shocks(bars: int, assets: int, volatility: float, seed: int) -> Floats:
     return np.random.default_rng(seed).normal(0, checks.positive("volatility", volatility), shape)
 
 
-def _filtered(shocks: Floats, coefficients: Floats) -> Floats:
+def _filtered(shocks: Floats, coefficients: Floats, lag: int = 1) -> Floats:
     from scipy.signal import lfilter
 
     if np.abs(coefficients).max() >= 1:
         raise ValueError("Coefficients and persistence must lie between -1 and 1.")
     pairs = zip(coefficients, shocks.T, strict=True)
-    return np.column_stack([lfilter([1.0], [1.0, -float(kept)], column) for kept, column in pairs])
+    gap = [0.0] * (lag - 1)
+    return np.column_stack([lfilter([1.0], [1.0, *gap, -float(x)], column) for x, column in pairs])
 
 
 def _market(returns: Floats) -> Market:

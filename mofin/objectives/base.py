@@ -34,6 +34,7 @@ class BaseObjective(ABC):
     Attributes:
         needs: What it reads from the sample, among "history", "risk_free", "benchmark",
             "traded_value" and "spread".
+        reads_weights: Whether it measures the weights themselves, and not their returns.
     """
 
     name: str
@@ -41,6 +42,7 @@ class BaseObjective(ABC):
     unit: str
     definition: str
     needs: ClassVar[tuple[str, ...]] = ("history",)
+    reads_weights: ClassVar[bool] = False
     parameter: ClassVar[Parameter | None] = None
 
     def __init__(self, setting: float | None = None) -> None:

@@ -14,7 +14,7 @@ from mofin.objectives.sample import Sample
 class Liquidity(BaseObjective):
     name, direction, unit = "liquidity", "max", "money a bar"
     definition = "Median traded value of each asset, weighted by the size of its position"
-    needs = ("history", "traded_value")
+    needs, reads_weights = ("history", "traded_value"), True
 
     def value(self, batch: Batch) -> Floats:
         return np.abs(batch.weights) @ _traded_value(batch.sample)

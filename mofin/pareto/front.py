@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -37,6 +37,10 @@ class Front:
         holdout, holdout_baselines: The same rows' scores on later bars, which took no part in
             the search.
         holdout_returns: Returns on those bars: a column per solution, and then per baseline.
+        others, holdout_others: Named sets of further points, drawn beside the front.
+        stretches: What the bars of `scores` and of `holdout` are called.
+        tables: Further tables by name, each a mapping of `table`, `units` and `caption`.
+        attachments: JSON and tables that turn a row back into its solution, such as an agent.
         kind: What one solution is called.
         facts: How the front was made.
         notes: What a reader should know before trusting it.
@@ -55,12 +59,18 @@ class Front:
     holdout: pd.DataFrame | None = None
     holdout_baselines: pd.DataFrame | None = None
     holdout_returns: pd.DataFrame | None = None
+    others: dict[str, pd.DataFrame] = field(default_factory=dict)
+    holdout_others: dict[str, pd.DataFrame] = field(default_factory=dict)
+    stretches: Sequence[str] = ("in sample", "holdout")
+    tables: dict[str, dict[str, Any]] = field(default_factory=dict)
+    attachments: dict[str, Any] = field(default_factory=dict)
     kind: str = "solution"
     facts: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.objectives = [Axis(*axis) for axis in self.objectives]
+        self.stretches = tuple(self.stretches)
         for axis in self.objectives:
             checks.one_of("direction", axis.direction, ("min", "max"))
         if [axis.name for axis in self.objectives] != self.scores.columns.tolist():
@@ -139,6 +149,7 @@ class Front:
         exports = {"scores": self.scores, "solutions": self.solutions, "details": self.details}
         if self.holdout is not None:
             exports["holdout"] = self.holdout
+        exports |= {name: part["table"] for name, part in self.tables.items()}
         content = {part.name: getattr(self, part.name) for part in fields(self)}
         return store.csv_files(exports) | _FORMAT.encode(content)
 

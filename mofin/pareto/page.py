@@ -11,11 +11,12 @@ from mofin.core.text import counted
 from mofin.pareto.front import Front
 from mofin.reporting import Chart, Explorer, Facts, Notes, Page, Table, series, style
 from mofin.reporting.blocks import Figure
-from mofin.reporting.numbers import largest, show, unit_label
+from mofin.reporting.numbers import largest, show, table_of, unit_label
 from mofin.reporting.tradeoffs import Dimension, Tradeoffs
 
 _MOST_CURVE_VALUES = 100_000
 _TESTS = ("q_value", "search_p_value", "significant")
+_SETTINGS = {"agent": "preference"}
 _WEIGHTED_KINDS = ("portfolio", "basket")
 
 
@@ -39,8 +40,16 @@ def front_page(front: Front, chosen: pd.Series | None = None) -> Page:
         if "significant" in front.details
         else f"Efficient frontier of {size}",
         " · ".join(front.directions),
-        [Facts(front.facts), Notes(front.notes), *explorer, definitions],
+        [Facts(front.facts), Notes(front.notes), *explorer, *further_tables(front), definitions],
     )
+
+
+def further_tables(front: Front) -> list[Table]:
+    """Those that its producer added."""
+    return [
+        table_of(part["table"], name.capitalize(), part["units"], part["caption"])
+        for name, part in front.tables.items()
+    ]
 
 
 def spread_rows(front: Front, most: int) -> list[int]:
@@ -67,9 +76,12 @@ def front_table(
     header = [
         "#",
         *front.directions,
-        *(f"holdout {name}" for name in front.directions if later is not None),
+        *(f"{front.stretches[1]} {name}" for name in front.directions if later is not None),
     ]
-    header += [*tests, "largest weights" if _weighted(front) else front.kind]
+    header += [
+        *tests,
+        "largest weights" if _weighted(front) else _SETTINGS.get(front.kind, front.kind),
+    ]
     return Table(title, header, cells, words=(0, len(header) - 1))
 
 
@@ -94,6 +106,10 @@ def scores_text(front: Front, scores: pd.Series) -> list[str]:
 def parts(front: Front, row: int, most: int) -> list[tuple[str, float | None, str]]:
     """The name, size and text of what one solution is made of."""
     solution = front.solutions.iloc[row]
+    if front.kind == "agent":
+        shares = [(str(name), x, f"{x:.0%}") for name, x in solution.to_dict().items()]
+        seeds = front.details["seed"]
+        return [*shares, *([("seed", None, str(seeds.iloc[row]))] if front.tables else [])]
     if not _weighted(front):
         return [(str(name), None, show(x)) for name, x in solution.iloc[:most].to_dict().items()]
     return [(str(name), x, f"{x:.2%}") for name, x in largest(solution, most).to_dict().items()]
@@ -132,6 +148,8 @@ def _tradeoffs(front: Front) -> Tradeoffs:
         later=None
         if front.holdout is None
         else (named(front.holdout), _or_empty(front, front.holdout_baselines)),
+        others=(front.others, front.holdout_others),
+        stretches=front.stretches,
     )
 
 
@@ -165,7 +183,7 @@ def _explorer(front: Front, chosen: pd.Series | None) -> Explorer:
         ),
         points,
         selected,
-        "Weights" if _weighted(front) else "Settings",
+        "Weights" if _weighted(front) else _SETTINGS.get(front.kind, "settings").capitalize(),
         _history(front, points, selected),
     )
 
@@ -200,7 +218,7 @@ def _history(front: Front, points: list[dict[str, Any]], selected: int) -> Chart
         point["curve"] = style.numbers(curve, 5)
     if front.holdout_returns is None:
         return Chart(title, figure, "On the same bars as the scores.")
-    series.shade(figure, front.returns.index[-1], returns.index[-1], "holdout")
+    series.shade(figure, front.returns.index[-1], returns.index[-1], front.stretches[1])
     return Chart(
         title, figure, f"The unshaded bars chose the {front.kind}s, and the shaded ones judge them."
     )

@@ -1,6 +1,6 @@
 """Figures of points scored on several objectives."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from mofin.reporting.numbers import show, unit_label
 
 _MOST_LABELLED = 30
 _MOST_LINES = 300
+_HOLLOW = ("circle-open", "square-open", "diamond-open")
 
 
 class Dimension(NamedTuple):
@@ -34,7 +35,8 @@ class Tradeoffs:
     """A scatter for two objectives, a 3-D scatter for three, and parallel coordinates beyond.
 
     Tables have a column per dimension. Baselines and components are drawn for scale. `later` has
-    the scores of the same points and baselines on a holdout.
+    the scores of the same points and baselines on a holdout. `others` are named sets of further
+    points, on the first stretch and on the holdout.
     """
 
     def __init__(
@@ -45,12 +47,17 @@ class Tradeoffs:
         components: pd.DataFrame,
         joined: bool,
         later: tuple[pd.DataFrame, pd.DataFrame] | None = None,
+        others: Sequence[Mapping[str, pd.DataFrame]] = (),
+        stretches: Sequence[str] = ("in sample", "holdout"),
     ) -> None:
+        self._others, self._stretches = others, stretches
         self._dimensions, self._joined = dimensions, joined
         self._points, self._baselines, self._components = points, baselines, components
         self._parallel = len(dimensions) not in (2, 3)
         self._later = later
-        shown = pd.concat([points, baselines, *(later or ())]).replace([np.inf, -np.inf], np.nan)
+        shown = pd.concat(
+            [points, baselines, *(later or ()), *(x for sets in others for x in sets.values())]
+        ).replace([np.inf, -np.inf], np.nan)
         self._low, self._high = shown.min().to_numpy(float), shown.max().to_numpy(float)
         # The first objective rises up the page, unless it is a risk set against a reward.
         order = [*range(1, len(dimensions)), 0]
@@ -58,17 +65,19 @@ class Tradeoffs:
 
     def figure(self, selected: int) -> Figure:
         """The figure, whose last trace marks the selected point."""
-        front = self._front(self._points, "in sample" if self._later else "frontier", style.MAIN)
+        front = self._front(
+            self._points, self._stretches[0] if self._later else "frontier", style.MAIN
+        )
         marks = [
             self._trace(self._baselines.iloc[[row]], name, colour, size=11, symbol="diamond")
             for (row, name), colour in zip(enumerate(self._baselines.index), cycle(style.OTHERS))
         ]
         if self._later:
-            front += self._front(self._later[0], "holdout", style.HOLDOUT)
+            front += self._front(self._later[0], self._stretches[1], style.HOLDOUT)
             marks += [
                 self._trace(
                     self._later[1].iloc[[row]],
-                    f"{name}, holdout",
+                    f"{name}, {self._stretches[1]}",
                     colour,
                     size=11,
                     symbol="square",
@@ -77,7 +86,7 @@ class Tradeoffs:
             ]
         highlight = self._trace(self._points.iloc[[selected]], "selected", style.HIGHLIGHT, size=13)
         highlight |= {"hoverinfo": "skip", "hovertext": None, **self.highlight(selected)}
-        data = [*self._scale_marks(), *front, *marks, highlight]
+        data = [*self._scale_marks(), *self._other_marks(), *front, *marks, highlight]
         return {"data": data, "layout": self._layout()}
 
     def highlight(self, row: int) -> dict[str, list[float | None]]:
@@ -146,6 +155,20 @@ class Tradeoffs:
             trace |= {"opacity": round(0.2 + 0.55 * float(shades[row]), 2), "legendgroup": name}
             trace |= {"showlegend": row == rows[-1], "customdata": [row] * len(self._dimensions)}
             traces.append(trace)
+        return traces
+
+    def _other_marks(self) -> list[dict[str, Any]]:
+        """Faint and hollow, in the colour of their stretch."""
+        traces = []
+        for sets, stretch, colour in zip(
+            self._others, self._stretches, (style.MAIN, style.HOLDOUT), strict=False
+        ):
+            for name, table in sets.items():
+                symbol = _HOLLOW[sorted(sets).index(name) % len(_HOLLOW)]
+                trace = self._trace(
+                    table, f"{name}, {stretch}", colour, size=7, symbol=symbol, opacity=0.5
+                )
+                traces.append(trace | {"mode": "markers"})
         return traces
 
     def _scale_marks(self) -> list[dict[str, Any]]:

@@ -14,25 +14,38 @@ from mofin.rl.environments import Scalarised, TradingEnv, TradingVectorEnv
 from mofin.rl.rewards import REWARDS, Reward, Step
 
 if TYPE_CHECKING:
+    from mofin.rl.dqn import ConditionedDQN
+    from mofin.rl.frontiers import frontier
     from mofin.rl.gradients import balanced_backward
     from mofin.rl.ppo import BalancedPPO
+    from mofin.rl.retraining import Retrain
     from mofin.rl.training import train
 
 __all__ = [
     "REWARDS",
     "Agent",
     "BalancedPPO",
+    "ConditionedDQN",
+    "Retrain",
     "Reward",
     "Scalarised",
     "Step",
     "TradingEnv",
     "TradingVectorEnv",
     "balanced_backward",
+    "frontier",
     "train",
 ]
 
 # These load torch, which environments and trained agents do not need.
-_HOMES = {"BalancedPPO": "ppo", "balanced_backward": "gradients", "train": "training"}
+_HOMES = {
+    "BalancedPPO": "ppo",
+    "ConditionedDQN": "dqn",
+    "Retrain": "retraining",
+    "balanced_backward": "gradients",
+    "frontier": "frontiers",
+    "train": "training",
+}
 
 if not TYPE_CHECKING:
 

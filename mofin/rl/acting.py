@@ -1,42 +1,36 @@
 """A trained network as a policy: it sees in a backtest just what it saw in the environment."""
 
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import numpy as np
 import pandas as pd
 
 from mofin.backtesting import Book, Policy
-from mofin.backtesting.costs import DEFAULT_COSTS
 from mofin.backtesting.decisions import Decision
 from mofin.core.arrays import Floats
 from mofin.market import Market
-from mofin.rl.network import Network
+from mofin.rl.network import WARM_UP
 from mofin.rl.step import Step
-from mofin.rl.task import Scaler, Task, features_at, log_returns
+from mofin.rl.task import features_at, inputs_of, log_returns, nearest_weights
+
+if TYPE_CHECKING:
+    from mofin.rl.agent import Agent
 
 
 class Acting(Policy):
     """Keeps the rewards' states up to date from the book, and asks the network at every bar."""
 
-    def __init__(
-        self,
-        tickers: list[str],
-        task: Task,
-        scaler: Scaler,
-        network: Network,
-        features: pd.DataFrame | None,
-    ) -> None:
-        self._tickers, self._task, self._scaler, self._network = tickers, task, scaler, network
-        self._features, self._state = features, task.start_state[:, None].copy()
+    def __init__(self, agent: "Agent") -> None:
+        self._agent, task = agent, agent.task
+        self._state = task.start_state[:, None].copy()
         self._pending: Floats = np.zeros((task.pending, 1, task.assets))
-        self._patience = DEFAULT_COSTS.terms(task.periods_per_year).patience
         self._before: tuple[float, Floats] | None = None
 
     def decide(self, past: Market, book: Book) -> Decision:
-        task = self._task
+        agent, task = self._agent, self._agent.task
         if self._before is None:
             self._places, self._capital = (
-                past.close.columns.get_indexer(pd.Index(self._tickers)),
+                past.close.columns.get_indexer(pd.Index(agent.tickers)),
                 book.equity,
             )
         weights = np.array([book.weights.to_numpy()[self._places]])
@@ -48,21 +42,37 @@ class Acting(Policy):
             )
             task.pay(step, self._state, only_to_update=True)
         self._before = book.equity, weights
-        prices = past.close.to_numpy()[:, self._places]
+        prices = past.close.to_numpy()[-task.window - task.patience - 1 :, self._places]
         returns = log_returns(prices)[-task.window :]
         features = (
-            features_at(self._features, past.dates[-1:])
-            if self._features is not None
+            features_at(agent.features, past.dates[-1:])
+            if agent.features is not None
             else np.empty((1, 0))
         )
-        scaled = self._scaler(np.hstack([returns, np.repeat(features, task.window, axis=0)]))
+        scaled = agent.scaler(np.hstack([returns, np.repeat(features, task.window, axis=0)]))
         seen = task.observe(
             scaled, np.array([task.window - 1]), weights, self._pending, self._state
         )
-        target = task.weights(self._network(seen))
+        target = task.weights(agent.network(seen))
         self._pending = np.concatenate([self._pending, target[None]])[1:]
-        trading = ~np.isnan(prices[-self._patience :]).all(axis=0)
-        return dict(zip(self._tickers, (target[0] * trading).tolist(), strict=True))
+        trading = ~np.isnan(prices[-task.patience :]).all(axis=0)
+        return dict(zip(agent.tickers, (target[0] * trading).tolist(), strict=True))
+
+
+class Planning(Policy):
+    """For a network that sees only the market, and so decides a whole stretch at once."""
+
+    def __init__(self, agent: "Agent") -> None:
+        self._agent = agent
+
+    def plan(self, market: Market, start: pd.Timestamp) -> pd.DataFrame:
+        agent, task = self._agent, self._agent.task
+        market, first = market.select(agent.tickers), int(market.dates.searchsorted(start))
+        scaled = agent.scaler(inputs_of(market, agent.features))
+        warm_up = 0 if agent.network.memory is None else min(WARM_UP, first - task.window)
+        seen = task.view(scaled, np.arange(first - warm_up, len(market)))
+        trading = market.close.ffill(limit=task.patience - 1).notna().iloc[first:]
+        return trading.mul(nearest_weights(agent.network(seen)[warm_up:], task.short))
 
 
 def _not_known(name: str) -> NoReturn:

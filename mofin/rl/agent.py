@@ -1,8 +1,8 @@
 """A trained agent: a strategy, and a record of how it was made."""
 
 import copy
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,14 +10,16 @@ import numpy as np
 import pandas as pd
 
 from mofin.backtesting import Backtest, BuyAndHold, Costs, Policy, Strategy, backtest
-from mofin.core import store
+from mofin.core import checks, store
 from mofin.core.errors import DataError
 from mofin.core.files import PathLike, write_files
 from mofin.core.text import listing
 from mofin.market import Market, MarketLike, as_market
 from mofin.market.calendar import date_label
-from mofin.rl.acting import Acting
-from mofin.rl.network import Network
+from mofin.pareto import Front
+from mofin.rl.acting import Acting, Planning
+from mofin.rl.network import WARM_UP, Family, Network
+from mofin.rl.preferences import DISCOUNTS, Preference, condition_of, shares_of
 from mofin.rl.results import AgentBacktest
 from mofin.rl.rewards import REWARDS, Reward
 from mofin.rl.task import Scaler, Task, checked_features
@@ -36,6 +38,7 @@ class Agent(Strategy):
         history: A row per round of training: rewards on both stretches, the balancer's weights
             and the conflict between gradients.
         notes: What to know about it, such as that it has learnt to do nothing.
+        family: The networks of all preferences, if it was conditioned on them.
     """
 
     tickers: list[str]
@@ -47,11 +50,13 @@ class Agent(Strategy):
     settings: dict[str, Any]
     history: pd.DataFrame = field(default_factory=pd.DataFrame)
     notes: list[str] = field(default_factory=list)
+    family: Family | None = None
 
     def __post_init__(self) -> None:
         self.every, self.min_history = "never", self.task.window
         # The bars beyond the window hold the last price before a hole.
-        self.lookback = self.task.window + Costs().terms(self.task.periods_per_year).patience
+        self.lookback = self.task.window + self.task.patience
+        self.lookback += 0 if self.network.memory is None else WARM_UP
         self.learnt_until = self.periods["validation"][1]
         self.flat_at_close = self.settings["flat_at_close"]
 
@@ -60,7 +65,30 @@ class Agent(Strategy):
             raise DataError(f"The agent trades {listing(lacking)}, which the market lacks.")
 
     def fit(self, past: Market) -> Policy:
-        return Acting(self.tickers, self.task, self.scaler, self.network, self.features)
+        return Acting(self) if self.sees_account else Planning(self)
+
+    @property
+    def sees_account(self) -> bool:
+        """Whether its network reads the holdings, and not only the market."""
+        return bool(self.settings["method"] != "direct")
+
+    @property
+    def costs(self) -> Costs:
+        """Those that it was trained with."""
+        return Costs(**self.settings["costs"])
+
+    def with_preference(self, preference: Preference = None, discount: float | None = None) -> Self:
+        """The same conditioned network, acting on another preference or, for a DQN, discount."""
+        if self.family is None:
+            raise ValueError("This agent knows one preference. Train it with conditioned=True.")
+        settings = dict(self.settings)
+        if preference is not None:
+            settings["preference"] = shares_of(preference, settings["objectives"]).tolist()
+        if discount is not None:
+            if "discount" not in settings:
+                raise ValueError("Only a DQN has a discount to choose.")
+            settings["discount"] = checks.number("discount", discount, *DISCOUNTS)
+        return replace(self, network=self.family.at(condition_of(settings)), settings=settings)
 
     def with_features(self, features: pd.DataFrame) -> Self:
         """The same agent, with its features continued to later dates."""
@@ -83,7 +111,16 @@ class Agent(Strategy):
     def describe(self) -> str:
         shares = zip(self.settings["objectives"], self.settings["preference"], strict=True)
         wishes = listing(f"{name} {share:.0%}" for name, share in shares)
-        return f"PPO agent for {wishes}, balanced by {self.settings['balance']}"
+        return f"Agent for {wishes}: {self.kind}"
+
+    @property
+    def kind(self) -> str:
+        """How it was trained, in a few words."""
+        settings = self.settings
+        if settings["method"] == "dqn":
+            return f"DQN, discount {settings['discount']:g}"
+        name = "PPO" if self.sees_account else f"direct {settings['network']}"
+        return f"{name}, balanced by {settings['balance']}"
 
     def cautions(self) -> list[str]:
         return self.notes
@@ -102,7 +139,7 @@ class Agent(Strategy):
 
     def test(self, market: MarketLike, **options: Any) -> Backtest:
         """A backtest on the bars after those it learnt from, with the costs and delay it knew."""
-        own: dict[str, Any] = {"costs": Costs(**self.settings["costs"]), "delay": self.task.delay}
+        own: dict[str, Any] = {"costs": self.costs, "delay": self.task.delay}
         return backtest(as_market(market).select(self.tickers), self, **own | options)
 
     def save(self, folder: PathLike) -> None:
@@ -111,7 +148,19 @@ class Agent(Strategy):
 
     def files(self) -> dict[str, bytes]:
         """What `save` writes, by file name."""
-        content = {
+        return store.csv_files({"history": self.history}) | _FORMAT.encode(self.data())
+
+    def data(self) -> dict[str, Any]:
+        """All of it, as JSON and tables."""
+        network = self.network if self.family is None else self.family.base
+        arrays = {f"layer_{number}": layer for number, layer in enumerate(network.layers)}
+        if network.memory is not None:
+            arrays["memory"] = network.memory
+        if self.family is not None:
+            arrays["embedding"] = self.family.embedding
+            arrays |= {} if self.family.gate is None else {"gate": self.family.gate}
+            arrays |= {f"shift_{number}": shift for number, shift in self.family.shifts.items()}
+        return {
             "tickers": self.tickers,
             "settings": self.settings,
             "notes": self.notes,
@@ -120,40 +169,63 @@ class Agent(Strategy):
             "scaler": pd.DataFrame(self.scaler._asdict()),
             "features": self.features,
             "history": self.history,
-            **{f"layer_{i}": pd.DataFrame(layer) for i, layer in enumerate(self.network.layers)},
+            **{name: pd.DataFrame(array) for name, array in arrays.items()},
         }
-        return store.csv_files({"history": self.history}) | _FORMAT.encode(content)
 
     @classmethod
     def load(cls, folder: PathLike, rewards: Iterable[Reward] = ()) -> Self:
         """Open a saved agent. Loading runs no code, so pass your own rewards that have a state."""
-        own = {reward.name: reward for reward in rewards}
+        return _FORMAT.load(folder, lambda **saved: cls._from_data(saved, rewards))
 
-        def build(settings: dict[str, Any], stateful: list[str], **saved: Any) -> Any:
-            # Only rewards with a state reach the observation, so only they are needed to act.
-            if unknown := [x for x in stateful if x not in own and x not in REWARDS]:
-                raise DataError(f"The agent observes {listing(unknown)}: pass it in rewards=[...].")
-            task = Task(
-                len(saved["tickers"]),
-                settings["periods_per_year"],
-                [own.get(name, name) for name in stateful] or ["log_return"],
-                *(settings[name] for name in ("window", "short", "discrete", "delay")),
-            )
-            layers = [np.asarray(x) for name, x in saved.items() if name.startswith("layer_")]
-            return cls(
-                saved["tickers"],
-                task,
-                Scaler(*saved["scaler"].to_numpy().T),
-                Network(layers, task.discrete),
-                saved["features"],
-                {name: (first, last) for name, first, last in saved["periods"].itertuples()},
-                settings,
-                saved["history"],
-                saved["notes"],
-            )
+    @classmethod
+    def from_front(
+        cls, front: Front, row: pd.Series | Hashable, rewards: Iterable[Reward] = ()
+    ) -> Self:
+        """The agent of one row of `mofin.rl.frontier`: `front.choose()`, or the row's label."""
+        if "agents" not in front.attachments:
+            raise DataError(f"This front holds {front.kind}s, and no agents.")
+        label: Any = row.name if isinstance(row, pd.Series) else row
+        if label not in front.solutions.index:
+            raise ValueError(f"The front has no row {label!r}. Pass one that front.choose() gave.")
+        saved = front.attachments["agents"][front.details.loc[label, "training"]]
+        agent = cls._from_data(saved | {"features": front.attachments["features"]}, rewards)
+        shares = front.solutions.loc[label].tolist()
+        return agent if agent.family is None else agent.with_preference(shares)
 
-        loaded: Self = _FORMAT.load(folder, build)
-        return loaded
+    @classmethod
+    def _from_data(cls, saved: dict[str, Any], rewards: Iterable[Reward]) -> Self:
+        own, settings = {reward.name: reward for reward in rewards}, saved["settings"]
+        # Only rewards with a state reach the observation, so only they are needed to act.
+        if unknown := [x for x in saved["stateful"] if x not in own and x not in REWARDS]:
+            raise DataError(f"The agent observes {listing(unknown)}: pass it in rewards=[...].")
+        task = Task(
+            len(saved["tickers"]),
+            settings["periods_per_year"],
+            [own.get(name, name) for name in saved["stateful"]] or ["log_return"],
+            *(settings[name] for name in ("window", "short", "discrete", "delay")),
+        )
+
+        def numbered(prefix: str) -> dict[int, np.ndarray]:
+            names = [name for name in saved if name.startswith(prefix)]
+            return {int(name.removeprefix(prefix)): np.asarray(saved[name]) for name in names}
+
+        memory = np.asarray(saved["memory"]) if "memory" in saved else None
+        network, family = Network([*numbered("layer_").values()], task.discrete, memory), None
+        if "embedding" in saved:
+            gate = np.ravel(saved["gate"]) if "gate" in saved else None
+            family = Family(network, np.asarray(saved["embedding"]), numbered("shift_"), gate)
+        return cls(
+            saved["tickers"],
+            task,
+            Scaler(*saved["scaler"].to_numpy().T),
+            network if family is None else family.at(condition_of(settings)),
+            saved["features"],
+            {name: (first, last) for name, first, last in saved["periods"].itertuples()},
+            settings,
+            saved["history"],
+            saved["notes"],
+            family,
+        )
 
     def __repr__(self) -> str:
         return f"Agent({self.describe()}; learnt until {date_label(self.periods['validation'][1])})"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import pandas as pd
@@ -11,13 +12,14 @@ from mofin.core import checks
 from mofin.core.errors import DataError
 from mofin.market import Market
 from mofin.rl import learner
+from mofin.rl.environments import TradingVectorEnv
 from mofin.rl.episodes import Episodes
 from mofin.rl.judging import accounts_for
 from mofin.rl.ppo import BalancedPPO
 from mofin.rl.rewards import RewardLike
 from mofin.rl.task import Scaler, Task, inputs_of
 
-_FEWEST_BARS = 30
+FEWEST_BARS = 30
 _EPISODE_BARS = 252
 
 
@@ -25,6 +27,7 @@ _EPISODE_BARS = 252
 class Course:
     """Training and validation bars, scaled by the first. The test bars are not here."""
 
+    market: Market
     training: Market
     task: Task
     costs: Costs
@@ -32,7 +35,6 @@ class Course:
     features: pd.DataFrame | None
     flat_at_close: bool
     periods: dict[str, tuple[pd.Timestamp, pd.Timestamp]]
-    stretches: dict[str, Episodes]
 
     @classmethod
     def of(
@@ -48,10 +50,10 @@ class Course:
         """Split a market in time order."""
         validated = len(market) - round(test * len(market))
         trained = validated - round(checks.positive("validation", validation, 0.9) * len(market))
-        if min(trained - task.window, validated - trained) < _FEWEST_BARS:
+        if min(trained - task.window, validated - trained) < FEWEST_BARS:
             raise DataError(
                 f"{market} leaves {max(trained - task.window, 0):,} bars to train on and "
-                f"{validated - trained:,} to validate on. Each needs at least {_FEWEST_BARS}."
+                f"{validated - trained:,} to validate on. Each needs at least {FEWEST_BARS}."
             )
         edges = {
             "training": (0, trained),
@@ -65,32 +67,29 @@ class Course:
         scaler = Scaler(
             *(x[-1] for x in Scaler.running(inputs_of(training, features), task.assets))
         )
-        stretches = {
-            name: Episodes(
-                bars, task, accounts_for(len(bars)), costs, features, scaler, flat_at_close
-            )
-            for name, bars in (
-                ("training", training),
-                ("validation", market.bars(trained - task.window - 1, validated)),
-            )
-        }
-        return cls(training, task, costs, scaler, features, flat_at_close, periods, stretches)
+        seen = market.bars(0, validated)
+        return cls(seen, training, task, costs, scaler, features, flat_at_close, periods)
 
-    def learner(
-        self,
-        objectives: Iterable[RewardLike],
-        seed: int,
-        stake: float = 1,
-        base: float = 0,
-        **options: Any,
-    ) -> BalancedPPO:
-        """A new model on the training bars, which acts as `StakedEnv` describes."""
+    @cached_property
+    def stretches(self) -> dict[str, Episodes]:
+        """Accounts that share out the "training" and the "validation" bars."""
+        validation = self.market.bars(len(self.training) - self.task.window - 1, None)
+        rules = self.costs, self.features, self.scaler, self.flat_at_close
+        return {
+            name: Episodes(bars, self.task, accounts_for(len(bars)), *rules)
+            for name, bars in (("training", self.training), ("validation", validation))
+        }
+
+    def env(
+        self, objectives: Iterable[RewardLike], accounts: int, stake: float = 1, base: float = 0
+    ) -> TradingVectorEnv:
+        """Accounts that play short episodes of the training bars."""
         task = self.task
-        env = learner.StakedEnv(
+        return learner.StakedEnv(
             stake,
             base,
             self.training,
-            learner.ACCOUNTS,
+            accounts,
             objectives,
             task.window,
             short=task.short,
@@ -102,4 +101,15 @@ class Course:
             episode_bars=min(_EPISODE_BARS, (len(self.training) - task.window) // 4),
             scaler=self.scaler,
         )
-        return learner.new_learner(env, not (task.delay or self.costs.rate), seed, **options)
+
+    def learner(
+        self,
+        objectives: Iterable[RewardLike],
+        seed: int,
+        stake: float = 1,
+        base: float = 0,
+        **options: Any,
+    ) -> BalancedPPO:
+        """A new PPO on the training bars, which acts as `StakedEnv` describes."""
+        env = self.env(objectives, learner.ACCOUNTS, stake, base)
+        return learner.new_learner(env, not (self.task.delay or self.costs.rate), seed, **options)

@@ -66,7 +66,11 @@ class Episodes:
 
     def step(self, actions: Any) -> tuple[Floats, Mask, Mask]:
         """Act at each account's bar and move to the next. Give rewards, ruin and who has ended."""
-        due, task, books = self.task.weights(actions), self.task, self._books
+        return self.step_to(self.task.weights(actions))
+
+    def step_to(self, due: Floats) -> tuple[Floats, Mask, Mask]:
+        """The same for any target weights. `latest` is then what the rewards were told."""
+        task, books = self.task, self._books
         if len(due) != len(self.bars):
             raise ValueError(f"Expected {len(self.bars)} action(s) for {task.assets} asset(s).")
         if task.pending:
@@ -80,7 +84,7 @@ class Episodes:
         )
         equity = books.account[:, ledger.EQUITY].copy()
         before = self.equity if self._solvent else np.where(self.equity > 0, self.equity, np.inf)
-        step = Step(
+        self.latest = Step(
             (equity - self.equity) / before,
             equity,
             books.account[:, ledger.TRADED] / before,
@@ -91,4 +95,4 @@ class Episodes:
         self.bars, self.equity, self.weights = bars, equity, weights
         ruined = equity <= 0
         self._solvent = not np.count_nonzero(ruined)  # or else a ruined account must earn nothing
-        return task.pay(step, self._state), ruined, (bars == self._ends) > ruined
+        return task.pay(self.latest, self._state), ruined, (bars == self._ends) > ruined

@@ -20,6 +20,11 @@ class Balanced(NamedTuple):
     gram: Floats
 
     @property
+    def shares(self) -> Floats:
+        """The weights, with sizes that sum to 1."""
+        return np.asarray(self.weights / (np.abs(self.weights).sum() or 1))
+
+    @property
     def conflict(self) -> float:
         """The least cosine between two gradients: −1 if some pull exactly against each other."""
         norms = np.sqrt(self.gram.diagonal())

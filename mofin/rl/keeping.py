@@ -1,79 +1,83 @@
 """Early stopping: judge each round's network, and keep the best on the validation bars."""
 
-from typing import Any
+from typing import NamedTuple
 
 import pandas as pd
 
-from mofin.core.arrays import Floats
 from mofin.rl.agent import Agent
-from mofin.rl.course import Course
-from mofin.rl.judging import judge
-from mofin.rl.network import Network
+from mofin.rl.method import Actor, Method
+from mofin.rl.network import Family
+from mofin.rl.preferences import condition_of
 from mofin.rl.results import IDLE_EXPOSURE
 
-_PATIENCE = 30  # rounds
 _CONSTANT = "The agent holds a constant mix: nothing that it learnt beat that on validation bars."
 _IDLE = (
     "The agent has learnt to do nothing: nothing that it tried beat cash on the validation bars."
 )
 
 
+class _Round(NamedTuple):
+    steps: int
+    actor: Actor
+    row: dict[str, float]
+    exposure: float
+
+    @property
+    def utility(self) -> float:
+        return self.row["validation utility"]
+
+
 class Keeper:
-    """Utility is `worth` times the mean rewards. Cash and a constant mix are candidates too."""
+    """The method's plain actors, such as cash, are candidates too, as the round of 0 steps."""
 
-    def __init__(
-        self, course: Course, worth: Floats, base: float, settings: dict[str, Any], notes: list[str]
-    ) -> None:
-        self._course, self._worth, self._settings, self._notes = course, worth, settings, notes
-        self._base = 1.0 if course.task.discrete else base
+    def __init__(self, method: Method) -> None:
+        self._method = method
         self.rounds: dict[int, dict[str, float]] = {}
-        self._candidates: dict[int, tuple[Network, float]] = {}
 
-    def consider(self, network: Network, steps: int, figures: dict[str, float]) -> bool:
-        """Record a round, and say whether its network is the best so far."""
-        if not self.rounds:
-            plain = [self._judged(network.scaled(0, weight), {}) for weight in (0, self._base)]
-            self._keep(0, *max(plain, key=lambda found: found[0]["validation utility"]))
-        shares = {
-            f"weight {name}": figures[f"weight_{name}"] for name in self._settings["objectives"]
-        }
-        self._keep(steps, *self._judged(network, shares | {"conflict": figures["conflict"]}))
-        return self._best() == steps
+    def consider(self, actor: Actor, steps: int, figures: dict[str, float]) -> bool:
+        """Record a round, and say whether there is a new best."""
+        if is_first := not self.rounds:
+            plain = [self._judged(0, x, {}) for x in self._method.plain(actor)]
+            self._best = max(plain, key=lambda found: found.utility)
+            self.rounds[0] = self._best.row
+        latest = self._judged(steps, actor, figures)
+        self.rounds[steps] = latest.row
+        if latest.utility > self._best.utility:
+            self._best = latest
+        return is_first or self._best is latest
 
     @property
     def stalled(self) -> bool:
         """Whether it is long since a round beat the earlier rounds."""
         utilities = [row["validation utility"] for steps, row in self.rounds.items() if steps]
-        return len(utilities) - 1 - utilities.index(max(utilities)) >= _PATIENCE
+        since = len(utilities) - 1 - utilities.index(max(utilities)) if utilities else 0
+        return since >= self._method.patience
 
     def agent(self) -> Agent:
         """The best so far."""
-        course, (network, exposure) = self._course, self._candidates[self._best()]
+        course, brief, (steps, actor, _, exposure) = (
+            self._method.course,
+            self._method.brief,
+            self._best,
+        )
+        idle = exposure < IDLE_EXPOSURE and not brief.conditioned
         return Agent(
             course.training.tickers,
             course.task,
             course.scaler,
-            network,
+            actor.at(condition_of(brief.settings)) if isinstance(actor, Family) else actor,
             course.features,
             course.periods,
-            self._settings,
+            brief.settings,
             pd.DataFrame.from_dict(self.rounds, orient="index").sort_index().rename_axis("steps"),
-            self._notes
-            + ([_IDLE] if exposure < IDLE_EXPOSURE else [_CONSTANT] * (not self._best())),
+            brief.notes + ([_IDLE] if idle or not exposure else [_CONSTANT] * (not steps)),
+            actor if isinstance(actor, Family) else None,
         )
 
-    def _best(self) -> int:
-        return max(self.rounds, key=lambda steps: self.rounds[steps]["validation utility"])
-
-    def _keep(self, steps: int, row: dict[str, float], network: Network, exposure: float) -> None:
-        self.rounds[steps], self._candidates[steps] = row, (network, exposure)
-
-    def _judged(
-        self, network: Network, row: dict[str, float]
-    ) -> tuple[dict[str, float], Network, float]:
-        for stretch, episodes in self._course.stretches.items():
-            means, exposure, _ = judge(episodes, network)
-            pairs = zip(self._settings["objectives"], means.tolist(), strict=True)
-            row |= {f"{stretch} {name}": mean for name, mean in pairs}
-            row[f"{stretch} utility"] = float(self._worth @ means)
-        return row, network, exposure
+    def _judged(self, steps: int, actor: Actor, figures: dict[str, float]) -> _Round:
+        row, names = dict(figures), self._method.brief.settings["objectives"]
+        for stretch in ("training", "validation"):
+            scores, utility, exposure = self._method.judge(actor, stretch)
+            row |= {f"{stretch} {x}": y for x, y in zip(names, scores.tolist(), strict=True)}
+            row[f"{stretch} utility"] = utility
+        return _Round(steps, actor, row, exposure)

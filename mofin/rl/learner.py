@@ -10,9 +10,11 @@ import torch
 from gymnasium.spaces import Box
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
+from threadpoolctl import threadpool_limits
 
 from mofin.rl.environments import TradingVectorEnv
 from mofin.rl.network import Network
+from mofin.rl.policies import as_layer
 from mofin.rl.ppo import BalancedPPO
 
 ACCOUNTS = 256
@@ -36,6 +38,11 @@ class StakedEnv(TradingVectorEnv):
         return super().step(actions if self.task.discrete else self._base + actions * self._stake)
 
 
+def learning_rate(left: float) -> float:
+    """With this share of the training left."""
+    return _LEARNING_RATE * max(left, 0.1)
+
+
 def new_learner(
     env: TradingVectorEnv, frictionless: bool, seed: int, **options: Any
 ) -> BalancedPPO:
@@ -48,7 +55,7 @@ def new_learner(
         "n_epochs": 1,
         "gamma": gamma,
         "gae_lambda": gae_lambda,
-        "learning_rate": lambda left: _LEARNING_RATE * max(left, 0.1),
+        "learning_rate": learning_rate,
         "policy_kwargs": {
             "net_arch": [32],
             # Exploring is trading: under costs, too much of it teaches to hold nothing.
@@ -86,8 +93,7 @@ def actor_of(model: BalancedPPO, discrete: bool) -> Network:
     """A copy of the actor as it is now."""
     modules = [*model.policy.mlp_extractor.policy_net, model.policy.action_net]
     linear = [module for module in modules if isinstance(module, torch.nn.Linear)]
-    layers = [torch.vstack([x.weight.T, x.bias]).detach().double().numpy() for x in linear]
-    return Network(layers, discrete)
+    return Network([as_layer(x.weight, x.bias) for x in linear], discrete)
 
 
 @contextmanager
@@ -96,7 +102,7 @@ def isolated() -> Iterator[None]:
     states, threads = (random.getstate(), np.random.get_state()), torch.get_num_threads()  # noqa: NPY002
     torch.set_num_threads(1)
     try:
-        with torch.random.fork_rng(devices=[]):
+        with torch.random.fork_rng(devices=[]), threadpool_limits(1):
             yield
     finally:
         torch.set_num_threads(threads)

@@ -73,7 +73,7 @@ class BalancedPPO(PPO):
             anchored,
         )
         self.achieved: list[Floats] = []  # the smoothed mean reward per step, after each rollout
-        self._units: Floats | None = None
+        self.critic_units: Floats | None = None
         self._episode_totals: Floats | None = None
         super().__init__(policy, env, rollout_buffer_class=VectorRolloutBuffer, **options)
 
@@ -144,7 +144,7 @@ class BalancedPPO(PPO):
         discrete = isinstance(self.action_space, spaces.Discrete)
         actions = batch.actions.long().flatten() if discrete else batch.actions
         values, log_probs, entropy = self.policy.evaluate_actions(batch.observations, actions)
-        advantages = batch.advantages * self._tensor(self._units / self.ranges).float()  # type: ignore[operator]
+        advantages = batch.advantages * self._tensor(self.critic_units / self.ranges).float()  # type: ignore[operator]
         if self.normalize_advantage and len(advantages) > 1:
             advantages = advantages - advantages.mean(dim=0)
             advantages = advantages / (
@@ -170,14 +170,13 @@ class BalancedPPO(PPO):
         )
         torch.nn.utils.clip_grad_norm_(self.policy.parameters(), self.max_grad_norm)
         self.policy.optimizer.step()
-        shares = balanced.weights / (np.abs(balanced.weights).sum() or 1)
         return {
             "policy_gradient_loss": float(self.preference @ [x.item() for x in surrogates]),
             "value_loss": value_loss.item(),
             "entropy_loss": entropy_loss.item(),
             "approx_kl": (ratio - 1 - change).mean().item(),
             "conflict": balanced.conflict,
-            **{f"weight_{name}": x for name, x in zip(self.reward_names, shares, strict=True)},
+            **{f"weight_{x}": y for x, y in zip(self.reward_names, balanced.shares, strict=True)},
         }
 
     def _in_critic_units(self, rewards: Floats) -> Floats:
@@ -187,10 +186,10 @@ class BalancedPPO(PPO):
         self.achieved.append(last + _SMOOTHING * (mean - last))
         for name, value in zip(self.reward_names, mean, strict=True):
             self.logger.record(f"rollout/reward_{name}", value)
-        if self._units is None:
+        if self.critic_units is None:
             size = np.maximum(size, np.abs(mean))
-            self._units = np.where(size > 0, size, self.ranges)
-        return np.asarray(rewards / self._units, dtype=np.float32)
+            self.critic_units = np.where(size > 0, size, self.ranges)
+        return np.asarray(rewards / self.critic_units, dtype=np.float32)
 
     def _shortfalls(self) -> Floats:
         """(ideal − achieved) / (ideal − worst), kept above zero."""

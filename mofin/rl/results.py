@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
 import pandas as pd
 
 from mofin.backtesting import Backtest
@@ -11,11 +10,13 @@ from mofin.backtesting.measures import UNITS
 from mofin.market.calendar import period_label
 from mofin.reporting import Block, Chart, Row, Table, series, style
 from mofin.reporting.numbers import table_of
+from mofin.rl.preferences import utility_of
 
 if TYPE_CHECKING:
     from mofin.rl.agent import Agent
 
 IDLE_EXPOSURE = 0.01
+_MEAN = "Mean reward a bar; higher is better."
 
 
 class AgentBacktest(Backtest):
@@ -31,21 +32,13 @@ class AgentBacktest(Backtest):
     ) -> Self:
         """A plain backtest, with the agent's past added."""
         whole = cls.like(result)
-        whole.records["history"] = history
+        whole.records["history"], whole.settings["method"] = history, trained["method"]
         del whole.facts["Fitted"]
         for name in ("training", "validation"):
             whole.facts[name.capitalize()] = period_label(pd.Index(periods[name]))
-        if any(trained[name] != whole.settings[name] for name in ("delay", "costs")):
-            whole.notes.append(
-                "The agent was trained with other costs or another delay than these."
-            )
         if abs(trained["periods_per_year"] / whole.settings["periods_per_year"] - 1) > 0.5:
             whole.notes.append("The agent was trained on bars of another length than these.")
-        exposure = ((whole.accounts["long"] + whole.accounts["short"]) / whole.equity).mean()
-        if exposure < IDLE_EXPOSURE:
-            whole.notes.append(
-                f"Here the agent does next to nothing: it invests {exposure:.2%} on average."
-            )
+        whole.notes += trading_cautions(whole, trained["costs"], trained["delay"])
         return whole
 
     def own_blocks(self) -> list[Block]:
@@ -76,30 +69,43 @@ class AgentBacktest(Backtest):
             stretches = {f"{stretch} {name}": stretch for stretch in ("training", "validation")}
             return chart(f"Learning: {name}", stretches, caption)
 
-        names = [
-            column.removeprefix("weight ")
-            for column in history.columns
-            if column.startswith("weight ")
-        ]
+        names = [x.removeprefix("training ") for x in history.columns if x.startswith("training ")]
+        names.remove("utility")
+        scale = (
+            "Its value on all of the bars." if self.settings.get("method") == "direct" else _MEAN
+        )
         charts = [
             curve(
-                "utility",
-                "Rewards over ranges, mixed by preference. The dotted line is the agent kept.",
+                "utility", "The objectives, mixed by preference. The dotted line is the agent kept."
             ),
-            *(curve(name, "Mean reward a bar; higher is better.") for name in names),
-            chart(
-                "Balancer's weights",
-                {f"weight {x}": x for x in names},
-                "Each gradient's share of the update.",
-            ),
-            chart(
-                "Conflict between gradients",
-                {"conflict": "cosine"},
-                "The least cosine: −1 is opposite, 1 alike.",
-            ),
+            *(curve(name, scale) for name in names),
         ]
+        if "conflict" in history:
+            charts += [
+                chart(
+                    "Balancer's weights",
+                    {f"weight {x}": x for x in names},
+                    "Each gradient's share of the update.",
+                ),
+                chart(
+                    "Conflict between gradients",
+                    {"conflict": "cosine"},
+                    "The least cosine: −1 is opposite, 1 alike.",
+                ),
+            ]
         seeds = [seeds_table(self.records["seeds"])] if "seeds" in self.records else []
         return [*seeds, *(Row(charts[i : i + 2]) for i in range(0, len(charts), 2))]
+
+
+def trading_cautions(result: Backtest, costs: dict[str, float], delay: int) -> list[str]:
+    """What to know of a backtest of agents that were trained under these rules."""
+    notes = []
+    if (costs, delay) != (result.settings["costs"], result.settings["delay"]):
+        notes.append("The agent was trained with other costs or another delay than these.")
+    exposure = ((result.accounts["long"] + result.accounts["short"]) / result.equity).mean()
+    if exposure < IDLE_EXPOSURE:
+        notes.append(f"Here the agent does next to nothing: it invests {exposure:.2%} on average.")
+    return notes
 
 
 def best_of_seeds(
@@ -108,13 +114,11 @@ def best_of_seeds(
     """The best agent on validation bars, and its backtest, which records how all of them did."""
     # Each run measured its own ranges, so all are judged by the first's.
     first = agents[0].settings
-    worth = np.divide(first["preference"], first["ranges"])
     rows = []
     for agent, result in zip(agents, results, strict=True):
         kept = agent.history.iloc[int(agent.history["validation utility"].argmax())]
-        utility = float(
-            worth @ kept[[f"validation {name}" for name in first["objectives"]]].to_numpy(float)
-        )
+        scores = kept[[f"validation {name}" for name in first["objectives"]]].to_numpy(float)
+        utility = utility_of(scores, first)
         summary = result.summary()
         tested = summary[summary.index.isin(["cagr", "sharpe", "turnover", *first["scored_by"]])]
         rows.append(

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from mofin.backtesting.costs import DEFAULT_COSTS
 from mofin.core import checks
 from mofin.core.arrays import Floats, Indices
 from mofin.core.errors import DataError
@@ -75,6 +76,7 @@ class Task:
             discrete,
         )
         self.delay = checks.whole_number("delay", delay, 0)
+        self.patience = DEFAULT_COSTS.terms(periods_per_year).patience
         self.pending = max(self.delay - 1, 0)
         self.positions = np.array([0.0, 1.0, -1.0][: 2 + short])
         self._scale = _TYPICAL_VOLATILITY / periods_per_year**0.5
@@ -120,6 +122,26 @@ class Task:
     ) -> Floats:
         """What accounts see at these rows of the scaled inputs."""
         return observations(scaled, self.window, bars, weights, pending, state)
+
+    def view(self, scaled: Floats, bars: Indices) -> Floats:
+        """The part of those observations that is the market's, and the same for any account."""
+        cash, none = np.zeros((len(bars), self.assets)), np.zeros((0, len(bars), self.assets))
+        return self.observe(scaled, bars, cash, none, np.zeros((0, len(bars))))[:, : -self.assets]
+
+
+def nearest_weights(outputs: Any, short: bool) -> Any:
+    """The nearest weights whose sizes sum to at most 1, in arrays or tensors with assets on axis 1.
+
+    Unlike scaling down, this drops the weakest positions first, as the best use of a budget does.
+    """
+    sides = 1 - 2 * (outputs < 0) if short else 1  # not abs, which has no slope at 0
+    sizes = outputs * sides
+    held, count = sizes >= 0, -1
+    while count != (count := int(held.sum())):
+        excess = (sizes * held).sum(1, keepdims=True) - 1
+        cut = (excess / held.sum(1, keepdims=True).clip(min=1)).clip(min=0)
+        held = held & (sizes >= cut)
+    return (sizes - cut) * held * sides
 
 
 def log_returns(prices: Floats) -> Floats:

@@ -13,27 +13,42 @@ from mofin.core.files import PathLike
 from mofin.core.parallel import progress_bar
 from mofin.market import Market, MarketLike, as_market
 from mofin.market.gaps import TOLERATED_LOSS, shared_returns
-from mofin.rl import learner
+from mofin.objectives import ObjectiveLike
 from mofin.rl.agent import Agent
 from mofin.rl.course import Course
+from mofin.rl.direct import DirectMethod
 from mofin.rl.environments import DEFAULT_REWARDS
 from mofin.rl.keeping import Keeper
-from mofin.rl.pilot import survey
+from mofin.rl.learner import isolated
+from mofin.rl.method import Brief, Learner, Method
+from mofin.rl.population import Population
 from mofin.rl.preferences import Preference, shares_of
-from mofin.rl.rewards import RewardLike
+from mofin.rl.rewards import RewardLike, resolve
+from mofin.rl.scoring import account_objectives
+from mofin.rl.surrogate import SurrogateMethod
 from mofin.rl.task import Task, checked_features
+from mofin.rl.valuing import ValueMethod
 
-METHODS = ("ppo",)
-_PILOT_SHARE = 0.15
+METHODS: dict[str, type[Method]] = {
+    "ppo": SurrogateMethod,
+    "direct": DirectMethod,
+    "dqn": ValueMethod,
+}
+NETWORKS = ("mlp", "lstm", "autoencoder")
+Objectives = RewardLike | ObjectiveLike | Iterable[RewardLike | ObjectiveLike]
+_POPULATION = "population"
 
 
 def train(
     market: MarketLike,
-    objectives: RewardLike | Iterable[RewardLike] = DEFAULT_REWARDS,
+    objectives: Objectives = DEFAULT_REWARDS,
     *,
     method: str = "ppo",
+    network: str = "mlp",
     balance: str | balancing.Balancer = "cagrad",
+    population: int = 6,
     preference: Preference = None,
+    conditioned: bool = False,
     anchored: bool = True,
     short: bool = False,
     discrete: bool = False,
@@ -44,7 +59,7 @@ def train(
     flat_at_close: bool = False,
     validation: float = 0.2,
     test: float = 0.2,
-    steps: int = 500_000,
+    steps: int | None = None,
     seed: int = 0,
     checkpoint: PathLike | None = None,
     progress: bool = False,
@@ -54,28 +69,44 @@ def train(
     Ctrl-C ends training, and returns the best agent so far.
 
     Args:
-        market, objectives, short, discrete, costs, delay, window, features, flat_at_close: As in
-            `TradingEnv`.
-        method: "ppo".
-        balance: A balancer, or its name.
-        preference: Shares by name or in order; equal unless given. The agent maximises
-            Σ share·reward/range, where an objective's range is how far it moves between holding
-            cash and seeking return alone. So the units of the rewards do not matter.
+        market, short, discrete, costs, delay, window, features, flat_at_close: As in `TradingEnv`.
+        objectives: Rewards; or for "direct", a frontier's objectives and "turnover".
+        method: "ppo"; "direct", which backpropagates through the ledger; or "dqn", for one asset.
+        network: For "direct": "mlp", or an LSTM on dense ("lstm") or "autoencoder" features.
+        balance: A balancer or its name, or "population" to search for fixed weights.
+        population: How many learners that search has. Each takes `steps`.
+        preference: Shares by name or in order; equal unless given. Each objective is measured by
+            its range on the training bars, so its unit does not matter.
+        conditioned: Train one network for all preferences, for `Agent.with_preference`.
         anchored: Follow the preference, nudged by the balancer. Otherwise follow only the balancer.
         validation, test: The fractions of the bars kept for each.
-        steps: The most steps of the environment to learn from.
+        steps: The most bars to learn from, counting repeats. Each method has its own default.
         seed: The same seed gives the same agent.
         checkpoint: A folder to save the best agent in, whenever it improves.
         progress: Show a bar on stderr.
     """
-    checks.one_of("method", method, METHODS)
-    steps, seed = checks.whole_number("steps", steps, 1), checks.whole_number("seed", seed, 0)
-    market, notes = _common_history(as_market(market), checks.number("test", test, 0, 0.9))
-    task = Task(
-        len(market.tickers), market.periods_per_year, objectives, window, short, discrete, delay
+    aims, searches = objectives_for(method, objectives), balance == _POPULATION
+    _check_together(
+        method, checks.one_of("network", network, NETWORKS), searches, conditioned, discrete
     )
-    names, balancer = [reward.name for reward in task.rewards], balancing.get(balance, seed=seed)
+    steps = (
+        METHODS[method].default_steps * (1 if network == "mlp" else 4) if steps is None else steps
+    )
+    steps, seed = checks.whole_number("steps", steps, 1), checks.whole_number("seed", seed, 0)
+    population = checks.whole_number("population", population, 2, 100)
+    balancer = balancing.get("fixed" if searches else balance, seed=seed)
+    names = [aim.name for aim in aims]
     shares = shares_of(preference, names)
+    market, notes = common_history(as_market(market), checks.number("test", test, 0, 0.9))
+    task = Task(
+        len(market.tickers),
+        market.periods_per_year,
+        "log_return" if method == "direct" else aims,
+        window,
+        short,
+        discrete or method == "dqn",
+        delay,
+    )
     course = Course.of(
         market,
         task,
@@ -87,10 +118,11 @@ def train(
     )
     settings: dict[str, Any] = {
         "objectives": names,
-        "scored_by": [reward.scored_by for reward in task.rewards],
+        "scored_by": [getattr(aim, "scored_by", aim.name) for aim in aims],
         "preference": shares.tolist(),
         "method": method,
-        "balance": balancer.name,
+        "network": network,
+        "balance": _POPULATION if searches else balancer.name,
         "anchored": anchored,
         "costs": asdict(costs),
         "flat_at_close": flat_at_close,
@@ -100,53 +132,63 @@ def train(
             for name in ("periods_per_year", "window", "short", "discrete", "delay")
         },
     }
-    with learner.isolated(), progress_bar("Training" if progress else None, steps) as advance:
-        ranges, ideal, stake, base, unmoved = survey(
-            course, shares, round(_PILOT_SHARE * steps), seed
-        )
-        notes += [
-            f"Seeking return did not move {name}, so its range is a guess." for name in unmoved
-        ]
-        settings["ranges"] = ranges.tolist()
-        model = course.learner(
-            task.rewards,
-            seed,
-            stake,
-            base,
-            balance=balancer,
-            preference=shares,
-            ranges=ranges,
-            ideal=ideal,
-            anchored=anchored,
-        )
-        keeper = Keeper(course, shares / ranges, base, settings, notes)
+    brief = Brief(aims, shares, conditioned, anchored, network, steps, seed, settings, notes)
+    with isolated():
+        way = METHODS[method](course, brief)
+        learner = Population(way, population) if searches else way.learner(balancer, seed)
+        return _taught(learner, Keeper(way), brief, checkpoint, progress)
 
-        def after_round() -> bool:
-            advance(model.num_timesteps)
-            network = learner.actor_of(model, discrete).scaled(stake, base)
-            is_first = not keeper.rounds
-            if (
-                keeper.consider(network, model.num_timesteps, model.figures) or is_first
-            ) and checkpoint:
-                keeper.agent().save(checkpoint)
-            return not keeper.stalled
 
-        try:
-            learner.learn(model, steps, after_round)
-        except KeyboardInterrupt:
-            if not keeper.rounds:
-                raise
-            settings["interrupted"] = True
-            notes.append(
-                f"Training was interrupted after {model.num_timesteps:,} of {steps:,} steps."
-            )
+def objectives_for(method: str, objectives: Any) -> list[Any]:
+    """Resolve the objectives or the rewards that a method learns from."""
+    is_direct = checks.one_of("method", method, METHODS) == "direct"
+    return list(account_objectives(objectives) if is_direct else resolve(objectives))
+
+
+def _check_together(
+    method: str, network: str, searches: bool, conditioned: bool, discrete: bool
+) -> None:
+    if network != "mlp" and method != "direct":
+        raise ValueError(f'The network "{network}" needs method="direct".')
+    if discrete and method == "direct":
+        raise ValueError('Discrete positions have no gradient: use method="dqn" or method="ppo".')
+    if conditioned and method == "ppo":
+        raise ValueError('One network for all preferences needs method="direct" or method="dqn".')
+    if searches and (conditioned or method == "dqn"):
+        raise ValueError(
+            "A population searches for the weights that suit one preference, and this network "
+            "would serve them all."
+        )
+
+
+def _taught(
+    learner: Learner | Population,
+    keeper: Keeper,
+    brief: Brief,
+    checkpoint: PathLike | None,
+    progress: bool,
+) -> Agent:
+    try:
+        with progress_bar("Training" if progress else None, brief.steps) as advance:
+            while learner.steps < brief.steps and not keeper.stalled:
+                figures = learner.advance()
+                if keeper.consider(learner.actor(), learner.steps, figures) and checkpoint:
+                    keeper.agent().save(checkpoint)
+                advance(learner.steps)
+    except KeyboardInterrupt:
+        if not keeper.rounds:
+            raise
+        brief.settings["interrupted"] = True
+        brief.notes.append(
+            f"Training was interrupted after {learner.steps:,} of {brief.steps:,} steps."
+        )
     agent = keeper.agent()
     if checkpoint:
         agent.save(checkpoint)
     return agent
 
 
-def _common_history(market: Market, test: float) -> tuple[Market, list[str]]:
+def common_history(market: Market, test: float) -> tuple[Market, list[str]]:
     """The usual rule on short histories, judged without the test bars."""
     seen = market.bars(0, len(market) - round(test * len(market)))
     shared = shared_returns(seen.close, market.missing)

@@ -45,6 +45,37 @@ def test_of_several_seeds_the_best_on_validation_is_kept(run, market):
     assert mofin.rl.Agent.load("agent").settings["seed"] == best["seed"]
 
 
+def test_a_frontier_is_drawn_beside_static_portfolios_and_gives_back_its_agents(run, market):
+    command = "train prices.csv --frontier --short --steps 40000 --points 5 --risk-free 1%"
+    document = json.loads(run(f"{command} --seeds 2 --choose log_return --out front --json"))
+    front = mofin.Front.load("front")
+    assert len(front.holdout_others["static portfolios"]) >= 1
+    assert len(document["seeds"]) == 5
+    for flags, rule in (("", "log_return"), ("--choose knee", "knee")):
+        summary = json.loads(run(f"evaluate front prices.csv {flags} --json"))["summary"]
+        expected = front.holdout.loc[front.choose(rule).name, "log_return"]
+        assert summary["log_return"] == pytest.approx(expected)
+    assert "direct mlp" in run("orders front prices.csv --cash 100000")
+    assert "need --frontier" in run("train prices.csv --points 5", status=2)
+
+
+def test_a_conditioned_agent_takes_its_preference_when_it_is_used(run, market):
+    run("train prices.csv --method direct --conditioned --short --steps 40000 --out agent")
+    bold, careful = (
+        json.loads(run(f"evaluate agent prices.csv --prefer variance={x} --json"))["summary"]
+        for x in (0.1, 0.9)
+    )
+    assert 0 < careful["volatility"] < bold["volatility"] / 2
+
+
+def test_a_retraining_run_gives_orders(run, market):
+    run("train prices.csv --retrain 200 --lookback 300 --short --steps 40000 --out walk")
+    orders = json.loads(run("orders walk prices.csv --cash 100000 --json"))["orders"]
+    strategy = mofin.rl.Retrain(every=200, lookback=300, short=True, steps=40_000)
+    expected = mofin.orders(market.close, strategy, cash=1e5)["shares"].to_dict()
+    assert {order["ticker"]: order["shares"] for order in orders} == expected != {}
+
+
 def test_without_the_extra_there_is_a_one_line_hint():
     code = "import sys; sys.modules['torch'] = None; from mofin.cli import main; main()"
     done = subprocess.run(

@@ -5,7 +5,15 @@ import mofin
 from mofin.balancing import BALANCERS
 from mofin.market.synthetic import autoregressive, trending
 from mofin.rl import Reward, train
-from tests.rl.learning import best_sharpe, share_and_volatility, trained
+from tests.rl.learning import (
+    FREE,
+    agents_of,
+    best_sharpe,
+    share_and_volatility,
+    share_of_known_front,
+    sharpe_at_lag,
+    trained,
+)
 
 
 def test_the_known_best_is_near_its_closed_form():
@@ -66,3 +74,35 @@ def test_the_units_of_a_reward_do_not_matter():
         for unit in (1, 2.0**30)
     ]
     np.testing.assert_allclose(*utilities, rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(x, marks=pytest.mark.slow) for x in range(1, 5))]
+)
+def test_direct_learns_and_one_training_spans_the_known_front(seed):
+    assert share_and_volatility(trained(seed, method="direct"))[0] >= 0.85
+    front = mofin.rl.frontier(autoregressive(seed=seed), short=True, seed=seed, **FREE)
+    assert 0.9 <= share_of_known_front(agents_of(front)) <= 1
+
+
+@pytest.mark.slow
+def test_an_lstm_finds_a_signal_beyond_the_window():
+    blind, *remembering = (sharpe_at_lag(network) for network in ("mlp", "lstm", "autoencoder"))
+    assert not blind > 0.5
+    assert min(remembering) > 2.5
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("method", ["ppo", "direct", "dqn"])
+@pytest.mark.parametrize("file", ["ohlcv/AAPL.csv", "btcusdt_1h.csv", "future_1min.csv.gz"])
+def test_every_method_runs_on_real_bars(test_data, file, method, tmp_path):
+    market = mofin.load(next(test_data.glob(f"{file}*")))
+    agent = train(market, method=method, short=True, steps=60_000, costs=mofin.Costs.none())
+    agent.save(tmp_path)
+    market = market.between(
+        None, market.dates[market.dates.get_loc(agent.periods["test"][0]) + 300]
+    )
+    weights = agent.test(market).weights
+    assert np.isfinite(agent.history.filter(like="utility")).all(axis=None)
+    assert mofin.rl.Agent.load(tmp_path).test(market).weights.equals(weights)
+    assert mofin.check_lookahead(market, agent, cuts=1, start=agent.periods["test"][0])

@@ -1,0 +1,1 @@
+"""Jobs that join several of portfolios, pairs, agents, tuning and bandits."""
