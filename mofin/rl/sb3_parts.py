@@ -84,7 +84,7 @@ class ListedEnvs(DummyVecEnv):
         super().__init__([lambda env=env: env for env in envs])  # type: ignore[misc]
         self.reward_names = reward_names(envs[0])
         if any(is_wrapped(env, Scalarised) for env in envs):
-            raise TypeError("BalancedPPO needs the vector of rewards: leave out Scalarised.")
+            raise TypeError("This needs the vector of rewards: leave out Scalarised.")
         self.buf_rews = np.zeros((len(envs), len(self.reward_names)), np.float32)
 
 
