@@ -11,7 +11,12 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from mofin.core import checks
 from mofin.core.arrays import Floats
-from mofin.rl.dqn_parts import ConditionedPolicy, ConditionedQNetwork, VectorReplayBuffer
+from mofin.rl.dqn_parts import (
+    Categories,
+    ConditionedPolicy,
+    ConditionedQNetwork,
+    VectorReplayBuffer,
+)
 from mofin.rl.preferences import DISCOUNTS, Preference, checked_ranges, shares_of
 from mofin.rl.sb3_parts import as_vec_env
 
@@ -76,6 +81,9 @@ class ConditionedDQN(DQN):
                 "usual": [*self.preference.tolist(), gamma],
                 "discounts": self.discounts,
             }
+            if Categories.suits(env.observation_space):
+                own = options.get("policy_kwargs") or {}
+                options["policy_kwargs"] = {"features_extractor_class": Categories} | own
             for name, ours in (
                 ("policy_kwargs", {"conditioning": conditioning}),
                 ("replay_buffer_kwargs", {"objectives": count}),

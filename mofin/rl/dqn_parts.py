@@ -7,12 +7,14 @@ import numpy as np
 import torch
 from gymnasium import spaces
 from stable_baselines3.common.buffers import ReplayBuffer
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.type_aliases import ReplayBufferSamples
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
 from mofin.rl.network import Family, Network
 from mofin.rl.policies import as_layer
 
+_MOST_CATEGORIES = 200
 _LEAST_SPREAD = 1e-6  # below this a feature is constant, but for rounding
 
 
@@ -26,6 +28,25 @@ class VectorReplayBuffer(ReplayBuffer):
     def _get_samples(self, batch_inds: np.ndarray, env: Any = None) -> ReplayBufferSamples:
         flat = super()._get_samples(batch_inds)
         return flat._replace(rewards=flat.rewards.view(len(batch_inds), -1))
+
+
+class Categories(BaseFeaturesExtractor):
+    """Small whole numbers, such as places on a grid, as one-hot: values jump from one to the next."""
+
+    @staticmethod
+    def suits(space: spaces.Space[Any]) -> bool:
+        """Whether that is what a space holds."""
+        whole = isinstance(space, spaces.Box) and np.issubdtype(space.dtype, np.integer)
+        return whole and np.subtract(space.high, space.low, dtype=float).sum() <= _MOST_CATEGORIES  # type: ignore[attr-defined]
+
+    def __init__(self, space: spaces.Box) -> None:
+        counts = np.subtract(space.high, space.low, dtype=int).ravel() + 1
+        super().__init__(space, int(counts.sum()))
+        self.register_buffer("offsets", torch.tensor(counts.cumsum() - counts - space.low.ravel()))
+
+    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        places = observations.flatten(1).long() + self.get_buffer("offsets")
+        return observations.new_zeros(len(places), self.features_dim).scatter_(1, places, 1)
 
 
 class ConditionedQNetwork(QNetwork):
@@ -74,7 +95,8 @@ class ConditionedQNetwork(QNetwork):
     @torch.no_grad()
     def measure(self, sample: ReplayBufferSamples) -> None:
         """Fix the scales of the features and the rewards, once, before learning."""
-        if isinstance(self.observation_space, spaces.Box):  # the others are one-hot
+        is_one_hot = isinstance(self.features_extractor, Categories)
+        if isinstance(self.observation_space, spaces.Box) and not is_one_hot:
             features = self.extract_features(sample.observations, self.features_extractor)
             spread, centre = torch.std_mean(features, dim=0)
             self.centre[: len(centre)] = centre

@@ -9,7 +9,9 @@ from mofin.core.arrays import Floats
 from mofin.rl import learner
 from mofin.rl.course import Course
 from mofin.rl.judging import Outcome, judge
+from mofin.rl.method import Brief
 
+_PILOT_SHARE = 0.15
 _OVERSHOOT = 1.5
 _SIZES = (1, 1 / 2, 1 / 4, 1 / 8, 1 / 16)
 
@@ -22,6 +24,16 @@ class Scales(NamedTuple):
     stake: float
     base: float  # the best constant weight in every asset
     unmoved: list[str]  # rewards with no range to measure
+
+
+def surveyed(course: Course, brief: Brief) -> Scales:
+    """Survey for one training, and record the ranges in its settings."""
+    scales = survey(course, brief.shares, round(_PILOT_SHARE * brief.steps), brief.seed)
+    brief.settings["ranges"] = scales.ranges.tolist()
+    brief.notes.extend(
+        f"Seeking return did not move {name}, so its range is a guess." for name in scales.unmoved
+    )
+    return scales
 
 
 def survey(course: Course, shares: Floats, steps: int, seed: int) -> Scales:

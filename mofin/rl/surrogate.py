@@ -10,10 +10,8 @@ from mofin.rl.course import Course
 from mofin.rl.judging import judge
 from mofin.rl.method import Actor, Brief, Method, Verdict
 from mofin.rl.network import Network
-from mofin.rl.pilot import survey
+from mofin.rl.pilot import surveyed
 from mofin.rl.preferences import utility_of
-
-_PILOT_SHARE = 0.15
 
 
 class SurrogateMethod(Method):
@@ -23,12 +21,7 @@ class SurrogateMethod(Method):
 
     def __init__(self, course: Course, brief: Brief) -> None:
         super().__init__(course, brief)
-        self.scales = survey(course, brief.shares, round(_PILOT_SHARE * brief.steps), brief.seed)
-        brief.settings["ranges"] = self.scales.ranges.tolist()
-        brief.notes.extend(
-            f"Seeking return did not move {name}, so its range is a guess."
-            for name in self.scales.unmoved
-        )
+        self.scales = surveyed(course, brief)
 
     def learner(self, balancer: Balancer, seed: int) -> "_Learner":
         return _Learner(self, balancer, seed)

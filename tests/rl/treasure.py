@@ -1,6 +1,5 @@
 """How near a ConditionedDQN comes to the known best on MO-Gymnasium's deep-sea treasure."""
 
-import gymnasium as gym
 import mo_gymnasium
 import numpy as np
 
@@ -11,9 +10,7 @@ WEIGHTS = [np.array([x, 1 - x]) for x in np.linspace(0, 1, 101)]
 
 
 def sea():
-    """With the submarine's row and column as categories, since the sea bed is all cliffs."""
-    env = mo_gymnasium.make("deep-sea-treasure-v0")
-    return gym.wrappers.TransformObservation(env, np.asarray, gym.spaces.MultiDiscrete([11, 11]))
+    return mo_gymnasium.make("deep-sea-treasure-v0")
 
 
 def best_utility(discount):
