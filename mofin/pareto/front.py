@@ -1,7 +1,8 @@
 """The Front: the result of every search."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mofin.core import checks, store
+from mofin.core.errors import DataError
 from mofin.core.files import PathLike, write_files
 from mofin.core.text import counted, listing
 from mofin.pareto import indicators
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 _FORMAT = store.Format("front", version=1)
+_HELD = 5e-5  # rounds to 0.01%
 
 
 @dataclass(eq=False, repr=False)
@@ -44,6 +47,7 @@ class Front:
         kind: What one solution is called.
         facts: How the front was made.
         notes: What a reader should know before trusting it.
+        make_ranges: Computes `ranges`, on first need, since that takes many more searches.
     """
 
     scores: pd.DataFrame
@@ -67,6 +71,7 @@ class Front:
     kind: str = "solution"
     facts: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    make_ranges: Callable[[], dict[str, Any]] = field(default=dict, compare=False)
 
     def __post_init__(self) -> None:
         self.objectives = [Axis(*axis) for axis in self.objectives]
@@ -125,6 +130,42 @@ class Front:
         worst = [checks.number("reference", value) for value in reference]
         return indicators.hypervolume(costs, signs * worst)
 
+    @cached_property
+    def ranges(self) -> dict[str, Any]:
+        """How the weights vary over fronts of resampled data; empty where that is not measured.
+
+        `resamples` gave a front and `failed` did not. If enough did, `low` and `high` are tables
+        like `solutions`, and `moved` has the mean share of each row that they held differently.
+        """
+        return self.make_ranges()
+
+    def stability(self, row: "pd.Series | Hashable | None" = None) -> pd.DataFrame:
+        """One portfolio's `weight` by ticker, with its `low` and `high` under resampling.
+
+        They are the 10th and 90th percentiles, so assets that only resamples hold are listed too.
+        `attrs["moved"]` is the share of the portfolio that resamples hold differently, on average.
+
+        Args:
+            row: What `choose` gives, or a label of `solutions`. The knee unless given.
+        """
+        row = self.choose() if row is None else row
+        label: Any = row.name if isinstance(row, pd.Series) else row
+        if label not in self.solutions.index:
+            raise ValueError(f"This front has no row {label!r}. Pass what front.choose() gives.")
+        if "low" not in self.ranges:
+            raise DataError(
+                "Too few resamples of the returns gave a frontier."
+                if self.ranges
+                else "Stability is known only for a frontier of portfolios fitted to prices."
+            )
+        sides = {"weight": self.solutions, "low": self.ranges["low"], "high": self.ranges["high"]}
+        table = pd.DataFrame({name: side.loc[label] for name, side in sides.items()})
+        sizes = table.abs().to_numpy()
+        order = np.lexsort((-sizes.max(axis=1), -sizes[:, 0].round(6)))
+        table = table.take(order[sizes.max(axis=1)[order] >= _HELD])
+        table.attrs["moved"] = float(self.ranges["moved"].loc[label, "moved"])
+        return table
+
     def plot(self) -> "Figure":
         """A plotly figure: a scatter, a 3-D scatter or parallel coordinates."""
         from plotly.graph_objects import Figure
@@ -150,13 +191,19 @@ class Front:
         if self.holdout is not None:
             exports["holdout"] = self.holdout
         exports |= {name: part["table"] for name, part in self.tables.items()}
-        content = {part.name: getattr(self, part.name) for part in fields(self)}
+        content = {part.name: getattr(self, part.name) for part in fields(self) if part.compare}
+        if self.ranges:
+            content["ranges"] = self.ranges
         return store.csv_files(exports) | _FORMAT.encode(content)
 
     @classmethod
     def load(cls, folder: PathLike) -> Self:
         """Open a saved front. Loading runs no code."""
-        return _FORMAT.load(folder, cls)
+        return _FORMAT.load(folder, cls._from_saved)
+
+    @classmethod
+    def _from_saved(cls, ranges: dict[str, Any] | None = None, **content: Any) -> Self:
+        return cls(**content, make_ranges=(ranges or {}).copy)
 
     def __len__(self) -> int:
         return len(self.scores)

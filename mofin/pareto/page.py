@@ -15,6 +15,8 @@ from mofin.reporting.numbers import largest, show, table_of, unit_label
 from mofin.reporting.tradeoffs import Dimension, Tradeoffs
 
 _MOST_CURVE_VALUES = 100_000
+_UNSTABLE = 0.25
+_WORTH_SHOWING = 0.005  # the range of an asset that is not held
 _TESTS = ("q_value", "search_p_value", "significant")
 _SETTINGS = {"agent": "preference"}
 _WEIGHTED_KINDS = ("portfolio", "basket")
@@ -115,6 +117,35 @@ def parts(front: Front, row: int, most: int) -> list[tuple[str, float | None, st
     return [(str(name), x, f"{x:.2%}") for name, x in largest(solution, most).to_dict().items()]
 
 
+def stability_text(front: Front, row: int) -> str:
+    """What resampling does to the solution at this position, if that is known."""
+    if not (ranges := front.ranges):
+        return ""
+    tried = ranges["resamples"] + ranges["failed"]
+    failures = f"{ranges['failed']} of {tried} resamples of the returns gave no frontier."
+    if "moved" not in ranges:
+        return f"Stability is unknown: {failures}"
+    moved = ranges["moved"].loc[front.scores.index[row], "moved"]
+    return (
+        f"Refitted on {ranges['resamples']} resamples of the same returns, on average {moved:.0%} "
+        f"of this {front.kind} is held differently."
+        + (" Its weights owe much to chance." if moved >= _UNSTABLE else "")
+        + (f" {failures}" if ranges["failed"] else "")
+    )
+
+
+def ranged_parts(front: Front, row: int) -> list[tuple[Any, ...]]:
+    """Its `parts`, each followed by its low, its high and their text, if those are known."""
+    if "low" not in front.ranges:
+        return list(parts(front, row, len(front.solutions.columns)))
+    table = front.stability(front.scores.index[row])
+    return [
+        (str(name), x, f"{x:z.2%}", round(low, 4), round(high, 4), f"{low:z.0%} to {high:z.0%}")
+        for name, (x, low, high) in zip(table.index, table.to_numpy().tolist(), strict=True)
+        if f"{x:z.2%}" != "0.00%" or max(-low, high) >= _WORTH_SHOWING
+    ]
+
+
 def _weighted(front: Front) -> bool:
     return front.kind in _WEIGHTED_KINDS
 
@@ -161,11 +192,13 @@ def _explorer(front: Front, chosen: pd.Series | None) -> Explorer:
             "name": _name(front, label),
             "highlight": tradeoffs.highlight(row),
             "scores": cells[1:-1],
-            "parts": parts(front, row, len(front.solutions.columns)),
+            "parts": ranged_parts(front, row),
+            "remark": stability_text(front, row),
         }
         for row, (label, cells) in enumerate(zip(front.scores.index, table.rows, strict=True))
     ]
     baselines = baseline_rows(front)
+    title = "Weights" if _weighted(front) else _SETTINGS.get(front.kind, "settings").capitalize()
     return Explorer(
         Chart(
             "Trade-offs",
@@ -183,7 +216,7 @@ def _explorer(front: Front, chosen: pd.Series | None) -> Explorer:
         ),
         points,
         selected,
-        "Weights" if _weighted(front) else _SETTINGS.get(front.kind, "settings").capitalize(),
+        title + (", and the middle 80% of resamples" if "low" in front.ranges else ""),
         _history(front, points, selected),
     )
 

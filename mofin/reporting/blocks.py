@@ -48,7 +48,8 @@ class Explorer:
 
     The chart's marks carry their point's position as `customdata`, and its last trace is the
     highlight. Each point is a mapping of `name`, `highlight` (that trace's coordinates), `scores`
-    (text), `parts` (name, value, text) and, if there is a `history`, `curve` (its last trace's y).
+    (text), `parts` (name, value, text, and perhaps low, high and their text), perhaps a `remark`
+    on those and, if there is a `history`, `curve` (its last trace's y).
     """
 
     chart: Chart

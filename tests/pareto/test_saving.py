@@ -19,7 +19,7 @@ def front():
 
 
 def assert_same(one, other):
-    for part in fields(Front):
+    for part in (part for part in fields(Front) if part.compare):
         ours, theirs = getattr(one, part.name), getattr(other, part.name)
         if isinstance(ours, pd.DataFrame):
             pd.testing.assert_frame_equal(ours, theirs, check_exact=True, check_freq=False)

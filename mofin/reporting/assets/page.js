@@ -14,11 +14,23 @@ function span(className, text = "") {
 }
 
 function showParts(list, parts) {
-  const widest = Math.max(...parts.map(([, value]) => Math.abs(value ?? 0)));
-  list.replaceChildren(...parts.flatMap(([name, value, text]) => {
-    const bar = span(value < 0 ? "bar negative" : "bar");
-    bar.style.width = `${(100 * Math.abs(value ?? 0)) / (widest || 1)}%`;
-    return [span("part", name), bar, span("amount", text)];
+  const ranged = parts.some((part) => part.length > 3);
+  const ends = parts.flatMap(([, value, , low, high]) => [value ?? 0, low ?? 0, high ?? 0]);
+  // A range may cross zero, so with ranges the bars of short positions point left.
+  const least = ranged ? Math.min(0, ...ends) : 0;
+  const width = Math.max(0, ...(ranged ? ends : ends.map(Math.abs))) - least || 1;
+  function stretch(className, from, to) {
+    const mark = span(className);
+    mark.style.left = `${(100 * (Math.min(from, to) - least)) / width}%`;
+    mark.style.width = `${(100 * Math.abs(to - from)) / width}%`;
+    return mark;
+  }
+  list.classList.toggle("ranged", ranged);
+  list.replaceChildren(...parts.flatMap(([name, value, text, low, high, range]) => {
+    const track = span("track");
+    track.append(stretch(value < 0 ? "bar negative" : "bar", 0, ranged ? value : Math.abs(value ?? 0)));
+    if (ranged) track.append(stretch("whisker", low, high));
+    return [span("part", name), track, span("amount", text), ...(ranged ? [span("range", range)] : [])];
   }));
 }
 
@@ -66,6 +78,7 @@ function explore(explorer) {
       cell.textContent = point.scores[i];
     });
     showParts(explorer.querySelector(".parts"), point.parts);
+    explorer.querySelector(".remark").textContent = point.remark ?? "";
     restyleLast(overview, point.highlight);
     if (history) restyleLast(history, { y: point.curve });
   });

@@ -1,0 +1,75 @@
+"""The options that say where expected returns and the covariance come from."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from mofin.cli.options import fraction, option
+from mofin.core.text import suggestion
+
+if TYPE_CHECKING:
+    from mofin.portfolio.estimates import Estimates
+
+_PANEL = "Estimates"
+
+
+@dataclass(frozen=True)
+class EstimateOptions:
+    """How to estimate means and covariance."""
+
+    covariance: Annotated[
+        str, option(_PANEL, "NAME|FILE", "sample, ledoit_wolf, ewma, or a table of annual ones.")
+    ] = "sample"
+    half_life: Annotated[
+        float | None, option(_PANEL, "BARS", "How soon ewma forgets; 60 unless given.")
+    ] = None
+    mean: Annotated[
+        str | None,
+        option(_PANEL, "NAME|FILE", "sample, shrunk, equilibrium, or annual returns by ticker."),
+    ] = None
+    view: Annotated[
+        list[str] | None,
+        option(_PANEL, "VIEW", 'Black-Litterman: "XOM = 8%", "KO - PEP = 2% @ 75%". Repeatable.'),
+    ] = None
+    confidence: Annotated[
+        str, option(_PANEL, "SHARE", "That of views which give none after an @.")
+    ] = "50%"
+    market_weights: Annotated[
+        Path | None,
+        option(_PANEL, "FILE", "Weights or capitalisations by ticker, for the views' prior."),
+    ] = None
+    risk_aversion: Annotated[
+        float, option(_PANEL, "N", "The market's excess return over its variance.")
+    ] = 2.5
+    tau: Annotated[
+        float, option(_PANEL, "N", "The prior's uncertainty, as a share of the covariance.")
+    ] = 0.05
+
+    def estimates(self) -> "Estimates":
+        """The same estimates, for the library."""
+        from mofin.market.lists import read_column, read_numbers
+        from mofin.portfolio.estimates import COVARIANCES, MEANS, Estimates
+
+        return Estimates(
+            covariance=_name_or_file(self.covariance, "--covariance", COVARIANCES, read_numbers),
+            half_life=self.half_life,
+            mean=_name_or_file(self.mean, "--mean", MEANS, read_column) if self.mean else None,
+            views=self.view,
+            confidence=fraction(self.confidence, "--confidence"),
+            market_weights=read_column(self.market_weights) if self.market_weights else None,
+            risk_aversion=self.risk_aversion,
+            tau=self.tau,
+        )
+
+
+def _name_or_file(
+    text: str, option_name: str, names: Collection[str], read: Callable[[Path], Any]
+) -> Any:
+    if (name := text.lower().replace("-", "_")) in names:
+        return name
+    if not (path := Path(text).expanduser()).is_file():
+        raise ValueError(
+            f"{option_name} {text} is no method and no file. {suggestion(text, names)}"
+        )
+    return read(path)
