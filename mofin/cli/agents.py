@@ -104,10 +104,19 @@ def _frontier(
     from mofin.workflows.static_rivals import static_portfolios
 
     axes = axes_for(objectives_for(settings.get("method", "direct"), settings["objectives"]))
-    rule = Choice(axes, **choice.arguments()).rule
-    static = partial(static_portfolios, [axis.name for axis in axes])
+    names = [axis.name for axis in axes]
+    rule, static = (
+        Choice(axes, **choice.among_agents(names)).rule,
+        partial(static_portfolios, names),
+    )
     front = mofin.rl.frontier(market, portfolios=static, progress=sys.stderr.isatty(), **settings)
-    chosen = front.choose(**choice.arguments())
+    try:
+        chosen = front.choose(**choice.among_agents(names))
+    except mofin.InfeasibleError as error:
+        if out is None:
+            raise
+        front.save(out)
+        raise ValueError(f"{error} The front is saved: choose with `mofin evaluate`.") from error
     finish_front("train", front, chosen, rule, market, arguments, out, json)
 
 
@@ -178,10 +187,8 @@ def evaluate(
     """Backtest a saved agent on bars that it has not seen, by default under the rules it knew."""
     from mofin.cli.recipes import SavedStrategy
 
-    if out is not None and ((out / "agent.json").exists() or out.resolve() == agent.resolve()):
-        raise ValueError(
-            f"{out} holds an agent, with its own page. Choose another folder for --out."
-        )
+    if out is not None and any((out / x).exists() for x in ("agent.json", "front.json")):
+        raise ValueError(f"{out} holds a run, with its own page. Choose another folder for --out.")
     saved = SavedStrategy.of_agent(agent, choice, features, data.date_format)
     loaded, data = saved.arguments["strategy"], saved.data_options(data)
     given = {"commission_bps": commission_bps, "slippage_bps": slippage_bps}

@@ -25,7 +25,7 @@ class AgentOptions:
     balance: Annotated[
         str, option(_PANEL, "NAME", "A gradient balancer, or population to search fixed weights.")
     ] = "cagrad"
-    population: Annotated[int, option(_PANEL, "N", "The learners in that search.")] = 6
+    population: Annotated[int | None, option(_PANEL, "N", "The learners in that search: 6.")] = None
     prefer: Annotated[
         list[str] | None, option(_PANEL, "OBJECTIVE=SHARE", "Such as log_return=1,variance=3.")
     ] = None

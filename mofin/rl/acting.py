@@ -71,8 +71,13 @@ class Planning(Policy):
         scaled = agent.scaler(inputs_of(market, agent.features))
         warm_up = 0 if agent.network.memory is None else min(WARM_UP, first - task.window)
         seen = task.view(scaled, np.arange(first - warm_up, len(market)))
-        trading = market.close.ffill(limit=task.patience - 1).notna().iloc[first:]
+        trading = still_trading(market, task.patience).iloc[first:]
         return trading.mul(nearest_weights(agent.network(seen)[warm_up:], task.short))
+
+
+def still_trading(market: Market, patience: int) -> pd.DataFrame:
+    """Where an asset has had a price recently enough for the ledger to hold it."""
+    return market.close.ffill(limit=patience - 1).notna()
 
 
 def _not_known(name: str) -> NoReturn:

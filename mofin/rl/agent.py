@@ -20,7 +20,7 @@ from mofin.pareto import Front
 from mofin.rl.acting import Acting, Planning
 from mofin.rl.network import WARM_UP, Family, Network
 from mofin.rl.preferences import DISCOUNTS, Preference, condition_of, shares_of
-from mofin.rl.results import AgentBacktest
+from mofin.rl.results import AgentBacktest, delay_cautions
 from mofin.rl.rewards import REWARDS, Reward
 from mofin.rl.task import Scaler, Task, checked_features
 
@@ -81,7 +81,7 @@ class Agent(Strategy):
         """The same conditioned network, acting on another preference or, for a DQN, discount."""
         if self.family is None:
             raise ValueError("This agent knows one preference. Train it with conditioned=True.")
-        settings = dict(self.settings)
+        settings = {"history_preference": self.settings["preference"]} | self.settings
         if preference is not None:
             settings["preference"] = shares_of(preference, settings["objectives"]).tolist()
         if discount is not None:
@@ -128,10 +128,7 @@ class Agent(Strategy):
     def order_cautions(self, market: Market) -> list[str]:
         if abs(self.task.periods_per_year / market.periods_per_year - 1) > 0.5:
             raise DataError("The agent was trained on bars of another length than these.")
-        delayed = (
-            f"The agent was trained with a delay of {self.task.delay}, and these orders have 1."
-        )
-        return self.notes + [delayed] * (self.task.delay != 1)
+        return self.notes + delay_cautions(self.task.delay)
 
     def report(self, market: MarketLike, path: PathLike) -> Path:
         """Write the page of its training, and of a backtest on the bars after it."""

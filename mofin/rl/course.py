@@ -55,6 +55,11 @@ class Course:
                 f"{market} leaves {max(trained - task.window, 0):,} bars to train on and "
                 f"{validated - trained:,} to validate on. Each needs at least {FEWEST_BARS}."
             )
+        if test and len(market) - validated < FEWEST_BARS:
+            raise DataError(
+                f"{market} leaves {len(market) - validated} bars to test on, and that needs at "
+                f"least {FEWEST_BARS}."
+            )
         edges = {
             "training": (0, trained),
             "validation": (trained, validated),

@@ -68,7 +68,8 @@ class DirectMethod(Method):
     def plain(self, actor: Actor) -> list[Actor]:
         inputs, assets = self._view.shape[1], self.course.task.assets
         if self.brief.conditioned:
-            return [DirectPolicy(inputs, assets, self._sizes, self._gate, False).family()]
+            starts = (np.full(len(self._gate), size) for size in (0.0, 1.0))
+            return [DirectPolicy(inputs, assets, x, self._gate, False).family() for x in starts]
         blind = Network([np.zeros((inputs + 1, 1)), np.zeros((2, assets))], False)
         return [blind.scaled(0, size / assets) for size in _SIZES[::-1]]
 

@@ -31,7 +31,7 @@ class VectorReplayBuffer(ReplayBuffer):
 
 
 class Categories(BaseFeaturesExtractor):
-    """Small whole numbers, such as places on a grid, as one-hot: values jump from one to the next."""
+    """Small whole numbers, such as places on a grid, as one-hot: values jump between them."""
 
     @staticmethod
     def suits(space: spaces.Space[Any]) -> bool:

@@ -58,6 +58,8 @@ def frontier(
         raise ValueError("A front takes at least 2 objectives.")
     if refused := [name for name in ("preference", "checkpoint") if options.get(name) is not None]:
         raise ValueError(f"A frontier takes no {refused[0]}. Choose from it, and save it, after.")
+    if not (portfolios is None or callable(portfolios)):
+        raise TypeError("portfolios must be a function from the training bars to weights.")
     checks.positive("test", options.get("test", 1), 1)
     at_once = options.pop("conditioned", method != "ppo" and options.get("balance") != "population")
     points = (21 if at_once else 9) if points is None else points
@@ -185,15 +187,14 @@ def _notes(trainings: Sequence[Agent], exposures: pd.Series, portfolios: int) ->
         "The validation bars picked each network and then these agents, so those scores flatter "
         "them. Only the test scores come from bars that took no part."
     ]
-    if portfolios:
-        notes.append(
-            "The static portfolios were fitted on the training bars, and are restored at every bar "
-            "under the same costs and delay. Unlike the agents, they hold no cash."
-        )
+    rules = "costs and delay" + ", flat at each close" * trainings[0].flat_at_close
+    static = " and the static portfolios, fitted on the training bars, are" if portfolios else " is"
+    notes.append(f"Equal weight{static} restored at every bar, under the agents' {rules}.")
     if exposures.max() < IDLE_EXPOSURE:
-        notes.append("The front is cash alone: no agent beat it on the validation bars.")
+        notes.append("These agents hold next to nothing: no more beat cash on the validation bars.")
     # What was said of only some of the agents does not describe the front.
-    return notes + [x for x in trainings[0].notes if all(x in other.notes for other in trainings)]
+    shared = [x for x in trainings[0].notes if all(x in other.notes for other in trainings)]
+    return notes + [note.replace("The agent ", "Each agent ") for note in shared]
 
 
 def _spread_by_seed(

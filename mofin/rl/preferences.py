@@ -22,6 +22,10 @@ def shares_of(preference: Preference, names: Sequence[str]) -> Floats:
         given = {checks.one_of("objective", name, names): x for name, x in preference.items()}
         left = max(1 - sum(checks.number("preference", x, 0) for x in given.values()), 0.0)
         values = [given.get(name, left / max(len(names) - len(given), 1)) for name in names]
+    elif np.ndim(preference) != 1:
+        raise TypeError(
+            f"preference gives a share for each objective, as in {{{names[0]!r}: 0.7}}."
+        )
     else:
         values = list(preference)
     shares = np.array([checks.number("preference", value, 0) for value in values])

@@ -38,6 +38,9 @@ class AgentBacktest(Backtest):
             whole.facts[name.capitalize()] = period_label(pd.Index(periods[name]))
         if abs(trained["periods_per_year"] / whole.settings["periods_per_year"] - 1) > 0.5:
             whole.notes.append("The agent was trained on bars of another length than these.")
+        if (shown := trained.get("history_preference")) not in (None, trained["preference"]):
+            shares = ", ".join(f"{share:.0%}" for share in shown)
+            whole.notes.append(f"The learning curves are those of the preference {shares}.")
         whole.notes += trading_cautions(whole, trained["costs"], trained["delay"])
         return whole
 
@@ -102,10 +105,19 @@ def trading_cautions(result: Backtest, costs: dict[str, float], delay: int) -> l
     notes = []
     if (costs, delay) != (result.settings["costs"], result.settings["delay"]):
         notes.append("The agent was trained with other costs or another delay than these.")
-    exposure = ((result.accounts["long"] + result.accounts["short"]) / result.equity).mean()
-    if exposure < IDLE_EXPOSURE:
+    exposures = (result.accounts["long"] + result.accounts["short"]) / result.equity
+    if (exposure := exposures.mean()) < IDLE_EXPOSURE:
         notes.append(f"Here the agent does next to nothing: it invests {exposure:.2%} on average.")
+    elif (idle := (exposures < IDLE_EXPOSURE).mean()) > 0.1:
+        notes.append(f"It was in cash on {idle:.0%} of the bars.")
     return notes
+
+
+def delay_cautions(delay: int) -> list[str]:
+    """What to know of the orders of an agent that was trained with this delay."""
+    return [f"The agent was trained with a delay of {delay}, and these orders have 1."] * (
+        delay != 1
+    )
 
 
 def best_of_seeds(

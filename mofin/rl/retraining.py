@@ -10,7 +10,7 @@ from mofin.backtesting.costs import DEFAULT_COSTS
 from mofin.core.text import listing
 from mofin.market import Market
 from mofin.rl.environments import DEFAULT_REWARDS
-from mofin.rl.results import trading_cautions
+from mofin.rl.results import delay_cautions, trading_cautions
 from mofin.rl.training import Objectives, objectives_for, train
 
 
@@ -56,6 +56,9 @@ class Retrain(Strategy):
     def review(self, result: Backtest, memory: dict[str, Any]) -> Backtest:
         result.notes += trading_cautions(result, asdict(self._costs), self._options.get("delay", 1))
         return result
+
+    def order_cautions(self, market: Market) -> list[str]:
+        return delay_cautions(self._options.get("delay", 1))
 
     def describe(self) -> str:
         return (

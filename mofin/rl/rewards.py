@@ -7,6 +7,7 @@ import numpy as np
 from mofin.core import checks, limits
 from mofin.core.arrays import Floats
 from mofin.core.text import suggestion
+from mofin.objectives import VOCABULARY
 from mofin.objectives import get as get_objective
 from mofin.rl.step import Step
 
@@ -208,7 +209,10 @@ def _get(objective: RewardLike) -> Reward:
         raise TypeError("An agent's objective is a name or a mofin.rl.Reward(name, function).")
     name, colon, setting = objective.strip().lower().partition(":")
     if name not in REWARDS or (colon and name != BetaGap.name):
-        raise ValueError(f"Unknown reward {objective!r}. {suggestion(name, REWARDS)}")
+        direct = ' It is an objective of method="direct".' * (
+            name in VOCABULARY and name not in REWARDS
+        )
+        raise ValueError(f"Unknown reward {objective!r}. {suggestion(name, REWARDS)}{direct}")
     reward = REWARDS[name]()
     if isinstance(reward, BetaGap) and colon:
         reward.target = get_objective(objective).setting

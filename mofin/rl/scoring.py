@@ -46,7 +46,7 @@ def account_objectives(objectives: ObjectiveLike | Iterable[ObjectiveLike]) -> l
     found = resolve([Turnover() if str(x).strip().lower() == "turnover" else x for x in objectives])
     checks.whole_number("The number of objectives", len(found), 1, limits.MAX_OBJECTIVES)
     for objective in found:
-        if "spread" in objective.needs or objective.name == "utility":
+        if {"spread", "holdings"} & {*objective.needs} or objective.name == "utility":
             raise ValueError(f"{objective.name} cannot be an agent's objective.")
     return found
 
@@ -55,7 +55,7 @@ def part_read_by(objective: BaseObjective) -> str:
     """The field of `Played` that an objective scores."""
     if isinstance(objective, Turnover):
         return "traded"
-    return "weights" if objective.reads_weights else "returns"
+    return "weights" if "weights" in objective.needs else "returns"
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +100,7 @@ class Scorer:
                     f'method="direct" needs the gradient of {objective.name}: pass gradient= to '
                     "mofin.Objective."
                 )
-            if objective.reads_weights:
+            if part_read_by(objective) == "weights":
                 by_bar = gradient.in_weights(batch).reshape(count, bars, assets)
                 slopes.append(by_bar.swapaxes(1, 2) / bars)
             else:

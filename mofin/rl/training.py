@@ -46,7 +46,7 @@ def train(
     method: str = "ppo",
     network: str = "mlp",
     balance: str | balancing.Balancer = "cagrad",
-    population: int = 6,
+    population: int | None = None,
     preference: Preference = None,
     conditioned: bool = False,
     anchored: bool = True,
@@ -74,7 +74,7 @@ def train(
         method: "ppo"; "direct", which backpropagates through the ledger; or "dqn", for one asset.
         network: For "direct": "mlp", or an LSTM on dense ("lstm") or "autoencoder" features.
         balance: A balancer or its name, or "population" to search for fixed weights.
-        population: How many learners that search has. Each takes `steps`.
+        population: How many learners that search has, 6 unless given. Each takes `steps`.
         preference: Shares by name or in order; equal unless given. Each objective is measured by
             its range on the training bars, so its unit does not matter.
         conditioned: Train one network for all preferences, for `Agent.with_preference`.
@@ -93,7 +93,18 @@ def train(
         METHODS[method].default_steps * (1 if network == "mlp" else 4) if steps is None else steps
     )
     steps, seed = checks.whole_number("steps", steps, 1), checks.whole_number("seed", seed, 0)
-    population = checks.whole_number("population", population, 2, 100)
+    if population is not None and not searches:
+        raise ValueError('A population needs balance="population".')
+    population = checks.whole_number("population", 6 if population is None else population, 2, 100)
+    for name, flag in {
+        "conditioned": conditioned,
+        "anchored": anchored,
+        "short": short,
+        "discrete": discrete,
+        "flat_at_close": flat_at_close,
+    }.items():
+        if flag not in (True, False):
+            raise TypeError(f"{name} must be True or False, not {flag!r}.")
     balancer = balancing.get("fixed" if searches else balance, seed=seed)
     names = [aim.name for aim in aims]
     shares = shares_of(preference, names)

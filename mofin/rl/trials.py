@@ -1,6 +1,7 @@
 """Many agents on one stretch of bars, through the real ledger, side by side."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from mofin.core.arrays import Floats
 from mofin.market import Market
 from mofin.objectives import BaseObjective
 from mofin.pareto import Axis, axes_of
-from mofin.rl.acting import Planning
+from mofin.rl.acting import Planning, still_trading
 from mofin.rl.agent import Agent
 from mofin.rl.episodes import Episodes
 from mofin.rl.scoring import Played, Scorer, Turnover, account_objectives
@@ -55,17 +56,17 @@ def trial(
     episodes = Episodes(bars, task, count, *rules)
     episodes.begin(np.arange(count), start, stop - 1)
     decide = _decider(agents, episodes, bars, start)
-    steps, rewards = [], np.zeros((count, len(task.rewards)))
-    for bar in range(stop - 1 - start):
-        rewards += episodes.step_to(np.vstack([decide(bar), mixes]))[0]
-        earned, traded = episodes.latest.returns, episodes.latest.turnover
-        # As in a backtest's summary, trades are set against the equity just before their cost.
-        steps.append((earned, episodes.weights, traded / (1 + earned + first.costs.rate * traded)))
-    played = Played(*(np.stack(part, axis=-1) for part in zip(*steps, strict=True)))
+    steps = []
+    for bar in range(stop - start - bool(task.delay)):
+        rewards = episodes.step_to(np.vstack([decide(bar), mixes]))[0]
+        steps.append((episodes.latest.returns, episodes.weights, episodes.latest.turnover, rewards))
+    earned, weights, traded, rewards = (np.stack(x, axis=-1) for x in zip(*steps, strict=True))
+    played = _as_in_a_backtest(Played(earned, weights, traded), first.costs.rate, task.delay)
+    rewards = rewards[..., : stop - 1 - start].mean(axis=-1, dtype=float)
     judges = judges_of(aims)
     scorer = Scorer.of([*filter(None, judges), Turnover()], bars, np.arange(start, stop))
     *judged, turnover = scorer.values(played).T
-    scores = [judged.pop(0) if x else rewards[:, i] / len(steps) for i, x in enumerate(judges)]
+    scores = [judged.pop(0) if x else rewards[:, i] for i, x in enumerate(judges)]
     measured = Yardstick(task.periods_per_year, scorer.sample.risk_free).measure(played.returns)
     details = measured[["cagr", "sharpe"]].assign(
         turnover=turnover, gross_exposure=np.abs(played.weights).sum(axis=1).mean(axis=1)
@@ -73,6 +74,20 @@ def trial(
     return Trial(
         np.column_stack(scores), details, pd.DataFrame(played.returns.T, bars.dates[start + 1 :])
     )
+
+
+def _as_in_a_backtest(steps: Played[Floats], cost_rate: float, delay: int) -> Played[Floats]:
+    """A backtest sets a trade against the equity just before its cost, and charges it at once.
+
+    With no delay an environment charges it in the next step, so there is one step more.
+    """
+    if delay:
+        return replace(steps, traded=steps.traded / (1 + steps.returns + cost_rate * steps.traded))
+    left, traded = 1 - cost_rate * steps.traded, steps.traded[:, 1:].copy()
+    left[:, 0] = 1  # the cost of entry stays in the first bar
+    traded[:, 0] += steps.traded[:, 0]
+    earned = (1 + steps.returns[:, :-1]) / left[:, :-1] * left[:, 1:] - 1
+    return Played(earned, steps.weights[..., :-1], traded)
 
 
 def _decider(
@@ -84,9 +99,11 @@ def _decider(
         plans = np.stack([Planning(x).plan(past, market.dates[start]) for x in agents], axis=1)
         return plans.__getitem__
 
+    trading = still_trading(market, episodes.task.patience).to_numpy()[start:]
+
     def decide(bar: int) -> Floats:
         seen = episodes.observe()
         actions = [agent.network(seen[row : row + 1]) for row, agent in enumerate(agents)]
-        return episodes.task.weights(np.concatenate(actions))
+        return np.asarray(episodes.task.weights(np.concatenate(actions)) * trading[bar])
 
     return decide

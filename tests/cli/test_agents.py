@@ -56,6 +56,11 @@ def test_a_frontier_is_drawn_beside_static_portfolios_and_gives_back_its_agents(
         expected = front.holdout.loc[front.choose(rule).name, "log_return"]
         assert summary["log_return"] == pytest.approx(expected)
     assert "direct mlp" in run("orders front prices.csv --cash 100000")
+    bold = json.loads(run("evaluate front prices.csv --prefer variance=0.1 --json"))["summary"]
+    assert bold["volatility"] > 0.05
+    assert "another folder" in run("evaluate front prices.csv --out front", status=2)
+    assert "is saved" in run(f"{command} --limit log_return=99 --out kept", status=2)
+    assert len(mofin.Front.load("kept")) > 1
     assert "need --frontier" in run("train prices.csv --points 5", status=2)
 
 

@@ -53,6 +53,23 @@ def test_every_method_makes_a_front(market, method):
     assert_rows_are_their_agents_backtests(front, one)
 
 
+@pytest.mark.parametrize(
+    ("method", "delay", "end"), [("ppo", 0, 800), ("ppo", 1, 830), ("direct", 0, 830)]
+)
+def test_that_holds_with_no_delay_and_across_a_long_hole(market, method, delay, end):
+    prices = market.close.copy()
+    prices.iloc[800:end, 1] = np.nan
+    front = frontier(prices, "log_return,turnover", method=method, points=2, delay=delay, **QUICK)
+    assert front.scores["turnover"].max() > 10
+    assert_rows_are_their_agents_backtests(front, mofin.load(prices))
+
+
+def test_a_conditioned_front_may_hold_what_fell_in_training_and_rose_in_validation():
+    drift = np.where(np.arange(900) < 540, -0.002, 0.004).cumsum()
+    prices = autoregressive(900, (0,)).close.mul(np.exp(drift), axis=0)
+    assert frontier(prices, steps=40_000).details["test gross_exposure"].max() > 0.9
+
+
 def test_test_bars_and_workers_change_nothing_that_is_chosen(front, market):
     changed = market.close.copy()
     changed.iloc[720:] *= np.random.default_rng(0).uniform(1, 1.1, (180, 2))
@@ -183,6 +200,9 @@ def test_preferences_are_distinct_shares_with_the_corners(objectives, count):
         (lambda m: train(m, **DIRECT).with_preference([1, 2]), ValueError, "conditioned=True"),
         (lambda m: frontier(m, "sharpe"), ValueError, "at least 2"),
         (lambda m: frontier(m, test=0), ValueError, "test must be above zero"),
+        (lambda m: frontier(m, test=0.001), mofin.DataError, "1 bars to test on"),
+        (lambda m: train(m, population=3), ValueError, "needs balance"),
+        (lambda m: train(m, short="no"), TypeError, "True or False"),
         (lambda m: Retrain(windw=5), TypeError, "windw"),
         (lambda m: Agent.from_front(mofin.frontier(m), 0), mofin.DataError, "no agents"),
     ],
