@@ -23,9 +23,9 @@ if TYPE_CHECKING:
     from mofin.core.errors import DataError, InfeasibleError, MofinError
     from mofin.market import Market, Moments, load
     from mofin.market.yahoo import download
-    from mofin.objectives import Objective
+    from mofin.objectives import Objective, Score
     from mofin.pareto import Front
-    from mofin.portfolio import Constraints, frontier
+    from mofin.portfolio import Constraints, Estimates, frontier
 
 __all__ = [
     "Backtest",
@@ -33,6 +33,7 @@ __all__ = [
     "Constraints",
     "Costs",
     "DataError",
+    "Estimates",
     "Front",
     "Hold",
     "InfeasibleError",
@@ -42,6 +43,7 @@ __all__ = [
     "Objective",
     "Order",
     "Policy",
+    "Score",
     "Strategy",
     "backtest",
     "backtesting",
@@ -64,9 +66,9 @@ _EXPORTS = {
     "core.errors": "DataError InfeasibleError MofinError",
     "market": "Market Moments load",
     "market.yahoo": "download",
-    "objectives": "Objective",
+    "objectives": "Objective Score",
     "pareto": "Front",
-    "portfolio": "Constraints frontier",
+    "portfolio": "Constraints Estimates frontier",
 }
 _HOMES = {name: home for home, names in _EXPORTS.items() for name in names.split()}
 

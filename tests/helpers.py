@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
+import mofin
 from mofin.objectives import VOCABULARY
 
 PORTFOLIO_OBJECTIVES = [name for name, kind in VOCABULARY.items() if "spread" not in kind.needs]
@@ -52,3 +53,14 @@ def assert_valid_front(front, lower=0.0, upper=1.0):
     costs = front.scores.to_numpy() * [1 if d == "min" else -1 for d in front.directions.values()]
     no_worse = (costs[:, None] <= costs[None]).all(axis=2)
     assert no_worse.sum() == len(costs), "a point is dominated or repeated"
+
+
+def or_library(test_data, instance):
+    numbers = np.array((test_data / f"orlib/port{instance}.txt").read_text().split(), dtype=float)
+    size = int(numbers[0])
+    mean, deviation = numbers[1 : 1 + 2 * size].reshape(-1, 2).T
+    correlation = np.zeros((size, size))
+    for i, j, value in numbers[1 + 2 * size :].reshape(-1, 3):
+        correlation[int(i) - 1, int(j) - 1] = correlation[int(j) - 1, int(i) - 1] = value
+    covariance = correlation * np.outer(deviation, deviation)
+    return mofin.Moments(pd.Series(mean), pd.DataFrame(covariance))

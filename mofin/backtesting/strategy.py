@@ -1,6 +1,6 @@
 """The two phases of a strategy: fit on the past, then decide bar by bar."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
@@ -95,3 +95,8 @@ class Strategy(Policy):
     def recipe(self) -> dict[str, Any] | None:
         """Keywords, as JSON, that build it again when a saved run is asked for orders."""
         return None
+
+    @classmethod
+    def from_recipe(cls, **recipe: Any) -> Self:
+        """Build again what `recipe` wrote down."""
+        return cls(**recipe)

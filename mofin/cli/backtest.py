@@ -9,6 +9,7 @@ import typer
 
 import mofin
 from mofin.cli import options, output
+from mofin.cli.estimating import EstimateOptions
 from mofin.cli.mandate import ChoiceOptions, ConstraintOptions, SearchOptions
 from mofin.cli.runs import save_run
 from mofin.cli.sources import DataOptions
@@ -32,6 +33,7 @@ def backtest(
     data: DataOptions,
     search: SearchOptions,
     limits: ConstraintOptions,
+    estimating: EstimateOptions,
     choice: ChoiceOptions,
     trading: TradingOptions,
     strategy: Annotated[str, typer.Option(help=f"{', '.join(STRATEGIES)}.")] = "frontier",
@@ -62,22 +64,23 @@ def backtest(
         schedule |= {"lookback": None, "min_history": lookback} if expanding else {}
         traded = mofin.portfolio.Rebalance(
             choose=choosing.pop("rule"),
-            constraints=limits.constraints(),
+            constraints=limits.constraints(search),
+            estimates=estimating.estimates(),
             seed=seed,
             **choosing,
-            **asdict(search),
+            **search.arguments(),
             **schedule,
         )
-    elif expanding or any(group != type(group)() for group in (search, limits, choice)):
+    elif expanding or any(group != type(group)() for group in (search, limits, estimating, choice)):
         raise ValueError(
-            "Objectives, constraints, choosing and --expanding need --strategy frontier."
+            "Objectives, constraints, estimates, choosing and --expanding need --strategy frontier."
         )
     else:
         traded = _plain_strategy(strategy, weights, schedule, data.date_format)
     market = data.market(sources)
     arguments = {"sources": sources, "strategy": strategy, "weights": weights, "seed": seed}
     arguments |= {"every": every, "lookback": lookback, "expanding": expanding}
-    for group in (data, search, limits, choice, trading):
+    for group in (data, search, limits, estimating, choice, trading):
         arguments |= asdict(group)
     finish_backtest("backtest", trading.backtest(market, traded), market, arguments, out, json)
 

@@ -8,6 +8,7 @@ import typer
 
 import mofin
 from mofin.cli import options, output
+from mofin.cli.estimating import EstimateOptions
 from mofin.cli.mandate import ChoiceOptions, ConstraintOptions, SearchOptions
 from mofin.cli.runs import save_run
 from mofin.cli.sources import DataOptions
@@ -27,7 +28,11 @@ def frontier(
     data: DataOptions,
     search: SearchOptions,
     limits: ConstraintOptions,
+    estimating: EstimateOptions,
     choice: ChoiceOptions,
+    holdings: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Your current weights, by ticker.")
+    ] = None,
     holdout: Annotated[
         str | None,
         typer.Option(
@@ -39,21 +44,31 @@ def frontier(
     json: options.Json = False,
 ) -> None:
     """Find the best trade-offs between objectives, and choose one portfolio."""
+    from mofin.market.lists import read_column
     from mofin.pareto import axes_of
     from mofin.pareto.choosing import Choice
-    from mofin.portfolio.frontiers import frontier_objectives
+    from mofin.portfolio.mandate import Mandate
 
     # Mistakes in the arguments are reported before anything is downloaded or searched.
-    chosen_by, constraints = choice.arguments(), limits.constraints()
-    rule = Choice(axes_of(frontier_objectives(search.objectives)), **chosen_by).rule
+    chosen_by, given = choice.arguments(), search.arguments()
+    given |= {"constraints": limits.constraints(search), "estimates": estimating.estimates()}
+    mandate = Mandate(given["objectives"], given["constraints"], given["estimates"], search.horizon)
+    rule = Choice(axes_of(mandate.objectives), **chosen_by).rule
+    if "holdings" in mandate.needs and holdings is None:
+        raise ValueError("Turnover and net_return start from current weights: give --holdings.")
+    given["holdings"] = holdings and read_column(holdings)
     kept_out = None if holdout is None else options.share_or_date(holdout)
     market = data.market(sources)
     with output.working("Finding the frontier"):
-        front = mofin.frontier(
-            market, constraints=constraints, holdout=kept_out, seed=seed, **asdict(search)
-        )
-    arguments = {"sources": sources, "holdout": holdout, "seed": seed, **asdict(search)}
-    arguments |= asdict(data) | asdict(limits) | asdict(choice)
+        front = mofin.frontier(market, holdout=kept_out, seed=seed, **given)
+    arguments = {
+        "sources": sources,
+        "holdout": holdout,
+        "holdings": holdings,
+        "seed": seed,
+        **asdict(search),
+    }
+    arguments |= asdict(data) | asdict(limits) | asdict(estimating) | asdict(choice)
     finish_front("frontier", front, front.choose(**chosen_by), rule, market, arguments, out, json)
 
 
@@ -86,7 +101,14 @@ def finish_front(
 
 
 def _print(front: "Front", chosen: "pd.Series", rule: str) -> None:
-    from mofin.pareto.page import baseline_rows, front_table, further_tables, parts, spread_rows
+    from mofin.pareto.page import (
+        baseline_rows,
+        front_table,
+        further_tables,
+        parts,
+        spread_rows,
+        stability_text,
+    )
 
     picked = front.scores.index.tolist().index(chosen.name)
     rows = sorted({*spread_rows(front, _ROWS_SHOWN), picked})
@@ -101,3 +123,5 @@ def _print(front: "Front", chosen: "pd.Series", rule: str) -> None:
     output.say()
     output.say(f"Chosen by {rule}: {front.kind} {chosen.name}", "bold cyan")
     output.say(", ".join(f"{name} {text}" for name, _, text in weights))
+    if vars(front).get("ranges"):  # only where the page has needed them anyway
+        output.say(stability_text(front, picked))

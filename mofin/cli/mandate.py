@@ -1,6 +1,6 @@
 """The options that say what a portfolio is for, what it may hold, and which one to choose."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,6 +9,7 @@ from mofin.cli.options import assignments, fraction, interval, named_fractions, 
 from mofin.core import checks, limits
 
 if TYPE_CHECKING:
+    from mofin.objectives import ObjectiveLike
     from mofin.portfolio import Constraints
 
 _SEARCH, _CONSTRAINTS, _CHOICE = "Frontier", "Constraints", "Choosing"
@@ -24,11 +25,39 @@ class SearchOptions:
     points: Annotated[int, option(_SEARCH, "N", "The most portfolios to find.")] = 100
     method: Annotated[str, option(_SEARCH, "NAME", "auto, exact or nsga2.")] = "auto"
     effort: Annotated[float, option(_SEARCH, "N", "Scales a search's work and time.")] = 1.0
+    horizon: Annotated[int, option(_SEARCH, "BARS", "Measure risk over this holding period.")] = 1
+    scores: Annotated[
+        Path | None,
+        option(
+            _SEARCH,
+            "FILE",
+            "Numbers by ticker. Its column esg is the objective max:esg or min:esg.",
+        ),
+    ] = None
 
     def __post_init__(self) -> None:
         checks.one_of("method", self.method, ("auto", "exact", "nsga2"))
         checks.whole_number("points", self.points, 2, limits.MAX_POINTS)
         checks.positive("effort", self.effort, limits.MAX_EFFORT)
+
+    def arguments(self) -> dict[str, Any]:
+        """Those of `frontier`."""
+        given = {name: x for name, x in asdict(self).items() if name != "scores"}
+        names = filter(None, map(str.strip, self.objectives.split(",")))
+        return given | {"objectives": [self.objective(name) for name in names]}
+
+    def objective(self, name: str) -> "ObjectiveLike":
+        """The name itself, or the score that "max:esg" stands for."""
+        from mofin.market.lists import read_numbers
+
+        direction, _, column = name.partition(":")
+        if direction not in ("min", "max"):
+            return name
+        if self.scores is None:
+            raise ValueError(f"{name} needs --scores FILE, with the columns ticker and {column}.")
+        table = read_numbers(self.scores).rename(columns=str.lower)
+        checks.one_of(f"column of {self.scores}", column.lower(), table.columns.tolist())
+        return mofin.Score(column, table[column.lower()], direction)  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)
@@ -49,16 +78,64 @@ class ConstraintOptions:
         option(_CONSTRAINTS, "GROUP=LEAST:MOST", "Such as Tech=0.1:0.3. Repeatable."),
     ] = None
 
-    def constraints(self) -> "Constraints":
+    min_assets: Annotated[int | None, option(_CONSTRAINTS, "N", "The fewest assets to hold.")] = (
+        None
+    )
+    max_assets: Annotated[int | None, option(_CONSTRAINTS, "N", "The most assets to hold.")] = None
+    min_position: Annotated[
+        str | None, option(_CONSTRAINTS, "WEIGHT", "Each weight is zero, or at least this.")
+    ] = None
+    budget: Annotated[str, option(_CONSTRAINTS, "WEIGHT", "What the weights sum to.")] = "1"
+    max_leverage: Annotated[
+        str | None, option(_CONSTRAINTS, "WEIGHT", "The most for long plus short, such as 1.6.")
+    ] = None
+    max_turnover: Annotated[
+        str | None, option(_CONSTRAINTS, "WEIGHT", "One-way, from the current holdings.")
+    ] = None
+    bounds: Annotated[
+        Path | None,
+        option(_CONSTRAINTS, "FILE", "A table of ticker, and min_weight, max_weight or both."),
+    ] = None
+    require: Annotated[
+        list[str] | None,
+        option(
+            _CONSTRAINTS,
+            "OBJECTIVE=WORST",
+            "Such as tracking_error=5%, on any objective. Repeatable.",
+        ),
+    ] = None
+
+    def constraints(self, search: SearchOptions) -> "Constraints":
         """The same limits, for the library."""
-        from mofin.market.lists import read_groups
+        from mofin.market.lists import read_groups, read_numbers
+        from mofin.portfolio.constraints import OTHERS
 
         by_group = assignments(self.group_limit, "--group-limit")
         if bool(by_group) != bool(self.groups):
             raise ValueError("--groups and --group-limit go together.")
+        names = (
+            "min_weight",
+            "max_weight",
+            "min_position",
+            "budget",
+            "max_leverage",
+            "max_turnover",
+        )
+        weights: dict[str, Any] = {
+            name: fraction(text, f"--{name.replace('_', '-')}")
+            for name in names
+            if (text := getattr(self, name)) is not None
+        }
+        if self.bounds is not None:
+            for name, column in read_numbers(self.bounds).rename(columns=str.lower).items():
+                checks.one_of(f"column of {self.bounds}", name, names[:2])
+                weights[str(name)] = {**column.dropna().to_dict(), OTHERS: weights[str(name)]}
+        required = _levels(self.require, "--require")
         return mofin.Constraints(
-            min_weight=fraction(self.min_weight, "--min-weight"),
-            max_weight=fraction(self.max_weight, "--max-weight"),
+            **weights,
+            min_assets=self.min_assets,
+            max_assets=self.max_assets,
+            limits={search.objective(name): level for name, level in required.items()},
             groups=read_groups(self.groups) if self.groups else None,
             group_limits={name: interval(text, "--group-limit") for name, text in by_group.items()},
         )
@@ -81,14 +158,29 @@ class ChoiceOptions:
         option(_CHOICE, "OBJECTIVE=WEIGHT", "How much each matters, such as return=1,cvar=2."),
     ] = None
 
+    def among_agents(self, objectives: list[str]) -> dict[str, Any]:
+        """The same where, as in training, the objectives not named share what is left of 1."""
+        from mofin.rl.preferences import shares_of
+
+        given = self.arguments()
+        if given["preference"]:
+            given["preference"] = dict(
+                zip(objectives, shares_of(given["preference"], objectives), strict=True)
+            )
+        return given | {"rule": given["rule"] or "tchebycheff"}
+
     def arguments(self) -> dict[str, Any]:
         """The arguments of `Front.choose`."""
-        worst = assignments(self.limit, "--limit")
         return {
             "rule": self.choose,
-            "limits": {
-                name: (interval if ":" in text else fraction)(text, "--limit")
-                for name, text in worst.items()
-            },
+            "limits": _levels(self.limit, "--limit"),
             "preference": named_fractions(self.prefer, "--prefer") or None,
         }
+
+
+def _levels(entries: list[str] | None, option_name: str) -> dict[str, Any]:
+    """Read NAME=WORST or NAME=LEAST:MOST."""
+    return {
+        name: (interval if ":" in text else fraction)(text, option_name)
+        for name, text in assignments(entries, option_name).items()
+    }

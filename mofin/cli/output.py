@@ -26,10 +26,10 @@ if TYPE_CHECKING:
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 # The library's messages name keywords, which are flags here.
 _KEYWORD = re.compile(
-    r"""\b(missing|method|network|date_format|benchmark|risk_free)=["']([^"']*)["']"""
+    r"""\b(missing|method|network|balance|date_format|benchmark|risk_free)=["']([^"']*)["']"""
 )
 _UNDERSCORED = re.compile(
-    r"(?<!\S)((?:min|max)_weight|periods_per_year|date_format|risk_free)(?=\.?(?:\s|$))"
+    r"(?<!\S)((?:min|max)_(?:weight|assets|position|leverage|turnover)|periods_per_year|date_format|risk_free)(?=[.,]?(?:\s|$))"
 )
 
 

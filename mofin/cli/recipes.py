@@ -22,7 +22,6 @@ from mofin.pareto import Front
 from mofin.portfolio import (
     BuyAndHold,
     ConstantMix,
-    Constraints,
     EqualWeight,
     InverseVolatility,
     Rebalance,
@@ -58,7 +57,7 @@ class SavedStrategy:
         if front is None and choice != ChoiceOptions():
             raise ValueError(_NO_CHOICE)
         if features is not None or record.get("command") == "evaluate":
-            raise ValueError("Name the folder of an agent, as `mofin train` wrote it.")
+            raise ValueError("Name the folder of one agent or a frontier, from `mofin train`.")
         if front is None:
             result = Backtest.load(folder)
             arguments = {
@@ -89,6 +88,8 @@ class SavedStrategy:
     ) -> Self:
         """From a saved agent or front of them, with any features continued from a file."""
         kind, record = latest_result(folder)
+        if kind == "backtest":
+            raise DataError(f"The last run saved in {folder} is a backtest, and not an agent.")
         if kind == "front":
             front = Front.load(folder)
             agent = mofin.rl.Agent.from_front(front, _chosen(front, choice, record))
@@ -144,17 +145,19 @@ def _chosen(front: Front, choice: ChoiceOptions, record: dict[str, Any]) -> pd.S
     """The row that is asked for, or else the one that the run chose."""
     if choice == ChoiceOptions() and "chosen" in record:
         return front.solutions.iloc[front.solutions.index.get_loc(record["chosen"])]  # type: ignore[return-value]
-    return front.choose(**choice.arguments())
+    names = [*front.directions]
+    return front.choose(
+        **choice.among_agents(names) if front.kind == "agent" else choice.arguments()
+    )
 
 
 def _rebuild(kind: str, recipe: dict[str, Any] | None) -> Strategy:
     build_strategy = mofin.rl.Retrain if kind == "mofin.Retrain" else _KINDS.get(kind)
     if recipe is None or build_strategy is None:
         raise DataError(
-            "This run's strategy was your own code or table, which is not saved. Call "
+            "This run's strategy used your own code, table or features, which are not saved. Call "
             "mofin.orders(market, strategy) in Python."
         )
-    for name, build in (("constraints", Constraints), ("costs", Costs)):
-        if name in recipe:
-            recipe = recipe | {name: build(**recipe[name])}
-    return build_strategy(**recipe)
+    if "costs" in recipe:
+        recipe = recipe | {"costs": Costs(**recipe["costs"])}
+    return build_strategy.from_recipe(**recipe)

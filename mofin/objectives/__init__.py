@@ -4,6 +4,7 @@ from mofin.objectives.base import BaseObjective, Direction
 from mofin.objectives.batch import Batch
 from mofin.objectives.custom import Objective
 from mofin.objectives.gradient import Gradient
+from mofin.objectives.holdings import Score
 from mofin.objectives.sample import Sample
 from mofin.objectives.vocabulary import (
     VOCABULARY,
@@ -24,6 +25,7 @@ __all__ = [
     "Objective",
     "ObjectiveLike",
     "Sample",
+    "Score",
     "get",
     "needs",
     "resolve",

@@ -33,16 +33,17 @@ class BaseObjective(ABC):
 
     Attributes:
         needs: What it reads from the sample, among "history", "risk_free", "benchmark",
-            "traded_value" and "spread".
-        reads_weights: Whether it measures the weights themselves, and not their returns.
+            "traded_value", "holdings" and "spread"; and "weights" if it measures those
+            themselves, and not their returns.
+        reads_horizon: Whether it is measured over the investor's holding period.
     """
 
     name: str
     direction: Direction
     unit: str
     definition: str
-    needs: ClassVar[tuple[str, ...]] = ("history",)
-    reads_weights: ClassVar[bool] = False
+    needs: tuple[str, ...] = ("history",)
+    reads_horizon: ClassVar[bool] = False
     parameter: ClassVar[Parameter | None] = None
 
     def __init__(self, setting: float | None = None) -> None:

@@ -29,6 +29,7 @@ class Batch:
         self.sample, self.smoothing = sample, smoothing
         self._weights = weights
         self._lowest: dict[int, Floats] = {}
+        self._longer: dict[int, Batch] = {}
         if series is not None:
             self.series = series
 
@@ -42,7 +43,8 @@ class Batch:
     @cached_property
     def series(self) -> Floats:
         """Portfolios by bars: the return series x."""
-        return self.weights @ self.sample.returns.T
+        series: Floats = self.weights @ self.sample.returns.T
+        return series + self.sample.interest if self.sample.interest else series
 
     @property
     def bars(self) -> int:
@@ -54,7 +56,7 @@ class Batch:
         """The expected return per bar, which follows the sample's means if they were stated."""
         if self._weights is None:
             return np.asarray(self.series.mean(axis=1))
-        return self._weights @ self.sample.mean
+        return self._weights @ self.sample.mean + self.sample.interest
 
     @cached_property
     def variance(self) -> Floats:
@@ -99,6 +101,15 @@ class Batch:
     def growth(self) -> Floats:
         """1 + x, and never below zero: two bars that each lose everything do not make a gain."""
         return np.maximum(self.series + 1, 0)
+
+    def over(self, bars: int) -> "Batch":
+        """The same portfolios, on returns over this many bars."""
+        if bars not in self._longer:
+            self._longer[bars] = self._on(self.sample.over(bars))
+        return self._longer[bars]
+
+    def _on(self, sample: Sample) -> "Batch":
+        return Batch(sample, self.weights, smoothing=self.smoothing)
 
     def lowest(self, count: int) -> Floats:
         """The `count` lowest returns of each series, with the highest of them last."""

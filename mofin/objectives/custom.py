@@ -31,6 +31,8 @@ class Objective(BaseObjective):
         <objective losing_days: min>
     """
 
+    reads_horizon = True
+
     def __init__(
         self,
         name: str,

@@ -4,9 +4,9 @@ import numpy as np
 
 from mofin.core.arrays import Floats
 from mofin.core.errors import DataError
-from mofin.objectives.base import BaseObjective, Parameter
+from mofin.objectives.base import ANNUAL, BaseObjective, Parameter
 from mofin.objectives.batch import NO_RISK, Batch
-from mofin.objectives.forms import Linear
+from mofin.objectives.forms import Linear, Quadratic
 from mofin.objectives.gradient import Gradient
 from mofin.objectives.sample import Sample
 
@@ -14,7 +14,7 @@ from mofin.objectives.sample import Sample
 class Liquidity(BaseObjective):
     name, direction, unit = "liquidity", "max", "money a bar"
     definition = "Median traded value of each asset, weighted by the size of its position"
-    needs, reads_weights = ("history", "traded_value"), True
+    needs = ("history", "traded_value", "weights")
 
     def value(self, batch: Batch) -> Floats:
         return np.abs(batch.weights) @ _traded_value(batch.sample)
@@ -41,6 +41,38 @@ class BetaGap(BaseObjective):
         return Gradient(series=np.outer(np.sign(batch.series @ loadings - self.setting), loadings))
 
 
+class TrackingError(BaseObjective):
+    name, direction, unit = "tracking_error", "min", ANNUAL
+    definition = "Volatility of the return less the benchmark's, or else equal weight's"
+    needs, reads_horizon = ("history", "benchmark"), True
+
+    def value(self, batch: Batch) -> Floats:
+        gaps = _gaps(batch)
+        return np.asarray(np.sqrt(_annual(batch) * np.vecdot(gaps, gaps)))
+
+    def gradient(self, batch: Batch) -> Gradient:
+        risk = np.maximum(self.value(batch), NO_RISK)
+        return Gradient(series=_gaps(batch) * (_annual(batch) / risk)[:, None])
+
+    def form(self, sample: Sample) -> Quadratic:
+        both = np.column_stack([sample.centred, -_centred_benchmark(sample)])
+        return Quadratic(both.T @ both)
+
+
+def _gaps(batch: Batch) -> Floats:
+    return batch.centred - _centred_benchmark(batch.sample)
+
+
+def _annual(batch: Batch) -> float:
+    return batch.sample.periods_per_year / (batch.bars - 1)
+
+
+def _centred_benchmark(sample: Sample) -> Floats:
+    if sample.benchmark is None:
+        raise DataError("This objective needs a benchmark.")
+    return np.asarray(sample.benchmark - sample.benchmark.mean())
+
+
 def _traded_value(sample: Sample) -> Floats:
     if sample.traded_value is None:
         raise DataError("liquidity needs volumes.")
@@ -49,7 +81,7 @@ def _traded_value(sample: Sample) -> Floats:
 
 def _beta_loadings(sample: Sample) -> Floats:
     """The vector whose product with a return series is its beta."""
-    if sample.benchmark is None or sample.benchmark.std() <= NO_RISK:
+    centred = _centred_benchmark(sample)
+    if centred.std() <= NO_RISK:
         raise DataError("beta_gap needs a benchmark whose price moves.")
-    centred = sample.benchmark - sample.benchmark.mean()
     return np.asarray(centred / (centred @ centred))

@@ -13,6 +13,7 @@ _SHAPE = "of one-bar returns"
 class Skewness(BaseObjective):
     name, direction, unit = "skewness", "max", _SHAPE
     definition = "Third central moment over the second to the power 1.5"
+    reads_horizon = True
 
     def value(self, batch: Batch) -> Floats:
         return batch.m3 / _deviation(batch) ** 3
@@ -25,6 +26,7 @@ class Skewness(BaseObjective):
 class Kurtosis(BaseObjective):
     name, direction, unit = "kurtosis", "min", _SHAPE
     definition = "Fourth central moment over the second squared; 3 for a normal"
+    reads_horizon = True
 
     def value(self, batch: Batch) -> Floats:
         return batch.m4 / _deviation(batch) ** 4

@@ -11,7 +11,7 @@ from mofin.objectives.risk import DownsideRisk, Volatility
 
 
 class _ExcessOverRisk(BaseObjective):
-    direction, unit = "max", RATIO
+    direction, unit, reads_horizon = "max", RATIO, True
     reward: ClassVar = Return()
     risk: ClassVar[Volatility | DownsideRisk]
 

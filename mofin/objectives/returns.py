@@ -22,7 +22,10 @@ class Return(BaseObjective):
         return Gradient(mean=batch.sample.periods_per_year)
 
     def form(self, sample: Sample) -> Linear:
-        return Linear(sample.mean)
+        return Linear(
+            sample.periods_per_year * sample.mean,
+            constant=sample.periods_per_year * sample.interest,
+        )
 
 
 class LogReturn(BaseObjective):

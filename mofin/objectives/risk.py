@@ -3,9 +3,9 @@
 import numpy as np
 
 from mofin.core.arrays import Floats
-from mofin.objectives.base import ANNUAL, BaseObjective, Parameter
+from mofin.objectives.base import ANNUAL, PER_BAR, BaseObjective, Parameter
 from mofin.objectives.batch import NO_RISK, Batch, mean_product
-from mofin.objectives.forms import Quadratic, SquaredShortfall
+from mofin.objectives.forms import Quadratic, SquaredShortfall, TailLoss
 from mofin.objectives.gradient import Gradient
 from mofin.objectives.sample import Sample
 
@@ -13,7 +13,7 @@ from mofin.objectives.sample import Sample
 class Variance(BaseObjective):
     name, direction, unit = "variance", "min", "squared fraction a year"
     definition = "Sample variance of returns, times bars per year"
-    needs = ()
+    needs, reads_horizon = (), True
 
     def value(self, batch: Batch) -> Floats:
         return batch.sample.periods_per_year * batch.variance
@@ -40,7 +40,7 @@ class Volatility(Variance):
 class DownsideRisk(BaseObjective):
     name, direction, unit = "downside_risk", "min", ANNUAL
     definition = "Annualised root mean square of returns below a threshold per bar"
-    parameter = Parameter("threshold", 0.0, -1.0, 1.0)
+    parameter, reads_horizon = Parameter("threshold", 0.0, -1.0, 1.0), True
 
     def value(self, batch: Batch) -> Floats:
         return _annual_root_mean_square(self._shortfall(batch), batch)
@@ -49,7 +49,9 @@ class DownsideRisk(BaseObjective):
         return Gradient(series=_root_mean_square_slope(self._shortfall(batch), batch))
 
     def form(self, sample: Sample) -> SquaredShortfall:
-        return SquaredShortfall(sample.returns, self.setting)
+        if not (margin := sample.interest - self.setting):
+            return SquaredShortfall(sample.returns)
+        return SquaredShortfall(np.pad(sample.returns, [(0, 0), (0, 1)], constant_values=margin))
 
     def _shortfall(self, batch: Batch) -> Floats:
         return np.asarray(np.minimum(batch.series - self.setting, 0))
@@ -58,6 +60,7 @@ class DownsideRisk(BaseObjective):
 class Semideviation(BaseObjective):
     name, direction, unit = "semideviation", "min", ANNUAL
     definition = "Annualised root mean square of returns below their mean"
+    reads_horizon = True
 
     def value(self, batch: Batch) -> Floats:
         return _annual_root_mean_square(np.minimum(batch.centred, 0), batch)
@@ -68,6 +71,24 @@ class Semideviation(BaseObjective):
 
     def form(self, sample: Sample) -> SquaredShortfall:
         return SquaredShortfall(sample.centred)
+
+
+class MeanAbsoluteDeviation(BaseObjective):
+    name, direction, unit = "mad", "min", PER_BAR
+    definition = "Mean distance of returns from their mean"
+    reads_horizon = True
+
+    def value(self, batch: Batch) -> Floats:
+        return np.asarray(np.abs(batch.centred).mean(axis=1))
+
+    def gradient(self, batch: Batch) -> Gradient:
+        sides = np.sign(batch.centred)
+        return Gradient(series=(sides - sides.mean(axis=1, keepdims=True)) / batch.bars)
+
+    def form(self, sample: Sample) -> TailLoss:
+        # Among T deviations and T zeros, the T worst are the shortfalls, which make up half of it.
+        bars = len(sample.centred)
+        return TailLoss(np.pad(sample.centred, [(0, bars), (0, 0)]), bars)
 
 
 def _annual_root_mean_square(shortfall: Floats, batch: Batch) -> Floats:

@@ -13,10 +13,11 @@ from mofin.core.errors import DataError
 from mofin.core.text import listing
 from mofin.market import Market, Moments
 from mofin.market.calendar import infer_periods_per_year
-from mofin.market.gaps import shared_returns
+from mofin.market.gaps import TooFewDatesError, shared_returns
 from mofin.market.rates import rates_on
 
 _BENCHMARK = "the benchmark"
+_FEWEST_HORIZONS = 3
 # Volatility as a share of the median asset's: a Treasury bill fund's, and rounding in a price.
 _CASH_LIKE, _RISKLESS = 0.05, 0.003
 
@@ -39,6 +40,10 @@ class Sample:
     traded_value: Floats | None = None
     benchmark_name: str = "equal weight"
     notes: tuple[str, ...] = ()
+    holdings: Floats | None = None
+    held_elsewhere: float = 0.0  # the size of holdings in other assets, which any trade sells
+    interest: float = 0.0  # on the capital that the budget leaves in cash
+    horizon: int = 1  # the market's bars in one of these
 
     @classmethod
     def of_market(
@@ -122,6 +127,39 @@ class Sample:
             raise DataError("This needs a history of prices, and Moments have none.")
         return self.history
 
+    @property
+    def held(self) -> Floats:
+        """The current weights."""
+        if self.holdings is None:
+            raise ValueError("Turnover and net_return start from current weights: give holdings.")
+        return self.holdings
+
+    def over(self, bars: int) -> "Sample":
+        """The overlapping returns of each asset over this many bars. Means stay in proportion."""
+        if bars not in self._longer:
+            if len(self.returns) < _FEWEST_HORIZONS * bars:
+                raise TooFewDatesError(
+                    f"A horizon of {bars:,} bars needs {_FEWEST_HORIZONS * bars:,} returns, and "
+                    f"there are {len(self.returns):,}."
+                )
+            stated = self.stated_covariance
+            self._longer[bars] = replace(
+                self,
+                periods_per_year=self.periods_per_year / bars,
+                history=_compounded(self.returns, bars),
+                dates=None if self.dates is None else self.dates[bars - 1 :],
+                stated_mean=self.mean * bars,
+                stated_covariance=None if stated is None else stated * bars,
+                benchmark=None if self.benchmark is None else _compounded(self.benchmark, bars),
+                interest=self.interest * bars,
+                horizon=bars,
+            )
+        return self._longer[bars]
+
+    @cached_property
+    def _longer(self) -> "dict[int, Sample]":
+        return {}
+
     @cached_property
     def mean(self) -> Floats:
         """Each asset's expected return."""
@@ -143,9 +181,21 @@ class Sample:
 
     def in_single_precision(self) -> Self:
         """A copy that is twice as quick to search on. Reported scores never come from it."""
-        arrays = ("history", "stated_mean", "stated_covariance", "benchmark", "traded_value")
+        arrays = (
+            "history",
+            "stated_mean",
+            "stated_covariance",
+            "benchmark",
+            "traded_value",
+            "holdings",
+        )
         present = {name: value for name in arrays if (value := getattr(self, name)) is not None}
         return replace(self, **{name: value.astype(np.float32) for name, value in present.items()})
+
+
+def _compounded(returns: Floats, bars: int) -> Floats:
+    sums = np.cumulative_sum(np.log1p(returns), axis=0, dtype=float, include_initial=True)
+    return np.asarray(np.expm1(sums[bars:] - sums[:-bars]), returns.dtype)
 
 
 def _median_traded_value(market: Market, dates: pd.DatetimeIndex, tickers: pd.Index) -> Floats:

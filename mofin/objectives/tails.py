@@ -1,20 +1,21 @@
 """Objectives that measure the worst bars and the worst stretch."""
 
 import math
+from typing import ClassVar
 
 import numpy as np
 
-from mofin.core.arrays import Floats
+from mofin.core.arrays import Floats, Indices
 from mofin.objectives.base import FRACTION, PER_BAR, BaseObjective, Parameter
 from mofin.objectives.batch import NO_RISK, Batch
-from mofin.objectives.forms import TailLoss
+from mofin.objectives.forms import TailDrawdown, TailLoss
 from mofin.objectives.gradient import Gradient
 from mofin.objectives.sample import Sample
 
 
 class _Tail(BaseObjective):
-    direction, unit = "min", PER_BAR
-    parameter = Parameter("level", 0.95, 0.5, 1.0)
+    direction, unit, reads_horizon = "min", PER_BAR, True
+    parameter: ClassVar[Parameter | None] = Parameter("level", 0.95, 0.5, 1.0)
 
     def tail(self, bars: int) -> float:
         """How many bars lie beyond the level. Rounded, since (1 − 0.95)·100 exceeds 5."""
@@ -60,6 +61,44 @@ class ConditionalValueAtRisk(_Tail):
         return TailLoss(sample.returns, self.tail(len(sample.returns)))
 
 
+class WorstLoss(ConditionalValueAtRisk):
+    name, definition, parameter = "worst_loss", "The loss in the worst bar", None
+
+    def tail(self, bars: int) -> float:
+        return 1
+
+
+class ConditionalDrawdownAtRisk(BaseObjective):
+    name, direction, unit = "cdar", "min", FRACTION
+    definition = (
+        "The mean of the worst 1 − level of drawdowns, of summed and not compounded returns"
+    )
+    parameter = ConditionalValueAtRisk.parameter
+
+    def value(self, batch: Batch) -> Floats:
+        return ConditionalValueAtRisk(self.setting).value(self._falls(batch)[0])
+
+    def gradient(self, batch: Batch) -> Gradient:
+        falls, peaks = self._falls(batch)
+        by_fall = np.asarray(ConditionalValueAtRisk(self.setting).gradient(falls).series)
+        # A fall is the sum of the returns since its peak: it counts from there up to its own bar.
+        changes = np.pad(-by_fall, [(0, 0), (1, 0)])
+        rows, bars = by_fall.nonzero()
+        np.add.at(changes, (rows, peaks[rows, bars]), by_fall[rows, bars])
+        return Gradient(series=changes.cumsum(axis=1)[:, :-1])
+
+    def form(self, sample: Sample) -> TailDrawdown:
+        returns = np.pad(
+            sample.returns, [(0, 0), (0, bool(sample.interest))], constant_values=sample.interest
+        )
+        tail = ConditionalValueAtRisk(self.setting).tail(len(returns))
+        return TailDrawdown(np.pad(returns.cumsum(axis=0), [(1, 0), (0, 0)]), tail)
+
+    def _falls(self, batch: Batch) -> tuple[Batch, Indices]:
+        falls, peaks = falls_from_peak(np.pad(batch.series.cumsum(axis=1), [(0, 0), (1, 0)]))
+        return Batch(batch.sample, series=falls[:, 1:]), peaks[:, 1:]
+
+
 class MaxDrawdown(BaseObjective):
     name, direction, unit = "max_drawdown", "min", FRACTION
     definition = "The largest fall of compounded wealth from a peak, the start included"
@@ -78,6 +117,12 @@ class MaxDrawdown(BaseObjective):
 def mean_loss(worst: Floats, tail: float) -> Floats:
     """The mean loss over `tail` bars, from the ⌈tail⌉ lowest returns with the highest last."""
     return np.asarray(((worst.shape[-1] - tail) * worst[..., -1] - worst.sum(axis=-1)) / tail)
+
+
+def falls_from_peak(levels: Floats) -> tuple[Floats, Indices]:
+    """Each level less the greatest so far along the last axis, and where that one was."""
+    falls = levels - np.maximum.accumulate(levels, axis=-1)
+    return falls, np.maximum.accumulate((falls == 0) * np.arange(levels.shape[-1]), axis=-1)
 
 
 def drawdowns(growth: Floats) -> Floats:

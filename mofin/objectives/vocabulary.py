@@ -1,13 +1,14 @@
 """Objectives by name."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from mofin.core.arrays import Floats
 from mofin.core.limits import MAX_OBJECTIVES
 from mofin.core.text import suggestion
-from mofin.objectives import exposures, moments, ratios, returns, risk, spreads, tails
+from mofin.objectives import exposures, holdings, moments, ratios, returns, risk, spreads, tails
 from mofin.objectives.base import BaseObjective
 from mofin.objectives.batch import Batch
 
@@ -15,6 +16,7 @@ ObjectiveLike = str | BaseObjective
 
 _BUILT_IN: tuple[type[BaseObjective], ...] = (
     returns.Return,
+    holdings.NetReturn,
     returns.LogReturn,
     returns.Wealth,
     returns.Profit,
@@ -24,13 +26,19 @@ _BUILT_IN: tuple[type[BaseObjective], ...] = (
     risk.Volatility,
     risk.DownsideRisk,
     risk.Semideviation,
+    risk.MeanAbsoluteDeviation,
     tails.ValueAtRisk,
     tails.ConditionalValueAtRisk,
+    tails.WorstLoss,
     tails.MaxDrawdown,
+    tails.ConditionalDrawdownAtRisk,
     moments.Skewness,
     moments.Kurtosis,
     exposures.Liquidity,
     exposures.BetaGap,
+    exposures.TrackingError,
+    holdings.Concentration,
+    holdings.Turnover,
     spreads.SpreadVolatility,
     spreads.ZeroCrossings,
     spreads.AdfMargin,
@@ -93,6 +101,19 @@ def needs(objectives: Iterable[BaseObjective]) -> set[str]:
 def score(objectives: Sequence[BaseObjective], batch: Batch) -> Floats:
     """Portfolios by objectives, in natural sign and unit."""
     return np.column_stack([objective.value(batch) for objective in objectives])
+
+
+def written(objective: ObjectiveLike) -> str | dict[str, Any]:
+    """A built-in objective or a Score, as JSON."""
+    if isinstance(objective, holdings.Score):
+        own = {name: getattr(objective, name) for name in ("name", "direction", "unit")}
+        return own | {"scores": objective.scores.to_dict()}
+    return objective if isinstance(objective, str) else objective.name
+
+
+def read(text: str | dict[str, Any]) -> ObjectiveLike:
+    """What `written` wrote."""
+    return text if isinstance(text, str) else holdings.Score(**text)
 
 
 def _setting(kind: type[BaseObjective], typed: str) -> float:

@@ -34,7 +34,7 @@ class Choice:
             raise ValueError(f"Choosing the best {self.rule} leaves no room for a preference.")
         self._weights = self._preference_weights(preference)
         self.limits = [
-            (position(name, axes), *_bounds(axes[position(name, axes)], limit))
+            (position(name, axes), *limit_bounds(axes[position(name, axes)], limit))
             for name, limit in (limits or {}).items()
         ]
 
@@ -86,7 +86,10 @@ class Choice:
         )
 
 
-def _bounds(axis: Axis, limit: float | tuple[float | None, float | None]) -> tuple[float, float]:
+def limit_bounds(
+    axis: Axis, limit: float | tuple[float | None, float | None]
+) -> tuple[float, float]:
+    """The least and the most, from a pair of them or from the worst acceptable score."""
     if not isinstance(limit, tuple | list):
         limit = (None, limit) if axis.direction == "min" else (limit, None)
     if len(limit) != 2:

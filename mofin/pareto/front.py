@@ -104,10 +104,12 @@ class Front:
         Args:
             rule: An objective's name, for its best; "knee" or "weighted", for the least sum;
                 "tchebycheff", for the least worst objective; or "gini", which lies between those.
-                The default is "knee", or "tchebycheff" if there is a preference.
+                The default is "knee", or "tchebycheff" if there is a preference or agents.
             limits: The worst acceptable score by objective, or a pair (least, most).
             preference: How much each objective matters; one that is not named does not.
         """
+        # A front of agents is often straight, and then its knee is anywhere.
+        rule = rule or ("tchebycheff" if self.kind == "agent" else None)
         choice = Choice(self.objectives, rule, limits, preference)
         return self.solutions.iloc[choice.pick(self.scores.to_numpy(float))]
 

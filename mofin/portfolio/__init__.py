@@ -2,6 +2,7 @@
 
 from mofin.backtesting.baselines import BuyAndHold, ConstantMix, EqualWeight, InverseVolatility
 from mofin.portfolio.constraints import Constraints
+from mofin.portfolio.estimates import Estimates
 from mofin.portfolio.frontiers import frontier
 from mofin.portfolio.rebalance import Rebalance
 
@@ -10,6 +11,7 @@ __all__ = [
     "ConstantMix",
     "Constraints",
     "EqualWeight",
+    "Estimates",
     "InverseVolatility",
     "Rebalance",
     "frontier",

@@ -1,15 +1,17 @@
 """Projected gradient descent for a whole population, each member towards its own anchor."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
-from mofin.core.arrays import Floats
+from mofin.core.arrays import Floats, Mask
 from mofin.objectives import BaseObjective, Batch, Gradient, Sample, score
 from mofin.pareto.evolution import Archive
 from mofin.pareto.indicators import Scale
 from mofin.pareto.scalarisers import smooth_maximum
+from mofin.portfolio.limits import Limit
 from mofin.portfolio.probing import ProbedGradient
 from mofin.portfolio.region import Region
 
@@ -17,9 +19,11 @@ from mofin.portfolio.region import Region
 _TEMPERATURE = (0.15, 0.03)
 _SMOOTHING = (0.3, 0.03)
 _PROBE_SIZE = (0.1, 0.03)
+_WALL = (0.03, 0.002)
 
 # A little of every cost, so that a member still improves the objectives that do not hold it back.
 _AUGMENTATION = 0.01
+_WALL_SLOPE = 5.0
 _MOMENTUM = 0.7
 _FASTER, _SLOWER = 1.2, 0.5
 
@@ -35,8 +39,15 @@ class Pace(NamedTuple):
 class Descent:
     """Lowers the smooth maximum of (scaled costs − anchor), in two matrix products a step."""
 
-    def __init__(self, objectives: Sequence[BaseObjective], sample: Sample, region: Region) -> None:
-        self._objectives, self._region = objectives, region
+    def __init__(
+        self,
+        objectives: Sequence[BaseObjective],
+        sample: Sample,
+        region: Region,
+        limits: Sequence[Limit] = (),
+    ) -> None:
+        self._objectives, self._region, self._limits = objectives, region, limits
+        self.limit_spans = np.ones(len(limits))  # how far each limited objective varies
         self._sample = sample.in_single_precision()
         self._signs = np.array([objective.sign for objective in objectives])
 
@@ -58,15 +69,19 @@ class Descent:
         for step in range(steps + 1):
             batch = Batch(self._sample, weights.astype(np.float32), smoothing=smoothing)
             costs = scale(score(self._objectives, batch) * self._signs)
-            if trail is not None:
-                trail.add(weights, costs)
             merit, shares = smooth_maximum(costs - anchors, temperature)
+            factors = (shares + _AUGMENTATION) * self._signs / scale.span
+            inside: Any = slice(None)
+            if self._limits:
+                penalties, pushes, inside = self._walls(batch, shrunk(_WALL, progress))
+                merit, factors = merit + penalties, np.hstack([factors, pushes])
+            if trail is not None:
+                trail.add(weights[inside], costs[inside])
             merit = np.where(np.isfinite(merit), merit + _AUGMENTATION * costs.sum(axis=1), np.inf)
             best[merit < best_merit] = weights[merit < best_merit]
             best_merit = np.minimum(merit, best_merit)
             if step == steps:
                 break
-            factors = (shares + _AUGMENTATION) * self._signs / scale.span
             slope = self._slope(batch, factors.astype(np.float32), probed)
             improved = merit <= last_merit
             if step == 0:
@@ -76,13 +91,21 @@ class Descent:
                 rates = np.minimum(rates * np.where(improved, _FASTER, _SLOWER), 1e6)
             move = (weights - previous) * (_MOMENTUM * improved)[:, None] - rates[:, None] * slope
             previous, last_merit = weights, merit
-            weights = self._region.project(weights + np.clip(move, -10, 10, out=move))
+            weights = self._region.project(weights + np.clip(move, -10, 10, out=move), weights)
         return best
+
+    def _walls(self, batch: Batch, softness: float) -> tuple[Floats, Floats, Mask]:
+        """A penalty that rises steeply at each limit, its slopes, and who is within them all."""
+        past = np.column_stack([limit.excess(batch) for limit in self._limits]) / self.limit_spans
+        pushes = _WALL_SLOPE * expit(past / softness) * [limit.sign for limit in self._limits]
+        penalties = _WALL_SLOPE * softness * np.logaddexp(0, past / softness).sum(axis=1)
+        return penalties, pushes / self.limit_spans, past.max(axis=1) < -1e-5
 
     def _slope(self, batch: Batch, factors: Floats, probed: ProbedGradient) -> Floats:
         """The rate of change of merit when moving towards each asset."""
         known, unknown = [], []
-        for objective, factor in zip(self._objectives, factors.T, strict=True):
+        measured = [*self._objectives, *(limit.objective for limit in self._limits)]
+        for objective, factor in zip(measured, factors.T, strict=True):
             if (gradient := objective.gradient(batch)) is None:
                 unknown.append((objective, factor))
             else:

@@ -1,6 +1,7 @@
 """`frontier`: the best trade-offs between objectives, over portfolios of a market's assets."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,16 +15,17 @@ from mofin.market import Market, MarketLike, Moments, as_market
 from mofin.market.calendar import DateLike
 from mofin.market.gaps import MISSING_POLICIES
 from mofin.market.holdout import split
-from mofin.objectives import VOCABULARY, BaseObjective, ObjectiveLike, Sample, needs, trade_off
+from mofin.objectives import VOCABULARY, BaseObjective, Batch, ObjectiveLike, Sample, score
 from mofin.pareto import Front
 from mofin.portfolio.constraints import Constraints
-from mofin.portfolio.exact import convex_problem
-from mofin.portfolio.region import Region
-from mofin.portfolio.results import Solved, portfolio_front
+from mofin.portfolio.estimates import Estimates
+from mofin.portfolio.mandate import DEFAULT_OBJECTIVES, Holdings, Mandate
+from mofin.portfolio.results import portfolio_front
+from mofin.portfolio.solving import solve
+from mofin.portfolio.stability import weight_ranges
 
-METHODS = ("auto", "exact", "nsga2")
 _SILENT_BARS = 10
-DEFAULT_OBJECTIVES = ("return", "volatility")
+_COARSE_POINTS, _COARSE_EFFORT = 15, 0.25
 
 
 def frontier(
@@ -32,7 +34,9 @@ def frontier(
     *,
     points: int = 100,
     constraints: Constraints | None = None,
-    holdings: "Mapping[str, float] | pd.Series | None" = None,
+    estimates: Estimates | None = None,
+    horizon: int = 1,
+    holdings: Holdings | None = None,
     holdout: "float | DateLike | None" = None,
     method: Any = "auto",
     missing: str | None = None,
@@ -46,90 +50,64 @@ def frontier(
         objectives: Two to ten names, such as "cvar:0.99", or Objectives of your own.
         points: The most portfolios to return. A front that is a single point has one.
         constraints: Limits on weights. Long-only and fully invested unless given.
-        holdings: Your current weights by ticker, which are scored beside the front.
+        estimates: How to estimate means and covariance. The sample's own unless given.
+        horizon: Measure risk, tails and moments over a holding period of this many bars.
+        holdings: Your current weights by ticker. They are scored beside the front, and turnover
+            counts from them.
         holdout: Keep this fraction of the last bars, or those from this date on, out of the fit,
             and score the same portfolios on them as `front.holdout`.
-        method: "exact" for return against one convex risk, "nsga2" for anything, "auto" for
-            exact where possible, or a pymoo algorithm.
+        method: "exact" for a linear objective against a convex one, "nsga2" for anything,
+            "auto" for exact where possible, or a pymoo algorithm.
         missing: What to do about short histories: "error", "drop" those tickers or "trim" those
             dates. The market's own setting unless given.
         effort: Scales the work of a search, and its time. Exact frontiers need none.
         seed: The same seed gives the same front.
     """
-    chosen = frontier_objectives(objectives)
+    mandate = Mandate(objectives, constraints, estimates, horizon)
     points = checks.whole_number("points", points, 2, limits.MAX_POINTS)
     effort = checks.positive("effort", effort, limits.MAX_EFFORT)
     seed = checks.whole_number("seed", seed, 0)
-    constraints = checked_constraints(constraints)
     if missing is not None:
         checks.one_of("missing", missing, MISSING_POLICIES)
     later = None
     if isinstance(market, Moments):
-        sample, universe = _sample_of_moments(market, chosen, holdout), market.mean.index
+        raw, universe = _sample_of_moments(market, mandate.measured, holdout), market.mean.index
     else:
         prices = as_market(market)
         fitting, rest = (prices, None) if holdout is None else split(prices, holdout)
-        sample, universe = Sample.of_market(fitting, needs(chosen), missing), prices.close.columns
+        raw, universe = Sample.of_market(fitting, mandate.needs, missing), prices.close.columns
         if rest is not None:
-            later = _later_sample(rest, sample, needs(chosen))
-    region = constraints.compile(sample.tickers, universe)
-    held = None if holdings is None else _aligned(holdings, sample.tickers)
-    solved = solve(chosen, sample, region, method, points, effort, seed)
-    front = portfolio_front(chosen, sample, solved, held, constraints.describe(), later)
-    if loose := constraints.ungrouped(sample.tickers):
-        front.notes.append(f"In no group, and so under no group limit: {listing(loose)}.")
+            later = mandate.holding(_later_sample(rest, raw, mandate.needs), universe, holdings)
+    problem = mandate.problem(raw, universe, holdings)
+    if (held := problem.sample.holdings) is not None and (
+        held.sum() > 2 * max(problem.region.budget, 1) or np.abs(held).sum() > 20
+    ):
+        raise ValueError("holdings are weights, such as 0.2 for 20%, not shares or money.")
+    solved = solve(problem, method, points, effort, seed)
+    front = portfolio_front(mandate, problem, solved, later)
+    if raw.history is not None:
+        refit = partial(_refit, mandate, universe, holdings, effort, seed)
+        costs = front.scores.to_numpy() * [objective.sign for objective in mandate.objectives]
+        front.make_ranges = partial(
+            weight_ranges, raw, refit, front.solutions, costs, seed, slow=not solved.exact
+        )
     return front
 
 
-def frontier_objectives(objectives: ObjectiveLike | Iterable[ObjectiveLike]) -> list[BaseObjective]:
-    """Resolve the objectives of a frontier of portfolios."""
-    chosen = trade_off(objectives)
-    if spread := [objective.name for objective in chosen if "spread" in objective.needs]:
-        raise ValueError(f"Only baskets have {listing(spread)}: see mofin.pairs.search.")
-    return chosen
-
-
-def checked_constraints(constraints: Constraints | None) -> Constraints:
-    """The constraints, or the default ones."""
-    if constraints is not None and not isinstance(constraints, Constraints):
-        raise TypeError("constraints must be a mofin.Constraints(...).")
-    return constraints or Constraints()
-
-
-def solve(
-    objectives: Sequence[BaseObjective],
-    sample: Sample,
-    region: Region,
-    method: Any,
-    points: int,
+def _refit(
+    mandate: Mandate,
+    universe: pd.Index,
+    holdings: Holdings | None,
     effort: float,
     seed: int,
-) -> Solved:
-    """The weights along a frontier, by the best method that applies."""
-    named = isinstance(method, str)
-    if named and checks.one_of("method", method, METHODS) != "nsga2":
-        if problem := convex_problem(objectives, sample, region):
-            optima = problem.sweep(points)
-            weights = region.tidy(np.array([optimum.weights for optimum in optima]))
-            return Solved(weights, all(optimum.proven for optimum in optima), "convex optimisation")
-        if method == "exact":
-            raise ValueError(
-                f"There is no exact method for {listing(o.name for o in objectives)}. There is one "
-                "for return against variance, volatility, semideviation, downside_risk or cvar; "
-                'method="auto" searches for the rest.'
-            )
-    # Imported here: pymoo and numba take longer to load than an exact frontier takes to solve.
-    from mofin.pareto.evolution import is_algorithm
-    from mofin.portfolio.search import search
-
-    if not named and not is_algorithm(method):
-        raise TypeError(f"method must be {listing(METHODS)} or a pymoo algorithm, not {method!r}.")
-    algorithm = None if named else method
-    weights = search(
-        objectives, sample, region, points=points, effort=effort, seed=seed, algorithm=algorithm
-    )
-    name = "NSGA-II with gradient steps" if named else f"pymoo's {type(method).__name__}"
-    return Solved(region.tidy(weights), False, f"{name}, seed {seed}")
+    raw: Sample,
+) -> tuple[Floats, Floats]:
+    """The weights and costs of a coarse, quick frontier on other bars."""
+    problem = mandate.problem(raw, universe, holdings)
+    points = _COARSE_POINTS * (len(mandate.objectives) - 1) ** 2
+    weights = solve(problem, "auto", min(points, 100), min(effort, _COARSE_EFFORT), seed).weights
+    scores = score(mandate.objectives, Batch(problem.sample, weights))
+    return weights, scores * [objective.sign for objective in mandate.objectives]
 
 
 def _sample_of_moments(
@@ -138,26 +116,14 @@ def _sample_of_moments(
     if holdout is not None:
         raise DataError("A holdout needs prices, and Moments have none.")
     if unmet := [objective.name for objective in objectives if "history" in objective.needs]:
-        enough = [name for name, kind in VOCABULARY.items() if set(kind.needs) <= {"risk_free"}]
+        enough = [
+            name for name, kind in VOCABULARY.items() if not {"history", "spread"} & {*kind.needs}
+        ]
         raise DataError(
             f"Moments are not enough for {listing(unmet)}: give prices, or choose from "
-            f"{listing(enough)}."
+            f"{listing(enough, most=12)}."
         )
     return Sample.of_moments(moments)
-
-
-def _aligned(holdings: "Mapping[str, float] | pd.Series", tickers: pd.Index) -> Floats:
-    if not hasattr(holdings, "keys"):
-        raise TypeError("holdings must be weights by ticker, in a dict or a Series.")
-    weights = np.zeros(len(tickers))
-    for ticker, weight in holdings.items():
-        if checks.number(f"The holding of {ticker}", weight):
-            if str(ticker) not in tickers:
-                raise DataError(f"holdings has {ticker}, which is not among the assets.")
-            weights[tickers.get_loc(str(ticker))] += weight
-    if weights.sum() > 2 or np.abs(weights).sum() > 10:
-        raise ValueError("holdings are weights, such as 0.2 for 20%, not shares or money.")
-    return weights
 
 
 def _later_sample(later: Market, fitted: Sample, read: set[str]) -> Sample:

@@ -1,15 +1,16 @@
 """A walk-forward strategy that holds one point of a frontier."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import fields
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from mofin.backtesting import Book, Policy, Strategy
 from mofin.backtesting.decisions import Decision, Hold
 from mofin.backtesting.schedule import Schedule
-from mofin.backtesting.strategy import Strategy
 from mofin.core import checks
 from mofin.core import limits as sizes
 from mofin.core.arrays import Floats
@@ -17,20 +18,25 @@ from mofin.core.errors import InfeasibleError
 from mofin.core.text import listing
 from mofin.market import Market
 from mofin.market.gaps import TooFewDatesError
-from mofin.objectives import Batch, Objective, ObjectiveLike, Sample, get, needs, score
+from mofin.objectives import (
+    BaseObjective,
+    Batch,
+    Objective,
+    ObjectiveLike,
+    Sample,
+    Score,
+    get,
+    score,
+)
 from mofin.objectives.forms import Linear, Risk
+from mofin.objectives.vocabulary import read, written
 from mofin.pareto import axes_of
 from mofin.pareto.choosing import Choice, Limits
 from mofin.pareto.indicators import undominated
 from mofin.portfolio.constraints import Constraints
-from mofin.portfolio.exact import convex_problem
-from mofin.portfolio.frontiers import (
-    DEFAULT_OBJECTIVES,
-    checked_constraints,
-    frontier_objectives,
-    solve,
-)
-from mofin.portfolio.region import Region
+from mofin.portfolio.estimates import Estimates
+from mofin.portfolio.mandate import DEFAULT_OBJECTIVES, Mandate, Problem
+from mofin.portfolio.solving import allowed, relaxed, solve
 
 _EXPANDING_HISTORY = 252
 
@@ -41,7 +47,8 @@ class Rebalance(Strategy):
     On a date when the constraints or limits cannot be met, it holds and records why.
 
     Args:
-        objectives, constraints, points, method, effort, seed: As in `frontier`.
+        objectives, constraints, estimates, horizon, points, method, effort, seed: As in `frontier`.
+            The holdings are the drifted weights, and the first purchase has no turnover limit.
         choose, limits, preference: As in `Front.choose`. The best of one objective is solved
             directly where an exact method exists, without the rest of the frontier.
         lookback: The returns that each fit uses, or None for all so far.
@@ -57,6 +64,8 @@ class Rebalance(Strategy):
         limits: Limits | None = None,
         preference: Mapping[str, float] | None = None,
         constraints: Constraints | None = None,
+        estimates: Estimates | None = None,
+        horizon: int = 1,
         lookback: int | None = 756,
         min_history: int | None = None,
         every: str | int = "month",
@@ -71,8 +80,8 @@ class Rebalance(Strategy):
         checks.whole_number(
             "lookback" if min_history is None else "min_history", Schedule.of(self).history, 2
         )
-        self.objectives = frontier_objectives(objectives)
-        self.constraints = checked_constraints(constraints)
+        self._mandate = Mandate(objectives, constraints, estimates, horizon)
+        self.objectives, self.constraints = self._mandate.objectives, self._mandate.constraints
         self._choice = Choice(axes_of(self.objectives), choose, limits, preference)
         self._choosing = {"choose": choose, "limits": limits, "preference": preference}
         self._solving: dict[str, Any] = {
@@ -85,47 +94,57 @@ class Rebalance(Strategy):
     def prepare(self, tickers: pd.Index) -> None:
         self._universe = tickers
 
-    def fit(self, past: Market) -> Decision:
+    def fit(self, past: Market) -> Policy | Decision:
         try:
-            sample = Sample.of_market(past, needs(self.objectives), missing="trim")
-            region = self.constraints.compile(sample.tickers, getattr(self, "_universe", None))
-            weights = self._candidates(sample, region)
-            scores = score(self.objectives, Batch(sample, weights))
+            sample = Sample.of_market(past, self._mandate.needs, missing="trim")
+        except TooFewDatesError as error:
+            return Hold(str(error))
+        if "holdings" in self._mandate.needs:
+            return _FromHoldings(partial(self._decided, sample))
+        return self._decided(sample)
+
+    def _decided(self, sample: Sample, holdings: "pd.Series | None" = None) -> Decision:
+        mandate, universe = self._mandate, getattr(self, "_universe", None)
+        if holdings is not None and not holdings.any():
+            mandate = mandate.from_cash()
+        try:
+            problem = mandate.problem(sample, universe, holdings)
+            weights = self._candidates(problem)
+            scores = score(self.objectives, Batch(problem.sample, weights))
             kept = undominated(scores * [objective.sign for objective in self.objectives])
             return pd.Series(weights[kept][self._choice.pick(scores[kept])], sample.tickers)
         except (InfeasibleError, TooFewDatesError) as error:
             return Hold(str(error))
 
-    def _candidates(self, sample: Sample, region: Region) -> Floats:
+    def _candidates(self, problem: Problem) -> Floats:
         """Portfolios among which the choice is sure to be."""
-        best, limits = self._choice.objective, self._choice.limits
-        if best is not None and self._solving["method"] in ("auto", "exact"):
-            wanted = self.objectives[best]
-            if problem := convex_problem(self.objectives, sample, region):
-                if limits:
-                    optima = [problem.safest, problem.boldest]
-                    for column, *levels in limits:
-                        measured = partial(self.objectives[column].of, sample)
-                        optima += [
-                            o for x in levels if np.isfinite(x) for o in problem.where(measured, x)
-                        ]
-                else:
-                    optima = [
-                        problem.boldest
-                        if isinstance(wanted.form(sample), Linear)
-                        else problem.safest
-                    ]
-                return region.tidy(np.array([optimum.weights for optimum in optima]))
-            # Among more objectives, the least of a convex risk is still one exact solve.
-            if (
-                not limits
-                and isinstance(wanted.form(sample), Risk)
-                and self._solving["method"] == "auto"
-            ):
-                problem = convex_problem([get("return"), wanted], sample, region)
-                assert problem is not None
-                return region.tidy(problem.safest.weights[None])
-        return solve(self.objectives, sample, region, **self._solving).weights
+        if self._choice.objective is not None and self._solving["method"] in ("auto", "exact"):
+            weights = self._solved_directly(problem, self.objectives[self._choice.objective])
+            if weights is not None and allowed(problem, weights).all():
+                return weights
+        return solve(problem, **self._solving).weights
+
+    def _solved_directly(self, problem: Problem, wanted: BaseObjective) -> Floats | None:
+        limits, sample = self._choice.limits, problem.sample
+        if convex := relaxed(problem):
+            if not limits and isinstance(convex.risk, Risk):
+                is_gain = isinstance(wanted.form(sample), Linear)
+                return convex.weights([convex.boldest if is_gain else convex.safest])
+            optima = [convex.safest, convex.boldest]
+            for column, *levels in limits:
+                measured = partial(self.objectives[column].of, sample)
+                optima += [o for x in levels if np.isfinite(x) for o in convex.where(measured, x)]
+            return convex.weights(optima)
+        # Among more objectives, the least of a convex risk is still one exact solve.
+        if limits or self._solving["method"] != "auto" or not isinstance(wanted.form(sample), Risk):
+            return None
+        convex = relaxed(problem._replace(objectives=[get("return"), wanted]))
+        return None if convex is None else convex.weights([convex.safest])
+
+    def cautions(self) -> list[str]:
+        fixed = [x.name for x in self._mandate.measured if isinstance(x, Score)]
+        scores = f"The same {listing(fixed)} served on every date, which may be hindsight."
+        return self._mandate.estimates.hindsight() + [scores] * bool(fixed)
 
     def describe(self) -> str:
         names = listing(objective.name for objective in self.objectives)
@@ -133,14 +152,43 @@ class Rebalance(Strategy):
         return f"{rule} of {names}{' within limits' if self._choice.limits else ''}"
 
     def recipe(self) -> dict[str, Any] | None:
-        own_code = any(isinstance(objective, Objective) for objective in self.objectives)
+        mandate, limits = self._mandate, self.constraints.limits or {}
+        own_code = any(isinstance(objective, Objective) for objective in [*mandate.given, *limits])
         if own_code or not isinstance(self._solving["method"], str):
             return None
         schedule = {name: getattr(self, name) for name in ("every", "lookback", "min_history")}
         return {
-            "objectives": [objective.name for objective in self.objectives],
-            "constraints": vars(self.constraints),
+            "objectives": [written(objective) for objective in mandate.given],
+            "constraints": {x.name: getattr(self.constraints, x.name) for x in fields(Constraints)}
+            | {"limits": [[written(x), y] for x, y in limits.items()]},
+            "estimates": mandate.estimates.recipe(),
+            "horizon": mandate.horizon,
             **self._choosing,
             **schedule,
             **self._solving,
         }
+
+    @classmethod
+    def from_recipe(cls, **recipe: Any) -> Self:
+        limits = {read(x): y for x, y in recipe["constraints"].get("limits", [])}
+        parts: dict[str, Any] = {
+            "objectives": [*map(read, recipe["objectives"])],
+            "constraints": Constraints(**recipe["constraints"] | {"limits": limits}),
+            "estimates": Estimates(**recipe.get("estimates", {})),
+        }
+        return cls(**recipe | parts)
+
+
+class _FromHoldings(Policy):
+    """Decides once, at its first bar, from the weights as they have drifted."""
+
+    def __init__(self, decided: Callable[[pd.Series], Decision]) -> None:
+        self._decided, self._done = decided, False
+
+    def decide(self, past: Market, book: Book) -> Decision:
+        if self._done:
+            return None
+        self._done = True
+        # A target that has yet to trade is what the next one will trade from.
+        targets = [x for x in book.pending if isinstance(x, pd.Series)]
+        return self._decided(targets[-1] if targets else book.weights)

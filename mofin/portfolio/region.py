@@ -1,24 +1,23 @@
 """The set of allowed weights, in the forms that solvers need."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from mofin.core.arrays import Floats, Indices
-from mofin.core.errors import InfeasibleError
-from mofin.core.text import counted, listing
+from mofin.portfolio.sparsity import Sparsity
 
-_SLACK = 1e-10
-_SOLVER_SLACK = 1e-9
+SLACK = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
 class Region:
-    """Weights that sum to 1, within bounds on each asset and on disjoint groups of them.
+    """Weights that sum to a budget, within bounds on each asset and on disjoint groups of them.
 
-    A region is never empty: making one that would be raises an error that names the conflict.
+    `Constraints.compile` makes one, and never an empty one.
     """
 
     tickers: pd.Index
@@ -28,49 +27,83 @@ class Region:
     group_names: tuple[str, ...]
     group_lower: Floats
     group_upper: Floats
+    budget: float
+    holdings: Floats  # zeros if there are none
+    leverage: float = np.inf  # the most Σ|w|
+    trading: float = np.inf  # the most Σ|w − holdings|
+    sparsity: Sparsity | None = None
+    inside: Floats | None = None  # allowed weights, where sparsity makes any hard to find
 
-    def __post_init__(self) -> None:
-        if conflict := self._conflict():
-            raise InfeasibleError(f"No portfolio meets the constraints: {conflict}.")
+    @property
+    def convex(self) -> Self:
+        """The same without sparsity."""
+        return self if self.sparsity is None else replace(self, sparsity=None)
+
+    @property
+    def has_balls(self) -> bool:
+        """Whether leverage or trading is limited."""
+        return min(self.leverage, self.trading) < np.inf
 
     @cached_property
     def rows(self) -> tuple[Floats, Floats, Floats]:
         """A, low and high of the linear limits low ≤ Aw ≤ high. The budget comes first."""
         return (
-            np.vstack([np.ones(len(self.lower)), self._membership]),
-            np.append(1.0, self.group_lower),
-            np.append(1.0, self.group_upper),
+            np.vstack([np.ones(len(self.lower)), self.membership]),
+            np.append(self.budget, self.group_lower),
+            np.append(self.budget, self.group_upper),
         )
+
+    @cached_property
+    def membership(self) -> Floats:
+        """Groups by assets."""
+        return np.equal.outer(np.arange(len(self.group_names)), self.group).astype(float)
 
     def violation(self, weights: Floats) -> Floats:
         """The most by which each row of weights breaks any limit."""
         matrix, low, high = self.rows
         sums = weights @ matrix.T
-        excesses = (self.lower - weights, weights - self.upper, low - sums, sums - high)
-        return np.asarray(np.max([excess.max(axis=1, initial=0) for excess in excesses], axis=0))
+        sides = (self.lower - weights, weights - self.upper, low - sums, sums - high)
+        excesses = [excess.max(axis=1, initial=0) for excess in sides]
+        if self.has_balls:
+            excesses.append(np.abs(weights).sum(axis=1) - self.leverage)
+            excesses.append(np.abs(weights - self.holdings).sum(axis=1) - self.trading)
+        if self.sparsity is not None:
+            excesses.append(self.sparsity.violation(weights))
+        return np.asarray(np.max(excesses, axis=0))
 
-    def project(self, points: Floats) -> Floats:
-        """The nearest allowed weights to each row."""
-        from mofin.portfolio.projection import project  # numba is slow to import
+    def project(self, points: Floats, known: Floats | None = None) -> Floats:
+        """The nearest allowed weights to each row; under sparsity, near ones.
 
-        return project(
-            np.ascontiguousarray(points, dtype=float),
-            self.lower,
-            self.upper,
-            self.group,
-            self.group_lower,
-            self.group_upper,
-        )
+        Where the largest weights make no workable support, that of the same row of `known` is used.
+        """
+        weights = self._nearest(points, self.lower[None], self.upper[None])
+        if self.sparsity is None:
+            return weights
+        quotas = [*zip(self.membership > 0, self.group_lower, strict=True)]
+        quotas = [x for x in quotas if x[1] > 0] + [(self.upper > 0, self.budget)]
+        sides = self.sparsity.support(weights, points, self.lower, self.upper, quotas)
+        weights = self.within(points, sides)
+        if (known := self.inside if known is None else known) is not None:
+            failed = self.violation(weights) > SLACK
+            sides = np.sign(np.broadcast_to(known, points.shape)[failed])
+            weights[failed] = self.within(points[failed], sides)
+        return weights
+
+    def within(self, points: Floats, sides: np.ndarray) -> Floats:
+        """The nearest weights to each row on that row's support."""
+        assert self.sparsity is not None
+        return self._nearest(points, *self.sparsity.bounds(sides, self.lower, self.upper))
 
     def tidy(self, weights: Floats) -> Floats:
         """Clear the rounding from a solver's weights, so that they are allowed."""
+        weights = np.where(np.abs(weights - self.holdings) < 1e-12, self.holdings, weights)
         weights = np.clip(np.where(np.abs(weights) < 1e-12, 0.0, weights), self.lower, self.upper)
-        if not (self.violation(weights) <= _SOLVER_SLACK).all():
-            weights = self.project(weights)
+        if (astray := ~(self.violation(weights) <= SLACK)).any():
+            weights[astray] = self.project(weights[astray])
         return weights
 
     def best(self, scores: Floats) -> Floats:
-        """Allowed weights with the greatest scores·w: fill the best assets first."""
+        """The greatest scores·w under the bounds and groups alone: fill the best assets first."""
         order = np.argsort(-scores, kind="stable")
         weights, ceiling = self.lower.copy(), self.upper.copy()
 
@@ -83,43 +116,14 @@ class Region:
             members = order[self.group[order] == position]
             ceiling[members] = filled(members, self.group_upper[position], self.upper)
             weights[members] = filled(members, self.group_lower[position], self.upper)
-        weights[order] = filled(order, 1.0, ceiling)
+        weights[order] = filled(order, self.budget, ceiling)
         return weights
 
-    @cached_property
-    def _membership(self) -> Floats:
-        return np.equal.outer(np.arange(len(self.group_names)), self.group).astype(float)
+    def _nearest(self, points: Floats, lower: Floats, upper: Floats) -> Floats:
+        from mofin.portfolio.projection import Shape, project  # numba is slow to import
 
-    def _conflict(self) -> str:
-        if (crossed := self.lower > self.upper).any():
-            return f"min_weight is above max_weight for {listing(self.tickers[crossed])}"
-        assets = counted(len(self.lower), "asset")
-        if self.upper.sum() < 1 - _SLACK:
-            return (
-                f"max_weight lets {assets} hold only {self.upper.sum():g} in all, and weights "
-                f"must sum to 1. Raise it to at least 1/{len(self.upper)}, or add assets"
-            )
-        if self.lower.sum() > 1 + _SLACK:
-            return (
-                f"min_weight makes {assets} hold {self.lower.sum():g} in all, and weights must "
-                f"sum to 1. Lower it to at most 1/{len(self.upper)}"
-            )
-        floors, caps = self._membership @ self.lower, self._membership @ self.upper
-        limits = zip(self.group_names, self.group_lower, self.group_upper, strict=True)
-        for (name, low, high), floor, cap in zip(limits, floors, caps, strict=True):
-            if low > high:
-                return f"{name} must hold at least {low:g} but at most {high:g}"
-            if cap < low - _SLACK:
-                return f"{name} must hold {low:g}, and max_weight lets its assets hold only {cap:g}"
-            if floor > high + _SLACK:
-                return f"{name} may hold {high:g}, and min_weight makes its assets hold {floor:g}"
-        free = self.group < 0
-        most = np.minimum(caps, self.group_upper).sum() + self.upper[free].sum()
-        least = np.maximum(floors, self.group_lower).sum() + self.lower[free].sum()
-        if most < 1 - _SLACK or least > 1 + _SLACK:
-            total = f"at most {most:g}" if most < 1 else f"at least {least:g}"
-            return (
-                f"with the group limits on {listing(self.group_names)} the weights sum to {total}, "
-                "and they must sum to 1"
-            )
-        return ""
+        members = np.argsort(self.group, kind="stable")
+        starts = np.searchsorted(self.group[members], np.arange(len(self.group_names) + 1))
+        limits = self.group_lower, self.group_upper, float(self.leverage), float(self.trading)
+        shape = Shape(float(self.budget), members, starts, *limits, self.holdings)
+        return project(np.ascontiguousarray(points, dtype=float), lower, upper, shape)

@@ -1,7 +1,6 @@
 """Turn solved weights into a Front, with the baselines and facts that its page shows."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,35 +9,26 @@ from mofin.core.arrays import Floats
 from mofin.core.errors import DataError
 from mofin.core.text import counted, listing
 from mofin.market.calendar import period_label
-from mofin.objectives import BaseObjective, Batch, Sample, needs, score
+from mofin.objectives import BaseObjective, Batch, Sample, get, score
+from mofin.objectives.horizon import OverHorizon
 from mofin.pareto import Front, axes_of
 from mofin.pareto.indicators import undominated
+from mofin.portfolio.mandate import Mandate, Problem
+from mofin.portfolio.solving import Solved
 
 EQUAL_WEIGHT, HOLDINGS = "equal weight", "current holdings"
 _HELD = 5e-5  # rounds to 0.01%
 
 
-class Solved(NamedTuple):
-    """Weights along a frontier, whether all are proven optimal, and how they were found."""
-
-    weights: Floats
-    exact: bool
-    method: str
-
-
 def portfolio_front(
-    objectives: Sequence[BaseObjective],
-    sample: Sample,
-    solved: Solved,
-    holdings: Floats | None,
-    constraints: str,
-    later: Sample | None = None,
+    mandate: Mandate, problem: Problem, solved: Solved, later: Sample | None = None
 ) -> Front:
     """Score the weights, and order them by the first objective."""
+    objectives, sample, region, limits = problem
     size = len(sample.tickers)
-    baselines = {EQUAL_WEIGHT: np.full(size, 1 / size)}
-    if holdings is not None:
-        baselines[HOLDINGS] = holdings
+    baselines = {EQUAL_WEIGHT: np.full(size, region.budget / size)}
+    if sample.holdings is not None:
+        baselines[HOLDINGS] = sample.holdings
     count = len(solved.weights)
     batch = Batch(sample, np.vstack([solved.weights, *baselines.values()]))
     scores, assets = score(objectives, batch), score(objectives, _SingleAssets(sample))
@@ -47,8 +37,9 @@ def portfolio_front(
         raise DataError(_undefined(objectives, scores))
     rows = rows[np.argsort(scores[rows, 0], kind="stable")]
     weights, names = solved.weights[rows], pd.Index([objective.name for objective in objectives])
-    given, read = sample.history is None, needs(objectives)
+    given, read = sample.history is None, mandate.needs
     gross = np.abs(weights).sum(axis=1)
+    extras = [limit.objective for limit in limits] + [get("turnover")] * (HOLDINGS in baselines)
 
     def returns(part: Floats, columns: list[str] | None = None) -> pd.DataFrame:
         return pd.DataFrame(part.T, index=sample.dates, columns=columns, copy=False)
@@ -62,6 +53,7 @@ def portfolio_front(
                 "assets": (np.abs(weights) >= _HELD).sum(axis=1),
                 "largest_weight": weights.max(axis=1),
                 "gross_exposure": gross,
+                **{x.name: x.value(batch)[rows] for x in extras if x.name not in names},
             }
         ),
         exact=solved.exact,
@@ -72,7 +64,9 @@ def portfolio_front(
         kind="portfolio",
         facts={
             "Data": _describe(sample),
-            "Constraints": constraints,
+            "Constraints": mandate.describe(),
+            "Estimates": mandate.estimates.describe(given),
+            **({"Horizon": counted(mandate.horizon, "bar")} if mandate.horizon > 1 else {}),
             **({"Risk-free rate": f"{sample.risk_free:.2%}"} if "risk_free" in read else {}),
             **({"Benchmark": sample.benchmark_name} if "benchmark" in read else {}),
             "Method": solved.method
@@ -80,6 +74,11 @@ def portfolio_front(
         },
         notes=[*sample.notes, *([] if given else _cautions(sample, later))],
     )
+    front.notes += mandate.estimates.cautions(mandate.measured, given)
+    if mandate.horizon > 1:
+        front.notes.append(_on_horizon(mandate, len(sample.returns)))
+    if loose := mandate.constraints.ungrouped(sample.tickers):
+        front.notes.append(f"In no group, and so under no group limit: {listing(loose)}.")
     if gross.max() > 1 + 1e-6:
         front.notes.append(f"Long plus short positions reach {gross.max():.2f} times the capital.")
     if not given and (ruined := int((batch.series[rows] <= -1).any(axis=1).sum())):
@@ -113,6 +112,9 @@ class _SingleAssets(Batch):
         else:
             self.series, self.centred = sample.history.T, sample.centred.T
 
+    def _on(self, sample: Sample) -> Batch:
+        return _SingleAssets(sample)
+
 
 def _rounded(scores: Floats) -> Floats:
     """Scores to twelve digits, so that rounding error is not taken for a trade-off."""
@@ -144,6 +146,15 @@ def _cautions(sample: Sample, later: Sample | None) -> list[str]:
     if bars < 2 * assets:
         cautions.append(f"{bars} returns are too few for {assets} assets: risk is far understated.")
     return cautions
+
+
+def _on_horizon(mandate: Mandate, bars: int) -> str:
+    if not any(isinstance(objective, OverHorizon) for objective in mandate.measured):
+        return "None of these objectives depends on the horizon."
+    return (
+        f"Returns over {mandate.horizon} bars overlap: there are only {bars // mandate.horizon:,} "
+        "separate ones, so tails and moments rest on few events."
+    )
 
 
 def _undefined(objectives: Sequence[BaseObjective], scores: Floats) -> str:

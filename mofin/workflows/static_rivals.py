@@ -6,7 +6,8 @@ import pandas as pd
 
 from mofin.market import Market
 from mofin.objectives import VOCABULARY
-from mofin.portfolio.frontiers import DEFAULT_OBJECTIVES, frontier
+from mofin.portfolio import frontier
+from mofin.portfolio.mandate import DEFAULT_OBJECTIVES
 
 _POINTS = 20
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +8,7 @@ from skfolio import measures
 
 import mofin
 from mofin.objectives import Batch, Sample, get, resolve
+from mofin.objectives.horizon import over
 from tests.helpers import PORTFOLIO_OBJECTIVES, RISKS, prices_from, random_prices, random_returns
 
 ALL_NEEDS = ("risk_free", "benchmark", "traded_value")
@@ -16,13 +19,14 @@ NAMES = [
     "downside_risk:0.001",
     "beta_gap:0.2",
 ]
+OF_SERIES = [name for name in NAMES if "weights" not in get(name).needs]
 
 
 @pytest.fixture(scope="module")
 def sample():
     close = random_prices(1, bars=333)
     market = mofin.Market(close, volume=1e6 / close * np.arange(1, 7), risk_free=0.03)
-    return Sample.of_market(market, ALL_NEEDS)
+    return replace(Sample.of_market(market, ALL_NEEDS), holdings=np.full(6, 0.15))
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +59,10 @@ def peer_values(x, benchmark):
         "cvar": measures.cvar(x),
         "cvar:0.99": measures.cvar(x, beta=0.99),
         "max_drawdown": measures.max_drawdown(measures.get_drawdowns(np.r_[0, x], compounded=True)),
+        "mad": measures.mean_absolute_deviation(x),
+        "worst_loss": measures.worst_realization(x),
+        "cdar": measures.cdar(measures.get_drawdowns(x, compounded=False)),
+        "tracking_error": np.sqrt(252) * stats.tstd(x - benchmark),
         "skewness": stats.skew(x),
         "kurtosis": stats.kurtosis(x, fisher=False),
         "beta_gap": abs(stats.linregress(benchmark, x).slope - 1),
@@ -62,7 +70,7 @@ def peer_values(x, benchmark):
     }
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if name != "liquidity"])
+@pytest.mark.parametrize("name", OF_SERIES)
 def test_values_agree_with_scipy_and_skfolio(name, sample, weights):
     returns = random_returns(1, bars=333)
     expected = [peer_values(returns @ w, returns.mean(axis=1))[name] for w in weights]
@@ -77,15 +85,16 @@ def differences(value, at, step=1e-7):
     return np.array([(value(row + nudges) - value(row - nudges)) / (2 * step) for row in at])
 
 
+@pytest.mark.parametrize("horizon", [1, 5])
 @pytest.mark.parametrize("name", NAMES)
-def test_gradients_agree_with_finite_differences(name, sample, weights):
-    objective, batch = get(name), Batch(sample, weights)
+def test_gradients_agree_with_finite_differences(name, horizon, sample, weights):
+    objective, batch = over(get(name), horizon), Batch(sample, weights)
     expected = differences(lambda w: objective.value(Batch(sample, w)), weights)
     found = objective.gradient(batch).in_weights(batch)
     np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-6 * np.abs(expected).max())
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if name != "liquidity"])
+@pytest.mark.parametrize("name", OF_SERIES)
 def test_gradients_in_the_series_agree_with_finite_differences(name, sample, weights):
     objective, series = get(name), weights @ sample.returns.T
     batch = Batch(sample, series=series)

@@ -6,7 +6,14 @@ from skfolio import RiskMeasure
 from skfolio.optimization import MeanRisk
 
 import mofin
-from tests.helpers import RISKS, assert_valid_front, prices_from, random_prices, random_returns
+from tests.helpers import (
+    RISKS,
+    assert_valid_front,
+    or_library,
+    prices_from,
+    random_prices,
+    random_returns,
+)
 
 SKFOLIO = {
     "variance": {"risk_measure": RiskMeasure.VARIANCE},
@@ -40,16 +47,10 @@ def test_no_point_is_riskier_than_skfolios(stocks, risk, bounds):
 
 @pytest.mark.parametrize("instance", range(1, 6))
 def test_or_library_frontiers(test_data, instance):
-    numbers = np.array((test_data / f"orlib/port{instance}.txt").read_text().split(), dtype=float)
-    size = int(numbers[0])
-    mean, deviation = numbers[1 : 1 + 2 * size].reshape(-1, 2).T
-    correlation = np.zeros((size, size))
-    for i, j, value in numbers[1 + 2 * size :].reshape(-1, 3):
-        correlation[int(i) - 1, int(j) - 1] = correlation[int(j) - 1, int(i) - 1] = value
-    covariance = correlation * np.outer(deviation, deviation)
+    moments = or_library(test_data, instance)
+    covariance = moments.covariance.to_numpy()
     published = np.loadtxt(test_data / f"orlib/portef{instance}.txt")
 
-    moments = mofin.Moments(pd.Series(mean), pd.DataFrame(covariance))
     front = mofin.frontier(moments, ["return", "variance"], points=5000)
     assert front.exact
     # Weights are linear in return between corners, so they interpolate where variance would not.

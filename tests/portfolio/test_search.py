@@ -65,7 +65,8 @@ def test_a_count_with_no_slope_beats_plain_nsga2(stocks):
 @pytest.mark.parametrize("name", [name for name in PORTFOLIO_OBJECTIVES if name != "return"])
 def test_every_objective_is_improved_beyond_the_plain_choices(name):
     market = mofin.load("sample:ohlcv", start="2012-06")
-    front = mofin.frontier(market, ["return", name], method="nsga2", points=20, effort=0.3)
+    quick = {"method": "nsga2", "points": 20, "effort": 0.3}
+    front = mofin.frontier(market, ["return", name], holdings={"IBM": 0.6, "MSFT": 0.4}, **quick)
     assert_valid_front(front)
     sign = 1 if front.directions[name] == "min" else -1
     plain = pd.concat([front.baselines, front.components])[name]

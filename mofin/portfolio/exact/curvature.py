@@ -66,8 +66,7 @@ class LosingBars:
     linear: Floats
 
     def __init__(self, form: SquaredShortfall) -> None:
-        # The weights sum to 1, so the threshold can be taken from every asset's return.
-        self._excess = np.subtract(form.scenarios.T, form.threshold, order="C")
+        self._excess = form.matrix.T.copy(order="C")
         self._excess /= np.sqrt(np.vecdot(self._excess, self._excess).mean()) or 1.0
         self._losing = self._excess.mean(axis=0) < 0
 

@@ -5,8 +5,8 @@ import numpy as np
 
 from mofin.core.arrays import Floats, Indices
 from mofin.portfolio.exact.curvature import Curvature
+from mofin.portfolio.exact.program import Program
 from mofin.portfolio.exact.solver import Optimum, RiskSolver, allowed_gap
-from mofin.portfolio.region import Region
 
 _MAX_STEPS = 300
 _FEWEST_ADDED = 8
@@ -15,7 +15,7 @@ _PROXIMAL = 1e-7
 # For when rounding makes a problem with a single feasible point look infeasible.
 _STRONGER_PULLS = (1e-5, 1e-3, 1e-1)
 _NO_RISK = 1e-20
-_EQUALITY = 5
+EQUALITY = 5
 _SETTINGS = {"primal_tol": 1e-11, "eps_prox": 0, "eq_reduction": -1}
 
 
@@ -25,13 +25,13 @@ class QuadraticSolver(RiskSolver):
     The other assets stay as they are in `top`, so the small problem is always feasible.
     """
 
-    def __init__(self, region: Region, gain: Floats, curvature: Curvature) -> None:
-        super().__init__(region, gain)
+    def __init__(self, program: Program, gain: Floats, top: Floats, curvature: Curvature) -> None:
+        super().__init__(program, gain, top)
         self._curvature = curvature
         self._weights = self.top
         self._bound_multipliers = np.zeros(len(gain))
         self._row_multipliers = np.zeros(len(self.low))
-        self._restrict(np.flatnonzero(self.top > region.lower))
+        self._restrict(np.flatnonzero(self.top > program.lower))
 
     def risk(self, weights: Floats) -> float:
         return self._curvature.risk(weights)
@@ -87,7 +87,7 @@ class QuadraticSolver(RiskSolver):
         self._rest = self.top.copy()
         self._rest[working] = 0
         self._held = self.matrix @ self._rest
-        self._lower, self._upper = self.region.lower[working], self.region.upper[working]
+        self._lower, self._upper = self.program.lower[working], self.program.upper[working]
         self._least = np.concatenate([self._lower, self.low - self._held])
         self._most = np.concatenate([self._upper, self.high - self._held])
         self._rows = self.matrix.take(working, axis=1)
@@ -120,7 +120,7 @@ class QuadraticSolver(RiskSolver):
 
     def _set_up(self, point: Floats, pull: float, warm: bool) -> None:
         kinds = np.zeros(len(self._least), dtype=np.intc)
-        kinds[len(point)] = _EQUALITY
+        kinds[len(point)] = EQUALITY
         start = np.concatenate([self._bound_multipliers[self._working], self._row_multipliers])
         self._model = daqp.Model()
         self._model.settings = _SETTINGS

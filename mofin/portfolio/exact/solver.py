@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mofin.core.arrays import Floats
-from mofin.portfolio.region import Region
+from mofin.portfolio.exact.program import Program
 
 # A point is proven when its risk is this close to a lower bound from duality. Solvers scale risk
 # so that a typical asset's is near 1, which gives the absolute part its meaning.
@@ -25,14 +25,16 @@ class Optimum(NamedTuple):
 class RiskSolver(ABC):
     """Minimises a risk subject to gain·w ≥ target, starting each solve where the last ended.
 
+    Its "weights" and "assets" are the program's variables.
+
     Attributes:
         top: Allowed weights with the greatest gain, so they meet every target.
-        matrix, low, high: The region's linear limits, with the target as the last of them.
+        matrix, low, high: The program's linear limits, with the target as the last of them.
     """
 
-    def __init__(self, region: Region, gain: Floats) -> None:
-        self.region, self.top = region, region.best(gain)
-        matrix, low, high = region.rows
+    def __init__(self, program: Program, gain: Floats, top: Floats) -> None:
+        self.program, self.top = program, top
+        matrix, low, high = program.rows
         self.matrix = np.vstack([matrix, gain])
         self.low, self.high = np.append(low, -np.inf), np.append(high, np.inf)
 
@@ -46,7 +48,7 @@ class RiskSolver(ABC):
 
     def shortfalls(self, weights: Floats, reduced_gradient: Floats) -> Floats:
         """What moving each weight to its better bound could gain. The sum is the duality gap."""
-        better = np.where(reduced_gradient > 0, self.region.lower, self.region.upper)
+        better = np.where(reduced_gradient > 0, self.program.lower, self.program.upper)
         return np.asarray(reduced_gradient * (weights - better))
 
 

@@ -1,0 +1,52 @@
+"""Limits on objectives, such as a most for VaR. No projection meets these."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mofin.core.arrays import Floats
+from mofin.core.errors import InfeasibleError
+from mofin.objectives import BaseObjective, Batch, Sample
+from mofin.objectives.forms import Linear
+from mofin.portfolio.exact.program import LinearLimit
+from mofin.portfolio.exact.sweep import cost_form
+from mofin.portfolio.region import SLACK, Region
+
+
+class Limit(NamedTuple):
+    """sign·objective ≤ sign·level: a most if the sign is 1, and a least if it is −1."""
+
+    objective: BaseObjective
+    sign: int
+    level: float
+
+    def excess(self, batch: Batch) -> Floats:
+        """How far each portfolio is past it, and infinity where the objective is undefined."""
+        past = self.sign * (self.objective.value(batch) - self.level)
+        return np.where(np.isnan(past), np.inf, past)
+
+    def met(self, batch: Batch) -> np.ndarray:
+        """Which portfolios meet it, but for rounding."""
+        return self.excess(batch) <= SLACK * max(abs(self.level), 1)
+
+    def as_row(self, sample: Sample, region: Region) -> LinearLimit | None:
+        """Its linear form, if it has one."""
+        form = cost_form(self.objective, sample, region, self.sign)
+        return (form, -np.inf, self.sign * self.level) if isinstance(form, Linear) else None
+
+    def unreachable(self, low: float, high: float) -> InfeasibleError:
+        """The error for a limit outside the objective's range."""
+        return InfeasibleError(
+            f"No portfolio was found with {self}: within the other constraints it runs from "
+            f"{low:.6g} to {high:.6g}."
+        )
+
+    def __str__(self) -> str:
+        return f"{self.objective.name} at {'most' if self.sign > 0 else 'least'} {self.level:g}"
+
+
+def meet(limits: Sequence[Limit], batch: Batch) -> np.ndarray:
+    """Which portfolios meet all of them."""
+    met = [np.ones(len(batch.weights), bool), *(limit.met(batch) for limit in limits)]
+    return np.asarray(np.all(met, axis=0))

@@ -1,0 +1,124 @@
+"""What a portfolio is for and may hold, bound to data as a problem to solve."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mofin.core import checks
+from mofin.core.errors import DataError
+from mofin.core.text import listing
+from mofin.objectives import BaseObjective, ObjectiveLike, Sample, get, needs, trade_off
+from mofin.objectives.horizon import over
+from mofin.pareto import axes_of
+from mofin.pareto.axis import matching
+from mofin.pareto.choosing import limit_bounds
+from mofin.portfolio.constraints import Constraints
+from mofin.portfolio.estimates import Estimates
+from mofin.portfolio.limits import Limit
+from mofin.portfolio.region import Region
+
+DEFAULT_OBJECTIVES = ("return", "volatility")
+Holdings = Mapping[str, float] | pd.Series
+
+
+class Problem(NamedTuple):
+    """Objectives on a sample, within a region and limits."""
+
+    objectives: list[BaseObjective]
+    sample: Sample
+    region: Region
+    limits: list[Limit]
+
+
+class Mandate:
+    """The checked arguments of `frontier` that say what to solve."""
+
+    def __init__(
+        self,
+        objectives: ObjectiveLike | Iterable[ObjectiveLike],
+        constraints: Constraints | None = None,
+        estimates: Estimates | None = None,
+        horizon: int = 1,
+    ) -> None:
+        for name, given, kind in (
+            ("constraints", constraints, Constraints),
+            ("estimates", estimates, Estimates),
+        ):
+            if given is not None and not isinstance(given, kind):
+                raise TypeError(f"{name} must be a mofin.{kind.__name__}(...).")
+        self.constraints, self.estimates = constraints or Constraints(), estimates or Estimates()
+        self.horizon, self.given = checks.whole_number("horizon", horizon, 1), trade_off(objectives)
+        self.objectives = [over(objective, horizon) for objective in self.given]
+        self.limits = [
+            x for named in (self.constraints.limits or {}).items() for x in self._limits(*named)
+        ]
+        self.measured = [*self.objectives, *(limit.objective for limit in self.limits)]
+        if spread := [objective.name for objective in self.measured if "spread" in objective.needs]:
+            raise ValueError(f"Only baskets have {listing(spread)}: see mofin.pairs.search.")
+        self.needs = needs(self.measured) | self.estimates.needs
+        self.needs |= {"holdings"} if self.constraints.max_turnover is not None else set()
+        self.needs |= {"risk_free"} if self.constraints.budget != 1 else set()
+
+    def problem(
+        self, sample: Sample, universe: pd.Index | None, holdings: Holdings | None = None
+    ) -> Problem:
+        """The problem on a raw sample. `universe` has the tickers that it may have left out."""
+        sample = self.estimates.apply(self.holding(sample, universe, holdings), universe)
+        region = self.constraints.compile(
+            sample.tickers, universe, sample.holdings, sample.held_elsewhere
+        )
+        return Problem(self.objectives, sample, region, self.limits)
+
+    def holding(
+        self, sample: Sample, universe: pd.Index | None, holdings: Holdings | None
+    ) -> Sample:
+        """The sample with these weights held, and interest on what the budget leaves in cash."""
+        if (idle := 1 - self.constraints.budget) and sample.risk_free:
+            sample = replace(sample, interest=idle * sample.risk_free / sample.periods_per_year)
+        if holdings is None:
+            return sample
+        weights = _checked(holdings, sample.tickers if universe is None else universe)
+        own = np.array([weights.pop(ticker, 0.0) for ticker in sample.tickers.tolist()])
+        return replace(sample, holdings=own, held_elsewhere=sum(map(abs, weights.values())))
+
+    def from_cash(self) -> "Mandate":
+        """The same with no limit on turnover, which a first purchase could not meet."""
+        limits = {
+            x: y
+            for x, y in (self.constraints.limits or {}).items()
+            if getattr(x, "name", x) != "turnover"
+        }
+        constraints = replace(self.constraints, max_turnover=None, limits=limits)
+        return Mandate(self.given, constraints, self.estimates, self.horizon)
+
+    def describe(self) -> str:
+        """The constraints and limits in a line, for a page."""
+        return "; ".join([self.constraints.describe(), *map(str, self.limits)])
+
+    def _limits(self, name: ObjectiveLike, limit: object) -> list[Limit]:
+        own = matching(name, axes_of(self.objectives)) if isinstance(name, str) else []
+        objective = self.objectives[own[0]] if len(own) == 1 else over(get(name), self.horizon)
+        levels = limit_bounds(axes_of([objective])[0], limit)  # type: ignore[arg-type]
+        if levels[0] > levels[1]:
+            raise ValueError(f"The limit on {objective.name} must be (least, most), not {limit}.")
+        return [
+            Limit(objective, sign, x)
+            for sign, x in zip((-1, 1), levels, strict=True)
+            if np.isfinite(x)
+        ]
+
+
+def _checked(holdings: Holdings, tickers: pd.Index) -> dict[str, float]:
+    if not hasattr(holdings, "keys"):
+        raise TypeError("holdings must be weights by ticker, in a dict or a Series.")
+    weights: dict[str, float] = {}
+    known = set(tickers.tolist())
+    for ticker, weight in holdings.items():
+        if checks.number(f"The holding of {ticker}", weight):
+            if str(ticker) not in known:
+                raise DataError(f"holdings has {ticker}, which is not among the assets.")
+            weights[str(ticker)] = weights.get(str(ticker), 0.0) + weight
+    return weights

@@ -1,0 +1,106 @@
+"""The weights along a frontier, by the best method that applies."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mofin.core import checks
+from mofin.core.arrays import Floats
+from mofin.core.errors import InfeasibleError
+from mofin.core.text import listing
+from mofin.objectives import Batch
+from mofin.portfolio.exact import ConvexProblem, convex_problem
+from mofin.portfolio.exact.solver import Optimum
+from mofin.portfolio.limits import meet
+from mofin.portfolio.mandate import Problem
+from mofin.portfolio.region import SLACK
+from mofin.portfolio.swaps import SwapSearch
+
+METHODS = ("auto", "exact", "nsga2")
+
+
+class Solved(NamedTuple):
+    """Weights along a frontier, whether all are proven optimal, and how they were found."""
+
+    weights: Floats
+    exact: bool
+    method: str
+
+
+def solve(problem: Problem, method: Any, points: int, effort: float, seed: int) -> Solved:
+    """`frontier` describes the arguments."""
+    named, hints = isinstance(method, str), None
+    if named and checks.one_of("method", method, METHODS) != "nsga2":
+        if convex := relaxed(problem):
+            solved = _sweep(problem, convex, points)
+            if allowed(problem, solved.weights).all():
+                return solved
+            hints = solved.weights
+        if method == "exact":
+            raise ValueError(_why_not_exact(problem, hints is not None))
+        if (
+            convex
+            and not problem.limits
+            and SwapSearch.suits(convex, problem.region, solved.weights)
+        ):
+            weights = SwapSearch(convex, problem.region).front(solved.weights, points, effort)
+            return Solved(problem.region.tidy(weights), False, "a search of swaps between assets")
+    # Imported here: pymoo and numba take longer to load than an exact frontier takes to solve.
+    from mofin.pareto.evolution import is_algorithm
+    from mofin.portfolio.search import search
+
+    if not named and not is_algorithm(method):
+        raise TypeError(f"method must be {listing(METHODS)} or a pymoo algorithm, not {method!r}.")
+    weights = search(problem, points, effort, seed, None if named else method, hints)
+    name = "NSGA-II with gradient steps" if named else f"pymoo's {type(method).__name__}"
+    return Solved(weights, False, f"{name}, seed {seed}")
+
+
+def relaxed(problem: Problem) -> ConvexProblem | None:
+    """The convex problem that is left without sparsity and the limits that are not linear."""
+    objectives, sample, region, limits = problem
+    rows = [row for limit in limits if (row := limit.as_row(sample, region))]
+    try:
+        return convex_problem(objectives, sample, region, rows)
+    except InfeasibleError:
+        from mofin.portfolio.reaching import reach
+
+        reach(problem, np.empty((0, len(region.lower))), np.random.default_rng(0))
+        raise InfeasibleError(
+            f"No portfolio has {' and '.join(map(str, limits))} at once."
+        ) from None
+
+
+def allowed(problem: Problem, weights: Floats) -> np.ndarray:
+    """Which rows meet everything."""
+    within = problem.region.violation(weights) <= SLACK
+    return np.asarray(within & meet(problem.limits, Batch(problem.sample, weights)))
+
+
+def _sweep(problem: Problem, convex: ConvexProblem, points: int) -> Solved:
+    """The front, cut short where it crosses a limit on one of its own objectives."""
+    ends: list[Optimum] = []
+    for limit in problem.limits:
+        if limit.objective in problem.objectives and not limit.as_row(*problem[1:3]):
+            ends = ends or [convex.safest, convex.boldest]
+            if crossing := convex.where(partial(limit.objective.of, problem.sample), limit.level):
+                broken = ~limit.met(Batch(problem.sample, convex.weights(ends)))
+                ends = [
+                    crossing[limit.sign > 0] if x else end
+                    for end, x in zip(ends, broken, strict=True)
+                ]
+    optima = convex.sweep(points, ends)
+    return Solved(convex.weights(optima), all(x.proven for x in optima), "convex optimisation")
+
+
+def _why_not_exact(problem: Problem, is_convex: bool) -> str:
+    if is_convex:
+        what = [str(x) for x in problem.limits if not x.as_row(*problem[1:3])]
+        what += ["limits on the number or least size of positions"] * bool(problem.region.sparsity)
+        return f'There is no exact method with {listing(what)}; method="auto" searches.'
+    return (
+        f"There is no exact method for {listing(o.name for o in problem.objectives)}. There is one "
+        "for a linear objective, such as return, against a convex one, such as volatility or cvar; "
+        'method="auto" searches for the rest.'
+    )
