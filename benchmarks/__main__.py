@@ -8,6 +8,7 @@ SUITES = (
     "mandates",
     "search",
     "process",
+    "loading",
     "backtests",
     "pairs",
     "pairs_evidence",

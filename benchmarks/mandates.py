@@ -77,6 +77,7 @@ def compare(prices, risk, constraints, keywords):
 
 def ten_stocks(prices):
     returns, ten = returns_of(prices), mofin.Constraints(max_assets=10)
+    mofin.frontier(prices, points=2, constraints=ten)  # compiled, as it is after any first use
     ours, front = timed(
         lambda: mofin.frontier(prices, "return,variance", points=POINTS, constraints=ten)
     )

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import mofin
-from mofin.cli import agents, backtest, demo, frontier, objectives, orders, pairs
+from mofin.cli import agents, backtest, data, demo, frontier, objectives, orders, pairs
 from mofin.cli.output import reporting_mistakes
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ for command in (
     agents.train,
     agents.evaluate,
     orders.orders,
+    data.data,
     objectives.objectives,
 ):
     app.command()(reporting_mistakes(command))

@@ -3,6 +3,7 @@
 import functools
 import json
 import re
+import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 # The library's messages name keywords, which are flags here.
 _KEYWORD = re.compile(
-    r"""\b(missing|method|network|balance|date_format|benchmark|risk_free)=["']([^"']*)["']"""
+    r"""\b(missing|kind|decimal|column|sheet|encoding|repeats|method|network|balance|date_format|benchmark|risk_free)=["']([^"']*)["']"""
 )
 _UNDERSCORED = re.compile(
     r"(?<!\S)((?:min|max)_(?:weight|assets|position|leverage|turnover)|periods_per_year|date_format|risk_free)(?=[.,]?(?:\s|$))"
@@ -131,7 +132,9 @@ def reporting_mistakes(command: Callable[..., None]) -> Callable[..., None]:
         except BrokenPipeError:
             raise
         except (MofinError, ValueError, OSError) as error:
-            message = _KEYWORD.sub(lambda m: f"--{m[1].replace('_', '-')} {m[2]}", str(error))
+            message = _KEYWORD.sub(
+                lambda m: f"--{m[1].replace('_', '-')} {shlex.quote(m[2])}", str(error)
+            )
             message = _UNDERSCORED.sub(lambda m: f"--{m[1].replace('_', '-')}", message)
             message = message.replace("in_sample=True", "--in-sample")
             message = message.replace("conditioned=True", "--conditioned")

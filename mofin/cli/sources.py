@@ -19,6 +19,7 @@ _LOOKS_LIKE_A_FILE = re.compile(
     re.IGNORECASE,
 )
 _PANEL = "Data"
+FILE_OPTIONS = ("kind", "date_format", "decimal", "column", "sheet", "encoding", "repeats")
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,16 @@ class DataOptions:
     date_format: Annotated[
         str | None, option(_PANEL, "FORMAT", "Files: how dates are written, such as %d/%m/%Y.")
     ] = None
+    kind: Annotated[
+        str, option(_PANEL, "prices|returns|percent", "Files: prices, or returns in either unit.")
+    ] = "prices"
+    decimal: Annotated[str | None, option(_PANEL, ".|,", "Files: the decimal mark.")] = None
+    column: Annotated[str | None, option(_PANEL, "NAME", "Files: the column of prices.")] = None
+    sheet: Annotated[str | None, option(_PANEL, "NAME", "Files: a workbook's sheet.")] = None
+    encoding: Annotated[str | None, option(_PANEL, "NAME", "Files: such as cp1251.")] = None
+    repeats: Annotated[
+        str, option(_PANEL, "error|first|last|drop", "Files: on a date with two prices.")
+    ] = "error"
     interval: Annotated[
         str | None, option(_PANEL, "BAR", "Tickers: 1d unless given; 1wk, 1mo, 1h and so on.")
     ] = None
@@ -58,8 +69,17 @@ class DataOptions:
         bool, option(_PANEL, None, "Tickers: fetch even what is cached.", "--refresh")
     ] = False
 
-    @working("Reading prices")
     def market(self, sources: list[str]) -> "Market":
+        """The prices, with a note if any look wrong. The samples' crashes are known to be real."""
+        from mofin.market.oddities import in_a_line
+
+        market = self.read(sources)
+        if not all(x.startswith("sample:") for x in sources) and len(found := market.oddities()):
+            market.notes += (in_a_line(found),)
+        return market
+
+    @working("Reading prices")
+    def read(self, sources: list[str]) -> "Market":
         """Load files or download tickers. A mistyped file name is never sent to Yahoo."""
         is_rate = re.fullmatch(r"[-+]?[\d.,]+(e-?\d+)?%?", self.risk_free)
         shared: dict[str, Any] = {
@@ -74,14 +94,19 @@ class DataOptions:
             name: getattr(self, name) for name in ("interval", "currency", "offline", "refresh")
         }
         fetching = {name: value for name, value in fetching.items() if value}
+        hints = {
+            x: getattr(self, x) for x in FILE_OPTIONS if getattr(self, x) != getattr(DataOptions, x)
+        }
         if not any(map(_is_file_name, sources)):
-            if self.date_format:
-                raise ValueError("--date-format is for files, not for tickers.")
+            if hints:
+                raise ValueError(
+                    f"--{next(iter(hints)).replace('_', '-')} is for files, not for tickers."
+                )
             market = mofin.download(" ".join(sources), **shared, **fetching)
         elif fetching:
             raise ValueError(f"--{next(iter(fetching))} is for tickers, not for files.")
         else:
-            market = mofin.load(sources, **shared, date_format=self.date_format)
+            market = mofin.load(sources, **shared, **hints)
         if self.tickers is None:
             return market
         return market.select(filter(None, map(str.strip, self.tickers.split(","))))

@@ -91,7 +91,11 @@ def csv_files(tables: Mapping[str, pd.DataFrame]) -> dict[str, bytes]:
     """Tables as CSV, in which no text is taken for a spreadsheet formula."""
 
     def inert(cell: Any) -> Any:
-        return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+        return (
+            f"'{cell}"
+            if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS)
+            else cell
+        )
 
     def encoded(table: pd.DataFrame) -> bytes:
         text = table.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"]).columns
@@ -101,7 +105,7 @@ def csv_files(tables: Mapping[str, pd.DataFrame]) -> dict[str, bytes]:
                 {x: inert(x) for x in table[column].unique() if inert(x) is not x}
             )
         safe = safe.rename(index=inert, columns=inert)
-        return safe.to_csv(index_label=str(table.index.name or "row")).encode()
+        return safe.to_csv(index_label=inert(str(table.index.name or "row"))).encode()
 
     return {f"{name}.csv": encoded(table) for name, table in tables.items()}
 

@@ -1,23 +1,36 @@
-"""Read a CSV or Parquet file into a table with its header as typed."""
+"""From a file to the text of its tables, within the limits on size."""
 
 import csv
 import gzip
 import io
 import re
+import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import charset_normalizer
-import numpy as np
 import pandas as pd
 
+from mofin.core import checks, limits
 from mofin.core.errors import DataError
+from mofin.market.headers import fields_in
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".pq")
-_DATE = re.compile(r"\s*(\d{8}|\d+[-/.]\w+[-/.]\d+|\d{4}-\d\d)")
-_NO_VALUE = ["", "-", ".", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "None"]
+SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".pq", ".xlsx")
+UNREAD_SUFFIXES = (".xls", ".ods", ".zip")
+# Those of the languages whose headers are known.
+_ENCODINGS = [
+    "utf_8",
+    "utf_16",
+    "utf_16_le",
+    "utf_32",
+    "cp1252",
+    "cp949",
+    "cp932",
+    "gb18030",
+    "big5",
+]
 
 
 def split_name(path: Path) -> tuple[str, str]:
@@ -27,62 +40,90 @@ def split_name(path: Path) -> tuple[str, str]:
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def reading(source: object) -> Iterator[None]:
     """Name the file in whatever goes wrong while it is read."""
     try:
         yield
-    except (DataError, OSError, EOFError, ValueError, csv.Error, zlib.error) as error:
-        raise DataError(f"{path}: {str(error).strip()}") from error
+    except (
+        DataError,
+        OSError,
+        EOFError,
+        ValueError,
+        csv.Error,
+        zlib.error,
+        zipfile.BadZipFile,
+    ) as error:
+        raise DataError(f"{source}: {str(error).strip()}") from error
 
 
-def _refuse_short_rows(text: str, separator: str, columns: int) -> None:
-    """A cell lost from the middle of a row would hand its neighbours' prices to other tickers."""
-    for line in text.splitlines():
-        if 0 < line.count(separator) < columns - 1 and line.strip(f"{separator} "):
-            raise DataError(f"The row that starts {line[:30]!r} has fewer cells than the header.")
-
-
-def read_table(path: Path, as_text: bool = False) -> pd.DataFrame:
-    """The file's cells under its header, without empty rows or unnamed empty columns."""
-    kind = split_name(path)[1]
+def contents(
+    path: Path, sheet: str | None = None, encoding: str | None = None
+) -> dict[str, str | pd.DataFrame]:
+    """Delimited text, or a Parquet file's table, by the name of its sheet or else of the file."""
+    name, kind = split_name(path)
     if kind in (".parquet", ".pq"):
-        return pd.read_parquet(path)
-    if kind in (".xls", ".xlsx", ".ods"):
-        raise DataError("This is a spreadsheet. Save it as CSV first.")
-    raw = path.read_bytes()
-    decoded = charset_normalizer.from_bytes(
-        gzip.decompress(raw) if path.suffix.lower() == ".gz" else raw
-    ).best()
-    if decoded is None:
-        raise DataError("This is neither a text table nor a Parquet file.")
-    text = str(decoded).lstrip("\ufeff\r\n")
-    first_line = io.StringIO(text[:1_000_000], newline=None).readline()
-    if not any(separator in first_line for separator in ",;\t|"):
-        raise DataError("The first line must be a header of two or more columns.")
-    separator = csv.Sniffer().sniff(first_line, delimiters=",;\t|").delimiter
-    # Read apart from the body, or pandas would rename a repeated ticker.
-    header = next(csv.reader([first_line], delimiter=separator, skipinitialspace=True))
-    if _DATE.match(header[0]):
-        raise DataError("The first line holds a date. It must be a header that names the columns.")
-    if not text[len(first_line) :].strip():
-        raise DataError("There is nothing below the header.")
-    table = pd.read_csv(
-        io.BytesIO(text.encode()),
-        sep=separator,
-        header=None,
-        skiprows=1,
-        dtype=str if as_text else {0: str},
-        na_values=[""] if as_text else _NO_VALUE,
-        keep_default_na=False,
-        skipinitialspace=True,
-        low_memory=False,
+        return {name: _parquet(path)}
+    if kind == ".xlsx":
+        return dict(_sheets(path, sheet))
+    if kind in UNREAD_SUFFIXES:
+        raise DataError(f"A {kind} file is not read. Save its table as CSV or xlsx first.")
+    _check_size(path.stat().st_size)
+    with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+        raw = b"".join(_within_limit(iter(lambda: file.read(1 << 26), b"")))
+    matches = charset_normalizer.from_bytes(
+        raw, cp_isolation=[encoding] if encoding else _ENCODINGS
     )
-    names = [name.strip() for name in header] + [""] * (table.shape[1] - len(header))
-    if len(names) > table.shape[1]:
-        table = table.reindex(columns=range(len(names)))
-    named = max((i + 1 for i, name in enumerate(names) if name), default=1)
-    if not as_text and table[named - 1].isna().any():
-        _refuse_short_rows(text, separator, named)
-    filled = table.notna().to_numpy()
-    wanted = np.flatnonzero(filled.any(axis=0) | (pd.Index(names) != ""))
-    return table.set_axis(names, axis=1).iloc[np.flatnonzero(filled.any(axis=1)), wanted]
+    if not matches:
+        raise DataError(
+            'This is no text table. If it is one, name its encoding, as in encoding="cp1251".'
+        )
+    return {name: str(max(matches, key=_sense)).lstrip("\ufeff")}
+
+
+def _sense(match: charset_normalizer.CharsetMatch) -> tuple[bool, int]:
+    """Prices have too few letters to show a language, but headers and currencies are known."""
+    top = str(match)[:2000]
+    known = len(fields_in(re.split(r"[\t;|,\r\n]", top))) + bool(re.search("[€£¥]", top))
+    return match.encoding == "utf_8", known
+
+
+def _parquet(path: Path) -> pd.DataFrame:
+    from pyarrow import parquet
+
+    shape = parquet.read_metadata(path)
+    limits.check_table(shape.num_rows, shape.num_columns)
+    return pd.read_parquet(path)
+
+
+def _sheets(path: Path, wanted: str | None) -> Iterator[tuple[str, str]]:
+    import openpyxl
+
+    with zipfile.ZipFile(path) as archive:
+        _check_size(sum(member.file_size for member in archive.infolist()))
+        if "xl/workbook.xml" not in archive.namelist():
+            raise DataError("This is no xlsx workbook.")
+    with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
+        shown = {sheet.title: sheet for sheet in book.worksheets if sheet.sheet_state == "visible"}
+        for name in shown if wanted is None else [checks.one_of("sheet", wanted, shown)]:
+            shown[name].reset_dimensions()  # some programs state them wrongly
+            rows = list(shown[name].values)
+            width = max(map(len, rows), default=0)
+            limits.check_table(len(rows), width)
+            text = io.StringIO()
+            csv.writer(text).writerows([*row, *[None] * (width - len(row))] for row in rows)
+            yield name, text.getvalue()
+
+
+def _within_limit(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    size = 0
+    for block in blocks:
+        _check_size(size := size + len(block))
+        yield block
+
+
+def _check_size(size: int) -> None:
+    if size > limits.MAX_FILE_BYTES:
+        raise DataError(
+            f"It holds over {limits.MAX_FILE_BYTES / 1e6:,.0f} MB once unpacked, which is the "
+            "limit for a file. Split it, or save it as Parquet."
+        )

@@ -1,171 +1,152 @@
-"""Find the dates, tickers and fields in a table, and join several tables into one."""
+"""Find the tickers and fields in a table: wide, long, one ticker's bars, or under two headers."""
 
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
+from mofin.core import limits
 from mofin.core.errors import DataError
 from mofin.core.text import listing
-from mofin.market.calendar import local_days
-from mofin.market.dates import as_dates
-from mofin.market.tables import as_tickers, tidy
+from mofin.market import bars
+from mofin.market.headers import field_and_ticker, field_of, fields_in, is_unnamed
+from mofin.market.hints import Hints, Reading
+from mofin.market.indexing import with_dates
+from mofin.market.numerals import has_decimals, numerals
+from mofin.market.quotes import Quotes
+from mofin.market.tables import as_numbers, settle_repeats, tidy
 
-# Header names, in lower case and without spaces or punctuation.
-_HEADERS = {
-    "date": ("date", "datetime", "timestamp", "time", "day"),
-    "adjusted": ("adjclose", "adjustedclose", "closeadj", "closeadjusted", "adjusted"),
-    "close": ("close", "closelast", "closeprice", "closingprice", "last", "price"),
-    "volume": ("volume", "vol"),
-    "ticker": ("ticker", "symbol"),
-}
-_FIELD_OF = {name: field for field, names in _HEADERS.items() for name in names}
-_BAR_FIELD = re.compile(r"\b(open|high|low|volume|settle|change|dividends)\b", re.IGNORECASE)
+_MOST_LONG_COLUMNS = 100
 
 
-class Quotes(NamedTuple):
-    """Tables of dates by tickers."""
-
-    close: pd.DataFrame
-    volume: pd.DataFrame | None = None
-    unadjusted: pd.DataFrame | None = None
-
-
-def quotes_from(table: pd.DataFrame, name: str, date_format: str | None = None) -> Quotes:
-    """Read a wide table of closes, or the bars of one ticker, which is called `name`."""
-    if isinstance(table.columns, pd.MultiIndex):
-        return _from_two_levels(table)
-    table = with_dates(table, date_format)
-    fields = _fields(table.columns)
-    if not _holds_bars(table, fields):
-        if any(map(_is_unnamed, table.columns.tolist())):
+def quotes_from(table: pd.DataFrame, name: str, hints: Hints, reading: Reading) -> Quotes:
+    """Read a table of any layout as numbers. If it is of one ticker, that is called `name`."""
+    is_headless = all(isinstance(axis, pd.RangeIndex) for axis in table.axes)
+    table = _with_split_labels(with_dates(table, hints.date_format, reading))
+    if table.columns.nlevels > 1:
+        return _assembled(_from_two_levels(table, hints, reading), hints, reading)
+    tickers = None
+    if (place := _ticker_column(table)) is not None:
+        tickers, table = table.iloc[:, place], table.iloc[:, np.arange(table.shape[1]) != place]
+    table = bars.named_by_shape(table) if is_headless else table
+    places = bars.wanted_columns(table.columns, hints)
+    if tickers is None and not bars.holds_bars(table, places, hints):
+        if any(map(is_unnamed, table.columns.tolist())):
             raise DataError("A column has values but no ticker in the header.")
-        return Quotes(table)
-    if "adjusted" in fields and "close" in fields and table[fields["adjusted"]].isna().all():
-        raise DataError(f"{fields['adjusted']} is empty. Remove it to use {fields['close']}.")
-    if "ticker" in fields:
-        tickers = table[fields["ticker"]].dropna().unique()
-        if len(tickers) > 1:
-            raise DataError(
-                "This table lists several tickers one below another. Give a column of closes per "
-                "ticker, or a file per ticker."
-            )
-        name = str(tickers[0]) if len(tickers) else name
-    return _assemble(
-        {field: table[[label]].set_axis([name], axis=1) for field, label in fields.items()}
+        reading.facts |= {"Layout": "a column per ticker", "Prices": "as they are"}
+        table = _without_remarks(table, reading)
+        return _assembled({"close": as_numbers(table, None, hints, reading)}, hints, reading)
+    if not places and table.shape[1] != 1:
+        raise bars.no_close(table.columns)
+    places = places or {"close": 0}
+    reading.facts["Layout"] = (
+        "one ticker's bars" if tickers is None else "a row per date and ticker"
     )
+    reading.facts["Prices"] = str(table.columns[places["close"]])
+    numbers = as_numbers(table, [*places.values()], hints, reading)
+    parts = {
+        field: column.to_frame(name) if tickers is None else _unstacked(column, tickers)
+        for field, (_, column) in zip(places, numbers.items(), strict=True)
+    }
+    return _assembled(parts, hints, reading)
 
 
-def join(parts: Sequence[Quotes]) -> Quotes:
-    """Put tables side by side, on all their dates."""
-    as_tickers(pd.Index([ticker for part in parts for ticker in part.close.columns]))
-    days = [pd.DatetimeIndex(local_days(pd.DatetimeIndex(part.close.index))) for part in parts]
-    if len(parts) > 1 and all(index.is_unique for index in days):
-        # Daily bars, which one source may stamp at midnight and another at the close.
-        parts = [
-            Quotes(
-                part.close.set_axis(index),
-                *(x if x is None else x.set_axis(index) for x in part[1:]),
-            )
-            for part, index in zip(parts, days, strict=True)
-        ]
-    if len({getattr(part.close.index, "tz", None) is None for part in parts}) > 1:
-        raise DataError("Some files have a time zone and some do not, so their bars cannot align.")
-
-    def side_by_side(tables: Sequence[pd.DataFrame | None]) -> pd.DataFrame | None:
-        known = [table for table in tables if table is not None]
-        return pd.concat(known, axis=1, sort=True) if known else None
-
-    return Quotes(
-        pd.concat([part.close for part in parts], axis=1, sort=True),
-        side_by_side([part.volume for part in parts]),
-        side_by_side([part.unadjusted for part in parts]),
-    )
+def _with_split_labels(table: pd.DataFrame) -> pd.DataFrame:
+    """Turn labels such as "AAPL.Close" into two levels, if all are of that kind."""
+    labels, pairs = table.columns.tolist(), []
+    for label in labels:
+        if not isinstance(label, str) or field_of(label) or not (pair := field_and_ticker(label)):
+            return table
+        pairs.append(pair)
+    has_closes = any(field_of(field) in ("close", "adjusted") for field, _ in pairs)
+    return table.set_axis(pd.MultiIndex.from_tuples(pairs), axis=1) if has_closes else table
 
 
-def tidied(quotes: Quotes) -> Quotes:
-    """The same quotes as numbers, with distinct dates in order."""
-    volume, unadjusted = (None if table is None else tidy(table) for table in quotes[1:])
-    return Quotes(tidy(quotes.close), volume, unadjusted)
-
-
-def _holds_bars(table: pd.DataFrame, fields: dict[str, str]) -> bool:
-    """Whether the columns are one ticker's fields, and not tickers. In doubt, it is an error."""
-    labels = [str(label) for label in table.columns.tolist()]
-    unused = [label for label in labels if label not in fields.values()]
-    if "adjusted" not in fields and "close" not in fields:
-        # OPEN and LOW are tickers, so it takes three of these to make a table of bars.
-        if sum(bool(_BAR_FIELD.search(label)) for label in labels) >= 3:
-            raise DataError(
-                f"The columns {listing(labels)} look like bars, but none is called Close."
-            )
-        return False
-    as_tickers(table.columns)
-    if "adjusted" not in fields and (
-        adjusted := [x for x in unused if re.search("adj.*close", x.lower())]
-    ):
-        raise DataError(f"If {adjusted[0]} holds the adjusted closes, call it Adj Close.")
-    named = [label for field, label in fields.items() if field != "date"]
-    others = [label for label in unused if table[label].dtype.kind == "f"]
-    if others and len(named) == 1 and not any(map(_BAR_FIELD.search, labels)):
-        if (label := named[0]).isupper():
-            return False  # a ticker, among others
-        raise DataError(
-            f"{label} could be one ticker's closes, or a ticker beside {listing(others)}. Name it "
-            "after its ticker, or remove the other columns."
-        )
-    return True
-
-
-def _is_unnamed(label: object) -> bool:
-    return label == "" or str(label).startswith("Unnamed: ")
-
-
-def _fields(labels: pd.Index) -> dict[str, str]:
-    """The label that holds each known field."""
-    plain = {re.sub(r"[\W_]", "", str(label).lower()): label for label in labels.tolist()[::-1]}
-    return {field: plain[name] for name, field in reversed(_FIELD_OF.items()) if name in plain}
-
-
-def with_dates(table: pd.DataFrame, date_format: str | None) -> pd.DataFrame:
-    """The table with its dates as its index."""
-    if table.index.dtype.kind in "iu" and table.index.name is None:
-        if table.columns.empty:
-            raise DataError("The data holds no prices.")
-        label = _fields(table.columns).get("date")
-        # DAY and TIME are tickers too: a column of decimals is never the dates.
-        position = 0 if label is None else table.columns.tolist().index(label)
-        if table.iloc[:, position].dtype.kind == "f":
-            position = 0
-        labels = pd.Index(table.iloc[:, position])
-        if labels.dtype.kind == "f":
-            raise DataError("Prices need dates, as a DataFrame's index or in its first column.")
-        # Columns with no name before the dates are row numbers.
-        others = [
-            i for i, name in enumerate(table.columns) if i > position or not _is_unnamed(name)
-        ]
-        table = table.iloc[:, [i for i in others if i != position]].set_axis(labels)
-    if isinstance(table.index, pd.DatetimeIndex):
+def _without_remarks(table: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    """Without columns that hold only words."""
+    texts = [place for place, dtype in enumerate(table.dtypes) if dtype.kind not in "fiu"]
+    first = table.iloc[:1, texts].to_numpy(object).ravel() if texts else []
+    likely = [i for i, cell in zip(texts, first, strict=False) if not re.search(r"\d", str(cell))]
+    words = [
+        place
+        for place in likely
+        if (cells := table.iloc[:, place].dropna().astype("str")).str.contains("[a-zA-Z]{2}").any()
+        and not cells.str.contains(r"\d").any()
+        and numerals(cells.to_frame()).unread.any()
+    ]
+    if not words or len(words) == table.shape[1]:
         return table
-    return table.set_axis(as_dates(table.index, date_format))
+    reading.notes.append(f"Left out, since it holds only words: {listing(table.columns[words])}.")
+    return table.iloc[:, np.delete(np.arange(table.shape[1]), words)]
 
 
-def _from_two_levels(table: pd.DataFrame) -> Quotes:
+def _ticker_column(table: pd.DataFrame) -> int | None:
+    """The column that is called so, or else the only one of words where dates repeat."""
+    if not 1 < table.shape[1] < _MOST_LONG_COLUMNS:
+        return None
+    place = fields_in(table.columns).get("ticker")
+    # STOCK and CODE could be tickers themselves, over columns of prices.
+    if place is not None and not has_decimals(cells := table.iloc[:, place]):
+        is_words = cells.astype("str").str.contains("[A-Za-z]").all()
+        if is_words or cells.nunique() <= 1 or not table.index.is_unique:
+            return place
+    if 2 * table.index.nunique() > len(table) + 1 or table.index.is_unique:
+        return None
+    head = table.head(200)
+    words = numerals(head).unread | head.astype("str").apply(
+        lambda x: x.str.match(r"0\d+$")
+    ).to_numpy(bool)
+    (found,) = (words.mean(axis=0) >= 0.5).nonzero()
+    return int(found[0]) if len(found) == 1 else None
+
+
+def _unstacked(values: pd.Series, names: pd.Series) -> pd.DataFrame:
+    """Dates by tickers. A date comes as often as any one ticker repeats it."""
+    if names.isna().any():
+        raise DataError(f"Row {int(names.isna().to_numpy().argmax()) + 1} has no ticker.")
+    typed, spellings = pd.factorize(names.astype("str").str.strip())
+    same, _ = pd.Index(spellings).str.normalize("NFKC").str.casefold().factorize()
+    columns, tickers = same[typed], spellings[np.unique(same, return_index=True)[1]]
+    days, dates = values.index.factorize()
+    repeats = pd.Series(days).groupby(days * len(tickers) + columns).cumcount().to_numpy()
+    rows, keys = pd.factorize(repeats * len(dates) + days, sort=True)
+    limits.check_table(len(keys), len(tickers))
+    table = np.full((len(keys), len(tickers)), np.nan)
+    table[rows, columns] = values.to_numpy()
+    return pd.DataFrame(table, dates[keys % len(dates)], tickers, copy=False)
+
+
+def _from_two_levels(
+    table: pd.DataFrame, hints: Hints, reading: Reading
+) -> dict[str, pd.DataFrame]:
     """Columns of (field, ticker) in either order, as `yfinance.download` returns them."""
-    for level in range(2 if table.columns.nlevels == 2 else 0):
-        fields = _fields(table.columns.unique(level))
-        if "adjusted" in fields or "close" in fields:
-            return _assemble(
-                {
-                    field: pd.DataFrame(table.xs(label, axis=1, level=level))
-                    for field, label in fields.items()
-                }
-            )
+    levels = range(2 if table.columns.nlevels == 2 else 0)
+    for level in sorted(levels, key=lambda x: -len(fields_in(table.columns.unique(x)))):
+        labels = table.columns.unique(level)
+        if places := bars.wanted_columns(labels, hints):
+            reading.facts["Layout"] = "columns by field and ticker"
+            reading.facts["Prices"] = str(labels[places["close"]])
+            used = table.columns.get_level_values(level).isin(labels[[*places.values()]])
+            numbers = as_numbers(table, np.flatnonzero(used).tolist(), hints, reading)
+            return {
+                x: pd.DataFrame(numbers.xs(labels[i], axis=1, level=level))
+                for x, i in places.items()
+            }
     raise DataError("Columns with several levels must be (field, ticker), with a Close field.")
 
 
-def _assemble(fields: dict[str, pd.DataFrame]) -> Quotes:
-    if "adjusted" in fields:
-        return Quotes(fields["adjusted"], fields.get("volume"), fields.get("close"))
-    return Quotes(fields["close"], fields.get("volume"))
+def _assembled(parts: dict[str, pd.DataFrame], hints: Hints, reading: Reading) -> Quotes:
+    close = settle_repeats(parts.pop("close"), hints.repeats, reading)
+    if "unadjusted" in parts:
+        quoted, adjusted = (x.columns[x.notna().any()] for x in (parts["unadjusted"], close))
+        if len(lacking := quoted.difference(adjusted)):
+            raise DataError(
+                f"{reading.facts['Prices']} is empty for {listing(lacking)}. To use the quoted "
+                'closes, name them, as in column="Close".'
+            )
+    if "volume" in parts and not (parts["volume"] > 0).any(axis=None):
+        del parts["volume"]  # zeros throughout stand for unknown
+    rule = "last" if hints.repeats == "last" else "first"
+    return Quotes(
+        close, **{x: tidy(settle_repeats(y, rule, Reading(""))) for x, y in parts.items()}
+    )

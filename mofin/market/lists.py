@@ -1,5 +1,6 @@
 """Users' files that hold something other than prices: sectors, holdings, scores or weights."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,74 +9,52 @@ import pandas as pd
 
 from mofin.core.errors import DataError
 from mofin.core.text import listing
-from mofin.market import files, layouts
-from mofin.market.tables import as_tickers, tidy
+from mofin.market import cells, files
+from mofin.market.dated_text import dated_table
+from mofin.market.headers import fields_in
+from mofin.market.hints import Hints, Reading
+from mofin.market.indexing import with_dates
+from mofin.market.numerals import numerals
+from mofin.market.tables import as_numbers, as_tickers, tidy
 
-_TICKER_NAMES = ("ticker", "symbol")
-_BLANKS = ("", "-", "na", "n/a", "#n/a", "nan")
-
-
-def _read_by_ticker(path: Path, value_names: Sequence[str]) -> pd.Series:
-    """The text in the value column, by ticker. The header must name both columns."""
-    with files.reading(path):
-        table = files.read_table(path, as_text=True)
-        header = [str(name).lower() for name in table.columns]
-        tickers = [i for i, name in enumerate(header) if name in _TICKER_NAMES]
-        values = [i for i, name in enumerate(header) if any(x in name.split() for x in value_names)]
-        if len(tickers) != 1 or len(values) != 1:
-            raise DataError(f"The first line must name the columns ticker and {value_names[0]}.")
-        names, cells = (table.iloc[:, i].astype("str").str.strip() for i in tickers + values)
-        if (names.isna() & cells.notna()).any():
-            raise DataError(f"A line has {cells[names.isna()].dropna().iloc[0]!r} but no ticker.")
-        return cells.set_axis(names)[names.notna().to_numpy()]
+_TOTALS = r"(?i)(account |grand )?totals?:?"
 
 
 def read_groups(path: Path) -> pd.Series:
     """The group of each ticker."""
-    groups = _read_by_ticker(path, ("group", "sector")).dropna()
-    groups = groups[~groups.reset_index(allow_duplicates=True).duplicated().to_numpy()]
     with files.reading(path):
+        groups = _column(_by_ticker(path), ("group", "sector")).dropna()
+        groups = groups[~groups.reset_index(allow_duplicates=True).duplicated().to_numpy()]
         return groups.set_axis(as_tickers(groups.index))
 
 
 def read_holdings(path: Path) -> pd.Series:
     """The shares held of each ticker. Several lots of one add up."""
-    text = _read_by_ticker(path, ("shares", "quantity", "qty", "units"))
-    shares = pd.to_numeric(text, errors="coerce")
-    if shares.isna().any():
-        ticker, typed = next(iter(text[shares.isna()].fillna("").items()))
-        raise DataError(
-            f"{path}: {ticker} has {typed!r} shares. Write a plain number such as 1200."
-        )
-    return shares.groupby(level=0, sort=False).sum()
+    with files.reading(path):
+        text = _column(_by_ticker(path), ("shares", "quantity", "qty", "units"))
+        # Money is at stake, so 1,200 is not taken on trust.
+        shares = pd.Series(_numbers(text.to_frame(), doubtful=True)[:, 0], text.index)
+        if shares.isna().any():
+            raise DataError(f"{shares.index[shares.isna()][0]} has no number of shares.")
+        return shares.groupby(level=0, sort=False).sum()
 
 
 def read_numbers(path: Path) -> pd.DataFrame:
     """Columns of numbers by ticker, in which "5%" is 0.05 and an empty cell is NaN.
 
-    The tickers are in the column named ticker or symbol, or else in the first. Columns of words,
-    such as company names, are left out.
+    The tickers are in the column that is called so, or else in the first. Columns of words, such
+    as company names, are left out.
     """
     with files.reading(path):
-        table = files.read_table(path, as_text=True)
-        if table.index.dtype.kind not in "iu":  # Parquet keeps tickers as its index
-            table = table.reset_index(allow_duplicates=True)
-        header = [str(name) for name in table.columns]
-        key = next((i for i, name in enumerate(header) if name.lower() in _TICKER_NAMES), 0)
-        if table.iloc[:, key].isna().any():
-            raise DataError("A line has no ticker.")
-        text = table.astype("str").set_axis(as_tickers(pd.Index(table.iloc[:, key])))
-        columns = [_numeric_column(text.iloc[:, i]) for i in range(len(header)) if i != key]
-        if not (numbers := [column for column in columns if column.notna().any()]):
+        table = _by_ticker(path, first_will_do=True)
+        table = table.iloc[:, np.flatnonzero(np.isfinite(numerals(table).values).any(axis=0))]
+        if table.columns.empty:
             raise DataError("There is no column of plain numbers, such as 0.05 or 5%.")
-        if header[key].lower() not in ("", *_TICKER_NAMES) and _parsed(header).notna().any():
-            raise DataError("The first line holds numbers. It must name the columns.")
-        found = pd.concat(numbers, axis=1)
-        if not found.columns.is_unique:
+        if not table.columns.is_unique:
             raise DataError(
-                f"Two columns are named {found.columns[found.columns.duplicated()][0]}."
+                f"Two columns are named {table.columns[table.columns.duplicated()][0]}."
             )
-        return found
+        return pd.DataFrame(_numbers(table), as_tickers(table.index), table.columns)
 
 
 def read_column(path: Path) -> pd.Series:
@@ -86,25 +65,80 @@ def read_column(path: Path) -> pd.Series:
     return table.iloc[:, 0].dropna()
 
 
-def _parsed(cells: "Sequence[str] | pd.Series") -> pd.Series:
-    text = pd.Series(cells, dtype="str").str.strip()
-    numbers = pd.to_numeric(text.str.removesuffix("%").str.strip(), errors="coerce").astype(float)
-    return (numbers / np.where(text.str.endswith("%"), 100, 1)).where(np.isfinite(numbers))
-
-
-def _numeric_column(cells: pd.Series) -> pd.Series:
-    """A column as numbers. One that holds only words comes back empty."""
-    numbers = _parsed(cells)
-    unread = cells[numbers.isna() & ~cells.fillna("").str.strip().str.lower().isin(_BLANKS)]
-    if len(unread) and numbers.notna().any():
-        raise DataError(
-            f"{unread.index[0]} has {unread.iloc[0]!r} under {cells.name}. Write a plain number "
-            "such as 0.05 or 5%."
-        )
-    return numbers
-
-
 def read_by_date(path: Path, date_format: str | None = None) -> pd.DataFrame:
     """A table of numbers, dates by tickers."""
     with files.reading(path):
-        return tidy(layouts.with_dates(files.read_table(path), date_format))
+        content, reading = next(iter(files.contents(path).values())), Reading(path.name)
+        table = dated_table(content, reading) if isinstance(content, str) else content
+        if isinstance(table.columns, pd.RangeIndex):
+            raise DataError("The columns need a header line that names them.")
+        table = with_dates(table, date_format, reading)
+        return tidy(as_numbers(table, None, Hints(), reading))
+
+
+def _by_ticker(path: Path, first_will_do: bool = False) -> pd.DataFrame:
+    content = next(iter(files.contents(path).values()))
+    table = _listed(content) if isinstance(content, str) else content
+    if table.index.dtype.kind not in "iu":  # Parquet keeps tickers as its index
+        table = table.reset_index(allow_duplicates=True)
+    key = fields_in(table.columns).get("ticker")
+    if key is None:
+        if not first_will_do:
+            raise DataError("A header line must name a column ticker.")
+        if table.columns[0] and np.isfinite(numerals(table.columns.to_frame()).values).any():
+            raise DataError("The first line holds numbers. It must name the columns.")
+    names, rest = (
+        table.iloc[:, key or 0].astype("str"),
+        table.iloc[:, np.arange(table.shape[1]) != (key or 0)],
+    )
+    if (nameless := names.isna() & rest.notna().any(axis=1)).any():
+        raise DataError(f"A line has {rest[nameless].iloc[0].dropna().iloc[0]!r} but no ticker.")
+    # A footer is a sum, or a sentence with nothing beside it.
+    is_footer = names.str.fullmatch(_TOTALS) & ~names.str.isupper() | (
+        names.str.contains(" ") & rest.isna().all(axis=1)
+    )
+    return pd.DataFrame(rest.set_axis(names)[~is_footer.to_numpy(bool)])
+
+
+def _listed(text: str) -> pd.DataFrame:
+    """The cells under the first line that names a column of tickers, or else has two columns."""
+
+    def labels(line: str) -> list[str]:
+        return re.split(f"[{cells.SEPARATORS}]", line)
+
+    def names_tickers(line: str) -> bool:
+        return "ticker" in fields_in(labels(line)) and sum(map(bool, labels(line))) > 1
+
+    found = cells.find(text, names_tickers) or cells.find(text, lambda x: len(labels(x)) > 1)
+    if found is None:
+        raise DataError("There must be a header of two or more columns.")
+    table, ragged = found.table(width := len(found.first))
+    if spilt := [row for row in ragged.values() if any(row[width:])]:
+        raise DataError(f"The row of {spilt[0][0]} has more cells than the header.")
+    table = table.iloc[1:].apply(lambda column: column.str.strip())
+    if (table := table.mask(table == "").dropna(how="all")).empty:
+        raise DataError("There is nothing below the header.")
+    return cells.under(found.first, table)
+
+
+def _column(table: pd.DataFrame, names: Sequence[str]) -> pd.Series:
+    found = [i for i, label in enumerate(table.columns) if {*names} & {*str(label).lower().split()}]
+    if len(found) != 1:
+        raise DataError(f"A header line must name the columns ticker and {names[0]}.")
+    return table.iloc[:, found[0]]
+
+
+def _numbers(table: pd.DataFrame, doubtful: bool = False) -> np.ndarray:
+    try:
+        values, unread, *_ = numerals(table, continental=doubtful)
+    except DataError as error:
+        raise DataError(
+            f"{str(error).partition(' Pass')[0]} Write it plainly, as in 1200 or 1.2000."
+        ) from None
+    if (unread := unread | np.isinf(values)).any():
+        row, column = np.argwhere(unread)[0]
+        raise DataError(
+            f"{table.index[row]} has {table.iat[row, column]!r} under {table.columns[column]}. "
+            "Write a plain number such as 1200, 0.05 or 5%."
+        )
+    return values

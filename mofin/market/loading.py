@@ -12,11 +12,14 @@ from mofin.core.files import PathLike, written_by_mofin
 from mofin.core.text import listing, suggestion
 from mofin.market import files, layouts, samples
 from mofin.market.calendar import DateLike, positions_between
+from mofin.market.compounding import prices_from
+from mofin.market.dated_text import NoTableError, dated_table
+from mofin.market.hints import Hints, Reading
 from mofin.market.market import Market
+from mofin.market.quotes import Quotes, join
 from mofin.market.tables import tidy
 
 MarketLike = Market | pd.DataFrame
-_UNREAD_SUFFIXES = (".xls", ".xlsx", ".ods", ".zip")
 
 
 def load(
@@ -28,19 +31,30 @@ def load(
     benchmark: "str | pd.Series | None" = None,
     periods_per_year: float | None = None,
     missing: str | None = None,
+    kind: str = "prices",
     date_format: str | None = None,
+    decimal: str | None = None,
+    column: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    repeats: str = "error",
 ) -> Market:
     """Read prices.
 
     Args:
-        source: A DataFrame of dates by tickers; a CSV or Parquet file of the same, or of one
-            ticker's bars; a folder or list of such files; "sample:stocks" or "sample:ohlcv".
+        source: A DataFrame, or a CSV, xlsx or Parquet file, in any of the usual layouts; a
+            folder or list of such files; "sample:stocks" or "sample:ohlcv".
         start, end: The first and last date to keep.
         risk_free: An annual rate (0 unless given), a Series of them, or the ticker of a cash fund.
         benchmark: A ticker in the data, or a Series of prices. Equal weight unless given.
         periods_per_year: Bars in a year. Inferred unless given.
         missing: What estimates do about short histories: "error" (the default), "drop" or "trim".
+        kind: "prices", or returns as fractions ("returns") or in "percent".
         date_format: A strftime format, for dates that could be day-first or month-first.
+        decimal: "." or ",", for numbers such as 1.234 that could be read two ways.
+        column: The column of prices, if its name is not a known one.
+        sheet, encoding: Of a workbook, and of a text file.
+        repeats: For a date that has different prices: "error", the "first" or "last", or "drop".
     """
     given = {
         "risk_free": risk_free,
@@ -50,17 +64,23 @@ def load(
     }
     settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if isinstance(source, Market):
+        if kind != "prices":
+            raise ValueError("A Market holds prices already, so it takes no kind.")
         return source.between(start, end).replace(**settings)
+    hints = Hints(kind, date_format, decimal, column, sheet, encoding, repeats)
+    notes: list[str] = []
     if isinstance(source, pd.DataFrame | pd.Series):
-        quotes = layouts.quotes_from(pd.DataFrame(source), "asset", date_format)
+        reading = Reading("DataFrame")
+        parts = [(_quotes(pd.DataFrame(source), "asset", hints, reading), reading)]
     else:
-        paths, settings["notes"] = _files_in(source)
-        quotes = layouts.join([_read(path, date_format) for path in paths])
+        paths, notes = _files_in(source)
+        parts = [part for path in paths for part in _read(path, hints)]
+    quotes, readings = join([x for x, _ in parts]), [x for _, x in parts]
     if start is not None or end is not None:  # first, so that a bad price outside does no harm
-        close = tidy(quotes.close, copy=False)
-        close = close.iloc[positions_between(pd.DatetimeIndex(close.index), start, end)]
-        quotes = quotes._replace(close=close)
-    return Market(**quotes._asdict(), **settings)
+        kept = positions_between(pd.DatetimeIndex(quotes.close.index), start, end)
+        quotes = quotes._replace(close=quotes.close.iloc[kept])
+    notes += [note for reading in readings for note in reading.notes]
+    return Market(**quotes._asdict(), **settings, notes=notes, readings=readings)
 
 
 def as_market(market: MarketLike) -> Market:
@@ -75,10 +95,41 @@ def as_market(market: MarketLike) -> Market:
     )
 
 
-def _read(path: Path, date_format: str | None) -> layouts.Quotes:
+def _read(path: Path, hints: Hints) -> list[tuple[Quotes, Reading]]:
+    """Each table in a file. A workbook may have one for each sheet."""
     with files.reading(path):
-        quotes = layouts.quotes_from(files.read_table(path), files.split_name(path)[0], date_format)
-        return layouts.tidied(quotes)
+        contents, tables = files.contents(path, hints.sheet, hints.encoding), {}
+        for name, content in contents.items():
+            reading = Reading(path.name if len(contents) == 1 else f"{path.name}, {name}")
+            try:
+                table = (
+                    dated_table(content, reading, hints.decimal)
+                    if isinstance(content, str)
+                    else content
+                )
+                tables[name] = table, reading
+            except NoTableError:
+                if not tables and name == [*contents][-1]:
+                    raise
+        own_name = files.split_name(path)[0]
+        found = [
+            (_quotes(table, name if len(tables) > 1 else own_name, hints, reading), reading)
+            for name, (table, reading) in tables.items()
+        ]
+        tickers = [ticker for quotes, _ in found for ticker in quotes.close.columns]
+        if len({*tickers}) < len(tickers):
+            raise DataError(
+                f'Its sheets share tickers. Name one, as in sheet="{next(iter(tables))}".'
+            )
+        return found
+
+
+def _quotes(table: pd.DataFrame, name: str, hints: Hints, reading: Reading) -> Quotes:
+    quotes = layouts.quotes_from(table, name, hints, reading)
+    close = tidy(quotes.close, copy=False)
+    return quotes._replace(
+        close=close if hints.kind == "prices" else prices_from(close, hints.kind, reading)
+    )
 
 
 def _files_in(source: PathLike | Sequence[PathLike]) -> tuple[list[Path], list[str]]:
@@ -97,11 +148,11 @@ def _files_in(source: PathLike | Sequence[PathLike]) -> tuple[list[Path], list[s
             raise DataError(f"There is no file or folder {str(entry)!r}. {hint}".strip())
         found = _price_files(path) if path.is_dir() else [path]
         if not found:
-            raise DataError(f"The folder {path} holds no CSV or Parquet files.")
+            raise DataError(f"The folder {path} holds no CSV, xlsx or Parquet files.")
         paths += found
-        if path.is_dir() and (skipped := _price_files(path, _UNREAD_SUFFIXES)):
+        if path.is_dir() and (skipped := _price_files(path, files.UNREAD_SUFFIXES)):
             notes.append(
-                f"Not read, being neither CSV nor Parquet: {listing(x.name for x in skipped)}."
+                f"Not read, being no CSV, xlsx or Parquet: {listing(x.name for x in skipped)}."
             )
     return paths, notes
 

@@ -15,6 +15,8 @@ from mofin.core.text import counted, listing, suggestion
 from mofin.market import calendar, rates
 from mofin.market.calendar import DateLike
 from mofin.market.gaps import MISSING_POLICIES
+from mofin.market.hints import Reading
+from mofin.market.oddities import oddities
 from mofin.market.tables import tidy, tidy_prices
 
 
@@ -30,6 +32,7 @@ class Market:
         missing: What estimates do about short histories: "error", "drop" or "trim".
         currency: The currency of the prices, if known.
         notes: What a reader of any result should know about the data.
+        readings: How each file was understood.
     """
 
     def __init__(
@@ -44,6 +47,7 @@ class Market:
         missing: str = "error",
         currency: str | None = None,
         notes: Iterable[str] = (),
+        readings: Iterable[Reading] = (),
     ) -> None:
         if isinstance(risk_free, str):
             ticker = risk_free
@@ -63,7 +67,7 @@ class Market:
         self.benchmark = self._benchmark_prices(benchmark)
         self.missing = checks.one_of("missing", missing, MISSING_POLICIES)
         self.currency = currency
-        self.notes = tuple(notes)
+        self.notes, self.readings = tuple(notes), tuple(readings)
         self.stated_periods_per_year = (
             None
             if periods_per_year is None
@@ -157,7 +161,15 @@ class Market:
         kept = ("close", "volume", "unadjusted", "risk_free", "benchmark", "missing", "currency")
         current = {name: getattr(self, name) for name in kept}
         current |= {"periods_per_year": self.stated_periods_per_year, "notes": self.notes}
+        current["readings"] = self.readings
         return type(self)(**current | changes)
+
+    def oddities(self) -> pd.DataFrame:
+        """What looks wrong, a row each: `ticker`, `kind`, `date` and `what`.
+
+        The kinds are "split", "unit change", "jump", "stale", "duplicate" and "conflict".
+        """
+        return oddities(self)
 
     def fingerprint(self) -> str:
         """A SHA-256 of the data, to tell whether two runs saw the same."""

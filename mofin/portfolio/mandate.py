@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mofin.core import checks
+from mofin.core import checks, limits
 from mofin.core.errors import DataError
 from mofin.core.text import listing
 from mofin.objectives import BaseObjective, ObjectiveLike, Sample, get, needs, trade_off
@@ -66,6 +66,10 @@ class Mandate:
         self, sample: Sample, universe: pd.Index | None, holdings: Holdings | None = None
     ) -> Problem:
         """The problem on a raw sample. `universe` has the tickers that it may have left out."""
+        if len(sample.tickers) > limits.MAX_ASSETS:
+            raise DataError(
+                f"A frontier takes up to {limits.MAX_ASSETS:,} assets, not {len(sample.tickers):,}."
+            )
         sample = self.estimates.apply(self.holding(sample, universe, holdings), universe)
         region = self.constraints.compile(
             sample.tickers, universe, sample.holdings, sample.held_elsewhere
@@ -86,12 +90,12 @@ class Mandate:
 
     def from_cash(self) -> "Mandate":
         """The same with no limit on turnover, which a first purchase could not meet."""
-        limits = {
+        kept = {
             x: y
             for x, y in (self.constraints.limits or {}).items()
             if getattr(x, "name", x) != "turnover"
         }
-        constraints = replace(self.constraints, max_turnover=None, limits=limits)
+        constraints = replace(self.constraints, max_turnover=None, limits=kept)
         return Mandate(self.given, constraints, self.estimates, self.horizon)
 
     def describe(self) -> str:

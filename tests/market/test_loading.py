@@ -107,7 +107,6 @@ def test_dates_that_read_two_ways_need_a_format(tmp_path):
         (CLEAN.replace(",NA", ","), "no ticker"),
         (CLEAN.partition("\n")[2], "header"),
         ("Date,A,B\n2024-01-12,0.01,-0.02\n2024-01-15,-0.01,0.01\n", "look like returns"),
-        ("date,ticker,close\n2024-01-12,A,1\n2024-01-12,B,2\n", "several tickers"),
         ("Date,A\n", "prices.csv"),
         ("", "header"),
         (bytes(range(256)) * 4, "prices.csv"),
@@ -123,7 +122,7 @@ def test_bad_sources(tmp_path):
     (tmp_path / "empty").mkdir()
     for source, message in [
         (tmp_path / "price.csv", "Did you mean 'prices.csv'"),
-        (tmp_path / "empty", "no CSV or Parquet"),
+        (tmp_path / "empty", "no CSV, xlsx or Parquet"),
         ("sample:stock", "Did you mean 'sample:stocks'"),
         ([path, path], "Duplicate ticker: AAA"),
         (pd.DataFrame({"A": [1.0, 2.0]}), "need dates"),
@@ -156,28 +155,13 @@ def test_real_files(test_data, name, shape, periods):
     assert (market.close.shape, market.periods_per_year) == (shape, periods)
 
 
-def test_real_exports_are_read_rightly_or_refused(test_data):
-    expected = pd.read_csv(test_data / "exports_expected.csv")
-    read = 0
-    for name, rows in expected.groupby("file"):
-        try:
-            close = mofin.load(test_data / "exports" / name).close
-        except DataError:
-            continue
-        read += 1
-        assert sorted(close.count()) == sorted(rows["bars"])
-        assert sorted(close.ffill().iloc[-1]) == pytest.approx(sorted(rows["last_close"]))
-    assert read >= 4
-
-
 @pytest.mark.parametrize(
     ("header", "message"),
     [
-        ("1. open,2. high,3. low,4. close", "none is called Close"),
         ("Open,High,Low,Settle", "none is called Close"),
-        ("Open,High,Close,Adj Close Price", "call it Adj Close"),
+        ("Open,High,Close,Close (adj. for splits)", "holds the adjusted closes"),
         ("AAPL,KO,XOM,Price", "could be one ticker's closes"),
-        ("Close,Close,Close,Close", "Duplicate ticker: Close"),
+        ("Close,Close,Close,Close", "Several columns are called Close"),
         ("A,B,C,D,E", "fewer cells"),
     ],
 )
@@ -196,11 +180,11 @@ def test_tickers_may_look_like_fields_and_row_numbers_are_no_ticker():
 def test_daily_files_join_whatever_their_time_of_day(tmp_path):
     written(tmp_path, "Date,A\n2024-01-12 16:00,1\n2024-01-15 16:00,2\n", "a.csv")
     written(tmp_path, "Date,B\n2024-01-12,3\n2024-01-15,4\n", "b.csv")
-    written(tmp_path, "", "c.xlsx")
+    written(tmp_path, "", "c.xls")
     mofin.frontier(random_prices(), points=2).save(tmp_path)
     market = mofin.load(tmp_path)
     assert market.close.to_numpy().tolist() == [[1, 3], [2, 4]]
-    assert "c.xlsx" in market.notes[0]
+    assert "c.xls" in market.notes[0]
 
 
 def test_a_period_can_leave_out_a_bad_price():

@@ -1,0 +1,72 @@
+"""The one table of what columns are called."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+# In English, German, French, Spanish, Portuguese, Korean, Japanese and Chinese, as `_plain` gives
+# them. Of two columns for one field, the earlier name wins.
+_NAMES = {
+    "date": """date datetime timestamp tradedate tradingdate opentime dates day month period
+        datum fecha data 일자 날짜 거래일 기준일 기준일자 일시 日付 年月日 日時 取引日 日期
+        交易日期""",
+    "time": """time uhrzeit zeit heure hora 시간 시각 時刻 時間 时间""",
+    "ticker": """ticker symbol tickers code tscode tic stock asset instrument security isin wkn
+        kurzel symbole simbolo codigo ativo papel 종목코드 티커 코드 銘柄コード コード 股票代码
+        证券代码 代码 代碼 name nom nombre nome 종목명 종목 銘柄 名称 股票名称""",
+    "adjusted": """adjclose adjustedclose closeadj closeadjusted adjcloseprice
+        adjustedcloseprice adjustedclosingprice adjustedprice adjprice adjusted
+        bereinigterschlusskurs schlusskursbereinigt bereinigterschluss berschluss adjschluss
+        adjschlusskurs clotureajustee coursdeclotureajuste coursajuste cierreajustado
+        cierreajus cierreaj fechamentoajustado fechajustado 수정종가 수정주가 조정종가
+        調整後終値 調整済み終値 終値調整値 修正終値 调整后收盘价 调整收盘价 复权收盘价
+        后复权收盘价 前复权收盘价 調整後收盤價 經調整收市價""",
+    "close": """close closelast closeprice closingprice closing pxlast last lastprice
+        schlusskurs schluss schließen zuletzt letzter cloture coursdecloture fermeture fermer
+        dernier cierre cerrar preciodecierre ultimo fechamento fechar precodefechamento 종가
+        終値 収値 收盘价 收盘 收盤價 收盤 收市價 price nav kurs preis cours prix precio preco
+        cotacao 현재가 가격 価格 株価 基準価額 价格 value valor valeur wert""",
+    "return": """return returns ret rendite rendement rentabilidad retorno 수익률 収益率 收益率""",
+    "volume": """volume vol pxvolume volumen stuck stucke volumes 거래량 出来高 売買高 成交量
+        交易量""",
+    "open": """open openprice eroffnung eroffnungskurs erster ouverture ouv apertura abrir
+        abertura 시가 始値 开盘价 开盘 開盤價""",
+    "high": """high highprice hoch tageshoch plushaut haut maximo maxima max 고가 高値 最高价
+        最高 高 最高價""",
+    "low": """low lowprice tief tagestief plusbas bas minimo minima min 저가 安値 最低价 最低
+        低 最低價""",
+}
+
+
+def _plain(label: object) -> str:
+    """Without case, accents, punctuation, a leading number or a unit in brackets."""
+    text = unicodedata.normalize("NFKD", str(label)).casefold()
+    return re.sub(r"^\d+\.\s|[(\[](?!.*(?:adj|ajus|berein)).*[)\]]$|[\W_]", "", text.strip())
+
+
+_FIELD_OF = {_plain(name): field for field, names in _NAMES.items() for name in names.split()}
+_RANK = {name: rank for rank, name in enumerate(_FIELD_OF)}
+
+
+def field_of(label: object) -> str | None:
+    """What a column with this label holds, if the label is known."""
+    return _FIELD_OF.get(_plain(label))
+
+
+def fields_in(labels: Iterable[object]) -> dict[str, int]:
+    """The position of the best column for each known field."""
+    known = [(_RANK[x], place, x) for place, x in enumerate(map(_plain, labels)) if x in _RANK]
+    return {_FIELD_OF[name]: place for _, place, name in sorted(known, reverse=True)}
+
+
+def is_unnamed(label: object) -> bool:
+    """Whether a label is empty, or pandas's stand-in for that."""
+    return label == "" or str(label).startswith("Unnamed: ")
+
+
+def field_and_ticker(label: str) -> tuple[str, str] | None:
+    """Split a label such as "AAPL.Close" or "Adj Close_AAPL", by its longest known field."""
+    label = label.strip("()").replace("'", "")
+    cuts = [(label[: gap.start()], label[gap.end() :]) for gap in re.finditer(r"[._ ,]+", label)]
+    splits = [pair for cut in cuts for pair in (cut, cut[::-1]) if field_of(pair[0]) and pair[1]]
+    return max(splits, key=lambda pair: len(pair[0]), default=None)
