@@ -66,6 +66,9 @@ def intent(
         return Intent(nothing, nothing, ["flat at close"] * size, notes)
     if decided + 1 == run.done or run.awaits_prices:
         return Intent(run.targets[-1].weights[:, -1], nothing, ["rebalance"] * size, notes)
+    if strategy.reads_holdings and account.shares.any():
+        notes.append("It trades from your own holdings, and only on its rebalancing dates.")
+        return Intent(None, nothing, [""] * size, notes)
     prices = run.book().prices.fillna(0).to_numpy()
     drifted = run.shares[-1] * prices / run.equity[-1]
     if np.abs(drifted - account.shares * prices / account.equity).sum() < _NEAR_ENOUGH:

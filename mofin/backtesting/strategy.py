@@ -43,6 +43,8 @@ class Strategy(Policy):
         forgets: Set it if each policy closes what the last one held and remembers no amount of
             money. `mofin.orders` then replays only the last two fits, and closes any holding that
             no tagged position explains.
+        reads_holdings: Set it if its targets depend on what is held. Between its decisions,
+            `mofin.orders` then leaves an invested account alone.
         flat_at_close: Target weights that fall due on a day's last bar become zero.
         learnt_until: The last bar that it was made from, if it comes ready fitted. A backtest
             starts there.
@@ -52,6 +54,7 @@ class Strategy(Policy):
     lookback: int | None = None
     min_history: int | None = None
     forgets = False
+    reads_holdings = False
     flat_at_close = False
     learnt_until: pd.Timestamp | None = None
 

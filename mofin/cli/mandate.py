@@ -128,7 +128,10 @@ class ConstraintOptions:
         }
         if self.bounds is not None:
             for name, column in read_numbers(self.bounds).rename(columns=str.lower).items():
-                checks.one_of(f"column of {self.bounds}", name, names[:2])
+                if name not in names[:2]:
+                    raise ValueError(
+                        f"{self.bounds} has {name!r}, not 'min_weight' or 'max_weight'."
+                    )
                 weights[str(name)] = {**column.dropna().to_dict(), OTHERS: weights[str(name)]}
         required = _levels(self.require, "--require")
         return mofin.Constraints(

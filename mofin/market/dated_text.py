@@ -24,7 +24,7 @@ class NoTableError(DataError):
 
 
 def dated_table(text: str, reading: Reading, decimal: str | None = None) -> pd.DataFrame:
-    """The rows that have dates, as text or numbers, under one level of header, two, or their positions."""
+    """The rows that have dates, under one level of header, two, or their positions."""
     if (found := cells.find(text, _is_dated_row)) is None:
         raise NoTableError(
             "No line holds a date and a price. A table needs a header, and then a row per date."
@@ -113,7 +113,7 @@ def _rows_of_data(
     is_dated = dates.str.fullmatch(f"{DATE}|{FIRST_CELL_DATE}").to_numpy(bool)
     kept, (others,) = is_dated.copy(), (~is_dated).nonzero()
     last, headings = np.flatnonzero(is_dated).max(initial=0), [[*filter(None, x)] for x in header]
-    rows = table.iloc[others].to_numpy(object, na_value="") if len(others) else others
+    rows = table.iloc[others].to_numpy(object, na_value="").tolist() if len(others) else []
     title = None  # where the text since the last dated row began
     for place, cells_of_row in zip(others.tolist(), rows, strict=True):
         row = [str(cell).strip() for cell in cells_of_row]

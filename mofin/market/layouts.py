@@ -65,7 +65,7 @@ def _with_split_labels(table: pd.DataFrame) -> pd.DataFrame:
 def _without_remarks(table: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     """Without columns that hold only words."""
     texts = [place for place, dtype in enumerate(table.dtypes) if dtype.kind not in "fiu"]
-    first = table.iloc[:1, texts].to_numpy(object).ravel() if texts else []
+    first = table.iloc[:1, texts].to_numpy(object).ravel().tolist() if texts else []
     likely = [i for i, cell in zip(texts, first, strict=False) if not re.search(r"\d", str(cell))]
     words = [
         place

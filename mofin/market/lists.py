@@ -32,8 +32,7 @@ def read_holdings(path: Path) -> pd.Series:
     """The shares held of each ticker. Several lots of one add up."""
     with files.reading(path):
         text = _column(_by_ticker(path), ("shares", "quantity", "qty", "units"))
-        # Money is at stake, so 1,200 is not taken on trust.
-        shares = pd.Series(_numbers(text.to_frame(), doubtful=True)[:, 0], text.index)
+        shares = pd.Series(_numbers(text.to_frame())[:, 0], text.index)
         if shares.isna().any():
             raise DataError(f"{shares.index[shares.isna()][0]} has no number of shares.")
         return shares.groupby(level=0, sort=False).sum()
@@ -97,7 +96,7 @@ def _by_ticker(path: Path, first_will_do: bool = False) -> pd.DataFrame:
     is_footer = names.str.fullmatch(_TOTALS) & ~names.str.isupper() | (
         names.str.contains(" ") & rest.isna().all(axis=1)
     )
-    return pd.DataFrame(rest.set_axis(names)[~is_footer.to_numpy(bool)])
+    return rest.set_axis(names).iloc[np.flatnonzero(~is_footer)]
 
 
 def _listed(text: str) -> pd.DataFrame:
@@ -118,7 +117,9 @@ def _listed(text: str) -> pd.DataFrame:
     table = table.iloc[1:].apply(lambda column: column.str.strip())
     if (table := table.mask(table == "").dropna(how="all")).empty:
         raise DataError("There is nothing below the header.")
-    return cells.under(found.first, table)
+    table = cells.under(found.first, table)
+    table.attrs["continental"] = found.separator == ";"
+    return table
 
 
 def _column(table: pd.DataFrame, names: Sequence[str]) -> pd.Series:
@@ -128,9 +129,9 @@ def _column(table: pd.DataFrame, names: Sequence[str]) -> pd.Series:
     return table.iloc[:, found[0]]
 
 
-def _numbers(table: pd.DataFrame, doubtful: bool = False) -> np.ndarray:
+def _numbers(table: pd.DataFrame) -> np.ndarray:
     try:
-        values, unread, *_ = numerals(table, continental=doubtful)
+        values, unread, *_ = numerals(table, continental=table.attrs.get("continental", False))
     except DataError as error:
         raise DataError(
             f"{str(error).partition(' Pass')[0]} Write it plainly, as in 1200 or 1.2000."

@@ -13,8 +13,8 @@ from mofin.market.calendar import TRADING_DAYS
 if TYPE_CHECKING:
     from mofin.market.market import Market
 
-_LEAST_JUMP, _USUAL_MOVES = np.log(1.45), 10  # a jump is both this large, and this many usual moves
-_SPLITS, _UNITS = np.array([1.5, 2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 25, 30, 40, 50]), (100, 1000)
+_LEAST_JUMP, _USUAL_MOVES = np.log(1.6), 10  # a jump is both this large, and this many usual moves
+_SPLITS, _UNITS = np.array([2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 25, 30, 40, 50]), (100, 1000)
 _STALE_DAYS, _FEWEST_TO_COMPARE = 10, 5
 Oddity = tuple[str, str, pd.Timestamp, str]
 
@@ -55,7 +55,7 @@ def _jumps(moves: Floats, dates: pd.DatetimeIndex) -> Iterator[tuple[str, pd.Tim
     for bar in np.flatnonzero(sizes > _LEAST_JUMP).tolist():
         around = np.delete(sizes[max(bar - 20, 0) : bar + 21], min(bar, 20))
         usual, ratio = np.median(around) if len(around) else 0.0, float(np.exp(sizes[bar]))
-        near = 0.02 + 3 * min(usual, 0.03)
+        near = 0.015 + 2 * min(usual, 0.03)
         unit = next((x for x in _UNITS if abs(np.log(ratio / x)) < 0.25), None)
         split, move = (
             _SPLITS[np.abs(np.log(_SPLITS / ratio)).argmin()],

@@ -44,7 +44,11 @@ class Batch:
     def series(self) -> Floats:
         """Portfolios by bars: the return series x."""
         series: Floats = self.weights @ self.sample.returns.T
-        return series + self.sample.interest if self.sample.interest else series
+        return series + self._interest[:, None] if self.sample.cash_rate else series
+
+    @property
+    def _interest(self) -> Floats:
+        return np.asarray((1 - self.weights.sum(axis=1)) * self.sample.cash_rate)
 
     @property
     def bars(self) -> int:
@@ -56,7 +60,7 @@ class Batch:
         """The expected return per bar, which follows the sample's means if they were stated."""
         if self._weights is None:
             return np.asarray(self.series.mean(axis=1))
-        return self._weights @ self.sample.mean + self.sample.interest
+        return self._weights @ self.sample.mean + self._interest
 
     @cached_property
     def variance(self) -> Floats:

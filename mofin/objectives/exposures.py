@@ -6,7 +6,7 @@ from mofin.core.arrays import Floats
 from mofin.core.errors import DataError
 from mofin.objectives.base import ANNUAL, BaseObjective, Parameter
 from mofin.objectives.batch import NO_RISK, Batch
-from mofin.objectives.forms import Linear, Quadratic
+from mofin.objectives.forms import Linear, Quadratic, TailLoss
 from mofin.objectives.gradient import Gradient
 from mofin.objectives.sample import Sample
 
@@ -39,6 +39,11 @@ class BetaGap(BaseObjective):
     def gradient(self, batch: Batch) -> Gradient:
         loadings = _beta_loadings(batch.sample)
         return Gradient(series=np.outer(np.sign(batch.series @ loadings - self.setting), loadings))
+
+    def form(self, sample: Sample) -> TailLoss:
+        loadings = _beta_loadings(sample)
+        gap = np.append(loadings @ sample.returns, -self.setting)
+        return TailLoss(np.array([gap, -gap]), 1)
 
 
 class TrackingError(BaseObjective):

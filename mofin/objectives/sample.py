@@ -16,8 +16,8 @@ from mofin.market.calendar import infer_periods_per_year
 from mofin.market.gaps import TooFewDatesError, shared_returns
 from mofin.market.rates import rates_on
 
-_BENCHMARK = "the benchmark"
-_FEWEST_HORIZONS = 3
+_BENCHMARK, _EQUAL_WEIGHT = "the benchmark", "equal weight"
+FEWEST_HORIZONS = 3
 # Volatility as a share of the median asset's: a Treasury bill fund's, and rounding in a price.
 _CASH_LIKE, _RISKLESS = 0.05, 0.003
 
@@ -38,11 +38,12 @@ class Sample:
     risk_free: float = 0.0  # annual
     benchmark: Floats | None = None
     traded_value: Floats | None = None
-    benchmark_name: str = "equal weight"
+    benchmark_name: str = _EQUAL_WEIGHT
     notes: tuple[str, ...] = ()
     holdings: Floats | None = None
     held_elsewhere: float = 0.0  # the size of holdings in other assets, which any trade sells
-    interest: float = 0.0  # on the capital that the budget leaves in cash
+    cash_rate: float = 0.0  # earned on what weights leave of 1
+    budget: float = 1.0  # what they sum to, for the convex forms
     horizon: int = 1  # the market's bars in one of these
 
     @classmethod
@@ -75,7 +76,7 @@ class Sample:
                 else 0.0
             ),
             benchmark=benchmark,
-            benchmark_name="equal weight"
+            benchmark_name=_EQUAL_WEIGHT
             if market.benchmark is None
             else str(market.benchmark.name),
             traded_value=(
@@ -134,24 +135,32 @@ class Sample:
             raise ValueError("Turnover and net_return start from current weights: give holdings.")
         return self.holdings
 
+    @property
+    def interest(self) -> float:
+        """What the cash beside the budget earns."""
+        return (1 - self.budget) * self.cash_rate
+
     def over(self, bars: int) -> "Sample":
         """The overlapping returns of each asset over this many bars. Means stay in proportion."""
         if bars not in self._longer:
-            if len(self.returns) < _FEWEST_HORIZONS * bars:
+            if len(self.returns) < FEWEST_HORIZONS * bars:
                 raise TooFewDatesError(
-                    f"A horizon of {bars:,} bars needs {_FEWEST_HORIZONS * bars:,} returns, and "
-                    f"there are {len(self.returns):,}."
+                    f"A horizon of {bars:,} bars needs {FEWEST_HORIZONS * bars:,} returns, and "
+                    f"there are {len(self.returns):,} in the bars that are fitted or held out."
                 )
-            stated = self.stated_covariance
+            stated, history = self.stated_covariance, _compounded(self.returns, bars)
+            benchmark = None if self.benchmark is None else _compounded(self.benchmark, bars)
+            if benchmark is not None and self.benchmark_name == _EQUAL_WEIGHT:
+                benchmark = history.mean(axis=1)  # bought and held, like the portfolios
             self._longer[bars] = replace(
                 self,
                 periods_per_year=self.periods_per_year / bars,
-                history=_compounded(self.returns, bars),
+                history=history,
                 dates=None if self.dates is None else self.dates[bars - 1 :],
                 stated_mean=self.mean * bars,
                 stated_covariance=None if stated is None else stated * bars,
-                benchmark=None if self.benchmark is None else _compounded(self.benchmark, bars),
-                interest=self.interest * bars,
+                benchmark=benchmark,
+                cash_rate=self.cash_rate * bars,
                 horizon=bars,
             )
         return self._longer[bars]

@@ -13,6 +13,13 @@ from mofin.portfolio.exact.program import Program
 from mofin.portfolio.region import SLACK, Region
 
 _ROUNDING = 1e-10
+_NONE = "No portfolio meets the constraints"
+
+
+class OutOfReachError(InfeasibleError):
+    """Allowed portfolios exist, but not within the turnover. `step` goes that far towards one."""
+
+    step: Floats
 
 
 def workable(region: Region, held_elsewhere: float) -> Region:
@@ -23,7 +30,7 @@ def workable(region: Region, held_elsewhere: float) -> Region:
             return replace(region, inside=inside)
         conflict = _of_all(region, held_elsewhere)
     if conflict:
-        raise InfeasibleError(f"No portfolio meets the constraints: {conflict}.")
+        raise InfeasibleError(f"{_NONE}: {conflict}.")
     return region
 
 
@@ -53,6 +60,8 @@ def _of_groups(region: Region) -> str:
     for (name, low, high), floor, cap in zip(limits, floors, caps, strict=True):
         if low > high:
             return f"{name} must hold at least {low:g} but at most {high:g}"
+        if low > 0 and name not in (region.group_names[x] for x in {*region.group} - {-1}):
+            return f"{name} must hold {low:g}, and none of its assets is in the data"
         if cap < low - _ROUNDING:
             return f"{name} must hold {low:g}, and max_weight lets its assets hold only {cap:g}"
         if floor > high + _ROUNDING:
@@ -130,14 +139,21 @@ def _of_all(region: Region, held_elsewhere: float) -> str:
         else:
             blamed.append(name)
     conflict = f"{listing(blamed)} cannot be met with the budget and the bounds on weights"
-    for name in {"max_leverage", "max_turnover"} & {*blamed[-1:]}:
-        is_turnover, free = name == "max_turnover", without[name](region)
-        if not is_turnover:
-            free = replace(free, holdings=0 * free.holdings, trading=np.inf)
-        program = Program(free, trades=True)
-        nearest = program.best_sparse(-program.linear(Linear(0 * free.lower, trading=1)))
-        if nearest is not None:
-            least = np.abs(nearest - free.holdings).sum()
-            least = (least + held_elsewhere) / 2 if is_turnover else least
-            conflict += f". {name} must be at least {least:.6g}"
+    if blamed[-1:] == ["max_leverage"]:
+        free = replace(region, holdings=0 * region.holdings, leverage=np.inf)
+        if (nearest := _nearest_to_holdings(free)) is not None:
+            conflict += f". max_leverage must be at least {np.abs(nearest).sum():.6g}"
+    elif blamed[-1:] == ["max_turnover"] and (nearest := _nearest_to_holdings(region)) is not None:
+        trades = nearest - region.holdings
+        size = np.abs(trades).sum()
+        error = OutOfReachError(
+            f"{_NONE}: {conflict}. max_turnover must be at least {(size + held_elsewhere) / 2:.6g}."
+        )
+        error.step = region.holdings + trades * max(region.trading, 0) / (size or 1)
+        raise error
     return conflict
+
+
+def _nearest_to_holdings(region: Region) -> Floats | None:
+    program = Program(replace(region, trading=np.inf), trades=True)
+    return program.best_sparse(-program.linear(Linear(0 * region.lower, trading=1)))

@@ -79,14 +79,19 @@ class Constraints:
             for value in _values(getattr(self, name)):
                 if abs(checks.number(name, value)) > _LARGEST_BOUND:
                     raise ValueError(f"{name} is {value}. Weights are fractions: 0.2 means 20%.")
-        if (
-            isinstance(self.max_weight, float | int)
-            and self.max_weight > max(self.budget, 1)
-            and min(_values(self.min_weight), default=0) >= 0
-        ):
-            raise ValueError(
-                f"max_weight is {self.max_weight:g}. Weights are fractions: 0.2 means 20%."
-            )
+        if not (self.groups is None or hasattr(self.groups, "items")):
+            raise TypeError("groups gives each ticker's group, as in {'AAPL': 'Tech'}.")
+        if min(_values(self.min_weight), default=0) >= 0:  # then no part can exceed the whole
+            caps = {
+                "max_weight": _values(self.max_weight),
+                "max_turnover": [self.max_turnover or 0],
+            }
+            caps["A group limit"] = [self._limits_of(x)[1] for x in self.group_limits or {}]
+            for name, values in caps.items():
+                if over := [x for x in values if max(self.budget, 1) < x < np.inf]:
+                    raise ValueError(
+                        f"{name} is {over[0]:g}. Weights are fractions: 0.2 means 20%."
+                    )
         if not all(isinstance(group, Hashable) for group in self._group_of.values()):
             raise TypeError("groups gives each ticker's group, as in {'AAPL': 'Tech'}.")
         for group in self.group_limits or {}:

@@ -80,6 +80,13 @@ class Estimates:
             if short := [ticker for ticker, weight in weights.items() if weight < 0]:
                 raise ValueError(f"market_weights cannot be negative, as for {listing(short)}.")
             vars(self).update(market_weights=weights)
+        for name, used in (
+            ("confidence", self.views),
+            ("tau", self.views),
+            ("risk_aversion", self._mean_kind == "equilibrium"),
+        ):
+            if not used and getattr(self, name) != getattr(Estimates, name):
+                raise ValueError(f"{name} goes with Black-Litterman views.")
         self._parsed_views()
 
     @property
@@ -99,9 +106,9 @@ class Estimates:
             raise DataError(f"Moments are not enough for {listing(sorted(unmet))}: give prices.")
         known, notes = sample.tickers if known is None else known, list(sample.notes)
         if self._covariance_kind != "sample":
-            sample = replace(sample, stated_covariance=self._covariance(sample, known, notes))
+            sample = replace(sample, stated_covariance=self._covariance(sample, notes))
         if self._mean_kind != "sample":
-            sample = replace(sample, stated_mean=self._mean(sample, known, notes))
+            sample = replace(sample, stated_mean=self._mean(sample, notes))
         if views := self._views_within(sample, known, notes):
             year = sample.periods_per_year
             mean, covariance = black_litterman(
@@ -206,9 +213,9 @@ class Estimates:
                 usable.append(view)
         return usable
 
-    def _covariance(self, sample: Sample, known: pd.Index, notes: list[str]) -> Floats:
+    def _covariance(self, sample: Sample, notes: list[str]) -> Floats:
         if isinstance(self.covariance, pd.DataFrame):
-            places = _places("The covariance", self.covariance.index, sample.tickers, known)
+            places = _places("The covariance", self.covariance.index, sample.tickers)
             matrix = self.covariance.to_numpy()[np.ix_(places, places)] / sample.periods_per_year
             if sample.history is not None and (measured := sample.returns.var(axis=0).sum()):
                 ratio = matrix.trace() / measured
@@ -228,10 +235,10 @@ class Estimates:
             )
         return estimators.weighted_covariance(sample, weights)
 
-    def _mean(self, sample: Sample, known: pd.Index, notes: list[str]) -> Floats:
+    def _mean(self, sample: Sample, notes: list[str]) -> Floats:
         year = sample.periods_per_year
         if isinstance(self.mean, dict):
-            mean = _aligned("mean", self.mean, sample.tickers, known)
+            mean = _aligned("mean", self.mean, sample.tickers)
             sizes = np.abs(mean)
             if sample.history is not None and (np.median(sizes) > 1 or sizes.max() >= 5):
                 raise ValueError(
@@ -247,7 +254,7 @@ class Estimates:
             return mean
         weights: Floats = np.ones(len(sample.tickers))
         if isinstance(self.market_weights, dict):
-            weights = _aligned("market_weights", self.market_weights, sample.tickers, known)
+            weights = _aligned("market_weights", self.market_weights, sample.tickers)
         if not weights.any():
             raise DataError(f"market_weights are zero for all of {listing(sample.tickers)}.")
         premium = self.risk_aversion * sample.covariance @ (weights / weights.sum())
@@ -277,14 +284,12 @@ def _by_ticker(name: str, numbers: Any) -> dict[str, float]:
     }
 
 
-def _aligned(name: str, numbers: dict[str, float], tickers: pd.Index, known: pd.Index) -> Floats:
+def _aligned(name: str, numbers: dict[str, float], tickers: pd.Index) -> Floats:
     given = pd.Series(numbers, dtype=float)
-    return given.iloc[_places(name, given.index, tickers, known)].to_numpy()
+    return given.iloc[_places(name, given.index, tickers)].to_numpy()
 
 
-def _places(name: str, given: pd.Index, tickers: pd.Index, known: pd.Index) -> np.ndarray:
-    if len(unknown := given.difference(known)):
-        raise DataError(f"{name} names {listing(unknown)}, not among the assets.")
+def _places(name: str, given: pd.Index, tickers: pd.Index) -> np.ndarray:
     if len(missing := tickers.difference(given)):
         raise DataError(f"{name} has nothing for {listing(missing)}. Every asset needs a value.")
     return given.get_indexer(tickers)

@@ -71,6 +71,8 @@ def frontier(
         checks.one_of("missing", missing, MISSING_POLICIES)
     later = None
     if isinstance(market, Moments):
+        if horizon > 1:
+            raise DataError("A horizon needs prices, and Moments have none.")
         raw, universe = _sample_of_moments(market, mandate.measured, holdout), market.mean.index
     else:
         prices = as_market(market)

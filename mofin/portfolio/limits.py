@@ -8,7 +8,7 @@ import numpy as np
 from mofin.core.arrays import Floats
 from mofin.core.errors import InfeasibleError
 from mofin.objectives import BaseObjective, Batch, Sample
-from mofin.objectives.forms import Linear
+from mofin.objectives.forms import Form, Linear, Quadratic, TailLoss
 from mofin.portfolio.exact.program import LinearLimit
 from mofin.portfolio.exact.sweep import cost_form
 from mofin.portfolio.region import SLACK, Region
@@ -30,10 +30,25 @@ class Limit(NamedTuple):
         """Which portfolios meet it, but for rounding."""
         return self.excess(batch) <= SLACK * max(abs(self.level), 1)
 
-    def as_row(self, sample: Sample, region: Region) -> LinearLimit | None:
+    def as_rows(self, sample: Sample, region: Region) -> list[LinearLimit]:
         """Its linear form, if it has one."""
-        form = cost_form(self.objective, sample, region, self.sign)
-        return (form, -np.inf, self.sign * self.level) if isinstance(form, Linear) else None
+        form, size = cost_form(self.objective, sample, region, self.sign), len(region.lower)
+        if isinstance(form, Linear):
+            return [(form, -np.inf, self.sign * self.level)]
+        if isinstance(form, TailLoss) and (form.tail, *form.matrix.shape) == (1, 2, size + 1):
+            # The larger of two linear functions, as a distance is.
+            return [(Linear(-x[:-1], constant=-x[-1]), -np.inf, self.level) for x in form.matrix]
+        return []
+
+    def is_on(
+        self, risk: Form, problem_objectives: Sequence[BaseObjective], sample: Sample
+    ) -> bool:
+        """Whether it is on a front's own objective, or one that rises and falls with its risk."""
+        own = self.objective.form(sample)
+        same = (
+            isinstance(own, Quadratic) and isinstance(risk, Quadratic) and own.matrix is risk.matrix
+        )
+        return same or self.objective in problem_objectives
 
     def unreachable(self, low: float, high: float) -> InfeasibleError:
         """The error for a limit outside the objective's range."""

@@ -17,8 +17,10 @@ from mofin.pareto.axis import matching
 from mofin.pareto.choosing import limit_bounds
 from mofin.portfolio.constraints import Constraints
 from mofin.portfolio.estimates import Estimates
+from mofin.portfolio.exact.program import LinearLimit
 from mofin.portfolio.limits import Limit
 from mofin.portfolio.region import Region
+from mofin.reporting.numbers import is_fraction
 
 DEFAULT_OBJECTIVES = ("return", "volatility")
 Holdings = Mapping[str, float] | pd.Series
@@ -31,6 +33,10 @@ class Problem(NamedTuple):
     sample: Sample
     region: Region
     limits: list[Limit]
+
+    def rows(self) -> list[LinearLimit]:
+        """The limits that are linear."""
+        return [row for limit in self.limits for row in limit.as_rows(self.sample, self.region)]
 
 
 class Mandate:
@@ -80,8 +86,9 @@ class Mandate:
         self, sample: Sample, universe: pd.Index | None, holdings: Holdings | None
     ) -> Sample:
         """The sample with these weights held, and interest on what the budget leaves in cash."""
-        if (idle := 1 - self.constraints.budget) and sample.risk_free:
-            sample = replace(sample, interest=idle * sample.risk_free / sample.periods_per_year)
+        budget, rate = self.constraints.budget, sample.risk_free / sample.periods_per_year
+        if rate and budget != 1:
+            sample = replace(sample, cash_rate=rate, budget=budget)
         if holdings is None:
             return sample
         weights = _checked(holdings, sample.tickers if universe is None else universe)
@@ -106,6 +113,8 @@ class Mandate:
         own = matching(name, axes_of(self.objectives)) if isinstance(name, str) else []
         objective = self.objectives[own[0]] if len(own) == 1 else over(get(name), self.horizon)
         levels = limit_bounds(axes_of([objective])[0], limit)  # type: ignore[arg-type]
+        if is_fraction(objective.unit) and objective.sign > 0 and 2 <= levels[1] < np.inf:
+            raise ValueError(f"The limit on {objective.name} is {levels[1]:g}. Write 0.05 for 5%.")
         if levels[0] > levels[1]:
             raise ValueError(f"The limit on {objective.name} must be (least, most), not {limit}.")
         return [

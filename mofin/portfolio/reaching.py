@@ -9,10 +9,10 @@ from mofin.pareto.indicators import Scale
 from mofin.portfolio.descent import Descent, Pace
 from mofin.portfolio.exact import ConvexProblem
 from mofin.portfolio.exact.sweep import cost_form
-from mofin.portfolio.limits import Limit
+from mofin.portfolio.limits import Limit, meet
 from mofin.portfolio.mandate import Problem
 
-_STARTS, _ROUNDS, _STEPS = 12, 4, 25
+_STARTS, _ROUNDS, _STEPS = 12, 6, 40
 
 
 def reach(problem: Problem, known: Floats, rng: np.random.Generator) -> Floats:
@@ -26,6 +26,8 @@ def reach(problem: Problem, known: Floats, rng: np.random.Generator) -> Floats:
             ends = sorted(limit.objective.of(problem.sample, x) for x in (nearest, opposite))
             raise limit.unreachable(*ends)
         known = np.vstack([known, nearest])
+    if len(problem.limits) > 1 and not meet(problem.limits, Batch(problem.sample, known)).any():
+        known = np.vstack([known, _descended(problem, problem.limits, known, rng)])
     return known
 
 
@@ -39,17 +41,28 @@ def _furthest(problem: Problem, limit: Limit, known: Floats, rng: np.random.Gene
         pool.append(convex.weights([convex.safest]))
         if region.sparsity is None:
             return np.asarray(pool[-1][0])
-    weights = region.project(np.vstack(pool))
-    descent = Descent([objective], sample, region)
-    for number in range(_ROUNDS + 1):
-        excess = limit.excess(Batch(sample, weights))
-        weights = weights[np.argsort(excess)[:_STARTS]]
-        if number < _ROUNDS:
-            span = np.abs(excess[np.isfinite(excess)]).max(initial=1e-12)
-            # A negative span turns the objective round.
-            scale = Scale(np.zeros(1), np.array([span * limit.sign * objective.sign]))
-            pace = Pace(_STEPS, np.full(len(weights), 0.3 / 3**number), number / (_ROUNDS - 1))
-            with np.errstate(all="ignore"):
-                moved = descent.run(weights, np.zeros((len(weights), 1)), scale, pace, rng)
-            weights = np.vstack([weights, moved])
-    return np.asarray(weights[0])
+    return _descended(problem, [limit], region.project(np.vstack(pool)), rng)
+
+
+def _descended(
+    problem: Problem, limits: list[Limit], weights: Floats, rng: np.random.Generator
+) -> Floats:
+    """The weights whose worst excess over these limits is the least that descent can find."""
+    objectives, sample = [limit.objective for limit in limits], problem.sample
+    descent = Descent(objectives, sample, problem.region)
+    signs = np.array([limit.sign * limit.objective.sign for limit in limits])
+    levels = np.array([limit.level * limit.objective.sign for limit in limits])
+
+    def excesses(rows: Floats) -> Floats:
+        return np.column_stack([limit.excess(Batch(sample, rows)) for limit in limits])
+
+    spans = np.abs(np.ma.masked_invalid(excesses(weights))).max(axis=0).filled(1) + 1e-12
+    for number in range(_ROUNDS):
+        weights = weights[np.argsort((excesses(weights) / spans).max(axis=1))[:_STARTS]]
+        # A negative span turns an objective round, and a shrinking one sharpens the maximum.
+        scale = Scale(levels, signs * spans / 2**number)
+        pace = Pace(_STEPS, np.full(len(weights), 0.3 / 2**number), number / (_ROUNDS - 1))
+        with np.errstate(all="ignore"):
+            moved = descent.run(weights, np.zeros((len(weights), len(limits))), scale, pace, rng)
+        weights = np.vstack([weights, moved])
+    return np.asarray(weights[(excesses(weights) / spans).max(axis=1).argmin()])

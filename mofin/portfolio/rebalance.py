@@ -29,10 +29,12 @@ from mofin.objectives import (
     score,
 )
 from mofin.objectives.forms import Linear, Risk
+from mofin.objectives.sample import FEWEST_HORIZONS
 from mofin.objectives.vocabulary import read, written
 from mofin.pareto import axes_of
 from mofin.pareto.choosing import Choice, Limits
 from mofin.pareto.indicators import undominated
+from mofin.portfolio.conflicts import OutOfReachError
 from mofin.portfolio.constraints import Constraints
 from mofin.portfolio.estimates import Estimates
 from mofin.portfolio.mandate import DEFAULT_OBJECTIVES, Mandate, Problem
@@ -82,6 +84,11 @@ class Rebalance(Strategy):
         )
         self._mandate = Mandate(objectives, constraints, estimates, horizon)
         self.objectives, self.constraints = self._mandate.objectives, self._mandate.constraints
+        self.reads_holdings = "holdings" in self._mandate.needs
+        if FEWEST_HORIZONS * horizon > (lookback or np.inf) and horizon > 1:
+            raise ValueError(
+                f"A horizon of {horizon} needs a lookback of {FEWEST_HORIZONS * horizon}."
+            )
         self._choice = Choice(axes_of(self.objectives), choose, limits, preference)
         self._choosing = {"choose": choose, "limits": limits, "preference": preference}
         self._solving: dict[str, Any] = {
@@ -99,7 +106,7 @@ class Rebalance(Strategy):
             sample = Sample.of_market(past, self._mandate.needs, missing="trim")
         except TooFewDatesError as error:
             return Hold(str(error))
-        if "holdings" in self._mandate.needs:
+        if self.reads_holdings:
             return _FromHoldings(partial(self._decided, sample))
         return self._decided(sample)
 
@@ -113,6 +120,9 @@ class Rebalance(Strategy):
             scores = score(self.objectives, Batch(problem.sample, weights))
             kept = undominated(scores * [objective.sign for objective in self.objectives])
             return pd.Series(weights[kept][self._choice.pick(scores[kept])], sample.tickers)
+        except OutOfReachError as error:
+            # Holding would let the drift grow, and lock the portfolio out for good.
+            return pd.Series(error.step, sample.tickers)
         except (InfeasibleError, TooFewDatesError) as error:
             return Hold(str(error))
 
@@ -144,7 +154,9 @@ class Rebalance(Strategy):
     def cautions(self) -> list[str]:
         fixed = [x.name for x in self._mandate.measured if isinstance(x, Score)]
         scores = f"The same {listing(fixed)} served on every date, which may be hindsight."
-        return self._mandate.estimates.hindsight() + [scores] * bool(fixed)
+        drift = "Where the turnover limit cannot undo drift past another limit, it undoes part."
+        cautions = [scores] * bool(fixed) + [drift] * (self.constraints.max_turnover is not None)
+        return self._mandate.estimates.hindsight() + cautions
 
     def describe(self) -> str:
         names = listing(objective.name for objective in self.objectives)

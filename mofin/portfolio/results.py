@@ -53,7 +53,9 @@ def portfolio_front(
                 "assets": (np.abs(weights) >= _HELD).sum(axis=1),
                 "largest_weight": weights.max(axis=1),
                 "gross_exposure": gross,
-                **{x.name: x.value(batch)[rows] for x in extras if x.name not in names},
+                **{
+                    x.name: x.value(batch)[rows] for x in extras if x.name not in (*names, "assets")
+                },
             }
         ),
         exact=solved.exact,
@@ -76,7 +78,12 @@ def portfolio_front(
     )
     front.notes += mandate.estimates.cautions(mandate.measured, given)
     if mandate.horizon > 1:
-        front.notes.append(_on_horizon(mandate, len(sample.returns)))
+        front.notes += _on_horizon(mandate, sample)
+    if HOLDINGS in baselines and abs((held := baselines[HOLDINGS].sum()) - 1) > 0.005:
+        front.notes.append(
+            f"The current holdings among these assets sum to {held:.1%}. The rest is scored as "
+            f"cash{'' if sample.cash_rate else ' that earns nothing'}."
+        )
     if loose := mandate.constraints.ungrouped(sample.tickers):
         front.notes.append(f"In no group, and so under no group limit: {listing(loose)}.")
     if gross.max() > 1 + 1e-6:
@@ -148,13 +155,15 @@ def _cautions(sample: Sample, later: Sample | None) -> list[str]:
     return cautions
 
 
-def _on_horizon(mandate: Mandate, bars: int) -> str:
+def _on_horizon(mandate: Mandate, sample: Sample) -> list[str]:
     if not any(isinstance(objective, OverHorizon) for objective in mandate.measured):
-        return "None of these objectives depends on the horizon."
-    return (
-        f"Returns over {mandate.horizon} bars overlap: there are only {bars // mandate.horizon:,} "
-        "separate ones, so tails and moments rest on few events."
+        return ["None of these objectives depends on the horizon."]
+    overlap = (
+        f"Returns over {mandate.horizon} bars overlap: there are only "
+        f"{len(sample.returns) // mandate.horizon:,} separate ones, so tails rest on few events."
     )
+    stated = "The estimates give one bar's covariance, so variance does not depend on the horizon."
+    return [overlap] + [stated] * (sample.stated_covariance is not None)
 
 
 def _undefined(objectives: Sequence[BaseObjective], scores: Floats) -> str:

@@ -1,6 +1,7 @@
 """Frontiers with no convex form: NSGA-II, with gradient descent as its mutation."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import combinations
 from typing import Any
@@ -116,8 +117,11 @@ class PortfolioSearch(Search):
             return
         limited = [x.objective for x in self._problem.limits if x.objective not in self._objectives]
         for pair in combinations([*self._objectives, *limited], 2):
-            if problem := convex_problem(pair, self._sample, self._region):
-                yield problem.weights(problem.sweep(_EDGE_POINTS))
+            with suppress(InfeasibleError):  # which `reach` will explain
+                if problem := convex_problem(
+                    pair, self._sample, self._region, self._problem.rows()
+                ):
+                    yield problem.weights(problem.sweep(_EDGE_POINTS))
         for ratio in self._objectives:
             if problem := convex_problem(ratio.as_ratio() or (), self._sample, self._region):
                 peak = problem.peak(partial(ratio.of, self._sample))

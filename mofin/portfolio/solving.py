@@ -41,11 +41,12 @@ def solve(problem: Problem, method: Any, points: int, effort: float, seed: int) 
             raise ValueError(_why_not_exact(problem, hints is not None))
         if (
             convex
-            and not problem.limits
+            and problem.region.sparsity
             and SwapSearch.suits(convex, problem.region, solved.weights)
         ):
-            weights = SwapSearch(convex, problem.region).front(solved.weights, points, effort)
-            return Solved(problem.region.tidy(weights), False, "a search of swaps between assets")
+            hints = SwapSearch(convex, problem.region).front(solved.weights, points, effort)
+            if allowed(problem, hints := problem.region.tidy(hints)).all():
+                return Solved(hints, False, "a search of swaps between assets")
     # Imported here: pymoo and numba take longer to load than an exact frontier takes to solve.
     from mofin.pareto.evolution import is_algorithm
     from mofin.portfolio.search import search
@@ -60,9 +61,8 @@ def solve(problem: Problem, method: Any, points: int, effort: float, seed: int) 
 def relaxed(problem: Problem) -> ConvexProblem | None:
     """The convex problem that is left without sparsity and the limits that are not linear."""
     objectives, sample, region, limits = problem
-    rows = [row for limit in limits if (row := limit.as_row(sample, region))]
     try:
-        return convex_problem(objectives, sample, region, rows)
+        return convex_problem(objectives, sample, region, problem.rows())
     except InfeasibleError:
         from mofin.portfolio.reaching import reach
 
@@ -82,7 +82,9 @@ def _sweep(problem: Problem, convex: ConvexProblem, points: int) -> Solved:
     """The front, cut short where it crosses a limit on one of its own objectives."""
     ends: list[Optimum] = []
     for limit in problem.limits:
-        if limit.objective in problem.objectives and not limit.as_row(*problem[1:3]):
+        if limit.is_on(convex.risk, problem.objectives, problem.sample) and not limit.as_rows(
+            *problem[1:3]
+        ):
             ends = ends or [convex.safest, convex.boldest]
             if crossing := convex.where(partial(limit.objective.of, problem.sample), limit.level):
                 broken = ~limit.met(Batch(problem.sample, convex.weights(ends)))
@@ -96,7 +98,7 @@ def _sweep(problem: Problem, convex: ConvexProblem, points: int) -> Solved:
 
 def _why_not_exact(problem: Problem, is_convex: bool) -> str:
     if is_convex:
-        what = [str(x) for x in problem.limits if not x.as_row(*problem[1:3])]
+        what = [str(x) for x in problem.limits if not x.as_rows(*problem[1:3])]
         what += ["limits on the number or least size of positions"] * bool(problem.region.sparsity)
         return f'There is no exact method with {listing(what)}; method="auto" searches.'
     return (

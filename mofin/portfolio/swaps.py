@@ -17,6 +17,7 @@ from mofin.portfolio.region import Region
 
 _SEARCHED_TARGETS, _ENTRANTS, _LEAVERS = 40, 8, 12
 _LARGEST_SUPPORT = 40  # past this, a swap matters little and costs much
+_STARTS = 6
 _RIDGE = 1e-9
 
 # Asset i held long is i, and held short is n + i.
@@ -72,7 +73,9 @@ class SwapSearch:
         ends = [x for x in (self._region.inside, top) if x is not None]
         guesses = self._region.project(relaxed[:: max(len(relaxed) // _SEARCHED_TARGETS, 1)])
         pool = [*dict.fromkeys(map(self._support, [*guesses, *ends]))]
-        safest = self._improved(-np.inf, pool)
+        # The safe end has the most local optima, so it gets several starts.
+        starts = [self._improved(-np.inf, [support]) for support in pool[:_STARTS]]
+        safest = self._improved(-np.inf, [*pool, *(fit.support for fit in starts if fit)])
         if safest is None:
             return np.array(ends)
         lowest = float(self._gain @ self._weights(safest))
@@ -117,7 +120,8 @@ class SwapSearch:
         slopes = (self._matrix @ weights + self._pull)[self._asset] * self._sign
         slopes += fit.multipliers @ self._rows
         slopes[~self._possible] = slopes[fit.held] = np.inf
-        entrants = [x for x in np.argsort(slopes)[: self._entrants].tolist() if slopes[x] < np.inf]
+        count = self._entrants * max(_LEAVERS // len(support), 1)  # small sets are cheap to try
+        entrants = [x for x in np.argsort(slopes)[:count].tolist() if slopes[x] < np.inf]
         leavers = [x for x in fit.held[np.argsort(fit.sizes)].tolist() if not self._owed[x]]
         for entrant in entrants:
             if (opposite := (entrant + size) % (2 * size)) in support:

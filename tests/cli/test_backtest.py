@@ -90,7 +90,7 @@ def test_orders_follow_the_point_that_was_chosen(run, stocks):
         ("backtest sample:stocks --slippage-bps -1", "at least 0"),
         ("orders nowhere sample:stocks", "no saved frontier, backtest or agent"),
         ("orders run sample:stocks", "worth 0.00"),
-        ("orders run sample:stocks --holdings bad.csv", "KO has '1,200' shares"),
+        ("orders run sample:stocks --holdings bad.csv", "1,200 could have a decimal mark"),
         ("orders run sample:stocks --holdings weights.csv", "columns ticker and shares"),
         ("orders run sample:stocks --cash 5 --out run", "another folder"),
     ],

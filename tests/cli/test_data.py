@@ -58,7 +58,7 @@ def test_known_flaws_in_real_prices(test_data):
     found = mofin.load(test_data / "sp500.csv.gz").oddities().set_index(["ticker", "kind"])
     assert "2016-07-05" in str(found.loc["DHR", "date"])
     assert ("AMCR", "stale") in found.index
-    assert len(found) < 40
+    assert len(found) < 20
 
 
 @pytest.mark.parametrize(

@@ -57,3 +57,6 @@ def test_so_does_a_backtest_and_its_saved_run_gives_the_same_orders(run, same):
     strategy = mofin.portfolio.Rebalance(lookback=100, every=50, **same[1])
     expected = mofin.orders(same[0], strategy, cash=1e6)["shares"].to_dict()
     assert {order["ticker"]: order["shares"] for order in orders} == expected != {}
+    between = mofin.orders(same[0].bars(0, -5), strategy, holdings={"S3": 1000}, cash=1e4)
+    assert between.empty
+    assert "only on its rebalancing dates" in " ".join(between.attrs["notes"])

@@ -133,7 +133,6 @@ def test_a_view_waits_for_an_asset_that_is_not_listed_yet(sample):
         ({"mean": [0.1] * 5}, "by ticker"),
         ({"mean": {"A": np.nan}}, "mean of A must be finite"),
         ({"mean": {"A": 0.1}}, "nothing for B, C, D, E"),
-        ({"mean": dict.fromkeys("ABCDEZ", 0.1)}, "names Z"),
         ({"mean": dict.fromkeys("ABCDE", 8)}, "800% a year"),
         ({"mean": "shrunk", "market_weights": {"A": 1}}, "not both"),
         ({"market_weights": {"A": -1}}, "negative"),
@@ -144,7 +143,6 @@ def test_a_view_waits_for_an_asset_that_is_not_listed_yet(sample):
         ({"views": "A = 8"}, "Write 8% or 0.08"),
         ({"views": "A = 8% @ 75"}, "confidence"),
         ({"views": "A-B = 2%"}, "spaces around"),
-        ({"views": "Z = 2%"}, "names Z"),
         ({"views": ["A = 2%", "A = 3%"], "confidence": 1}, "contradicts"),
     ],
 )

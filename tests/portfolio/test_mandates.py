@@ -10,7 +10,7 @@ import mofin
 from mofin import Constraints, InfeasibleError, Score
 from mofin.portfolio import Rebalance
 from tests.helpers import or_library, random_prices
-from tests.portfolio.mandates import Case
+from tests.portfolio.mandates import Case, tail_mean
 
 CONVEX = (
     "volatility tracking_error downside_risk:0.001 cvar mad worst_loss cdar concentration turnover"
@@ -229,3 +229,43 @@ def test_rebalance_trades_within_its_turnover_from_the_drifted_weights(sparse):
     assert traded.iloc[1:].max() <= 0.1 + 1e-8
     assert np.count_nonzero(result.weights, axis=1).max() <= sparse.get("max_assets", 8)
     assert mofin.check_lookahead(prices.iloc[:150], strategy, cuts=1)
+
+
+def test_drift_that_turnover_cannot_undo_is_undone_in_part():
+    prices = random_prices(1, 300, 4).mul(np.exp(np.outer(np.arange(301), [0.01, 0, 0, 0])))
+    limits = Constraints(max_weight=0.3, max_turnover=0.02)
+    strategy = Rebalance(choose="return", constraints=limits, lookback=60, every=40)
+    result = mofin.backtest(prices, strategy, costs=mofin.Costs.none(), delay=0)
+    assert (result.accounts["traded"] / result.equity / 2).iloc[40::40].tolist() == pytest.approx(
+        [0.02] * 6
+    )
+    assert (result.trades.query("ticker == 'S0'")["shares"].iloc[1:] < 0).all()
+
+
+def test_a_beta_of_zero_is_a_linear_limit(stocks):
+    limits = Constraints(min_weight=-0.5, limits={"beta_gap:0": 0, "variance": 0.25})
+    front, index = mofin.frontier(stocks, constraints=limits, points=5), stocks.returns.mean(axis=1)
+    assert front.exact
+    assert front.scores["volatility"].max() == pytest.approx(0.5)
+    np.testing.assert_allclose(front.returns.corrwith(index), 0, atol=1e-8)
+
+
+def test_limits_that_leave_a_sliver_are_met(stocks):
+    returns, w = stocks.returns.to_numpy(), cp.Variable(20, nonneg=True)
+    gaps = returns - returns.mean(axis=1, keepdims=True)
+    rules = [cp.sum(w) == 1, cp.quad_form(w, cp.psd_wrap(252 * np.cov(gaps.T))) <= 0.04**2]
+    least = cp.Problem(cp.Minimize(tail_mean(-returns @ w)), rules).solve("CLARABEL")
+    limits = Constraints(limits={"tracking_error": 0.04, "cvar": 1.005 * least})
+    assert len(mofin.frontier(stocks, constraints=limits, effort=0.2)) >= 1
+    few = mofin.frontier(stocks, "return,tracking_error", constraints=Constraints(max_assets=8))
+    limits = Constraints(max_assets=8, limits={"tracking_error": 1.001 * few.scores.iloc[0, 1]})
+    assert len(mofin.frontier(stocks, "return,tracking_error", constraints=limits, effort=0.2)) >= 1
+
+
+def test_baselines_earn_interest_on_their_own_cash_and_track_themselves(stocks):
+    market, equal = stocks.replace(risk_free=0.04), pd.Series(0.05, stocks.tickers)
+    half = mofin.frontier(market, constraints=Constraints(budget=0.5), holdings=equal)
+    whole = 252 * stocks.returns.mean(axis=None)
+    assert half.baselines["return"].tolist() == pytest.approx([whole / 2 + 0.02, whole])
+    tracking = mofin.frontier(stocks, "return,tracking_error", horizon=21, points=2)
+    assert tracking.baselines["tracking_error"].item() < 1e-12
