@@ -31,5 +31,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) '.[dev,rl]'
+	$(INSTALL) '.[cluster,dev,rl]'
 	touch $@ .venv/installed

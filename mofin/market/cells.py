@@ -21,7 +21,7 @@ class Cells(NamedTuple):
 
     above: list[list[str]]
     first: list[str]
-    body: str
+    body: memoryview
     separator: str
 
     def numbers(self, width: int, texts: int) -> pd.DataFrame | None:
@@ -56,12 +56,12 @@ class Cells(NamedTuple):
         limits.check_table(0, len(types))
         names = [*map(str, range(len(types)))]
         table: pd.DataFrame = pa.csv.read_csv(
-            pa.py_buffer(self.body.encode()),
+            pa.py_buffer(self.body),
             # Threads would lose the numbers of ragged rows. Blocks must hold many rows to be quick.
             pa.csv.ReadOptions(
                 column_names=names,
                 use_threads=not on_ragged,
-                block_size=max(4096 * len(types), 1 << 20),
+                block_size=max(8192 * len(types), 1 << 20),
             ),
             pa.csv.ParseOptions(
                 delimiter=self.separator, ignore_empty_lines=False, invalid_row_handler=on_ragged
@@ -71,21 +71,23 @@ class Cells(NamedTuple):
                 null_values=[""],
                 strings_can_be_null=True,
             ),
-        ).to_pandas()
+        ).to_pandas(self_destruct=True)
         return table
 
 
-def find(text: str, begins: Callable[[str], bool]) -> Cells | None:
+def find(text: bytes, begins: Callable[[str], bool]) -> Cells | None:
     """The table that starts at the first line that `begins` one, if any does."""
     titles: list[str] = []
-    for found in islice(re.finditer(r"[^\r\n]+", text), _MOST_TITLE_LINES):
-        if begins(line := found[0]):
+    for found in islice(re.finditer(rb"(?:\xef\xbb\xbf)?([^\r\n]+)", text), _MOST_TITLE_LINES):
+        if begins(line := found[1].decode()):
             sniffer = csv.Sniffer()
             sniffer.preferred = [*SEPARATORS]
             shared = "".join(x for x in SEPARATORS if x in line and x in "".join(titles[-1:]))
             separator = sniffer.sniff(line[:500], delimiters=shared or SEPARATORS).delimiter
             *above, first = _rows([*titles, line], separator)
-            return Cells([*filter(any, above)], first, text[found.start() :], separator)
+            return Cells(
+                [*filter(any, above)], first, memoryview(text)[found.start(1) :], separator
+            )
         titles.append(line)
     return None
 

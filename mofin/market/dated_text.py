@@ -23,7 +23,7 @@ class NoTableError(DataError):
     """No line has a date and a number."""
 
 
-def dated_table(text: str, reading: Reading, decimal: str | None = None) -> pd.DataFrame:
+def dated_table(text: bytes, reading: Reading, decimal: str | None = None) -> pd.DataFrame:
     """The rows that have dates, under one level of header, two, or their positions."""
     if (found := cells.find(text, _is_dated_row)) is None:
         raise NoTableError(

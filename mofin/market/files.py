@@ -19,6 +19,7 @@ from mofin.market.headers import fields_in
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".pq", ".xlsx")
 UNREAD_SUFFIXES = (".xls", ".ods", ".zip")
+_ENOUGH_ASCII = 10_000
 # Those of the languages whose headers are known.
 _ENCODINGS = [
     "utf_8",
@@ -58,8 +59,8 @@ def reading(source: object) -> Iterator[None]:
 
 def contents(
     path: Path, sheet: str | None = None, encoding: str | None = None
-) -> dict[str, str | pd.DataFrame]:
-    """Delimited text, or a Parquet file's table, by the name of its sheet or else of the file."""
+) -> dict[str, bytes | pd.DataFrame]:
+    """Delimited text in UTF-8, or a Parquet table, by the name of its sheet or else its file."""
     name, kind = split_name(path)
     if kind in (".parquet", ".pq"):
         return {name: _parquet(path)}
@@ -69,20 +70,25 @@ def contents(
         raise DataError(f"A {kind} file is not read. Save its table as CSV or xlsx first.")
     _check_size(path.stat().st_size)
     with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
-        raw = b"".join(_within_limit(iter(lambda: file.read(1 << 26), b"")))
+        raw = file.read(limits.MAX_FILE_BYTES + 1)
+    _check_size(len(raw))
     matches = charset_normalizer.from_bytes(
-        raw, cp_isolation=[encoding] if encoding else _ENCODINGS
+        raw[:_ENOUGH_ASCII] if raw.isascii() else raw,
+        cp_isolation=[encoding] if encoding else _ENCODINGS,
     )
     if not matches:
         raise DataError(
             'This is no text table. If it is one, name its encoding, as in encoding="cp1251".'
         )
-    return {name: str(max(matches, key=_sense)).lstrip("\ufeff")}
+    best = max(matches, key=_sense)
+    return {
+        name: raw if best.encoding in ("ascii", "utf_8") else raw.decode(best.encoding).encode()
+    }
 
 
 def _sense(match: charset_normalizer.CharsetMatch) -> tuple[bool, int]:
     """Prices have too few letters to show a language, but headers and currencies are known."""
-    top = str(match)[:2000]
+    top = match.raw[:2000].decode(match.encoding, "ignore")
     known = len(fields_in(re.split(r"[\t;|,\r\n]", top))) + bool(re.search("[€£¥]", top))
     return match.encoding == "utf_8", known
 
@@ -95,7 +101,7 @@ def _parquet(path: Path) -> pd.DataFrame:
     return pd.read_parquet(path)
 
 
-def _sheets(path: Path, wanted: str | None) -> Iterator[tuple[str, str]]:
+def _sheets(path: Path, wanted: str | None) -> Iterator[tuple[str, bytes]]:
     import openpyxl
 
     with zipfile.ZipFile(path) as archive:
@@ -111,14 +117,7 @@ def _sheets(path: Path, wanted: str | None) -> Iterator[tuple[str, str]]:
             limits.check_table(len(rows), width)
             text = io.StringIO()
             csv.writer(text).writerows([*row, *[None] * (width - len(row))] for row in rows)
-            yield name, text.getvalue()
-
-
-def _within_limit(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    size = 0
-    for block in blocks:
-        _check_size(size := size + len(block))
-        yield block
+            yield name, text.getvalue().encode()
 
 
 def _check_size(size: int) -> None:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 # In English, German, French, Spanish, Portuguese, Korean, Japanese and Chinese, as `_plain` gives
 # them. Of two columns for one field, the earlier name wins.
@@ -38,6 +39,7 @@ _NAMES = {
 }
 
 
+@lru_cache(maxsize=1 << 16)
 def _plain(label: object) -> str:
     """Without case, accents, punctuation, a leading number or a unit in brackets."""
     text = unicodedata.normalize("NFKD", str(label)).casefold()

@@ -68,7 +68,7 @@ def read_by_date(path: Path, date_format: str | None = None) -> pd.DataFrame:
     """A table of numbers, dates by tickers."""
     with files.reading(path):
         content, reading = next(iter(files.contents(path).values())), Reading(path.name)
-        table = dated_table(content, reading) if isinstance(content, str) else content
+        table = dated_table(content, reading) if isinstance(content, bytes) else content
         if isinstance(table.columns, pd.RangeIndex):
             raise DataError("The columns need a header line that names them.")
         table = with_dates(table, date_format, reading)
@@ -77,7 +77,7 @@ def read_by_date(path: Path, date_format: str | None = None) -> pd.DataFrame:
 
 def _by_ticker(path: Path, first_will_do: bool = False) -> pd.DataFrame:
     content = next(iter(files.contents(path).values()))
-    table = _listed(content) if isinstance(content, str) else content
+    table = _listed(content) if isinstance(content, bytes) else content
     if table.index.dtype.kind not in "iu":  # Parquet keeps tickers as its index
         table = table.reset_index(allow_duplicates=True)
     key = fields_in(table.columns).get("ticker")
@@ -99,7 +99,7 @@ def _by_ticker(path: Path, first_will_do: bool = False) -> pd.DataFrame:
     return rest.set_axis(names).iloc[np.flatnonzero(~is_footer)]
 
 
-def _listed(text: str) -> pd.DataFrame:
+def _listed(text: bytes) -> pd.DataFrame:
     """The cells under the first line that names a column of tickers, or else has two columns."""
 
     def labels(line: str) -> list[str]:

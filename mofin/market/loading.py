@@ -104,7 +104,7 @@ def _read(path: Path, hints: Hints) -> list[tuple[Quotes, Reading]]:
             try:
                 table = (
                     dated_table(content, reading, hints.decimal)
-                    if isinstance(content, str)
+                    if isinstance(content, bytes)
                     else content
                 )
                 tables[name] = table, reading
