@@ -118,8 +118,8 @@ def fit_all(
         ready = alive & covered & (listed_at <= since)
         return past.select(past.close.columns[ready]) if ready.any() else None
 
-    def fit(past: Market | None) -> Policy | Decision:
-        if past is None:
+    def fit(bar: int) -> Policy | Decision:
+        if (past := past_at(bar)) is None:
             return Hold("No asset has enough history.")
         try:
             # On a copy: fits are made ahead, and one that kept its state would show later ones.
@@ -136,5 +136,4 @@ def fit_all(
             )
         return fitted
 
-    pasts = map(past_at, bars.tolist())
-    return parallel_map(fit, pasts, len(bars), n_jobs, "Fitting" if progress else None)
+    return parallel_map(fit, bars.tolist(), len(bars), n_jobs, "Fitting" if progress else None)

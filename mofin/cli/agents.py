@@ -132,14 +132,14 @@ def _one_agent(
     from mofin.rl.results import best_of_seeds, seeds_table
 
     seeds = range(settings["seed"], settings["seed"] + arguments["seeds"])
-    in_turn, agents = account.jobs == 1 or len(seeds) == 1, []
+    in_turn, agents = (account.jobs == 1 and not account.cluster) or len(seeds) == 1, []
     # An agent that is already there stays whole until its successor is ready.
     checkpoint = out / "checkpoint" if out and (out / "agent.json").exists() else out
 
     def trained(seed: int) -> "Agent":
         own: dict[str, Any] = {
             "seed": seed,
-            "checkpoint": checkpoint if seed == seeds[0] else None,
+            "checkpoint": checkpoint if seed == seeds[0] and not account.cluster else None,
             "progress": in_turn and sys.stderr.isatty(),
         }
         return mofin.rl.train(market, **settings | own)

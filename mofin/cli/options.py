@@ -10,6 +10,8 @@ from typing import Annotated, Any
 
 import typer
 
+from mofin.core.cluster import connected
+
 Sources = Annotated[
     list[str],
     typer.Argument(
@@ -22,6 +24,10 @@ Out = Annotated[
     Path | None,
     typer.Option(metavar="DIR", help="Write report.html, CSV tables and run.json here."),
 ]
+Cluster = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Run the parallel work on this dask scheduler."),
+]
 
 
 def option(panel: str, metavar: str | None, text: str, *names: str) -> Any:
@@ -30,7 +36,10 @@ def option(panel: str, metavar: str | None, text: str, *names: str) -> Any:
 
 
 def grouped(command: Callable[..., None]) -> Callable[..., None]:
-    """Offer the fields of each dataclass parameter as options, so a group is declared once."""
+    """Offer the fields of each dataclass parameter as options, so a group is declared once.
+
+    The command runs connected to any `--cluster`.
+    """
     own = inspect.signature(command).parameters
     groups: dict[str, Any] = {
         name: p.annotation for name, p in own.items() if dataclasses.is_dataclass(p.annotation)
@@ -41,9 +50,11 @@ def grouped(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def gathering(**given: Any) -> None:
+        address = given.get("cluster")
         for name, group in groups.items():
             given[name] = group(**{key: given.pop(key) for key in members[name] if key in given})
-        command(**given)
+        with connected(address):
+            command(**given)
 
     keywords = [p.replace(kind=p.KEYWORD_ONLY) for p in parameters]
     gathering.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]

@@ -153,6 +153,7 @@ def select(
     fdr: Annotated[float, typer.Option(help="The false discovery rate.")] = 0.05,
     resamples: Annotated[int, typer.Option(help="Rerun the search on sign-flipped markets.")] = 0,
     jobs: Annotated[int, typer.Option(help="Processes for the reruns; -1 is every core.")] = 1,
+    cluster: options.Cluster = None,
     seed: options.Seed = 0,
     out: options.Out = None,
     json: options.Json = False,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
 import mofin
-from mofin.cli.options import fraction, option
+from mofin.cli.options import Cluster, fraction, option
 
 if TYPE_CHECKING:
     from mofin.backtesting import Backtest, Costs
@@ -32,6 +32,7 @@ class TradingOptions:
         str | None, option(_PANEL, "DATE", "Start trading here; earlier bars serve as history.")
     ] = None
     jobs: Annotated[int, option(_PANEL, "N", "Processes for the fits; -1 is every core.")] = 1
+    cluster: Cluster = None
 
     def costs(self) -> "Costs":
         """The same costs, for the library."""

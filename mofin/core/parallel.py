@@ -1,15 +1,18 @@
 """The one parallel map."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from mofin.core import checks
+from mofin.core import checks, cluster
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
+# Limits on threads, and torch's seeds, belong to a whole process, so its tasks take turns.
+_TURN, _TASK = threading.Lock(), threading.local()
 
 
 def parallel_map(
@@ -22,24 +25,52 @@ def parallel_map(
 ) -> list[_Result]:
     """Apply a function to `count` items, in order, on `n_jobs` processes; −1 means every core.
 
+    With an active dask client it runs on that cluster. Large data belongs in the function, which
+    travels once, and not in the items.
+
     Each call gets one thread, since the number of threads can change the last bit of a sum and
     results must not depend on `n_jobs`. A `progress` label shows a bar on stderr. `threads` suits
     compiled work that releases the interpreter's lock, and starts at once.
     """
+    return list(parallel_results(function, items, count, n_jobs, progress, threads))
+
+
+def parallel_results(
+    function: Callable[[_Item], _Result],
+    items: Iterable[_Item],
+    count: int,
+    n_jobs: int = 1,
+    progress: str | None = None,
+    threads: bool = False,
+) -> Iterator[_Result]:
+    """The same map, giving each result as soon as it and those before it are known."""
     if not checks.whole_number("n_jobs", n_jobs, -1):
         raise ValueError("n_jobs must be a number of processes, or -1 for every core.")
-    if n_jobs == 1 or count <= 1:
+    is_alone = count <= 1 or getattr(_TASK, "running", False)
+    client = None if threads or is_alone else cluster.active_client()
+    if client is None and (n_jobs == 1 or is_alone):
         with threadpool_limits(1):
-            return list(tracked(map(function, items), count, progress))
-    from joblib import Parallel, delayed
+            yield from tracked(map(function, items), count, progress)
+        return
+    from joblib import Parallel, delayed, parallel_config
 
-    def single_threaded(item: _Item) -> _Result:
-        with threadpool_limits(1):
+    if threads:
+        workers = Parallel(n_jobs, backend="threading", return_as="generator")
+        yield from tracked(workers(map(delayed(function), items)), count, progress)
+        return
+    shared = function if client is None else cluster.sent_once(client, function)
+    with parallel_config(**({} if client is None else {"backend": "dask", "client": client})):
+        workers = Parallel(n_jobs if client is None else -1, return_as="generator")
+    yield from tracked(workers(delayed(_task)(shared, item) for item in items), count, progress)
+
+
+def _task(function: Callable[[_Item], _Result], item: _Item) -> _Result:
+    with _TURN, threadpool_limits(1):
+        _TASK.running = True
+        try:
             return function(item)
-
-    workers = Parallel(n_jobs, backend="threading" if threads else None, return_as="generator")
-    task = delayed(function if threads else single_threaded)
-    return list(tracked(workers(map(task, items)), count, progress))
+        finally:
+            _TASK.running = False
 
 
 def tracked(items: Iterable[_Item], count: int, label: str | None) -> Iterator[_Item]:

@@ -1,0 +1,65 @@
+"""What the parallel map needs to run on a dask cluster."""
+
+import pickle
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from mofin.core.errors import MissingExtraError
+from mofin.core.files import digest
+
+_PATIENCE = 10  # seconds
+_SENT: "WeakKeyDictionary[Any, Any]" = WeakKeyDictionary()
+
+
+def active_client() -> Any:
+    """The default dask client, or None. If dask was never imported there is none."""
+    if "distributed" not in sys.modules:
+        return None
+    try:
+        return sys.modules["distributed"].default_client()
+    except ValueError:
+        return None
+
+
+@contextmanager
+def connected(address: str | None) -> Iterator[None]:
+    """Make the scheduler at this address the active one, if an address is given."""
+    if address is None:
+        yield
+        return
+    if not find_spec("distributed"):
+        raise MissingExtraError('A cluster needs its extra: run pip install ".[cluster]".')
+    from distributed import Client
+
+    try:
+        client = Client(address, timeout=_PATIENCE)
+    except OSError as error:
+        raise OSError(f"No dask scheduler answers at {address}.") from error
+    with client:
+        yield
+
+
+def sent_once(client: Any, function: Callable[..., Any]) -> Any:
+    """A future of a function and the data that it holds, which each worker fetches once.
+
+    It is a task and not scattered data, so the scheduler can make it again if a worker dies. The
+    last is kept, since a tuner maps the same function many times.
+    """
+    import cloudpickle
+
+    try:
+        client.wait_for_workers(1, _PATIENCE)
+    except TimeoutError as error:
+        raise OSError("The cluster has no workers. Start some with `dask worker`.") from error
+    packed = cloudpickle.dumps(function)
+    key = f"mofin-{digest(packed)}"
+    if client not in _SENT or _SENT[client].key != key:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            _SENT[client] = client.submit(pickle.loads, packed, key=key)
+    return _SENT[client]
