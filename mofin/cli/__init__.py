@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import mofin
-from mofin.cli import agents, backtest, data, demo, frontier, objectives, orders, pairs
+from mofin.cli import agents, allocate, backtest, data, demo, frontier, objectives, orders, pairs
 from mofin.cli.output import reporting_mistakes
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ for command in (
     backtest.backtest,
     agents.train,
     agents.evaluate,
+    allocate.allocate,
     orders.orders,
     data.data,
     objectives.objectives,

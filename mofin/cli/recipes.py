@@ -9,6 +9,7 @@ import pandas as pd
 import mofin
 from mofin.backtesting import Backtest, Costs, Strategy
 from mofin.backtesting.schedule import Schedule
+from mofin.bandits import Allocator
 from mofin.cli.mandate import ChoiceOptions
 from mofin.cli.runs import latest_result
 from mofin.cli.sources import DataOptions
@@ -29,7 +30,15 @@ from mofin.portfolio import (
 
 _KINDS: dict[str, type[Strategy]] = {
     f"mofin.{kind.__name__}": kind
-    for kind in (BuyAndHold, ConstantMix, EqualWeight, InverseVolatility, Rebalance, Trader)
+    for kind in (
+        Allocator,
+        BuyAndHold,
+        ConstantMix,
+        EqualWeight,
+        InverseVolatility,
+        Rebalance,
+        Trader,
+    )
 }
 _NO_CHOICE = "--choose, --limit and --prefer are for a frontier, which this run is not."
 # The data options that change what a strategy decides.

@@ -24,6 +24,16 @@ def generalized_gini(costs: Floats, weights: Floats | None = None) -> Floats:
     return weighted_sum(np.sort(costs, axis=-1)[..., ::-1], weights)
 
 
+def gini_gradient(costs: Floats, weights: Floats) -> Floats:
+    """A subgradient of `generalized_gini`: each cost gets the weight of its rank."""
+    return weights[np.argsort(np.argsort(-costs, axis=-1), axis=-1)]
+
+
+def lorenz(costs: Floats) -> Floats:
+    """The worst cost, the sum of the two worst, and so on. Gini is Σ (w_d − w_{d+1}) L_d."""
+    return np.cumsum(np.sort(costs, axis=-1)[..., ::-1], axis=-1)
+
+
 def smooth_maximum(costs: Floats, temperature: float) -> tuple[Floats, Floats]:
     """t·ln Σ exp(f_j/t), a differentiable Tchebycheff function, and its gradient."""
     worst = costs.max(axis=-1, keepdims=True)

@@ -1,0 +1,26 @@
+"""Bandits with several costs, and a strategy that splits capital with them."""
+
+from mofin.bandits.allocator import METHODS, Allocator
+from mofin.bandits.bandit import Bandit
+from mofin.bandits.contextual import ContextualGini
+from mofin.bandits.molp import MOLP, best_mixture
+from mofin.bandits.ogde import MOOGDE
+from mofin.bandits.results import AllocatorBacktest
+from mofin.bandits.strategy_market import market_of
+from mofin.bandits.ucb import ParetoUCB1
+from mofin.pareto.scalarisers import generalized_gini, lorenz
+
+__all__ = [
+    "METHODS",
+    "MOLP",
+    "MOOGDE",
+    "Allocator",
+    "AllocatorBacktest",
+    "Bandit",
+    "ContextualGini",
+    "ParetoUCB1",
+    "best_mixture",
+    "generalized_gini",
+    "lorenz",
+    "market_of",
+]

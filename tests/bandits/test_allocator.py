@@ -1,0 +1,141 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import mofin
+from mofin.backtesting import EqualWeight, InverseVolatility
+from mofin.bandits import METHODS, Allocator, market_of
+from mofin.bandits.bar_costs import bar_costs
+
+FREE = mofin.Costs.none()
+
+
+def prices_of(returns):
+    table = pd.DataFrame(returns)
+    return 100 * (1 + table.set_axis(pd.bdate_range("2001", periods=len(table)))).cumprod()
+
+
+@pytest.fixture(scope="module")
+def ragged():
+    returns = np.random.default_rng(0).normal(4e-4, 0.01, (130, 4))
+    prices = prices_of(returns).set_axis(["whole", "late", "holed", "gone"], axis=1)
+    prices.iloc[:50, 1] = prices.iloc[39:44, 2] = prices.iloc[70:, 3] = np.nan
+    return prices
+
+
+@pytest.fixture(scope="module")
+def stocks():
+    return mofin.load("sample:stocks", start="2021").select(["AAPL", "KO", "XOM"])
+
+
+# Two costs of three arms, beyond equal weight's, where the remaining cost is the same for all.
+# Under these weights the index is then the worse of the two plus a tenth of the better. That is
+# least where they are even, with the first two arms mixed two to one.
+GAPS, WEIGHTS, BEST = 4e-4 * np.array([[-2, 1], [2, -4], [0, 3]]), [1, 1, 0.1], [2 / 3, 1 / 3, 0]
+
+
+def assert_finds_the_best(prices, within, method, **options):
+    result = mofin.backtest(prices, Allocator(method, weights=WEIGHTS, every=50, **options))
+    assert result.records["mixture"].iloc[-5:].mean().tolist() == pytest.approx(BEST, abs=within)
+    assert result.records["parts"]["gini"]["strategy"] < 0
+
+
+@pytest.mark.parametrize("method", ["ogde", "lp"])
+def test_it_finds_a_planted_balance_of_return_and_downside(method):
+    # A return of m ± s loses (s − m)/2 on average. The signs cancel in pairs, which keeps m exact.
+    mean = 1e-3 - GAPS[:, 0]
+    swing = mean + 2 * (2e-3 + GAPS[:, 1]) / np.sqrt(2 * np.pi / 252)
+    signs = np.random.default_rng(0).permuted(np.tile([1, -1], (750, 1)), axis=1).reshape(-1, 1)
+    assert_finds_the_best(prices_of(np.vstack([np.zeros(3), mean + signs * swing])), 0.05, method)
+
+
+@pytest.mark.parametrize(("feedback", "within"), [("full", 0.03), ("bandit", 0.1)])
+@pytest.mark.parametrize("method", ["ogde", "lp", "contextual"])
+def test_it_finds_a_planted_balance_of_return_and_cost(method, feedback, within):
+    noise, paid = np.random.default_rng(0).normal(0, 5e-4, (1000, 3)), 2e-3 + GAPS[:, 1]
+    prices = prices_of(8e-3 - GAPS[:, 0] - paid + noise)
+    assert_finds_the_best(prices, within, method, feedback=feedback, own_costs=0 * prices + paid)
+
+
+@pytest.mark.parametrize("feedback", ["full", "bandit"])
+@pytest.mark.parametrize("method", METHODS)
+def test_no_look_ahead(ragged, method, feedback):
+    assert mofin.check_lookahead(ragged, Allocator(method, feedback=feedback, every=10), cuts=1)
+
+
+def test_an_arm_is_funded_from_enough_history_until_it_stops(ragged):
+    plan = Allocator(every=1).plan(mofin.load(ragged), ragged.index[20]).reindex(ragged.index)
+    assert plan.iloc[20:].sum(axis=1).to_numpy() == pytest.approx(1)
+    assert plan["late"].gt(0).argmax() == 70
+    assert plan["gone"].iloc[79:].eq(0).all()
+    assert plan["holed"].iloc[39:44].gt(0).all()
+
+
+def test_costs_by_hand_across_a_hole():
+    close = pd.DataFrame({"a": [100, 90, np.nan, np.nan, np.nan, 72]})
+    costs = bar_costs(close, pd.DataFrame({"a": {1: 0.01}}), 2 * np.pi)[:, 0]
+    assert np.isnan(costs[[0, 2, 3, 4]]).all()
+    assert costs[[1, 5]] == pytest.approx(np.array([[0.09, 0.1, 0.01], [0.05, 0.1, 0]]))
+
+
+@pytest.mark.parametrize("delay", [0, 1])
+def test_strategies_pay_their_own_costs_once(stocks, delay):
+    busy = mofin.backtest(stocks, InverseVolatility(5, every=1), delay=delay)
+    market, own_costs = market_of({"busy": busy, "KO": stocks.returns["KO"]})
+    assert market.returns["KO"].to_numpy() == pytest.approx(stocks.returns["KO"].to_numpy())
+    held = mofin.backtest(market, {"busy": 1}, costs=FREE, delay=0, start=busy.equity.index[0])
+    assert held.equity.iloc[-1] == pytest.approx(busy.equity.iloc[-1])
+    paid = own_costs["busy"] * market.close["busy"].shift() * 1e4
+    assert paid.sum() == pytest.approx(busy.trades["cost"].sum())
+
+
+def test_of_two_like_strategies_it_funds_the_cheaper(stocks):
+    dear = mofin.backtest(stocks, EqualWeight(1), costs=mofin.Costs(100))
+    market, own_costs = market_of({"dear": dear, "free": mofin.backtest(stocks, EqualWeight(1))})
+    result = mofin.backtest(market, Allocator("lp", own_costs=own_costs), costs=FREE)
+    assert result.records["mixture"]["free"].to_numpy() == pytest.approx(1)
+    assert not result.costs.to_numpy().any()
+    parts, free = result.records["parts"], own_costs["free"].iloc[22:]
+    assert parts["cost"]["strategy"] == pytest.approx(252 * free.mean())
+    gross = market.returns["free"][free.index] + free
+    assert parts["return"]["strategy"] == pytest.approx(252 * gross.mean())
+    assert result.settings["recipe"] is None
+
+
+def test_a_ruined_strategy_keeps_its_loss():
+    prices = prices_of({"a": [0, 0, 0, -0.6, 0]})
+    market, _ = market_of({"levered": mofin.backtest(prices, {"a": 2})})
+    assert market.returns["levered"].iloc[-1] == pytest.approx(-1)
+
+
+def test_the_default_trades_little_and_its_page_shows_the_gini_index(stocks, tmp_path):
+    result = mofin.backtest(stocks, Allocator())
+    assert result.summary()["turnover"] < 2
+    page = result.report(tmp_path / "page.html").read_text()
+    assert "Mixture" in page
+    assert "Gini index" in page
+
+
+def test_orders_follow_the_mixture_of_a_rebuilt_recipe(stocks):
+    strategy = Allocator(feedback="bandit", weights=[3, 2, 1], every="week", seed=4)
+    rebuilt = Allocator.from_recipe(**json.loads(json.dumps(strategy.recipe())))
+    bought = mofin.orders(stocks, rebuilt, cash=1e7)["weight"].reindex(stocks.tickers, fill_value=0)
+    planned = strategy.plan(stocks, stocks.dates[20]).iloc[-1]
+    assert bought.to_numpy() == pytest.approx(planned.to_numpy(), abs=0.01)
+
+
+def test_bad_arguments(stocks):
+    with pytest.raises(ValueError, match="Did you mean 'ogde'"):
+        Allocator("ogd")
+    with pytest.raises(ValueError, match="three weights"):
+        Allocator(weights=[1, 0.5])
+    with pytest.raises(mofin.DataError, match="only one arm"):
+        mofin.backtest(stocks.select("KO"), Allocator())
+    with pytest.raises(mofin.DataError, match="none of them an arm"):
+        mofin.backtest(stocks, Allocator(own_costs=0 * stocks.close.add_prefix("x")))
+    with pytest.raises(mofin.DataError, match="from 0 to 1"):
+        Allocator(own_costs=stocks.close)
+    with pytest.raises(TypeError, match="Backtest or a Series"):
+        market_of({"a": [0.1]})
