@@ -1,6 +1,7 @@
 """The sampler that EHVI and ParEGO share. Its proposals depend only on the seed and the history."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -19,10 +20,13 @@ from mofin.tuning.trial import Trial
 
 # The logarithm of what each row of features promises.
 Promise = Callable[[Floats], Floats]
+# The same, from the means and deviations of its costs.
+Gain = Callable[[Floats, Floats], Floats]
 
 _FIRST_TRIALS = 8
 _MOST_MODELLED = 300
-_LATTICE_STEPS = 10
+_LATTICE_STEPS, _RAYS_COMPARED = 10, 8
+_DRAWS = 16
 _STEP_SIZES = (0.1, 0.04, 0.015, 0.005)
 _LEADERS, _NEIGHBOURS = 6, 192
 
@@ -33,7 +37,8 @@ class BayesianSampler:
     has_memory = False
 
     def __init__(self, method: str, space: Space, goals: Goals, seed: int) -> None:
-        self.promises = {"ehvi": _ehvi, "parego": _parego}[method]
+        parego = partial(_parego, bounded=bool(np.isfinite(goals.worst).any()))
+        self.gain = _ehvi if method == "ehvi" else parego
         self.space, self.goals, self.seed = space, goals, seed
         self.threads = ThreadpoolController()
 
@@ -72,16 +77,23 @@ class BayesianSampler:
         best = undominated(costs)
         # A fit takes cubic time, so a long history is cut to the front and the latest trials.
         kept = np.sort(np.argsort(best, kind="stable")[-_MOST_MODELLED:])
-        pending: list[Floats] = []
         scale = Scale.of(costs)
-        worst = scale(self.goals.worst)
-        features = self.space.features(points[kept])
+        costs, features = scale(costs[kept]), self.space.features(points[kept])
+        reference = _reference(costs, scale(self.goals.worst))
+        models = [Surrogate(features, column) for column in costs.T]
         chance = self._chance_of_success(history[-_MOST_MODELLED:])
-        for promise in self.promises(features, scale(costs[kept]), worst, pending, rng):
+
+        def promise(features: Floats) -> Floats:
+            return gain(*np.stack([model.predict(features) for model in models], axis=-1))
+
+        while True:
+            gain = self.gain(costs, reference, rng)
             point = self._maximise([promise, *chance], points[best], tried, rng)
             tried.add(point)
-            pending.append(self.space.features(np.array([point])))
             yield point
+            # It joins the front at its predicted costs, so the next one looks elsewhere.
+            features = self.space.features(np.array([point]))
+            costs = np.vstack([costs, np.hstack([model.believe(features) for model in models])])
 
     def _chance_of_success(self, history: Sequence[Trial]) -> list[Promise]:
         """A factor that steers away from where trials fail, if any did."""
@@ -126,39 +138,41 @@ def _reference(costs: Floats, worst: Floats) -> Floats:
     return np.where(np.isfinite(worst), worst, beyond)
 
 
-def _ehvi(
-    features: Floats, costs: Floats, worst: Floats, pending: list[Floats], rng: np.random.Generator
-) -> Iterator[Promise]:
-    """A model of each cost. Each proposal joins the front at its predicted costs."""
-    models = [Surrogate(features, column) for column in costs.T]
-    reference = _reference(costs, worst)
-
-    def promise(features: Floats) -> Floats:
-        means, deviations = np.stack([model.predict(features) for model in models], axis=-1)
-        return gain(means, deviations)
-
-    while True:
-        gain = HypervolumeGain(costs, reference)
-        yield promise
-        costs = np.vstack([costs, np.hstack([model.believe(pending[-1]) for model in models])])
+def _ehvi(costs: Floats, reference: Floats, rng: np.random.Generator) -> Gain:
+    return HypervolumeGain(costs, reference)
 
 
-def _parego(
-    features: Floats, costs: Floats, worst: Floats, pending: list[Floats], rng: np.random.Generator
-) -> Iterator[Promise]:
-    """For each proposal, one model of the Tchebycheff values under weights from a lattice."""
-    reference = _reference(costs, worst)
+def _parego(costs: Floats, reference: Floats, rng: np.random.Generator, bounded: bool) -> Gain:
+    """The expected improvement of the Tchebycheff function along one ray from the ideal point.
+
+    If the user `bounded` the search, the ray starts from the reference, so as to stay within it.
+    The expectation is over the models of the costs, since a model of the function misses its kinks.
+    """
     ideal = np.minimum(costs.min(axis=0), reference - 0.01)
-    scaled = Scale(ideal, reference - ideal)(costs)
+    scale = Scale(reference if bounded else ideal, reference - ideal)
+    scaled = scale(costs)
+    ray = _open_ray(np.abs(scaled[undominated(costs) & (costs < reference).all(axis=1)]), rng)
+    weights = _shares(1 / ray)
+    best = tchebycheff(scaled, weights).min()
+    draws = rng.standard_normal((_DRAWS, 1, len(ray)))
+    draws = np.vstack([draws, -draws])
 
-    def promise(features: Floats) -> Floats:
-        return log_improvement(best, *model.predict(features))
+    def gain(means: Floats, deviations: Floats) -> Floats:
+        # A normal fitted to the draws still ranks candidates when no draw improves.
+        values = tchebycheff(scale(means + deviations * draws), weights)
+        return log_improvement(best, values.mean(axis=0), values.std(axis=0) + 1e-12)
 
-    while True:
-        shares = rng.dirichlet(np.ones(len(worst)))
-        weights = rng.multinomial(_LATTICE_STEPS, shares) / _LATTICE_STEPS
-        # The logarithm keeps trials far beyond the reference from ruling the fit.
-        values = np.log1p(tchebycheff(scaled, weights))
-        model = Surrogate(features, values)
-        best = np.append(values, model.believe(np.vstack(pending)) if pending else []).min()
-        yield promise
+    return gain
+
+
+def _open_ray(front: Floats, rng: np.random.Generator) -> Floats:
+    """Of a few directions from a simplex lattice, the farthest from the front's own."""
+    shares = rng.dirichlet(np.ones(front.shape[1]), _RAYS_COMPARED)
+    # Kept off the edges, where a ray would ignore every cost but one.
+    rays = _shares(rng.multinomial(_LATTICE_STEPS, shares) + 1.5)
+    gaps = np.linalg.norm(rays[:, None] - _shares(front + 1e-9), axis=2)
+    return np.asarray(rays[gaps.min(axis=1, initial=np.inf).argmax()])
+
+
+def _shares(values: Floats) -> Floats:
+    return np.asarray(values / values.sum(axis=-1, keepdims=True))

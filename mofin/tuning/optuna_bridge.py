@@ -15,6 +15,7 @@ from optuna.distributions import (
     IntDistribution,
 )
 from optuna.samplers import BaseSampler, NSGAIISampler, TPESampler
+from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
 from mofin.tuning import choices
@@ -45,7 +46,9 @@ class Translator:
 
     def __init__(self, space: Space, goals: Goals) -> None:
         self.distributions = {p.name: _distribution(p) for p in space.parameters}
-        self.directions = ["minimize" if sign > 0 else "maximize" for sign in goals.signs]
+        self.directions = [
+            StudyDirection.MINIMIZE if sign > 0 else StudyDirection.MAXIMIZE for sign in goals.signs
+        ]
 
     def point(self, params: Mapping[str, Any]) -> Point:
         """The point with these parameters."""

@@ -106,7 +106,7 @@ class Space:
 
 def without(points: Floats, tried: Collection[Point]) -> Floats:
     """The points that were not tried."""
-    return points[np.array([tuple(point) not in tried for point in points.tolist()], bool)]
+    return points.compress([tuple(point) not in tried for point in points.tolist()], axis=0)
 
 
 def _parameter(name: str, stated: Any) -> Parameter:

@@ -20,11 +20,12 @@ _MOST_STEPS = 30
 class Surrogate:
     """Matérn 5/2 with a length for each feature, and noise.
 
-    A few dozen trials cannot fix the kernel alone, so its logarithms have normal priors.
+    A few dozen trials cannot fix the kernel alone, so its logarithms have normal priors. Far
+    from any trial it expects the largest value seen, or a search would spend itself on corners.
     """
 
     def __init__(self, features: Floats, costs: Floats) -> None:
-        self.features, self.centre, self.spread = features, costs.mean(), costs.std() or 1.0
+        self.features, self.centre, self.spread = features, costs.max(), costs.std() or 1.0
         self.targets = (costs - self.centre) / self.spread
         width = features.shape[1]
         lengths = np.full(width, 0.4 * math.sqrt(width))
