@@ -16,6 +16,8 @@ SUITES = (
     "agents_evidence",
     "agent_fronts",
     "dqn_evidence",
+    "tuning",
+    "bandits",
 )
 
 parser = argparse.ArgumentParser(

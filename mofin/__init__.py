@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from mofin import backtesting, balancing, pairs, portfolio, rl
+    from mofin import backtesting, balancing, bandits, pairs, portfolio, rl, tuning, workflows
     from mofin.backtesting import (
         Backtest,
         Close,
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from mofin.objectives import Objective, Score
     from mofin.pareto import Front
     from mofin.portfolio import Constraints, Estimates, frontier
+    from mofin.tuning import tune
 
 __all__ = [
     "Backtest",
@@ -48,6 +49,7 @@ __all__ = [
     "backtest",
     "backtesting",
     "balancing",
+    "bandits",
     "check_lookahead",
     "compare",
     "download",
@@ -57,6 +59,9 @@ __all__ = [
     "pairs",
     "portfolio",
     "rl",
+    "tune",
+    "tuning",
+    "workflows",
 ]
 
 # Names load on first use, which keeps `import mofin` and `mofin --help` quick.
@@ -69,6 +74,7 @@ _EXPORTS = {
     "objectives": "Objective Score",
     "pareto": "Front",
     "portfolio": "Constraints Estimates frontier",
+    "tuning": "tune",
 }
 _HOMES = {name: home for home, names in _EXPORTS.items() for name in names.split()}
 

@@ -8,6 +8,7 @@ import highspy
 import numpy as np
 
 from mofin.core.arrays import Floats, Mask
+from mofin.core.highs import quiet_solver
 
 
 class GiniProgram:
@@ -18,11 +19,7 @@ class GiniProgram:
         gaps = -np.diff(weights, append=0) / weights[0]
         self._shares = np.arange(arms, dtype=np.int32)
         self._means: Floats = np.zeros((arms, size))
-        self._lp = highspy.Highs()  # type: ignore[no-untyped-call]
-        self._lp.setOptionValue("output_flag", False)
-        self._lp.setOptionValue("presolve", "off")
-        for kind in ("primal", "dual"):
-            self._lp.setOptionValue(f"{kind}_feasibility_tolerance", 1e-9)
+        self._lp = quiet_solver(presolve="off")
         # The columns are α, y, r and b.
         y, r, b = arms, arms + size, arms + 2 * size
         cost = np.concatenate([np.zeros(r), gaps * np.arange(1, size + 1), gaps.repeat(size)])

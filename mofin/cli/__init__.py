@@ -5,7 +5,18 @@ from typing import Annotated
 import typer
 
 import mofin
-from mofin.cli import agents, allocate, backtest, data, demo, frontier, objectives, orders, pairs
+from mofin.cli import (
+    agents,
+    allocate,
+    backtest,
+    data,
+    demo,
+    frontier,
+    objectives,
+    orders,
+    pairs,
+    tune,
+)
 from mofin.cli.output import reporting_mistakes
 
 app = typer.Typer(
@@ -22,6 +33,7 @@ for command in (
     agents.train,
     agents.evaluate,
     allocate.allocate,
+    tune.tune,
     orders.orders,
     data.data,
     objectives.objectives,

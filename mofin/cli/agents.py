@@ -110,14 +110,7 @@ def _frontier(
         partial(static_portfolios, names),
     )
     front = mofin.rl.frontier(market, portfolios=static, progress=sys.stderr.isatty(), **settings)
-    try:
-        chosen = front.choose(**choice.among_agents(names))
-    except mofin.InfeasibleError as error:
-        if out is None:
-            raise
-        front.save(out)
-        raise ValueError(f"{error} The front is saved: choose with `mofin evaluate`.") from error
-    finish_front("train", front, chosen, rule, market, arguments, out, json)
+    finish_front("train", front, choice, rule, market, arguments, out, json)
 
 
 def _one_agent(

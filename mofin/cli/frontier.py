@@ -69,23 +69,30 @@ def frontier(
         **asdict(search),
     }
     arguments |= asdict(data) | asdict(limits) | asdict(estimating) | asdict(choice)
-    finish_front("frontier", front, front.choose(**chosen_by), rule, market, arguments, out, json)
+    finish_front("frontier", front, choice, rule, market, arguments, out, json)
 
 
 def finish_front(
     command: str,
     front: "Front",
-    chosen: "pd.Series",
+    choice: ChoiceOptions,
     rule: str,
     market: "Market",
     arguments: dict[str, Any],
     out: Path | None,
     json: bool,
 ) -> None:
-    """Save and print a front, and the row that was chosen from it by a rule."""
+    """Save and print a front, and the row that is chosen from it."""
     from mofin.core.store import csv_files
     from mofin.pareto.page import front_page
 
+    try:
+        chosen = choice.row_of(front)
+    except mofin.InfeasibleError as error:
+        if out is None or front.kind == "portfolio":
+            raise
+        front.save(out)  # it took long to find, and the limit could not be checked before
+        raise ValueError(f"{error} The front is saved in {out}.") from error
     page, part = None, "weight" if front.kind == "portfolio" else "value"
     if out is not None:
         files = csv_files({"chosen": chosen.to_frame(part)}) | front.files()
@@ -112,12 +119,17 @@ def _print(front: "Front", chosen: "pd.Series", rule: str) -> None:
 
     picked = front.scores.index.tolist().index(chosen.name)
     rows = sorted({*spread_rows(front, _ROWS_SHOWN), picked})
-    table = front_table(front, rows, f"{len(rows)} of {len(front)} {front.kind}s", most_parts=3)
+    table = front_table(
+        front,
+        rows,
+        f"{len(rows)} of {len(front)} {front.kind}s",
+        most_parts=3 if front.kind == "portfolio" else 9,
+    )
     output.say_facts(front.facts, front.notes)
     output.say_table(
         replace(table, rows=[*table.rows, *baseline_rows(front)]), marked=rows.index(picked)
     )
-    for further in further_tables(front):
+    for further in further_tables(front) if front.kind == "agent" else ():
         output.say_table(further)
     weights = parts(front, picked, len(chosen))
     output.say()

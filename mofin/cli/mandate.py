@@ -9,7 +9,10 @@ from mofin.cli.options import assignments, fraction, interval, named_fractions, 
 from mofin.core import checks, limits
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from mofin.objectives import ObjectiveLike
+    from mofin.pareto import Front
     from mofin.portfolio import Constraints
 
 _SEARCH, _CONSTRAINTS, _CHOICE = "Frontier", "Constraints", "Choosing"
@@ -160,6 +163,13 @@ class ChoiceOptions:
         list[str] | None,
         option(_CHOICE, "OBJECTIVE=WEIGHT", "How much each matters, such as return=1,cvar=2."),
     ] = None
+
+    def row_of(self, front: "Front") -> "pd.Series":
+        """The row that this picks."""
+        is_agents = front.kind == "agent"
+        return front.choose(
+            **self.among_agents([*front.directions]) if is_agents else self.arguments()
+        )
 
     def among_agents(self, objectives: list[str]) -> dict[str, Any]:
         """The same where, as in training, the objectives not named share what is left of 1."""

@@ -154,10 +154,7 @@ def _chosen(front: Front, choice: ChoiceOptions, record: dict[str, Any]) -> pd.S
     """The row that is asked for, or else the one that the run chose."""
     if choice == ChoiceOptions() and "chosen" in record:
         return front.solutions.iloc[front.solutions.index.get_loc(record["chosen"])]  # type: ignore[return-value]
-    names = [*front.directions]
-    return front.choose(
-        **choice.among_agents(names) if front.kind == "agent" else choice.arguments()
-    )
+    return choice.row_of(front)
 
 
 def _rebuild(kind: str, recipe: dict[str, Any] | None) -> Strategy:

@@ -1,5 +1,6 @@
 """What the parallel map needs to run on a dask cluster."""
 
+import asyncio
 import pickle
 import sys
 import warnings
@@ -34,13 +35,17 @@ def connected(address: str | None) -> Iterator[None]:
         return
     if not find_spec("distributed"):
         raise MissingExtraError('A cluster needs its extra: run pip install ".[cluster]".')
-    from distributed import Client
+    from distributed import Client, rpc
 
-    try:
-        client = Client(address, timeout=_PATIENCE)
+    async def greet() -> None:
+        async with rpc(address) as scheduler:
+            await scheduler.identity()
+
+    try:  # a client would wait for ever on a port that is open but silent
+        asyncio.run(asyncio.wait_for(greet(), _PATIENCE))
     except OSError as error:
         raise OSError(f"No dask scheduler answers at {address}.") from error
-    with client:
+    with Client(address):
         yield
 
 

@@ -1,6 +1,7 @@
 """Tell one ticker's fields from several tickers, and find its closes. In doubt, it is an error."""
 
 import re
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -8,19 +9,26 @@ import pandas as pd
 from mofin.core.arrays import Floats
 from mofin.core.errors import DataError
 from mofin.core.text import listing, suggestion
-from mofin.market.headers import fields_in
+from mofin.market.headers import field_of, fields_in, plain
 from mofin.market.hints import Hints
 from mofin.market.numerals import numerals
 
 _IN_ORDER = ["open", "high", "low", "close", "volume"]
 _MOST_FIELDS = 30
-_ADJUSTED = re.compile(r"(?i)^(?!.*(open|high|low|vol|fact)).*(adj|ajus|berein|수정|調整|复权)")
-_NO_PRICE = re.compile(r"(?i)change|%|\bvar|dividend|split|대비|前日比|涨跌")
+_ADJUSTED = re.compile(
+    r"(?i)^(?!.*(open|high|low|vol|fact|unadj|不)).*(adj|ajus|berein|수정|調整|复权)"
+)
+_NO_PRICE = re.compile(
+    r"(?i)change|%|\bvar|dividend|split|volume|cap\b|_cap|turnover|amount|trades|vwap|shrout|<|"
+    r"nderung|대비|前日比|涨跌|增长"
+)
 
 
 def wanted_columns(labels: pd.Index, hints: Hints) -> dict[str, int]:
     """Where the close, unadjusted close and volume are, or nothing if there is no close."""
     known, names = fields_in(labels), [str(label) for label in labels.tolist()]
+    if hints.column == "*":
+        return {}
     if hints.column is not None:
         folded = [name.casefold() for name in names]
         if hints.column.casefold() not in folded:
@@ -45,27 +53,27 @@ def wanted_columns(labels: pd.Index, hints: Hints) -> dict[str, int]:
 
 def holds_bars(table: pd.DataFrame, places: dict[str, int], hints: Hints) -> bool:
     """Whether the columns are one ticker's fields, given its `wanted_columns`."""
-    if not places and table.shape[1] > _MOST_FIELDS:
-        return False
-    bar_fields = len(fields_in(table.columns).keys() & {"open", "high", "low", "volume"})
+    if hints.column or table.shape[1] > _MOST_FIELDS:
+        return bool(hints.column and places)
+    # OPEN and LOW are tickers, so it takes all three of these to make a table of bars.
+    has_range = fields_in(table.columns).keys() >= {"open", "high", "low"}
     if not places:
-        # OPEN and LOW are tickers, so it takes three of these to make a table of bars.
-        if bar_fields >= 3 or (hints.kind == "prices" and _move_as_bars(_first_four(table))):
+        if has_range or (hints.kind == "prices" and _move_as_bars(_first_four(table))):
             raise no_close(table.columns)
         return False
-    label = str(table.columns[places["close"]])
-    if table.columns.tolist().count(label) > 1:
+    label, names = str(table.columns[places["close"]]), [*map(str, table.columns)]
+    if sum(plain(name) == plain(label) for name in names) > 1:
         raise DataError(f"Several columns are called {label}, and no header names their tickers.")
-    if bar_fields or hints.column or len(places) > 1:
+    numeric = compress(names, numerals(table.head(50)).unread.sum(axis=0) == 0)
+    others = [name for name in numeric if not (field_of(name) or _NO_PRICE.search(name))]
+    if has_range or not others:
         return True
-    numeric = map(str, table.columns[numerals(table.head(50)).unread.sum(axis=0) == 0])
-    others = [name for name in numeric if name != label and not _NO_PRICE.search(name)]
-    if others and not label.isupper():
-        raise DataError(
-            f"{label} could be one ticker's closes, or a ticker beside {listing(others)}. Name it "
-            f'after its ticker, or pass column="{label}".'
-        )
-    return not others
+    if label.isupper() or (hints.kind != "prices" and field_of(label) != "return"):
+        return False  # a ticker among others, or a factor such as Value
+    raise DataError(
+        f"{label} could be one ticker's closes, or a ticker beside {listing(others)}. Pass "
+        f'column="{label}" for the first, or column="*" for the second.'
+    )
 
 
 def named_by_shape(table: pd.DataFrame) -> pd.DataFrame:

@@ -4,13 +4,14 @@ import csv
 import re
 from collections.abc import Callable, Iterable
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
 from mofin.core import limits
+from mofin.core.errors import DataError
 
 SEPARATORS = "\t;|,"  # in order of preference: a comma may also be part of a number
 _MOST_TITLE_LINES = 1_000
@@ -40,6 +41,9 @@ class Cells(NamedTuple):
             return "skip"
 
         table = self._read([pa.large_string()] * width, set_aside)
+        text = cast(bytes, self.body.obj)
+        if len(table) + len(ragged) < text.count(b"\n", len(text) - len(self.body)):
+            raise DataError("A quote opens on one line and does not close on it.")
         if ragged:
             mended = [
                 [cell or None for cell in padded(row, width)[:width]] for row in ragged.values()

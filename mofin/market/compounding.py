@@ -63,5 +63,5 @@ def _before(dates: pd.DatetimeIndex) -> pd.Timestamp:
             pd.offsets.MonthEnd(months) if dates[0].is_month_end else pd.DateOffset(months=months)
         )
     return dates[0] - (
-        pd.offsets.BDay() if step.days in (1, 2, 3) and (dates.dayofweek < 5).all() else step
+        pd.offsets.BDay() if step.days in (1, 2, 3) and (dates.day_of_week < 5).all() else step
     )

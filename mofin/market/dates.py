@@ -16,7 +16,9 @@ _DAY = (
 )
 _WEEKDAY = r"(?i:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )"
 _TIME = r",?[ T]+\d\d?:?\d\d[\d:.]*(?: ?[AaPp][Mm])? ?(?:Z|UTC|GMT|[A-Z]{3,4})?(?:[+-]\d\d:?\d\d)?"
-_WHOLE_MONTH = rf"\d{{4}}[-/][01]\d|\d{{4}}[年년] ?\d\d?[月월]|[01]\d/\d{{4}}|{_MONTH}[- ]\d{{4}}"
+_WHOLE_MONTH = (
+    rf"\d{{4}}[-/][01]\d|\d{{4}}[年년] ?\d\d?[月월]|[01]\d/\d{{4}}|{_MONTH}[- ]\d\d(?:\d\d)?"
+)
 _EPOCH = r"1\d{9}(?:\d{3}){0,3}(?:\.0+)?"
 # What looks like a date in any column, and what does so only where dates are expected.
 DATE = rf"(?:{_WEEKDAY}?(?:{_DAY})(?:{_TIME})?|{_WHOLE_MONTH}|{_EPOCH})"
@@ -25,8 +27,26 @@ FIRST_CELL_DATE = r"(?:(?:18|19|20)\d\d|[2-5]\d{4}(?:\.0)?|\d{6}|[3-9]\d{8}(?:\d
 _OFFSET = r"(?<=:\d\d)(?:\.0+)?\s*(?:Z|UTC|(?:GMT|UTC)?[+-]\d\d:?\d\d)$"
 _SHORT_YEAR = re.compile(r"\d{1,2}([/.-])(\d{1,2}|[A-Za-z]{3})\1\d\d( \d\d?:\d\d(:\d\d)?)?")
 _PERIODS = {"%Y": pd.offsets.YearEnd(0)} | dict.fromkeys(
-    ("%Y%m", "%Y-%m", "%Y/%m", "%m/%Y", "%b %Y", "%B %Y", "%b-%Y"), pd.offsets.MonthEnd(0)
+    ("%Y%m", "%Y-%m", "%Y/%m", "%m/%Y", "%b %Y", "%B %Y", "%b-%Y", "%b-%y"), pd.offsets.MonthEnd(0)
 )
+
+
+def date_pattern(date_format: str | None) -> str:
+    """What looks like a date, given any format that the user has named."""
+    if date_format is None:
+        return DATE
+    pieces = re.split("(%.)", date_format)
+    parts = [
+        re.escape(x) if x[:1] != "%" else r"\d{1,6}" if x[1] in "dmyYHIMSfj" else r"[^\s,;]+"
+        for x in pieces
+    ]
+    return f"(?:{''.join(parts)}|{DATE})"
+
+
+def looks_a_day_early(dates: pd.DatetimeIndex) -> bool:
+    """Whether daily bars are stamped late in the day, on Sundays and never on Fridays."""
+    days = {*dates.day_of_week}
+    return 6 in days and 4 not in days and dates.hour.min() >= 11 and dates.normalize().is_unique
 
 
 def as_dates(labels: pd.Index, date_format: str | None = None) -> pd.DatetimeIndex:

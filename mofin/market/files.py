@@ -1,5 +1,6 @@
 """From a file to the text of its tables, within the limits on size."""
 
+import codecs
 import csv
 import gzip
 import io
@@ -9,6 +10,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 import charset_normalizer
 import pandas as pd
@@ -49,6 +51,7 @@ def reading(source: object) -> Iterator[None]:
         DataError,
         OSError,
         EOFError,
+        LookupError,
         ValueError,
         csv.Error,
         zlib.error,
@@ -74,7 +77,7 @@ def contents(
     _check_size(len(raw))
     matches = charset_normalizer.from_bytes(
         raw[:_ENOUGH_ASCII] if raw.isascii() else raw,
-        cp_isolation=[encoding] if encoding else _ENCODINGS,
+        cp_isolation=[codecs.lookup(encoding).name] if encoding else _ENCODINGS,
     )
     if not matches:
         raise DataError(
@@ -112,12 +115,22 @@ def _sheets(path: Path, wanted: str | None) -> Iterator[tuple[str, bytes]]:
         shown = {sheet.title: sheet for sheet in book.worksheets if sheet.sheet_state == "visible"}
         for name in shown if wanted is None else [checks.one_of("sheet", wanted, shown)]:
             shown[name].reset_dimensions()  # some programs state them wrongly
-            rows = list(shown[name].values)
+            rows = [[*map(_as_typed, row)] for row in shown[name].iter_rows()]
             width = max(map(len, rows), default=0)
             limits.check_table(len(rows), width)
             text = io.StringIO()
             csv.writer(text).writerows([*row, *[None] * (width - len(row))] for row in rows)
             yield name, text.getvalue().encode()
+
+
+def _as_typed(cell: Any) -> Any:
+    """A cell as text that reads back as the same, on one line."""
+    value = cell.value
+    if isinstance(value, int | float) and "%" in cell.number_format:
+        return f"{value * 100:.12f}%"
+    if isinstance(value, float) and value == round(value, 3) != round(value, 2):
+        return f"{value:.4f}"  # 1.234 could be over a thousand
+    return " ".join(value.split()) if isinstance(value, str) else value
 
 
 def _check_size(size: int) -> None:

@@ -5,28 +5,29 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
-# In English, German, French, Spanish, Portuguese, Korean, Japanese and Chinese, as `_plain` gives
+# In English, German, French, Spanish, Portuguese, Korean, Japanese and Chinese, as `plain` gives
 # them. Of two columns for one field, the earlier name wins.
 _NAMES = {
-    "date": """date datetime timestamp tradedate tradingdate opentime dates day month period
-        datum fecha data 일자 날짜 거래일 기준일 기준일자 일시 日付 年月日 日時 取引日 日期
-        交易日期""",
+    "date": """date datetime snappedat 净值日期 timestamp tradedate tradingdate opentime dates
+        day month period year datum fecha data 일자 날짜 거래일 기준일 기준일자 일시 日付
+        年月日 日時 取引日 日期 交易日期""",
     "time": """time uhrzeit zeit heure hora 시간 시각 時刻 時間 时间""",
-    "ticker": """ticker symbol tickers code tscode tic stock asset instrument security isin wkn
-        kurzel symbole simbolo codigo ativo papel 종목코드 티커 코드 銘柄コード コード 股票代码
-        证券代码 代码 代碼 name nom nombre nome 종목명 종목 銘柄 名称 股票名称""",
-    "adjusted": """adjclose adjustedclose closeadj closeadjusted adjcloseprice
+    "ticker": """ticker symbol permno tickers code tscode tic stock asset instrument security
+        isin wkn kurzel symbole simbolo codigo ativo papel 종목코드 티커 코드 銘柄コード コード
+        股票代码 证券代码 代码 代碼 name nom nombre nome 종목명 종목 銘柄 名称 股票名称""",
+    "adjusted": """adjclose 累计净值 adjustedclose closeadj closeadjusted adjcloseprice
         adjustedcloseprice adjustedclosingprice adjustedprice adjprice adjusted
         bereinigterschlusskurs schlusskursbereinigt bereinigterschluss berschluss adjschluss
         adjschlusskurs clotureajustee coursdeclotureajuste coursajuste cierreajustado
         cierreajus cierreaj fechamentoajustado fechajustado 수정종가 수정주가 조정종가
         調整後終値 調整済み終値 終値調整値 修正終値 调整后收盘价 调整收盘价 复权收盘价
         后复权收盘价 前复权收盘价 調整後收盤價 經調整收市價""",
-    "close": """close closelast closeprice closingprice closing pxlast last lastprice
-        schlusskurs schluss schließen zuletzt letzter cloture coursdecloture fermeture fermer
-        dernier cierre cerrar preciodecierre ultimo fechamento fechar precodefechamento 종가
-        終値 収値 收盘价 收盘 收盤價 收盤 收市價 price nav kurs preis cours prix precio preco
-        cotacao 현재가 가격 価格 株価 基準価額 价格 value valor valeur wert""",
+    "close": """close prc clot 单位净值 closelast closeprice closingprice closing pxlast last
+        lastprice schlusskurs schluss schließen zuletzt letzter cloture coursdecloture
+        fermeture fermer dernier cierre cerrar preciodecierre ultimo fechamento fechar
+        precodefechamento 종가 終値 収値 收盘价 收盘 收盤價 收盤 收市價 price nav kurs preis
+        cours prix precio preco cotacao 현재가 가격 価格 株価 基準価額 价格 value valor valeur
+        wert""",
     "return": """return returns ret rendite rendement rentabilidad retorno 수익률 収益率 收益率""",
     "volume": """volume vol pxvolume volumen stuck stucke volumes 거래량 出来高 売買高 成交量
         交易量""",
@@ -37,27 +38,31 @@ _NAMES = {
     "low": """low lowprice tief tagestief plusbas bas minimo minima min 저가 安値 最低价 最低
         低 最低價""",
 }
+# Only in lower case, since in capitals they are tickers.
+_INITIALS = {"o": "open", "h": "high", "l": "low", "c": "close", "v": "volume", "t": "time"}
 
 
 @lru_cache(maxsize=1 << 16)
-def _plain(label: object) -> str:
+def plain(label: object) -> str:
     """Without case, accents, punctuation, a leading number or a unit in brackets."""
+    if label in _INITIALS:
+        return _INITIALS[label]
     text = unicodedata.normalize("NFKD", str(label)).casefold()
     return re.sub(r"^\d+\.\s|[(\[](?!.*(?:adj|ajus|berein)).*[)\]]$|[\W_]", "", text.strip())
 
 
-_FIELD_OF = {_plain(name): field for field, names in _NAMES.items() for name in names.split()}
+_FIELD_OF = {plain(name): field for field, names in _NAMES.items() for name in names.split()}
 _RANK = {name: rank for rank, name in enumerate(_FIELD_OF)}
 
 
 def field_of(label: object) -> str | None:
     """What a column with this label holds, if the label is known."""
-    return _FIELD_OF.get(_plain(label))
+    return _FIELD_OF.get(plain(label))
 
 
 def fields_in(labels: Iterable[object]) -> dict[str, int]:
     """The position of the best column for each known field."""
-    known = [(_RANK[x], place, x) for place, x in enumerate(map(_plain, labels)) if x in _RANK]
+    known = [(_RANK[x], place, x) for place, x in enumerate(map(plain, labels)) if x in _RANK]
     return {_FIELD_OF[name]: place for _, place, name in sorted(known, reverse=True)}
 
 
@@ -67,8 +72,8 @@ def is_unnamed(label: object) -> bool:
 
 
 def field_and_ticker(label: str) -> tuple[str, str] | None:
-    """Split a label such as "AAPL.Close" or "Adj Close_AAPL", by its longest known field."""
-    label = label.strip("()").replace("'", "")
+    """Split a label such as "AAPL.Close" or "Adj Close (AAPL)", by its longest known field."""
+    label = re.sub(r"[()']", " ", label).strip()
     cuts = [(label[: gap.start()], label[gap.end() :]) for gap in re.finditer(r"[._ ,]+", label)]
     splits = [pair for cut in cuts for pair in (cut, cut[::-1]) if field_of(pair[0]) and pair[1]]
     return max(splits, key=lambda pair: len(pair[0]), default=None)

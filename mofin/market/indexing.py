@@ -7,22 +7,22 @@ import pandas as pd
 
 from mofin.core.errors import DataError
 from mofin.market.dates import DATE, read_dates
-from mofin.market.headers import fields_in, is_unnamed
+from mofin.market.headers import field_of, fields_in, is_unnamed
 from mofin.market.hints import Reading
 from mofin.market.numerals import has_decimals
 
 
 def with_dates(table: pd.DataFrame, date_format: str | None, reading: Reading) -> pd.DataFrame:
     """The table with its dates as its index, and without row numbers."""
-    if table.index.nlevels == 2:  # dates and tickers, in either order
+    if table.index.nlevels == 2 or field_of(table.index.name) == "ticker":
         table = table.reset_index(allow_duplicates=True)
     if table.index.dtype.kind in "iu" and table.index.name is None:
-        table = _indexed(table)
+        table = _indexed(table, date_format)
     dates, reading.facts["Dates"] = read_dates(table.index, date_format)
     return table.set_axis(dates)
 
 
-def _indexed(table: pd.DataFrame) -> pd.DataFrame:
+def _indexed(table: pd.DataFrame, date_format: str | None) -> pd.DataFrame:
     if table.empty:
         raise DataError("The data holds no prices.")
     labels = table.columns.get_level_values(0).tolist()
@@ -34,7 +34,9 @@ def _indexed(table: pd.DataFrame) -> pd.DataFrame:
     dated = [place for place, cell in enumerate(first_row) if re.fullmatch(DATE, cell)]
     day = next((place for place in named if place in dated), [*named, *dated, 0][0])
     dates, taken = pd.Index(table.iloc[:, day]), [day]
-    if dates.dtype.kind == "f":
+    # A whole number passes for a year or a spreadsheet's day only where dates are expected.
+    is_expected = named or dated or date_format or is_unnamed(labels[0]) or labels[0] == "index"
+    if dates.dtype.kind == "f" or (first_row[0].isdigit() and not is_expected):
         raise DataError("Prices need dates, as a DataFrame's index or in its first column.")
     following = "".join(first_row[day + 1 : day + 2])
     is_compact = day + 1 in named and re.fullmatch(r"\d{1,6}", following)

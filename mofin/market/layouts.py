@@ -33,6 +33,12 @@ def quotes_from(table: pd.DataFrame, name: str, hints: Hints, reading: Reading) 
     if tickers is None and not bars.holds_bars(table, places, hints):
         if any(map(is_unnamed, table.columns.tolist())):
             raise DataError("A column has values but no ticker in the header.")
+        if dates := [
+            x for x in table.columns.tolist() if re.fullmatch(r"(?i)dates?[\W_]*\d*", str(x))
+        ]:
+            raise DataError(
+                f"{dates[0]} is a second column of dates. Give all tickers the same one."
+            )
         reading.facts |= {"Layout": "a column per ticker", "Prices": "as they are"}
         table = _without_remarks(table, reading)
         return _assembled({"close": as_numbers(table, None, hints, reading)}, hints, reading)
@@ -52,14 +58,23 @@ def quotes_from(table: pd.DataFrame, name: str, hints: Hints, reading: Reading) 
 
 
 def _with_split_labels(table: pd.DataFrame) -> pd.DataFrame:
-    """Turn labels such as "AAPL.Close" into two levels, if all are of that kind."""
+    """Turn labels such as "AAPL.Close" into two levels, if that gives every ticker a close."""
     labels, pairs = table.columns.tolist(), []
     for label in labels:
-        if not isinstance(label, str) or field_of(label) or not (pair := field_and_ticker(label)):
+        if not isinstance(label, str) or not (pair := field_and_ticker(label)):
             return table
-        pairs.append(pair)
-    has_closes = any(field_of(field) in ("close", "adjusted") for field, _ in pairs)
-    return table.set_axis(pd.MultiIndex.from_tuples(pairs), axis=1) if has_closes else table
+        pairs.append((field_of(pair[0]), *pair))
+    tickers, spelling = {ticker for *_, ticker in pairs}, {field: x for field, x, _ in pairs[::-1]}
+    priced = {
+        ticker
+        for field, _, ticker in pairs
+        if field == ("adjusted" if "adjusted" in spelling else "close")
+    }
+    if not pairs or priced != tickers or (len(tickers) == 1 and any(map(field_of, labels))):
+        return table
+    return table.set_axis(
+        pd.MultiIndex.from_tuples([(spelling[x], y) for x, _, y in pairs]), axis=1
+    )
 
 
 def _without_remarks(table: pd.DataFrame, reading: Reading) -> pd.DataFrame:
@@ -127,6 +142,9 @@ def _from_two_levels(
             reading.facts["Layout"] = "columns by field and ticker"
             reading.facts["Prices"] = str(labels[places["close"]])
             used = table.columns.get_level_values(level).isin(labels[[*places.values()]])
+            tickers = table.columns.get_level_values(1 - level)
+            if len(lacking := tickers.difference([*tickers[used], ""])):
+                raise DataError(f"There is no {reading.facts['Prices']} for {listing(lacking)}.")
             numbers = as_numbers(table, np.flatnonzero(used).tolist(), hints, reading)
             return {
                 x: pd.DataFrame(numbers.xs(labels[i], axis=1, level=level))

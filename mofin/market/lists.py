@@ -68,7 +68,11 @@ def read_by_date(path: Path, date_format: str | None = None) -> pd.DataFrame:
     """A table of numbers, dates by tickers."""
     with files.reading(path):
         content, reading = next(iter(files.contents(path).values())), Reading(path.name)
-        table = dated_table(content, reading) if isinstance(content, bytes) else content
+        table = (
+            dated_table(content, Hints(date_format=date_format), reading)
+            if isinstance(content, bytes)
+            else content
+        )
         if isinstance(table.columns, pd.RangeIndex):
             raise DataError("The columns need a header line that names them.")
         table = with_dates(table, date_format, reading)
@@ -96,7 +100,7 @@ def _by_ticker(path: Path, first_will_do: bool = False) -> pd.DataFrame:
     is_footer = names.str.fullmatch(_TOTALS) & ~names.str.isupper() | (
         names.str.contains(" ") & rest.isna().all(axis=1)
     )
-    return rest.set_axis(names).iloc[np.flatnonzero(~is_footer)]
+    return pd.DataFrame(rest.set_axis(names).iloc[np.flatnonzero(~is_footer)])
 
 
 def _listed(text: bytes) -> pd.DataFrame:

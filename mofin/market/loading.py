@@ -14,6 +14,7 @@ from mofin.market import files, layouts, samples
 from mofin.market.calendar import DateLike, positions_between
 from mofin.market.compounding import prices_from
 from mofin.market.dated_text import NoTableError, dated_table
+from mofin.market.dates import looks_a_day_early
 from mofin.market.hints import Hints, Reading
 from mofin.market.market import Market
 from mofin.market.quotes import Quotes, join
@@ -52,7 +53,7 @@ def load(
         kind: "prices", or returns as fractions ("returns") or in "percent".
         date_format: A strftime format, for dates that could be day-first or month-first.
         decimal: "." or ",", for numbers such as 1.234 that could be read two ways.
-        column: The column of prices, if its name is not a known one.
+        column: The column of prices, if its name is not a known one; or "*" if all are tickers.
         sheet, encoding: Of a workbook, and of a text file.
         repeats: For a date that has different prices: "error", the "first" or "last", or "drop".
     """
@@ -103,14 +104,16 @@ def _read(path: Path, hints: Hints) -> list[tuple[Quotes, Reading]]:
             reading = Reading(path.name if len(contents) == 1 else f"{path.name}, {name}")
             try:
                 table = (
-                    dated_table(content, reading, hints.decimal)
-                    if isinstance(content, bytes)
-                    else content
+                    dated_table(content, hints, reading) if isinstance(content, bytes) else content
                 )
                 tables[name] = table, reading
             except NoTableError:
                 if not tables and name == [*contents][-1]:
                     raise
+        if skipped := [name for name in contents if name not in tables]:
+            next(iter(tables.values()))[1].notes.append(
+                f"{path.name}: found no dated prices on the sheet {listing(skipped)}."
+            )
         own_name = files.split_name(path)[0]
         found = [
             (_quotes(table, name if len(tables) > 1 else own_name, hints, reading), reading)
@@ -127,6 +130,11 @@ def _read(path: Path, hints: Hints) -> list[tuple[Quotes, Reading]]:
 def _quotes(table: pd.DataFrame, name: str, hints: Hints, reading: Reading) -> Quotes:
     quotes = layouts.quotes_from(table, name, hints, reading)
     close = tidy(quotes.close, copy=False)
+    if looks_a_day_early(pd.DatetimeIndex(close.index)):
+        reading.notes.append(
+            f"{reading.source} has bars from Sunday to Thursday. If those are midnights in Asia or "
+            "Europe, stamped in UTC, each date is a day early."
+        )
     return quotes._replace(
         close=close if hints.kind == "prices" else prices_from(close, hints.kind, reading)
     )

@@ -17,7 +17,7 @@ from mofin.reporting.tradeoffs import Dimension, Tradeoffs
 _MOST_CURVE_VALUES = 100_000
 _UNSTABLE = 0.25
 _WORTH_SHOWING = 0.005  # the range of an asset that is not held
-_TESTS = ("q_value", "search_p_value", "significant")
+_TESTS = ("q_value", "search_p_value", "significant", "deflated_sharpe")
 _SETTINGS = {"agent": "preference"}
 _WEIGHTED_KINDS = ("portfolio", "basket")
 
@@ -89,14 +89,14 @@ def front_table(
 
 def baseline_rows(front: Front) -> list[list[str]]:
     """The baselines, as further rows of `front_table`."""
-    rows = []
+    rows, tests = [], ["" for name in _TESTS if name in front.details]
     for name, scores in _or_empty(front, front.baselines).iterrows():
         later = (
             []
             if front.holdout_baselines is None
             else scores_text(front, front.holdout_baselines.loc[[name]].iloc[0])
         )
-        rows.append(["", *scores_text(front, scores), *later, str(name)])
+        rows.append(["", *scores_text(front, scores), *later, *tests, str(name)])
     return rows
 
 

@@ -4,6 +4,7 @@ import gzip
 import io
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -283,3 +284,64 @@ def test_a_brokers_list_of_holdings(tmp_path):
     text += "Total;;1.203,5\nPrices are delayed\n"
     (tmp_path / "held.csv").write_text(text)
     assert lists.read_holdings(tmp_path / "held.csv").to_dict() == {"NA": 1200.5, "005930": 3}
+
+
+@pytest.mark.parametrize(
+    ("header", "tickers"),
+    [
+        ("AAPL,LOW,NAV,KO", "AAPL LOW NAV KO"),
+        ("A Close,B Close,C Price,D NAV", "A B C D"),
+        ("Close (A),Volume (A),Close (B),Volume (B)", "A B"),
+        ("A Adj Close,B Close,C,D", "A Adj Close|B Close|C|D"),
+        ("o,c,h,l", "NA"),
+        ("'=A,C,O,H", "=A C O H"),
+        ("Growth,Value,Low,High", None),
+        ("A,B,Date2,C", None),
+    ],
+)
+def test_no_ticker_is_lost_for_its_name_and_no_field_becomes_one(tmp_path, header, tickers):
+    text = f"Date,{header}\n2024-01-15,1.5,2.5,3.5,1.25\n"
+    if tickers is None:
+        with pytest.raises(DataError, match=r'column="\*"|second column of dates'):
+            loaded(tmp_path, text)
+    else:
+        assert loaded(tmp_path, text).tickers == tickers.split("|" if "|" in tickers else None)
+
+
+def test_nothing_with_numbers_is_left_out_in_silence(tmp_path):
+    swapped = loaded(tmp_path, WIDE + "Date,005930,NA\n2024-01-17,71000,1300\n")
+    assert_same(swapped)
+    assert "only the first" in swapped.notes[0]
+    assert "'Average" in loaded(tmp_path, FORMS["titles and footers"]).notes[0]
+    book = workbook(A=CLOSE, B=CLOSE.set_axis(["Ene 2023", "Abr 2023", "Ago 2023"]))
+    assert "sheet B" in loaded(tmp_path, book, "a.xlsx").notes[0]
+    seoul = pd.bdate_range("2024-01-15", periods=9, tz="Asia/Seoul").as_unit("s").astype(int)
+    assert "a day early" in loaded(tmp_path, pd.Series(1.5, seoul).rename("A").to_csv()).notes[0]
+    for text, message in [
+        ('Date,Close,Note\n2024-01-15,1.5,"oops\n2024-01-16,2.5,ok\n2024-01-17,3,\n', "quote"),
+        (dated("Ene 2023", "Feb 2023", "Mar 2023"), "'Ene 2023'"),
+        (dated("Aug 2023", "Sep 2023", "Okt 2023"), "'Okt 2023'"),
+    ]:
+        with pytest.raises(DataError, match=message):
+            loaded(tmp_path, text)
+    with pytest.raises(DataError, match="need dates"):
+        mofin.load(pd.DataFrame({"A": [45000, 45100], "B": [100, 101]}))
+
+
+def test_terminals_unusual_dates_and_a_workbooks_own_number_formats(tmp_path):
+    body = CLOSE.to_csv(header=False)
+    assert_same(
+        loaded(tmp_path, f",NA,005930\n,Last Price,Last Price\nDates,PX_LAST,PX_LAST\n{body}")
+    )
+    assert_same(loaded(tmp_path, dated(*DATES.strftime("%d%b%Y")), date_format="%d%b%Y"))
+    copied = (
+        "Date\tOpen\tClose\nJan 16, 2024\t1\t2\nJan 16, 2024\t0.24 Dividend\nJan 15, 2024\t1\t3\n"
+    )
+    assert loaded(tmp_path, copied).close["NA"].tolist() == [3, 2]
+    book = openpyxl.Workbook()
+    for row in (["Datum", "A\nfund", "B"], ["15.01.2024", 0.015, 1.234], ["16.01.2024", -0.02, -1]):
+        book.active.append(row)
+    book.active["B2"].number_format = book.active["B3"].number_format = "0.00%"
+    book.save(tmp_path / "own.xlsx")
+    returns = mofin.load(tmp_path / "own.xlsx", kind="percent").returns
+    np.testing.assert_allclose(returns[["A fund", "B"]], [[0.015, 0.01234], [-0.02, -0.01]])

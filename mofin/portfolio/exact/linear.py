@@ -7,8 +7,8 @@ import highspy
 import numpy as np
 
 from mofin.core.arrays import Floats
+from mofin.core.highs import TOLERANCE, quiet_solver
 
-TOLERANCE = 1e-9
 _MOST_NODES = 5_000  # and not a time, so that the same problem gives the same answer
 
 
@@ -17,15 +17,6 @@ class Vertex(NamedTuple):
 
     point: Floats
     unique: bool
-
-
-def quiet_solver(**options: bool | float | str) -> highspy.Highs:
-    """HiGHS with tight tolerances."""
-    solver = highspy.Highs()  # type: ignore[no-untyped-call]
-    tight = {f"{kind}_feasibility_tolerance": TOLERANCE for kind in ("primal", "dual", "mip")}
-    for option, value in {"output_flag": False, **tight, **options}.items():
-        solver.setOptionValue(option, value)
-    return solver
 
 
 def maximise(

@@ -14,9 +14,10 @@ import highspy
 import numpy as np
 
 from mofin.core.arrays import Floats, Indices
+from mofin.core.highs import TOLERANCE, quiet_solver
 from mofin.objectives.forms import TailDrawdown, TailLoss
 from mofin.objectives.tails import falls_from_peak, mean_loss
-from mofin.portfolio.exact.linear import TOLERANCE, compressed, quiet_solver
+from mofin.portfolio.exact.linear import compressed
 from mofin.portfolio.exact.program import Program
 from mofin.portfolio.exact.solver import Optimum, RiskSolver
 

@@ -1,0 +1,103 @@
+"""Tune a strategy on earlier bars, and score its front once on later ones."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+
+from mofin.backtesting import Backtest, Costs, EqualWeight, Strategy, backtest
+from mofin.backtesting.costs import DEFAULT_COSTS
+from mofin.core import checks
+from mofin.core.errors import DataError
+from mofin.core.parallel import parallel_map
+from mofin.market import MarketLike, as_market
+from mofin.market.calendar import DateLike, period_label
+from mofin.market.holdout import fitted_returns
+from mofin.pareto import Front
+from mofin.tuning import parameters_of, tune
+from mofin.tuning.goals import Goals, Objectives
+from mofin.tuning.trial import _measured
+from mofin.workflows.spaces import KINDS, default_objectives
+
+_FEWEST_BARS = 60
+_BASELINE = "equal weight"
+
+
+def tune_strategy(
+    market: MarketLike,
+    kind: str,
+    objectives: Objectives | None = None,
+    *,
+    space: Mapping[str, Any] | None = None,
+    holdout: float | DateLike = 0.3,
+    costs: Costs = DEFAULT_COSTS,
+    delay: int = 1,
+    capital: float = 1e6,
+    seed: int = 0,
+    n_jobs: int = 1,
+    **options: Any,
+) -> Front:
+    """The front of a kind of strategy's settings, with `holdout` scores from bars it never saw.
+
+    Args:
+        kind: "pairs", "portfolio" or "agent".
+        objectives: As in `tune`. The Sharpe ratio (CAGR for agents) and drawdown unless given.
+        space: Ranges or lists that replace or join the kind's own. A list of one fixes a value.
+        holdout: The fraction of the last bars, or their first date.
+        costs, delay, capital: As in `backtest`.
+        seed, n_jobs, options: As in `tune`.
+    """
+    market = as_market(market)
+    earlier = market.bars(0, fitted_returns(market.dates, holdout, _FEWEST_BARS) + 1)
+    tunable = KINDS[checks.one_of("kind", kind, KINDS)](earlier, Costs.checked(costs), delay, seed)
+    space, objectives = tunable.space | dict(space or {}), objectives or default_objectives(kind)
+    # All trials trade the same bars, so that they compare.
+    first = max(x for x in space[tunable.history] if not isinstance(x, str))
+    if len(earlier) - first < _FEWEST_BARS:
+        raise DataError(
+            f"A {tunable.history} of {first:,} leaves too few of the {len(earlier):,} earlier bars "
+            "to trade on."
+        )
+    rules: dict[str, Any] = {"costs": costs, "delay": delay, "capital": capital}
+
+    def tried(**parameters: Any) -> Backtest:
+        return backtest(earlier, tunable.build(**parameters), start=earlier.dates[first], **rules)
+
+    def judged(strategy: Strategy) -> Backtest:
+        return backtest(market, strategy, start=earlier.dates[-1], **rules)
+
+    about = [kind, earlier.fingerprint(), asdict(costs), delay, capital, seed]
+    front = tune(tried, space, objectives, about=about, seed=seed, n_jobs=n_jobs, **options)
+    strategies = [tunable.build(**parameters_of(front, row)) for row in front.solutions.index]
+    later = parallel_map(judged, [*strategies, EqualWeight()], len(front) + 1, n_jobs)
+    plain = backtest(earlier, EqualWeight(), start=earlier.dates[first], **rules)
+    _add_holdout(front, Goals(objectives, None), plain, later)
+    front.facts |= {
+        "Tuned on": period_label(earlier.dates[first:]),
+        "Holdout": period_label(market.dates[len(earlier) :]),
+        "Costs": costs.describe(),
+    }
+    front.notes[:0] = market.notes
+    front.notes.append(
+        "The holdout is a fair test only once: tuning again after seeing it spends it."
+    )
+    return front
+
+
+def _add_holdout(front: Front, goals: Goals, plain: Backtest, later: list[Backtest]) -> None:
+    """`later` has a backtest for each row, and then equal weight's."""
+
+    def scores(results: list[Backtest]) -> pd.DataFrame:
+        return pd.DataFrame([_measured(result, goals) for result in results])[goals.names]
+
+    front.holdout = scores(later[:-1])
+    front.baselines, front.holdout_baselines = (
+        scores([x]).set_axis([_BASELINE]) for x in (plain, later[-1])
+    )
+    if front.returns is not None:
+        labels = [*map(str, range(len(front))), _BASELINE]
+        front.baseline_returns = plain.returns.reindex(front.returns.index).to_frame(_BASELINE)
+        # A ruined account earns nothing more.
+        returns = pd.concat([result.returns for result in later], axis=1, keys=labels, sort=True)
+        front.holdout_returns = returns.fillna(0.0)

@@ -1,0 +1,65 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import mofin
+from mofin.tuning import parameters_of
+from mofin.workflows import tune_strategy
+from tests.helpers import random_prices
+
+PAIRS = "tune pairs p.csv --trials 6 --param method=distance,cointegration --param entry=1:2"
+
+
+@pytest.fixture
+def prices(run):
+    random_prices(4, 600).to_csv("p.csv")
+    return mofin.load("p.csv").close
+
+
+def test_each_setting_is_scored_on_earlier_bars_and_then_once_on_later_ones(run, prices):
+    shown = run(f"{PAIRS} --param hedge=ols --worst sharpe=-5 --storage study.db --out run")
+    assert all(
+        x in shown for x in ("Probability of overfitting", "deflated_sharpe", "holdout sharpe")
+    )
+    front = mofin.Front.load("run")
+    own = parameters_of(front, 0)
+    assert (own["hedge"], 1 < own["entry"] < 2) == ("ols", True)
+    for bars, start, scores in ((421, 168, front.scores), (None, 420, front.holdout)):
+        result = mofin.backtest(
+            prices.iloc[:bars], mofin.pairs.Trader(**own), start=prices.index[start]
+        )
+        np.testing.assert_allclose(scores.loc[0], result.summary()[["sharpe", "max_drawdown"]])
+    assert (
+        "other" in run(f"{PAIRS} --param hedge=ols --delay 2 --storage study.db", status=2).lower()
+    )
+
+
+def test_later_bars_do_not_steer_the_search(prices):
+    changed = prices.copy()
+    changed.iloc[421:] *= np.random.default_rng(0).uniform(1, 1.05, (180, 6))
+    one, other = (tune_strategy(x, "portfolio", trials=5) for x in (prices, changed))
+    pd.testing.assert_frame_equal(one.tables["trials"]["table"], other.tables["trials"]["table"])
+    assert not one.holdout.equals(other.holdout)
+
+
+def test_agents_are_tuned_too(run, prices):
+    document = json.loads(
+        run("tune agent p.csv --tickers S0,S1 --trials 2 --param steps=20000 --json")
+    )
+    assert [trial["error"] for trial in document["trials"]] == ["", ""]
+    assert {*document["holdout"][0]} == {"cagr", "max_drawdown"}
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("tune pair p.csv", "Did you mean 'pairs'"),
+        ("tune pairs p.csv --param entry=a:b", "LOW:HIGH"),
+        ("tune pairs p.csv --param formation=300:400", "too few"),
+        ("tune pairs p.csv --param entri=2 --trials 2", "entri"),
+    ],
+)
+def test_mistakes(run, prices, line, message):
+    assert message in run(line, status=2)
