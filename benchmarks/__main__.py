@@ -7,6 +7,7 @@ SUITES = (
     "exact",
     "mandates",
     "search",
+    "uncertain",
     "process",
     "loading",
     "backtests",

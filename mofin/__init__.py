@@ -12,6 +12,7 @@ if TYPE_CHECKING:
         Close,
         Costs,
         Hold,
+        Margin,
         Order,
         Policy,
         Strategy,
@@ -21,10 +22,11 @@ if TYPE_CHECKING:
         orders,
     )
     from mofin.core.errors import DataError, InfeasibleError, MofinError
+    from mofin.forecasting import Forecast
     from mofin.market import Market, Moments, load
     from mofin.market.yahoo import download
     from mofin.objectives import Objective, Score
-    from mofin.pareto import Front
+    from mofin.pareto import Front, Goal
     from mofin.portfolio import Constraints, Estimates, frontier
     from mofin.tuning import tune
 
@@ -35,9 +37,12 @@ __all__ = [
     "Costs",
     "DataError",
     "Estimates",
+    "Forecast",
     "Front",
+    "Goal",
     "Hold",
     "InfeasibleError",
+    "Margin",
     "Market",
     "MofinError",
     "Moments",
@@ -66,13 +71,14 @@ __all__ = [
 
 # Names load on first use, which keeps `import mofin` and `mofin --help` quick.
 _EXPORTS = {
-    "backtesting": "Backtest Close Costs Hold Order Policy Strategy backtest "
+    "backtesting": "Backtest Close Costs Hold Margin Order Policy Strategy backtest "
     "check_lookahead compare orders",
     "core.errors": "DataError InfeasibleError MofinError",
+    "forecasting": "Forecast",
     "market": "Market Moments load",
     "market.yahoo": "download",
     "objectives": "Objective Score",
-    "pareto": "Front",
+    "pareto": "Front Goal",
     "portfolio": "Constraints Estimates frontier",
     "tuning": "tune",
 }

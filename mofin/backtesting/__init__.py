@@ -6,6 +6,7 @@ from mofin.backtesting.comparison import Comparison, compare
 from mofin.backtesting.costs import Costs
 from mofin.backtesting.decisions import Close, Hold, Order
 from mofin.backtesting.lookahead import check_lookahead
+from mofin.backtesting.margin import Margin
 from mofin.backtesting.next_orders import orders
 from mofin.backtesting.result import Backtest
 from mofin.backtesting.running import backtest
@@ -22,6 +23,7 @@ __all__ = [
     "EqualWeight",
     "Hold",
     "InverseVolatility",
+    "Margin",
     "Order",
     "Policy",
     "Strategy",

@@ -17,6 +17,7 @@ class Terms(NamedTuple):
     short_fee: float
     financing: float
     patience: int  # an asset is closed on its n-th bar in a row without a price
+    maintenance: float = 0.0  # the least ratio of assets to liabilities
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """The one compiled step that does the accounting, for one book or a batch of them.
 
 A bar, in order: carrying costs accrue on what was held through it, prices are marked, assets that
-have been silent too long are closed, and the order trades at the close. Always:
+have been silent too long are closed, a breach of the maintenance margin sells everything, and the
+order trades at the close. Always:
 
     change in equity = Σ shares·Δprice + interest − short fee − financing − cost rate·traded value
 
@@ -18,8 +19,18 @@ from mofin.backtesting.costs import Terms
 from mofin.core.arrays import Floats, Indices, Mask
 
 NOTHING, WEIGHTS, SHARES = range(3)
-ACCOUNT = ("equity", "cash", "long", "short", "traded", "interest", "short_fee", "financing")
-EQUITY, CASH, LONG, SHORT, TRADED, INTEREST, SHORT_FEE, FINANCING = range(len(ACCOUNT))
+ACCOUNT = (
+    "equity",
+    "cash",
+    "long",
+    "short",
+    "traded",
+    "interest",
+    "short_fee",
+    "financing",
+    "called",
+)
+EQUITY, CASH, LONG, SHORT, TRADED, INTEREST, SHORT_FEE, FINANCING, CALLED = range(len(ACCOUNT))
 
 _DUST = 1e-12  # a trade below this share of equity is rounding
 # These allocate nothing, and counting references to their rows would take most of a small step.
@@ -193,6 +204,15 @@ def _mark(books: Books, book: int, prices: Floats, rate: float, terms: Terms) ->
                 _settle(account, -shares[asset] * marks[asset], terms.cost_rate)
                 shares[asset] = 0
     _revalue(account, shares, marks)
+    owed = max(account[LONG] - account[EQUITY], 0.0) + account[SHORT]
+    account[CALLED] = 0 < account[EQUITY] < (terms.maintenance - 1) * owed
+    if account[CALLED]:
+        for asset in range(len(prices)):
+            books.waiting[book, asset] = False
+            if silence[asset] == 0:
+                _settle(account, -shares[asset] * marks[asset], terms.cost_rate)
+                shares[asset] = 0
+        _revalue(account, shares, marks)
 
 
 @_in_place

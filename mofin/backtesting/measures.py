@@ -10,9 +10,15 @@ from mofin.core.arrays import Floats
 from mofin.objectives import VOCABULARY, Batch, Sample, resolve, score
 from mofin.objectives.base import ANNUAL, FRACTION, RATIO
 from mofin.objectives.batch import if_risky
+from mofin.objectives.vocabulary import BUNDLES
 
 MAIN = ("return", "volatility", "sharpe", "cvar", "max_drawdown")
-_ALL = [name for name, kind in VOCABULARY.items() if set(kind.needs) <= {"history", "risk_free"}]
+_ALL = [
+    name
+    for name, kind in VOCABULARY.items()
+    if set(kind.needs) <= {"history", "risk_free"}
+    and not any(name in bundle for bundle in BUNDLES.values())
+]
 UNITS = {name: kind.unit for name, kind in VOCABULARY.items()} | {
     "cagr": ANNUAL,
     "calmar": RATIO,

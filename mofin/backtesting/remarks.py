@@ -14,12 +14,13 @@ from mofin.market.gaps import long_steps
 
 
 def events_of(run: Simulation) -> pd.DataFrame:
-    """Holds, cancelled orders, unfilled targets and ruin, by date."""
+    """Holds, cancelled orders, unfilled targets, margin calls and ruin, by date."""
     holds = [
         (e.bar, "hold", e.decision.reason) for e in run.entries if isinstance(e.decision, Hold)
     ]
     rows = holds + [(bar, "cancelled", reason) for bar, reason in run.desk.cancelled]
-    rows += _unfilled(run)
+    called = "The maintenance ratio was breached, so every position was sold."
+    rows += _unfilled(run) + [(bar, "margin call", called) for bar in run.margin_calls]
     if run.ruined:
         rows.append((run.done - 1, "ruin", "Equity reached zero, which ended the run."))
     table = pd.DataFrame(sorted(rows), columns=["date", "kind", "reason"])
@@ -57,6 +58,7 @@ def facts_of(run: Simulation, strategy: Strategy, costs: Costs) -> dict[str, str
         "Judged on": f"{counted(len(traded) - 1, 'return')} from {period_label(traded)}",
         "Trades": when,
         "Costs": costs.describe(),
+        **({} if strategy.margin is None else {"Margin": strategy.margin.describe()}),
     }
 
 

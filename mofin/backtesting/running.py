@@ -1,5 +1,6 @@
 """`backtest`: what a strategy would have earned."""
 
+import copy
 from dataclasses import asdict
 from functools import partial
 
@@ -10,6 +11,7 @@ from mofin.backtesting.baselines import EqualWeight, as_strategy
 from mofin.backtesting.book import Fill
 from mofin.backtesting.costs import DEFAULT_COSTS, Costs
 from mofin.backtesting.decisions import ByTicker
+from mofin.backtesting.margin import Margin
 from mofin.backtesting.remarks import cautions_of, events_of, facts_of
 from mofin.backtesting.result import Backtest
 from mofin.backtesting.simulation import Rules, Simulation
@@ -30,6 +32,7 @@ def backtest(
     delay: int = 1,
     capital: float = 1e6,
     start: DateLike | None = None,
+    margin: Margin | None = None,
     in_sample: bool = False,
     delist_after: int | None = None,
     n_jobs: int = 1,
@@ -45,6 +48,8 @@ def backtest(
         delay: A decision at one bar's close trades at the close this many bars later.
         capital: The cash to start with.
         start: Decide nothing before this date. Earlier bars serve as history.
+        margin: Sell everything at a close that breaches its maintenance ratio. The strategy's own
+            unless given.
         in_sample: Allow bars that a trained agent learnt from.
         delist_after: Close an asset at its last price after this many bars without one. Two
             weeks' worth unless given.
@@ -54,6 +59,11 @@ def backtest(
     from mofin.backtesting.ledger import ACCOUNT
 
     market, strategy = as_market(market), as_strategy(strategy)
+    if margin is not None:
+        if not isinstance(margin, Margin):
+            raise TypeError("margin must be a mofin.Margin(...).")
+        strategy = copy.copy(strategy)
+        strategy.margin = margin
     rules = rules_for(market, costs, delay, capital, delist_after)
     start = start if in_sample else unseen_start(market, strategy, start)
     run = walk(market, strategy, rules, start, n_jobs=n_jobs, progress=progress)
@@ -64,9 +74,8 @@ def backtest(
         )
     bars = slice(run.first, run.done)
     dates = run.dates[bars]
-    accounts = pd.DataFrame(run.accounts[bars], dates, list(ACCOUNT)).assign(
-        risk_free=run.rates[bars]
-    )
+    accounts = pd.DataFrame(run.accounts[bars], dates, list(ACCOUNT))
+    accounts = accounts.drop(columns="called").assign(risk_free=run.rates[bars])
     events = events_of(run)
     result = Backtest(
         accounts,

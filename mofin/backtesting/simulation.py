@@ -90,6 +90,11 @@ class Simulation:
         return self.accounts[self.first : self.done, self._ledger.EQUITY]
 
     @property
+    def margin_calls(self) -> list[int]:
+        """The bars at which everything was sold."""
+        return list(map(int, np.flatnonzero(self.accounts[:, self._ledger.CALLED])))
+
+    @property
     def awaits_prices(self) -> bool:
         """Whether the last target weights still wait for some asset to have a price."""
         return bool(self._books.waiting.any())

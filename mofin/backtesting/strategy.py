@@ -6,6 +6,7 @@ import pandas as pd
 
 from mofin.backtesting.book import Book
 from mofin.backtesting.decisions import Decision
+from mofin.backtesting.margin import Margin
 from mofin.market import Market
 
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ class Strategy(Policy):
         reads_holdings: Set it if its targets depend on what is held. Between its decisions,
             `mofin.orders` then leaves an invested account alone.
         flat_at_close: Target weights that fall due on a day's last bar become zero.
+        margin: The rules that it was planned for, which a backtest then enforces.
         learnt_until: The last bar that it was made from, if it comes ready fitted. A backtest
             starts there.
     """
@@ -56,6 +58,7 @@ class Strategy(Policy):
     forgets = False
     reads_holdings = False
     flat_at_close = False
+    margin: Margin | None = None
     learnt_until: pd.Timestamp | None = None
 
     def __init__(self, **settings: Any) -> None:

@@ -10,6 +10,7 @@ import typer
 import mofin
 from mofin.cli import options, output
 from mofin.cli.estimating import EstimateOptions
+from mofin.cli.forecasting import ForecastOptions
 from mofin.cli.mandate import ChoiceOptions, ConstraintOptions, SearchOptions
 from mofin.cli.runs import save_run
 from mofin.cli.sources import DataOptions
@@ -34,6 +35,7 @@ def backtest(
     search: SearchOptions,
     limits: ConstraintOptions,
     estimating: EstimateOptions,
+    ahead: ForecastOptions,
     choice: ChoiceOptions,
     trading: TradingOptions,
     strategy: Annotated[str, typer.Option(help=f"{', '.join(STRATEGIES)}.")] = "frontier",
@@ -42,8 +44,9 @@ def backtest(
         typer.Option(metavar="FILE", help="Trade these target weights, dates by tickers."),
     ] = None,
     every: Annotated[
-        str, typer.Option(help="day, week, month, quarter, year, never, or a number of bars.")
-    ] = "month",
+        str | None,
+        typer.Option(help="day, week, month, quarter, year, never or bars; monthly unless given."),
+    ] = None,
     lookback: Annotated[
         int | None, typer.Option(help="Returns per fit: 756 for a frontier, 252 for volatility.")
     ] = None,
@@ -56,7 +59,7 @@ def backtest(
 ) -> None:
     """Walk a strategy forward through the prices, with costs, beside equal weight."""
     checks.one_of("strategy", strategy, STRATEGIES)
-    schedule: dict[str, Any] = {"every": options.period(every)}
+    schedule: dict[str, Any] = {} if every is None else {"every": options.period(every)}
     schedule |= {} if lookback is None else {"lookback": lookback}
     traded: StrategyLike
     if weights is None and strategy == "frontier":
@@ -66,12 +69,16 @@ def backtest(
             choose=choosing.pop("rule"),
             constraints=limits.constraints(search),
             estimates=estimating.estimates(),
+            forecast=ahead.model(),
+            costs=trading.costs(),
             seed=seed,
             **choosing,
             **search.arguments(),
             **schedule,
         )
-    elif expanding or any(group != type(group)() for group in (search, limits, estimating, choice)):
+    elif expanding or any(
+        group != type(group)() for group in (search, limits, estimating, ahead, choice)
+    ):
         raise ValueError(
             "Objectives, constraints, estimates, choosing and --expanding need --strategy frontier."
         )
@@ -80,7 +87,7 @@ def backtest(
     market = data.market(sources)
     arguments = {"sources": sources, "strategy": strategy, "weights": weights, "seed": seed}
     arguments |= {"every": every, "lookback": lookback, "expanding": expanding}
-    for group in (data, search, limits, estimating, choice, trading):
+    for group in (data, search, limits, estimating, ahead, choice, trading):
         arguments |= asdict(group)
     finish_backtest("backtest", trading.backtest(market, traded), market, arguments, out, json)
 
@@ -141,7 +148,7 @@ def _plain_strategy(
         raise ValueError("Give --weights or --strategy, not both.")
     if name == "inverse-volatility":
         return mofin.portfolio.InverseVolatility(**schedule)
-    if "lookback" in schedule or (name != "equal-weight" and schedule["every"] != "month"):
+    if "lookback" in schedule or (name != "equal-weight" and "every" in schedule):
         unused = "--lookback" if "lookback" in schedule else "--every"
         raise ValueError(f"{unused} means nothing to {'--weights' if weights else name}.")
     if weights is not None:

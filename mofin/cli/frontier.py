@@ -9,6 +9,7 @@ import typer
 import mofin
 from mofin.cli import options, output
 from mofin.cli.estimating import EstimateOptions
+from mofin.cli.forecasting import ForecastOptions
 from mofin.cli.mandate import ChoiceOptions, ConstraintOptions, SearchOptions
 from mofin.cli.runs import save_run
 from mofin.cli.sources import DataOptions
@@ -29,7 +30,11 @@ def frontier(
     search: SearchOptions,
     limits: ConstraintOptions,
     estimating: EstimateOptions,
+    ahead: ForecastOptions,
     choice: ChoiceOptions,
+    cost_bps: Annotated[
+        float, typer.Option(help="The cost of trading along a forecast's path.")
+    ] = 5.0,
     holdings: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Your current weights, by ticker.")
     ] = None,
@@ -52,9 +57,12 @@ def frontier(
     # Mistakes in the arguments are reported before anything is downloaded or searched.
     chosen_by, given = choice.arguments(), search.arguments()
     given |= {"constraints": limits.constraints(search), "estimates": estimating.estimates()}
-    mandate = Mandate(given["objectives"], given["constraints"], given["estimates"], search.horizon)
+    given |= {"forecast": ahead.model(), "costs": mofin.Costs(0, cost_bps)}
+    mandate = Mandate(
+        *(given[x] for x in ("objectives", "constraints", "estimates", "horizon", "forecast"))
+    )
     rule = Choice(axes_of(mandate.objectives), **chosen_by).rule
-    if "holdings" in mandate.needs and holdings is None:
+    if "holdings" in mandate.needs and holdings is None and not ahead.forecast:
         raise ValueError("Turnover and net_return start from current weights: give --holdings.")
     given["holdings"] = holdings and read_column(holdings)
     kept_out = None if holdout is None else options.share_or_date(holdout)
@@ -69,6 +77,7 @@ def frontier(
         **asdict(search),
     }
     arguments |= asdict(data) | asdict(limits) | asdict(estimating) | asdict(choice)
+    arguments |= asdict(ahead) | {"cost_bps": cost_bps}
     finish_front("frontier", front, choice, rule, market, arguments, out, json)
 
 
@@ -129,7 +138,7 @@ def _print(front: "Front", chosen: "pd.Series", rule: str) -> None:
     output.say_table(
         replace(table, rows=[*table.rows, *baseline_rows(front)]), marked=rows.index(picked)
     )
-    for further in further_tables(front) if front.kind == "agent" else ():
+    for further in further_tables(front) if front.kind != "setting" else ():
         output.say_table(further)
     weights = parts(front, picked, len(chosen))
     output.say()

@@ -37,6 +37,14 @@ class SearchOptions:
             "Numbers by ticker. Its column esg is the objective max:esg or min:esg.",
         ),
     ] = None
+    trapezoids: Annotated[
+        Path | None,
+        option(
+            _SEARCH,
+            "FILE",
+            "Your own, by ticker: low, core_low, core_high, high; and liquidity_low...",
+        ),
+    ] = None
 
     def __post_init__(self) -> None:
         checks.one_of("method", self.method, ("auto", "exact", "nsga2"))
@@ -45,7 +53,9 @@ class SearchOptions:
 
     def arguments(self) -> dict[str, Any]:
         """Those of `frontier`."""
-        given = {name: x for name, x in asdict(self).items() if name != "scores"}
+        given = {
+            name: x for name, x in asdict(self).items() if name not in ("scores", "trapezoids")
+        }
         names = filter(None, map(str.strip, self.objectives.split(",")))
         return given | {"objectives": [self.objective(name) for name in names]}
 
@@ -53,6 +63,13 @@ class SearchOptions:
         """The name itself, or the score that "max:esg" stands for."""
         from mofin.market.lists import read_numbers
 
+        if self.trapezoids is not None and name.startswith("trapezoid_"):
+            table = read_numbers(self.trapezoids).rename(columns=str.lower)
+            liquidity = table.filter(like="liquidity_").rename(
+                columns=lambda x: x.partition("_")[2]
+            )
+            own = mofin.portfolio.trapezoids(table, None if liquidity.empty else liquidity)
+            return next((score for score in own if score.name == name), name)
         direction, _, column = name.partition(":")
         if direction not in ("min", "max"):
             return name
@@ -94,6 +111,10 @@ class ConstraintOptions:
     ] = None
     max_turnover: Annotated[
         str | None, option(_CONSTRAINTS, "WEIGHT", "One-way, from the current holdings.")
+    ] = None
+    margin: Annotated[
+        str | None,
+        option(_CONSTRAINTS, "LONG:SHORT:MAINTENANCE", "Borrow on margin, such as 0.5:0.5:1.3."),
     ] = None
     bounds: Annotated[
         Path | None,
@@ -139,6 +160,9 @@ class ConstraintOptions:
         required = _levels(self.require, "--require")
         return mofin.Constraints(
             **weights,
+            margin=None
+            if self.margin is None
+            else mofin.Margin(*_numbers(self.margin, "--margin", 3)),
             min_assets=self.min_assets,
             max_assets=self.max_assets,
             limits={search.objective(name): level for name, level in required.items()},
@@ -153,7 +177,11 @@ class ChoiceOptions:
 
     choose: Annotated[
         str | None,
-        option(_CHOICE, "RULE", "knee (the default), weighted, tchebycheff, gini or an objective."),
+        option(
+            _CHOICE,
+            "RULE",
+            "knee (the default), weighted, tchebycheff, gini, knee:2/3 or an objective.",
+        ),
     ] = None
     limit: Annotated[
         list[str] | None,
@@ -162,6 +190,10 @@ class ChoiceOptions:
     prefer: Annotated[
         list[str] | None,
         option(_CHOICE, "OBJECTIVE=WEIGHT", "How much each matters, such as return=1,cvar=2."),
+    ] = None
+    goal: Annotated[
+        list[str] | None,
+        option(_CHOICE, "OBJECTIVE=TARGET[:INDIFFERENCE:NIL:VETO]", "Choose by goals. Repeatable."),
     ] = None
 
     def row_of(self, front: "Front") -> "pd.Series":
@@ -180,15 +212,28 @@ class ChoiceOptions:
             given["preference"] = dict(
                 zip(objectives, shares_of(given["preference"], objectives), strict=True)
             )
-        return given | {"rule": given["rule"] or "tchebycheff"}
+        return given | {"rule": given["rule"] or (None if self.goal else "tchebycheff")}
 
     def arguments(self) -> dict[str, Any]:
         """The arguments of `Front.choose`."""
         return {
             "rule": self.choose,
+            "goals": {
+                x: _numbers(y, "--goal", 4) for x, y in assignments(self.goal, "--goal").items()
+            }
+            or None,
             "limits": _levels(self.limit, "--limit"),
             "preference": named_fractions(self.prefer, "--prefer") or None,
         }
+
+
+def _numbers(text: str, option_name: str, most: int) -> list[Any]:
+    """Read numbers joined by colons. One that is left out is None."""
+    if text.count(":") >= most or not text.strip(":") or (most == 3 and "" in text.split(":")):
+        raise ValueError(
+            f"{option_name} takes up to {most} numbers joined by colons, not {text!r}."
+        )
+    return [fraction(part, option_name) if part else None for part in text.split(":")]
 
 
 def _levels(entries: list[str] | None, option_name: str) -> dict[str, Any]:

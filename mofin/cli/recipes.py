@@ -102,7 +102,7 @@ class SavedStrategy:
         if kind == "front":
             front = Front.load(folder)
             agent = mofin.rl.Agent.from_front(front, _chosen(front, choice, record))
-        elif choice.choose or choice.limit:
+        elif choice.choose or choice.limit or choice.goal:
             raise ValueError(_NO_CHOICE)
         else:
             agent = mofin.rl.Agent.load(folder)

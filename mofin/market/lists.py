@@ -100,7 +100,8 @@ def _by_ticker(path: Path, first_will_do: bool = False) -> pd.DataFrame:
     is_footer = names.str.fullmatch(_TOTALS) & ~names.str.isupper() | (
         names.str.contains(" ") & rest.isna().all(axis=1)
     )
-    return pd.DataFrame(rest.set_axis(names).iloc[np.flatnonzero(~is_footer)])
+    listed: pd.DataFrame = rest.set_axis(names).iloc[np.flatnonzero(~is_footer)]
+    return listed
 
 
 def _listed(text: bytes) -> pd.DataFrame:

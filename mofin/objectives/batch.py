@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mofin.core.arrays import Floats
+from mofin.core.arrays import Floats, Indices
 from mofin.objectives.sample import Sample
 
 # A standard deviation per bar below this is rounding in the prices, not risk.
@@ -29,6 +29,7 @@ class Batch:
         self.sample, self.smoothing = sample, smoothing
         self._weights = weights
         self._lowest: dict[int, Floats] = {}
+        self.parts: list[Batch] = []  # for a path of weights, its periods
         self._longer: dict[int, Batch] = {}
         if series is not None:
             self.series = series
@@ -44,11 +45,31 @@ class Batch:
     def series(self) -> Floats:
         """Portfolios by bars: the return series x."""
         series: Floats = self.weights @ self.sample.returns.T
-        return series + self._interest[:, None] if self.sample.cash_rate else series
+        return series + self._interest[:, None] if self.sample.has_carry else series
 
     @property
     def _interest(self) -> Floats:
-        return np.asarray((1 - self.weights.sum(axis=1)) * self.sample.cash_rate)
+        """What cash earns, less what borrowing money and shares costs."""
+        sample = self.sample
+        earned = (1 - self.weights.sum(axis=1)) * sample.cash_rate
+        if sample.financing or sample.short_fee:
+            earned -= sample.financing * self.debt + sample.short_fee * self.short
+        return np.asarray(earned)
+
+    @cached_property
+    def short(self) -> Floats:
+        """The size of the short positions."""
+        return np.asarray(np.maximum(-self.weights, 0).sum(axis=1))
+
+    @cached_property
+    def debt(self) -> Floats:
+        """The long positions beyond equity."""
+        return np.asarray(np.maximum(self.weights.sum(axis=1) + self.short - 1, 0))
+
+    def borrowing_slope(self, of_debt: float, of_shorts: float) -> Floats:
+        """The derivative of a mix of `debt` and `short` by the weights."""
+        slope = np.where(self.weights < 0, -of_shorts, of_debt * (self.debt > 0)[:, None])
+        return slope.astype(self.weights.dtype)
 
     @property
     def bars(self) -> int:
@@ -114,6 +135,19 @@ class Batch:
 
     def _on(self, sample: Sample) -> "Batch":
         return Batch(sample, self.weights, smoothing=self.smoothing)
+
+    @cached_property
+    def ordered(self) -> Floats:
+        """Each series, sorted."""
+        return np.sort(self.series, axis=1)
+
+    @cached_property
+    def ranks(self) -> Indices:
+        """Where each return is in `ordered`, flattened."""
+        order = self.series.argsort(axis=1) + self.bars * np.arange(len(self.series))[:, None]
+        ranks = np.empty(order.size, np.intp)
+        ranks[order.ravel()] = np.arange(order.size)
+        return ranks.reshape(order.shape)
 
     def lowest(self, count: int) -> Floats:
         """The `count` lowest returns of each series, with the highest of them last."""

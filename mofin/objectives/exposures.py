@@ -8,20 +8,14 @@ from mofin.objectives.base import ANNUAL, BaseObjective, Parameter
 from mofin.objectives.batch import NO_RISK, Batch
 from mofin.objectives.forms import Linear, Quadratic, TailLoss
 from mofin.objectives.gradient import Gradient
+from mofin.objectives.holdings import LinearObjective
 from mofin.objectives.sample import Sample
 
 
-class Liquidity(BaseObjective):
+class Liquidity(LinearObjective):
     name, direction, unit = "liquidity", "max", "money a bar"
     definition = "Median traded value of each asset, weighted by the size of its position"
     needs = ("history", "traded_value", "weights")
-
-    def value(self, batch: Batch) -> Floats:
-        return np.abs(batch.weights) @ _traded_value(batch.sample)
-
-    def gradient(self, batch: Batch) -> Gradient:
-        traded = _traded_value(batch.sample)
-        return Gradient(weights=np.where(batch.weights < 0, -traded, traded))
 
     def form(self, sample: Sample) -> Linear:
         return Linear(_traded_value(sample), long_only=True)

@@ -53,6 +53,11 @@ class Gradient:
             total += _column(self.mean) * sample.mean
         if stated and self.variance is not None:
             total += 2 * _column(self.variance) * batch.covariances
+        if sample.has_carry:  # which moves every bar's return alike
+            level = 0 if slope is None else slope.sum(axis=1, keepdims=True)
+            level = level + (0 if self.mean is None else _column(self.mean))
+            carry = sample.cash_rate + batch.borrowing_slope(sample.financing, sample.short_fee)
+            total -= level * carry
         if self.weights is not None:
             total += self.weights
         return total

@@ -35,8 +35,8 @@ class Concentration(BaseObjective):
         return Quadratic(np.eye(len(sample.tickers)))
 
 
-class _LinearForm(BaseObjective):
-    """An objective that is its own form."""
+class LinearObjective(BaseObjective):
+    """An objective that is its own form. One that is long-only counts shorts by their size."""
 
     def form(self, sample: Sample) -> Linear:
         raise NotImplementedError
@@ -44,19 +44,19 @@ class _LinearForm(BaseObjective):
     def value(self, batch: Batch) -> Floats:
         form = self.form(batch.sample)
         traded = np.abs(batch.weights - batch.sample.held).sum(axis=1) if form.trading else 0
-        return np.asarray(batch.weights @ form.coefficients + form.trading * traded + form.constant)
+        amounts = np.abs(batch.weights) if form.long_only else batch.weights
+        return np.asarray(amounts @ form.coefficients + form.trading * traded + form.constant)
 
     def gradient(self, batch: Batch) -> Gradient:
         form = self.form(batch.sample)
         slope = np.zeros_like(batch.weights)
         if form.trading:
-            trades = (batch.weights - batch.sample.held) / (_BLUR * batch.smoothing + 1e-30)
-            slope += form.trading * trades.clip(-1, 1)
-        slope += form.coefficients
+            slope += form.trading * trade_sides(batch.weights - batch.sample.held, batch.smoothing)
+        slope += form.coefficients * (np.where(batch.weights < 0, -1, 1) if form.long_only else 1)
         return Gradient(weights=slope)
 
 
-class Turnover(_LinearForm):
+class Turnover(LinearObjective):
     name, direction, unit = "turnover", "min", FRACTION
     definition = "Half of the weight bought and sold to get there from the current holdings"
     needs = ("weights", "holdings")
@@ -65,7 +65,7 @@ class Turnover(_LinearForm):
         return Linear(np.zeros_like(sample.held), trading=0.5, constant=sample.held_elsewhere / 2)
 
 
-class NetReturn(_LinearForm):
+class NetReturn(LinearObjective):
     name, direction, unit = "net_return", "max", ANNUAL
     definition = "Return less the cost of trading there, spread over a year or the horizon"
     needs = ("weights", "holdings")
@@ -79,8 +79,10 @@ class NetReturn(_LinearForm):
         return Linear(gross.coefficients, trading=-rate, constant=constant)
 
 
-class Score(_LinearForm):
+class Score(LinearObjective):
     """A weighted sum of a number for each asset, such as an ESG rating or a yield.
+
+    With `by_size`, a short position counts as a long one would.
 
     Example:
         >>> Score("esg", {"AAPL": 72, "XOM": 41}, "max")
@@ -96,11 +98,12 @@ class Score(_LinearForm):
         direction: Direction = "max",
         *,
         unit: str = "",
+        by_size: bool = False,
     ) -> None:
         if not isinstance(name, str) or not name.strip() or not hasattr(scores, "items"):
             raise TypeError("A score is a name and numbers by ticker, in a dict or a Series.")
         checks.one_of("direction", direction, ("min", "max"))
-        self.name, self.direction, self.unit = name, direction, unit
+        self.name, self.direction, self.unit, self.by_size = name, direction, unit, by_size
         self.definition = "The weighted sum of the assets' scores"
         known = [(ticker, x) for ticker, x in scores.items() if not pd.isna(x)]
         values = [checks.number(f"The {name} of {ticker}", x) for ticker, x in known]
@@ -115,5 +118,10 @@ class Score(_LinearForm):
                     f"There is no {self.name} for {listing(sample.tickers[values.isna()])}. Give "
                     "one, or leave those tickers out."
                 )
-            self._aligned = sample.tickers, Linear(values.to_numpy())
+            self._aligned = sample.tickers, Linear(values.to_numpy(), self.by_size)
         return self._aligned[1]
+
+
+def trade_sides(trades: Floats, smoothing: float) -> Floats:
+    """The slope of a trade's size: its sign, rounded off near no trade."""
+    return np.asarray((trades / (_BLUR * smoothing + 1e-30)).clip(-1, 1))

@@ -18,6 +18,7 @@ from mofin.market.rates import rates_on
 
 _BENCHMARK, _EQUAL_WEIGHT = "the benchmark", "equal weight"
 FEWEST_HORIZONS = 3
+_CORNERS = (0.05, 0.4, 0.6, 0.95)
 # Volatility as a share of the median asset's: a Treasury bill fund's, and rounding in a price.
 _CASH_LIKE, _RISKLESS = 0.05, 0.003
 
@@ -43,6 +44,9 @@ class Sample:
     holdings: Floats | None = None
     held_elsewhere: float = 0.0  # the size of holdings in other assets, which any trade sells
     cash_rate: float = 0.0  # earned on what weights leave of 1
+    financing: float = 0.0  # paid beyond that on debt
+    short_fee: float = 0.0
+    traded_corners: Floats | None = None
     budget: float = 1.0  # what they sum to, for the convex forms
     horizon: int = 1  # the market's bars in one of these
 
@@ -79,13 +83,11 @@ class Sample:
             benchmark_name=_EQUAL_WEIGHT
             if market.benchmark is None
             else str(market.benchmark.name),
-            traded_value=(
-                _median_traded_value(market, shared.price_dates, tickers)
-                if "traded_value" in needs
-                else None
-            ),
             notes=market.notes + shared.notes,
         )
+        if "traded_value" in needs:
+            levels = _traded_levels(market, shared.price_dates, tickers)
+            sample = replace(sample, traded_value=levels[-1], traded_corners=levels[:-1])
         return sample._beside_cash() if "risk_free" in needs else sample
 
     def _beside_cash(self) -> Self:
@@ -140,6 +142,21 @@ class Sample:
         """What the cash beside the budget earns."""
         return (1 - self.budget) * self.cash_rate
 
+    @property
+    def has_carry(self) -> bool:
+        """Whether cash or borrowing counts."""
+        return bool(self.cash_rate or self.financing or self.short_fee)
+
+    @cached_property
+    def return_corners(self) -> Floats:
+        """Each asset's P5, P40, P60 and P95."""
+        return np.asarray(np.quantile(self.returns, _CORNERS, axis=0), self.returns.dtype)
+
+    @cached_property
+    def trailing_sums(self) -> Floats:
+        """Each asset's last return, the sum of its last two, and so on."""
+        return np.asarray(self.returns[::-1].cumsum(axis=0))
+
     def over(self, bars: int) -> "Sample":
         """The overlapping returns of each asset over this many bars. Means stay in proportion."""
         if bars not in self._longer:
@@ -161,6 +178,8 @@ class Sample:
                 stated_covariance=None if stated is None else stated * bars,
                 benchmark=benchmark,
                 cash_rate=self.cash_rate * bars,
+                financing=self.financing * bars,
+                short_fee=self.short_fee * bars,
                 horizon=bars,
             )
         return self._longer[bars]
@@ -207,12 +226,13 @@ def _compounded(returns: Floats, bars: int) -> Floats:
     return np.asarray(np.expm1(sums[bars:] - sums[:-bars]), returns.dtype)
 
 
-def _median_traded_value(market: Market, dates: pd.DatetimeIndex, tickers: pd.Index) -> Floats:
+def _traded_levels(market: Market, dates: pd.DatetimeIndex, tickers: pd.Index) -> Floats:
+    """The corners of each asset's traded value, and then its median."""
     traded = market.traded_value
     if traded is None:
         raise DataError("liquidity needs volumes, and this market has only prices.")
-    medians = traded.loc[dates, tickers].median()
-    if medians.isna().any():
-        unknown = listing(tickers[medians.isna()])
+    levels = traded.loc[dates, tickers].quantile([*_CORNERS, 0.5])
+    if levels.isna().any(axis=None):
+        unknown = listing(tickers[levels.isna().any()])
         raise DataError(f"liquidity needs volumes, and there are none for {unknown}.")
-    return medians.to_numpy()
+    return levels.to_numpy()

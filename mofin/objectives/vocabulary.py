@@ -8,7 +8,19 @@ import numpy as np
 from mofin.core.arrays import Floats
 from mofin.core.limits import MAX_OBJECTIVES
 from mofin.core.text import suggestion
-from mofin.objectives import exposures, holdings, moments, ratios, returns, risk, spreads, tails
+from mofin.objectives import (
+    exposures,
+    fuzzy,
+    holdings,
+    intervals,
+    moments,
+    ratios,
+    returns,
+    risk,
+    spreads,
+    tails,
+    trapezoids,
+)
 from mofin.objectives.base import BaseObjective
 from mofin.objectives.batch import Batch
 
@@ -39,6 +51,16 @@ _BUILT_IN: tuple[type[BaseObjective], ...] = (
     exposures.TrackingError,
     holdings.Concentration,
     holdings.Turnover,
+    fuzzy.FuzzyReturn,
+    fuzzy.FuzzyDownsideRisk,
+    fuzzy.FuzzySkewness,
+    trapezoids.TrapezoidReturn,
+    trapezoids.TrapezoidRisk,
+    trapezoids.TrapezoidLiquidity,
+    intervals.ReturnLow,
+    intervals.ReturnHigh,
+    intervals.VolatilityLow,
+    intervals.VolatilityHigh,
     spreads.SpreadVolatility,
     spreads.ZeroCrossings,
     spreads.AdfMargin,
@@ -47,6 +69,11 @@ _BUILT_IN: tuple[type[BaseObjective], ...] = (
     spreads.HalfLife,
 )
 VOCABULARY = {kind.name: kind for kind in _BUILT_IN}
+# Names that stand for a model's objectives together.
+BUNDLES = {
+    "fuzzy": ("fuzzy_return", "fuzzy_downside_risk", "fuzzy_skewness"),
+    "intervals": ("return_low", "return_high", "volatility_low", "volatility_high"),
+}
 
 
 def get(objective: ObjectiveLike) -> BaseObjective:
@@ -78,7 +105,7 @@ def resolve(objectives: ObjectiveLike | Iterable[ObjectiveLike]) -> list[BaseObj
     if isinstance(objectives, str):
         objectives = [name for name in objectives.split(",") if name.strip()]
     listed = [objectives] if isinstance(objectives, BaseObjective) else objectives
-    found = [get(objective) for objective in listed]
+    found = [get(part) for objective in listed for part in _unbundled(objective)]
     for position, objective in enumerate(found):
         if any(_same(objective, earlier) for earlier in found[:position]):
             raise ValueError(f"The objective {objective.name} is listed twice.")
@@ -106,7 +133,7 @@ def score(objectives: Sequence[BaseObjective], batch: Batch) -> Floats:
 def written(objective: ObjectiveLike) -> str | dict[str, Any]:
     """A built-in objective or a Score, as JSON."""
     if isinstance(objective, holdings.Score):
-        own = {name: getattr(objective, name) for name in ("name", "direction", "unit")}
+        own = {name: getattr(objective, name) for name in ("name", "direction", "unit", "by_size")}
         return own | {"scores": objective.scores.to_dict()}
     return objective if isinstance(objective, str) else objective.name
 
@@ -114,6 +141,11 @@ def written(objective: ObjectiveLike) -> str | dict[str, Any]:
 def read(text: str | dict[str, Any]) -> ObjectiveLike:
     """What `written` wrote."""
     return text if isinstance(text, str) else holdings.Score(**text)
+
+
+def _unbundled(objective: ObjectiveLike) -> list[ObjectiveLike]:
+    name, colon, typed = str(objective).strip().lower().partition(":")
+    return [part + colon + typed for part in BUNDLES[name]] if name in BUNDLES else [objective]
 
 
 def _setting(kind: type[BaseObjective], typed: str) -> float:

@@ -2,5 +2,6 @@
 
 from mofin.pareto.axis import Axis, axes_of
 from mofin.pareto.front import Front
+from mofin.pareto.goals import Goal
 
-__all__ = ["Axis", "Front", "axes_of"]
+__all__ = ["Axis", "Front", "Goal", "axes_of"]

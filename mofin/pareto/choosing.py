@@ -1,5 +1,6 @@
 """Rules that pick one point of a front."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -7,11 +8,13 @@ import numpy as np
 from mofin.core import checks
 from mofin.core.arrays import Floats
 from mofin.core.errors import InfeasibleError
+from mofin.core.text import listing
 from mofin.pareto import scalarisers
 from mofin.pareto.axis import Axis, matching, position
+from mofin.pareto.goals import Goal, Goals
 from mofin.pareto.indicators import Scale, complete
 
-RULES = ("knee", "weighted", "tchebycheff", "gini")
+RULES = ("knee", "weighted", "tchebycheff", "gini", "goals")
 Limits = Mapping[str, float | tuple[float | None, float | None]]
 
 
@@ -24,12 +27,18 @@ class Choice:
         rule: str | None = None,
         limits: Limits | None = None,
         preference: Mapping[str, float] | None = None,
+        goals: Goals | None = None,
     ) -> None:
         self._axes = axes
-        self.rule = rule or ("knee" if preference is None else "tchebycheff")
-        if not matching(self.rule, axes):
+        self.rule = rule or ("goals" if goals else "knee" if preference is None else "tchebycheff")
+        if (self.rule == "goals") != bool(goals):
+            raise ValueError('The rule "goals" and goals={objective: target} go together.')
+        self._goals = {position(x, axes): Goal.checked(x, y) for x, y in (goals or {}).items()}
+        self._segment = _segment(self.rule, axes)
+        if not (self._segment or matching(self.rule, axes)):
             checks.one_of("rule", self.rule, [*RULES, *(axis.name for axis in axes)])
-        self.objective = None if self.rule in RULES else position(self.rule, axes)
+        is_rule = self._segment or self.rule in RULES
+        self.objective = None if is_rule else position(self.rule, axes)
         if self.objective is not None and preference is not None:
             raise ValueError(f"Choosing the best {self.rule} leaves no room for a preference.")
         self._weights = self._preference_weights(preference)
@@ -51,9 +60,31 @@ class Choice:
             if not within.any():
                 raise InfeasibleError(self._out_of_reach(column, low, high, values[allowed]))
             allowed = within
+        if self._segment:
+            risk, part, parts = self._segment
+            allowed &= np.clip(np.ceil(scaled[:, risk] * parts), 1, parts) == part
+            if not allowed.any():
+                raise InfeasibleError(
+                    f"No point lies in segment {part} of {parts} of {self._axes[risk].name}."
+                )
+            scaled = Scale.of(costs[allowed])(costs)
         (rows,) = allowed.nonzero()
+        merit = self._dissatisfaction(costs[rows]) if self._goals else self._merit(scaled[rows])
         # Ties go to the better point overall.
-        return int(rows[np.lexsort([scaled[rows].sum(axis=1), self._merit(scaled[rows])])[0]])
+        return int(rows[np.lexsort([scaled[rows].sum(axis=1), merit])[0]])
+
+    def _dissatisfaction(self, costs: Floats) -> Floats:
+        """Minus the weighted satisfaction, and NaN, which sorts last, where a goal vetoes."""
+        total, vetoes = np.zeros(len(costs)), []
+        for column, goal in self._goals.items():
+            degrees = goal.satisfaction(costs[:, column] - self._axes[column].sign * goal.target)
+            total -= self._weights[column] * degrees
+            vetoes.append(f"{self._axes[column].name} rules out {np.isnan(degrees).sum():,}")
+        if np.isnan(total).all():
+            raise InfeasibleError(
+                f"Every one of {len(total):,} points is vetoed: {listing(vetoes)}."
+            )
+        return total
 
     def _merit(self, scaled: Floats) -> Floats:
         if self.objective is not None:
@@ -84,6 +115,16 @@ class Choice:
             f"No point has {self._axes[column].name} {wanted}: {among} it runs from "
             f"{reachable.min():.6g} to {reachable.max():.6g}."
         )
+
+
+def _segment(rule: str, axes: Sequence[Axis]) -> tuple[int, int, int] | None:
+    """Read "knee:2/3": the knee of the second third of the last objective that is minimised."""
+    if not (found := re.fullmatch(r"knee:(\d+)/(\d+)", str(rule))):
+        return None
+    risks = [place for place, axis in enumerate(axes) if axis.sign > 0]
+    if not (risks and 1 <= int(found[1]) <= int(found[2])):
+        raise ValueError(f"{rule!r} needs a risk among the objectives, and a segment such as 2/3.")
+    return risks[-1], int(found[1]), int(found[2])
 
 
 def limit_bounds(

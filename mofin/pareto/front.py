@@ -1,6 +1,7 @@
 """The Front: the result of every search."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
@@ -10,12 +11,13 @@ import numpy as np
 import pandas as pd
 
 from mofin.core import checks, store
-from mofin.core.errors import DataError
+from mofin.core.errors import DataError, InfeasibleError
 from mofin.core.files import PathLike, write_files
 from mofin.core.text import counted, listing
 from mofin.pareto import indicators
 from mofin.pareto.axis import Axis, position
 from mofin.pareto.choosing import Choice, Limits
+from mofin.pareto.goals import Goals
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -96,6 +98,7 @@ class Front:
         *,
         limits: Limits | None = None,
         preference: Mapping[str, float] | None = None,
+        goals: Goals | None = None,
     ) -> pd.Series:
         """One row of `solutions`. Its `name` is its label, so `scores.loc[row.name]` scores it.
 
@@ -103,15 +106,25 @@ class Front:
 
         Args:
             rule: An objective's name, for its best; "knee" or "weighted", for the least sum;
-                "tchebycheff", for the least worst objective; or "gini", which lies between those.
+                "tchebycheff", for the least worst objective; "gini", which lies between those;
+                "knee:2/3", for the knee of the middle third of the last risk; or "goals".
                 The default is "knee", or "tchebycheff" if there is a preference or agents.
             limits: The worst acceptable score by objective, or a pair (least, most).
             preference: How much each objective matters; one that is not named does not.
+            goals: A target or a `Goal` by objective. The best weighted satisfaction wins.
         """
         # A front of agents is often straight, and then its knee is anywhere.
-        rule = rule or ("tchebycheff" if self.kind == "agent" else None)
-        choice = Choice(self.objectives, rule, limits, preference)
+        rule = rule or ("tchebycheff" if self.kind == "agent" and not goals else None)
+        choice = Choice(self.objectives, rule, limits, preference, goals)
         return self.solutions.iloc[choice.pick(self.scores.to_numpy(float))]
+
+    def knees(self, segments: int = 3) -> pd.DataFrame:
+        """The solution at the knee of each equal segment of the last risk that has any point."""
+        rows = []
+        for part in range(1, checks.whole_number("segments", segments, 1) + 1):
+            with suppress(InfeasibleError):
+                rows.append(self.choose(f"knee:{part}/{segments}").name)
+        return self.solutions.loc[rows]
 
     def hypervolume(self, reference: Mapping[str, float] | Sequence[float] | None = None) -> float:
         """The volume that the front dominates; an estimate past six objectives.

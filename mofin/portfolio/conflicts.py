@@ -24,7 +24,9 @@ class OutOfReachError(InfeasibleError):
 
 def workable(region: Region, held_elsewhere: float) -> Region:
     """The region, with a point inside it if a search will need one, or an error."""
-    conflict = _of_bounds(region) or _of_groups(region) or _of_sparsity(region)
+    conflict = (
+        "" if region.spare else _of_bounds(region) or _of_groups(region) or _of_sparsity(region)
+    )
     if not conflict and (region.has_balls or region.sparsity):
         if (inside := _inside(region)) is not None:
             return replace(region, inside=inside)
@@ -138,7 +140,9 @@ def _of_all(region: Region, held_elsewhere: float) -> str:
             rest = drop(rest)
         else:
             blamed.append(name)
-    conflict = f"{listing(blamed)} cannot be met with the budget and the bounds on weights"
+    conflict = (
+        f"{listing(blamed) or 'the margin'} cannot be met with the budget and the bounds on weights"
+    )
     if blamed[-1:] == ["max_leverage"]:
         free = replace(region, holdings=0 * region.holdings, leverage=np.inf)
         if (nearest := _nearest_to_holdings(free)) is not None:

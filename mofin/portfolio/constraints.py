@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from mofin.backtesting.margin import Margin
 from mofin.core import checks
 from mofin.core.arrays import Floats
 from mofin.core.errors import InfeasibleError
@@ -42,6 +43,8 @@ class Constraints:
         budget: What the weights sum to. The rest is cash, at the risk-free rate.
         max_leverage: The most that long plus short positions may sum to; 1.6 for 130/30.
         max_turnover: The most for half of the weight bought and sold, from the current holdings.
+        margin: Borrow within this initial margin. The weights may then sum to anything from 0 up,
+            and returns are net of the costs of borrowing.
         limits: The worst acceptable score by objective, or a pair (least, most).
     """
 
@@ -55,6 +58,7 @@ class Constraints:
     budget: float = 1.0
     max_leverage: float | None = None
     max_turnover: float | None = None
+    margin: Margin | None = None
     limits: Mapping[ObjectiveLike, float | Limit] | None = None
 
     def __post_init__(self) -> None:
@@ -73,6 +77,8 @@ class Constraints:
             raise InfeasibleError("min_assets is above max_assets.")
         if self.min_assets and self.min_position == 0:
             raise ValueError("min_assets needs a min_position above zero, to say what counts.")
+        if self.margin is not None and (not isinstance(self.margin, Margin) or self.budget != 1):
+            raise TypeError("margin must be a mofin.Margin(...), and leaves no room for a budget.")
         if self.limits is not None and not isinstance(self.limits, Mapping):
             raise TypeError("limits gives a level by objective, as in {'value_at_risk': 0.02}.")
         for name in _DEFAULT_BOUNDS:
@@ -81,7 +87,9 @@ class Constraints:
                     raise ValueError(f"{name} is {value}. Weights are fractions: 0.2 means 20%.")
         if not (self.groups is None or hasattr(self.groups, "items")):
             raise TypeError("groups gives each ticker's group, as in {'AAPL': 'Tech'}.")
-        if min(_values(self.min_weight), default=0) >= 0:  # then no part can exceed the whole
+        if (
+            min(_values(self.min_weight), default=0) >= 0 and not self.margin
+        ):  # then no part can exceed the whole
             caps = {
                 "max_weight": _values(self.max_weight),
                 "max_turnover": [self.max_turnover or 0],
@@ -122,7 +130,15 @@ class Constraints:
                 raise ValueError(f"groups names {typed!r}, and the data calls it {ticker!r}.")
         lower = self._per_asset("min_weight", tickers, known)
         leverage = np.inf if self.max_leverage is None else self.max_leverage
-        if lower.min() >= 0 and leverage >= self.budget:
+        spare = 0.0
+        if (margin := self.margin) is not None:
+            # With equal margins this is the whole rule, and otherwise a limit does the rest.
+            leverage = min(
+                leverage,
+                1 + 1 / (min(margin.long, margin.short) if lower.min() < 0 else margin.long),
+            )
+            spare = min(leverage, 1 + 1 / margin.long)
+        elif lower.min() >= 0 and leverage >= self.budget:
             leverage = np.inf  # with no shorts it cannot bind
         region = Region(
             tickers,
@@ -132,7 +148,8 @@ class Constraints:
             group_names=names,
             group_lower=limits[:, 0].copy(),
             group_upper=limits[:, 1].copy(),
-            budget=self.budget,
+            budget=0.0 if self.margin else self.budget,
+            spare=spare,
             holdings=np.zeros(len(tickers)) if holdings is None else holdings,
             leverage=leverage,
             trading=np.inf if self.max_turnover is None else 2 * self.max_turnover - held_elsewhere,
@@ -161,6 +178,7 @@ class Constraints:
             "at most {} assets": self.max_assets,
             "no position under {}": bound(sparsity.floor) if sparsity and sparsity.floor else None,
             "weights sum to {}": None if self.budget == 1 else bound(self.budget),
+            "{}": self.margin and self.margin.describe(),
             "leverage at most {:g}": self.max_leverage,
             "turnover at most {}": None if self.max_turnover is None else bound(self.max_turnover),
         }

@@ -110,8 +110,7 @@ class Descent:
                 unknown.append((objective, factor))
             else:
                 known.append((gradient, factor))
-        slope = Gradient.mix(known).in_weights(batch)
-        slope -= np.vecdot(slope, batch.weights)[:, None]
+        slope = self._region.along(Gradient.mix(known).in_weights(batch), batch.weights)
         if unknown:
             slope = probed.complete(slope, unknown, batch)
         return slope if np.isfinite(slope).all() else np.nan_to_num(slope, posinf=0, neginf=0)

@@ -22,7 +22,7 @@ COVARIANCES = ("sample", "ledoit_wolf", "ewma")
 _HALF_LIFE = 60.0
 _READ_MEANS = ("return", "net_return", "sharpe", "sortino")
 _READ_COVARIANCE = ("variance", "volatility", "sharpe")
-_PAST_GROWTH = ("log_return", "wealth", "profit")
+_PAST_GROWTH = ("log_return", "wealth", "profit", "fuzzy_return", "return_low", "return_high")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mofin.backtesting.costs import DEFAULT_COSTS, Costs
 from mofin.core import checks, limits
 from mofin.core.arrays import Floats
 from mofin.core.errors import DataError
 from mofin.core.text import listing
+from mofin.forecasting import Forecast
 from mofin.market import Market, MarketLike, Moments, as_market
 from mofin.market.calendar import DateLike
 from mofin.market.gaps import MISSING_POLICIES
@@ -20,6 +22,7 @@ from mofin.pareto import Front
 from mofin.portfolio.constraints import Constraints
 from mofin.portfolio.estimates import Estimates
 from mofin.portfolio.mandate import DEFAULT_OBJECTIVES, Holdings, Mandate
+from mofin.portfolio.path_results import path_front
 from mofin.portfolio.results import portfolio_front
 from mofin.portfolio.solving import solve
 from mofin.portfolio.stability import weight_ranges
@@ -36,6 +39,8 @@ def frontier(
     constraints: Constraints | None = None,
     estimates: Estimates | None = None,
     horizon: int = 1,
+    forecast: Forecast | None = None,
+    costs: Costs = DEFAULT_COSTS,
     holdings: Holdings | None = None,
     holdout: "float | DateLike | None" = None,
     method: Any = "auto",
@@ -52,6 +57,8 @@ def frontier(
         constraints: Limits on weights. Long-only and fully invested unless given.
         estimates: How to estimate means and covariance. The sample's own unless given.
         horizon: Measure risk, tails and moments over a holding period of this many bars.
+        forecast: Plan a path of weights on these forecasts. `portfolio.path_of` gives a row's.
+        costs: Of trading along such a path, and of borrowing on margin.
         holdings: Your current weights by ticker. They are scored beside the front, and turnover
             counts from them.
         holdout: Keep this fraction of the last bars, or those from this date on, out of the fit,
@@ -63,7 +70,9 @@ def frontier(
         effort: Scales the work of a search, and its time. Exact frontiers need none.
         seed: The same seed gives the same front.
     """
-    mandate = Mandate(objectives, constraints, estimates, horizon)
+    mandate = Mandate(objectives, constraints, estimates, horizon, forecast, costs)
+    if forecast is not None and holdout is not None:
+        raise ValueError("A forecast is for the bars after the last. Test it with a backtest.")
     points = checks.whole_number("points", points, 2, limits.MAX_POINTS)
     effort = checks.positive("effort", effort, limits.MAX_EFFORT)
     seed = checks.whole_number("seed", seed, 0)
@@ -71,8 +80,8 @@ def frontier(
         checks.one_of("missing", missing, MISSING_POLICIES)
     later = None
     if isinstance(market, Moments):
-        if horizon > 1:
-            raise DataError("A horizon needs prices, and Moments have none.")
+        if horizon > 1 or forecast:
+            raise DataError("A horizon or a forecast needs prices, and Moments have none.")
         raw, universe = _sample_of_moments(market, mandate.measured, holdout), market.mean.index
     else:
         prices = as_market(market)
@@ -80,18 +89,21 @@ def frontier(
         raw, universe = Sample.of_market(fitting, mandate.needs, missing), prices.close.columns
         if rest is not None:
             later = mandate.holding(_later_sample(rest, raw, mandate.needs), universe, holdings)
-    problem = mandate.problem(raw, universe, holdings)
-    if (held := problem.sample.holdings) is not None and (
-        held.sum() > 2 * max(problem.region.budget, 1) or np.abs(held).sum() > 20
+    problem = mandate.problem(raw, universe, holdings, seed)
+    if (held := None if holdings is None else problem.region.holdings) is not None and (
+        held.sum() > 2 * max(problem.region.budget + problem.region.spare, 1)
+        or np.abs(held).sum() > 20
     ):
         raise ValueError("holdings are weights, such as 0.2 for 20%, not shares or money.")
     solved = solve(problem, method, points, effort, seed)
+    if forecast is not None:
+        return path_front(mandate, problem, solved, raw)
     front = portfolio_front(mandate, problem, solved, later)
     if raw.history is not None:
         refit = partial(_refit, mandate, universe, holdings, effort, seed)
-        costs = front.scores.to_numpy() * [objective.sign for objective in mandate.objectives]
+        signed = front.scores.to_numpy() * [objective.sign for objective in mandate.objectives]
         front.make_ranges = partial(
-            weight_ranges, raw, refit, front.solutions, costs, seed, slow=not solved.exact
+            weight_ranges, raw, refit, front.solutions, signed, seed, slow=not solved.exact
         )
     return front
 

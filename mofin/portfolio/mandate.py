@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from mofin.backtesting.costs import DEFAULT_COSTS, Costs
 from mofin.core import checks, limits
 from mofin.core.errors import DataError
 from mofin.core.text import listing
+from mofin.forecasting import Forecast
 from mofin.objectives import BaseObjective, ObjectiveLike, Sample, get, needs, trade_off
 from mofin.objectives.horizon import over
 from mofin.pareto import axes_of
@@ -19,6 +21,8 @@ from mofin.portfolio.constraints import Constraints
 from mofin.portfolio.estimates import Estimates
 from mofin.portfolio.exact.program import LinearLimit
 from mofin.portfolio.limits import Limit
+from mofin.portfolio.margins import MarginUse
+from mofin.portfolio.paths import PathRegion, PathSample, over_path
 from mofin.portfolio.region import Region
 from mofin.reporting.numbers import is_fraction
 
@@ -48,28 +52,44 @@ class Mandate:
         constraints: Constraints | None = None,
         estimates: Estimates | None = None,
         horizon: int = 1,
+        forecast: Forecast | None = None,
+        costs: Costs = DEFAULT_COSTS,
     ) -> None:
         for name, given, kind in (
             ("constraints", constraints, Constraints),
             ("estimates", estimates, Estimates),
+            ("forecast", forecast, Forecast),
         ):
             if given is not None and not isinstance(given, kind):
                 raise TypeError(f"{name} must be a mofin.{kind.__name__}(...).")
         self.constraints, self.estimates = constraints or Constraints(), estimates or Estimates()
         self.horizon, self.given = checks.whole_number("horizon", horizon, 1), trade_off(objectives)
-        self.objectives = [over(objective, horizon) for objective in self.given]
+        self.forecast, self.costs = forecast, Costs.checked(costs)
+        if forecast and (horizon > 1 or self.estimates.recipe() != Estimates().recipe()):
+            raise ValueError(
+                "A forecast has its own step and returns: leave out horizon and estimates."
+            )
+        self.objectives = [*map(self._measured, self.given)]
         self.limits = [
             x for named in (self.constraints.limits or {}).items() for x in self._limits(*named)
         ]
+        if (margin := self.constraints.margin) is not None:
+            self.limits.append(Limit(self._measured(MarginUse(margin), 1), 1, 1.0))
         self.measured = [*self.objectives, *(limit.objective for limit in self.limits)]
         if spread := [objective.name for objective in self.measured if "spread" in objective.needs]:
             raise ValueError(f"Only baskets have {listing(spread)}: see mofin.pairs.search.")
         self.needs = needs(self.measured) | self.estimates.needs
-        self.needs |= {"holdings"} if self.constraints.max_turnover is not None else set()
-        self.needs |= {"risk_free"} if self.constraints.budget != 1 else set()
+        self.needs |= (
+            {"holdings"} if self.constraints.max_turnover is not None or forecast else set()
+        )
+        self.needs |= {"risk_free"} if self.constraints.budget != 1 or margin else set()
 
     def problem(
-        self, sample: Sample, universe: pd.Index | None, holdings: Holdings | None = None
+        self,
+        sample: Sample,
+        universe: pd.Index | None,
+        holdings: Holdings | None = None,
+        seed: int = 0,
     ) -> Problem:
         """The problem on a raw sample. `universe` has the tickers that it may have left out."""
         if len(sample.tickers) > limits.MAX_ASSETS:
@@ -80,6 +100,9 @@ class Mandate:
         region = self.constraints.compile(
             sample.tickers, universe, sample.holdings, sample.held_elsewhere
         )
+        if (forecast := self.forecast) is not None:
+            sample = PathSample.of(sample, forecast.outlook(sample, seed), forecast.step)
+            region = PathRegion.of(region, forecast.periods) if forecast.periods > 1 else region
         return Problem(self.objectives, sample, region, self.limits)
 
     def holding(
@@ -89,6 +112,11 @@ class Mandate:
         budget, rate = self.constraints.budget, sample.risk_free / sample.periods_per_year
         if rate and budget != 1:
             sample = replace(sample, cash_rate=rate, budget=budget)
+        if self.constraints.margin is not None:
+            terms = self.costs.terms(sample.periods_per_year)
+            sample = replace(
+                sample, cash_rate=rate, financing=terms.financing, short_fee=terms.short_fee
+            )
         if holdings is None:
             return sample
         weights = _checked(holdings, sample.tickers if universe is None else universe)
@@ -103,22 +131,35 @@ class Mandate:
             if getattr(x, "name", x) != "turnover"
         }
         constraints = replace(self.constraints, max_turnover=None, limits=kept)
-        return Mandate(self.given, constraints, self.estimates, self.horizon)
+        return Mandate(
+            self.given, constraints, self.estimates, self.horizon, self.forecast, self.costs
+        )
 
     def describe(self) -> str:
         """The constraints and limits in a line, for a page."""
-        return "; ".join([self.constraints.describe(), *map(str, self.limits)])
+        return "; ".join(
+            [
+                self.constraints.describe(),
+                *(str(x) for x in self.limits if x.objective.name != MarginUse.name),
+            ]
+        )
+
+    def _measured(self, objective: BaseObjective, sign: int = 0) -> BaseObjective:
+        if self.forecast is None:
+            return over(objective, self.horizon)
+        return over_path(objective, self.forecast.step, self.costs.rate, sign)
 
     def _limits(self, name: ObjectiveLike, limit: object) -> list[Limit]:
         own = matching(name, axes_of(self.objectives)) if isinstance(name, str) else []
-        objective = self.objectives[own[0]] if len(own) == 1 else over(get(name), self.horizon)
+        objective = self.given[own[0]] if len(own) == 1 else get(name)
+        same = self.objectives[own[0]] if len(own) == 1 and not self.forecast else None
         levels = limit_bounds(axes_of([objective])[0], limit)  # type: ignore[arg-type]
         if is_fraction(objective.unit) and objective.sign > 0 and 2 <= levels[1] < np.inf:
             raise ValueError(f"The limit on {objective.name} is {levels[1]:g}. Write 0.05 for 5%.")
         if levels[0] > levels[1]:
             raise ValueError(f"The limit on {objective.name} must be (least, most), not {limit}.")
         return [
-            Limit(objective, sign, x)
+            Limit(same or self._measured(objective, sign), sign, x)
             for sign, x in zip((-1, 1), levels, strict=True)
             if np.isfinite(x)
         ]

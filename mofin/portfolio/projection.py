@@ -15,6 +15,7 @@ class Shape(NamedTuple):
     """What a region has besides its bounds. A limit that is not there is infinite."""
 
     budget: float
+    spare: float  # how much more the weights may sum to
     members: Indices  # the assets of the first group, then the second's, and so on
     starts: Indices  # where each group begins among those, and where the last ends
     group_lower: Floats
@@ -97,7 +98,7 @@ def _settle(
     A group at a limit has a shift of its own, so its limits become bounds on its members.
     """
     if not len(shape.group_lower):
-        _shift_to_sum(point, lower, upper, shape.holdings, prices, shape.budget, out)
+        _meet_budget(point, lower, upper, shape, prices, out)
         return
     floor, ceiling = work[5], work[6]
     for asset in range(len(point)):
@@ -117,7 +118,23 @@ def _settle(
             )
             for place, asset in enumerate(members):
                 bound[asset] = work[4, place]
-    _shift_to_sum(point, floor, ceiling, shape.holdings, prices, shape.budget, out)
+    _meet_budget(point, floor, ceiling, shape, prices, out)
+
+
+@njit(cache=True, nogil=True)
+def _meet_budget(
+    point: Floats,
+    lower: Floats,
+    upper: Floats,
+    shape: Shape,
+    prices: tuple[float, float],
+    out: Floats,
+) -> None:
+    unshifted = 0.0
+    for i in range(len(point) if shape.spare else 0):
+        unshifted += min(max(_shrunk(point[i], shape.holdings[i], prices), lower[i]), upper[i])
+    total = min(max(unshifted, shape.budget), shape.budget + shape.spare)
+    _shift_to_sum(point, lower, upper, shape.holdings, prices, total, out)
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc", "nsz"})

@@ -1,14 +1,15 @@
 """A walk-forward strategy that holds one point of a frontier."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import fields
+from dataclasses import asdict, fields
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting import Book, Policy, Strategy
+from mofin.backtesting import Book, Costs, Margin, Policy, Strategy
+from mofin.backtesting.costs import DEFAULT_COSTS
 from mofin.backtesting.decisions import Decision, Hold
 from mofin.backtesting.schedule import Schedule
 from mofin.core import checks
@@ -16,6 +17,7 @@ from mofin.core import limits as sizes
 from mofin.core.arrays import Floats
 from mofin.core.errors import InfeasibleError
 from mofin.core.text import listing
+from mofin.forecasting import Forecast
 from mofin.market import Market
 from mofin.market.gaps import TooFewDatesError
 from mofin.objectives import (
@@ -33,6 +35,7 @@ from mofin.objectives.sample import FEWEST_HORIZONS
 from mofin.objectives.vocabulary import read, written
 from mofin.pareto import axes_of
 from mofin.pareto.choosing import Choice, Limits
+from mofin.pareto.goals import Goals
 from mofin.pareto.indicators import undominated
 from mofin.portfolio.conflicts import OutOfReachError
 from mofin.portfolio.constraints import Constraints
@@ -49,13 +52,15 @@ class Rebalance(Strategy):
     On a date when the constraints or limits cannot be met, it holds and records why.
 
     Args:
-        objectives, constraints, estimates, horizon, points, method, effort, seed: As in `frontier`.
-            The holdings are the drifted weights, and the first purchase has no turnover limit.
-        choose, limits, preference: As in `Front.choose`. The best of one objective is solved
-            directly where an exact method exists, without the rest of the frontier.
+        objectives, constraints, estimates, horizon, forecast, costs, points, method, effort, seed:
+            As in `frontier`. The holdings are the drifted weights, and the first purchase has no
+            turnover limit. With a forecast, it trades the first step of the path.
+        choose, limits, preference, goals: As in `Front.choose`. The best of one objective is
+            solved directly where an exact method exists, without the rest of the frontier.
         lookback: The returns that each fit uses, or None for all so far.
         min_history: The returns that an asset needs. It is `lookback`, or else 252, unless given.
-        every: "day", "week", "month", "quarter", "year", "never" or a number of bars.
+        every: "day", "week", "month", "quarter", "year", "never" or a number of bars. Monthly,
+            or a forecast's step, unless given.
     """
 
     def __init__(
@@ -65,12 +70,15 @@ class Rebalance(Strategy):
         choose: str | None = None,
         limits: Limits | None = None,
         preference: Mapping[str, float] | None = None,
+        goals: Goals | None = None,
         constraints: Constraints | None = None,
         estimates: Estimates | None = None,
         horizon: int = 1,
+        forecast: Forecast | None = None,
+        costs: Costs = DEFAULT_COSTS,
         lookback: int | None = 756,
         min_history: int | None = None,
-        every: str | int = "month",
+        every: str | int | None = None,
         points: int = 100,
         method: Any = "auto",
         effort: float = 1.0,
@@ -78,19 +86,28 @@ class Rebalance(Strategy):
     ) -> None:
         if lookback is None and min_history is None:
             min_history = _EXPANDING_HISTORY
+        self._mandate = Mandate(objectives, constraints, estimates, horizon, forecast, costs)
+        every = every if every is not None else forecast.step if forecast else "month"
         super().__init__(every=every, lookback=lookback, min_history=min_history)
         checks.whole_number(
             "lookback" if min_history is None else "min_history", Schedule.of(self).history, 2
         )
-        self._mandate = Mandate(objectives, constraints, estimates, horizon)
+        if forecast and forecast.bars_needed > (lookback or np.inf):
+            raise ValueError(f"This forecast needs a lookback of {forecast.bars_needed:,}.")
+        self.margin = self._mandate.constraints.margin
         self.objectives, self.constraints = self._mandate.objectives, self._mandate.constraints
         self.reads_holdings = "holdings" in self._mandate.needs
         if FEWEST_HORIZONS * horizon > (lookback or np.inf) and horizon > 1:
             raise ValueError(
                 f"A horizon of {horizon} needs a lookback of {FEWEST_HORIZONS * horizon}."
             )
-        self._choice = Choice(axes_of(self.objectives), choose, limits, preference)
-        self._choosing = {"choose": choose, "limits": limits, "preference": preference}
+        self._choice = Choice(axes_of(self.objectives), choose, limits, preference, goals)
+        self._choosing = {
+            "choose": choose,
+            "limits": limits,
+            "preference": preference,
+            "goals": goals,
+        }
         self._solving: dict[str, Any] = {
             "method": method,
             "points": checks.whole_number("points", points, 2, sizes.MAX_POINTS),
@@ -115,11 +132,12 @@ class Rebalance(Strategy):
         if holdings is not None and not holdings.any():
             mandate = mandate.from_cash()
         try:
-            problem = mandate.problem(sample, universe, holdings)
+            problem = mandate.problem(sample, universe, holdings, self._solving["seed"])
             weights = self._candidates(problem)
             scores = score(self.objectives, Batch(problem.sample, weights))
             kept = undominated(scores * [objective.sign for objective in self.objectives])
-            return pd.Series(weights[kept][self._choice.pick(scores[kept])], sample.tickers)
+            chosen = weights[kept][self._choice.pick(scores[kept])]
+            return pd.Series(chosen[: len(sample.tickers)], sample.tickers)  # a path's first step
         except OutOfReachError as error:
             # Holding would let the drift grow, and lock the portfolio out for good.
             return pd.Series(error.step, sample.tickers)
@@ -146,7 +164,12 @@ class Rebalance(Strategy):
                 optima += [o for x in levels if np.isfinite(x) for o in convex.where(measured, x)]
             return convex.weights(optima)
         # Among more objectives, the least of a convex risk is still one exact solve.
-        if limits or self._solving["method"] != "auto" or not isinstance(wanted.form(sample), Risk):
+        if (
+            limits
+            or self._mandate.forecast
+            or self._solving["method"] != "auto"
+            or not isinstance(wanted.form(sample), Risk)
+        ):
             return None
         convex = relaxed(problem._replace(objectives=[get("return"), wanted]))
         return None if convex is None else convex.weights([convex.safest])
@@ -161,18 +184,23 @@ class Rebalance(Strategy):
     def describe(self) -> str:
         names = listing(objective.name for objective in self.objectives)
         rule = self._choice.rule if self._choice.objective is None else f"best {self._choice.rule}"
-        return f"{rule} of {names}{' within limits' if self._choice.limits else ''}"
+        ahead = f", on forecasts by {x.describe()}" if (x := self._mandate.forecast) else ""
+        return f"{rule} of {names}{' within limits' if self._choice.limits else ''}{ahead}"
 
     def recipe(self) -> dict[str, Any] | None:
         mandate, limits = self._mandate, self.constraints.limits or {}
         own_code = any(isinstance(objective, Objective) for objective in [*mandate.given, *limits])
-        if own_code or not isinstance(self._solving["method"], str):
+        models = [self._solving["method"], mandate.forecast.model if mandate.forecast else ""]
+        if own_code or not all(isinstance(model, str) for model in models):
             return None
         schedule = {name: getattr(self, name) for name in ("every", "lookback", "min_history")}
         return {
             "objectives": [written(objective) for objective in mandate.given],
             "constraints": {x.name: getattr(self.constraints, x.name) for x in fields(Constraints)}
-            | {"limits": [[written(x), y] for x, y in limits.items()]},
+            | {"limits": [[written(x), y] for x, y in limits.items()]}
+            | {"margin": self.margin and asdict(self.margin)},
+            "forecast": mandate.forecast and asdict(mandate.forecast),
+            "costs": asdict(mandate.costs),
             "estimates": mandate.estimates.recipe(),
             "horizon": mandate.horizon,
             **self._choosing,
@@ -183,9 +211,13 @@ class Rebalance(Strategy):
     @classmethod
     def from_recipe(cls, **recipe: Any) -> Self:
         limits = {read(x): y for x, y in recipe["constraints"].get("limits", [])}
+        margin = recipe["constraints"].get("margin")
         parts: dict[str, Any] = {
             "objectives": [*map(read, recipe["objectives"])],
-            "constraints": Constraints(**recipe["constraints"] | {"limits": limits}),
+            "constraints": Constraints(
+                **recipe["constraints"] | {"limits": limits, "margin": margin and Margin(**margin)}
+            ),
+            "forecast": (forecast := recipe.get("forecast")) and Forecast(**forecast),
             "estimates": Estimates(**recipe.get("estimates", {})),
         }
         return cls(**recipe | parts)

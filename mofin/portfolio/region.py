@@ -31,6 +31,7 @@ class Region:
     holdings: Floats  # zeros if there are none
     leverage: float = np.inf  # the most Σ|w|
     trading: float = np.inf  # the most Σ|w − holdings|
+    spare: float = 0.0  # how much more than the budget they may sum to
     sparsity: Sparsity | None = None
     inside: Floats | None = None  # allowed weights, where sparsity makes any hard to find
 
@@ -50,7 +51,7 @@ class Region:
         return (
             np.vstack([np.ones(len(self.lower)), self.membership]),
             np.append(self.budget, self.group_lower),
-            np.append(self.budget, self.group_upper),
+            np.append(self.budget + self.spare, self.group_upper),
         )
 
     @cached_property
@@ -81,13 +82,18 @@ class Region:
             return weights
         quotas = [*zip(self.membership > 0, self.group_lower, strict=True)]
         quotas = [x for x in quotas if x[1] > 0] + [(self.upper > 0, self.budget)]
-        sides = self.sparsity.support(weights, points, self.lower, self.upper, quotas)
+        total = self.budget + self.spare
+        sides = self.sparsity.support(weights, points, self.lower, self.upper, quotas, total)
         weights = self.within(points, sides)
         if (known := self.inside if known is None else known) is not None:
             failed = self.violation(weights) > SLACK
             sides = np.sign(np.broadcast_to(known, points.shape)[failed])
             weights[failed] = self.within(points[failed], sides)
         return weights
+
+    def along(self, slope: Floats, weights: Floats) -> Floats:
+        """A slope less the part that a fixed budget cannot follow."""
+        return slope if self.spare else slope - np.vecdot(slope, weights)[:, None]
 
     def within(self, points: Floats, sides: np.ndarray) -> Floats:
         """The nearest weights to each row on that row's support."""
@@ -116,7 +122,7 @@ class Region:
             members = order[self.group[order] == position]
             ceiling[members] = filled(members, self.group_upper[position], self.upper)
             weights[members] = filled(members, self.group_lower[position], self.upper)
-        weights[order] = filled(order, self.budget, ceiling)
+        weights[order] = filled(order, self.budget + self.spare, ceiling)
         return weights
 
     def _nearest(self, points: Floats, lower: Floats, upper: Floats) -> Floats:
@@ -125,5 +131,7 @@ class Region:
         members = np.argsort(self.group, kind="stable")
         starts = np.searchsorted(self.group[members], np.arange(len(self.group_names) + 1))
         limits = self.group_lower, self.group_upper, float(self.leverage), float(self.trading)
-        shape = Shape(float(self.budget), members, starts, *limits, self.holdings)
+        shape = Shape(
+            float(self.budget), float(self.spare), members, starts, *limits, self.holdings
+        )
         return project(np.ascontiguousarray(points, dtype=float), lower, upper, shape)

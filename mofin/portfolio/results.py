@@ -1,11 +1,12 @@
 """Turn solved weights into a Front, with the baselines and facts that its page shows."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mofin.core.arrays import Floats
+from mofin.core.arrays import Floats, Indices
 from mofin.core.errors import DataError
 from mofin.core.text import counted, listing
 from mofin.market.calendar import period_label
@@ -26,18 +27,15 @@ def portfolio_front(
     """Score the weights, and order them by the first objective."""
     objectives, sample, region, limits = problem
     size = len(sample.tickers)
-    baselines = {EQUAL_WEIGHT: np.full(size, region.budget / size)}
+    baselines = {EQUAL_WEIGHT: np.full(size, (1 if region.spare else region.budget) / size)}
     if sample.holdings is not None:
         baselines[HOLDINGS] = sample.holdings
     count = len(solved.weights)
     batch = Batch(sample, np.vstack([solved.weights, *baselines.values()]))
     scores, assets = score(objectives, batch), score(objectives, _SingleAssets(sample))
-    (rows,) = undominated(_rounded(scores[:count]) * [o.sign for o in objectives]).nonzero()
-    if not len(rows):
-        raise DataError(_undefined(objectives, scores))
-    rows = rows[np.argsort(scores[rows, 0], kind="stable")]
+    rows = best_rows(objectives, scores[:count])
     weights, names = solved.weights[rows], pd.Index([objective.name for objective in objectives])
-    given, read = sample.history is None, mandate.needs
+    given = sample.history is None
     gross = np.abs(weights).sum(axis=1)
     extras = [limit.objective for limit in limits] + [get("turnover")] * (HOLDINGS in baselines)
 
@@ -49,14 +47,8 @@ def portfolio_front(
         pd.DataFrame(weights, columns=sample.tickers, copy=False),
         [axis._replace(unit="as given") if given else axis for axis in axes_of(objectives)],
         details=pd.DataFrame(
-            {
-                "assets": (np.abs(weights) >= _HELD).sum(axis=1),
-                "largest_weight": weights.max(axis=1),
-                "gross_exposure": gross,
-                **{
-                    x.name: x.value(batch)[rows] for x in extras if x.name not in (*names, "assets")
-                },
-            }
+            {x.name: x.value(batch)[rows] for x in extras if x.name not in names}
+            | details_of(weights)
         ),
         exact=solved.exact,
         baselines=pd.DataFrame(scores[count:], index=list(baselines), columns=names),
@@ -64,16 +56,7 @@ def portfolio_front(
         returns=None if given else returns(batch.series[rows]),
         baseline_returns=None if given else returns(batch.series[count:], list(baselines)),
         kind="portfolio",
-        facts={
-            "Data": _describe(sample),
-            "Constraints": mandate.describe(),
-            "Estimates": mandate.estimates.describe(given),
-            **({"Horizon": counted(mandate.horizon, "bar")} if mandate.horizon > 1 else {}),
-            **({"Risk-free rate": f"{sample.risk_free:.2%}"} if "risk_free" in read else {}),
-            **({"Benchmark": sample.benchmark_name} if "benchmark" in read else {}),
-            "Method": solved.method
-            + ("; every point is a proven optimum" if solved.exact else "; not proven optimal"),
-        },
+        facts=facts_of(mandate, sample, solved),
         notes=[*sample.notes, *([] if given else _cautions(sample, later))],
     )
     front.notes += mandate.estimates.cautions(mandate.measured, given)
@@ -90,9 +73,58 @@ def portfolio_front(
         front.notes.append(f"Long plus short positions reach {gross.max():.2f} times the capital.")
     if not given and (ruined := int((batch.series[rows] <= -1).any(axis=1).sum())):
         front.notes.append(f"{ruined} of these portfolios would have lost everything in one bar.")
+    if region.spare:
+        front.tables["knees"] = _knees(front)
     if later is not None:
         _score_holdout(front, objectives, later, baselines)
     return front
+
+
+def best_rows(objectives: Sequence[BaseObjective], scores: Floats) -> Indices:
+    """The undominated rows, in order of the first objective."""
+    (rows,) = undominated(_rounded(scores) * [o.sign for o in objectives]).nonzero()
+    if not len(rows):
+        raise DataError(_undefined(objectives, scores))
+    return rows[np.argsort(scores[rows, 0], kind="stable")]
+
+
+def details_of(weights: Floats) -> dict[str, np.ndarray]:
+    """What every front of portfolios says of each."""
+    return {
+        "assets": (np.abs(weights) >= _HELD).sum(axis=1),
+        "largest_weight": weights.max(axis=1),
+        "gross_exposure": np.abs(weights).sum(axis=1),
+    }
+
+
+def facts_of(mandate: Mandate, sample: Sample, solved: Solved) -> dict[str, str]:
+    """How a front was made."""
+    facts = {"Data": _describe(sample), "Constraints": mandate.describe()}
+    if mandate.forecast is None:
+        facts["Estimates"] = mandate.estimates.describe(sample.history is None)
+    else:
+        facts["Forecast"] = mandate.forecast.describe()
+    if mandate.forecast or mandate.constraints.margin:
+        facts["Costs"] = mandate.costs.describe()
+    if mandate.horizon > 1:
+        facts["Horizon"] = counted(mandate.horizon, "bar")
+    if "risk_free" in mandate.needs:
+        facts["Risk-free rate"] = f"{sample.risk_free:.2%}"
+    if "benchmark" in mandate.needs:
+        facts["Benchmark"] = sample.benchmark_name
+    proof = "every point is a proven optimum" if solved.exact else "not proven optimal"
+    return facts | {"Method": f"{solved.method}; {proof}"}
+
+
+def _knees(front: Front) -> dict[str, Any]:
+    has_risk = "min" in front.directions.values()
+    rows = front.knees().index if has_risk else pd.Index([front.choose().name])
+    table = front.scores.join(front.details[["gross_exposure", "margin_use"]]).loc[rows]
+    return {
+        "table": table.reset_index(names="#"),
+        "units": {axis.name: axis.unit for axis in front.objectives} | {"margin_use": "fraction"},
+        "caption": "One for each third of the last risk. Choose one as knee:1/3, and so on.",
+    }
 
 
 def _score_holdout(
@@ -142,7 +174,7 @@ def _describe(sample: Sample) -> str:
 def _cautions(sample: Sample, later: Sample | None) -> list[str]:
     cautions = [
         "In sample: the same bars chose these portfolios and scored them, rebalanced every bar at "
-        "no cost. "
+        "no trading cost. "
         + (
             "Expect worse on later bars, above all for return."
             if later is None

@@ -102,6 +102,8 @@ class PortfolioSearch(Search):
         # Under tight bounds the ends are corners: as much as allowed of each objective's best.
         corners = [region.best(-np.nan_to_num(cost, nan=np.inf)) for cost in costs.T]
         others = [mixes, *corners, *self._exact_edges()]
+        if region.spare:  # the front runs from cash to the most that may be borrowed
+            others += [np.vstack([*others, singles[promising]]) * x for x in (0, 0.5, region.spare)]
         others += [x for x in (self._hints, self._sample.holdings) if x is not None]
         seeds = np.vstack([singles[promising], self.repair(np.vstack(others))])
         if limits := self._problem.limits:

@@ -1,5 +1,6 @@
 """The weights along a frontier, by the best method that applies."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from mofin.portfolio.exact import ConvexProblem, convex_problem
 from mofin.portfolio.exact.solver import Optimum
 from mofin.portfolio.limits import meet
 from mofin.portfolio.mandate import Problem
+from mofin.portfolio.paths import PathRegion, PathSample
 from mofin.portfolio.region import SLACK
 from mofin.portfolio.swaps import SwapSearch
 
@@ -31,6 +33,8 @@ class Solved(NamedTuple):
 def solve(problem: Problem, method: Any, points: int, effort: float, seed: int) -> Solved:
     """`frontier` describes the arguments."""
     named, hints = isinstance(method, str), None
+    if isinstance(problem.region, PathRegion) and method != "exact":
+        hints = _steady_paths(problem, problem.region, seed)
     if named and checks.one_of("method", method, METHODS) != "nsga2":
         if convex := relaxed(problem):
             solved = _sweep(problem, convex, points)
@@ -56,6 +60,17 @@ def solve(problem: Problem, method: Any, points: int, effort: float, seed: int) 
     weights = search(problem, points, effort, seed, None if named else method, hints)
     name = "NSGA-II with gradient steps" if named else f"pymoo's {type(method).__name__}"
     return Solved(weights, False, f"{name}, seed {seed}")
+
+
+def _steady_paths(problem: Problem, region: PathRegion, seed: int) -> Floats:
+    """Paths that keep to the front of the first period."""
+    sample = problem.sample
+    assert isinstance(sample, PathSample)
+    first = replace(sample, tickers=region.tickers, periods=sample.periods[:1])
+    weights = solve(
+        Problem(problem.objectives, first, region.periods[0], []), "auto", 40, 0.2, seed
+    ).weights
+    return np.tile(weights, len(region.periods))
 
 
 def relaxed(problem: Problem) -> ConvexProblem | None:

@@ -44,6 +44,7 @@ class Sparsity(NamedTuple):
         lower: Floats,
         upper: Floats,
         quotas: list[tuple[Mask, float]],
+        budget: float,
     ) -> np.ndarray:
         """A likely support for each row of weights: the largest, with ties going by `appeal`.
 
@@ -62,7 +63,7 @@ class Sparsity(NamedTuple):
             rank[rows, order[rows, places]] += 100
         most = self.most
         if self.floor and not can_short.any():
-            most = min(most, math.floor(quotas[-1][1] / self.floor + 1e-9))
+            most = min(most, math.floor(budget / self.floor + 1e-9))
         wanted = np.maximum(
             np.minimum(wanted, most), np.maximum((rank > 50).sum(axis=1), self.fewest)
         )

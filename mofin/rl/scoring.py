@@ -46,7 +46,11 @@ def account_objectives(objectives: ObjectiveLike | Iterable[ObjectiveLike]) -> l
     found = resolve([Turnover() if str(x).strip().lower() == "turnover" else x for x in objectives])
     checks.whole_number("The number of objectives", len(found), 1, limits.MAX_OBJECTIVES)
     for objective in found:
-        if {"spread", "holdings"} & {*objective.needs} or objective.name == "utility":
+        if (
+            {"spread", "holdings"} & {*objective.needs}
+            or objective.name.startswith(("trapezoid_", "return_"))
+            or objective.name == "utility"
+        ):
             raise ValueError(f"{objective.name} cannot be an agent's objective.")
     return found
 

@@ -52,7 +52,7 @@ def run_trial(function: Callable[..., Any], space: Space, goals: Goals, point: P
 
 def _scores(result: Any, goals: Goals) -> dict[str, float]:
     if isinstance(result, Backtest):
-        result = _measured(result, goals)
+        result = measured(result, goals)
     if not isinstance(result, Mapping | pd.Series):
         raise _MisfitError(
             "The function must return a backtest or a mapping of scores by name, not "
@@ -70,7 +70,7 @@ def _scores(result: Any, goals: Goals) -> dict[str, float]:
     return scores
 
 
-def _measured(result: Backtest, goals: Goals) -> dict[Any, float]:
+def measured(result: Backtest, goals: Goals) -> dict[Any, float]:
     """The summary, and any further objective that reads only returns."""
     figures = result.summary().to_dict()
     periods, rate = result.yardstick

@@ -17,7 +17,7 @@ from mofin.market.holdout import fitted_returns
 from mofin.pareto import Front
 from mofin.tuning import parameters_of, tune
 from mofin.tuning.goals import Goals, Objectives
-from mofin.tuning.trial import _measured
+from mofin.tuning.trial import measured
 from mofin.workflows.spaces import KINDS, default_objectives
 
 _FEWEST_BARS = 60
@@ -89,7 +89,7 @@ def _add_holdout(front: Front, goals: Goals, plain: Backtest, later: list[Backte
     """`later` has a backtest for each row, and then equal weight's."""
 
     def scores(results: list[Backtest]) -> pd.DataFrame:
-        return pd.DataFrame([_measured(result, goals) for result in results])[goals.names]
+        return pd.DataFrame([measured(result, goals) for result in results])[goals.names]
 
     front.holdout = scores(later[:-1])
     front.baselines, front.holdout_baselines = (

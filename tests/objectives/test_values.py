@@ -9,6 +9,7 @@ from skfolio import measures
 import mofin
 from mofin.objectives import Batch, Sample, get, resolve
 from mofin.objectives.horizon import over
+from mofin.objectives.vocabulary import BUNDLES
 from tests.helpers import PORTFOLIO_OBJECTIVES, RISKS, prices_from, random_prices, random_returns
 
 ALL_NEEDS = ("risk_free", "benchmark", "traded_value")
@@ -70,7 +71,7 @@ def peer_values(x, benchmark):
     }
 
 
-@pytest.mark.parametrize("name", OF_SERIES)
+@pytest.mark.parametrize("name", [x for x in OF_SERIES if x not in sum(BUNDLES.values(), ())])
 def test_values_agree_with_scipy_and_skfolio(name, sample, weights):
     returns = random_returns(1, bars=333)
     expected = [peer_values(returns @ w, returns.mean(axis=1))[name] for w in weights]

@@ -37,7 +37,10 @@ class Program:
         trades = trades or region.trading < np.inf or any(form.trading for form, *_ in limits)
         kinks: list[Floats] = [np.zeros(size)] if region.leverage < np.inf else []
         kinks += [region.holdings] if trades else []
-        self._is_plain, self._as_weights = not (kinks or limits), not (kinks or constant)
+        self._is_plain, self._as_weights = (
+            not (kinks or limits or region.spare),
+            not (kinks or constant),
+        )
         self._asset, self._sign, self._rest = np.arange(size), np.ones(size), np.zeros(size)
         self.lower, self.upper = region.lower, region.upper
         if kinks:
@@ -64,7 +67,7 @@ class Program:
             np.append(high, [x[2] for x in further]),
         )
         # No variable can rise further than this, so a bound beyond it can be left out.
-        self.headroom = np.inf if kinks else region.budget - region.lower.sum()
+        self.headroom = np.inf if kinks or region.spare else region.budget - region.lower.sum()
 
     def lift(self, rows: Floats) -> Floats:
         """Linear functions of the weights, perhaps with a constant after them, as ones of z."""

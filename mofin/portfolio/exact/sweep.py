@@ -141,6 +141,8 @@ def normalised(form: Linear) -> Linear:
 
 def cost_form(objective: BaseObjective, sample: Sample, region: Region, sign: int) -> Form | None:
     """The form of sign·objective, if that is convex in this region."""
+    if region.spare:  # the forms, and the solvers, count on a fixed budget
+        return None
     form = objective.form(sample)
     if not isinstance(form, Linear):
         return form if sign > 0 else None

@@ -1,0 +1,23 @@
+"""An initial margin, as a limit on a frontier."""
+
+import numpy as np
+
+from mofin.backtesting.margin import Margin
+from mofin.core.arrays import Floats
+from mofin.objectives import BaseObjective, Batch, Gradient
+from mofin.objectives.base import FRACTION
+
+
+class MarginUse(BaseObjective):
+    name, direction, unit = "margin_use", "min", FRACTION
+    definition = "The share of equity that the initial margin takes"
+    needs = ("weights",)
+
+    def __init__(self, margin: Margin) -> None:
+        self._margin = margin
+
+    def value(self, batch: Batch) -> Floats:
+        return np.asarray(self._margin.long * batch.debt + self._margin.short * batch.short)
+
+    def gradient(self, batch: Batch) -> Gradient:
+        return Gradient(weights=batch.borrowing_slope(self._margin.long, self._margin.short))

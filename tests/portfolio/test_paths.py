@@ -1,0 +1,121 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import BayesianRidge
+from sklearn.neighbors import KNeighborsRegressor
+
+import mofin
+from mofin import Constraints, Costs, Forecast
+from mofin.market.synthetic import autoregressive, trending
+from mofin.objectives import Batch, Sample
+from mofin.portfolio import Rebalance, path_of
+from mofin.portfolio.mandate import Mandate
+
+QUICK = {"points": 20, "effort": 0.2}
+SWINGING = autoregressive(1500, (0.6, -0.6, -0.8))
+
+
+@pytest.mark.parametrize("model", ["ridge", "lstm", BayesianRidge()], ids=str)
+def test_forecasters_find_a_planted_signal_and_their_skill_is_its_share_of_the_variance(model):
+    market = autoregressive(3000, (-0.6, -0.6))
+    outlook = Forecast(model, periods=2, step=1, lags=2).outlook(Sample.of_market(market))
+    last = market.returns.iloc[-1].to_numpy()
+    np.testing.assert_allclose(outlook.means, [-0.6 * last, 0.36 * last], atol=0.0015)
+    np.testing.assert_allclose(outlook.skill, [0.6**2, 0.6**4], atol=0.06)
+    assert outlook.errors[0].std() == pytest.approx(0.01, rel=0.05)
+
+
+def test_a_model_that_memorises_has_no_skill_on_noise():
+    noise = Sample.of_market(autoregressive(1000, (0, 0)))
+    assert (Forecast(KNeighborsRegressor(1), step=10, lags=8).outlook(noise).skill < -0.3).all()
+
+
+def test_one_period_at_no_cost_is_the_ordinary_frontier(stocks):
+    once = Forecast("mean", periods=1, step=1)
+    planned = mofin.frontier(stocks, "wealth,variance", forecast=once, costs=Costs.none())
+    ordinary = mofin.frontier(stocks, "return,variance")
+    assert planned.exact
+    np.testing.assert_allclose(planned.solutions, ordinary.solutions, atol=1e-7)
+    np.testing.assert_allclose(planned.scores["wealth"], 1 + ordinary.scores["return"] / 252)
+
+
+def test_wealth_is_as_by_hand_and_every_period_keeps_the_constraints(tmp_path):
+    forecast, held = Forecast(periods=3, step=1), np.array([0.5, 0.5, 0])
+    limits = Constraints(
+        max_assets=2, min_position=0.1, max_turnover=0.6, limits={"concentration": 0.7}
+    )
+    given = {
+        "forecast": forecast,
+        "constraints": limits,
+        "costs": Costs(10, 0),
+        "holdings": {"S1": 0.5, "S2": 0.5},
+    }
+    mofin.frontier(SWINGING, "wealth,variance,skewness,kurtosis", **given, **QUICK).save(tmp_path)
+    front, means = mofin.Front.load(tmp_path), forecast.outlook(Sample.of_market(SWINGING)).means
+    for row, wealth in front.scores["wealth"].items():
+        path = path_of(front, row).to_numpy()
+        traded = np.abs(np.diff([held, *path], axis=0)).sum(axis=1)
+        assert wealth == pytest.approx(np.prod(1 + (path * means).sum(axis=1) - 0.001 * traded))
+        assert traded[0] <= 1.2 + 1e-8
+        assert (np.count_nonzero(path, axis=1) == 2).all()
+        assert np.square(path).sum(axis=1).max() <= 0.7 + 1e-8
+    assert "no change" in front.report(tmp_path / "page.html").read_text()
+
+
+@pytest.mark.parametrize("name", ["wealth", "variance", "skewness"])
+def test_gradients_along_a_path(name):
+    mandate = Mandate([name, "kurtosis"], forecast=Forecast(step=2), costs=Costs(50, 0))
+    (objective, _), sample, *_ = mandate.problem(Sample.of_market(SWINGING), None, {"S1": 1})
+    batch = Batch(sample, np.random.default_rng(0).random((1, 9)))
+    up, down = (
+        objective.value(Batch(sample, batch.weights + x * np.eye(9))) for x in (1e-6, -1e-6)
+    )
+    np.testing.assert_allclose(
+        objective.gradient(batch).in_weights(batch)[0], (up - down) / 2e-6, atol=1e-7
+    )
+
+
+def test_higher_costs_give_a_path_with_less_turnover():
+    def turnover(bps):
+        held, forecast = pd.Series(1 / 3, SWINGING.tickers), Forecast(step=1)
+        front = mofin.frontier(
+            SWINGING, "wealth,variance", forecast=forecast, costs=Costs(bps, 0), holdings=held
+        )
+        return front.details.loc[front.choose("wealth").name, ["turnover", "later_turnover"]].sum()
+
+    free, usual, dear = map(turnover, (0, 100, 400))
+    assert free > usual > dear
+    assert dear < 0.02
+
+
+def test_on_a_planted_signal_the_predictive_strategy_beats_the_static_one():
+    market, shared = (
+        trending(1500, 4, persistence=0.99, drift=0.003),
+        {"lookback": 600, "every": 20},
+    )
+    forecast = Forecast(periods=2, step=20, lags=2, pooled=True)
+    strategies = {
+        "predictive": Rebalance(
+            "wealth,variance", forecast=forecast, points=10, effort=0.02, **shared
+        ),
+        "static": Rebalance("return,variance", **shared),
+    }
+    predictive, static = (mofin.backtest(market, x) for x in strategies.values())
+    gap = predictive.returns - static.returns
+    assert gap.mean() / gap.sem() > 2
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda m: mofin.frontier(m, forecast=Forecast(step=500)), "needs 6,060 returns"),
+        (lambda m: mofin.frontier(m, forecast=Forecast(), horizon=5), "leave out horizon"),
+        (lambda m: mofin.frontier(m, forecast=Forecast(), holdout=0.2), "with a backtest"),
+        (lambda m: mofin.frontier(m, "wealth,cdar", forecast=Forecast()), "bars in order"),
+        (lambda m: Rebalance(forecast=Forecast(), lookback=100), "lookback of 312"),
+        (lambda m: Forecast("arima"), "Unknown model"),
+    ],
+)
+def test_mistakes(call, message):
+    with pytest.raises((ValueError, mofin.DataError), match=message):
+        call(SWINGING)
