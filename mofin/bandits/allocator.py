@@ -20,6 +20,7 @@ from mofin.bandits.ucb import ParetoUCB1
 from mofin.core import checks
 from mofin.core.arrays import Floats, Mask
 from mofin.core.errors import DataError
+from mofin.core.text import listing, suggestion
 from mofin.market import Market
 from mofin.market.tables import tidy
 
@@ -71,9 +72,17 @@ class Allocator(Strategy):
             raise ValueError(f"Give three weights, one for each cost, not {len(self.weights)}.")
         self.own_costs = None if own_costs is None else _checked_costs(own_costs)
 
+    def _check_names(self, tickers: pd.Index) -> None:
+        named = tickers if self.own_costs is None else self.own_costs.columns
+        # Costs for more arms than are offered are harmless, unless an arm goes without.
+        if len(unknown := named.difference(tickers)) and len(tickers.difference(named)):
+            hint = suggestion(unknown[0], tickers.difference(named))
+            raise DataError(f"own_costs names {listing(unknown)}, none of them an arm. {hint}")
+
     def plan(self, market: Market, start: pd.Timestamp) -> pd.DataFrame:
         if len(market.tickers) < 2:
             raise DataError("There is only one arm. Give at least two assets or strategies.")
+        self._check_names(market.close.columns)
         schedule, first = Schedule.of(self), int(market.dates.searchsorted(start))
         # From the bars before the start, since later dates must not change an earlier decision.
         periods = market.bars(0, first + 1).periods_per_year

@@ -8,8 +8,6 @@ import numpy as np
 import pandas as pd
 
 from mofin.core.arrays import Floats
-from mofin.core.errors import DataError
-from mofin.core.text import listing
 
 PARTS = ("return", "downside", "cost")
 
@@ -44,6 +42,4 @@ def excess(costs: Floats) -> Floats:
 def _aligned(own_costs: pd.DataFrame | None, close: pd.DataFrame) -> Floats:
     if own_costs is None:
         return np.zeros(close.shape)
-    if own_costs.columns.intersection(close.columns).empty:
-        raise DataError(f"own_costs names {listing(own_costs.columns)}, none of them an arm.")
     return own_costs.reindex(index=close.index, columns=close.columns).fillna(0).to_numpy()

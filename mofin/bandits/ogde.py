@@ -8,6 +8,8 @@ from mofin.core import checks
 from mofin.core.arrays import Floats, Indices
 from mofin.pareto.scalarisers import gini_gradient
 
+_LONGEST_STEP = 1e9  # far longer, and rounding swallows the shares
+
 
 class MOOGDE(GiniBandit):
     """Busa-Fekete et al. (2017). Each round steps the mixture α down the gradient of G(μ̂α).
@@ -32,7 +34,7 @@ class MOOGDE(GiniBandit):
         seed: int = 0,
     ) -> None:
         super().__init__(arms, weights, delta=delta, explore=explore, seed=seed)
-        self.step = checks.positive("step", step)
+        self.step = checks.positive("step", step, _LONGEST_STEP)
         self.warm_up = checks.whole_number("warm_up", warm_up, 0)
         self._mixture = np.full(self.arms, 1 / self.arms)
 

@@ -21,7 +21,8 @@ def market_of(
     Args:
         strategies: By name, backtests or Series of net returns as fractions. A Series has no
             known costs. They may cover different dates.
-        beside: Assets to offer as well. Their risk-free rate and benchmark are kept.
+        beside: Assets to offer as well. Their risk-free rate and benchmark are kept. Without
+            them the rate is the mean of the backtests'.
     """
     if not isinstance(strategies, Mapping) or not strategies:
         raise TypeError(
@@ -39,9 +40,15 @@ def market_of(
         if "in sample" in note.lower()
     ]
     if assets is None:
-        return Market(close, notes=notes), own_costs
+        return Market(close, risk_free=_shared_rate(strategies), notes=notes), own_costs
     changes = {"volume": None, "unadjusted": None, "notes": [*assets.notes, *notes]}
     return assets.replace(close=close, **changes), own_costs
+
+
+def _shared_rate(strategies: Mapping[str, "Backtest | pd.Series"]) -> float:
+    """The mean of the backtests' risk-free rates, which differ a little if a rate varied."""
+    rates = [x.yardstick.risk_free for x in strategies.values() if isinstance(x, Backtest)]
+    return sum(rates) / max(len(rates), 1)
 
 
 def _fund(name: str, source: "Backtest | pd.Series") -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -53,6 +53,8 @@ def allocate(
     """Split capital over assets or strategies by return, downside and cost, learning as it goes."""
     from mofin.bandits import Allocator, AllocatorBacktest
 
+    if out and out.resolve() in [Path(source).expanduser().resolve() for source in sources]:
+        raise ValueError("--out names one of the sources. Choose another folder.")
     weights = [options.fraction(x.strip(), "--gini-weights") for x in gini_weights.split(",")]
     market, own_costs = _arms(sources, data)
     allocator = Allocator(
@@ -100,5 +102,7 @@ def _arms(sources: list[str], data: DataOptions) -> "tuple[Market, pd.DataFrame 
         if name not in _FOR_BACKTESTS and value != getattr(DataOptions, name):
             raise ValueError(f"--{name.replace('_', '-')} means nothing to saved backtests.")
     settings = {name: getattr(data, name) for name in _FOR_BACKTESTS}
-    settings["risk_free"] = options.fraction(data.risk_free, "--risk-free")
+    is_given = data.risk_free != DataOptions.risk_free
+    rate = options.fraction(data.risk_free, "--risk-free") if is_given else market.risk_free
+    settings["risk_free"] = rate
     return mofin.load(market, **settings), own_costs

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import inspect
+import re
 from collections.abc import Callable
 from fractions import Fraction
 from pathlib import Path
@@ -79,7 +80,7 @@ def period(text: str) -> str | int:
 
 def share_or_date(text: str) -> float | str:
     """Read a holdout."""
-    return text if text[:4].isdigit() else fraction(text, "--holdout")
+    return text if re.match(r"\d{4}", text) else fraction(text, "--holdout")
 
 
 def assignments(entries: list[str] | None, option_name: str) -> dict[str, str]:

@@ -105,6 +105,8 @@ def _range(name: str, text: str) -> tuple[Any, ...] | list[Any]:
         return [*map(value, text.split(","))]
     low, high, *log = map(value, text.split(":"))
     is_whole = all(isinstance(end, int) for end in (low, high)) and name not in _FRACTIONAL
-    if isinstance(low, str) or isinstance(high, str):
-        raise ValueError(f"--param {name} needs LOW:HIGH or values joined by commas, not {text!r}.")
+    if not all(type(end) in (int, float) for end in (low, high)) or log not in ([], ["log"]):
+        raise ValueError(
+            f"--param {name} needs LOW:HIGH, LOW:HIGH:log or values joined by commas, not {text!r}."
+        )
     return (low, high, *log) if is_whole else (float(low), float(high), *log)

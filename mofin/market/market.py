@@ -173,7 +173,7 @@ class Market:
 
     def fingerprint(self) -> str:
         """A SHA-256 of the data, to tell whether two runs saw the same."""
-        digest = hashlib.sha256(repr(self.tickers).encode())
+        digest = hashlib.sha256(repr((self.tickers, float(self.periods_per_year))).encode())
         for part in (self.close, self.volume, self.unadjusted, self.benchmark, self.risk_free):
             if isinstance(part, pd.DataFrame | pd.Series):
                 digest.update(part.index.to_numpy("datetime64[us]").tobytes())

@@ -109,12 +109,15 @@ class Front:
                 "tchebycheff", for the least worst objective; "gini", which lies between those;
                 "knee:2/3", for the knee of the middle third of the last risk; or "goals".
                 The default is "knee", or "tchebycheff" if there is a preference or agents.
-            limits: The worst acceptable score by objective, or a pair (least, most).
+            limits: The worst acceptable score by objective, or a pair (least, most). A tuned
+                front adds its `worst`, if any point meets that.
             preference: How much each objective matters; one that is not named does not.
             goals: A target or a `Goal` by objective. The best weighted satisfaction wins.
         """
         # A front of agents is often straight, and then its knee is anywhere.
         rule = rule or ("tchebycheff" if self.kind == "agent" and not goals else None)
+        if standing := self.attachments.get("limits"):
+            limits = {**standing, **(limits or {})}
         choice = Choice(self.objectives, rule, limits, preference, goals)
         return self.solutions.iloc[choice.pick(self.scores.to_numpy(float))]
 

@@ -120,7 +120,10 @@ def _judge_by_worst(front: Front, goals: Goals) -> None:
     )
     front.facts["Wanted"] = wanted
     front.details["meets_worst"] = (front.scores * goals.signs <= goals.worst).all(axis=1)
-    if not front.details["meets_worst"].any():
+    if front.details["meets_worst"].any():
+        bounds = zip(goals.names, (goals.signs * goals.worst).tolist(), strict=True)
+        front.attachments["limits"] = {name: x for name, x in bounds if np.isfinite(x)}
+    else:
         front.notes.append(f"No trial meets the worst scores of interest: {wanted}.")
 
 

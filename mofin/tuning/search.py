@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor
 from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -55,7 +56,7 @@ def tune(
         method: "ehvi", "parego", "motpe", "nsga2" or an Optuna sampler.
         trials: How many in all, with those already stored.
         worst: The worst score of interest, for some or all objectives. It steers "ehvi" and
-            "parego".
+            "parego", and limits the front's `choose`.
         storage: A file that keeps each finished trial, and from which the same call resumes.
         about: Any JSON, such as a hash of the data, that must also match to resume.
         batch: How many trials are proposed together, and so the most that run at once.
@@ -77,12 +78,12 @@ def tune(
 
         study = StoredStudy(storage, domain, goals, about)
     history, interrupted = list(study.trials) if study else [], False
-    run = partial(run_trial, function, domain, goals)
+    resumed, run = len(history), partial(run_trial, function, domain, goals)
     try:
         with progress_bar("Trials" if progress else None, total) as advance:
             for points in _batches(sampler, history, total, batch):
                 advance(len(history))
-                for trial in parallel_results(run, points, len(points), n_jobs):
+                for trial in _outcomes(run, points, n_jobs):
                     history.append(trial)
                     if study:
                         study.add(trial)
@@ -97,6 +98,8 @@ def tune(
         raise _failure(history, domain, storage)
     front = front_of(history, domain, goals)
     front.facts["Method"] = method if isinstance(method, str) else type(method).__name__
+    if resumed:
+        front.facts["Resumed"] = f"{counted(resumed, 'trial')} from {storage}"
     front.attachments["interrupted"] = interrupted
     if interrupted:
         front.notes.append(f"Interrupted after {len(history):,} of {counted(total, 'trial')}.")
@@ -131,9 +134,25 @@ def _batches(
                 yield [point for point in points if point not in done][: end - len(history)]
 
 
+def _outcomes(run: Callable[[Point], Trial], points: list[Point], n_jobs: int) -> Iterator[Trial]:
+    """The trials in order. If a worker dies, the rest run singly to find the one that killed it."""
+    left = list(points)
+    try:
+        # A count of one would run here, where a crash ends the whole search.
+        for trial in parallel_results(run, points, max(len(points), 2), n_jobs):
+            del left[0]
+            yield trial
+    except BrokenExecutor:
+        if len(points) == 1:
+            yield Trial(points[0], error="Its process died, as from a crash or a lack of memory.")
+        else:
+            for point in left:
+                yield from _outcomes(run, [point], n_jobs)
+
+
 def _failure(history: Sequence[Trial], space: Space, storage: PathLike | None) -> Exception:
     first = history[0]
-    keywords = ", ".join(f"{name}={x!r}" for name, x in space.keywords(first.point).items())
+    keywords = space.keywords(first.point)
     error = (ValueError if first.misfit else MofinError)(
         f"Every trial failed, {len(history):,} in all. The first, with {keywords}: {first.error}"
         + (f"\nThey are stored: delete {storage} to start afresh." if storage else "")

@@ -21,6 +21,7 @@ from sqlalchemy.pool import NullPool
 
 from mofin.core.errors import DataError, OverwriteError
 from mofin.core.files import PathLike, write_atomically
+from mofin.core.text import listing
 from mofin.tuning.goals import Goals
 from mofin.tuning.optuna_bridge import Translator, quiet
 from mofin.tuning.space import Space
@@ -103,6 +104,9 @@ class StoredStudy:
             )
         for name, other in _SUBJECTS.items():
             if _text(stored[name]) != _text(subject[name]):
+                if isinstance(old := stored[name], dict) and isinstance(new := subject[name], dict):
+                    changed = [x for x in old | new if _text(old.get(x)) != _text(new.get(x))]
+                    other += f" ({listing(changed)})"
                 raise DataError(
                     f"{self.path} holds a study of {other}, so it cannot be resumed. Name another "
                     "file, or repeat the call that made it."

@@ -1,6 +1,8 @@
 """What is worth tuning in each kind of strategy, and how to build one from parameters."""
 
+import inspect
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -8,14 +10,16 @@ from mofin.backtesting import Costs, Strategy
 from mofin.market import Market
 
 _FEWEST_TO_TRAIN = 160
+_SET_HERE = ("costs", "delay", "seed", "preference", "constraints", "estimates", "test")
 
 
 class Tunable(NamedTuple):
-    """A space, a function from its parameters to a strategy, and which of them is its window."""
+    """A space, a function from parameters to a strategy, its window, and all that it takes."""
 
     space: dict[str, Any]
     build: Callable[..., Strategy]
     history: str
+    keywords: list[str]
 
 
 def pairs(earlier: Market, costs: Costs, delay: int, seed: int) -> Tunable:
@@ -32,7 +36,8 @@ def pairs(earlier: Market, costs: Costs, delay: int, seed: int) -> Tunable:
         "exit": (0.0, 0.9),
         "stop": (3.5, 6.0),
     }
-    return Tunable(space, lambda **own: Trader(costs=costs, seed=seed, **own), "formation")
+    build = partial(Trader, costs=costs, seed=seed)
+    return Tunable(space, build, "formation", _keywords(space, Trader))
 
 
 def portfolio(earlier: Market, costs: Costs, delay: int, seed: int) -> Tunable:
@@ -52,25 +57,25 @@ def portfolio(earlier: Market, costs: Costs, delay: int, seed: int) -> Tunable:
             **own,
         )
 
-    longest = _longest(earlier, 756)
+    longest, listed = _longest(earlier, 756), max(earlier.close.count(axis=1).median(), 1)
     space = {
         "risk": ["volatility", "semideviation", "cvar"],
         "caution": (0.2, 1.0),
-        "max_weight": (min(2 / len(earlier.tickers), 0.9), 1.0, "log"),
+        "max_weight": (min(float(2 / listed), 0.9), 1.0, "log"),
         "covariance": ["sample", "ledoit_wolf"],
         "lookback": (longest // 6, longest),
         "every": ["month", "quarter"],
     }
-    return Tunable(space, build, "lookback")
+    return Tunable(space, build, "lookback", _keywords(space, Rebalance))
 
 
 def agent(earlier: Market, costs: Costs, delay: int, seed: int) -> Tunable:
     """What a direct agent sees and fears. It is trained anew every quarter of the earlier bars."""
-    retrain = import_module("mofin.rl").Retrain
+    rl = import_module("mofin.rl")
 
     def build(risk: str, caution: float, **own: Any) -> Strategy:
         rules = {"costs": costs, "delay": delay, "seed": seed, "every": len(earlier) // 4}
-        built: Strategy = retrain(
+        built: Strategy = rl.Retrain(
             ["log_return", risk], preference=[1 - caution, caution], **rules | own
         )
         return built
@@ -83,12 +88,18 @@ def agent(earlier: Market, costs: Costs, delay: int, seed: int) -> Tunable:
         "short": [False, True],
         "lookback": (max(len(earlier) // 4, _FEWEST_TO_TRAIN), max(len(earlier) // 2, 200)),
     }
-    return Tunable(space, build, "lookback")
+    return Tunable(space, build, "lookback", _keywords(space, rl.Retrain, rl.train))
 
 
 def default_objectives(kind: str) -> str:
     """An agent may stay in cash, which has no Sharpe ratio."""
     return f"{'cagr' if kind == 'agent' else 'sharpe'},max_drawdown"
+
+
+def _keywords(space: dict[str, Any], *takers: Callable[..., Any]) -> list[str]:
+    found = (p for taker in takers for p in inspect.signature(taker).parameters.values())
+    names = [p.name for p in found if p.kind is p.KEYWORD_ONLY and p.name not in _SET_HERE]
+    return [*dict.fromkeys([*space, *names])]
 
 
 def _longest(earlier: Market, usual: int) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from numbers import Integral
 from typing import Any
 
 import pandas as pd
@@ -52,8 +53,13 @@ def tune_strategy(
     earlier = market.bars(0, fitted_returns(market.dates, holdout, _FEWEST_BARS) + 1)
     tunable = KINDS[checks.one_of("kind", kind, KINDS)](earlier, Costs.checked(costs), delay, seed)
     space, objectives = tunable.space | dict(space or {}), objectives or default_objectives(kind)
+    for name in space:
+        checks.one_of("parameter", name, tunable.keywords)
     # All trials trade the same bars, so that they compare.
-    first = max(x for x in space[tunable.history] if not isinstance(x, str))
+    windows = [x for x in space[tunable.history] if x != "log"]
+    if not all(isinstance(x, Integral) for x in windows):
+        raise ValueError(f"To be tuned, {tunable.history} must be a number of bars, not {windows}.")
+    first = max(windows)
     if len(earlier) - first < _FEWEST_BARS:
         raise DataError(
             f"A {tunable.history} of {first:,} leaves too few of the {len(earlier):,} earlier bars "
@@ -67,7 +73,8 @@ def tune_strategy(
     def judged(strategy: Strategy) -> Backtest:
         return backtest(market, strategy, start=earlier.dates[-1], **rules)
 
-    about = [kind, earlier.fingerprint(), asdict(costs), delay, capital, seed]
+    about = rules | {"kind": kind, "data": earlier.fingerprint(), "costs": asdict(costs)}
+    about["seed"] = seed
     front = tune(tried, space, objectives, about=about, seed=seed, n_jobs=n_jobs, **options)
     strategies = [tunable.build(**parameters_of(front, row)) for row in front.solutions.index]
     later = parallel_map(judged, [*strategies, EqualWeight()], len(front) + 1, n_jobs)

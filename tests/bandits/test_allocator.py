@@ -8,6 +8,7 @@ import mofin
 from mofin.backtesting import EqualWeight, InverseVolatility
 from mofin.bandits import METHODS, Allocator, market_of
 from mofin.bandits.bar_costs import bar_costs
+from tests.helpers import random_prices
 
 FREE = mofin.Costs.none()
 
@@ -139,3 +140,12 @@ def test_bad_arguments(stocks):
         Allocator(own_costs=stocks.close)
     with pytest.raises(TypeError, match="Backtest or a Series"):
         market_of({"a": [0.1]})
+
+
+def test_funds_keep_their_risk_free_rate_and_a_mistyped_cost_column_is_refused():
+    market = mofin.load(random_prices(1, 120), risk_free=0.04)
+    runs = {"carry": mofin.portfolio.EqualWeight(), "value": mofin.portfolio.BuyAndHold()}
+    funds, own_costs = market_of({name: mofin.backtest(market, x) for name, x in runs.items()})
+    assert funds.risk_free == pytest.approx(0.04)
+    with pytest.raises(mofin.DataError, match="Did you mean 'carry'"):
+        mofin.backtest(funds, Allocator(own_costs=own_costs.rename(columns={"carry": "cary"})))

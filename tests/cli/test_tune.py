@@ -31,9 +31,8 @@ def test_each_setting_is_scored_on_earlier_bars_and_then_once_on_later_ones(run,
             prices.iloc[:bars], mofin.pairs.Trader(**own), start=prices.index[start]
         )
         np.testing.assert_allclose(scores.loc[0], result.summary()[["sharpe", "max_drawdown"]])
-    assert (
-        "other" in run(f"{PAIRS} --param hedge=ols --delay 2 --storage study.db", status=2).lower()
-    )
+    for flag, named in (("--delay 2", "(delay)"), ("--periods-per-year 12", "(data)")):
+        assert named in run(f"{PAIRS} --param hedge=ols {flag} --storage study.db", status=2)
 
 
 def test_later_bars_do_not_steer_the_search(prices):
@@ -58,7 +57,12 @@ def test_agents_are_tuned_too(run, prices):
         ("tune pair p.csv", "Did you mean 'pairs'"),
         ("tune pairs p.csv --param entry=a:b", "LOW:HIGH"),
         ("tune pairs p.csv --param formation=300:400", "too few"),
-        ("tune pairs p.csv --param entri=2 --trials 2", "entri"),
+        ("tune pairs p.csv --param entri=2", "Did you mean 'entry'"),
+        ("tune pairs p.csv --param seed=1,2", "Unknown parameter 'seed'"),
+        ("tune pairs p.csv --param count=1:2:3", "LOW:HIGH:log"),
+        ("tune pairs p.csv --param method=distnce --trials 2", "{'method': 'distnce'"),
+        ("tune portfolio p.csv --param lookback=none", "a number of bars"),
+        ("tune portfolio p.csv --holdout 0", "a fraction such as"),
     ],
 )
 def test_mistakes(run, prices, line, message):

@@ -1,4 +1,5 @@
 import logging
+import os
 import random
 
 import numpy as np
@@ -220,3 +221,22 @@ def test_ten_objectives():
     table = trials_of(tune(function, dict.fromkeys("xy", (-4.0, 4.0)), aims, trials=28))
     # Only points within the unit circle, a twentieth of the space, are efficient.
     assert (np.hypot(table.x, table.y)[12:] < 1.2).mean() > 0.6
+
+
+def test_the_choice_keeps_within_the_worst_scores():
+    def line(x):
+        return {"gain": x**0.5, "pain": x}
+
+    aims = {"gain": "max", "pain": "min"}
+    front = mofin.tune(line, {"x": [0.0, 0.1, 0.25, 1.0]}, aims, worst={"pain": 0.2})
+    assert (len(front), front.choose()["x"], front.choose("gain")["x"]) == (4, 0.1, 0.1)
+    assert front.choose("gain", limits={"pain": 1})["x"] == 1
+
+
+def test_a_trial_that_kills_its_worker_is_recorded_and_the_rest_go_on():
+    def crashing(x):
+        return os._exit(1) if x == 2 else {"a": x, "b": -x}
+
+    front = mofin.tune(crashing, {"x": [1, 2, 3]}, {"a": "min", "b": "min"}, n_jobs=2)
+    assert front.solutions["x"].tolist() == [1, 3]
+    assert "Its process died" in front.notes[0]
