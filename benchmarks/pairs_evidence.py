@@ -1,4 +1,4 @@
-"""What pairs selection finds when the truth is known, and what the trader earns on real prices."""
+"""What pairs selection finds when the truth is known."""
 
 import numpy as np
 
@@ -44,28 +44,7 @@ def false_alarms(real):
         row(kind, f"{alarms} ({alarms / NULLS:.1%})")
 
 
-def walk_forward(prices):
-    columns = (
-        "CAGR",
-        "Sharpe ratio",
-        "95% interval",
-        "drawdown",
-        "round trips",
-        "significant baskets",
-    )
-    heading(f"Default traders on {prices.shape[1]} tickers from 2010", "method", *columns)
-    for method in ("nsga2", "cointegration", "distance"):
-        result = mofin.backtest(prices.loc["2010":], Trader(method))
-        summary, (sharpe, low, high) = result.summary(), result.intervals().loc["sharpe"]
-        significant = f"{result.baskets['significant'].sum()} of {len(result.baskets)}"
-        figures = f"{summary['cagr']:.2%}", f"{sharpe:.2f}", f"{low:.2f} to {high:.2f}"
-        row(
-            method, *figures, f"{summary['max_drawdown']:.1%}", len(result.round_trips), significant
-        )
-
-
 def run(prices, sizes):
-    walk_forward(prices)
     if prices.shape[1] >= 490:
         power(universe(prices, 490, bars=755))
         false_alarms(prices.loc["2019":"2022"].dropna(axis=1))

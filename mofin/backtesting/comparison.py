@@ -14,6 +14,7 @@ from mofin.core import checks
 from mofin.core.errors import DataError
 from mofin.core.files import PathLike
 from mofin.market.calendar import infer_periods_per_year, period_label
+from mofin.reporting import Page, write_page
 
 
 @dataclass(eq=False, repr=False)
@@ -42,10 +43,13 @@ class Comparison:
 
     def report(self, path: PathLike) -> Path:
         """Write one offline HTML page."""
-        from mofin.backtesting.tear_sheet import comparison_page
-        from mofin.reporting import write_page
+        return write_page(path, self.page())
 
-        return write_page(path, comparison_page(self))
+    def page(self) -> Page:
+        """That page, to use as a chapter of another."""
+        from mofin.backtesting.tear_sheet import comparison_page
+
+        return comparison_page(self)
 
     def __repr__(self) -> str:
         shown = self.summary[["cagr", *MAIN, "deflated_sharpe"]]

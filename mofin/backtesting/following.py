@@ -58,6 +58,9 @@ def intent(
     notes = run.notes + strategy.order_cautions(market)
     if later and isinstance(hold := later[-1].decision, Hold):
         notes.append(f"It held on {date_label(run.dates[later[-1].bar])}: {hold.reason}")
+    if run.margin_calls and run.margin_calls[-1] > decided:
+        called = date_label(run.dates[run.margin_calls[-1]])
+        notes.append(f"A margin call on {called} sold everything, until its next decision.")
     nothing, size = np.zeros(len(account.shares)), len(account.shares)
     if decided < 0 or not all(isinstance(entry.decision, Hold) for entry in later):
         due = _due_orders(run, account, clear_up=strategy.forgets)
@@ -73,6 +76,8 @@ def intent(
     drifted = run.shares[-1] * prices / run.equity[-1]
     if np.abs(drifted - account.shares * prices / account.equity).sum() < _NEAR_ENOUGH:
         return Intent(None, nothing, [""] * size, notes)
+    if strategy.margin is not None:
+        drifted = strategy.margin.allowed(drifted)
     reason = f"as held since {date_label(run.dates[decided])}"
     return Intent(drifted, nothing, [reason] * size, notes)
 
@@ -98,7 +103,9 @@ def _shortcut(
     if len(bars) > 1:
         (latest,) = fit_all(strategy, market, np.array(bars[-1:]), patience)
         if isinstance(latest, pd.Series | dict):
-            return ConstantMix(latest, every="never"), market.dates[bars[-1]]
+            held = ConstantMix(latest, every="never")
+            held.margin = strategy.margin
+            return held, market.dates[bars[-1]]
     return strategy, start
 
 

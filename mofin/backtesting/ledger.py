@@ -152,7 +152,8 @@ def run(
             for asset in range(len(prices)):
                 order[asset] = orders[asset, upcoming]
             upcoming += 1
-            if marked and bar == start:
+            is_due = kind != WEIGHTS or not books.account[0, CALLED]  # a call cancels the target
+            if is_due and marked and bar == start:
                 opening = shares[bar - 1] if bar else np.zeros(len(order))
                 _take_back(books, opening, order, kind, terms.cost_rate)
         _trade(books, 0, kind if is_due else NOTHING, order, terms)

@@ -2,7 +2,12 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from mofin.core import checks
+from mofin.core.arrays import Floats
+
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -25,8 +30,16 @@ class Margin:
         opening = 1 + min(self.long, self.short)
         if checks.number("maintenance", self.maintenance, 1) >= opening:
             raise ValueError(
-                f"maintenance must be below {opening:g}, or a new portfolio is called at once."
+                f"With this initial margin, maintenance must be below {opening:g} and not "
+                f"{self.maintenance:g}, or a new portfolio is called at once."
             )
+
+    def allowed(self, weights: Floats) -> Floats:
+        """Weights, assets first, scaled down where they would break the initial margin."""
+        long, short = np.maximum(weights, 0).sum(axis=0), np.maximum(-weights, 0).sum(axis=0)
+        with_debt = (self.long * long + self.short * short) / (1 + self.long)
+        excess = np.maximum(with_debt, self.short * short)
+        return np.asarray(weights / np.where(excess > 1 + _ROUNDING, excess, 1))
 
     def describe(self) -> str:
         """The rules in a line, for a page."""

@@ -18,11 +18,14 @@ from mofin.backtesting.decisions import (
     aligned,
     check_leverage,
 )
+from mofin.backtesting.margin import Margin
 from mofin.backtesting.order_desk import OrderDesk
 from mofin.core.arrays import Floats, Indices
 from mofin.market import Market
 from mofin.market.calendar import closing_bars
 from mofin.market.rates import rates_on
+
+_SCALED = "Some targets were scaled down to what the initial margin allows."
 
 
 class Rules(NamedTuple):
@@ -32,6 +35,7 @@ class Rules(NamedTuple):
     periods_per_year: float
     delay: int
     capital: float
+    margin: Margin | None = None
 
 
 class Entry(NamedTuple):
@@ -150,6 +154,11 @@ class Simulation:
     def follow(self, targets: Targets) -> None:
         """Take target weights for the last recorded bar or later ones."""
         if len(targets.bars):
+            if self.rules.margin is not None:
+                allowed = self.rules.margin.allowed(targets.weights)
+                if (allowed != targets.weights).any() and _SCALED not in self.notes:
+                    self.notes.append(_SCALED)
+                targets = targets._replace(weights=allowed)
             self.targets.append(targets)
             due = Targets(targets.bars + self.rules.delay, _frozen(targets.weights))
             if self._closing is not None:
@@ -167,6 +176,8 @@ class Simulation:
             start, due = self.done, self._queued[0] if self._queued else self._no_order
             if self.desk.queue or self.desk.positions:
                 self._run(start, start + 1, due)
+                if self.accounts[start, self._ledger.CALLED]:
+                    self.desk.forget_positions()
                 if start in self._delistings:
                     gone, marks = self._delistings[start], self._books.marks[0]
                     self.desk.delist(start, self._timestamps[start], gone, marks)

@@ -35,10 +35,10 @@ _RETURN_MEASURES = (
 )
 
 
-def tear_sheet(result: Backtest, seed: int = 0) -> Page:
-    """The page of one backtest."""
+def tear_sheet(result: Backtest, seed: int = 0, beside: Comparison | None = None) -> Page:
+    """The page of one backtest. `beside` spares measuring its baselines again."""
     return Page(
-        "Backtest", result.name, tear_sheet_blocks(result, beside_baselines(result, seed), seed)
+        "Backtest", result.name, _blocks(result, beside or beside_baselines(result, seed), seed)
     )
 
 
@@ -49,7 +49,7 @@ def beside_baselines(result: Backtest, seed: int = 0) -> Comparison:
     return compare_returns(returns, result.yardstick, "equal weight", trials=1, seed=seed)
 
 
-def tear_sheet_blocks(result: Backtest, beside: Comparison, seed: int) -> list[Block]:
+def _blocks(result: Backtest, beside: Comparison, seed: int) -> list[Block]:
     """Everything on a tear sheet, from top to bottom."""
     returns = beside.returns
     colours = [style.MAIN, *style.OTHERS]

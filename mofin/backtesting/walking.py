@@ -67,7 +67,8 @@ def walk(
     """Run to the end, or through the bar `until`. `before_last` precedes the last decision."""
     schedule = Schedule.of(strategy)
     if strategy.margin is not None:
-        rules = rules._replace(terms=rules.terms._replace(maintenance=strategy.margin.maintenance))
+        terms = rules.terms._replace(maintenance=strategy.margin.maintenance)
+        rules = rules._replace(terms=terms, margin=strategy.margin)
     first, end = schedule.first_bar(market, start), len(market) if until is None else until + 1
     if isinstance(strategy, GivenTargets):
         return _follow_table(market, strategy.table, rules, first, end)

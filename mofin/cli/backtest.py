@@ -104,12 +104,11 @@ def finish_backtest(
 ) -> None:
     """Save and print a backtest, with any further tables for the terminal and extras for JSON."""
     from mofin.backtesting import tear_sheet
-    from mofin.reporting import Page
 
     seed, page = arguments["seed"], None
     beside = tear_sheet.beside_baselines(result, seed)
     if out is not None:
-        report = Page("Backtest", result.name, tear_sheet.tear_sheet_blocks(result, beside, seed))
+        report = tear_sheet.tear_sheet(result, seed, beside)
         page = save_run(out, command, arguments, market, report, result.files())
     if json:
         baselines = beside.summary.iloc[1:].drop(columns="deflated_sharpe")

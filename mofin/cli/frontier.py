@@ -13,6 +13,7 @@ from mofin.cli.forecasting import ForecastOptions
 from mofin.cli.mandate import ChoiceOptions, ConstraintOptions, SearchOptions
 from mofin.cli.runs import save_run
 from mofin.cli.sources import DataOptions
+from mofin.core import checks
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from mofin.pareto import Front
 
 _ROWS_SHOWN = 12
+_COST_BPS = 5.0
 
 
 @options.grouped
@@ -34,7 +36,7 @@ def frontier(
     choice: ChoiceOptions,
     cost_bps: Annotated[
         float, typer.Option(help="The cost of trading along a forecast's path.")
-    ] = 5.0,
+    ] = _COST_BPS,
     holdings: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Your current weights, by ticker.")
     ] = None,
@@ -55,6 +57,8 @@ def frontier(
     from mofin.portfolio.mandate import Mandate
 
     # Mistakes in the arguments are reported before anything is downloaded or searched.
+    if checks.number("--cost-bps", cost_bps, 0) != _COST_BPS and not ahead.forecast:
+        raise ValueError("--cost-bps needs --forecast. Otherwise write net_return:20 for 20 bp.")
     chosen_by, given = choice.arguments(), search.arguments()
     given |= {"constraints": limits.constraints(search), "estimates": estimating.estimates()}
     given |= {"forecast": ahead.model(), "costs": mofin.Costs(0, cost_bps)}

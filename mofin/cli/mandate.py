@@ -23,8 +23,11 @@ class SearchOptions:
     """Which frontier to find, and how."""
 
     objectives: Annotated[
-        str, option(_SEARCH, "A,B", "Two to ten, joined by commas. `mofin objectives` lists them.")
-    ] = "return,volatility"
+        str | None,
+        option(
+            _SEARCH, "A,B", "Two to ten from `mofin objectives`; return,volatility unless given."
+        ),
+    ] = None
     points: Annotated[int, option(_SEARCH, "N", "The most portfolios to find.")] = 100
     method: Annotated[str, option(_SEARCH, "NAME", "auto, exact or nsga2.")] = "auto"
     effort: Annotated[float, option(_SEARCH, "N", "Scales a search's work and time.")] = 1.0
@@ -53,9 +56,13 @@ class SearchOptions:
 
     def arguments(self) -> dict[str, Any]:
         """Those of `frontier`."""
+        from mofin.portfolio.mandate import DEFAULT_OBJECTIVES
+
         given = {
             name: x for name, x in asdict(self).items() if name not in ("scores", "trapezoids")
         }
+        if self.objectives is None:
+            return given | {"objectives": DEFAULT_OBJECTIVES}
         names = filter(None, map(str.strip, self.objectives.split(",")))
         return given | {"objectives": [self.objective(name) for name in names]}
 
@@ -158,6 +165,11 @@ class ConstraintOptions:
                     )
                 weights[str(name)] = {**column.dropna().to_dict(), OTHERS: weights[str(name)]}
         required = _levels(self.require, "--require")
+        named = ",".join([search.objectives or "", *required])
+        if search.trapezoids and "trapezoid_" not in named:
+            raise ValueError("--trapezoids needs an objective such as trapezoid_return.")
+        if search.scores and "min:" not in named and "max:" not in named:
+            raise ValueError("--scores needs an objective that names a column, such as max:esg.")
         return mofin.Constraints(
             **weights,
             margin=None

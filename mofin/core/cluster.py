@@ -6,11 +6,10 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from mofin.core.errors import MissingExtraError
+from mofin.core import extras
 from mofin.core.files import digest
 
 _PATIENCE = 10  # seconds
@@ -33,8 +32,7 @@ def connected(address: str | None) -> Iterator[None]:
     if address is None:
         yield
         return
-    if not find_spec("distributed"):
-        raise MissingExtraError('A cluster needs its extra: run pip install ".[cluster]".')
+    extras.require("cluster", "A cluster")
     from distributed import Client, rpc
 
     async def greet() -> None:

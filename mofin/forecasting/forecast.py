@@ -1,27 +1,25 @@
 """Any regressor as a forecaster of each asset's next few periods."""
 
 from dataclasses import KW_ONLY, dataclass
-from importlib.util import find_spec
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mofin.core import checks
+from mofin.core import checks, extras
 from mofin.core.arrays import Floats
-from mofin.core.errors import MissingExtraError
 from mofin.core.text import counted
 from mofin.market.gaps import TooFewDatesError
 from mofin.objectives import Sample
 
 MODELS = ("mean", "ridge", "lstm")
 _FOLDS = (0.5, 0.75, 1.0)  # fitted up to one, and scored up to the next
-_FEWEST_ROWS = 60
+_FEWEST_ROWS, _FEWEST_PERIODS = 60, 10
 _RIDGE = 20  # as if a coefficient were known beforehand to be within about 0.2 of zero
 
 
 class Outlook(NamedTuple):
-    """For each period ahead: expected returns, rows of past errors, and the forecasts' skill.
+    """For each period ahead: expected returns, rows of likely errors, and the forecasts' skill.
 
     Skill is 1 less the squared error over that of "no change", on later bars than were fitted.
     """
@@ -55,15 +53,16 @@ class Forecast:
             checks.one_of("model", self.model, MODELS)
         elif not all(hasattr(self.model, x) for x in ("fit", "predict", "get_params")):
             raise TypeError("model is mean, ridge, lstm or a scikit-learn regressor.")
-        if self.model == "lstm" and not find_spec("torch"):
-            raise MissingExtraError('The LSTM needs an extra: run pip install ".[rl]".')
+        if self.model == "lstm":
+            extras.require("rl", "The LSTM")
         for name, most in (("periods", 24), ("step", 10_000), ("lags", 250)):
             checks.whole_number(name, getattr(self, name), 1, most)
 
     @property
     def bars_needed(self) -> int:
         """The fewest returns that leave enough to fit on and to score on."""
-        return (self.lags + 3 * self.periods) * self.step + _FEWEST_ROWS
+        to_fit = (self.lags + 3 * self.periods) * self.step + _FEWEST_ROWS
+        return max(to_fit, _FEWEST_PERIODS * self.step)
 
     def outlook(self, sample: Sample, seed: int = 0) -> Outlook:
         """Forecast from the end of a sample."""
@@ -85,12 +84,17 @@ class Forecast:
         skill = 1 - np.square(errors).sum(axis=(0, 1)) / (
             np.square(actual).sum(axis=(0, 1)) + 1e-300
         )
-        if self.model == "mean":  # one number an asset overfits nothing, so every row can serve
-            means = np.tile(held.mean(axis=0), (self.periods, 1))
-            return Outlook(means, held - means[:, None], skill)
+        # The scored rows are too few to optimise over, so every row serves, scaled to their errors.
+        usual = held.mean(axis=0)
+        spread = np.tile(held - usual, (self.periods, 1, 1))
+        if self.model == "mean":
+            return Outlook(np.tile(usual, (self.periods, 1)), spread, skill)
+        left = np.square(errors).sum(axis=0) / (
+            np.square(actual - usual[:, None]).sum(axis=0) + 1e-300
+        )
         latest = held[:: -self.step][: self.lags][::-1].T[None]
         means = self._predicted(inputs, targets, latest, seed)[0].T
-        return Outlook(means, np.moveaxis(errors, 2, 0), skill)
+        return Outlook(means, spread * np.sqrt(left.T)[:, None], skill)
 
     def describe(self) -> str:
         """One line, for a page."""

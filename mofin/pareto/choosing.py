@@ -30,10 +30,13 @@ class Choice:
         goals: Goals | None = None,
     ) -> None:
         self._axes = axes
+        if goals is not None and not hasattr(goals, "keys"):
+            raise TypeError("goals must give a target by objective, as in {'return': 0.1}.")
+        goals = dict({} if goals is None else goals)
         self.rule = rule or ("goals" if goals else "knee" if preference is None else "tchebycheff")
         if (self.rule == "goals") != bool(goals):
             raise ValueError('The rule "goals" and goals={objective: target} go together.')
-        self._goals = {position(x, axes): Goal.checked(x, y) for x, y in (goals or {}).items()}
+        self._goals = {position(x, axes): Goal.checked(x, y) for x, y in goals.items()}
         self._segment = _segment(self.rule, axes)
         if not (self._segment or matching(self.rule, axes)):
             checks.one_of("rule", self.rule, [*RULES, *(axis.name for axis in axes)])
@@ -42,6 +45,8 @@ class Choice:
         if self.objective is not None and preference is not None:
             raise ValueError(f"Choosing the best {self.rule} leaves no room for a preference.")
         self._weights = self._preference_weights(preference)
+        if goals and not self._weights[[*self._goals]].any():
+            raise ValueError("preference must give some goal a weight above zero.")
         self.limits = [
             (position(name, axes), *limit_bounds(axes[position(name, axes)], limit))
             for name, limit in (limits or {}).items()
@@ -70,8 +75,12 @@ class Choice:
             scaled = Scale.of(costs[allowed])(costs)
         (rows,) = allowed.nonzero()
         merit = self._dissatisfaction(costs[rows]) if self._goals else self._merit(scaled[rows])
-        # Ties go to the better point overall.
-        return int(rows[np.lexsort([scaled[rows].sum(axis=1), merit])[0]])
+        # Ties go to the point that misses its goals least, and then to the better one overall.
+        misses = np.zeros(len(rows))
+        for column, goal in self._goals.items():
+            miss = costs[rows, column] - self._axes[column].sign * goal.target - goal.indifference
+            misses += (miss > 0) * scaled[rows, column]
+        return int(rows[np.lexsort([scaled[rows].sum(axis=1), misses, merit])[0]])
 
     def _dissatisfaction(self, costs: Floats) -> Floats:
         """Minus the weighted satisfaction, and NaN, which sorts last, where a goal vetoes."""
@@ -89,6 +98,8 @@ class Choice:
     def _merit(self, scaled: Floats) -> Floats:
         if self.objective is not None:
             return scaled[:, self.objective]
+        if self._segment:  # it is often straight, and then a plain sum would pick either end
+            return scalarisers.weighted_sum(scaled**2, self._weights)
         if self.rule == "gini":
             return scalarisers.generalized_gini(scaled * self._weights)
         if self.rule == "tchebycheff":

@@ -107,7 +107,8 @@ class Front:
         Args:
             rule: An objective's name, for its best; "knee" or "weighted", for the least sum;
                 "tchebycheff", for the least worst objective; "gini", which lies between those;
-                "knee:2/3", for the knee of the middle third of the last risk; or "goals".
+                "knee:2/3", for the least sum of squares in the middle third of the last risk; or
+                "goals".
                 The default is "knee", or "tchebycheff" if there is a preference or agents.
             limits: The worst acceptable score by objective, or a pair (least, most). A tuned
                 front adds its `worst`, if any point meets that.

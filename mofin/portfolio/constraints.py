@@ -77,8 +77,10 @@ class Constraints:
             raise InfeasibleError("min_assets is above max_assets.")
         if self.min_assets and self.min_position == 0:
             raise ValueError("min_assets needs a min_position above zero, to say what counts.")
-        if self.margin is not None and (not isinstance(self.margin, Margin) or self.budget != 1):
-            raise TypeError("margin must be a mofin.Margin(...), and leaves no room for a budget.")
+        if not isinstance(self.margin, Margin | None):
+            raise TypeError("margin must be a mofin.Margin(...).")
+        if self.margin is not None and self.budget != 1:
+            raise ValueError("On margin the weights' sum is free, so leave out the budget.")
         if self.limits is not None and not isinstance(self.limits, Mapping):
             raise TypeError("limits gives a level by objective, as in {'value_at_risk': 0.02}.")
         for name in _DEFAULT_BOUNDS:

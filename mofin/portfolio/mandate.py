@@ -27,6 +27,7 @@ from mofin.portfolio.region import Region
 from mofin.reporting.numbers import is_fraction
 
 DEFAULT_OBJECTIVES = ("return", "volatility")
+_SIZELESS = ("sharpe", "sortino", "skewness", "fuzzy_skewness")
 Holdings = Mapping[str, float] | pd.Series
 
 
@@ -63,6 +64,8 @@ class Mandate:
             if given is not None and not isinstance(given, kind):
                 raise TypeError(f"{name} must be a mofin.{kind.__name__}(...).")
         self.constraints, self.estimates = constraints or Constraints(), estimates or Estimates()
+        if forecast and objectives is DEFAULT_OBJECTIVES:
+            objectives = ("wealth", "volatility")  # return would not pay for the path's trades
         self.horizon, self.given = checks.whole_number("horizon", horizon, 1), trade_off(objectives)
         self.forecast, self.costs = forecast, Costs.checked(costs)
         if forecast and (horizon > 1 or self.estimates.recipe() != Estimates().recipe()):
@@ -75,6 +78,11 @@ class Mandate:
         ]
         if (margin := self.constraints.margin) is not None:
             self.limits.append(Limit(self._measured(MarginUse(margin), 1), 1, 1.0))
+            if all(x.sign > 0 or x.name.partition(":")[0] in _SIZELESS for x in self.given):
+                raise ValueError(
+                    "None of these objectives gains from investing more, so on margin the front "
+                    "would be cash. Add one such as return."
+                )
         self.measured = [*self.objectives, *(limit.objective for limit in self.limits)]
         if spread := [objective.name for objective in self.measured if "spread" in objective.needs]:
             raise ValueError(f"Only baskets have {listing(spread)}: see mofin.pairs.search.")

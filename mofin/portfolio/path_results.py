@@ -9,7 +9,7 @@ from mofin.core.errors import DataError
 from mofin.objectives import Batch, Sample, score
 from mofin.pareto import Front, axes_of
 from mofin.portfolio.mandate import Mandate, Problem
-from mofin.portfolio.paths import PathSample
+from mofin.portfolio.paths import PathSample, TerminalWealth
 from mofin.portfolio.results import EQUAL_WEIGHT, HOLDINGS, best_rows, details_of, facts_of
 from mofin.portfolio.solving import Solved
 
@@ -33,7 +33,6 @@ def path_front(mandate: Mandate, problem: Problem, solved: Solved, history: Samp
     caption = (
         'The fall in squared error from forecasting "no change", on later bars than were fitted.'
     )
-    verdict = "did better" if sample.skill[0] > 0 else "did no better"
     return Front(
         pd.DataFrame(scores[rows], columns=names),
         pd.DataFrame(paths[:, 0], columns=tickers),
@@ -51,11 +50,26 @@ def path_front(mandate: Mandate, problem: Problem, solved: Solved, history: Samp
         facts=facts_of(mandate, history, solved),
         notes=[
             *history.notes,
-            f'Scores hold only if the forecasts do. Out of sample they {verdict} than "no change": '
-            f"their skill is {sample.skill[0]:+.1%} for the next period.",
+            *_cautions(mandate, sample, len(history.returns)),
             "The weights shown are the first step of each path. Trade that, and plan again.",
         ],
     )
+
+
+def _cautions(mandate: Mandate, sample: PathSample, bars: int) -> list[str]:
+    assert mandate.forecast is not None
+    skill, separate = sample.skill[0], bars // mandate.forecast.step
+    verdict = "better, as drift or luck alone can" if skill > 0 else "no better"
+    cautions = [
+        f'Scores hold only if the forecasts do. Against "no change" on later bars they did '
+        f"{verdict}: their skill is {skill:+.1%} for the next period.",
+        f"Risk is in sample, and rests on {separate:,} separate periods.",
+    ]
+    if not any(isinstance(objective, TerminalWealth) for objective in mandate.measured):
+        cautions.append("None of these objectives pays for trading, as wealth does.")
+    if mandate.constraints.max_turnover is not None and len(sample.periods) > 1:
+        cautions.append("Only the first trade keeps to max_turnover: see later_turnover.")
+    return cautions
 
 
 def path_of(front: Front, row: pd.Series | Hashable) -> pd.DataFrame:

@@ -11,6 +11,7 @@ import pandas as pd
 from mofin.backtesting import Book, Costs, Margin, Policy, Strategy
 from mofin.backtesting.costs import DEFAULT_COSTS
 from mofin.backtesting.decisions import Decision, Hold
+from mofin.backtesting.result import Backtest
 from mofin.backtesting.schedule import Schedule
 from mofin.core import checks
 from mofin.core import limits as sizes
@@ -180,6 +181,12 @@ class Rebalance(Strategy):
         drift = "Where the turnover limit cannot undo drift past another limit, it undoes part."
         cautions = [scores] * bool(fixed) + [drift] * (self.constraints.max_turnover is not None)
         return self._mandate.estimates.hindsight() + cautions
+
+    def review(self, result: Backtest, memory: dict[str, Any]) -> Backtest:
+        own = self._mandate.costs
+        if (self.margin or self._mandate.forecast) and asdict(own) != result.settings["costs"]:
+            result.notes.append(f"It planned for other costs than it paid: {own.describe()}.")
+        return result
 
     def describe(self) -> str:
         names = listing(objective.name for objective in self.objectives)

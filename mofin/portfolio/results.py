@@ -75,6 +75,7 @@ def portfolio_front(
         front.notes.append(f"{ruined} of these portfolios would have lost everything in one bar.")
     if region.spare:
         front.tables["knees"] = _knees(front)
+        front.notes.append("Rebalancing every bar hides margin calls, which a backtest would show.")
     if later is not None:
         _score_holdout(front, objectives, later, baselines)
     return front

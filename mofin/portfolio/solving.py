@@ -112,6 +112,8 @@ def _sweep(problem: Problem, convex: ConvexProblem, points: int) -> Solved:
 
 
 def _why_not_exact(problem: Problem, is_convex: bool) -> str:
+    if isinstance(problem.region, PathRegion):
+        return 'There is no exact method for a path of several periods; method="auto" searches.'
     if is_convex:
         what = [str(x) for x in problem.limits if not x.as_rows(*problem[1:3])]
         what += ["limits on the number or least size of positions"] * bool(problem.region.sparsity)

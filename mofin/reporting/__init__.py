@@ -2,6 +2,7 @@
 
 from mofin.reporting.blocks import Block, Chart, Explorer, Facts, Gallery, Notes, Page, Row, Table
 from mofin.reporting.html import render, write_page
+from mofin.reporting.numbers import table_of
 
 __all__ = [
     "Block",
@@ -14,5 +15,6 @@ __all__ = [
     "Row",
     "Table",
     "render",
+    "table_of",
     "write_page",
 ]

@@ -84,8 +84,8 @@ Block = Facts | Notes | Table | Chart | Row | Explorer | Gallery
 
 @dataclass(frozen=True)
 class Page:
-    """A title and blocks, from top to bottom."""
+    """A title and blocks, from top to bottom. A page among them is a chapter."""
 
     title: str
     subtitle: str
-    blocks: Sequence[Block]
+    blocks: "Sequence[Block | Page]"

@@ -1,13 +1,12 @@
 """Trading agents, trained on a vector of rewards. This needs the extra `rl`."""
 
 from importlib import import_module
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from mofin.core.errors import MissingExtraError
+from mofin.core import extras
 
-if not all(map(find_spec, ("gymnasium", "stable_baselines3", "torch"))):
-    raise MissingExtraError('mofin.rl needs its extra: run pip install ".[rl]" in mofin\'s folder.')
+if not TYPE_CHECKING:  # before the imports that would fail less helpfully
+    extras.require("rl", "mofin.rl")
 
 from mofin.rl.agent import Agent
 from mofin.rl.environments import Scalarised, TradingEnv, TradingVectorEnv

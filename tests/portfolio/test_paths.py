@@ -30,6 +30,18 @@ def test_a_model_that_memorises_has_no_skill_on_noise():
     assert (Forecast(KNeighborsRegressor(1), step=10, lags=8).outlook(noise).skill < -0.3).all()
 
 
+def test_the_risk_of_a_path_on_noise_is_near_the_truth():
+    ratios = []
+    for seed in range(6):
+        noise = autoregressive(757, [0] * 8, seed=seed)
+        front = mofin.frontier(noise, forecast=Forecast(), **QUICK)
+        safest = front.choose("volatility")
+        true = 0.01 * 252**0.5 * np.linalg.norm(path_of(front, safest), axis=1).mean()
+        ratios.append(front.scores.loc[safest.name, "volatility"] / true)
+    assert front.scores.columns[0] == "wealth"
+    assert 0.8 < np.mean(ratios) < 1.1
+
+
 def test_one_period_at_no_cost_is_the_ordinary_frontier(stocks):
     once = Forecast("mean", periods=1, step=1)
     planned = mofin.frontier(stocks, "wealth,variance", forecast=once, costs=Costs.none())

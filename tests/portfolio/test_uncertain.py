@@ -91,7 +91,9 @@ def test_goals_choose_the_best_weighted_satisfaction(line):
         InfeasibleError, match="6 points is vetoed: return rules out 4, risk rules out 4"
     ):
         line.choose(goals={"return": Goal(0.2, veto=0.01), "risk": Goal(0.1, veto=0.02)})
+    assert line.choose(goals={"return": Goal(5, nil=0.01)}).name == 5
     for arguments, message in [
+        ({"goals": {"risk": 0.1}, "preference": {"return": 1}}, "some goal"),
         ({"rule": "goals"}, "go together"),
         ({"goals": {"risk": (0.1, 0.3, 0.2)}}, "≤ nil"),
     ]:
@@ -195,6 +197,47 @@ def test_a_rolling_strategy_brings_its_own_margin():
     result = mofin.backtest(prices, strategy)
     assert result.events["date"].tolist() == [prices.index[110]]
     assert result.weights.sum(axis=1).iloc[[1, 10]].gt(0.01).tolist() == [True, False]
+
+
+def test_orders_follow_a_margin_call_and_never_open_beyond_the_initial_margin():
+    prices = prices_from([0.01, 0.02] * 12 + [-0.05, -0.3, 0.01])
+    limits = Constraints(max_weight=3, margin=Margin())
+    strategy = Rebalance(choose="return", constraints=limits, lookback=10, every=10, **QUICK)
+    before, after = (mofin.orders(x, strategy, cash=1e6) for x in (prices.iloc[:-2], prices))
+    assert 2.99 < before["weight"].item() <= 3
+    assert after.empty
+    assert "A margin call" in " ".join(after.attrs["notes"])
+
+
+@pytest.mark.parametrize(("wanted", "held"), [(8, 3), (-4, -2), (2.5, 2.5)])
+def test_targets_are_scaled_to_the_initial_margin(wanted, held):
+    prices = prices_from([0, 0, 0])
+    result = mofin.backtest(prices, {"S0": wanted}, costs=mofin.Costs.none(), margin=Margin())
+    assert result.weights["S0"].iloc[-1] == pytest.approx(held)
+    assert ("scaled down" in " ".join(result.notes)) == (wanted != held)
+
+
+def test_a_call_cancels_the_target_of_its_bar_and_ends_tagged_positions():
+    prices = prices_from([0, 0, -0.2, 0, 0])
+    targets = pd.DataFrame({"S0": 3}, prices.index[[0, 2]])
+
+    class Tagged(mofin.Strategy):
+        def decide(self, past, book):
+            if len(past) == 1:
+                return mofin.Order({"S0": 30_000}, tag="a")
+            return [mofin.Close(tag) for tag in book.positions] if len(past) == 5 else None
+
+    for strategy in (targets, Tagged()):
+        shares = mofin.backtest(prices, strategy, margin=Margin()).shares["S0"]
+        assert shares.ne(0).tolist() == [False, True, True, False, False, False]
+
+
+def test_on_margin_no_knee_is_cash_and_something_must_reward_investing(stocks):
+    borrowing = Constraints(margin=Margin())
+    front = mofin.frontier(stocks, "intervals", constraints=borrowing, **QUICK)
+    assert (front.knees().abs().sum(axis=1) > 0.1).all()
+    with pytest.raises(ValueError, match="would be cash"):
+        mofin.frontier(stocks, "sharpe,cvar", constraints=borrowing)
 
 
 @pytest.mark.parametrize(

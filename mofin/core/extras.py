@@ -1,0 +1,23 @@
+"""The optional parts of an installation."""
+
+from importlib.util import find_spec
+
+from mofin.core.errors import MissingExtraError
+
+_MODULES = {"rl": ("gymnasium", "stable_baselines3", "torch"), "cluster": ("distributed",)}
+
+
+def installed(extra: str) -> bool:
+    """Whether an extra's libraries are there, without loading them."""
+    return all(map(find_spec, _MODULES[extra]))
+
+
+def hint(extra: str, feature: str) -> str:
+    """How to get an extra."""
+    return f"""{feature} needs an extra: run pip install ".[{extra}]" in mofin's folder."""
+
+
+def require(extra: str, feature: str) -> None:
+    """Raise, with the hint, unless an extra is installed."""
+    if not installed(extra):
+        raise MissingExtraError(hint(extra, feature))
