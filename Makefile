@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test test-slow lint benchmark
+.PHONY: demo test test-slow test-wheel lint benchmark
 
 demo: .venv/installed
 	$(BIN)/mofin demo
@@ -12,6 +12,9 @@ test: .venv/installed-dev
 
 test-slow: .venv/installed-dev
 	$(BIN)/pytest -m slow
+
+test-wheel:
+	PYTHON=$(PYTHON) .ci/wheel
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

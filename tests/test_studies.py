@@ -1,0 +1,38 @@
+"""Each study runs from end to end, in its quick mode."""
+
+from importlib import import_module
+
+import numpy as np
+import pytest
+
+from studies.harness import main, mean_span
+from tests.helpers import random_prices
+
+
+@pytest.mark.parametrize(
+    ("name", "row"),
+    [
+        ("frontiers", "| VaR, knee |"),
+        ("pairs", "| baskets |"),
+        ("allocation", "| agent |"),
+        pytest.param("balancers", "| population |", marks=pytest.mark.slow),
+        pytest.param("tuners", "| motpe |", marks=pytest.mark.slow),
+    ],
+)
+def test_a_study_prints_its_tables_and_writes_a_page(name, row, tmp_path, capsys):
+    arguments = ["--quick", "--jobs", "1", "--out", str(tmp_path / "page.html")]
+    page = main(import_module(f"studies.{name}").study, arguments)
+    assert row in capsys.readouterr().out
+    assert "too small to conclude" in page.read_text()
+
+
+def test_a_file_that_is_too_short_gets_a_message(tmp_path, capsys):
+    random_prices(0, 100).to_csv(path := tmp_path / "short.csv")
+    with pytest.raises(SystemExit):
+        main(import_module("studies.pairs").study, [str(path), "--jobs", "1"])
+    assert "error:" in capsys.readouterr().err
+
+
+def test_the_interval_of_a_mean_is_students():
+    # The standard error of 1, 2, 3 is 0.577, and t(2) at 97.5% is 4.303.
+    assert mean_span([1, 2, np.nan, 3]) == "2.00 (-0.48 to 4.48)"
