@@ -1,6 +1,7 @@
 """Trades one formation's baskets through its trading window."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,11 @@ class Traded:
     formation_dates: pd.DatetimeIndex
     dates: list[pd.Timestamp] = field(default_factory=list)
     scores: list[float] = field(default_factory=list)
+
+    @cached_property
+    def formed(self) -> pd.Timestamp:
+        """The last date of its formation."""
+        return self.formation_dates[-1]
 
 
 class WindowPolicy(Policy):
@@ -64,7 +70,7 @@ class WindowPolicy(Policy):
         return orders
 
     def _step(self, traded: Traded, prices: np.ndarray, book: Book) -> Order | Close | None:
-        if book.date == traded.formation_dates[-1]:
+        if book.date == traded.formed:
             z = float(traded.spread.formation[-1])
         else:
             z = np.nan if np.isnan(prices).any() else traded.spread.update(np.log(prices))

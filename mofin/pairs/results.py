@@ -30,9 +30,7 @@ class PairsBacktest(Backtest):
     def of(cls, result: Backtest, traded: Sequence[Traded], bands: Bands) -> Self:
         """A plain backtest, with the records of its baskets added."""
         whole = cls.like(result)
-        rows = [
-            (x.tag, x.formation_dates[-1], x.basket.p_value, x.basket.significant) for x in traded
-        ]
+        rows = [(x.tag, x.formed, x.basket.p_value, x.basket.significant) for x in traded]
         legs = [(x.tag, *leg) for x in traded for leg in x.basket.weights.items()]
         paths = [
             pd.DataFrame(
