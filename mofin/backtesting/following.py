@@ -51,11 +51,12 @@ def intent(
 ) -> Intent:
     """Walk the strategy up to the last bar, and let it decide there on the real account."""
     start = unseen_start(market, strategy, start)
+    cautions = strategy.order_cautions(market)
     strategy, start = _shortcut(market, strategy, start, rules.terms.patience)
     run = _replay(market, strategy, account, rules, start, n_jobs, progress)
     decided = int(run.targets[-1].bars[-1]) if run.targets else -1
     later = [entry for entry in run.entries if entry.bar > decided]
-    notes = run.notes + strategy.order_cautions(market)
+    notes = run.notes + cautions
     if later and isinstance(hold := later[-1].decision, Hold):
         notes.append(f"It held on {date_label(run.dates[later[-1].bar])}: {hold.reason}")
     if run.margin_calls and run.margin_calls[-1] > decided:
@@ -104,7 +105,7 @@ def _shortcut(
         (latest,) = fit_all(strategy, market, np.array(bars[-1:]), patience)
         if isinstance(latest, pd.Series | dict):
             held = ConstantMix(latest, every="never")
-            held.margin = strategy.margin
+            held.margin, held.flat_at_close = strategy.margin, strategy.flat_at_close
             return held, market.dates[bars[-1]]
     return strategy, start
 

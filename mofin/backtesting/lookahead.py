@@ -14,7 +14,7 @@ from mofin.backtesting.running import StrategyLike
 from mofin.backtesting.simulation import Simulation
 from mofin.backtesting.walking import NoTargetsError, rules_for, walk
 from mofin.core import checks
-from mofin.core.arrays import Floats
+from mofin.core.arrays import Floats, evenly_spaced
 from mofin.core.errors import DataError
 from mofin.market import Market, MarketLike, as_market
 from mofin.market.calendar import DateLike, date_label, on_clock_of
@@ -141,8 +141,7 @@ def _cut_bars(decisions: _Decisions, market: Market, count: int) -> list[int]:
         )
 
     def spread_over(bars: list[int]) -> set[int]:
-        places = np.linspace(0, len(bars) - 1, count if bars else 0).round().astype(int)
-        return {bars[place] for place in places.tolist()}
+        return {bars[place] for place in evenly_spaced(len(bars), count)}
 
     amounts = [
         sum((x for _, x in decisions[bar] if len(x)), np.zeros(len(market.tickers)))

@@ -102,8 +102,9 @@ def orders(
 def _last_prices(market: Market, patience: int) -> tuple[Floats, Floats]:
     """Adjusted and quoted last prices, and 0 for an asset that has stopped trading."""
     recent = market.bars(-patience, None)
-    quoted = recent.close if recent.unadjusted is None else recent.unadjusted.fillna(recent.close)
-    adjusted, real = (x.ffill().iloc[-1].fillna(0).to_numpy() for x in (recent.close, quoted))
+    adjusted, real = (
+        x.ffill().iloc[-1].fillna(0).to_numpy() for x in (recent.close, recent.quoted)
+    )
     return adjusted, real
 
 

@@ -10,7 +10,7 @@ from mofin.backtesting.book import Fill
 from mofin.backtesting.decisions import Close, Order, aligned
 from mofin.core.arrays import Floats, Indices, Mask
 
-DELISTED = "delisted"
+DELISTED, MARGIN_CALL = "delisted", "margin call"
 
 
 class _Queued(NamedTuple):
@@ -57,14 +57,16 @@ class OrderDesk:
                 self.positions[tag] = {name: x * factor for name, x in self.positions[tag].items()}
         return np.asarray(shares - (factors * [tag in self.positions for tag in tags]) @ held)
 
-    def delist(self, bar: int, date: pd.Timestamp, assets: Indices, marks: Floats) -> None:
+    def forced_out(
+        self, bar: int, date: pd.Timestamp, assets: Indices, marks: Floats, reason: str
+    ) -> None:
         """Note what the ledger closes, and close the rest of each tagged basket it was part of."""
-        for asset in assets.tolist():
-            for tag, held in list(self.positions.items()):
-                if (ticker := self._tickers[asset]) in held:
-                    self._record(Fill(date, ticker, -held[ticker], marks[asset], tag, DELISTED))
-                    if tag and tag in self.positions:
-                        self.queue.append(_Queued(bar, Close(tag, f"{ticker} {DELISTED}"), None))
+        for tag, held in list(self.positions.items()):
+            gone = {self._tickers[x]: marks[x] for x in assets.tolist() if self._tickers[x] in held}
+            for ticker, mark in gone.items():
+                self._record(Fill(date, ticker, -held[ticker], mark, tag, reason))
+            if gone and tag and tag in self.positions:
+                self.queue.append(_Queued(bar, Close(tag, f"{next(iter(gone))} {reason}"), None))
 
     def fill(self, bar: int, date: pd.Timestamp, prices: Floats, held: Floats) -> Floats | None:
         """The net shares that trade at this bar, if any order can fill."""

@@ -5,6 +5,7 @@ import pandas as pd
 
 from mofin.backtesting.costs import Costs
 from mofin.backtesting.decisions import Hold
+from mofin.backtesting.order_desk import MARGIN_CALL
 from mofin.backtesting.schedule import Schedule
 from mofin.backtesting.simulation import Simulation
 from mofin.backtesting.strategy import Strategy
@@ -20,7 +21,7 @@ def events_of(run: Simulation) -> pd.DataFrame:
     ]
     rows = holds + [(bar, "cancelled", reason) for bar, reason in run.desk.cancelled]
     called = "The maintenance ratio was breached, so every position was sold."
-    rows += _unfilled(run) + [(bar, "margin call", called) for bar in run.margin_calls]
+    rows += _unfilled(run) + [(bar, MARGIN_CALL, called) for bar in run.margin_calls]
     if run.ruined:
         rows.append((run.done - 1, "ruin", "Equity reached zero, which ended the run."))
     table = pd.DataFrame(sorted(rows), columns=["date", "kind", "reason"])

@@ -31,7 +31,7 @@ class Backtest:
         shares: Holdings after each bar, in the units of `prices`.
         prices: Adjusted closes.
         fills: Each leg of each share order, before netting, with its tag.
-        events: Holds, cancelled orders, unfilled targets and ruin, with their reasons.
+        events: Holds, cancelled orders, unfilled targets, margin calls and ruin, with reasons.
         pending: The legs of share orders that were still waiting after the last bar.
         records: Tables that the strategy added.
         settings: The costs, delay and capital, and the strategy if it can be written down.
@@ -58,6 +58,11 @@ class Backtest:
         return cls(**{part.name: getattr(result, part.name) for part in fields(result)})
 
     @property
+    def rates(self) -> Costs:
+        """The rates that it was charged at."""
+        return Costs(**self.settings["costs"])
+
+    @property
     def equity(self) -> pd.Series:
         """The account's value after each bar's trades and costs."""
         return self.accounts["equity"]
@@ -82,13 +87,12 @@ class Backtest:
     @cached_property
     def trades(self) -> pd.DataFrame:
         """A row per date and ticker traded: shares, price, value, cost, tag and reason."""
-        rate = Costs(**self.settings["costs"]).rate
-        return list_trades(self.shares, self.prices, self.fills, rate, self.ruined)
+        return list_trades(self.shares, self.prices, self.fills, self.events, self.rates.rate)
 
     @cached_property
     def costs(self) -> pd.DataFrame:
         """What each bar cost, in money, by kind."""
-        costs, traded = Costs(**self.settings["costs"]), self.accounts["traded"]
+        costs, traded = self.rates, self.accounts["traded"]
         trading = {"commission": costs.commission_bps, "slippage": costs.slippage_bps}
         table = pd.DataFrame({kind: traded * bps / 1e4 for kind, bps in trading.items()})
         return table.join(self.accounts[["short_fee", "financing"]])
@@ -115,7 +119,7 @@ class Backtest:
         returns, accounts = self.returns.to_numpy(), self.accounts
         solvent = accounts[accounts["equity"] > 0]
         # Traded value is set against the equity before the bar's costs.
-        rate, years = Costs(**self.settings["costs"]).rate, self.yardstick.years(len(returns))
+        rate, years = self.rates.rate, self.yardstick.years(len(returns))
         turnover = (solvent["traded"] / (solvent["equity"] + rate * solvent["traded"])).sum() / 2
         figures = self.yardstick.measure(returns[None]).iloc[0].to_dict() | {
             "probabilistic_sharpe": significance.probabilistic_sharpe(

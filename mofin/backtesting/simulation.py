@@ -19,7 +19,7 @@ from mofin.backtesting.decisions import (
     check_leverage,
 )
 from mofin.backtesting.margin import Margin
-from mofin.backtesting.order_desk import OrderDesk
+from mofin.backtesting.order_desk import DELISTED, MARGIN_CALL, OrderDesk
 from mofin.core.arrays import Floats, Indices
 from mofin.market import Market
 from mofin.market.calendar import closing_bars
@@ -176,11 +176,12 @@ class Simulation:
             start, due = self.done, self._queued[0] if self._queued else self._no_order
             if self.desk.queue or self.desk.positions:
                 self._run(start, start + 1, due)
+                date, marks = self._timestamps[start], self._books.marks[0]
                 if self.accounts[start, self._ledger.CALLED]:
-                    self.desk.forget_positions()
+                    sold = np.flatnonzero(self._prices[:, start] > 0)
+                    self.desk.forced_out(start, date, sold, marks, MARGIN_CALL)
                 if start in self._delistings:
-                    gone, marks = self._delistings[start], self._books.marks[0]
-                    self.desk.delist(start, self._timestamps[start], gone, marks)
+                    self.desk.forced_out(start, date, self._delistings[start], marks, DELISTED)
                 self._fill_orders(start)
             else:
                 self._run(start, min(stop, due.bars[-1] + 1) if self._queued else stop, due)

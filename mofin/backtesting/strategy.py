@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 
 from mofin.backtesting.book import Book
+from mofin.backtesting.costs import Costs
 from mofin.backtesting.decisions import Decision
 from mofin.backtesting.margin import Margin
 from mofin.market import Market
@@ -105,4 +106,6 @@ class Strategy(Policy):
     @classmethod
     def from_recipe(cls, **recipe: Any) -> Self:
         """Build again what `recipe` wrote down."""
+        if isinstance(recipe.get("costs"), dict):
+            recipe["costs"] = Costs(**recipe["costs"])
         return cls(**recipe)

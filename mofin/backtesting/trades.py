@@ -3,11 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting.order_desk import DELISTED
+from mofin.backtesting.order_desk import DELISTED, MARGIN_CALL
 
 
 def list_trades(
-    shares: pd.DataFrame, prices: pd.DataFrame, fills: pd.DataFrame, cost_rate: float, ruined: bool
+    shares: pd.DataFrame,
+    prices: pd.DataFrame,
+    fills: pd.DataFrame,
+    events: pd.DataFrame,
+    cost_rate: float,
 ) -> pd.DataFrame:
     """What was traded, netted per date and ticker, and why."""
     changes = np.diff(shares.to_numpy(), axis=0, prepend=0)
@@ -15,8 +19,8 @@ def list_trades(
     traded, price = changes[bars, assets], prices.ffill().to_numpy()[bars, assets]
     # The ledger trades without a price only to close an asset that has gone silent.
     why = np.isnan(prices.to_numpy()[bars, assets]).astype(int)
-    if ruined:
-        why[bars == len(shares) - 1] = 2
+    for code, kind in ((3, MARGIN_CALL), (2, "ruin")):
+        why[shares.index[bars].isin(events.loc[events["kind"] == kind, "date"])] = code
     trades = pd.DataFrame(
         {
             "date": shares.index[bars],
@@ -26,7 +30,7 @@ def list_trades(
             "value": traded * price,
             "cost": np.abs(traded * price) * cost_rate,
             "tag": "",
-            "reason": pd.Index(["rebalance", DELISTED, "ruin"])[why],
+            "reason": pd.Index(["rebalance", DELISTED, "ruin", MARGIN_CALL])[why],
         }
     )
     if len(fills):

@@ -10,13 +10,13 @@ import typer
 
 import mofin
 from mofin.cli import options
-from mofin.cli.backtest import finish_backtest
-from mofin.cli.frontier import finish_front
+from mofin.cli.finishing import finish_backtest, finish_front
 from mofin.cli.learning import AgentOptions, Features
 from mofin.cli.mandate import ChoiceOptions
 from mofin.cli.options import option
 from mofin.cli.sources import DataOptions
 from mofin.cli.trading import TradingOptions
+from mofin.core.limits import MAX_SEEDS
 
 if TYPE_CHECKING:
     from mofin.market import Market
@@ -56,7 +56,7 @@ def train(
     from mofin.core import checks
 
     mofin.rl  # noqa: B018 - without the extra, say so before reading any data
-    checks.whole_number("seeds", seeds, 1, 100)
+    checks.whole_number("seeds", seeds, 1, MAX_SEEDS)
     checks.positive("test", test, 0.9)
     if not frontier and (points is not None or choose or limit):
         raise ValueError("--points, --choose and --limit need --frontier.")
@@ -75,10 +75,8 @@ def train(
     settings |= {"conditioned": True} if conditioned else {}
     market = data.market(sources)
     if retrain:
-        settings |= {
-            "every": options.period(retrain),
-            "lookback": 1260 if lookback is None else lookback,
-        }
+        settings["every"] = options.period(retrain)
+        settings |= {} if lookback is None else {"lookback": lookback}
         result = account.backtest(market, mofin.rl.Retrain(**settings))
         finish_backtest("train", result, market, arguments, out, json)
     elif frontier:
@@ -122,7 +120,8 @@ def _one_agent(
     json: bool,
 ) -> None:
     from mofin.core.parallel import parallel_map
-    from mofin.rl.results import best_of_seeds, seeds_table
+    from mofin.rl.results import seeds_table
+    from mofin.rl.seeds import best_of_seeds
 
     seeds = range(settings["seed"], settings["seed"] + arguments["seeds"])
     in_turn, agents = (account.jobs == 1 and not account.cluster) or len(seeds) == 1, []

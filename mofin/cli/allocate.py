@@ -8,7 +8,7 @@ import typer
 
 import mofin
 from mofin.cli import options
-from mofin.cli.backtest import finish_backtest
+from mofin.cli.finishing import finish_backtest
 from mofin.cli.sources import DataOptions
 from mofin.cli.trading import TradingOptions
 

@@ -1,6 +1,5 @@
 """`mofin backtest`."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,22 +7,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import mofin
-from mofin.cli import options, output
+from mofin.cli import options
 from mofin.cli.estimating import EstimateOptions
+from mofin.cli.finishing import finish_backtest
 from mofin.cli.forecasting import ForecastOptions
 from mofin.cli.mandate import ChoiceOptions, ConstraintOptions, SearchOptions
-from mofin.cli.runs import save_run
 from mofin.cli.sources import DataOptions
 from mofin.cli.trading import TradingOptions
 from mofin.core import checks
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-    from mofin.backtesting import Backtest
     from mofin.backtesting.running import StrategyLike
-    from mofin.market import Market
-    from mofin.reporting import Table
 
 STRATEGIES = ("frontier", "equal-weight", "inverse-volatility", "buy-and-hold")
 
@@ -90,52 +84,6 @@ def backtest(
     for group in (data, search, limits, estimating, ahead, choice, trading):
         arguments |= asdict(group)
     finish_backtest("backtest", trading.backtest(market, traded), market, arguments, out, json)
-
-
-def finish_backtest(
-    command: str,
-    result: "Backtest",
-    market: "Market",
-    arguments: dict[str, Any],
-    out: Path | None,
-    json: bool,
-    tables: Sequence["Table"] = (),
-    extras: Mapping[str, "pd.DataFrame"] | None = None,
-) -> None:
-    """Save and print a backtest, with any further tables for the terminal and extras for JSON."""
-    from mofin.backtesting import tear_sheet
-
-    seed, page = arguments["seed"], None
-    beside = tear_sheet.beside_baselines(result, seed)
-    if out is not None:
-        report = tear_sheet.tear_sheet(result, seed, beside)
-        page = save_run(out, command, arguments, market, report, result.files())
-    if json:
-        baselines = beside.summary.iloc[1:].drop(columns="deflated_sharpe")
-        frames = {
-            "less_equal_weight": beside.less_baseline("strategy").reset_index(),
-            "events": result.events,
-        }
-        document = {
-            "facts": result.facts,
-            "notes": result.notes,
-            "summary": output.records(result.summary().to_frame().T)[0],
-            "baselines": dict(zip(baselines.index, output.records(baselines), strict=True)),
-        }
-        output.say_json(
-            document | {name: output.records(x) for name, x in {**frames, **(extras or {})}.items()}
-        )
-        return
-    output.say_facts(result.facts, result.notes)
-    for table in (
-        tear_sheet.performance_table(result, beside, seed),
-        tear_sheet.trading_table(result),
-        *tables,
-    ):
-        output.say_table(table)
-    output.say()
-    output.say(tear_sheet.verdict(beside), "bold")
-    output.say_page(page)
 
 
 def _plain_strategy(

@@ -59,7 +59,7 @@ def _frontier(market: "Market", seed: int) -> "tuple[Page, str]":
     limits = mofin.Constraints(max_weight=0.25)
     front = mofin.frontier(market, "return,cvar", constraints=limits, holdout=0.25, seed=seed)
     knee = front.choose()
-    held = parts(front, front.scores.index.tolist().index(knee.name), len(knee))
+    held = parts(front, front.position_of(knee), len(knee))
     weights = ", ".join(f"{name} {text}" for name, _, text in held)
     return front_page(front, knee), f"The knee of {len(front)} portfolios holds {weights}."
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import mofin
 from mofin.cli.options import assignments, fraction, interval, named_fractions, option
 from mofin.core import checks, limits
+from mofin.core.text import names_in
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -63,8 +64,7 @@ class SearchOptions:
         }
         if self.objectives is None:
             return given | {"objectives": DEFAULT_OBJECTIVES}
-        names = filter(None, map(str.strip, self.objectives.split(",")))
-        return given | {"objectives": [self.objective(name) for name in names]}
+        return given | {"objectives": [self.objective(name) for name in names_in(self.objectives)]}
 
     def objective(self, name: str) -> "ObjectiveLike":
         """The name itself, or the score that "max:esg" stands for."""

@@ -9,7 +9,7 @@ import typer
 
 import mofin
 from mofin.cli import options, output
-from mofin.cli.backtest import finish_backtest
+from mofin.cli.finishing import finish_backtest
 from mofin.cli.options import option
 from mofin.cli.runs import save_run
 from mofin.cli.sources import DataOptions

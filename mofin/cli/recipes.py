@@ -7,7 +7,7 @@ from typing import Any, Self
 import pandas as pd
 
 import mofin
-from mofin.backtesting import Backtest, Costs, Strategy
+from mofin.backtesting import Backtest, Strategy
 from mofin.backtesting.schedule import Schedule
 from mofin.bandits import Allocator
 from mofin.cli.mandate import ChoiceOptions
@@ -40,7 +40,7 @@ _KINDS: dict[str, type[Strategy]] = {
         Trader,
     )
 }
-_NO_CHOICE = "--choose, --limit and --prefer are for a frontier, which this run is not."
+_NO_CHOICE = "--choose, --limit, --prefer and --goal are for a frontier, which this run is not."
 # The data options that change what a strategy decides.
 _INHERITED = ("risk_free", "benchmark", "periods_per_year", "interval", "currency")
 
@@ -71,7 +71,7 @@ class SavedStrategy:
             result = Backtest.load(folder)
             arguments = {
                 "strategy": _rebuild(result.settings["strategy"], result.settings["recipe"]),
-                "costs": Costs(**result.settings["costs"]),
+                "costs": result.rates,
                 "start": result.equity.index[0],
             }
             if isinstance(arguments["strategy"], Trader):
@@ -164,6 +164,4 @@ def _rebuild(kind: str, recipe: dict[str, Any] | None) -> Strategy:
             "This run's strategy used your own code, table or features, which are not saved. Call "
             "mofin.orders(market, strategy) in Python."
         )
-    if "costs" in recipe:
-        recipe = recipe | {"costs": Costs(**recipe["costs"])}
     return build_strategy.from_recipe(**recipe)

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from mofin.cli import options
-from mofin.cli.frontier import finish_front
+from mofin.cli.finishing import finish_front
 from mofin.cli.mandate import ChoiceOptions
 from mofin.cli.options import option
 from mofin.cli.sources import DataOptions

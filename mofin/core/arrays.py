@@ -1,4 +1,4 @@
-"""Names for the array types used throughout."""
+"""Names for the array types used throughout, and positions in arrays."""
 
 from typing import Any
 
@@ -8,3 +8,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+
+
+def evenly_spaced(count: int, most: int) -> list[int]:
+    """At most `most` of `count` positions, with the first and the last."""
+    return sorted({round(x) for x in np.linspace(0, count - 1, min(most, count)).tolist()})

@@ -12,7 +12,14 @@ MAX_EFFORT = 1_000
 MAX_RESAMPLES = 100_000
 MAX_LEVERAGE = 50
 MAX_INPUTS = 500_000_000  # bars times what an agent sees at each
+MAX_SEEDS = 100
 MAX_PAIRS = 20_000_000
+
+
+def check_objectives(count: int) -> None:
+    """Refuse a number of objectives that makes no front."""
+    if not 2 <= count <= MAX_OBJECTIVES:
+        raise ValueError(f"A front takes 2 to {MAX_OBJECTIVES} objectives, not {count}.")
 
 
 def check_table(rows: int, columns: int) -> None:

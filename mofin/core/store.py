@@ -61,11 +61,7 @@ class Format(NamedTuple):
             raise DataError(f"{path.parent} holds no saved {self.name}: {path.name} is missing.")
         try:
             document = json.loads(path.read_bytes())
-            if document["format_version"] > self.version:
-                raise DataError(
-                    f"{path} has format version {document['format_version']}, and this mofin reads "
-                    f"up to {self.version}. Upgrade mofin."
-                )
+            check_version(path, document["format_version"], self.version)
             packed = path.with_name(self._arrays_name(document["arrays"])).read_bytes()
             if digest(packed) != document["arrays"]:
                 raise ValueError("its arrays have changed since they were saved")
@@ -85,6 +81,14 @@ class Format(NamedTuple):
 
     def _arrays_name(self, fingerprint: str) -> str:
         return f"{self.name}-{fingerprint[:12]}.npz"
+
+
+def check_version(path: Path, found: int, known: int) -> None:
+    """Refuse a file from a later release."""
+    if found > known:
+        raise DataError(
+            f"{path} has format version {found}, and this mofin reads up to {known}. Upgrade mofin."
+        )
 
 
 def csv_files(tables: Mapping[str, pd.DataFrame]) -> dict[str, bytes]:

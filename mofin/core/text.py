@@ -11,6 +11,11 @@ def listing(items: Iterable[object], most: int = 8) -> str:
     return ", ".join(names[:most]) + rest
 
 
+def names_in(text: str) -> list[str]:
+    """The names in a text that joins them by commas."""
+    return [name for name in map(str.strip, text.split(",")) if name]
+
+
 def counted(count: int, noun: str) -> str:
     """Write '1 bar' or '1,260 bars'."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

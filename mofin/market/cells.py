@@ -26,7 +26,7 @@ class Cells(NamedTuple):
     separator: str
 
     def numbers(self, width: int, texts: int) -> pd.DataFrame | None:
-        """The same table, far sooner, if all but its first `texts` columns are plain numbers."""
+        """`table`, far sooner, if all but its first `texts` columns are plain numbers."""
         try:
             return self._read([pa.large_string()] * texts + [pa.float64()] * (width - texts))
         except pa.ArrowInvalid:

@@ -49,9 +49,9 @@ def looks_a_day_early(dates: pd.DatetimeIndex) -> bool:
     return 6 in days and 4 not in days and dates.hour.min() >= 11 and dates.normalize().is_unique
 
 
-def as_dates(labels: pd.Index, date_format: str | None = None) -> pd.DatetimeIndex:
+def as_dates(labels: pd.Index) -> pd.DatetimeIndex:
     """Read labels as dates. Daily bars keep their local date and lose their time zone."""
-    return read_dates(labels, date_format)[0]
+    return read_dates(labels)[0]
 
 
 def read_dates(labels: pd.Index, date_format: str | None = None) -> tuple[pd.DatetimeIndex, str]:

@@ -108,12 +108,14 @@ class Market:
         return self.stated_periods_per_year or calendar.infer_periods_per_year(self.dates)
 
     @property
+    def quoted(self) -> pd.DataFrame:
+        """The closes as quoted, or the adjusted ones where only those are known."""
+        return self.close if self.unadjusted is None else self.unadjusted.fillna(self.close)
+
+    @property
     def traded_value(self) -> pd.DataFrame | None:
-        """Volume times the quoted close, or times the adjusted one where only that is known."""
-        if self.volume is None:
-            return None
-        price = self.close if self.unadjusted is None else self.unadjusted.fillna(self.close)
-        return price * self.volume
+        """Volume times the quoted close."""
+        return None if self.volume is None else self.quoted * self.volume
 
     def between(self, start: DateLike | None = None, end: DateLike | None = None) -> Self:
         """The bars from `start` to `end`, both included: ("2018", "2022") is five whole years."""

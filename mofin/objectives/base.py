@@ -71,6 +71,11 @@ class BaseObjective(ABC):
         return None
 
     @property
+    def family(self) -> str:
+        """The name without any parameter."""
+        return self.name.partition(":")[0]
+
+    @property
     def sign(self) -> int:
         """The factor that makes smaller better."""
         return 1 if self.direction == "min" else -1

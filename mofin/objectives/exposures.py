@@ -8,7 +8,7 @@ from mofin.objectives.base import ANNUAL, BaseObjective, Parameter
 from mofin.objectives.batch import NO_RISK, Batch
 from mofin.objectives.forms import Linear, Quadratic, TailLoss
 from mofin.objectives.gradient import Gradient
-from mofin.objectives.holdings import LinearObjective
+from mofin.objectives.linear import LinearObjective
 from mofin.objectives.sample import Sample
 
 

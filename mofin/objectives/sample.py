@@ -20,7 +20,7 @@ _BENCHMARK, _EQUAL_WEIGHT = "the benchmark", "equal weight"
 FEWEST_HORIZONS = 3
 _CORNERS = (0.05, 0.4, 0.6, 0.95)
 # Volatility as a share of the median asset's: a Treasury bill fund's, and rounding in a price.
-_CASH_LIKE, _RISKLESS = 0.05, 0.003
+CASH_LIKE, _RISKLESS = 0.05, 0.003
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,7 @@ class Sample:
     financing: float = 0.0  # paid beyond that on debt
     short_fee: float = 0.0
     traded_corners: Floats | None = None
-    budget: float = 1.0  # what they sum to, for the convex forms
+    budget: float = 1.0  # what the weights sum to, for the convex forms
     horizon: int = 1  # the market's bars in one of these
 
     @classmethod
@@ -90,14 +90,19 @@ class Sample:
             sample = replace(sample, traded_value=levels[-1], traded_corners=levels[:-1])
         return sample._beside_cash() if "risk_free" in needs else sample
 
+    @property
+    def relative_risks(self) -> Floats:
+        """Each asset's volatility over the median asset's."""
+        risks = self.centred.std(axis=0)
+        return np.asarray(risks / (np.median(risks) or risks.max() or 1.0))
+
     def _beside_cash(self) -> Self:
         """Deal with cash-like assets that beat the risk-free rate, which ratios would chase."""
-        risks, earned = self.centred.std(axis=0), self.mean * self.periods_per_year
-        risks = risks / (np.median(risks) or risks.max() or 1.0)
+        risks, earned = self.relative_risks, self.mean * self.periods_per_year
         candidates = np.where(
-            (risks < _CASH_LIKE) & (earned > self.risk_free + 1e-9), earned, -np.inf
+            (risks < CASH_LIKE) & (earned > self.risk_free + 1e-9), earned, -np.inf
         )
-        if np.isinf(candidates.max()) or risks.max() < _CASH_LIKE:
+        if np.isinf(candidates.max()) or risks.max() < CASH_LIKE:
             return self
         riskless = np.where(risks < _RISKLESS, candidates, -np.inf)
         if np.isfinite(riskless.max()):

@@ -12,7 +12,8 @@ from mofin.core.errors import DataError
 from mofin.core.text import listing
 from mofin.objectives.base import PER_BAR
 from mofin.objectives.forms import Linear
-from mofin.objectives.holdings import LinearObjective, Score
+from mofin.objectives.holdings import Score
+from mofin.objectives.linear import LinearObjective
 from mofin.objectives.sample import Sample
 
 CORNERS = ("low", "core_low", "core_high", "high")

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from mofin.core.arrays import Floats
-from mofin.core.limits import MAX_OBJECTIVES
-from mofin.core.text import suggestion
+from mofin.core.limits import check_objectives
+from mofin.core.text import names_in, suggestion
 from mofin.objectives import (
     exposures,
     fuzzy,
@@ -103,7 +103,7 @@ def resolve(objectives: ObjectiveLike | Iterable[ObjectiveLike]) -> list[BaseObj
     if isinstance(objectives, Mapping | set):
         raise TypeError("Give objectives as a list. Each has its own direction.")
     if isinstance(objectives, str):
-        objectives = [name for name in objectives.split(",") if name.strip()]
+        objectives = names_in(objectives)
     listed = [objectives] if isinstance(objectives, BaseObjective) else objectives
     found = [get(part) for objective in listed for part in _unbundled(objective)]
     for position, objective in enumerate(found):
@@ -115,8 +115,7 @@ def resolve(objectives: ObjectiveLike | Iterable[ObjectiveLike]) -> list[BaseObj
 def trade_off(objectives: ObjectiveLike | Iterable[ObjectiveLike]) -> list[BaseObjective]:
     """Resolve objectives, and check that their number makes a front."""
     chosen = resolve(objectives)
-    if not 2 <= len(chosen) <= MAX_OBJECTIVES:
-        raise ValueError(f"A front takes 2 to {MAX_OBJECTIVES} objectives, not {len(chosen)}.")
+    check_objectives(len(chosen))
     return chosen
 
 

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting import Backtest, Costs
+from mofin.backtesting import Backtest
 from mofin.core import store
 from mofin.core.errors import DataError
 from mofin.core.text import counted
@@ -128,7 +128,7 @@ class PairsBacktest(Backtest):
 
     def _trips(self) -> Iterator[tuple[object, ...]]:
         costs, dates, marks = (
-            Costs(**self.settings["costs"]),
+            self.rates,
             self.prices.index,
             self.prices.ffill(),
         )

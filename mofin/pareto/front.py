@@ -18,12 +18,12 @@ from mofin.pareto import indicators
 from mofin.pareto.axis import Axis, position
 from mofin.pareto.choosing import Choice, Limits
 from mofin.pareto.goals import Goals
+from mofin.reporting.numbers import SMALLEST_SHOWN
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 _FORMAT = store.Format("front", version=1)
-_HELD = 5e-5  # rounds to 0.01%
 
 
 @dataclass(eq=False, repr=False)
@@ -122,6 +122,17 @@ class Front:
         choice = Choice(self.objectives, rule, limits, preference, goals)
         return self.solutions.iloc[choice.pick(self.scores.to_numpy(float))]
 
+    def label_of(self, row: "pd.Series | Hashable") -> Any:
+        """The label of a row that `choose` gave, or of a label itself."""
+        label = row.name if isinstance(row, pd.Series) else row
+        if label not in self.solutions.index:
+            raise ValueError(f"This front has no row {label!r}. Pass what front.choose() gives.")
+        return label
+
+    def position_of(self, row: "pd.Series | Hashable") -> int:
+        """Its place among the rows."""
+        return self.solutions.index.tolist().index(self.label_of(row))
+
     def knees(self, segments: int = 3) -> pd.DataFrame:
         """The solution at the knee of each equal segment of the last risk that has any point."""
         rows = []
@@ -167,10 +178,7 @@ class Front:
         Args:
             row: What `choose` gives, or a label of `solutions`. The knee unless given.
         """
-        row = self.choose() if row is None else row
-        label: Any = row.name if isinstance(row, pd.Series) else row
-        if label not in self.solutions.index:
-            raise ValueError(f"This front has no row {label!r}. Pass what front.choose() gives.")
+        label = self.label_of(self.choose() if row is None else row)
         if "low" not in self.ranges:
             raise DataError(
                 "Too few resamples of the returns gave a frontier."
@@ -181,7 +189,7 @@ class Front:
         table = pd.DataFrame({name: side.loc[label] for name, side in sides.items()})
         sizes = table.abs().to_numpy()
         order = np.lexsort((-sizes.max(axis=1), -sizes[:, 0].round(6)))
-        table = table.take(order[sizes.max(axis=1)[order] >= _HELD])
+        table = table.take(order[sizes.max(axis=1)[order] >= SMALLEST_SHOWN])
         table.attrs["moved"] = float(self.ranges["moved"].loc[label, "moved"])
         return table
 

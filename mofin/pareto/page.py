@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mofin.core.arrays import evenly_spaced
 from mofin.core.errors import InfeasibleError
 from mofin.core.text import counted
 from mofin.pareto.front import Front
@@ -56,7 +57,7 @@ def further_tables(front: Front) -> list[Table]:
 
 def spread_rows(front: Front, most: int) -> list[int]:
     """The positions of at most this many rows, evenly spaced."""
-    return sorted({round(x) for x in np.linspace(0, len(front) - 1, min(most, len(front)))})
+    return evenly_spaced(len(front), most)
 
 
 def front_table(
@@ -159,7 +160,7 @@ def _position(front: Front, chosen: pd.Series | None) -> int:
         raise InfeasibleError("This front is empty, so there is nothing to show.")
     if not (chosen is None or isinstance(chosen, pd.Series)):
         raise TypeError("chosen must be a row of solutions, such as front.choose() gives.")
-    return front.scores.index.tolist().index((front.choose() if chosen is None else chosen).name)
+    return front.position_of(front.choose() if chosen is None else chosen)
 
 
 def _or_empty(front: Front, table: pd.DataFrame | None) -> pd.DataFrame:

@@ -20,9 +20,9 @@ from mofin.portfolio.views import View, ViewsLike, black_litterman, view_texts
 MEANS = ("sample", "shrunk", "equilibrium")
 COVARIANCES = ("sample", "ledoit_wolf", "ewma")
 _HALF_LIFE = 60.0
-_READ_MEANS = ("return", "net_return", "sharpe", "sortino")
+_READ_MEANS = ("return", "net_return", "sharpe", "sortino", "return_low", "return_high")
 _READ_COVARIANCE = ("variance", "volatility", "sharpe")
-_PAST_GROWTH = ("log_return", "wealth", "profit", "fuzzy_return", "return_low", "return_high")
+_PAST_GROWTH = ("log_return", "wealth", "profit", "fuzzy_return")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -138,7 +138,7 @@ class Estimates:
 
     def cautions(self, objectives: Iterable[BaseObjective], of_moments: bool = False) -> list[str]:
         """What a reader should know of how these estimates meet these objectives."""
-        names = [objective.name for objective in objectives]
+        names = [*dict.fromkeys(objective.family for objective in objectives)]
         on_means = [name for name in names if name in _READ_MEANS]
         on_covariance = [name for name in names if name in _READ_COVARIANCE]
         past = self._mean_kind in ("sample", "shrunk") and not of_moments

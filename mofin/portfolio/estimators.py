@@ -4,9 +4,7 @@ import numpy as np
 
 from mofin.core.arrays import Floats
 from mofin.objectives import Sample
-
-# Volatility as a share of the median asset's, up to which an asset is more like cash.
-_CASH_LIKE = 0.05
+from mofin.objectives.sample import CASH_LIKE
 
 
 def ledoit_wolf(sample: Sample) -> Floats:
@@ -16,7 +14,7 @@ def ledoit_wolf(sample: Sample) -> Floats:
     """
     from sklearn.covariance import ledoit_wolf_shrinkage
 
-    centred, risky = sample.centred, _risky(sample)
+    centred, risky = sample.centred, sample.relative_risks > CASH_LIKE
     covariance = centred.T @ centred / len(centred)
     if not risky.any():
         return covariance
@@ -46,7 +44,7 @@ def bayes_stein(sample: Sample) -> tuple[Floats, float]:
     The share is (N + 2) / (N + 2 + T·dᵀΣ⁻¹d) for gaps d from the average. Σ is Ledoit and Wolf's,
     which has an inverse with more assets than bars. Cash-like assets keep their own mean.
     """
-    mean, risky = sample.returns.mean(axis=0), _risky(sample)
+    mean, risky = sample.returns.mean(axis=0), sample.relative_risks > CASH_LIKE
     if (count := int(risky.sum())) < 2:
         return mean, 0.0
     gaps, covariance = mean[risky] - mean[risky].mean(), ledoit_wolf(sample)[np.ix_(risky, risky)]
@@ -55,8 +53,3 @@ def bayes_stein(sample: Sample) -> tuple[Floats, float]:
     share = (count + 2) / (count + 2 + distance)
     mean[risky] -= share * gaps
     return mean, share
-
-
-def _risky(sample: Sample) -> np.ndarray:
-    risks = sample.centred.std(axis=0)
-    return np.asarray(risks > _CASH_LIKE * np.median(risks))

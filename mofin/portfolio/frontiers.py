@@ -27,7 +27,6 @@ from mofin.portfolio.results import portfolio_front
 from mofin.portfolio.solving import solve
 from mofin.portfolio.stability import weight_ranges
 
-_SILENT_BARS = 10
 _COARSE_POINTS, _COARSE_EFFORT = 15, 0.25
 
 
@@ -147,7 +146,8 @@ def _later_sample(later: Market, fitted: Sample, read: set[str]) -> Sample:
     the ledger, it is sold at its last price, and the proceeds earn nothing.
     """
     close = later.close[fitted.tickers].dropna(how="all")
-    ended = close.iloc[-_SILENT_BARS:].isna().all() & close.notna().any()
+    patience = DEFAULT_COSTS.terms(fitted.periods_per_year).patience
+    ended = close.iloc[-patience:].isna().all() & close.notna().any()
     sold = close.bfill().isna() & ended
     notes = [f"Held as cash after the last price: {listing(close.columns[ended])}."] * int(
         ended.any()

@@ -78,7 +78,7 @@ class Mandate:
         ]
         if (margin := self.constraints.margin) is not None:
             self.limits.append(Limit(self._measured(MarginUse(margin), 1), 1, 1.0))
-            if all(x.sign > 0 or x.name.partition(":")[0] in _SIZELESS for x in self.given):
+            if all(x.sign > 0 or x.family in _SIZELESS for x in self.given):
                 raise ValueError(
                     "None of these objectives gains from investing more, so on margin the front "
                     "would be cash. Add one such as return."

@@ -77,6 +77,6 @@ def path_of(front: Front, row: pd.Series | Hashable) -> pd.DataFrame:
     if "later steps" not in front.attachments:
         raise DataError("This front was made without a forecast, so it has no paths.")
     steps = [front.solutions, *front.attachments["later steps"]]
-    label = row.name if isinstance(row, pd.Series) else row
+    label = front.label_of(row)
     periods = pd.RangeIndex(1, len(steps) + 1, name="period")
     return pd.concat([step.loc[[label]] for step in steps]).set_axis(periods)

@@ -14,7 +14,7 @@ from mofin.core.arrays import Floats
 from mofin.forecasting import Outlook
 from mofin.objectives import BaseObjective, Batch, Gradient, Sample
 from mofin.objectives.forms import Form, Linear
-from mofin.objectives.holdings import trade_sides
+from mofin.objectives.linear import trade_sides
 from mofin.objectives.vocabulary import BUNDLES
 from mofin.portfolio.region import Region
 
@@ -171,7 +171,7 @@ def over_path(
         )
     if objective.name in ("wealth", "profit"):
         return TerminalWealth(objective, step, cost_rate)
-    if objective.name.partition(":")[0] in ("max_drawdown", "cdar", *BUNDLES["intervals"]):
+    if objective.family in ("max_drawdown", "cdar", *BUNDLES["intervals"]):
         raise ValueError(f"{objective.name} needs bars in order, and scenarios have none.")
     return AcrossPeriods(objective, step, sign)
 

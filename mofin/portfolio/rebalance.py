@@ -184,7 +184,7 @@ class Rebalance(Strategy):
 
     def review(self, result: Backtest, memory: dict[str, Any]) -> Backtest:
         own = self._mandate.costs
-        if (self.margin or self._mandate.forecast) and asdict(own) != result.settings["costs"]:
+        if (self.margin or self._mandate.forecast) and own != result.rates:
             result.notes.append(f"It planned for other costs than it paid: {own.describe()}.")
         return result
 
@@ -217,17 +217,17 @@ class Rebalance(Strategy):
 
     @classmethod
     def from_recipe(cls, **recipe: Any) -> Self:
-        limits = {read(x): y for x, y in recipe["constraints"].get("limits", [])}
-        margin = recipe["constraints"].get("margin")
+        limits = {read(x): y for x, y in recipe["constraints"]["limits"]}
+        margin = recipe["constraints"]["margin"]
         parts: dict[str, Any] = {
             "objectives": [*map(read, recipe["objectives"])],
             "constraints": Constraints(
                 **recipe["constraints"] | {"limits": limits, "margin": margin and Margin(**margin)}
             ),
-            "forecast": (forecast := recipe.get("forecast")) and Forecast(**forecast),
-            "estimates": Estimates(**recipe.get("estimates", {})),
+            "forecast": (forecast := recipe["forecast"]) and Forecast(**forecast),
+            "estimates": Estimates(**recipe["estimates"]),
         }
-        return cls(**recipe | parts)
+        return super().from_recipe(**recipe | parts)
 
 
 class _FromHoldings(Policy):

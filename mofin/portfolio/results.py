@@ -16,9 +16,9 @@ from mofin.pareto import Front, axes_of
 from mofin.pareto.indicators import undominated
 from mofin.portfolio.mandate import Mandate, Problem
 from mofin.portfolio.solving import Solved
+from mofin.reporting.numbers import SMALLEST_SHOWN
 
 EQUAL_WEIGHT, HOLDINGS = "equal weight", "current holdings"
-_HELD = 5e-5  # rounds to 0.01%
 
 
 def portfolio_front(
@@ -92,7 +92,7 @@ def best_rows(objectives: Sequence[BaseObjective], scores: Floats) -> Indices:
 def details_of(weights: Floats) -> dict[str, np.ndarray]:
     """What every front of portfolios says of each."""
     return {
-        "assets": (np.abs(weights) >= _HELD).sum(axis=1),
+        "assets": (np.abs(weights) >= SMALLEST_SHOWN).sum(axis=1),
         "largest_weight": weights.max(axis=1),
         "gross_exposure": np.abs(weights).sum(axis=1),
     }

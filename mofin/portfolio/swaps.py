@@ -7,7 +7,7 @@ from typing import NamedTuple
 import daqp
 import numpy as np
 
-from mofin.core.arrays import Floats
+from mofin.core.arrays import Floats, evenly_spaced
 from mofin.objectives.forms import Quadratic
 from mofin.portfolio.exact import ConvexProblem
 from mofin.portfolio.exact.program import Program
@@ -82,7 +82,7 @@ class SwapSearch:
         highest = max(float(self._gain @ x) for x in ends) - 1e-12
         targets = np.linspace(lowest, max(highest, lowest), points).tolist()
         count = min(points, max(round(_SEARCHED_TARGETS * effort**0.5), 2))
-        searched = np.unique(np.linspace(0, points - 1, count).round().astype(int)).tolist()
+        searched = evenly_spaced(points, count)
         best = {0: safest.support}
         for places in (searched[::-1], searched):  # down, and up again with what was learnt
             for place in places:

@@ -8,6 +8,7 @@ import pandas as pd
 from mofin.market.calendar import date_label
 from mofin.reporting.blocks import Table
 
+SMALLEST_SHOWN = 5e-5  # a weight that rounds to 0.01%
 _SUFFIXES = ((1e12, "T"), (1e9, "B"), (1e6, "M"))
 
 
@@ -51,5 +52,5 @@ def table_of(frame: pd.DataFrame, title: str, units: Mapping[str, str], caption:
 
 def largest(weights: pd.Series, most: int) -> pd.Series:
     """The biggest positions by size, without those that round to nothing."""
-    held = weights[weights.abs() >= 5e-5]
+    held = weights[weights.abs() >= SMALLEST_SHOWN]
     return held.iloc[(-held.abs()).argsort(kind="stable").iloc[:most]]

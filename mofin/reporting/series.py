@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mofin.core.arrays import evenly_spaced
 from mofin.reporting import style
 from mofin.reporting.blocks import Figure
 
 
 def evenly_thinned(table: pd.DataFrame, most: int) -> pd.DataFrame:
     """At most this many rows, with the first and the last."""
-    return table.iloc[np.unique(np.linspace(0, len(table) - 1, most).round().astype(int))]
+    return table.iloc[evenly_spaced(len(table), most)]
 
 
 def lines(

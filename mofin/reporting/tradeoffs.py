@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mofin.core.arrays import Floats
+from mofin.core.arrays import Floats, evenly_spaced
 from mofin.reporting import style
 from mofin.reporting.blocks import Figure
 from mofin.reporting.numbers import show, unit_label
@@ -146,7 +146,7 @@ class Tradeoffs:
 
     def _lines(self, points: pd.DataFrame, name: str, colour: str) -> list[dict[str, Any]]:
         """A trace per point, darker where it is better in the first objective."""
-        rows = np.unique(np.linspace(0, len(points) - 1, _MOST_LINES).round().astype(int)).tolist()
+        rows = evenly_spaced(len(points), _MOST_LINES)
         shades = np.nan_to_num(self._heights(points.to_numpy(float))[:, 0])
         traces = []
         for row in rows:

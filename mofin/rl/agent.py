@@ -20,7 +20,7 @@ from mofin.pareto import Front
 from mofin.rl.acting import Acting, Planning
 from mofin.rl.network import WARM_UP, Family, Network
 from mofin.rl.preferences import DISCOUNTS, Preference, condition_of, shares_of
-from mofin.rl.results import AgentBacktest, delay_cautions
+from mofin.rl.results import AgentBacktest, calendar_cautions, delay_cautions
 from mofin.rl.rewards import REWARDS, Reward
 from mofin.rl.task import Scaler, Task, checked_features
 
@@ -126,8 +126,8 @@ class Agent(Strategy):
         return self.notes
 
     def order_cautions(self, market: Market) -> list[str]:
-        if abs(self.task.periods_per_year / market.periods_per_year - 1) > 0.5:
-            raise DataError("The agent was trained on bars of another length than these.")
+        if mismatch := calendar_cautions(self.task.periods_per_year, market.periods_per_year):
+            raise DataError(mismatch[0])
         return self.notes + delay_cautions(self.task.delay)
 
     def report(self, market: MarketLike, path: PathLike) -> Path:
@@ -181,9 +181,7 @@ class Agent(Strategy):
         """The agent of one row of `mofin.rl.frontier`: `front.choose()`, or the row's label."""
         if "agents" not in front.attachments:
             raise DataError(f"This front holds {front.kind}s, and no agents.")
-        label: Any = row.name if isinstance(row, pd.Series) else row
-        if label not in front.solutions.index:
-            raise ValueError(f"The front has no row {label!r}. Pass one that front.choose() gave.")
+        label = front.label_of(row)
         saved = front.attachments["agents"][front.details.loc[label, "training"]]
         agent = cls._from_data(saved | {"features": front.attachments["features"]}, rewards)
         shares = front.solutions.loc[label].tolist()

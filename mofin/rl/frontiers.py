@@ -8,6 +8,7 @@ import pandas as pd
 
 from mofin.core import checks
 from mofin.core.errors import DataError
+from mofin.core.limits import MAX_SEEDS
 from mofin.core.parallel import parallel_map
 from mofin.core.text import counted, listing
 from mofin.market import Market, MarketLike, as_market
@@ -21,7 +22,7 @@ from mofin.rl.results import IDLE_EXPOSURE
 from mofin.rl.training import Objectives, objectives_for, train
 from mofin.rl.trials import Trial, axes_for, trial
 
-_MOST_POINTS, MOST_SEEDS = 200, 100
+_MOST_POINTS = 200
 _STRETCHES = ("validation", "test")
 
 
@@ -65,7 +66,7 @@ def frontier(
     points = (21 if at_once else 9) if points is None else points
     preferences = spread(len(aims), checks.whole_number("points", points, 2, _MOST_POINTS))
     first = checks.whole_number("seed", seed, 0)
-    numbers = range(first, first + checks.whole_number("seeds", seeds, 1, MOST_SEEDS))
+    numbers = range(first, first + checks.whole_number("seeds", seeds, 1, MAX_SEEDS))
     jobs = [(number, x) for number in numbers for x in ([None] if at_once else preferences)]
 
     def trained(job: tuple[int, Any]) -> Agent:

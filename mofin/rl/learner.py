@@ -1,16 +1,12 @@
-"""PPO set up for markets. Stock settings learn almost nothing there."""
+"""The settings under which PPO learns markets. Stock ones learn almost nothing there."""
 
-import random
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import torch
 from gymnasium.spaces import Box
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
-from threadpoolctl import threadpool_limits
 
 from mofin.rl.environments import TradingVectorEnv
 from mofin.rl.network import Network
@@ -94,17 +90,3 @@ def actor_of(model: BalancedPPO, discrete: bool) -> Network:
     modules = [*model.policy.mlp_extractor.policy_net, model.policy.action_net]
     linear = [module for module in modules if isinstance(module, torch.nn.Linear)]
     return Network([as_layer(x.weight, x.bias) for x in linear], discrete)
-
-
-@contextmanager
-def isolated() -> Iterator[None]:
-    """Use one thread, for equal results anywhere, and put back the global seeds afterwards."""
-    states, threads = (random.getstate(), np.random.get_state()), torch.get_num_threads()  # noqa: NPY002
-    torch.set_num_threads(1)
-    try:
-        with torch.random.fork_rng(devices=[]), threadpool_limits(1):
-            yield
-    finally:
-        torch.set_num_threads(threads)
-        random.setstate(states[0])
-        np.random.set_state(states[1])  # noqa: NPY002

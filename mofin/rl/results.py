@@ -1,6 +1,5 @@
 """An agent's backtest, whose page also shows how the agent learnt."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
@@ -10,10 +9,9 @@ from mofin.backtesting.measures import UNITS
 from mofin.market.calendar import period_label
 from mofin.reporting import Block, Chart, Row, Table, series, style
 from mofin.reporting.numbers import table_of
-from mofin.rl.preferences import utility_of
 
 if TYPE_CHECKING:
-    from mofin.rl.agent import Agent
+    pass
 
 IDLE_EXPOSURE = 0.01
 _MEAN = "Mean reward a bar; higher is better."
@@ -36,8 +34,9 @@ class AgentBacktest(Backtest):
         del whole.facts["Fitted"]
         for name in ("training", "validation"):
             whole.facts[name.capitalize()] = period_label(pd.Index(periods[name]))
-        if abs(trained["periods_per_year"] / whole.settings["periods_per_year"] - 1) > 0.5:
-            whole.notes.append("The agent was trained on bars of another length than these.")
+        whole.notes += calendar_cautions(
+            trained["periods_per_year"], whole.yardstick.periods_per_year
+        )
         if (shown := trained.get("history_preference")) not in (None, trained["preference"]):
             shares = ", ".join(f"{share:.0%}" for share in shown)
             whole.notes.append(f"The learning curves are those of the preference {shares}.")
@@ -74,9 +73,7 @@ class AgentBacktest(Backtest):
 
         names = [x.removeprefix("training ") for x in history.columns if x.startswith("training ")]
         names.remove("utility")
-        scale = (
-            "Its value on all of the bars." if self.settings.get("method") == "direct" else _MEAN
-        )
+        scale = "Its value on all of the bars." if self.settings["method"] == "direct" else _MEAN
         charts = [
             curve(
                 "utility", "The objectives, mixed by preference. The dotted line is the agent kept."
@@ -113,34 +110,18 @@ def trading_cautions(result: Backtest, costs: dict[str, float], delay: int) -> l
     return notes
 
 
+def calendar_cautions(trained: float, traded: float) -> list[str]:
+    """What to know of an agent that meets another number of bars a year."""
+    return ["The agent was trained on bars of another length than these."] * (
+        abs(trained / traded - 1) > 0.5
+    )
+
+
 def delay_cautions(delay: int) -> list[str]:
     """What to know of the orders of an agent that was trained with this delay."""
     return [f"The agent was trained with a delay of {delay}, and these orders have 1."] * (
         delay != 1
     )
-
-
-def best_of_seeds(
-    agents: Sequence["Agent"], results: Sequence[Backtest]
-) -> tuple["Agent", Backtest]:
-    """The best agent on validation bars, and its backtest, which records how all of them did."""
-    # Each run measured its own ranges, so all are judged by the first's.
-    first = agents[0].settings
-    rows = []
-    for agent, result in zip(agents, results, strict=True):
-        kept = agent.history.iloc[int(agent.history["validation utility"].argmax())]
-        scores = kept[[f"validation {name}" for name in first["objectives"]]].to_numpy(float)
-        utility = utility_of(scores, first)
-        summary = result.summary()
-        tested = summary[summary.index.isin(["cagr", "sharpe", "turnover", *first["scored_by"]])]
-        rows.append(
-            {"seed": agent.settings["seed"], "validation utility": utility, **tested.to_dict()}
-        )
-    table = pd.DataFrame(rows)
-    best = int(table["validation utility"].argmax())
-    if len(agents) > 1:
-        results[best].records["seeds"] = table
-    return agents[best], results[best]
 
 
 def seeds_table(seeds: pd.DataFrame) -> Table:

@@ -6,7 +6,7 @@ import numpy as np
 
 from mofin.core import checks, limits
 from mofin.core.arrays import Floats
-from mofin.core.text import suggestion
+from mofin.core.text import names_in, suggestion
 from mofin.objectives import VOCABULARY
 from mofin.objectives import get as get_objective
 from mofin.rl.step import Step
@@ -194,7 +194,7 @@ RewardLike = str | Reward
 def resolve(objectives: RewardLike | Iterable[RewardLike]) -> list[Reward]:
     """Distinct rewards from a list, or from names joined by commas."""
     if isinstance(objectives, str | Reward):
-        objectives = objectives.split(",") if isinstance(objectives, str) else [objectives]
+        objectives = names_in(objectives) if isinstance(objectives, str) else [objectives]
     rewards = [_get(objective) for objective in objectives]
     checks.whole_number("The number of objectives", len(rewards), 1, limits.MAX_OBJECTIVES)
     if len({"utility", *(reward.name for reward in rewards)}) <= len(rewards):

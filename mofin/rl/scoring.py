@@ -8,6 +8,7 @@ import numpy as np
 
 from mofin.core import checks, limits
 from mofin.core.arrays import Floats, Indices
+from mofin.core.text import names_in
 from mofin.market import Market
 from mofin.market.rates import rates_on
 from mofin.objectives import BaseObjective, Batch, Gradient, ObjectiveLike, Sample, needs, resolve
@@ -42,7 +43,7 @@ class Turnover(BaseObjective):
 def account_objectives(objectives: ObjectiveLike | Iterable[ObjectiveLike]) -> list[BaseObjective]:
     """Resolve objectives that can score an account."""
     if isinstance(objectives, str | BaseObjective):
-        objectives = objectives.split(",") if isinstance(objectives, str) else [objectives]
+        objectives = names_in(objectives) if isinstance(objectives, str) else [objectives]
     found = resolve([Turnover() if str(x).strip().lower() == "turnover" else x for x in objectives])
     checks.whole_number("The number of objectives", len(found), 1, limits.MAX_OBJECTIVES)
     for objective in found:

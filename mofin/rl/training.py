@@ -10,7 +10,7 @@ from mofin import balancing
 from mofin.backtesting.costs import DEFAULT_COSTS, Costs
 from mofin.core import checks
 from mofin.core.files import PathLike
-from mofin.core.parallel import progress_bar
+from mofin.core.progress import progress_bar
 from mofin.market import Market, MarketLike, as_market
 from mofin.market.gaps import TOLERATED_LOSS, shared_returns
 from mofin.objectives import ObjectiveLike
@@ -18,8 +18,8 @@ from mofin.rl.agent import Agent
 from mofin.rl.course import Course
 from mofin.rl.direct import DirectMethod
 from mofin.rl.environments import DEFAULT_REWARDS
+from mofin.rl.isolation import isolated
 from mofin.rl.keeping import Keeper
-from mofin.rl.learner import isolated
 from mofin.rl.method import Brief, Learner, Method
 from mofin.rl.population import Population
 from mofin.rl.preferences import Preference, shares_of

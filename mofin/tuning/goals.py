@@ -9,7 +9,8 @@ from mofin import objectives as vocabulary
 from mofin.backtesting.measures import UNITS
 from mofin.core import checks
 from mofin.core.arrays import Floats
-from mofin.core.limits import MAX_OBJECTIVES
+from mofin.core.limits import check_objectives
+from mofin.core.text import names_in
 from mofin.objectives import BaseObjective, ObjectiveLike
 from mofin.pareto import Axis, axes_of
 from mofin.pareto.axis import position
@@ -35,7 +36,7 @@ class Goals:
     def __init__(self, objectives: Objectives, worst: Mapping[str, float] | None) -> None:
         self.known: dict[str, BaseObjective] = {}
         if isinstance(objectives, str):
-            objectives = [name.strip() for name in objectives.split(",") if name.strip()]
+            objectives = names_in(objectives)
         if isinstance(objectives, Mapping):
             self.axes = [
                 self._axis(name, checks.one_of("direction", direction, ("min", "max")))
@@ -48,10 +49,7 @@ class Goals:
         self.names = [axis.name for axis in self.axes]
         if len(set(self.names)) < len(self.names):
             raise ValueError("An objective is listed twice.")
-        if not 2 <= len(self.axes) <= MAX_OBJECTIVES:
-            raise ValueError(
-                f"A front takes 2 to {MAX_OBJECTIVES} objectives, not {len(self.axes)}."
-            )
+        check_objectives(len(self.axes))
         self.signs = np.array([axis.sign for axis in self.axes], float)
         self.worst = self._reference({} if worst is None else worst)
 

@@ -67,9 +67,7 @@ def parameters_of(
     """
     if "points" not in front.attachments:
         raise ValueError("This front did not come from mofin.tune, so it has no parameters.")
-    points, label = front.attachments["points"], row.name if isinstance(row, pd.Series) else row
-    if label not in points.index:
-        raise ValueError(f"This front has no row {label!r}. Pass what front.choose() gives.")
+    points, label = front.attachments["points"], front.label_of(row)
     point, stored = tuple(points.loc[label]), front.attachments["space"]
     if space is not None:
         if (given := Space(space)).written() != stored:

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, Protocol
 from mofin.core import checks
 from mofin.core.errors import MofinError
 from mofin.core.files import PathLike
-from mofin.core.parallel import parallel_results, progress_bar
+from mofin.core.parallel import parallel_results
+from mofin.core.progress import progress_bar
 from mofin.core.text import counted
 from mofin.pareto import Front
 from mofin.tuning.goals import Goals, Objectives

@@ -21,6 +21,7 @@ from sqlalchemy.pool import NullPool
 
 from mofin.core.errors import DataError, OverwriteError
 from mofin.core.files import PathLike, write_atomically
+from mofin.core.store import check_version
 from mofin.core.text import listing
 from mofin.tuning.goals import Goals
 from mofin.tuning.optuna_bridge import Translator, quiet
@@ -97,11 +98,7 @@ class StoredStudy:
             return file.read(_SIGNATURE_AT + len(_SIGNATURE))[_SIGNATURE_AT:] == _SIGNATURE
 
     def _check(self, stored: dict[str, Any], subject: dict[str, Any]) -> None:
-        if stored["format_version"] > FORMAT_VERSION:
-            raise DataError(
-                f"{self.path} has format version {stored['format_version']}, and this mofin reads "
-                f"up to {FORMAT_VERSION}. Upgrade mofin."
-            )
+        check_version(self.path, stored["format_version"], FORMAT_VERSION)
         for name, other in _SUBJECTS.items():
             if _text(stored[name]) != _text(subject[name]):
                 if isinstance(old := stored[name], dict) and isinstance(new := subject[name], dict):

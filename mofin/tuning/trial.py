@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from mofin.backtesting.measures import OF_RETURNS
 from mofin.backtesting.result import Backtest
 from mofin.core.text import suggestion
-from mofin.objectives import Batch, Sample, score
 from mofin.tuning.goals import Goals
 from mofin.tuning.space import Point, Space
 
@@ -73,10 +73,8 @@ def _scores(result: Any, goals: Goals) -> dict[str, float]:
 def measured(result: Backtest, goals: Goals) -> dict[Any, float]:
     """The summary, and any further objective that reads only returns."""
     figures = result.summary().to_dict()
-    periods, rate = result.yardstick
-    sample = Sample(pd.Index([]), periods, risk_free=rate)
-    batch = Batch(sample, series=result.returns.to_numpy()[None])
+    returns = result.returns.to_numpy()[None]
     for name, objective in goals.known.items():
-        if set(objective.needs) <= {"history", "risk_free"}:
-            figures[name] = score([objective], batch).item()
+        if set(objective.needs) <= OF_RETURNS:
+            figures[name] = result.yardstick.score(returns, [objective]).item()
     return figures

@@ -168,3 +168,21 @@ def test_surprises_get_a_note(strategy, account, words):
 def test_absurd_leverage_is_refused(strategy):
     with pytest.raises(DataError, match="times the account's value"):
         mofin.orders(flat(A=10, B=10), strategy, cash=1000)
+
+
+@pytest.mark.parametrize("every", ["never", "day"])
+def test_a_strategy_that_is_flat_at_the_close_sells_before_it_however_often_it_is_fitted(every):
+    class DayTrader(mofin.Strategy):
+        flat_at_close = True
+
+        def fit(self, past):
+            return {"A": 1.0}
+
+        def order_cautions(self, market):
+            return ["Mine."]
+
+    hours = pd.date_range("2024-01-01", "2024-01-04 14:00", freq="h")
+    prices = pd.DataFrame({"A": 100.0}, hours[(hours.hour >= 10) & (hours.hour <= 15)])
+    trades = mofin.orders(prices, DayTrader(every=every), holdings={"A": 100}, cash=1000)
+    assert trades[["shares", "reason"]].to_numpy().tolist() == [[-100, "flat at close"]]
+    assert "Mine." in trades.attrs["notes"]

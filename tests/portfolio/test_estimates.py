@@ -185,3 +185,9 @@ def test_options_read_names_and_files(sample, tmp_path):
     assert EstimateOptions(covariance="Ledoit-Wolf").estimates().covariance == "ledoit_wolf"
     with pytest.raises(ValueError, match="no method and no file. Did you mean 'shrunk'"):
         EstimateOptions(mean="shrink").estimates()
+
+
+@pytest.mark.parametrize("gain", ["net_return:20", "return_low", "return_high:5"])
+def test_cautions_know_an_objective_whatever_its_parameter(gain):
+    (caution,) = mofin.Estimates(mean="shrunk").cautions(mofin.objectives.resolve([gain, "cvar"]))
+    assert caution.startswith("Not a forecast")

@@ -118,3 +118,9 @@ def test_moments_are_used_as_given():
 def test_bad_moments(matrix, labels, message):
     with pytest.raises(mofin.DataError, match=message):
         mofin.Moments(pd.Series({"A": 0.1, "B": 0.2}), pd.DataFrame(matrix, [*labels], [*labels]))
+
+
+def test_an_asset_that_ends_in_a_monthly_holdout_cuts_no_month_from_it():
+    prices = random_prices(0, 100, 3, freq="ME")
+    prices.iloc[-6:, 0] = np.nan
+    assert len(mofin.frontier(prices, holdout=0.3).holdout_returns) == 30

@@ -261,3 +261,16 @@ def test_no_strategy_looks_ahead(options):
     )
     assert not mofin.backtest(prices, strategy).trades.empty
     assert mofin.check_lookahead(prices, strategy, cuts=1)
+
+
+def test_a_call_ends_a_pairs_round_trip_and_names_its_trades():
+    market = mofin.load("sample:stocks", start="2015")
+    rules = {"leverage": 6, "formation": 90, "trading": 252, "entry": 1, "stop": None}
+    result = mofin.backtest(
+        market, mofin.pairs.Trader(baskets=[("XOM", "CVX")], **rules), margin=Margin()
+    )
+    called = result.events.query("kind == 'margin call'")["date"].tolist()
+    assert called
+    assert result.round_trips.query("reason == 'margin call'")["closed"].tolist() == called
+    held = mofin.backtest(prices_from([0, 0, -0.2]), {"S0": 3}, margin=Margin())
+    assert held.trades["reason"].tolist() == ["rebalance", "margin call"]

@@ -9,7 +9,7 @@ import mofin
 from mofin.market.synthetic import autoregressive, trending
 from mofin.rl import Agent, Scalarised, TradingEnv, TradingVectorEnv
 from mofin.rl.dqn import ConditionedDQN
-from mofin.rl.learner import isolated
+from mofin.rl.isolation import isolated
 from tests.helpers import random_prices
 from tests.rl.learning import FREE
 from tests.rl.treasure import best_utility, diver, mean_utility

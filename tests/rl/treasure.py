@@ -4,7 +4,7 @@ import mo_gymnasium
 import numpy as np
 
 from mofin.rl.dqn import ConditionedDQN
-from mofin.rl.learner import isolated
+from mofin.rl.isolation import isolated
 
 WEIGHTS = [np.array([x, 1 - x]) for x in np.linspace(0, 1, 101)]
 

@@ -10,7 +10,7 @@ from mofin.portfolio.exact.linear import Vertex, maximise
 from mofin.portfolio.region import Region
 
 LinearLimit = tuple[Linear, float, float]
-_SAME_GAIN = 1e-9
+SAME_GAIN = 1e-9
 
 
 class Program:
@@ -97,7 +97,7 @@ class Program:
         top = np.append(self.region.best(gain[:size]), self.lower[size:])
         gives, takes = top > self.lower, top < self.upper
         # It is the only one if no two assets can trade weight and keep the gain.
-        ties = np.abs(np.subtract.outer(gain[gives], gain[takes])) <= _SAME_GAIN
+        ties = np.abs(np.subtract.outer(gain[gives], gain[takes])) <= SAME_GAIN
         return Vertex(top, bool(ties.sum() == (gives & takes).sum()))
 
     def best_sparse(self, gain: Floats) -> Floats | None:

@@ -11,14 +11,13 @@ from mofin.core.errors import InfeasibleError
 from mofin.objectives import BaseObjective, Sample
 from mofin.objectives.forms import Form, Linear, Quadratic, TailDrawdown, TailLoss
 from mofin.portfolio.exact.curvature import Covariance, LosingBars
-from mofin.portfolio.exact.program import LinearLimit, Program
+from mofin.portfolio.exact.program import SAME_GAIN, LinearLimit, Program
 from mofin.portfolio.exact.quadratic import QuadraticSolver
 from mofin.portfolio.exact.solver import Optimum, RiskSolver, allowed_gap
 from mofin.portfolio.exact.tail import DrawdownSolver, TailSolver
 from mofin.portfolio.region import Region
 
 # Gains are scaled so that the best and the worst asset lie 1 apart.
-_SAME_GAIN = 1e-9
 _PROBE = 1e-4
 Score = Callable[[Floats], float]
 
@@ -56,7 +55,7 @@ class ConvexProblem:
         lowest = float(self._gain @ first.weights)
         highest = float(self._gain @ ends[1].weights) if ends else self._highest
         found = [first]
-        if highest - lowest <= _SAME_GAIN:
+        if highest - lowest <= SAME_GAIN:
             return found
         for target in np.linspace(lowest, highest, points)[1:-1]:
             onward = 2 * found[-1].weights - found[-2].weights if len(found) > 1 else None
@@ -75,9 +74,9 @@ class ConvexProblem:
                 tried[target] = self._solver.solve(target)
             return score(self.program.weights(tried[target].weights)) - level
 
-        if high - low <= _SAME_GAIN or excess(low) * excess(high) >= 0:
+        if high - low <= SAME_GAIN or excess(low) * excess(high) >= 0:
             return []
-        root = brentq(excess, low, high, xtol=_SAME_GAIN)
+        root = brentq(excess, low, high, xtol=SAME_GAIN)
         sides = [[target for target in tried if side * excess(target) >= 0] for side in (1, -1)]
         return [tried[min(side, key=lambda target: abs(target - root))] for side in sides]
 
@@ -86,7 +85,7 @@ class ConvexProblem:
         from scipy.optimize import minimize_scalar
 
         low, high = float(self._gain @ self.safest.weights), self._highest
-        if high - low <= _SAME_GAIN:
+        if high - low <= SAME_GAIN:
             return self.safest
 
         def loss(target: float) -> float:
@@ -102,7 +101,7 @@ class ConvexProblem:
         best = self._solver.solve(-np.inf)
         ceiling = best.risk + 1e-10 * abs(best.risk) + 1e-17
         low, high = float(self._gain @ best.weights), self._highest
-        if high - low <= _SAME_GAIN:
+        if high - low <= SAME_GAIN:
             return best
         # One step up shows whether there are ties; only then is their end sought by bisection.
         target = low + _PROBE * (high - low)
@@ -110,7 +109,7 @@ class ConvexProblem:
             return best
         if self.boldest.risk <= ceiling:
             return self.boldest
-        while high - low > _SAME_GAIN:
+        while high - low > SAME_GAIN:
             trial = self._solver.solve(target)
             if trial.proven and trial.risk <= ceiling:
                 best, low = trial, target
@@ -125,7 +124,7 @@ class ConvexProblem:
         corner = Optimum(self._solver.top, self._solver.risk(self._solver.top), proven=True)
         if self._top_is_unique:
             return corner
-        tied = self._solver.solve(self._highest - _SAME_GAIN / 10)
+        tied = self._solver.solve(self._highest - SAME_GAIN / 10)
         gains_nothing = tied.risk > corner.risk - allowed_gap(corner.risk)
         return corner._replace(proven=tied.proven) if gains_nothing else tied
 
