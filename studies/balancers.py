@@ -10,39 +10,48 @@ from mofin.market.synthetic import trending
 from mofin.reporting import Table
 from studies.harness import Setup, drawn, main, mean_span
 
-REWARDS = ["log_return", "variance", "turnover"]
-SEARCH, LEARNERS = "population", 4
+LEARNERS = 4
+GENEROUS = f"population, {LEARNERS} times the steps"
 
 
-def scores(market: mofin.Market, balance: str, seed: int, steps: int, short: bool) -> np.ndarray:
-    """One agent's Sharpe ratio, volatility and turnover on its test bars. Cash scores zero."""
-    # The population's learners share the budget that a balancer has to itself.
-    budget = {"steps": steps // LEARNERS, "population": LEARNERS}
-    budget = budget if balance == SEARCH else {"steps": steps}
-    agent = mofin.rl.train(market, REWARDS, balance=balance, short=short, seed=seed, **budget)
-    return np.nan_to_num(agent.test(market).summary()[["sharpe", "volatility", "turnover"]])
+def contenders(steps: int, quick: bool) -> dict[str, dict]:
+    """The arguments of each way to train. All but the first have the same budget of steps."""
+    search = {"balance": "population", "population": LEARNERS}
+    return {
+        GENEROUS: search | {"steps": steps},
+        "population": search | {"steps": steps // LEARNERS},
+        **{x: {"balance": x, "steps": steps} for x in (["fixed", "nash"] if quick else BALANCERS)},
+    }
+
+
+def scores(market: mofin.Market, arguments: dict) -> np.ndarray:
+    """One agent's Sharpe ratio and volatility on its test bars. Cash scores zero."""
+    agent = mofin.rl.train(market, ["log_return", "variance"], **arguments)
+    return np.nan_to_num(agent.test(market).summary()[["sharpe", "volatility"]])
 
 
 def table(setup: Setup, title: str, markets: list[mofin.Market], short: bool) -> Table:
     """A row for each way of balancing. Each seed has a market, which all of them share."""
-    names = [SEARCH, *(["fixed", "cagrad"] if setup.quick else BALANCERS)]
-    steps = 8000 if setup.quick else 600_000
-    cases = [(markets[seed], x, seed, steps, short) for x, seed in product(names, setup.seeds)]
-    found = np.reshape(setup.map(scores, cases), (len(names), len(setup.seeds), -1))
+    steps = 8000 if setup.quick else 500_000
+    ways = contenders(steps, setup.quick)
+    cases = [
+        (markets[seed], way | {"seed": seed, "short": short})
+        for way, seed in product(ways.values(), setup.seeds)
+    ]
+    runs = np.reshape(setup.map(scores, cases), (len(ways), len(setup.seeds), -1))
+    sharpes = dict(zip(ways, runs[..., 0], strict=True))
     rows = [
         [
             name,
-            mean_span(own[:, 0]),
-            "" if name == SEARCH else mean_span(own[:, 0] - found[0, :, 0]),
-            f"{own[:, 1].mean():.1%}",
-            f"{own[:, 2].mean():.1f}",
-            str((own[:, 1] == 0).sum()),
+            mean_span(own),
+            *("" if name == x else mean_span(own - sharpes[x]) for x in ("fixed", GENEROUS)),
+            f"{volatilities.mean():.1%}",
         ]
-        for name, own in zip(names, found, strict=True)
+        for (name, own), volatilities in zip(sharpes.items(), runs[..., 1], strict=True)
     ]
-    header = ["", "sharpe", "less the population's", "volatility", "turnover", "seeds in cash"]
+    header = ["", "sharpe", "less fixed", "less the first row", "volatility"]
     caption = (
-        f"On test bars, after costs, with at most {steps:,} steps each. Intervals are 95%, over "
+        f"On test bars, after costs, with at most {steps:,} steps. Intervals are 95%, over "
         f"{len(setup.seeds)} seeds."
     )
     return Table(title, header, rows, caption)

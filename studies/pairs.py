@@ -33,7 +33,7 @@ def study(setup: Setup) -> list:
             for verdict, x in result.by_significance.iterrows()
             if x["baskets"]
         ]
-    header = ["", "cagr", "max_drawdown", "sharpe", "less cointegrated pairs'", "deflated_sharpe"]
+    header = ["", "cagr", "max_drawdown", "sharpe", "less cointegrated", "deflated_sharpe"]
     return [
         Table("Walking forward", header, rows, "Out of sample and after costs; 95% intervals."),
         Table(

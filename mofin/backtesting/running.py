@@ -87,6 +87,7 @@ def backtest(
         name=strategy.describe(),
         settings={
             "costs": asdict(costs),
+            "first_bar": market.dates[0].isoformat(),
             "delay": rules.delay,
             "capital": rules.capital,
             "periods_per_year": rules.periods_per_year,

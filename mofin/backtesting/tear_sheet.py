@@ -81,8 +81,9 @@ def verdict(beside: Comparison) -> str:
     if max(abs(low), abs(high)) < 1e-9:
         return "The strategy is the same as its baseline, equal weight."
     sure = "more than luck explains" if low * high > 0 else "which luck could explain"
+    side = f"{abs(gap):.2f} {'above' if gap > 0 else 'below'}" if round(gap, 2) else "about"
     return (
-        f"Its Sharpe ratio is {abs(gap):.2f} {'above' if gap > 0 else 'below'} equal weight's "
+        f"Its Sharpe ratio is {side} equal weight's "
         f"({beside.level:.0%} interval of the difference: {low:+.2f} to {high:+.2f}), {sure}."
     )
 
@@ -99,7 +100,7 @@ def performance_table(result: Backtest, beside: Comparison, seed: int) -> Table:
         "Performance",
         header,
         rows,
-        "Annual, except VaR and CVaR (95%) and shape, which are of one bar.",
+        "Rates and ratios are annual. VaR, CVaR (both 95%) and shape are of one bar.",
     )
 
 

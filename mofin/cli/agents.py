@@ -31,7 +31,9 @@ def train(
     data: DataOptions,
     learning: AgentOptions,
     account: TradingOptions,
-    test: Annotated[float, option(_RUN, "SHARE", "The last bars, which only judge it.")] = 0.2,
+    test: Annotated[
+        float, options.share(_RUN, "The last bars, which only judge it.", "--test", "--holdout")
+    ] = 0.2,
     seeds: Annotated[int, option(_RUN, "N", "Train several; validation picks among them.")] = 1,
     conditioned: Annotated[
         bool, option(_RUN, None, "One network for all preferences.", "--conditioned")
@@ -60,6 +62,8 @@ def train(
     checks.positive("test", test, 0.9)
     if not frontier and (points is not None or choose or limit):
         raise ValueError("--points, --choose and --limit need --frontier.")
+    if frontier and account.capital != TradingOptions.capital:
+        raise ValueError("A frontier of agents is scored on returns, so it takes no --capital.")
     if retrain and (frontier or conditioned or seeds > 1 or test != 0.2):
         raise ValueError("--retrain takes none of --frontier, --conditioned, --seeds and --test.")
     if not retrain and (account.trade_from or lookback is not None):
@@ -184,6 +188,8 @@ def evaluate(
     saved = SavedStrategy.of_agent(agent, choice, features, data.date_format)
     loaded, data = saved.arguments["strategy"], saved.data_options(data)
     given = {"commission_bps": commission_bps, "slippage_bps": slippage_bps}
+    if no_costs and (commission_bps or slippage_bps):
+        raise ValueError("Give --no-costs or a cost, not both.")
     costs = replace(
         saved.arguments["costs"], **{name: x for name, x in given.items() if x is not None}
     )

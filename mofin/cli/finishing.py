@@ -9,6 +9,7 @@ import mofin
 from mofin.cli import output
 from mofin.cli.mandate import ChoiceOptions
 from mofin.cli.runs import save_run
+from mofin.core.text import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,8 +32,8 @@ def finish_front(
     arguments: dict[str, Any],
     out: Path | None,
     json: bool,
-) -> None:
-    """Save and print a front, and the row that is chosen from it."""
+) -> "pd.Series":
+    """Save and print a front, and give the row that is chosen from it."""
     from mofin.core.store import csv_files
     from mofin.pareto.page import front_page
 
@@ -55,6 +56,7 @@ def finish_front(
     else:
         _print(front, chosen, rule)
         output.say_page(page)
+    return chosen
 
 
 def _print(front: "Front", chosen: "pd.Series", rule: str) -> None:
@@ -72,7 +74,7 @@ def _print(front: "Front", chosen: "pd.Series", rule: str) -> None:
     table = front_table(
         front,
         rows,
-        f"{len(rows)} of {len(front)} {front.kind}s",
+        f"{len(rows)} of {counted(len(front), front.kind)}",
         most_parts=3 if front.kind == "portfolio" else 9,
     )
     output.say_facts(front.facts, front.notes)

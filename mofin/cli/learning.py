@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from mofin.cli.options import named_fractions, option
+from mofin.cli.options import named_fractions, option, share
 
 _PANEL = "Agent"
 Features = Annotated[Path | None, option(_PANEL, "FILE", "Your own columns, by date.")]
@@ -41,7 +41,7 @@ class AgentOptions:
     ] = False
     window: Annotated[int, option(_PANEL, "BARS", "How many past returns it sees.")] = 10
     features: Features = None
-    validation: Annotated[float, option(_PANEL, "SHARE", "Bars that pick the best agent.")] = 0.2
+    validation: Annotated[float, share(_PANEL, "Bars that pick the best agent.")] = 0.2
     steps: Annotated[int | None, option(_PANEL, "N", "The most steps to learn from.")] = None
 
     def arguments(self, date_format: str | None) -> dict[str, Any]:

@@ -36,6 +36,18 @@ def option(panel: str, metavar: str | None, text: str, *names: str) -> Any:
     return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=panel)
 
 
+def share(panel: str | None, text: str, *names: str) -> Any:
+    """An option for a fraction, which may be typed as a percentage."""
+
+    def read(typed: object) -> float:
+        try:
+            return fraction(str(typed), "It")
+        except ValueError as error:
+            raise typer.BadParameter(str(error)) from None
+
+    return typer.Option(*names, help=text, metavar="SHARE", rich_help_panel=panel, parser=read)
+
+
 def grouped(command: Callable[..., None]) -> Callable[..., None]:
     """Offer the fields of each dataclass parameter as options, so a group is declared once.
 

@@ -30,7 +30,8 @@ _KEYWORD = re.compile(
     r"""\b(missing|kind|decimal|column|sheet|encoding|repeats|method|network|balance|date_format|benchmark|risk_free)=["']([^"']*)["']"""
 )
 _UNDERSCORED = re.compile(
-    r"(?<!\S)((?:min|max)_(?:weight|assets|position|leverage|turnover)|periods_per_year|date_format|risk_free)(?=[.,]?(?:\s|$))"
+    r"(?<!\S)((?:min|max)_(?:weight|assets|position|leverage|turnover|legs|net|hold)"
+    r"|short_fee|financing_spread|periods_per_year|date_format|risk_free)(?=[.,]?(?:\s|$))"
 )
 
 
@@ -135,7 +136,8 @@ def reporting_mistakes(command: Callable[..., None]) -> Callable[..., None]:
             message = _KEYWORD.sub(
                 lambda m: f"--{m[1].replace('_', '-')} {shlex.quote(m[2])}", str(error)
             )
-            message = _UNDERSCORED.sub(lambda m: f"--{m[1].replace('_', '-')}", message)
+            if not message.startswith("Unknown"):  # those list names to type as they are
+                message = _UNDERSCORED.sub(lambda m: f"--{m[1].replace('_', '-')}", message)
             message = message.replace("in_sample=True", "--in-sample")
             message = message.replace("conditioned=True", "--conditioned")
             message = message.replace("cointegrated=False", "--no-cointegrated")

@@ -66,7 +66,7 @@ class RuleOptions:
     significant_only: Annotated[
         bool, option(_RULES, None, "Trade only baskets that pass their test.", "--significant-only")
     ] = False
-    leverage: Annotated[float, option(_RULES, "N", "Gross exposure when all are open.")] = 1.0
+    leverage: Annotated[float, options.share(_RULES, "Gross exposure when all are open.")] = 1.0
 
     def arguments(self) -> dict[str, Any]:
         """The same, for the library."""
@@ -119,8 +119,8 @@ def search(
     data: DataOptions,
     baskets: BasketOptions,
     objectives: Objectives = _OBJECTIVES,
-    min_weight: Annotated[float, option(_BASKETS, "WEIGHT", "The least size of a leg.")] = 0.05,
-    max_net: Annotated[float, option(_BASKETS, "WEIGHT", "The most net exposure.")] = 0.5,
+    min_weight: Annotated[float, options.share(_BASKETS, "The least size of a leg.")] = 0.05,
+    max_net: Annotated[float, options.share(_BASKETS, "The most net exposure.")] = 0.5,
     cointegrated: Annotated[bool, option(_BASKETS, None, "Require an adf_margin below 0.")] = True,
     cost_bps: CostBps = 5.0,
     points: Annotated[int, option(_BASKETS, "N", "The most baskets to find.")] = 100,
@@ -150,7 +150,7 @@ def select(
         str, typer.Option(metavar="SHARE|DATE", help="The last bars, kept for the test.")
     ] = "1/3",
     cost_bps: CostBps = 5.0,
-    fdr: Annotated[float, typer.Option(help="The false discovery rate.")] = 0.05,
+    fdr: Annotated[float, options.share(None, "The false discovery rate.")] = 0.05,
     resamples: Annotated[int, typer.Option(help="Rerun the search on sign-flipped markets.")] = 0,
     jobs: Annotated[int, typer.Option(help="Processes for the reruns; -1 is every core.")] = 1,
     cluster: options.Cluster = None,
@@ -190,6 +190,9 @@ def backtest(
     """Form baskets, trade them through the next window, and repeat."""
     from mofin.pairs import page
 
+    is_searched = method in (None, "nsga2") and not basket
+    if not is_searched and (baskets.max_legs, baskets.effort) != (BasketOptions.max_legs, 1):
+        raise ValueError("--max-legs and --effort are for --method nsga2, which searches.")
     trader = mofin.pairs.Trader(
         method,
         baskets=basket and [_legs(text) for text in basket],

@@ -7,9 +7,8 @@ from typing import Any, Self
 import pandas as pd
 
 import mofin
-from mofin.backtesting import Backtest, Strategy
+from mofin.backtesting import Backtest
 from mofin.backtesting.schedule import Schedule
-from mofin.bandits import Allocator
 from mofin.cli.mandate import ChoiceOptions
 from mofin.cli.runs import latest_result
 from mofin.cli.sources import DataOptions
@@ -20,26 +19,8 @@ from mofin.market.calendar import date_label
 from mofin.market.lists import read_by_date
 from mofin.pairs import PairsBacktest, Trader
 from mofin.pareto import Front
-from mofin.portfolio import (
-    BuyAndHold,
-    ConstantMix,
-    EqualWeight,
-    InverseVolatility,
-    Rebalance,
-)
+from mofin.workflows.recipes import rebuilt
 
-_KINDS: dict[str, type[Strategy]] = {
-    f"mofin.{kind.__name__}": kind
-    for kind in (
-        Allocator,
-        BuyAndHold,
-        ConstantMix,
-        EqualWeight,
-        InverseVolatility,
-        Rebalance,
-        Trader,
-    )
-}
 _NO_CHOICE = "--choose, --limit, --prefer and --goal are for a frontier, which this run is not."
 # The data options that change what a strategy decides.
 _INHERITED = ("risk_free", "benchmark", "periods_per_year", "interval", "currency")
@@ -70,7 +51,7 @@ class SavedStrategy:
         if front is None:
             result = Backtest.load(folder)
             arguments = {
-                "strategy": _rebuild(result.settings["strategy"], result.settings["recipe"]),
+                "strategy": rebuilt(result.settings["strategy"], result.settings["recipe"]),
                 "costs": result.rates,
                 "start": result.equity.index[0],
             }
@@ -81,14 +62,16 @@ class SavedStrategy:
                 result.name,
                 arguments,
                 result.prices.columns.tolist(),
-                rate | record.get("arguments", {}),
+                rate
+                | record.get("arguments", {})
+                | {"first_bar": result.settings.get("first_bar")},
             )
         if front.kind != "portfolio":
-            raise DataError(
-                f"{folder} holds {front.kind}s, with no rule to trade them. Save a backtest."
-            )
+            is_tuned = record.get("command") == "tune"
+            advice = f"Name {folder / 'chosen'}." if is_tuned else "Save a backtest."
+            raise DataError(f"{folder} holds {front.kind}s, with no rule to trade them. {advice}")
         chosen = _chosen(front, choice, record)
-        name = f"portfolio {chosen.name} of {folder}"
+        name = f"portfolio {chosen.name} of {folder}, fitted on {front.facts['Data']}"
         return cls(name, {"strategy": chosen[chosen != 0]}, None, {})
 
     @classmethod
@@ -140,9 +123,12 @@ class SavedStrategy:
             return market
         by_calendar = isinstance(schedule.every, str) and schedule.every != "never"
         expanding = schedule.lookback is None and schedule.history
-        if (expanding or not by_calendar) and market.dates[
-            schedule.first_bar(market, start)
-        ] != start:
+        # Earlier bars than the run saw would change what it learns.
+        first = pd.Timestamp(self.settings["first_bar"] or market.dates[0])
+        market = market.between(first)
+        if (expanding and market.dates[0] != first) or (
+            not by_calendar and market.dates[schedule.first_bar(market, start)] != start
+        ):
             raise DataError(
                 f"What this run holds depends on its start, {date_label(start)}. Give data that "
                 "covers that date and the history before it."
@@ -155,13 +141,3 @@ def _chosen(front: Front, choice: ChoiceOptions, record: dict[str, Any]) -> pd.S
     if choice == ChoiceOptions() and "chosen" in record:
         return front.solutions.iloc[front.solutions.index.get_loc(record["chosen"])]  # type: ignore[return-value]
     return choice.row_of(front)
-
-
-def _rebuild(kind: str, recipe: dict[str, Any] | None) -> Strategy:
-    build_strategy = mofin.rl.Retrain if kind == "mofin.Retrain" else _KINDS.get(kind)
-    if recipe is None or build_strategy is None:
-        raise DataError(
-            "This run's strategy used your own code, table or features, which are not saved. Call "
-            "mofin.orders(market, strategy) in Python."
-        )
-    return build_strategy.from_recipe(**recipe)

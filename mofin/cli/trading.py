@@ -36,14 +36,15 @@ class TradingOptions:
 
     def costs(self) -> "Costs":
         """The same costs, for the library."""
-        if self.no_costs:
-            return mofin.Costs.none()
-        return mofin.Costs(
+        costs = mofin.Costs(
             self.commission_bps,
             self.slippage_bps,
             fraction(self.short_fee, "--short-fee"),
             fraction(self.financing_spread, "--financing-spread"),
         )
+        if self.no_costs and costs != mofin.Costs():
+            raise ValueError("Give --no-costs or a cost, not both.")
+        return costs.none() if self.no_costs else costs
 
     def backtest(self, market: "Market", strategy: "StrategyLike") -> "Backtest":
         """Run a strategy under these options."""

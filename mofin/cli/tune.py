@@ -2,16 +2,17 @@
 
 import ast
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from mofin.cli import options
+from mofin.cli import options, output
 from mofin.cli.finishing import finish_front
 from mofin.cli.mandate import ChoiceOptions
 from mofin.cli.options import option
+from mofin.cli.runs import save_run
 from mofin.cli.sources import DataOptions
 from mofin.cli.trading import TradingOptions
 
@@ -51,11 +52,12 @@ def tune(
     json: options.Json = False,
 ) -> None:
     """Tune a strategy on the earlier bars, and score its best settings once on the later ones."""
+    from mofin.backtesting.tear_sheet import tear_sheet
     from mofin.core import checks
     from mofin.pareto.choosing import Choice
     from mofin.tuning.goals import Goals
     from mofin.workflows.spaces import KINDS, default_objectives
-    from mofin.workflows.tuned import tune_strategy
+    from mofin.workflows.tuned import strategy_of, tune_strategy
 
     if account.trade_from:
         raise ValueError(
@@ -89,7 +91,15 @@ def tune(
     )
     arguments = {"strategy": strategy, "sources": sources, "objectives": objectives} | settings
     arguments |= asdict(data) | asdict(account) | asdict(choice)
-    finish_front("tune", front, choice, rule, market, arguments, out, json)
+    chosen = finish_front("tune", front, choice, rule, market, arguments, out, json)
+    if out is not None and front.holdout_returns is not None:
+        tuned_until = market.dates[market.dates < front.holdout_returns.index[0]][-1]
+        account = replace(account, trade_from=str(tuned_until))
+        result = account.backtest(market, strategy_of(front, chosen))
+        page = tear_sheet(result, seed)
+        save_run(out / "chosen", "backtest", arguments, market, page, result.files())
+        if not json:
+            output.say(f"Its holdout backtest, which mofin orders can follow: {out / 'chosen'}")
 
 
 def _range(name: str, text: str) -> tuple[Any, ...] | list[Any]:

@@ -155,6 +155,8 @@ def _files_in(source: PathLike | Sequence[PathLike]) -> tuple[list[Path], list[s
             hint = suggestion(path.name, nearby) if nearby else ""
             raise DataError(f"There is no file or folder {str(entry)!r}. {hint}".strip())
         found = _price_files(path) if path.is_dir() else [path]
+        if not found and written_by_mofin(path):
+            raise DataError(f"The folder {path} holds one of mofin's results, and no prices.")
         if not found:
             raise DataError(f"The folder {path} holds no CSV, xlsx or Parquet files.")
         paths += found

@@ -9,10 +9,12 @@ from mofin.core import checks
 from mofin.core.arrays import Floats
 from mofin.core.errors import InfeasibleError
 from mofin.core.text import listing
+from mofin.objectives.base import ANNUAL
 from mofin.pareto import scalarisers
 from mofin.pareto.axis import Axis, matching, position
 from mofin.pareto.goals import Goal, Goals
 from mofin.pareto.indicators import Scale, complete
+from mofin.reporting.numbers import is_fraction
 
 RULES = ("knee", "weighted", "tchebycheff", "gini", "goals")
 Limits = Mapping[str, float | tuple[float | None, float | None]]
@@ -37,6 +39,8 @@ class Choice:
         if (self.rule == "goals") != bool(goals):
             raise ValueError('The rule "goals" and goals={objective: target} go together.')
         self._goals = {position(x, axes): Goal.checked(x, y) for x, y in goals.items()}
+        for column, goal in self._goals.items():
+            check_scale(axes[column], goal.target)
         self._segment = _segment(self.rule, axes)
         if not (self._segment or matching(self.rule, axes)):
             checks.one_of("rule", self.rule, [*RULES, *(axis.name for axis in axes)])
@@ -150,4 +154,13 @@ def limit_bounds(
         open_side if side is None else checks.number(f"The limit on {axis.name}", side)
         for side, open_side in zip(limit, (-np.inf, np.inf), strict=True)
     )
+    check_scale(axis, high)
     return low, high
+
+
+def check_scale(axis: Axis, level: float) -> None:
+    """Refuse a level of risk that can only be a percentage without its sign."""
+    absurd = 1 if "bar" in axis.unit else 2
+    is_risk = axis.sign > 0 and is_fraction(axis.unit)
+    if is_risk and (axis.name, axis.unit) != ("turnover", ANNUAL) and absurd <= level < np.inf:
+        raise ValueError(f"The limit on {axis.name} is {level:g}. Write 0.05 for 5%.")

@@ -41,7 +41,7 @@ def front_page(front: Front, chosen: pd.Series | None = None) -> Page:
     return Page(
         f"Selection of {size}"
         if "significant" in front.details
-        else f"Efficient frontier of {size}",
+        else f"{'Front' if front.kind == 'setting' else 'Efficient frontier'} of {size}",
         " · ".join(front.directions),
         [Facts(front.facts), Notes(front.notes), *explorer, *further_tables(front), definitions],
     )
@@ -71,7 +71,7 @@ def front_table(
             str(front.scores.index[row]),
             *scores_text(front, front.scores.iloc[row]),
             *([] if later is None else scores_text(front, later.iloc[row])),
-            *(show(values[row]) for values in tests.values()),
+            *(show(x[row], "fraction" * (name == "deflated_sharpe")) for name, x in tests.items()),
             ", ".join(f"{name} {text}" for name, _, text in parts(front, row, most_parts)),
         ]
         for row in rows

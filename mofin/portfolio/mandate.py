@@ -24,7 +24,6 @@ from mofin.portfolio.limits import Limit
 from mofin.portfolio.margins import MarginUse
 from mofin.portfolio.paths import PathRegion, PathSample, over_path
 from mofin.portfolio.region import Region
-from mofin.reporting.numbers import is_fraction
 
 DEFAULT_OBJECTIVES = ("return", "volatility")
 _SIZELESS = ("sharpe", "sortino", "skewness", "fuzzy_skewness")
@@ -162,8 +161,6 @@ class Mandate:
         objective = self.given[own[0]] if len(own) == 1 else get(name)
         same = self.objectives[own[0]] if len(own) == 1 and not self.forecast else None
         levels = limit_bounds(axes_of([objective])[0], limit)  # type: ignore[arg-type]
-        if is_fraction(objective.unit) and objective.sign > 0 and 2 <= levels[1] < np.inf:
-            raise ValueError(f"The limit on {objective.name} is {levels[1]:g}. Write 0.05 for 5%.")
         if levels[0] > levels[1]:
             raise ValueError(f"The limit on {objective.name} must be (least, most), not {limit}.")
         return [

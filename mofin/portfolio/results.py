@@ -33,6 +33,8 @@ def portfolio_front(
     count = len(solved.weights)
     batch = Batch(sample, np.vstack([solved.weights, *baselines.values()]))
     scores, assets = score(objectives, batch), score(objectives, _SingleAssets(sample))
+    if not count:  # the baselines' scores show which objective is undefined
+        raise DataError(_undefined(objectives, scores))
     rows = best_rows(objectives, scores[:count])
     weights, names = solved.weights[rows], pd.Index([objective.name for objective in objectives])
     given = sample.history is None

@@ -86,6 +86,10 @@ class Tradeoffs:
             ]
         highlight = self._trace(self._points.iloc[[selected]], "selected", style.HIGHLIGHT, size=13)
         highlight |= {"hoverinfo": "skip", "hovertext": None, **self.highlight(selected)}
+        if self._later and not self._parallel:
+            highlight["marker"]["symbol"] = ["circle", "circle", "circle-open"]
+            highlight["marker"]["line"] = {"width": [0, 0, 3]} if len(self._order) == 2 else {}
+            highlight["name"] = f"selected (ring: {self._stretches[1]})"
         data = [*self._scale_marks(), *self._other_marks(), *front, *marks, highlight]
         return {"data": data, "layout": self._layout()}
 

@@ -14,6 +14,7 @@ from mofin.core.text import names_in
 from mofin.objectives import BaseObjective, ObjectiveLike
 from mofin.pareto import Axis, axes_of
 from mofin.pareto.axis import position
+from mofin.pareto.choosing import check_scale
 
 Objectives = Mapping[str, str] | Sequence[ObjectiveLike] | str
 
@@ -75,4 +76,5 @@ class Goals:
         for name, value in worst.items():
             place = position(name, self.axes)
             costs[place] = self.signs[place] * checks.number(f"The worst {name}", value)
+            check_scale(self.axes[place], value)
         return costs

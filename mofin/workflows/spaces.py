@@ -44,15 +44,13 @@ def portfolio(earlier: Market, costs: Costs, delay: int, seed: int) -> Tunable:
     """The risk that `Rebalance` sets against return, how much it minds it, and its estimates."""
     from mofin.portfolio import Constraints, Estimates, Rebalance
 
-    def build(
-        risk: str, caution: float, max_weight: float, covariance: str, **own: Any
-    ) -> Strategy:
+    def build(risk: str, caution: float, max_weight: float, mean: str, **own: Any) -> Strategy:
         own.setdefault("points", 20)
         return Rebalance(
             ["return", risk],
             preference={"return": 1 - caution, risk: caution},
             constraints=Constraints(max_weight=max_weight),
-            estimates=Estimates(covariance=covariance),
+            estimates=Estimates(mean=mean),
             seed=seed,
             **own,
         )
@@ -62,7 +60,7 @@ def portfolio(earlier: Market, costs: Costs, delay: int, seed: int) -> Tunable:
         "risk": ["volatility", "semideviation", "cvar"],
         "caution": (0.2, 1.0),
         "max_weight": (min(float(2 / listed), 0.9), 1.0, "log"),
-        "covariance": ["sample", "ledoit_wolf"],
+        "mean": ["sample", "shrunk"],
         "lookback": (longest // 6, longest),
         "every": ["month", "quarter"],
     }

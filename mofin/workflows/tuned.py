@@ -1,6 +1,6 @@
 """Tune a strategy on earlier bars, and score its front once on later ones."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import asdict
 from numbers import Integral
 from typing import Any
@@ -19,6 +19,7 @@ from mofin.pareto import Front
 from mofin.tuning import parameters_of, tune
 from mofin.tuning.goals import Goals, Objectives
 from mofin.tuning.trial import measured
+from mofin.workflows.recipes import rebuilt
 from mofin.workflows.spaces import KINDS, default_objectives
 
 _FEWEST_BARS = 60
@@ -80,7 +81,11 @@ def tune_strategy(
     later = parallel_map(judged, [*strategies, EqualWeight()], len(front) + 1, n_jobs)
     plain = backtest(earlier, EqualWeight(), start=earlier.dates[first], **rules)
     _add_holdout(front, Goals(objectives, None), plain, later)
+    front.attachments["strategies"] = [
+        [x.settings["strategy"], x.settings["recipe"]] for x in later[:-1]
+    ]
     front.facts |= {
+        "Strategy": kind,
         "Tuned on": period_label(earlier.dates[first:]),
         "Holdout": period_label(market.dates[len(earlier) :]),
         "Costs": costs.describe(),
@@ -90,6 +95,13 @@ def tune_strategy(
         "The holdout is a fair test only once: tuning again after seeing it spends it."
     )
     return front
+
+
+def strategy_of(front: Front, row: pd.Series | Hashable) -> Strategy:
+    """The strategy of one row of `tune_strategy`'s front, to backtest or to ask for orders."""
+    if "strategies" not in front.attachments:
+        raise ValueError("This front did not come from tune_strategy.")
+    return rebuilt(*front.attachments["strategies"][front.position_of(row)])
 
 
 def _add_holdout(front: Front, goals: Goals, plain: Backtest, later: list[Backtest]) -> None:

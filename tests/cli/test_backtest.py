@@ -107,3 +107,27 @@ def test_orders_notice_data_that_would_change_the_strategy(run):
     assert run("orders run sample:stocks --cash 9000").count("as held since 2018-01-02") == 2
     assert "depends on its start" in run("orders run sample:stocks --start 2022 --cash 9", status=2)
     assert "lacks: XOM" in run("orders run sample:stocks --tickers KO --cash 9", status=2)
+
+
+@pytest.mark.parametrize("command", ["allocate", "backtest --expanding --lookback 252"])
+def test_orders_ignore_bars_from_before_the_run_and_need_all_of_its_own(run, command):
+    run(f"{command} sample:stocks --start 2021 --every quarter --out run")
+    asked = "orders run sample:stocks --cash 100000 --json"
+    assert run(f"{asked} --start 2015") == run(f"{asked} --start 2021")
+    assert "depends on its start" in run(f"{asked} --start 2021-03", status=2)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("frontier --objectives return,cvar --limit cvar=1.5", "Write 0.05 for 5%"),
+        ("frontier --goal volatility=20", "Write 0.05 for 5%"),
+        ("tune portfolio --worst max_drawdown=30", "Write 0.05 for 5%"),
+        ("backtest --no-costs --commission-bps 50", "not both"),
+        ("pairs backtest --method distance --max-legs 6", "are for --method nsga2"),
+        ("pairs select --fdr 500%", "not 5.0"),
+        ("train --holdout 95%", "not 0.95"),
+    ],
+)
+def test_commands_agree_on_percentages_and_refuse_what_they_would_ignore(run, line, message):
+    assert message in run(f"{line} sample:stocks --start 2020", status=2)

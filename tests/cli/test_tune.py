@@ -31,6 +31,9 @@ def test_each_setting_is_scored_on_earlier_bars_and_then_once_on_later_ones(run,
             prices.iloc[:bars], mofin.pairs.Trader(**own), start=prices.index[start]
         )
         np.testing.assert_allclose(scores.loc[0], result.summary()[["sharpe", "max_drawdown"]])
+    saved = mofin.Backtest.load("run/chosen").summary()[["sharpe", "max_drawdown"]]
+    np.testing.assert_allclose(saved, front.holdout.loc[front.choose().name])
+    assert "Following" in run("orders run/chosen p.csv --cash 10000")
     for flag, named in (("--delay 2", "(delay)"), ("--periods-per-year 12", "(data)")):
         assert named in run(f"{PAIRS} --param hedge=ols {flag} --storage study.db", status=2)
 
