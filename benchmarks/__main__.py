@@ -9,6 +9,7 @@ SUITES = (
     "search",
     "uncertain",
     "process",
+    "commands",
     "loading",
     "backtests",
     "pairs",

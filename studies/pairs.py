@@ -22,7 +22,7 @@ def study(setup: Setup) -> list:
     comparison = mofin.compare(results, against="cointegrated pairs")
     rows, tests = [], []
     for name, result in results.items():
-        summary, sharpe = result.summary(), result.intervals().loc["sharpe"]
+        summary, sharpe = result.summary(), comparison.intervals.loc[(name, "sharpe"), :]
         is_baseline = name == comparison.against
         gap = "" if is_baseline else span(*comparison.less_baseline(name).loc["sharpe"])
         deflated = comparison.summary.loc[name, "deflated_sharpe"]

@@ -24,6 +24,7 @@ class Comparison:
     Attributes:
         returns: Each backtest's returns on those dates.
         summary: A row per backtest, with its probabilistic and deflated Sharpe ratios.
+        intervals: For each backtest and measure, its `estimate`, `low` and `high`.
         differences: For each other backtest and measure, its `estimate` less that of `against`,
             with a paired interval from `low` to `high`.
         overfitting: The probability that the best of them on some bars is below their median on
@@ -32,6 +33,7 @@ class Comparison:
 
     returns: pd.DataFrame
     summary: pd.DataFrame
+    intervals: pd.DataFrame
     differences: pd.DataFrame
     overfitting: float
     against: str
@@ -121,6 +123,10 @@ def compare_returns(
     summary["probabilistic_sharpe"] = [significance.probabilistic_sharpe(x) for x in excess]
     summary["deflated_sharpe"] = significance.deflated_sharpes(excess, trials)
     draws = significance.bootstrap(series, yardstick, resamples, seed)
+    intervals = {
+        name: significance.interval_table(estimates[i], draws[i], level)
+        for i, name in enumerate(returns.columns)
+    }
     differences = {
         name: significance.interval_table(
             estimates[i] - estimates[base], draws[i] - draws[base], level
@@ -131,6 +137,7 @@ def compare_returns(
     return Comparison(
         returns,
         summary,
+        pd.concat(intervals, names=["backtest"]),
         pd.concat(differences, names=["backtest"]),
         significance.overfitting_probability(excess),
         against,

@@ -37,9 +37,7 @@ _RETURN_MEASURES = (
 
 def tear_sheet(result: Backtest, seed: int = 0, beside: Comparison | None = None) -> Page:
     """The page of one backtest. `beside` spares measuring its baselines again."""
-    return Page(
-        "Backtest", result.name, _blocks(result, beside or beside_baselines(result, seed), seed)
-    )
+    return Page("Backtest", result.name, _blocks(result, beside or beside_baselines(result, seed)))
 
 
 def beside_baselines(result: Backtest, seed: int = 0) -> Comparison:
@@ -49,7 +47,7 @@ def beside_baselines(result: Backtest, seed: int = 0) -> Comparison:
     return compare_returns(returns, result.yardstick, "equal weight", trials=1, seed=seed)
 
 
-def _blocks(result: Backtest, beside: Comparison, seed: int) -> list[Block]:
+def _blocks(result: Backtest, beside: Comparison) -> list[Block]:
     """Everything on a tear sheet, from top to bottom."""
     returns = beside.returns
     colours = [style.MAIN, *style.OTHERS]
@@ -61,7 +59,7 @@ def _blocks(result: Backtest, beside: Comparison, seed: int) -> list[Block]:
         _wealth_chart(
             equity, colours, "After costs. Equal weight trades monthly under the same rules."
         ),
-        Row([performance_table(result, beside, seed), trading_table(result)], wide_first=True),
+        Row([performance_table(beside), trading_table(result)], wide_first=True),
         *result.own_blocks(),
         Row([_drawdown_chart(returns, colours), _rolling_chart(result, returns, colours)]),
         _monthly_chart(result.returns),
@@ -88,9 +86,9 @@ def verdict(beside: Comparison) -> str:
     )
 
 
-def performance_table(result: Backtest, beside: Comparison, seed: int) -> Table:
+def performance_table(beside: Comparison) -> Table:
     """Return and risk beside the baselines', with intervals."""
-    intervals, summary = result.intervals(seed=seed), beside.summary
+    intervals, summary = beside.intervals.loc[["strategy"]].droplevel(0), beside.summary
     rows = []
     for name in _RETURN_MEASURES:
         own, *others = (show(value, UNITS[name]) for value in summary[name].tolist())

@@ -127,7 +127,7 @@ def finish_backtest(
         return
     output.say_facts(result.facts, result.notes)
     for table in (
-        tear_sheet.performance_table(result, beside, seed),
+        tear_sheet.performance_table(beside),
         tear_sheet.trading_table(result),
         *tables,
     ):

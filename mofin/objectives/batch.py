@@ -4,11 +4,12 @@ from functools import cached_property
 
 import numpy as np
 
-from mofin.core.arrays import Floats, Indices
+from mofin.core.arrays import Floats
 from mofin.objectives.sample import Sample
 
 # A standard deviation per bar below this is rounding in the prices, not risk.
 NO_RISK = 1e-12
+_SINGLE_BARS = 4096  # more would leave single precision too few bits to sort by
 
 
 class Batch:
@@ -141,13 +142,18 @@ class Batch:
         """Each series, sorted."""
         return np.sort(self.series, axis=1)
 
-    @cached_property
-    def ranks(self) -> Indices:
-        """Where each return is in `ordered`, flattened."""
-        order = self.series.argsort(axis=1) + self.bars * np.arange(len(self.series))[:, None]
-        ranks = np.empty(order.size, np.intp)
-        ranks[order.ravel()] = np.arange(order.size)
-        return ranks.reshape(order.shape)
+    def unordered(self, by_rank: Floats) -> Floats:
+        """Values for the places in `ordered`, put back at their bars. Near ties may be swapped."""
+        # Each return carries its bar in its last bits, since a sort is far quicker than an argsort.
+        keys = self.series.astype(self.series.dtype if self.bars <= _SINGLE_BARS else float, "C")
+        bits, mask = keys.view(f"i{keys.itemsize}"), 2 ** (self.bars - 1).bit_length() - 1
+        bits &= ~mask
+        bits |= np.arange(self.bars, dtype=bits.dtype)
+        keys.sort(axis=1)
+        places = np.minimum(bits & mask, self.bars - 1) + self.bars * np.arange(len(keys))[:, None]
+        at_bars = np.zeros(keys.size, by_rank.dtype)
+        at_bars[places.ravel()] = by_rank.ravel()
+        return at_bars.reshape(keys.shape)
 
     def lowest(self, count: int) -> Floats:
         """The `count` lowest returns of each series, with the highest of them last."""

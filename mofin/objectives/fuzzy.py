@@ -71,12 +71,12 @@ class _Fuzzy(BaseObjective):
         percentiles = _percentiles(batch)[:, None]
         sizes = _NUDGE * np.ptp(percentiles, axis=2) + 1e-30
         nudges = sizes[..., None] * np.eye(len(_LEVELS))
-        up, down = (self.of_number(FuzzyNumber.fitted(percentiles + x)) for x in (nudges, -nudges))
+        up, down = self.of_number(FuzzyNumber.fitted(percentiles + np.array([nudges, -nudges])))
         width = max(round(_RANKS_BLURRED * batch.smoothing * batch.bars), 1)
         by_rank = ((up - down) / (2 * sizes)).astype(batch.series.dtype) @ _rank_weights(
             batch.bars, width, batch.series.dtype
         )
-        return Gradient(series=by_rank.take(batch.ranks))
+        return Gradient(ordered=by_rank)
 
 
 class FuzzyReturn(_Fuzzy):

@@ -23,6 +23,7 @@ class Gradient:
     m3: Floats | None = None
     m4: Floats | None = None
     series: Floats | None = None
+    ordered: Floats | None = None
     weights: Floats | None = None
 
     @classmethod
@@ -63,8 +64,11 @@ class Gradient:
         return total
 
     def _through_bars(self, batch: Batch, variance: Floats | float | None) -> Floats | None:
+        series = self.series
+        if self.ordered is not None:
+            series = batch.unordered(self.ordered) + (0 if series is None else series)
         if all(part is None for part in (variance, self.m2, self.m3, self.m4)):
-            return self.series
+            return series
         # d m_k / dx = k (c^(k−1) − m_(k−1)) / T for the centred series c, summed by Horner's rule.
         bars, centred, zero = batch.bars, batch.centred, np.zeros_like(batch.m2)
         m2, m3, m4, variance = (
@@ -80,8 +84,8 @@ class Gradient:
             slope += linear
             slope *= centred
             slope -= _column((3 * m3 * batch.m2 + 4 * m4 * batch.m3) / bars)
-        if self.series is not None:
-            slope += self.series
+        if series is not None:
+            slope += series
         return slope
 
 

@@ -67,5 +67,6 @@ class Sparsity(NamedTuple):
         wanted = np.maximum(
             np.minimum(wanted, most), np.maximum((rank > 50).sum(axis=1), self.fewest)
         )
-        places = np.argsort(-rank, axis=1).argsort(axis=1)
+        places = np.empty(rank.shape, np.intp)
+        np.put_along_axis(places, np.argsort(-rank, axis=1), np.arange(rank.shape[1]), axis=1)
         return np.asarray(sides * (places < np.minimum(wanted, self.most)[:, None]))
