@@ -16,7 +16,7 @@ def whole_number(name: str, value: object, least: int, most: float = math.inf) -
 
 def number(name: str, value: object, least: float = -math.inf, most: float = math.inf) -> float:
     """Return `value` as a float, if it is a finite number within the range."""
-    if isinstance(value, bool) or not isinstance(value, Real):
+    if isinstance(value, bool) or not isinstance(value, (float, Real)):  # float alone is quick
         raise TypeError(f"{name} must be a number, not {value!r}.")
     if not math.isfinite(value):
         raise ValueError(f"{name} must be finite, not {value}.")

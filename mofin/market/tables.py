@@ -18,7 +18,10 @@ _NO_HINTS, _SAMPLED_ROWS = Hints(), 2_000
 
 def as_tickers(labels: pd.Index) -> pd.Index:
     """Labels as distinct strings."""
-    tickers = pd.Index([str(label).strip() for label in labels.tolist()], name="ticker")
+    given = labels.tolist()
+    names = [str(label).strip() for label in given]
+    is_clean = names == given and labels.dtype == "str"  # building an index of text is slow
+    tickers = labels.rename("ticker") if is_clean else pd.Index(names, name="ticker")
     if not tickers.is_unique:
         repeated = tickers[tickers.duplicated()].unique()
         raise DataError(f"Duplicate ticker: {listing(repeated)}. Each may appear only once.")

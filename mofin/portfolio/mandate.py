@@ -175,7 +175,11 @@ def _checked(holdings: Holdings, tickers: pd.Index) -> dict[str, float]:
         raise TypeError("holdings must be weights by ticker, in a dict or a Series.")
     weights: dict[str, float] = {}
     known = set(tickers.tolist())
-    for ticker, weight in holdings.items():
+    if isinstance(holdings, pd.Series):  # its own items() are slow
+        pairs = list(zip(holdings.index.tolist(), holdings.tolist(), strict=True))
+    else:
+        pairs = list(holdings.items())
+    for ticker, weight in pairs:
         if checks.number(f"The holding of {ticker}", weight):
             if str(ticker) not in known:
                 raise DataError(f"holdings has {ticker}, which is not among the assets.")

@@ -55,7 +55,7 @@ def portfolio_front(
         exact=solved.exact,
         baselines=pd.DataFrame(scores[count:], index=list(baselines), columns=names),
         components=pd.DataFrame(assets, index=sample.tickers, columns=names),
-        returns=None if given else returns(batch.series[rows]),
+        returns=None if given else returns(batch.series.take(rows, axis=0)),
         baseline_returns=None if given else returns(batch.series[count:], list(baselines)),
         kind="portfolio",
         facts=facts_of(mandate, sample, solved),
@@ -73,7 +73,7 @@ def portfolio_front(
         front.notes.append(f"In no group, and so under no group limit: {listing(loose)}.")
     if gross.max() > 1 + 1e-6:
         front.notes.append(f"Long plus short positions reach {gross.max():.2f} times the capital.")
-    if not given and (ruined := int((batch.series[rows] <= -1).any(axis=1).sum())):
+    if not given and (ruined := int((batch.series.min(axis=1)[rows] <= -1).sum())):
         front.notes.append(f"{ruined} of these portfolios would have lost everything in one bar.")
     if region.spare:
         front.tables["knees"] = _knees(front)

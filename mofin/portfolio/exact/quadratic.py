@@ -75,9 +75,8 @@ class QuadraticSolver(RiskSolver):
 
     def _drop_idle_assets(self) -> None:
         working = self._working
-        weights = self._weights[working]
-        needed = (weights != self.top[working]) | (self._bound_multipliers[working] == 0)
-        if needed.any() and len(working) > 1.5 * needed.sum() + 4:
+        needed = ((self._weights != self.top) | (self._bound_multipliers == 0))[working]
+        if 0 < 1.5 * np.count_nonzero(needed) < len(working) - 4:
             self._restrict(working[needed])
 
     def _restrict(self, working: Indices) -> None:
