@@ -58,8 +58,10 @@ def holds_bars(table: pd.DataFrame, places: dict[str, int], hints: Hints) -> boo
     # OPEN and LOW are tickers, so it takes all three of these to make a table of bars.
     has_range = fields_in(table.columns).keys() >= {"open", "high", "low"}
     if not places:
-        if has_range or (hints.kind == "prices" and _move_as_bars(_first_four(table))):
+        if has_range:
             raise no_close(table.columns)
+        if hints.kind == "prices" and _move_as_bars(_first_four(table)):
+            raise DataError(f'{no_close(table.columns)} If they are tickers, pass column="*".')
         return False
     label, names = str(table.columns[places["close"]]), [*map(str, table.columns)]
     if sum(plain(name) == plain(label) for name in names) > 1:
@@ -103,12 +105,14 @@ def _first_four(table: pd.DataFrame) -> Floats:
 
 
 def _move_as_bars(values: Floats) -> bool:
-    """Whether one column is always the high and one the low, close by, while two swap places."""
-    if len(values) < 10:
+    """Whether two columns are always the high and low, a few moves apart, around two that swap."""
+    if len(values) < 20:
         return False
-    ordered = np.sort(values)
-    highs, lows = ((values == ordered[:, [end]]).all(axis=0) for end in (3, 0))
-    if highs.sum() != 1 or lows.sum() != 1 or np.median(ordered[:, 3] / ordered[:, 0]) > 1.1:
+    ends = np.sort(values)[:, [0, 3]]
+    lows, highs = ((values == ends[:, [end]]).all(axis=0) for end in (0, 1))
+    if highs.sum() != 1 or lows.sum() != 1:
         return False
     one, other = values[:, ~(highs | lows)].T
-    return bool(np.diff(one > other).mean() > 0.25)
+    # A bar's range is about two of its moves. Tickers that keep their order lie further apart.
+    is_narrow = np.median(np.diff(ends)) < 3.5 * np.abs(np.diff(ends, axis=0)).mean()
+    return bool(is_narrow and np.diff(one > other).mean() > 0.25)

@@ -43,7 +43,7 @@ class Acting(Policy):
             task.pay(step, self._state, only_to_update=True)
         self._before = book.equity, weights
         prices = past.close.to_numpy()[-task.window - task.patience - 1 :, self._places]
-        returns = log_returns(prices)[-task.window :]
+        returns = log_returns(prices, task.patience)[-task.window :]
         features = (
             features_at(agent.features, past.dates[-1:])
             if agent.features is not None
@@ -53,10 +53,10 @@ class Acting(Policy):
         seen = task.observe(
             scaled, np.array([task.window - 1]), weights, self._pending, self._state
         )
-        target = task.weights(agent.network(seen))
-        self._pending = np.concatenate([self._pending, target[None]])[1:]
         trading = ~np.isnan(prices[-task.patience :]).all(axis=0)
-        return dict(zip(agent.tickers, (target[0] * trading).tolist(), strict=True))
+        target = task.weights(agent.network(seen)) * trading
+        self._pending = np.concatenate([self._pending, target[None]])[1:]
+        return dict(zip(agent.tickers, target[0].tolist(), strict=True))
 
 
 class Planning(Policy):
@@ -68,7 +68,7 @@ class Planning(Policy):
     def plan(self, market: Market, start: pd.Timestamp) -> pd.DataFrame:
         agent, task = self._agent, self._agent.task
         market, first = market.select(agent.tickers), int(market.dates.searchsorted(start))
-        scaled = agent.scaler(inputs_of(market, agent.features))
+        scaled = agent.scaler(inputs_of(market, agent.features, task))
         warm_up = 0 if agent.network.memory is None else min(WARM_UP, first - task.window)
         seen = task.view(scaled, np.arange(first - warm_up, len(market)))
         trading = still_trading(market, task.patience).iloc[first:]

@@ -70,7 +70,7 @@ class Course:
         }
         training = market.bars(0, trained)
         scaler = Scaler(
-            *(x[-1] for x in Scaler.running(inputs_of(training, features), task.assets))
+            *(x[-1] for x in Scaler.running(inputs_of(training, features, task), task.assets))
         )
         seen = market.bars(0, validated)
         return cls(seen, training, task, costs, scaler, features, flat_at_close, periods)

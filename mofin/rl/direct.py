@@ -151,7 +151,7 @@ def _view_of(course: Course) -> Floats:
             f"Bars times assets times the window may be at most {limits.MAX_INPUTS:,}, and is "
             f"{len(market) * task.window * task.assets:,}."
         )
-    scaled = course.scaler(inputs_of(market, course.features))
+    scaled = course.scaler(inputs_of(market, course.features, course.task))
     view = task.view(scaled, np.arange(task.window, len(market)))
     return np.pad(view, [(task.window, 0), (0, 0)])
 

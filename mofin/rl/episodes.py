@@ -34,7 +34,7 @@ class Episodes:
             raise DataError(
                 f"A window of {task.window} needs {task.window + 2} bars, and {market} has fewer."
             )
-        inputs = inputs_of(market, features)
+        inputs = inputs_of(market, features, task)
         self._scaled = (scaler or Scaler.running(inputs, task.assets))(inputs)
         self._prices, self._estimates = (
             np.ascontiguousarray(market.close.to_numpy()),

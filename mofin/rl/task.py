@@ -144,12 +144,13 @@ def nearest_weights(outputs: Any, short: bool) -> Any:
     return (sizes - cut) * held * sides
 
 
-def log_returns(prices: Floats) -> Floats:
-    """Since each asset's previous price, and NaN on the first bar and where there is no price."""
-    levels = np.log(prices)
-    latest = np.maximum.accumulate(np.where(np.isnan(levels), 0, np.arange(len(levels))[:, None]))
+def log_returns(prices: Floats, patience: int) -> Floats:
+    """Since each asset's previous price, and NaN if there was none within `patience` bars."""
+    levels, bars = np.log(prices), np.arange(len(prices))[:, None]
+    latest = np.maximum.accumulate(np.where(np.isnan(levels), 0, bars))
     changes = np.full(levels.shape, np.nan)
     changes[1:] = levels[1:] - np.take_along_axis(levels, latest[:-1], axis=0)
+    changes[1:][bars[1:] - latest[:-1] > patience] = np.nan
     return changes
 
 
@@ -184,6 +185,7 @@ def features_at(features: pd.DataFrame | None, dates: pd.DatetimeIndex) -> Float
     return np.where(rows[:, None] < 0, np.nan, features.to_numpy()[rows])
 
 
-def inputs_of(market: Market, features: pd.DataFrame | None) -> Floats:
+def inputs_of(market: Market, features: pd.DataFrame | None, task: Task) -> Floats:
     """Unscaled returns and features, a row per bar."""
-    return np.hstack([log_returns(market.close.to_numpy()), features_at(features, market.dates)])
+    returns = log_returns(market.close.to_numpy(), task.patience)
+    return np.hstack([returns, features_at(features, market.dates)])

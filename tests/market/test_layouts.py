@@ -186,6 +186,13 @@ def test_bars_under_unknown_names_are_not_taken_for_four_tickers(test_data, tmp_
         mofin.load(bars.set_axis(["Päivä", "Avaus", "Ylin", "Alin", "Päätös", "Vaihto"], axis=1))
 
 
+def test_four_tickers_that_keep_their_order_are_not_taken_for_bars():
+    common, own = np.random.default_rng(0).normal(0, [[[0.01]], [[0.002]]], (2, 60, 4))
+    levels = np.exp(common[:, :1].cumsum(axis=0) + own) * [96, 100, 100, 104]
+    prices = pd.DataFrame(levels, pd.bdate_range("2024-01-01", periods=60), [*"ABCD"])
+    assert list(mofin.load(prices).tickers) == [*"ABCD"]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
