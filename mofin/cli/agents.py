@@ -31,9 +31,10 @@ def train(
     data: DataOptions,
     learning: AgentOptions,
     account: TradingOptions,
-    test: Annotated[
-        float, options.share(_RUN, "The last bars, which only judge it.", "--test", "--holdout")
-    ] = 0.2,
+    holdout: Annotated[
+        str,
+        option(_RUN, "SHARE|DATE", "The last bars, which only judge it.", "--holdout", "--test"),
+    ] = "0.2",
     seeds: Annotated[int, option(_RUN, "N", "Train several; validation picks among them.")] = 1,
     conditioned: Annotated[
         bool, option(_RUN, None, "One network for all preferences.", "--conditioned")
@@ -45,6 +46,9 @@ def train(
     choose: Annotated[str | None, option(_RUN, "RULE", "Frontier: as in mofin frontier.")] = None,
     limit: Annotated[
         list[str] | None, option(_RUN, "OBJECTIVE=WORST", "Frontier: choose within a limit.")
+    ] = None,
+    goal: Annotated[
+        list[str] | None, option(_RUN, "OBJECTIVE=TARGET", "Frontier: choose by goals.")
     ] = None,
     retrain: Annotated[
         str | None, option(_RUN, "EVERY", "Walk forward, with a new agent every year, say.")
@@ -59,20 +63,22 @@ def train(
 
     mofin.rl  # noqa: B018 - without the extra, say so before reading any data
     checks.whole_number("seeds", seeds, 1, MAX_SEEDS)
-    checks.positive("test", test, 0.9)
-    if not frontier and (points is not None or choose or limit):
-        raise ValueError("--points, --choose and --limit need --frontier.")
+    test = options.share_or_date(holdout)
+    if isinstance(test, float):
+        checks.positive("--holdout", test, 0.9)
+    if not frontier and (points is not None or choose or limit or goal):
+        raise ValueError("--points, --choose, --limit and --goal need --frontier.")
     if frontier and account.capital != TradingOptions.capital:
         raise ValueError("A frontier of agents is scored on returns, so it takes no --capital.")
     if retrain and (frontier or conditioned or seeds > 1 or test != 0.2):
-        raise ValueError("--retrain takes none of --frontier, --conditioned, --seeds and --test.")
+        raise ValueError("--retrain takes no --frontier, --conditioned, --seeds or --holdout.")
     if not retrain and (account.trade_from or lookback is not None):
         raise ValueError(
-            "--trade-from and --lookback need --retrain. One agent is tested on the --test bars."
+            "--trade-from and --lookback need --retrain. One agent is tested on its --holdout."
         )
     arguments = {"sources": sources, "seed": seed, "seeds": seeds, "test": test, "points": points}
     arguments |= {"conditioned": conditioned, "frontier": frontier, "choose": choose}
-    arguments |= {"limit": limit, "retrain": retrain, "lookback": lookback}
+    arguments |= {"limit": limit, "goal": goal, "retrain": retrain, "lookback": lookback}
     arguments |= asdict(learning) | asdict(data) | asdict(account)
     settings = learning.arguments(data.date_format)
     settings |= {"costs": account.costs(), "delay": account.delay, "seed": seed}
@@ -86,7 +92,7 @@ def train(
     elif frontier:
         settings.pop("preference", None)  # it chooses from the front
         settings |= {"test": test, "points": points, "seeds": seeds, "n_jobs": account.jobs}
-        choice = ChoiceOptions(choose, limit, learning.prefer)
+        choice = ChoiceOptions(choose, limit, learning.prefer, goal)
         _frontier(market, settings, choice, arguments, out, json)
     else:
         _one_agent(market, settings | {"test": test}, account, arguments, out, json)

@@ -28,6 +28,8 @@ Groups = Annotated[
 ]
 Count = Annotated[int, option(_BASKETS, "N", "The most baskets to pick.")]
 Objectives = Annotated[str, option(_BASKETS, "A,B", "Spread objectives; see `mofin objectives`.")]
+MinWeight = Annotated[float, options.share(_BASKETS, "The least size of a leg.")]
+MaxNet = Annotated[float, options.share(_BASKETS, "The most net exposure.")]
 CostBps = Annotated[
     float, option(_BASKETS, "BP", "The cost of a trade, which sets what is narrow.")
 ]
@@ -119,8 +121,8 @@ def search(
     data: DataOptions,
     baskets: BasketOptions,
     objectives: Objectives = _OBJECTIVES,
-    min_weight: Annotated[float, options.share(_BASKETS, "The least size of a leg.")] = 0.05,
-    max_net: Annotated[float, options.share(_BASKETS, "The most net exposure.")] = 0.5,
+    min_weight: MinWeight = 0.05,
+    max_net: MaxNet = 0.5,
     cointegrated: Annotated[bool, option(_BASKETS, None, "Require an adf_margin below 0.")] = True,
     cost_bps: CostBps = 5.0,
     points: Annotated[int, option(_BASKETS, "N", "The most baskets to find.")] = 100,
@@ -146,6 +148,8 @@ def select(
     baskets: BasketOptions,
     objectives: Objectives = _OBJECTIVES,
     count: Count = 10,
+    min_weight: MinWeight = 0.05,
+    max_net: MaxNet = 0.5,
     holdout: Annotated[
         str, typer.Option(metavar="SHARE|DATE", help="The last bars, kept for the test.")
     ] = "1/3",
@@ -161,6 +165,7 @@ def select(
     """Pick baskets on the earlier bars, and test them on the later ones."""
     settings: dict[str, Any] = {"objectives": objectives, "count": count, "fdr": fdr, "seed": seed}
     settings |= {"holdout": options.share_or_date(holdout), "resamples": resamples, "n_jobs": jobs}
+    settings |= {"min_weight": min_weight, "max_net": max_net}
     settings["costs"] = mofin.Costs(0, cost_bps)
     rules, market = baskets.arguments(), data.market(sources)
     front = mofin.pairs.select(market, progress=sys.stderr.isatty(), **settings, **rules)

@@ -1,5 +1,7 @@
 """Keep the last bars out of a fit, to score it on."""
 
+from typing import TypeGuard
+
 import pandas as pd
 
 from mofin.core import checks
@@ -17,16 +19,25 @@ def split(market: Market, holdout: float | DateLike) -> tuple[Market, Market]:
 def fitted_returns(dates: pd.DatetimeIndex, holdout: float | DateLike, fewest: int) -> int:
     """How many returns come before a holdout, which is a fraction of them or its first date."""
     returns = len(dates) - 1
-    if isinstance(holdout, float | int) and holdout < 1000:
+    if is_share(holdout):
         if not 0 < checks.number("holdout", holdout) < 1:
             raise ValueError(f"holdout is a fraction such as 0.25, or a date, not {holdout}.")
         fitted = returns - round(holdout * returns)
     else:
-        first = on_clock_of(dates, span_of(holdout)[0])  # type: ignore[arg-type]
-        fitted = int((dates[1:] < first).sum())
+        fitted = bars_before(dates[1:], holdout)
     if min(fitted, returns - fitted) < fewest:
         raise DataError(
             f"That holdout leaves {fitted:,} returns to fit on and {returns - fitted:,} to score "
             f"on. Each needs at least {fewest}."
         )
     return fitted
+
+
+def is_share(holdout: float | DateLike) -> TypeGuard[float]:
+    """Whether it is a fraction, and not a date or a year."""
+    return isinstance(holdout, float | int) and holdout < 1000
+
+
+def bars_before(dates: pd.DatetimeIndex, holdout: float | DateLike) -> int:
+    """How many of the dates precede a holdout's first one."""
+    return int((dates < on_clock_of(dates, span_of(holdout)[0])).sum())  # type: ignore[arg-type]

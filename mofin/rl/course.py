@@ -11,6 +11,8 @@ from mofin.backtesting.costs import Costs
 from mofin.core import checks
 from mofin.core.errors import DataError
 from mofin.market import Market
+from mofin.market.calendar import DateLike
+from mofin.market.holdout import bars_before, is_share
 from mofin.rl import learner
 from mofin.rl.environments import TradingVectorEnv
 from mofin.rl.episodes import Episodes
@@ -21,6 +23,13 @@ from mofin.rl.task import Scaler, Task, inputs_of
 
 FEWEST_BARS = 30
 _EPISODE_BARS = 252
+
+
+def bars_before_test(market: Market, test: float | DateLike) -> int:
+    """How many bars precede the test bars, given as a fraction or by their first date."""
+    if is_share(test):
+        return len(market) - round(checks.number("test", test, 0, 0.9) * len(market))
+    return bars_before(market.dates, test)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,10 +54,10 @@ class Course:
         features: pd.DataFrame | None,
         flat_at_close: bool,
         validation: float,
-        test: float,
+        test: float | DateLike,
     ) -> Self:
         """Split a market in time order."""
-        validated = len(market) - round(test * len(market))
+        validated = bars_before_test(market, test)
         trained = validated - round(checks.positive("validation", validation, 0.9) * len(market))
         if min(trained - task.window, validated - trained) < FEWEST_BARS:
             raise DataError(

@@ -61,7 +61,8 @@ def frontier(
         raise ValueError(f"A frontier takes no {refused[0]}. Choose from it, and save it, after.")
     if not (portfolios is None or callable(portfolios)):
         raise TypeError("portfolios must be a function from the training bars to weights.")
-    checks.positive("test", options.get("test", 1), 1)
+    if options.get("test") == 0:
+        raise ValueError("test must be above zero, since a frontier is reported on the test bars.")
     at_once = options.pop("conditioned", method != "ppo" and options.get("balance") != "population")
     points = (21 if at_once else 9) if points is None else points
     preferences = spread(len(aims), checks.whole_number("points", points, 2, _MOST_POINTS))

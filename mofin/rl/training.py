@@ -12,10 +12,11 @@ from mofin.core import checks
 from mofin.core.files import PathLike
 from mofin.core.progress import progress_bar
 from mofin.market import Market, MarketLike, as_market
+from mofin.market.calendar import DateLike
 from mofin.market.gaps import TOLERATED_LOSS, shared_returns
 from mofin.objectives import ObjectiveLike
 from mofin.rl.agent import Agent
-from mofin.rl.course import Course
+from mofin.rl.course import FEWEST_BARS, Course, bars_before_test
 from mofin.rl.direct import DirectMethod
 from mofin.rl.environments import DEFAULT_REWARDS
 from mofin.rl.isolation import isolated
@@ -58,7 +59,7 @@ def train(
     features: pd.DataFrame | None = None,
     flat_at_close: bool = False,
     validation: float = 0.2,
-    test: float = 0.2,
+    test: float | DateLike = 0.2,
     steps: int | None = None,
     seed: int = 0,
     checkpoint: PathLike | None = None,
@@ -79,7 +80,7 @@ def train(
             its range on the training bars, so its unit does not matter.
         conditioned: Train one network for all preferences, for `Agent.with_preference`.
         anchored: Follow the preference, nudged by the balancer. Otherwise follow only the balancer.
-        validation, test: The fractions of the bars kept for each.
+        validation, test: The fractions of the bars kept for each. `test` may be its first date.
         steps: The most bars to learn from, counting repeats. Each method has its own default.
         seed: The same seed gives the same agent.
         checkpoint: A folder to save the best agent in, whenever it improves.
@@ -108,7 +109,7 @@ def train(
     balancer = balancing.get("fixed" if searches else balance, seed=seed)
     names = [aim.name for aim in aims]
     shares = shares_of(preference, names)
-    market, notes = common_history(as_market(market), checks.number("test", test, 0, 0.9))
+    market, notes = common_history(as_market(market), test)
     task = Task(
         len(market.tickers),
         market.periods_per_year,
@@ -199,9 +200,9 @@ def _taught(
     return agent
 
 
-def common_history(market: Market, test: float) -> tuple[Market, list[str]]:
+def common_history(market: Market, test: float | DateLike) -> tuple[Market, list[str]]:
     """The usual rule on short histories, judged without the test bars."""
-    seen = market.bars(0, len(market) - round(test * len(market)))
+    seen = market.bars(0, max(bars_before_test(market, test), FEWEST_BARS))
     shared = shared_returns(seen.close, market.missing)
     dates = shared.price_dates
     ends_early = market.missing == "trim" and (seen.dates > dates[-1]).mean() > TOLERATED_LOSS

@@ -64,6 +64,17 @@ def test_a_frontier_is_drawn_beside_static_portfolios_and_gives_back_its_agents(
     assert "need --frontier" in run("train prices.csv --points 5", status=2)
 
 
+def test_a_frontier_takes_goals_and_a_dated_holdout_as_one_of_portfolios_does(run, market):
+    first = market.dates[-100]
+    command = "train prices.csv --frontier --short --steps 40000 --points 3 --out front"
+    run(f"{command} --holdout {first.date()} --goal variance=0")
+    front = mofin.Front.load("front")
+    assert front.holdout_returns.index[0] == first
+    summary = json.loads(run("evaluate front prices.csv --json"))["summary"]
+    calmest = front.choose(goals={"variance": 0}).name
+    assert summary["variance"] == pytest.approx(front.holdout.loc[calmest, "variance"])
+
+
 def test_a_conditioned_agent_takes_its_preference_when_it_is_used(run, market):
     run("train prices.csv --method direct --conditioned --short --steps 40000 --out agent")
     bold, careful = (

@@ -94,6 +94,16 @@ def test_it_acts_in_a_backtest_as_in_the_environment(market, delay):
     assert info["equity"] > 1.1
 
 
+def test_the_test_bars_may_start_on_a_date(market):
+    first = market.dates[500]
+    assert (
+        train(market, method="direct", steps=1, test=str(first.date())).periods["test"][0] == first
+    )
+    for year, message in (("1900", "0 bars to train on"), (2100, "0 bars to test on")):
+        with pytest.raises(DataError, match=message):
+            train(market, test=year)
+
+
 def test_no_look_ahead(agent, market):
     assert mofin.check_lookahead(market, agent, cuts=1, start=agent.periods["test"][0])
 
