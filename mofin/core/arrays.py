@@ -9,6 +9,10 @@ Floats = NDArray[np.floating[Any]]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
+# glibc keeps freed memory only up to twice the largest block that it has seen freed. Without this
+# untouched one, a search faults its temporaries in afresh at every step, and takes twice as long.
+np.empty(30_000_000, np.uint8)
+
 
 def evenly_spaced(count: int, most: int) -> list[int]:
     """At most `most` of `count` positions, with the first and the last."""
