@@ -30,6 +30,7 @@ def test_the_tear_sheet_draws_the_result(open_page, stocks, tmp_path):
     expect(page.locator(".notes")).to_contain_text("which luck could explain")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("weight", "words"), [(-1.0, "Ruin"), (0.0, "took no risk")])
 @pytest.mark.parametrize("bars", [1, 30])
 def test_runs_that_go_nowhere_have_a_page(open_page, tmp_path, weight, words, bars):
@@ -47,6 +48,7 @@ def test_a_comparison_has_a_page(open_page, tmp_path):
     expect(page.get_by_role("heading", name="Less year")).to_be_visible()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "objectives", ["return,cvar", "return,cvar,skewness", "return,cvar,skewness,kurtosis"]
 )

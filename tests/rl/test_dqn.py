@@ -158,6 +158,7 @@ def check_it_trades_the_signal_and_follows_the_preference(agent, least):
     assert bold["volatility"] > 1.1 * even["volatility"] > 3 * careful["volatility"]
 
 
+@pytest.mark.slow
 def test_a_short_training_trades_the_signal_and_follows_the_preference():
     check_it_trades_the_signal_and_follows_the_preference(trader(50_000, conditioned=True), 0.7)
 

@@ -70,6 +70,7 @@ def test_a_conditioned_front_may_hold_what_fell_in_training_and_rose_in_validati
     assert frontier(prices, steps=40_000).details["test gross_exposure"].max() > 0.9
 
 
+@pytest.mark.slow
 def test_test_bars_and_workers_change_nothing_that_is_chosen(front, market):
     changed = market.close.copy()
     changed.iloc[720:] *= np.random.default_rng(0).uniform(1, 1.1, (180, 2))
@@ -170,6 +171,7 @@ def test_a_population_copies_its_best_and_varies_its_weights(market, method, mon
     assert agent.test(market).summary()["sharpe"] > 3
 
 
+@pytest.mark.slow
 def test_retraining_follows_a_signal_that_turns_round():
     returns = pd.concat([autoregressive(700, (x,), seed=1).returns for x in (0.6, -0.6)])
     prices = (1 + returns).cumprod().set_axis(pd.bdate_range("2000", periods=len(returns)))

@@ -22,9 +22,8 @@ def test_the_known_best_is_near_its_closed_form():
     assert best_sharpe(True) == pytest.approx(np.sqrt(252) * proportional, rel=0.08)
 
 
-@pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(x, marks=pytest.mark.slow) for x in range(1, 5))]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(5))
 def test_the_defaults_learn(seed):
     assert share_and_volatility(trained(seed))[0] >= 0.85
 
@@ -76,9 +75,8 @@ def test_the_units_of_a_reward_do_not_matter():
     np.testing.assert_allclose(*utilities, rtol=1e-4)
 
 
-@pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(x, marks=pytest.mark.slow) for x in range(1, 5))]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(5))
 def test_direct_learns_and_one_training_spans_the_known_front(seed):
     assert share_and_volatility(trained(seed, method="direct"))[0] >= 0.85
     front = mofin.rl.frontier(autoregressive(seed=seed), short=True, seed=seed, **FREE)

@@ -75,6 +75,7 @@ def test_each_critic_looks_past_a_time_limit():
     assert values[0].tolist() == pytest.approx([2, -2], abs=0.1)  # in units of each reward's size
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*precision lowered")
 @pytest.mark.parametrize(("preference", "deep"), [([0.02, 0.98], False), ([0.9, 0.1], True)])
 def test_it_learns_the_preference_on_deep_sea_treasure(preference, deep):
