@@ -26,7 +26,8 @@ _NO_PRICE = re.compile(
 
 def wanted_columns(labels: pd.Index, hints: Hints) -> dict[str, int]:
     """Where the close, unadjusted close and volume are, or nothing if there is no close."""
-    known, names = fields_in(labels), [str(label) for label in labels.tolist()]
+    given = labels.tolist()
+    known, names = fields_in(given), [*map(str, given)]
     if hints.column == "*":
         return {}
     if hints.column is not None:

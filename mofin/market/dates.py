@@ -45,8 +45,8 @@ def date_pattern(date_format: str | None) -> str:
 
 def looks_a_day_early(dates: pd.DatetimeIndex) -> bool:
     """Whether daily bars are stamped late in the day, on Sundays and never on Fridays."""
-    days = {*dates.day_of_week}
-    return 6 in days and 4 not in days and dates.hour.min() >= 11 and dates.normalize().is_unique
+    days = np.bincount(dates.day_of_week, minlength=7)
+    return bool(days[6] and not days[4] and dates.hour.min() >= 11 and dates.normalize().is_unique)
 
 
 def as_dates(labels: pd.Index) -> pd.DatetimeIndex:

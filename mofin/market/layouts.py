@@ -17,6 +17,7 @@ from mofin.market.quotes import Quotes
 from mofin.market.tables import as_numbers, settle_repeats, tidy
 
 _MOST_LONG_COLUMNS = 100
+_DATES = re.compile(r"(?i)dates?[\W_]*\d*")
 
 
 def quotes_from(table: pd.DataFrame, name: str, hints: Hints, reading: Reading) -> Quotes:
@@ -31,11 +32,10 @@ def quotes_from(table: pd.DataFrame, name: str, hints: Hints, reading: Reading) 
     table = bars.named_by_shape(table) if is_headless else table
     places = bars.wanted_columns(table.columns, hints)
     if tickers is None and not bars.holds_bars(table, places, hints):
-        if any(map(is_unnamed, table.columns.tolist())):
+        labels = table.columns.tolist()
+        if any(map(is_unnamed, labels)):
             raise DataError("A column has values but no ticker in the header.")
-        if dates := [
-            x for x in table.columns.tolist() if re.fullmatch(r"(?i)dates?[\W_]*\d*", str(x))
-        ]:
+        if dates := [*filter(_DATES.fullmatch, map(str, labels))]:
             raise DataError(
                 f"{dates[0]} is a second column of dates. Give all tickers the same one."
             )
@@ -79,7 +79,7 @@ def _with_split_labels(table: pd.DataFrame) -> pd.DataFrame:
 
 def _without_remarks(table: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     """Without columns that hold only words."""
-    texts = [place for place, dtype in enumerate(table.dtypes) if dtype.kind not in "fiu"]
+    texts = [place for place, dtype in enumerate(table.dtypes.tolist()) if dtype.kind not in "fiu"]
     first = table.iloc[:1, texts].to_numpy(object).ravel().tolist() if texts else []
     likely = [i for i, cell in zip(texts, first, strict=False) if not re.search(r"\d", str(cell))]
     words = [

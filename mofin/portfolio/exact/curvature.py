@@ -20,6 +20,9 @@ class Curvature(Protocol):
     def restrict(self, working: Indices, rest: Floats) -> None:
         """Let only the working assets move. `rest` holds the others' weights, and zeros."""
 
+    def expect(self, working_weights: Floats) -> None:
+        """Take the curvature of a point that may not be allowed."""
+
     def move(self, working_weights: Floats) -> float:
         """Go to a point, and return its risk."""
 
@@ -41,19 +44,20 @@ class Covariance:
         self._scale = 1 / (form.matrix.diagonal().mean() or 1.0)
 
     def restrict(self, working: Indices, rest: Floats) -> None:
-        self._rows = self._matrix[working] * self._scale
+        self._working, self._rows = working, self._matrix[working] * self._scale
         self._pull = self._matrix @ rest * self._scale if rest.any() else rest
         self._base = float(rest @ self._pull) / 2
-        self.hessian, self.linear = self._rows[:, working], self._pull[working]
+        self.hessian, self.linear = self._rows.take(working, axis=1), self._pull[working]
+
+    def expect(self, working_weights: Floats) -> None:
+        pass
 
     def move(self, working_weights: Floats) -> float:
-        self._point = working_weights
-        return self._base + float(
-            working_weights @ (self.hessian @ working_weights / 2 + self.linear)
-        )
+        self._slope = working_weights @ self._rows + self._pull
+        return self._base + float(working_weights @ (self._slope[self._working] + self.linear)) / 2
 
     def gradient(self) -> Floats:
-        return self._point @ self._rows + self._pull
+        return self._slope
 
     def risk(self, weights: Floats) -> float:
         return float(weights @ self._matrix @ weights * self._scale / 2)
@@ -77,9 +81,12 @@ class LosingBars:
         self.hessian, self.linear = np.zeros((len(working),) * 2), np.zeros(len(working))
         self._lose_on(losing)
 
-    def move(self, working_weights: Floats) -> float:
+    def expect(self, working_weights: Floats) -> None:
         self._shortfall = np.minimum(working_weights @ self._rows + self._offset, 0)
         self._lose_on(self._shortfall < 0)
+
+    def move(self, working_weights: Floats) -> float:
+        self.expect(working_weights)
         return float(self._shortfall @ self._shortfall) / 2
 
     def gradient(self) -> Floats:

@@ -41,7 +41,7 @@ class QuadraticSolver(RiskSolver):
         self._least[-1] = target - self._held[-1]
         self.low[-1] = target
         point = (self._weights if guess is None else guess)[self._working]
-        self._curvature.move(point)
+        self._curvature.expect(point)
         risk = np.inf
         for _ in range(_MAX_STEPS):
             step = self._solve_restricted(point)
