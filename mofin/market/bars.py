@@ -107,7 +107,7 @@ def _first_four(table: pd.DataFrame) -> Floats:
 
 def _move_as_bars(values: Floats) -> bool:
     """Whether two columns are always the high and low, a few moves apart, around two that swap."""
-    if len(values) < 20:
+    if len(values) < 10:
         return False
     ends = np.sort(values)[:, [0, 3]]
     lows, highs = ((values == ends[:, [end]]).all(axis=0) for end in (0, 1))

@@ -180,8 +180,9 @@ def test_what_is_ambiguous_names_the_option_that_settles_it(tmp_path, text, opti
     assert loaded(tmp_path, text, **{option: value}).close.iloc[-1].item() == pytest.approx(last)
 
 
-def test_bars_under_unknown_names_are_not_taken_for_four_tickers(test_data, tmp_path):
-    bars = pd.read_csv(test_data / "exports/stooq.csv")
+@pytest.mark.parametrize("rows", [12, None])
+def test_bars_under_unknown_names_are_not_taken_for_four_tickers(test_data, rows):
+    bars = pd.read_csv(test_data / "exports/stooq.csv", nrows=rows)
     with pytest.raises(DataError, match="look like bars"):
         mofin.load(bars.set_axis(["Päivä", "Avaus", "Ylin", "Alin", "Päätös", "Vaihto"], axis=1))
 
