@@ -77,7 +77,7 @@ def _judged(result: "mofin.Backtest", seed: int) -> "tuple[Page, str]":
     from mofin.backtesting.tear_sheet import beside_baselines, tear_sheet, verdict
 
     beside = beside_baselines(result, seed)
-    cagr, fall = (result.summary()[name] for name in ("cagr", "max_drawdown"))
+    cagr, fall = result.summary()[["cagr", "max_drawdown"]]
     finding = f"After costs it made {cagr:.2%} a year, with a drawdown of {fall:.2%}."
     return tear_sheet(result, seed, beside), f"{finding} {verdict(beside)}"
 

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -14,9 +14,6 @@ from mofin.cli.forecasting import ForecastOptions
 from mofin.cli.mandate import ChoiceOptions, ConstraintOptions, SearchOptions
 from mofin.cli.sources import DataOptions
 from mofin.core import checks
-
-if TYPE_CHECKING:
-    pass
 
 _COST_BPS = 5.0
 

@@ -231,7 +231,8 @@ class ChoiceOptions:
         return {
             "rule": self.choose,
             "goals": {
-                x: _numbers(y, "--goal", 4) for x, y in assignments(self.goal, "--goal").items()
+                x: _numbers(y, "--goal", 4, blanks=True)
+                for x, y in assignments(self.goal, "--goal").items()
             }
             or None,
             "limits": _levels(self.limit, "--limit"),
@@ -239,13 +240,14 @@ class ChoiceOptions:
         }
 
 
-def _numbers(text: str, option_name: str, most: int) -> list[Any]:
-    """Read numbers joined by colons. One that is left out is None."""
-    if text.count(":") >= most or not text.strip(":") or (most == 3 and "" in text.split(":")):
+def _numbers(text: str, option_name: str, most: int, blanks: bool = False) -> list[Any]:
+    """Read numbers joined by colons. With `blanks`, one that is left out is None."""
+    parts = text.split(":")
+    if len(parts) > most or not (any(parts) if blanks else all(parts)):
         raise ValueError(
             f"{option_name} takes up to {most} numbers joined by colons, not {text!r}."
         )
-    return [fraction(part, option_name) if part else None for part in text.split(":")]
+    return [fraction(part, option_name) if part else None for part in parts]
 
 
 def _levels(entries: list[str] | None, option_name: str) -> dict[str, Any]:

@@ -50,11 +50,16 @@ def on_clock_of(dates: pd.DatetimeIndex, moment: pd.Timestamp) -> pd.Timestamp:
     return moment
 
 
+def bars_before(dates: pd.DatetimeIndex, start: DateLike) -> int:
+    """How many of the dates precede the first instant of `start`."""
+    return int((dates < on_clock_of(dates, span_of(start)[0])).sum())
+
+
 def positions_between(
     dates: pd.DatetimeIndex, start: DateLike | None, end: DateLike | None
 ) -> slice:
     """Where ordered dates run from `start` to `end`, both included."""
-    first = 0 if start is None else int((dates < on_clock_of(dates, span_of(start)[0])).sum())
+    first = 0 if start is None else bars_before(dates, start)
     stop = len(dates) if end is None else int((dates <= on_clock_of(dates, span_of(end)[1])).sum())
     if first >= stop and len(dates):
         raise DataError(

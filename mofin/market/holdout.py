@@ -6,7 +6,7 @@ import pandas as pd
 
 from mofin.core import checks
 from mofin.core.errors import DataError
-from mofin.market.calendar import DateLike, on_clock_of, span_of
+from mofin.market.calendar import DateLike, bars_before
 from mofin.market.market import Market
 
 
@@ -24,7 +24,7 @@ def fitted_returns(dates: pd.DatetimeIndex, holdout: float | DateLike, fewest: i
             raise ValueError(f"holdout is a fraction such as 0.25, or a date, not {holdout}.")
         fitted = returns - round(holdout * returns)
     else:
-        fitted = bars_before(dates[1:], holdout)
+        fitted = bars_before(dates[1:], holdout)  # type: ignore[arg-type]
     if min(fitted, returns - fitted) < fewest:
         raise DataError(
             f"That holdout leaves {fitted:,} returns to fit on and {returns - fitted:,} to score "
@@ -36,8 +36,3 @@ def fitted_returns(dates: pd.DatetimeIndex, holdout: float | DateLike, fewest: i
 def is_share(holdout: float | DateLike) -> TypeGuard[float]:
     """Whether it is a fraction, and not a date or a year."""
     return isinstance(holdout, float | int) and holdout < 1000
-
-
-def bars_before(dates: pd.DatetimeIndex, holdout: float | DateLike) -> int:
-    """How many of the dates precede a holdout's first one."""
-    return int((dates < on_clock_of(dates, span_of(holdout)[0])).sum())  # type: ignore[arg-type]

@@ -52,7 +52,8 @@ class FuzzyNumber(NamedTuple):
     def skewness(self) -> Floats:
         """The third moment of the ends of its α-cuts, over the cube of that width."""
         (l1, r1), (l2, r2), (l3, r3) = map(self.sides, (1, 2, 3))
-        x, y = self.a - self.mean(), self.b - self.mean()
+        mean = self.mean()
+        x, y = self.a - mean, self.b - mean
         third = x**3 - 3 * x**2 * l1 + 3 * x * l2 - l3 + y**3 + 3 * y**2 * r1 + 3 * y * r2 + r3
         return np.asarray(third / 2 / if_risky(self.downside_risk()) ** 3)
 

@@ -37,8 +37,7 @@ def portfolio_front(
         raise DataError(_undefined(objectives, scores))
     rows = best_rows(objectives, scores[:count])
     weights, names = solved.weights[rows], pd.Index([objective.name for objective in objectives])
-    given = sample.history is None
-    gross = np.abs(weights).sum(axis=1)
+    given, details = sample.history is None, details_of(weights)
     extras = [limit.objective for limit in limits] + [get("turnover")] * (HOLDINGS in baselines)
 
     def returns(part: Floats, columns: list[str] | None = None) -> pd.DataFrame:
@@ -49,8 +48,7 @@ def portfolio_front(
         pd.DataFrame(weights, columns=sample.tickers, copy=False),
         [axis._replace(unit="as given") if given else axis for axis in axes_of(objectives)],
         details=pd.DataFrame(
-            {x.name: x.value(batch)[rows] for x in extras if x.name not in names}
-            | details_of(weights)
+            {x.name: x.value(batch)[rows] for x in extras if x.name not in names} | details
         ),
         exact=solved.exact,
         baselines=pd.DataFrame(scores[count:], index=list(baselines), columns=names),
@@ -71,8 +69,8 @@ def portfolio_front(
         )
     if loose := mandate.constraints.ungrouped(sample.tickers):
         front.notes.append(f"In no group, and so under no group limit: {listing(loose)}.")
-    if gross.max() > 1 + 1e-6:
-        front.notes.append(f"Long plus short positions reach {gross.max():.2f} times the capital.")
+    if (gross := details["gross_exposure"].max()) > 1 + 1e-6:
+        front.notes.append(f"Long plus short positions reach {gross:.2f} times the capital.")
     if not given and (ruined := int((batch.series.min(axis=1)[rows] <= -1).sum())):
         front.notes.append(f"{ruined} of these portfolios would have lost everything in one bar.")
     if region.spare:

@@ -11,8 +11,8 @@ from mofin.backtesting.costs import Costs
 from mofin.core import checks
 from mofin.core.errors import DataError
 from mofin.market import Market
-from mofin.market.calendar import DateLike
-from mofin.market.holdout import bars_before, is_share
+from mofin.market.calendar import DateLike, bars_before
+from mofin.market.holdout import is_share
 from mofin.rl import learner
 from mofin.rl.environments import TradingVectorEnv
 from mofin.rl.episodes import Episodes
@@ -29,7 +29,7 @@ def bars_before_test(market: Market, test: float | DateLike) -> int:
     """How many bars precede the test bars, given as a fraction or by their first date."""
     if is_share(test):
         return len(market) - round(checks.number("test", test, 0, 0.9) * len(market))
-    return bars_before(market.dates, test)
+    return bars_before(market.dates, test)  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True, eq=False)

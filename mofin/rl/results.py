@@ -1,6 +1,6 @@
 """An agent's backtest, whose page also shows how the agent learnt."""
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import pandas as pd
 
@@ -9,9 +9,6 @@ from mofin.backtesting.measures import UNITS
 from mofin.market.calendar import period_label
 from mofin.reporting import Block, Chart, Row, Table, series, style
 from mofin.reporting.numbers import table_of
-
-if TYPE_CHECKING:
-    pass
 
 IDLE_EXPOSURE = 0.01
 _MEAN = "Mean reward a bar; higher is better."

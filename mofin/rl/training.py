@@ -202,6 +202,7 @@ def _taught(
 
 def common_history(market: Market, test: float | DateLike) -> tuple[Market, list[str]]:
     """The usual rule on short histories, judged without the test bars."""
+    # If there are too few, `Course` is left to say so.
     seen = market.bars(0, max(bars_before_test(market, test), FEWEST_BARS))
     shared = shared_returns(seen.close, market.missing)
     dates = shared.price_dates
