@@ -1,4 +1,4 @@
-"""Every command with its page: on the first run after installing, later, and within Python."""
+"""The main commands with their pages: just after installing, later, and within Python."""
 
 import compileall
 import os
