@@ -36,6 +36,7 @@ class BaseObjective(ABC):
             "traded_value", "holdings" and "spread"; and "weights" if it measures those
             themselves, and not their returns.
         reads_horizon: Whether it is measured over the investor's holding period.
+        reads_assets: Whether it needs each asset's own history, which an account's lacks.
     """
 
     name: str
@@ -44,6 +45,7 @@ class BaseObjective(ABC):
     definition: str
     needs: tuple[str, ...] = ("history",)
     reads_horizon: ClassVar[bool] = False
+    reads_assets: ClassVar[bool] = False
     parameter: ClassVar[Parameter | None] = None
 
     def __init__(self, setting: float | None = None) -> None:

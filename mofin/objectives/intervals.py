@@ -28,7 +28,7 @@ class _End(BaseObjective):
 
 
 class _ReturnEnd(_End):
-    direction, needs = "max", ("history", "weights")
+    direction, needs, reads_assets = "max", ("history", "weights"), True
 
     def value(self, batch: Batch) -> Floats:
         shift, radius = self._around_mean(batch.sample)

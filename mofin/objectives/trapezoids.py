@@ -24,7 +24,7 @@ _MEAN, _RISK = np.array([1, 2, 2, 1]) / 6, np.array([-1, -2, 2, 1]) / 3
 class TrapezoidReturn(LinearObjective):
     name, direction, unit = "trapezoid_return", "max", PER_BAR
     definition = "The weighted mean of each asset's trapezoid of returns: P5, P40, P60 and P95"
-    needs, reads_horizon = ("history", "weights"), True
+    needs, reads_horizon, reads_assets = ("history", "weights"), True, True
 
     def form(self, sample: Sample) -> Linear:
         return Linear(_MEAN @ sample.return_corners)
@@ -33,7 +33,7 @@ class TrapezoidReturn(LinearObjective):
 class TrapezoidRisk(LinearObjective):
     name, direction, unit = "trapezoid_risk", "min", PER_BAR
     definition = "The weighted width of those trapezoids"
-    needs, reads_horizon = ("history", "weights"), True
+    needs, reads_horizon, reads_assets = ("history", "weights"), True, True
 
     def form(self, sample: Sample) -> Linear:
         return Linear(_RISK @ sample.return_corners, long_only=True)
@@ -42,7 +42,7 @@ class TrapezoidRisk(LinearObjective):
 class TrapezoidLiquidity(LinearObjective):
     name, direction, unit = "trapezoid_liquidity", "max", "money a bar"
     definition = "The weighted mean of each asset's trapezoid of traded value"
-    needs = ("history", "traded_value", "weights")
+    needs, reads_assets = ("history", "traded_value", "weights"), True
 
     def form(self, sample: Sample) -> Linear:
         if sample.traded_corners is None:

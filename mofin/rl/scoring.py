@@ -47,12 +47,10 @@ def account_objectives(objectives: ObjectiveLike | Iterable[ObjectiveLike]) -> l
     found = resolve([Turnover() if str(x).strip().lower() == "turnover" else x for x in objectives])
     checks.whole_number("The number of objectives", len(found), 1, limits.MAX_OBJECTIVES)
     for objective in found:
-        if (
-            {"spread", "holdings"} & {*objective.needs}
-            or objective.name.startswith(("trapezoid_", "return_"))
-            or objective.name == "utility"
-        ):
+        if objective.reads_assets or {"spread", "holdings"} & {*objective.needs}:
             raise ValueError(f"{objective.name} cannot be an agent's objective.")
+        if objective.name == "utility":
+            raise ValueError('"utility" names the mix of the objectives. Give yours another name.')
     return found
 
 

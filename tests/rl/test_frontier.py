@@ -133,7 +133,7 @@ def test_direct_takes_your_own_objective_if_it_has_a_gradient(market):
     def fourth(x):
         return (x**4).mean(axis=-1)
 
-    own = mofin.Objective("fourth", fourth, "min", lambda x: 4 * x**3 / x.shape[-1])
+    own = mofin.Objective("return_fourth", fourth, "min", lambda x: 4 * x**3 / x.shape[-1])
     bold, careful = (
         fourth(
             train(market, ["return", own], preference=[1, x], **DIRECT)
@@ -199,6 +199,8 @@ def test_preferences_are_distinct_shares_with_the_corners(objectives, count):
         (lambda m: train(m, method="dqn"), ValueError, "one asset"),
         (lambda m: train(m, method="direct", discrete=True), ValueError, "no gradient"),
         (lambda m: train(m, "return,half_life", method="direct"), ValueError, "half_life cannot"),
+        (lambda m: train(m, "return_low", method="direct"), ValueError, "return_low cannot"),
+        (lambda m: train(m, "trapezoid_risk", method="direct"), ValueError, "risk cannot"),
         (lambda m: train(m, **DIRECT).with_preference([1, 2]), ValueError, "conditioned=True"),
         (lambda m: frontier(m, "sharpe"), ValueError, "at least 2"),
         (lambda m: frontier(m, test=0), ValueError, "test must be above zero"),
