@@ -15,7 +15,9 @@ def test_data():
     """Real data that may not be redistributed."""
     folder = os.environ.get("MOFIN_TEST_DATA")
     if not folder or not Path(folder).is_dir():
-        pytest.skip("MOFIN_TEST_DATA does not name a folder")
+        # In CI a skip would let these tests lapse unnoticed.
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop("MOFIN_TEST_DATA does not name a folder")
     return Path(folder)
 
 
