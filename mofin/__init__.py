@@ -1,10 +1,10 @@
 """mofin: multi-objective finance research."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
 
+# Names load on first use, which keeps `import mofin` and `mofin --help` quick.
 if TYPE_CHECKING:
     from mofin import backtesting, balancing, bandits, pairs, portfolio, rl, tuning, workflows
     from mofin.backtesting import (
@@ -21,14 +21,42 @@ if TYPE_CHECKING:
         compare,
         orders,
     )
-    from mofin.core.errors import DataError, InfeasibleError, MofinError
+    from mofin.core import DataError, InfeasibleError, MofinError
     from mofin.forecasting import Forecast
-    from mofin.market import Market, Moments, load
-    from mofin.market.yahoo import download
+    from mofin.market import Market, Moments, download, load
     from mofin.objectives import Objective, Score
     from mofin.pareto import Front, Goal
     from mofin.portfolio import Constraints, Estimates, frontier
     from mofin.tuning import tune
+else:
+    from mofin._lazy import lazy_exports
+
+    __getattr__, __dir__ = lazy_exports(
+        __name__,
+        {
+            "backtesting": [
+                "Backtest",
+                "Close",
+                "Costs",
+                "Hold",
+                "Margin",
+                "Order",
+                "Policy",
+                "Strategy",
+                "backtest",
+                "check_lookahead",
+                "compare",
+                "orders",
+            ],
+            "core": ["DataError", "InfeasibleError", "MofinError"],
+            "forecasting": ["Forecast"],
+            "market": ["Market", "Moments", "download", "load"],
+            "objectives": ["Objective", "Score"],
+            "pareto": ["Front", "Goal"],
+            "portfolio": ["Constraints", "Estimates", "frontier"],
+            "tuning": ["tune"],
+        },
+    )
 
 __all__ = [
     "Backtest",
@@ -68,32 +96,3 @@ __all__ = [
     "tuning",
     "workflows",
 ]
-
-# Names load on first use, which keeps `import mofin` and `mofin --help` quick.
-_EXPORTS = {
-    "backtesting": "Backtest Close Costs Hold Margin Order Policy Strategy backtest "
-    "check_lookahead compare orders",
-    "core.errors": "DataError InfeasibleError MofinError",
-    "forecasting": "Forecast",
-    "market": "Market Moments load",
-    "market.yahoo": "download",
-    "objectives": "Objective Score",
-    "pareto": "Front Goal",
-    "portfolio": "Constraints Estimates frontier",
-    "tuning": "tune",
-}
-_HOMES = {name: home for home, names in _EXPORTS.items() for name in names.split()}
-
-
-def __dir__() -> list[str]:
-    return __all__
-
-
-if not TYPE_CHECKING:  # hidden, or type checkers would accept any misspelt name
-
-    def __getattr__(name: str) -> Any:
-        if name in _HOMES:
-            return getattr(import_module(f"mofin.{_HOMES[name]}"), name)
-        if name in __all__:
-            return import_module(f"mofin.{name}")
-        raise AttributeError(f"module 'mofin' has no attribute {name!r}")

@@ -1,18 +1,49 @@
 """One ledger, the Strategy protocol, walk-forward runs and what their results are worth."""
 
-from mofin.backtesting.baselines import BuyAndHold, ConstantMix, EqualWeight, InverseVolatility
-from mofin.backtesting.book import Book
-from mofin.backtesting.comparison import Comparison, compare
-from mofin.backtesting.costs import Costs
-from mofin.backtesting.decisions import Close, Hold, Order
-from mofin.backtesting.lookahead import check_lookahead
+from typing import TYPE_CHECKING
+
+from mofin._lazy import lazy_exports
+from mofin.backtesting._backtest import StrategyLike, backtest
+from mofin.backtesting.analysis.comparison import Comparison, compare
+from mofin.backtesting.analysis.lookahead import check_lookahead
+from mofin.backtesting.analysis.metrics import METRIC_UNITS, RETURN_SERIES_NEEDS, PerformanceMetrics
+from mofin.backtesting.analysis.result import Backtest
+from mofin.backtesting.analysis.significance import (
+    block_resamples,
+    deflated_sharpes,
+    overfitting_probability,
+)
+from mofin.backtesting.costs import DEFAULT_COSTS, Costs, LedgerParams
+from mofin.backtesting.live._orders import orders
 from mofin.backtesting.margin import Margin
-from mofin.backtesting.next_orders import orders
-from mofin.backtesting.result import Backtest
-from mofin.backtesting.running import backtest
-from mofin.backtesting.strategy import Policy, Strategy
+from mofin.backtesting.report.tear_sheet import (
+    compare_with_baselines,
+    performance_table,
+    tear_sheet,
+    trading_table,
+    verdict,
+)
+from mofin.backtesting.strategy.account import Book
+from mofin.backtesting.strategy.base import Policy, Strategy
+from mofin.backtesting.strategy.baselines import (
+    BuyAndHold,
+    ConstantMix,
+    EqualWeight,
+    InverseVolatility,
+)
+from mofin.backtesting.strategy.decisions import Close, Decision, Hold, Order
+from mofin.backtesting.strategy.schedule import Schedule
+
+# The ledger loads numba, which opening a saved result does not need.
+if TYPE_CHECKING:
+    from mofin.backtesting.engine import ledger
+else:
+    __getattr__, __dir__ = lazy_exports(__name__, {"engine.ledger": ["ledger"]})
 
 __all__ = [
+    "DEFAULT_COSTS",
+    "METRIC_UNITS",
+    "RETURN_SERIES_NEEDS",
     "Backtest",
     "Book",
     "BuyAndHold",
@@ -20,15 +51,29 @@ __all__ = [
     "Comparison",
     "ConstantMix",
     "Costs",
+    "Decision",
     "EqualWeight",
     "Hold",
     "InverseVolatility",
+    "LedgerParams",
     "Margin",
     "Order",
+    "PerformanceMetrics",
     "Policy",
+    "Schedule",
     "Strategy",
+    "StrategyLike",
     "backtest",
+    "block_resamples",
     "check_lookahead",
     "compare",
+    "compare_with_baselines",
+    "deflated_sharpes",
+    "ledger",
     "orders",
+    "overfitting_probability",
+    "performance_table",
+    "tear_sheet",
+    "trading_table",
+    "verdict",
 ]

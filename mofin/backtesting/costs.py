@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from mofin.core import checks
-from mofin.market.calendar import TRADING_DAYS
+from mofin.market import TRADING_DAYS
 
 _MOST_BPS = 1_000
 _SILENT_DAYS = 10
 
 
-class Terms(NamedTuple):
+class LedgerParams(NamedTuple):
     """The ledger's rules, per bar."""
 
     cost_rate: float
@@ -57,11 +57,11 @@ class Costs:
         """The fraction of traded value that a trade costs."""
         return (self.commission_bps + self.slippage_bps) / 1e4
 
-    def terms(self, periods_per_year: float, delist_after: int | None = None) -> Terms:
+    def terms(self, periods_per_year: float, delist_after: int | None = None) -> LedgerParams:
         """These costs per bar. Unless given, an asset is closed after two silent weeks."""
         if delist_after is None:
             delist_after = max(round(_SILENT_DAYS * periods_per_year / TRADING_DAYS), 2)
-        return Terms(
+        return LedgerParams(
             self.rate,
             self.short_fee / periods_per_year,
             self.financing_spread / periods_per_year,

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mofin.core import checks
-from mofin.core.arrays import Floats
+from mofin.core import Floats, checks
 
 _ROUNDING = 1e-6
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mofin.balancing.inputs import shares, unit_trace, vector
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 
 _ABSENT: Floats = np.empty(0)
 

@@ -6,8 +6,7 @@ import numpy as np
 
 from mofin.balancing.balancer import Balancer
 from mofin.balancing.geometry import Directions, among, lengths_of
-from mofin.core.arrays import Floats
-from mofin.core.checks import number
+from mofin.core import Floats, checks
 
 _MOST_STEPS = 60
 _TOLERANCE = 1e-9
@@ -29,7 +28,7 @@ class CAGrad(Balancer):
     name = "cagrad"
 
     def __init__(self, c: float = 0.5) -> None:
-        self.c = number("c", c, least=0)
+        self.c = checks.number("c", c, least=0)
 
     def weigh(self, gram: Floats, losses: Floats, preference: Floats) -> Floats:
         gains = gram.dot(preference)

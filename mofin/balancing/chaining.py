@@ -3,7 +3,7 @@
 import numpy as np
 
 from mofin.balancing.balancer import Balancer
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 
 
 class Chain(Balancer):

@@ -3,8 +3,7 @@
 import numpy as np
 
 from mofin.balancing.learning import Learner
-from mofin.core.arrays import Floats
-from mofin.core.checks import number, positive
+from mofin.core import Floats, checks
 
 
 class DTP(Learner):
@@ -20,8 +19,8 @@ class DTP(Learner):
     name = "dtp"
 
     def __init__(self, focus: float = 1.0, learning_rate: float = 0.1) -> None:
-        self.focus = number("focus", focus, least=0)
-        self.learning_rate = positive("learning_rate", learning_rate, most=1)
+        self.focus = checks.number("focus", focus, least=0)
+        self.learning_rate = checks.positive("learning_rate", learning_rate, most=1)
 
     def start(self, losses: Floats) -> None:
         self._first_losses = losses

@@ -3,8 +3,7 @@
 import numpy as np
 
 from mofin.balancing.learning import Learner, softmax
-from mofin.core.arrays import Floats
-from mofin.core.checks import positive, whole_number
+from mofin.core import Floats, checks
 
 
 class DWA(Learner):
@@ -19,8 +18,8 @@ class DWA(Learner):
     name = "dwa"
 
     def __init__(self, temperature: float = 2.0, period: int = 1) -> None:
-        self.temperature = positive("temperature", temperature)
-        self.period = whole_number("period", period, least=1)
+        self.temperature = checks.positive("temperature", temperature)
+        self.period = checks.whole_number("period", period, least=1)
 
     def start(self, losses: Floats) -> None:
         self._weights: Floats = np.ones_like(losses)

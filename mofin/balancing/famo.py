@@ -5,8 +5,7 @@ from numpy.typing import ArrayLike
 
 from mofin.balancing.inputs import vector
 from mofin.balancing.learning import Adam, Learner, softmax
-from mofin.core.arrays import Floats
-from mofin.core.checks import number, positive
+from mofin.core import Floats, checks
 
 
 class FAMO(Learner):
@@ -24,8 +23,8 @@ class FAMO(Learner):
         self, floor: ArrayLike = 0.0, learning_rate: float = 0.025, decay: float = 1e-3
     ) -> None:
         self.floor = vector("floor", np.atleast_1d(floor))
-        self.learning_rate = positive("learning_rate", learning_rate)
-        self.decay = number("decay", decay, least=0)
+        self.learning_rate = checks.positive("learning_rate", learning_rate)
+        self.decay = checks.number("decay", decay, least=0)
 
     def measure(self, losses: Floats) -> Floats:
         if len(self.floor) not in (1, len(losses)):

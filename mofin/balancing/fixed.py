@@ -1,7 +1,7 @@
 """Constant weights."""
 
 from mofin.balancing.balancer import Balancer
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 
 
 class Fixed(Balancer):

@@ -3,7 +3,7 @@
 import daqp
 import numpy as np
 
-from mofin.core.arrays import Floats, Mask
+from mofin.core import Floats, Mask
 
 # Raising eigenvalues to this breaks ties between parallel gradients evenly, and repairs a matrix
 # that rounding has left indefinite.

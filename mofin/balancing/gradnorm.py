@@ -4,8 +4,7 @@ import numpy as np
 
 from mofin.balancing.geometry import lengths_of
 from mofin.balancing.learning import Learner
-from mofin.core.arrays import Floats
-from mofin.core.checks import number, positive
+from mofin.core import Floats, checks
 
 
 class GradNorm(Learner):
@@ -22,8 +21,8 @@ class GradNorm(Learner):
     reads_gram = True
 
     def __init__(self, alpha: float = 1.5, learning_rate: float = 0.025) -> None:
-        self.alpha = number("alpha", alpha, least=0)
-        self.learning_rate = positive("learning_rate", learning_rate)
+        self.alpha = checks.number("alpha", alpha, least=0)
+        self.learning_rate = checks.positive("learning_rate", learning_rate)
 
     def start(self, losses: Floats) -> None:
         self._first_losses = losses

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 
 _ROUNDING = 1e-3  # asymmetry, as a share of the trace, that low precision can explain
 

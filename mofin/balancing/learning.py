@@ -5,7 +5,7 @@ from abc import abstractmethod
 import numpy as np
 
 from mofin.balancing.balancer import Balancer
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 
 
 class Learner(Balancer):

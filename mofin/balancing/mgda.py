@@ -4,7 +4,7 @@ import numpy as np
 
 from mofin.balancing.balancer import Balancer
 from mofin.balancing.geometry import lengths_of, shortest_mixture
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 
 
 class MGDA(Balancer):

@@ -4,7 +4,7 @@ import numpy as np
 
 from mofin.balancing.balancer import Balancer
 from mofin.balancing.geometry import Directions, among
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 
 _MOST_STEPS = 100
 _TOLERANCE = 1e-4  # Newton's method leaves an error near the square of its last step

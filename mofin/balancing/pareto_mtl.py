@@ -4,8 +4,7 @@ import numpy as np
 
 from mofin.balancing.balancer import Balancer
 from mofin.balancing.geometry import among, shortest_mixture
-from mofin.core.arrays import Floats
-from mofin.core.checks import positive
+from mofin.core import Floats, checks
 
 _CANCELLED = 1e-12  # a step's squared length over its parts', below which it counts as zero
 
@@ -27,7 +26,7 @@ class ParetoMTL(Balancer):
     reads_losses = True
 
     def __init__(self, spread: float = 0.2) -> None:
-        self.spread = positive("spread", spread, most=1)
+        self.spread = checks.positive("spread", spread, most=1)
 
     def weigh(self, gram: Floats, losses: Floats, preference: Floats) -> Floats:
         if min(losses.tolist()) < 0:

@@ -3,8 +3,7 @@
 import numpy as np
 
 from mofin.balancing.balancer import Balancer
-from mofin.core.arrays import Floats
-from mofin.core.checks import whole_number
+from mofin.core import Floats, checks
 
 
 class PCGrad(Balancer):
@@ -19,7 +18,7 @@ class PCGrad(Balancer):
     name = "pcgrad"
 
     def __init__(self, seed: int = 0) -> None:
-        self.seed = whole_number("seed", seed, least=0)
+        self.seed = checks.whole_number("seed", seed, least=0)
         self._generator = np.random.default_rng(self.seed)
 
     def weigh(self, gram: Floats, losses: Floats, preference: Floats) -> Floats:

@@ -19,8 +19,7 @@ from mofin.balancing.pcgrad import PCGrad
 from mofin.balancing.random import Random
 from mofin.balancing.uncertainty import Uncertainty
 from mofin.balancing.upgrad import UPGrad
-from mofin.core.checks import one_of
-from mofin.core.text import suggestion
+from mofin.core import checks, suggestion
 
 BALANCERS: dict[str, type[Balancer]] = {
     kind.name: kind
@@ -55,7 +54,10 @@ def get(balancer: str | Balancer, /, *, seed: int = 0, **options: Any) -> Balanc
     if not isinstance(balancer, str):
         raise TypeError(f"A balancer is a name or an instance of Balancer, not {balancer!r}.")
 
-    kinds = [BALANCERS[one_of("balancer", name.strip(), BALANCERS)] for name in balancer.split("+")]
+    kinds = [
+        BALANCERS[checks.one_of("balancer", name.strip(), BALANCERS)]
+        for name in balancer.split("+")
+    ]
     known = [option for kind in kinds for option in signature(kind).parameters]
     for option in options:
         if option not in known:

@@ -3,8 +3,7 @@
 import numpy as np
 
 from mofin.balancing.learning import Adam, Learner
-from mofin.core.arrays import Floats
-from mofin.core.checks import positive
+from mofin.core import Floats, checks
 
 
 class Uncertainty(Learner):
@@ -18,7 +17,7 @@ class Uncertainty(Learner):
     name = "uncertainty"
 
     def __init__(self, learning_rate: float = 0.025) -> None:
-        self.learning_rate = positive("learning_rate", learning_rate)
+        self.learning_rate = checks.positive("learning_rate", learning_rate)
 
     def start(self, losses: Floats) -> None:
         self._log_variances = Adam(len(losses), self.learning_rate)

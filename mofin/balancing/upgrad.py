@@ -2,7 +2,7 @@
 
 from mofin.balancing.balancer import Balancer
 from mofin.balancing.geometry import Directions, among
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 
 
 class UPGrad(Balancer):

@@ -8,7 +8,7 @@ from mofin.bandits.ogde import MOOGDE
 from mofin.bandits.results import AllocatorBacktest
 from mofin.bandits.strategy_market import market_of
 from mofin.bandits.ucb import ParetoUCB1
-from mofin.pareto.scalarisers import generalized_gini, lorenz
+from mofin.pareto import generalized_gini, lorenz
 
 __all__ = [
     "METHODS",

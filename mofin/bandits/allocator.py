@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting import Backtest, Strategy
-from mofin.backtesting.costs import DEFAULT_COSTS
-from mofin.backtesting.schedule import Schedule
+from mofin.backtesting import DEFAULT_COSTS, Backtest, Schedule, Strategy
 from mofin.bandits.bandit import MIDDLE, Bandit
 from mofin.bandits.bar_costs import PARTS, bar_costs, excess, silences
 from mofin.bandits.contextual import ContextualGini
@@ -17,12 +15,8 @@ from mofin.bandits.molp import MOLP
 from mofin.bandits.ogde import MOOGDE
 from mofin.bandits.results import AllocatorBacktest
 from mofin.bandits.ucb import ParetoUCB1
-from mofin.core import checks
-from mofin.core.arrays import Floats, Mask
-from mofin.core.errors import DataError
-from mofin.core.text import listing, suggestion
-from mofin.market import Market
-from mofin.market.tables import tidy
+from mofin.core import DataError, Floats, Mask, checks, listing, suggestion
+from mofin.market import Market, tidy_table
 
 METHODS = {"ogde": "MO-OGDE", "lp": "MO-LP", "contextual": "contextual MO-LP", "ucb": "Pareto UCB1"}
 _FEATURE_HALF_LIFE = 0.5  # years
@@ -148,7 +142,7 @@ class Allocator(Strategy):
 def _checked_costs(own_costs: pd.DataFrame) -> pd.DataFrame:
     if not isinstance(own_costs, pd.DataFrame):
         raise TypeError("own_costs must be a DataFrame of dates by arms, as market_of returns.")
-    table = tidy(own_costs)
+    table = tidy_table(own_costs)
     if ((table < 0) | (table > 1)).any(axis=None):
         raise DataError("own_costs are fractions of each arm's value, from 0 to 1.")
     return table

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mofin.bandits.inputs import check_costs, gini_weights, numbers
-from mofin.core import checks
-from mofin.core.arrays import Floats, Indices
+from mofin.core import Floats, Indices, checks
 
 MIDDLE = 0.5
 

@@ -7,7 +7,7 @@ annual fraction of capital.
 import numpy as np
 import pandas as pd
 
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 
 PARTS = ("return", "downside", "cost")
 

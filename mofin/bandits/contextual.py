@@ -6,8 +6,7 @@ from numpy.typing import ArrayLike
 from mofin.bandits.bandit import MIDDLE
 from mofin.bandits.inputs import numbers
 from mofin.bandits.molp import MOLP
-from mofin.core import checks
-from mofin.core.arrays import Floats, Indices
+from mofin.core import Floats, Indices, checks
 
 
 class ContextualGini(MOLP):

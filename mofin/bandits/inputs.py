@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 
 
 def numbers(name: str, values: ArrayLike, shape: tuple[int, ...] | None = None) -> Floats:

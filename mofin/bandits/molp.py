@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from mofin.bandits.bandit import MIDDLE, GiniBandit
 from mofin.bandits.inputs import gini_weights, numbers
 from mofin.bandits.program import GiniProgram
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 
 
 class MOLP(GiniBandit):

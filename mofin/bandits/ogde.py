@@ -4,9 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mofin.bandits.bandit import GiniBandit
-from mofin.core import checks
-from mofin.core.arrays import Floats, Indices
-from mofin.pareto.scalarisers import gini_gradient
+from mofin.core import Floats, Indices, checks
+from mofin.pareto import gini_gradient
 
 _LONGEST_STEP = 1e9  # far longer, and rounding swallows the shares
 

@@ -7,8 +7,7 @@ r_d + b_dj ≥ y_j. The index weighs those sums by w_d − w_{d+1}.
 import highspy
 import numpy as np
 
-from mofin.core.arrays import Floats, Mask
-from mofin.core.highs import quiet_solver
+from mofin.core import Floats, Mask, highs
 
 
 class GiniProgram:
@@ -19,7 +18,7 @@ class GiniProgram:
         gaps = -np.diff(weights, append=0) / weights[0]
         self._shares = np.arange(arms, dtype=np.int32)
         self._means: Floats = np.zeros((arms, size))
-        self._lp = quiet_solver(presolve="off")
+        self._lp = highs.quiet_solver(presolve="off")
         # The columns are α, y, r and b.
         y, r, b = arms, arms + size, arms + 2 * size
         cost = np.concatenate([np.zeros(r), gaps * np.arange(1, size + 1), gaps.repeat(size)])

@@ -7,11 +7,10 @@ import pandas as pd
 
 from mofin.backtesting import Backtest
 from mofin.bandits.bar_costs import PARTS, bar_costs, equal_weight, excess
-from mofin.core.arrays import Floats
-from mofin.objectives.base import ANNUAL, FRACTION
-from mofin.pareto.scalarisers import generalized_gini
-from mofin.reporting import Block, Chart, Row, Table, series, style
-from mofin.reporting.numbers import largest, table_of
+from mofin.core import Floats
+from mofin.objectives import ANNUAL, FRACTION
+from mofin.pareto import generalized_gini
+from mofin.reporting import Block, Chart, Row, Table, largest_weights, series, style, table_of
 
 _MOST_ARMS, _MOST_DATES = 12, 500
 _SIDES = ["strategy", "equal weight"]
@@ -53,7 +52,7 @@ class AllocatorBacktest(Backtest):
         if "parts" not in self.records:
             return []
         parts, mixture = self.records["parts"], self.records["mixture"]
-        latest = largest(mixture.iloc[-1], _MOST_ARMS)
+        latest = largest_weights(mixture.iloc[-1], _MOST_ARMS)
         shares = pd.DataFrame({"latest": latest, "mean": self.weights.mean()[latest.index]})
         return [
             table_of(
@@ -74,7 +73,7 @@ class AllocatorBacktest(Backtest):
         if "parts" not in self.records:
             return []
         gini, mixture = self.records["gini"], self.records["mixture"]
-        shown = largest(mixture.mean(), _MOST_ARMS).index
+        shown = largest_weights(mixture.mean(), _MOST_ARMS).index
         others = mixture.drop(columns=shown).sum(axis=1).rename("others")
         shares = series.evenly_thinned(pd.concat([mixture[shown], others], axis=1), _MOST_DATES)
         # The mean of the first few bars is noise, and would dwarf the rest.

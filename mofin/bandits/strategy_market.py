@@ -5,8 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from mofin.backtesting import Backtest
-from mofin.market import Market, MarketLike, as_market, load
-from mofin.market.quotes import Quotes, join
+from mofin.market import Market, MarketLike, Quotes, as_market, join_quotes, load
 
 _START, _RUINED = 100.0, 1e-6  # a price must stay above zero
 
@@ -32,7 +31,9 @@ def market_of(
     assets = None if beside is None else as_market(beside)
     if assets is not None:
         funds.append((assets.close, 0 * assets.close))
-    close, own_costs = (join([*map(Quotes, side)]).close for side in zip(*funds, strict=True))
+    close, own_costs = (
+        join_quotes([*map(Quotes, side)]).close for side in zip(*funds, strict=True)
+    )
     notes = [
         f"{name}: {note}"
         for name, source in strategies.items()
@@ -47,7 +48,7 @@ def market_of(
 
 def _shared_rate(strategies: Mapping[str, "Backtest | pd.Series"]) -> float:
     """The mean of the backtests' risk-free rates, which differ a little if a rate varied."""
-    rates = [x.yardstick.risk_free for x in strategies.values() if isinstance(x, Backtest)]
+    rates = [x.metrics.risk_free for x in strategies.values() if isinstance(x, Backtest)]
     return sum(rates) / max(len(rates), 1)
 
 

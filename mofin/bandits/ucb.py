@@ -4,7 +4,7 @@ import moocore
 import numpy as np
 
 from mofin.bandits.bandit import Bandit
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 
 
 class ParetoUCB1(Bandit):

@@ -16,7 +16,7 @@ from mofin.cli.mandate import ChoiceOptions
 from mofin.cli.options import option
 from mofin.cli.sources import DataOptions
 from mofin.cli.trading import TradingOptions
-from mofin.core.limits import MAX_SEEDS
+from mofin.core import limits
 
 if TYPE_CHECKING:
     from mofin.market import Market
@@ -62,7 +62,7 @@ def train(
     from mofin.core import checks
 
     mofin.rl  # noqa: B018 - without the extra, say so before reading any data
-    checks.whole_number("seeds", seeds, 1, MAX_SEEDS)
+    checks.whole_number("seeds", seeds, 1, limits.MAX_SEEDS)
     test = options.share_or_date(holdout)
     if isinstance(test, float):
         checks.positive("--holdout", test, 0.9)
@@ -106,10 +106,9 @@ def _frontier(
     out: Path | None,
     json: bool,
 ) -> None:
-    from mofin.pareto.choosing import Choice
-    from mofin.rl.training import objectives_for
-    from mofin.rl.trials import axes_for
-    from mofin.workflows.static_rivals import static_portfolios
+    from mofin.pareto import Choice
+    from mofin.rl import axes_for, objectives_for
+    from mofin.workflows import static_portfolios
 
     axes = axes_for(objectives_for(settings.get("method", "direct"), settings["objectives"]))
     names = [axis.name for axis in axes]
@@ -129,9 +128,8 @@ def _one_agent(
     out: Path | None,
     json: bool,
 ) -> None:
-    from mofin.core.parallel import parallel_map
-    from mofin.rl.results import seeds_table
-    from mofin.rl.seeds import best_of_seeds
+    from mofin.core import parallel_map
+    from mofin.rl import best_of_seeds, seeds_table
 
     seeds = range(settings["seed"], settings["seed"] + arguments["seeds"])
     in_turn, agents = (account.jobs == 1 and not account.cluster) or len(seeds) == 1, []

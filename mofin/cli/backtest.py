@@ -17,7 +17,7 @@ from mofin.cli.trading import TradingOptions
 from mofin.core import checks
 
 if TYPE_CHECKING:
-    from mofin.backtesting.running import StrategyLike
+    from mofin.backtesting import StrategyLike
 
 STRATEGIES = ("frontier", "equal-weight", "inverse-volatility", "buy-and-hold")
 
@@ -89,7 +89,7 @@ def backtest(
 def _plain_strategy(
     name: str, weights: Path | None, schedule: dict[str, Any], date_format: str | None
 ) -> "StrategyLike":
-    from mofin.market.lists import read_by_date
+    from mofin.market import read_by_date
 
     if weights is not None and name != "frontier":
         raise ValueError("Give --weights or --strategy, not both.")

@@ -25,9 +25,8 @@ def data(
     """Show how the prices were understood, and what looks wrong in them."""
     import pandas as pd
 
-    from mofin.core.store import csv_files
-    from mofin.reporting import Block, Facts, Notes, Page
-    from mofin.reporting.numbers import table_of
+    from mofin.core import store
+    from mofin.reporting import Block, Facts, Notes, Page, table_of
 
     # Dates that conflict stop any other command. Here they are listed.
     market = replace(given, repeats="drop" if given.repeats == "error" else given.repeats).read(
@@ -53,7 +52,7 @@ def data(
             Notes(notes),
             *(table_of(x, name, units) for name, x in shown.items()),
         ]
-        files = csv_files({"prices": market.close, **frames})
+        files = store.csv_files({"prices": market.close, **frames})
         arguments = {"sources": sources, "seed": 0} | asdict(given)
         page = save_run(
             out, "data", arguments, market, Page("Data", facts["Market"], blocks), files

@@ -54,12 +54,12 @@ def demo(
 
 
 def _frontier(market: "Market", seed: int) -> "tuple[Page, str]":
-    from mofin.pareto.page import front_page, parts
+    from mofin.pareto import front_page, solution_parts
 
     limits = mofin.Constraints(max_weight=0.25)
     front = mofin.frontier(market, "return,cvar", constraints=limits, holdout=0.25, seed=seed)
     knee = front.choose()
-    held = parts(front, front.position_of(knee), len(knee))
+    held = solution_parts(front, front.position_of(knee), len(knee))
     weights = ", ".join(f"{name} {text}" for name, _, text in held)
     return front_page(front, knee), f"The knee of {len(front)} portfolios holds {weights}."
 
@@ -74,9 +74,9 @@ def _agent(market: "Market", seed: int) -> "tuple[Page, str]":
 
 
 def _judged(result: "mofin.Backtest", seed: int) -> "tuple[Page, str]":
-    from mofin.backtesting.tear_sheet import beside_baselines, tear_sheet, verdict
+    from mofin.backtesting import compare_with_baselines, tear_sheet, verdict
 
-    beside = beside_baselines(result, seed)
+    beside = compare_with_baselines(result, seed)
     cagr, fall = result.summary()[["cagr", "max_drawdown"]]
     finding = f"After costs it made {cagr:.2%} a year, with a drawdown of {fall:.2%}."
     return tear_sheet(result, seed, beside), f"{finding} {verdict(beside)}"

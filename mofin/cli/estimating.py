@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from mofin.cli.options import fraction, option
-from mofin.core.text import suggestion
+from mofin.core import suggestion
 
 if TYPE_CHECKING:
-    from mofin.portfolio.estimates import Estimates
+    from mofin.portfolio import Estimates
 
 _PANEL = "Estimates"
 
@@ -48,8 +48,8 @@ class EstimateOptions:
 
     def estimates(self) -> "Estimates":
         """The same estimates, for the library."""
-        from mofin.market.lists import read_column, read_numbers
-        from mofin.portfolio.estimates import COVARIANCES, MEANS, Estimates
+        from mofin.market import read_column, read_numbers
+        from mofin.portfolio import COVARIANCES, MEANS, Estimates
 
         return Estimates(
             covariance=_name_or_file(self.covariance, "--covariance", COVARIANCES, read_numbers),

@@ -9,7 +9,7 @@ import mofin
 from mofin.cli import output
 from mofin.cli.mandate import ChoiceOptions
 from mofin.cli.runs import save_run
-from mofin.core.text import counted
+from mofin.core import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,8 +34,8 @@ def finish_front(
     json: bool,
 ) -> "pd.Series":
     """Save and print a front, and give the row that is chosen from it."""
-    from mofin.core.store import csv_files
-    from mofin.pareto.page import front_page
+    from mofin.core import store
+    from mofin.pareto import front_page
 
     try:
         chosen = choice.row_of(front)
@@ -46,7 +46,7 @@ def finish_front(
         raise ValueError(f"{error} The front is saved in {out}.") from error
     page, part = None, "weight" if front.kind == "portfolio" else "value"
     if out is not None:
-        files = csv_files({"chosen": chosen.to_frame(part)}) | front.files()
+        files = store.csv_files({"chosen": chosen.to_frame(part)}) | front.files()
         report = front_page(front, chosen)
         page = save_run(out, command, arguments, market, report, files, chosen=chosen.name)
     if json:
@@ -60,17 +60,17 @@ def finish_front(
 
 
 def _print(front: "Front", chosen: "pd.Series", rule: str) -> None:
-    from mofin.pareto.page import (
+    from mofin.pareto import (
         baseline_rows,
+        evenly_spaced_rows,
+        extra_tables,
         front_table,
-        further_tables,
-        parts,
-        spread_rows,
+        solution_parts,
         stability_text,
     )
 
     picked = front.position_of(chosen)
-    rows = sorted({*spread_rows(front, _ROWS_SHOWN), picked})
+    rows = sorted({*evenly_spaced_rows(front, _ROWS_SHOWN), picked})
     table = front_table(
         front,
         rows,
@@ -81,9 +81,9 @@ def _print(front: "Front", chosen: "pd.Series", rule: str) -> None:
     output.say_table(
         replace(table, rows=[*table.rows, *baseline_rows(front)]), marked=rows.index(picked)
     )
-    for further in further_tables(front) if front.kind != "setting" else ():
+    for further in extra_tables(front) if front.kind != "setting" else ():
         output.say_table(further)
-    weights = parts(front, picked, len(chosen))
+    weights = solution_parts(front, picked, len(chosen))
     output.say()
     output.say(f"Chosen by {rule}: {front.kind} {chosen.name}", "bold cyan")
     output.say(", ".join(f"{name} {text}" for name, _, text in weights))
@@ -102,12 +102,18 @@ def finish_backtest(
     extras: Mapping[str, "pd.DataFrame"] | None = None,
 ) -> None:
     """Save and print a backtest, with any further tables for the terminal and extras for JSON."""
-    from mofin.backtesting import tear_sheet
+    from mofin.backtesting import (
+        compare_with_baselines,
+        performance_table,
+        tear_sheet,
+        trading_table,
+        verdict,
+    )
 
     seed, page = arguments["seed"], None
-    beside = tear_sheet.beside_baselines(result, seed)
+    beside = compare_with_baselines(result, seed)
     if out is not None:
-        report = tear_sheet.tear_sheet(result, seed, beside)
+        report = tear_sheet(result, seed, beside)
         page = save_run(out, command, arguments, market, report, result.files())
     if json:
         baselines = beside.summary.iloc[1:].drop(columns="deflated_sharpe")
@@ -127,11 +133,11 @@ def finish_backtest(
         return
     output.say_facts(result.facts, result.notes)
     for table in (
-        tear_sheet.performance_table(beside),
-        tear_sheet.trading_table(result),
+        performance_table(beside),
+        trading_table(result),
         *tables,
     ):
         output.say_table(table)
     output.say()
-    output.say(tear_sheet.verdict(beside), "bold")
+    output.say(verdict(beside), "bold")
     output.say_page(page)

@@ -44,10 +44,9 @@ def frontier(
     json: options.Json = False,
 ) -> None:
     """Find the best trade-offs between objectives, and choose one portfolio."""
-    from mofin.market.lists import read_column
-    from mofin.pareto import axes_of
-    from mofin.pareto.choosing import Choice
-    from mofin.portfolio.mandate import Mandate
+    from mofin.market import read_column
+    from mofin.pareto import Choice, axes_of
+    from mofin.portfolio import Mandate
 
     # Mistakes in the arguments are reported before anything is downloaded or searched.
     if checks.number("--cost-bps", cost_bps, 0) != _COST_BPS and not ahead.forecast:

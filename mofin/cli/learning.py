@@ -46,7 +46,7 @@ class AgentOptions:
 
     def arguments(self, date_format: str | None) -> dict[str, Any]:
         """Those of `mofin.rl.train`."""
-        from mofin.market.lists import read_by_date
+        from mofin.market import read_by_date
 
         given = asdict(self) | {
             "preference": named_fractions(self.prefer, "--prefer") or None,

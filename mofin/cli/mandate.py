@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import mofin
 from mofin.cli.options import assignments, fraction, interval, named_fractions, option
-from mofin.core import checks, limits
-from mofin.core.text import names_in
+from mofin.core import checks, limits, names_in
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -57,7 +56,7 @@ class SearchOptions:
 
     def arguments(self) -> dict[str, Any]:
         """Those of `frontier`."""
-        from mofin.portfolio.mandate import DEFAULT_OBJECTIVES
+        from mofin.portfolio import DEFAULT_OBJECTIVES
 
         given = {
             name: x for name, x in asdict(self).items() if name not in ("scores", "trapezoids")
@@ -68,7 +67,7 @@ class SearchOptions:
 
     def objective(self, name: str) -> "ObjectiveLike":
         """The name itself, or the score that "max:esg" stands for."""
-        from mofin.market.lists import read_numbers
+        from mofin.market import read_numbers
 
         if self.trapezoids is not None and name.startswith("trapezoid_"):
             table = read_numbers(self.trapezoids).rename(columns=str.lower)
@@ -138,8 +137,8 @@ class ConstraintOptions:
 
     def constraints(self, search: SearchOptions) -> "Constraints":
         """The same limits, for the library."""
-        from mofin.market.lists import read_groups, read_numbers
-        from mofin.portfolio.constraints import OTHERS
+        from mofin.market import read_groups, read_numbers
+        from mofin.portfolio import OTHER_TICKERS
 
         by_group = assignments(self.group_limit, "--group-limit")
         if bool(by_group) != bool(self.groups):
@@ -163,7 +162,10 @@ class ConstraintOptions:
                     raise ValueError(
                         f"{self.bounds} has {name!r}, not 'min_weight' or 'max_weight'."
                     )
-                weights[str(name)] = {**column.dropna().to_dict(), OTHERS: weights[str(name)]}
+                weights[str(name)] = {
+                    **column.dropna().to_dict(),
+                    OTHER_TICKERS: weights[str(name)],
+                }
         required = _levels(self.require, "--require")
         named = ",".join([search.objectives or "", *required])
         if search.trapezoids and "trapezoid_" not in named:
@@ -217,12 +219,12 @@ class ChoiceOptions:
 
     def among_agents(self, objectives: list[str]) -> dict[str, Any]:
         """The same where, as in training, the objectives not named share what is left of 1."""
-        from mofin.rl.preferences import shares_of
+        from mofin.rl import preference_weights
 
         given = self.arguments()
         if given["preference"]:
             given["preference"] = dict(
-                zip(objectives, shares_of(given["preference"], objectives), strict=True)
+                zip(objectives, preference_weights(given["preference"], objectives), strict=True)
             )
         return given | {"rule": given["rule"] or (None if self.goal else "tchebycheff")}
 

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
-from mofin.core.cluster import connected
+from mofin.core import cluster
 
 Sources = Annotated[
     list[str],
@@ -51,7 +51,7 @@ def share(panel: str | None, text: str, *names: str) -> Any:
 def grouped(command: Callable[..., None]) -> Callable[..., None]:
     """Offer the fields of each dataclass parameter as options, so a group is declared once.
 
-    The command runs connected to any `--cluster`.
+    The command runs cluster.connected to any `--cluster`.
     """
     own = inspect.signature(command).parameters
     groups: dict[str, Any] = {
@@ -66,7 +66,7 @@ def grouped(command: Callable[..., None]) -> Callable[..., None]:
         address = given.get("cluster")
         for name, group in groups.items():
             given[name] = group(**{key: given.pop(key) for key in members[name] if key in given})
-        with connected(address):
+        with cluster.connected(address):
             command(**given)
 
     keywords = [p.replace(kind=p.KEYWORD_ONLY) for p in parameters]

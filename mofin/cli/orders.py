@@ -41,11 +41,9 @@ def orders(
     from dataclasses import asdict
 
     from mofin.cli.recipes import SavedStrategy
-    from mofin.core.store import csv_files
-    from mofin.market.calendar import date_label
-    from mofin.market.lists import read_holdings
-    from mofin.reporting import Facts, Notes, Page
-    from mofin.reporting.numbers import show
+    from mofin.core import store
+    from mofin.market import date_label, read_holdings
+    from mofin.reporting import Facts, Notes, Page, format_value
 
     if out is not None and out.resolve() == run.resolve():
         raise ValueError(
@@ -60,7 +58,10 @@ def orders(
     )
     date, left, notes = (trades.attrs[key] for key in ("date", "cash", "notes"))
     facts = {"Following": following, "Prices": f"the close of {date_label(date)}"}
-    facts["Cash"] = f"{show(cash, 'money')} now, and {show(left, 'money')} after trades and costs"
+    facts["Cash"] = (
+        f"{format_value(cash, 'money')} now, and "
+        f"{format_value(left, 'money')} after trades and costs"
+    )
     table = _table(trades)
     if out is not None:
         arguments = {
@@ -72,7 +73,7 @@ def orders(
         }
         page = Page("Orders", following, [Facts(facts), Notes(notes), table])
         arguments |= asdict(data) | asdict(choice)
-        runs.save_run(out, "orders", arguments, market, page, csv_files({"orders": trades}))
+        runs.save_run(out, "orders", arguments, market, page, store.csv_files({"orders": trades}))
     if json:
         rows = output.records(trades.reset_index())
         output.say_json({"date": date_label(date), "cash": left, "notes": notes, "orders": rows})
@@ -82,15 +83,14 @@ def orders(
 
 
 def _table(trades: "pd.DataFrame") -> "Table":
-    from mofin.reporting import Table
-    from mofin.reporting.numbers import show
+    from mofin.reporting import Table, format_value
 
     rows = [
         [
             "buy" if shares > 0 else "sell",
             ticker,
             f"{abs(shares):,}",
-            show(price) if price < 1 else f"{price:,.2f}",
+            format_value(price) if price < 1 else f"{price:,.2f}",
             f"{abs(value):,.2f}",
             f"{held:,.10g}",
             f"{after:,.10g}",

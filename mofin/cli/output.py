@@ -16,7 +16,7 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from mofin.core.errors import MofinError
+from mofin.core import MofinError
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -89,14 +89,14 @@ def scan(
     json: options.Json = False,
 ) -> None:
     """Test every pair for cointegration."""
-    from mofin.core.store import csv_files
-    from mofin.pairs import page
+    from mofin.core import store
+    from mofin.pairs import scan_facts, scan_page, scan_table
 
     named, market, path = _read_groups(groups), data.market(sources), None
     settings: dict[str, Any] = {"lags": lags, "resamples": resamples, "seed": seed}
     settings["costs"] = mofin.Costs(0, cost_bps)
     pairs = mofin.pairs.scan(market, groups=named, progress=sys.stderr.isatty(), **settings)
-    facts, notes = page.scan_facts(pairs)
+    facts, notes = scan_facts(pairs)
     if out is not None:
         arguments = {"sources": sources, "groups": groups} | settings | asdict(data)
         path = save_run(
@@ -104,14 +104,14 @@ def scan(
             "pairs scan",
             arguments,
             market,
-            page.scan_page(pairs, market),
-            csv_files({"pairs": pairs}),
+            scan_page(pairs, market),
+            store.csv_files({"pairs": pairs}),
         )
     if json:
         output.say_json({"facts": facts, "notes": notes, "pairs": output.records(pairs.head(top))})
     else:
         output.say_facts(facts, notes)
-        output.say_table(page.scan_table(pairs, top))
+        output.say_table(scan_table(pairs, top))
         output.say_page(path)
 
 
@@ -193,7 +193,7 @@ def backtest(
     json: options.Json = False,
 ) -> None:
     """Form baskets, trade them through the next window, and repeat."""
-    from mofin.pairs import page
+    from mofin.pairs import current_tables, significance_table
 
     is_searched = method in (None, "nsga2") and not basket
     if not is_searched and (baskets.max_legs, baskets.effort) != (BasketOptions.max_legs, 1):
@@ -219,7 +219,7 @@ def backtest(
     }
     for group in (data, baskets, rules, account):
         arguments |= asdict(group)
-    tables = [page.significance_table(result), *(x for x in page.current_tables(result) if x.rows)]
+    tables = [significance_table(result), *(x for x in current_tables(result) if x.rows)]
     extras = {name: getattr(result, name) for name in ("open_positions", "pending")}
     extras |= {
         "baskets": result.baskets.reset_index(),
@@ -229,7 +229,7 @@ def backtest(
 
 
 def _read_groups(path: Path | None) -> "pd.Series | None":
-    from mofin.market.lists import read_groups
+    from mofin.market import read_groups
 
     return None if path is None else read_groups(path)
 
@@ -248,7 +248,7 @@ def _finish_front(
     out: Path | None,
     json: bool,
 ) -> None:
-    from mofin.pareto.page import front_page, front_table, spread_rows
+    from mofin.pareto import evenly_spaced_rows, front_page, front_table
 
     path = (
         None
@@ -259,7 +259,7 @@ def _finish_front(
         weights = [row[row != 0].to_dict() for _, row in front.solutions.iterrows()]
         output.say_json(output.front_document(front) | {"solutions": weights})
         return
-    rows = spread_rows(front, len(front) if "significant" in front.details else _ROWS_SHOWN)
+    rows = evenly_spaced_rows(front, len(front) if "significant" in front.details else _ROWS_SHOWN)
     output.say_facts(front.facts, front.notes)
     output.say_table(
         front_table(

@@ -7,19 +7,15 @@ from typing import Any, Self
 import pandas as pd
 
 import mofin
-from mofin.backtesting import Backtest
-from mofin.backtesting.schedule import Schedule
+from mofin.backtesting import Backtest, Schedule
 from mofin.cli.mandate import ChoiceOptions
 from mofin.cli.runs import latest_result
 from mofin.cli.sources import DataOptions
-from mofin.core.errors import DataError
-from mofin.core.text import listing
-from mofin.market import Market
-from mofin.market.calendar import date_label
-from mofin.market.lists import read_by_date
+from mofin.core import DataError, listing
+from mofin.market import Market, date_label, read_by_date
 from mofin.pairs import PairsBacktest, Trader
 from mofin.pareto import Front
-from mofin.workflows.recipes import rebuilt
+from mofin.workflows import rebuilt
 
 _NO_CHOICE = "--choose, --limit, --prefer and --goal are for a frontier, which this run is not."
 # The data options that change what a strategy decides.

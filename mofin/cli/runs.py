@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import mofin
-from mofin.core.files import digest, write_files
+from mofin.core import digest, write_files
 
 if TYPE_CHECKING:
     from mofin.market import Market

@@ -71,11 +71,11 @@ class DataOptions:
 
     def market(self, sources: list[str]) -> "Market":
         """The prices, with a note if any look wrong. The samples' crashes are known to be real."""
-        from mofin.market.oddities import in_a_line
+        from mofin.market import summarise_oddities
 
         market = self.read(sources)
         if not all(x.startswith("sample:") for x in sources) and len(found := market.oddities()):
-            market.notes += (in_a_line(found),)
+            market.notes += (summarise_oddities(found),)
         return market
 
     @working("Reading prices")

@@ -8,8 +8,7 @@ import mofin
 from mofin.cli.options import Cluster, fraction, option
 
 if TYPE_CHECKING:
-    from mofin.backtesting import Backtest, Costs
-    from mofin.backtesting.running import StrategyLike
+    from mofin.backtesting import Backtest, Costs, StrategyLike
     from mofin.market import Market
 
 _PANEL = "Trading"

@@ -52,19 +52,18 @@ def tune(
     json: options.Json = False,
 ) -> None:
     """Tune a strategy on the earlier bars, and score its best settings once on the later ones."""
-    from mofin.backtesting.tear_sheet import tear_sheet
+    from mofin.backtesting import tear_sheet
     from mofin.core import checks
-    from mofin.pareto.choosing import Choice
-    from mofin.tuning.goals import Goals
-    from mofin.workflows.spaces import KINDS, default_objectives
-    from mofin.workflows.tuned import strategy_of, tune_strategy
+    from mofin.pareto import Choice
+    from mofin.tuning import TuningObjectives
+    from mofin.workflows import KINDS, default_objectives, strategy_of, tune_strategy
 
     if account.trade_from:
         raise ValueError(
             "Trials start after the longest window. --start and --holdout set the dates."
         )
     objectives = objectives or default_objectives(checks.one_of("strategy", strategy, KINDS))
-    rule = Choice(Goals(objectives, None).axes, **choice.arguments()).rule
+    rule = Choice(TuningObjectives(objectives, None).axes, **choice.arguments()).rule
     settings: dict[str, Any] = {
         "space": {
             name: _range(name, text) for name, text in options.assignments(param, "--param").items()

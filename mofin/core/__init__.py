@@ -1,1 +1,83 @@
-"""What every other package leans on: errors, limits, argument checks and safe saving."""
+"""What every other package leans on: errors, notes, argument checks, limits and safe saving."""
+
+from typing import TYPE_CHECKING
+
+from mofin._lazy import lazy_exports
+from mofin.core.errors import DataError, InfeasibleError, MofinError, OverwriteError
+from mofin.core.files import (
+    PathLike,
+    digest,
+    is_page,
+    write_atomically,
+    write_files,
+    written_by_mofin,
+)
+from mofin.core.notes import (
+    Note,
+    NoteKind,
+    kind_of,
+    notes_from_saved,
+    notes_from_version_1,
+    notes_to_saved,
+    prefixed,
+)
+from mofin.core.progress import progress_bar, tracked
+from mofin.core.text import counted, listing, names_in, suggestion
+
+# These load NumPy, pandas or a solver, which `mofin --help` does not need.
+if TYPE_CHECKING:
+    from mofin.core import checks, cluster, extras, highs, limits, store
+    from mofin.core.arrays import Floats, Indices, Mask, evenly_spaced
+    from mofin.core.parallel import parallel_map, parallel_results
+    from mofin.core.params import NotSavableError, Parameterised, from_saved, to_saved
+else:
+    __getattr__, __dir__ = lazy_exports(
+        __name__,
+        {
+            "arrays": ["Floats", "Indices", "Mask", "evenly_spaced"],
+            "parallel": ["parallel_map", "parallel_results"],
+            "params": ["NotSavableError", "Parameterised", "from_saved", "to_saved"],
+        },
+    )
+
+__all__ = [
+    "DataError",
+    "Floats",
+    "Indices",
+    "InfeasibleError",
+    "Mask",
+    "MofinError",
+    "NotSavableError",
+    "Note",
+    "NoteKind",
+    "OverwriteError",
+    "Parameterised",
+    "PathLike",
+    "checks",
+    "cluster",
+    "counted",
+    "digest",
+    "evenly_spaced",
+    "extras",
+    "from_saved",
+    "highs",
+    "is_page",
+    "kind_of",
+    "limits",
+    "listing",
+    "names_in",
+    "notes_from_saved",
+    "notes_from_version_1",
+    "notes_to_saved",
+    "parallel_map",
+    "parallel_results",
+    "prefixed",
+    "progress_bar",
+    "store",
+    "suggestion",
+    "to_saved",
+    "tracked",
+    "write_atomically",
+    "write_files",
+    "written_by_mofin",
+]

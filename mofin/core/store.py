@@ -14,16 +14,24 @@ from mofin.core.errors import DataError
 from mofin.core.files import PathLike, digest
 
 _Result = TypeVar("_Result")
+Content = dict[str, Any]
 _Arrays = dict[str, np.ndarray]
 _TABLE = "mofin table"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 class Format(NamedTuple):
-    """A kind of saved result: a mapping whose values are JSON, with DataFrames at any depth."""
+    """A kind of saved result: a mapping whose values are JSON, with DataFrames at any depth.
+
+    Attributes:
+        name: The result is saved as NAME.json, with its arrays beside it.
+        version: The version that is written.
+        migrations: For each earlier version, a function from its content to the next version's.
+    """
 
     name: str
     version: int
+    migrations: Mapping[int, Callable[[Content], Content]] = {}
 
     def encode(self, content: Mapping[str, Any]) -> dict[str, bytes]:
         """The files, in the order to write them.
@@ -54,8 +62,8 @@ class Format(NamedTuple):
             f"{self.name}.json": json.dumps(document, indent=1, default=_plain).encode(),
         }
 
-    def load(self, folder: PathLike, build: Callable[..., _Result]) -> _Result:
-        """Read a folder, and pass what was encoded to `build` as keywords."""
+    def load(self, folder: PathLike, build: Callable[[Content], _Result]) -> _Result:
+        """Read a folder, and pass its content, in the current version, to `build`."""
         path = Path(folder).expanduser() / f"{self.name}.json"
         if not path.is_file():
             raise DataError(f"{path.parent} holds no saved {self.name}: {path.name} is missing.")
@@ -75,7 +83,10 @@ class Format(NamedTuple):
                     else None
                 ),
             )
-            return build(**values, **tables)
+            content = values | tables
+            for version in range(document["format_version"], self.version):
+                content = self.migrations[version](content)
+            return build(content)
         except (OSError, ValueError, LookupError, TypeError) as error:
             raise DataError(f"The {self.name} in {path.parent} is damaged: {error}") from error
 

@@ -6,10 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mofin.core import checks, extras
-from mofin.core.arrays import Floats
-from mofin.core.text import counted
-from mofin.market.gaps import TooFewDatesError
+from mofin.core import Floats, checks, counted, extras
+from mofin.market import TooFewDatesError
 from mofin.objectives import Sample
 
 MODELS = ("mean", "ridge", "lstm")

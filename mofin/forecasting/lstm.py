@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 
 _BATCH = 512
 

@@ -1,7 +1,101 @@
 """Prices and where they come from."""
 
+from typing import TYPE_CHECKING
+
+from mofin._lazy import lazy_exports
+from mofin.market.availability import (
+    bars_since_price,
+    default_delist_after,
+    is_delisted,
+    is_listed,
+    is_priced,
+    last_priced_bar,
+    listed_at_end,
+)
+from mofin.market.calendar import (
+    TRADING_DAYS,
+    DateLike,
+    bars_before,
+    closing_bars,
+    date_label,
+    in_timezone_of,
+    infer_periods_per_year,
+    local_days,
+    period_label,
+    positions_between,
+    rows_known_at,
+)
+from mofin.market.dates import as_dates
+from mofin.market.gaps import (
+    MISSING_POLICIES,
+    TOLERATED_LOSS,
+    TooFewDatesError,
+    complete_prices,
+    long_gaps,
+    shared_returns,
+    well_covered,
+)
+from mofin.market.holdout import is_holdout_fraction, returns_before_holdout, split_holdout
+from mofin.market.lists import read_by_date, read_column, read_groups, read_holdings, read_numbers
 from mofin.market.loading import MarketLike, as_market, load
 from mofin.market.market import Market
 from mofin.market.moments import Moments
+from mofin.market.oddities import summarise_oddities
+from mofin.market.quotes import Quotes, join_quotes
+from mofin.market.rates import rates_on
+from mofin.market.tables import as_tickers, tidy_table
 
-__all__ = ["Market", "MarketLike", "Moments", "as_market", "load"]
+# Only a download needs the Yahoo client and its cache.
+if TYPE_CHECKING:
+    from mofin.market.yahoo import download
+else:
+    __getattr__, __dir__ = lazy_exports(__name__, {"yahoo": ["download"]})
+
+__all__ = [
+    "MISSING_POLICIES",
+    "TOLERATED_LOSS",
+    "TRADING_DAYS",
+    "DateLike",
+    "Market",
+    "MarketLike",
+    "Moments",
+    "Quotes",
+    "TooFewDatesError",
+    "as_dates",
+    "as_market",
+    "as_tickers",
+    "bars_before",
+    "bars_since_price",
+    "closing_bars",
+    "complete_prices",
+    "date_label",
+    "default_delist_after",
+    "download",
+    "in_timezone_of",
+    "infer_periods_per_year",
+    "is_delisted",
+    "is_holdout_fraction",
+    "is_listed",
+    "is_priced",
+    "join_quotes",
+    "last_priced_bar",
+    "listed_at_end",
+    "load",
+    "local_days",
+    "long_gaps",
+    "period_label",
+    "positions_between",
+    "rates_on",
+    "read_by_date",
+    "read_column",
+    "read_groups",
+    "read_holdings",
+    "read_numbers",
+    "returns_before_holdout",
+    "rows_known_at",
+    "shared_returns",
+    "split_holdout",
+    "summarise_oddities",
+    "tidy_table",
+    "well_covered",
+]

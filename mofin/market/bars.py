@@ -6,9 +6,7 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from mofin.core.arrays import Floats
-from mofin.core.errors import DataError
-from mofin.core.text import listing, suggestion
+from mofin.core import DataError, Floats, listing, suggestion
 from mofin.market.headers import field_of, fields_in, plain
 from mofin.market.hints import Hints
 from mofin.market.numerals import numerals

@@ -5,7 +5,7 @@ import datetime
 import numpy as np
 import pandas as pd
 
-from mofin.core.errors import DataError
+from mofin.core import DataError
 
 DateLike = str | int | datetime.date | np.datetime64
 
@@ -43,7 +43,7 @@ def span_of(date: DateLike) -> tuple[pd.Timestamp, pd.Timestamp]:
     return moment, moment
 
 
-def on_clock_of(dates: pd.DatetimeIndex, moment: pd.Timestamp) -> pd.Timestamp:
+def in_timezone_of(dates: pd.DatetimeIndex, moment: pd.Timestamp) -> pd.Timestamp:
     """Make a moment comparable with dates; one with no time zone is read on their clock."""
     if dates.tz is None or moment.tz is None:
         return moment.tz_localize(dates.tz)
@@ -52,7 +52,7 @@ def on_clock_of(dates: pd.DatetimeIndex, moment: pd.Timestamp) -> pd.Timestamp:
 
 def bars_before(dates: pd.DatetimeIndex, start: DateLike) -> int:
     """How many of the dates precede the first instant of `start`."""
-    return int((dates < on_clock_of(dates, span_of(start)[0])).sum())
+    return int((dates < in_timezone_of(dates, span_of(start)[0])).sum())
 
 
 def positions_between(
@@ -60,7 +60,9 @@ def positions_between(
 ) -> slice:
     """Where ordered dates run from `start` to `end`, both included."""
     first = 0 if start is None else bars_before(dates, start)
-    stop = len(dates) if end is None else int((dates <= on_clock_of(dates, span_of(end)[1])).sum())
+    stop = (
+        len(dates) if end is None else int((dates <= in_timezone_of(dates, span_of(end)[1])).sum())
+    )
     if first >= stop and len(dates):
         raise DataError(
             f"No prices from {start or 'the start'} to {end or 'the end'}: the data runs from "

@@ -10,8 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from mofin.core import limits
-from mofin.core.errors import DataError
+from mofin.core import DataError, limits
 
 SEPARATORS = "\t;|,"  # in order of preference: a comma may also be part of a number
 _MOST_TITLE_LINES = 1_000

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from mofin.core.errors import DataError
+from mofin.core import DataError
 from mofin.market.calendar import date_label
 from mofin.market.hints import Reading
 

@@ -6,8 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from mofin.core.errors import DataError
-from mofin.core.text import counted
+from mofin.core import DataError, counted
 from mofin.market import cells
 from mofin.market.dates import FIRST_CELL_DATE, date_pattern
 from mofin.market.headers import field_of, fields_in

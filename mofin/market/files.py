@@ -15,8 +15,7 @@ from typing import Any
 import charset_normalizer
 import pandas as pd
 
-from mofin.core import checks, limits
-from mofin.core.errors import DataError
+from mofin.core import DataError, checks, limits
 from mofin.market.headers import fields_in
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".pq", ".xlsx")

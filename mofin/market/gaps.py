@@ -5,9 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mofin.core.arrays import Floats, Mask
-from mofin.core.errors import DataError
-from mofin.core.text import counted, listing
+from mofin.core import DataError, Floats, Mask, counted, listing
 from mofin.market.calendar import date_label, local_days, period_label
 
 MISSING_POLICIES = ("error", "drop", "trim")
@@ -70,9 +68,9 @@ def shared_returns(close: pd.DataFrame, missing: str = "error") -> SharedReturns
         )
     values = prices[1:] / prices[:-1]
     values -= 1
-    ends, spans_hole = dates[1:], long_steps(dates)
+    ends, spans_hole = dates[1:], long_gaps(dates)
     if after_absence is not None:
-        spans_hole |= after_absence & long_steps(dates, _INTRADAY_HOLIDAY_WEEKDAYS)
+        spans_hole |= after_absence & long_gaps(dates, _INTRADAY_HOLIDAY_WEEKDAYS)
     if spans_hole.any():
         # A return across weeks of silence would pass for one enormous bar.
         values, ends = values[~spans_hole], ends[~spans_hole]
@@ -145,7 +143,7 @@ def _to_blame(absent: Mask) -> Mask:
     return blamed
 
 
-def long_steps(dates: pd.DatetimeIndex, weekdays: int = _CLOSURE_WEEKDAYS) -> Mask:
+def long_gaps(dates: pd.DatetimeIndex, weekdays: int = _CLOSURE_WEEKDAYS) -> Mask:
     """Mark the steps between dates that skip more than this many weekdays and several bars."""
     days = local_days(dates)
     steps = np.diff(days).astype(int)
@@ -157,7 +155,7 @@ def long_steps(dates: pd.DatetimeIndex, weekdays: int = _CLOSURE_WEEKDAYS) -> Ma
 
 def _check_calendar(dates: pd.DatetimeIndex, missing: str) -> None:
     """Refuse dates that every asset lacks for long, or that are not one length of bar."""
-    steps, holes = np.diff(local_days(dates)).astype(int), long_steps(dates)
+    steps, holes = np.diff(local_days(dates)).astype(int), long_gaps(dates)
     if missing != "trim" and steps[holes].sum() > TOLERATED_LOSS * steps.sum():
         before, after = map(date_label, dates[int(steps.argmax()) :][:2])
         raise DataError(

@@ -4,22 +4,21 @@ from typing import TypeGuard
 
 import pandas as pd
 
-from mofin.core import checks
-from mofin.core.errors import DataError
+from mofin.core import DataError, checks
 from mofin.market.calendar import DateLike, bars_before
 from mofin.market.market import Market
 
 
-def split(market: Market, holdout: float | DateLike) -> tuple[Market, Market]:
+def split_holdout(market: Market, holdout: float | DateLike) -> tuple[Market, Market]:
     """Earlier and later bars. They share one price, and no return."""
-    fitted = fitted_returns(market.dates, holdout, fewest=2)
+    fitted = returns_before_holdout(market.dates, holdout, fewest=2)
     return market.bars(0, fitted + 1), market.bars(fitted, None)
 
 
-def fitted_returns(dates: pd.DatetimeIndex, holdout: float | DateLike, fewest: int) -> int:
+def returns_before_holdout(dates: pd.DatetimeIndex, holdout: float | DateLike, fewest: int) -> int:
     """How many returns come before a holdout, which is a fraction of them or its first date."""
     returns = len(dates) - 1
-    if is_share(holdout):
+    if is_holdout_fraction(holdout):
         if not 0 < checks.number("holdout", holdout) < 1:
             raise ValueError(f"holdout is a fraction such as 0.25, or a date, not {holdout}.")
         fitted = returns - round(holdout * returns)
@@ -33,6 +32,6 @@ def fitted_returns(dates: pd.DatetimeIndex, holdout: float | DateLike, fewest: i
     return fitted
 
 
-def is_share(holdout: float | DateLike) -> TypeGuard[float]:
+def is_holdout_fraction(holdout: float | DateLike) -> TypeGuard[float]:
     """Whether it is a fraction, and not a date or a year."""
     return isinstance(holdout, float | int) and holdout < 1000

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from mofin.core.errors import DataError
+from mofin.core import DataError
 from mofin.market.dates import DATE, read_dates
 from mofin.market.headers import field_of, fields_in, is_unnamed
 from mofin.market.hints import Reading

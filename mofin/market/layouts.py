@@ -5,16 +5,14 @@ import re
 import numpy as np
 import pandas as pd
 
-from mofin.core import limits
-from mofin.core.errors import DataError
-from mofin.core.text import listing
+from mofin.core import DataError, limits, listing
 from mofin.market import bars
 from mofin.market.headers import field_and_ticker, field_of, fields_in, is_unnamed
 from mofin.market.hints import Hints, Reading
 from mofin.market.indexing import with_dates
 from mofin.market.numerals import has_decimals, numerals
 from mofin.market.quotes import Quotes
-from mofin.market.tables import as_numbers, settle_repeats, tidy
+from mofin.market.tables import as_numbers, settle_repeats, tidy_table
 
 _MOST_LONG_COLUMNS = 100
 _DATES = re.compile(r"(?i)dates?[\W_]*\d*")
@@ -166,5 +164,5 @@ def _assembled(parts: dict[str, pd.DataFrame], hints: Hints, reading: Reading) -
         del parts["volume"]  # zeros throughout stand for unknown
     rule = "last" if hints.repeats == "last" else "first"
     return Quotes(
-        close, **{x: tidy(settle_repeats(y, rule, Reading(""))) for x, y in parts.items()}
+        close, **{x: tidy_table(settle_repeats(y, rule, Reading(""))) for x, y in parts.items()}
     )

@@ -7,15 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from mofin.core.errors import DataError
-from mofin.core.text import listing
+from mofin.core import DataError, listing
 from mofin.market import cells, files
 from mofin.market.dated_text import dated_table
 from mofin.market.headers import fields_in
 from mofin.market.hints import Hints, Reading
 from mofin.market.indexing import with_dates
 from mofin.market.numerals import numerals
-from mofin.market.tables import as_numbers, as_tickers, tidy
+from mofin.market.tables import as_numbers, as_tickers, tidy_table
 
 _TOTALS = r"(?i)(account |grand )?totals?:?"
 
@@ -76,7 +75,7 @@ def read_by_date(path: Path, date_format: str | None = None) -> pd.DataFrame:
         if isinstance(table.columns, pd.RangeIndex):
             raise DataError("The columns need a header line that names them.")
         table = with_dates(table, date_format, reading)
-        return tidy(as_numbers(table, None, Hints(), reading))
+        return tidy_table(as_numbers(table, None, Hints(), reading))
 
 
 def _by_ticker(path: Path, first_will_do: bool = False) -> pd.DataFrame:

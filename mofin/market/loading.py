@@ -7,9 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from mofin.core.errors import DataError
-from mofin.core.files import PathLike, written_by_mofin
-from mofin.core.text import listing, suggestion
+from mofin.core import DataError, PathLike, listing, suggestion, written_by_mofin
 from mofin.market import files, layouts, samples
 from mofin.market.calendar import DateLike, positions_between
 from mofin.market.compounding import prices_from
@@ -17,8 +15,8 @@ from mofin.market.dated_text import NoTableError, dated_table
 from mofin.market.dates import looks_a_day_early
 from mofin.market.hints import Hints, Reading
 from mofin.market.market import Market
-from mofin.market.quotes import Quotes, join
-from mofin.market.tables import tidy
+from mofin.market.quotes import Quotes, join_quotes
+from mofin.market.tables import tidy_table
 
 MarketLike = Market | pd.DataFrame
 
@@ -76,7 +74,7 @@ def load(
     else:
         paths, notes = _files_in(source)
         parts = [part for path in paths for part in _read(path, hints)]
-    quotes, readings = join([x for x, _ in parts]), [x for _, x in parts]
+    quotes, readings = join_quotes([x for x, _ in parts]), [x for _, x in parts]
     if start is not None or end is not None:  # first, so that a bad price outside does no harm
         kept = positions_between(pd.DatetimeIndex(quotes.close.index), start, end)
         quotes = quotes._replace(close=quotes.close.iloc[kept])
@@ -129,7 +127,7 @@ def _read(path: Path, hints: Hints) -> list[tuple[Quotes, Reading]]:
 
 def _quotes(table: pd.DataFrame, name: str, hints: Hints, reading: Reading) -> Quotes:
     quotes = layouts.quotes_from(table, name, hints, reading)
-    close = tidy(quotes.close, copy=False)
+    close = tidy_table(quotes.close, copy=False)
     if looks_a_day_early(pd.DatetimeIndex(close.index)):
         reading.notes.append(
             f"{reading.source} has bars from Sunday to Thursday. If those are midnights in Asia or "

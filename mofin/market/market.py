@@ -9,15 +9,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from mofin.core import checks
-from mofin.core.errors import DataError
-from mofin.core.text import counted, listing, suggestion
+from mofin.core import DataError, checks, counted, listing, suggestion
 from mofin.market import calendar, rates
 from mofin.market.calendar import DateLike
 from mofin.market.gaps import MISSING_POLICIES
 from mofin.market.hints import Reading
 from mofin.market.oddities import oddities
-from mofin.market.tables import tidy, tidy_prices
+from mofin.market.tables import tidy_prices, tidy_table
 
 
 class Market:
@@ -58,7 +56,7 @@ class Market:
         if self.close.empty:
             raise DataError("The data holds no prices.")
         self.volume, self.unadjusted = (
-            None if table is None else tidy(table).reindex_like(self.close)
+            None if table is None else tidy_table(table).reindex_like(self.close)
             for table in (volume, unadjusted)
         )
         if self.unadjusted is not None:
@@ -129,7 +127,7 @@ class Market:
             part.benchmark = self.benchmark.iloc[start:stop]
         if isinstance(self.risk_free, pd.Series) and len(part.close):
             known = pd.DatetimeIndex(self.risk_free.index)
-            part.risk_free = self.risk_free[known <= calendar.on_clock_of(known, part.dates[-1])]
+            part.risk_free = self.risk_free[known <= calendar.in_timezone_of(known, part.dates[-1])]
         return part
 
     def select(self, tickers: str | Iterable[str]) -> Self:

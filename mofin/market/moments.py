@@ -3,9 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from mofin.core import checks
-from mofin.core.errors import DataError
-from mofin.core.text import listing
+from mofin.core import DataError, checks, listing
 from mofin.market.tables import as_tickers
 
 _ROUNDING = 1e-8

@@ -7,8 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mofin.core.arrays import Floats, Mask
-from mofin.core.errors import DataError
+from mofin.core import DataError, Floats, Mask
 
 _NO_VALUE = r"(?i)[-–—.]*|n[./]?a\.?|nan|null|none|#n/a.*|#nv|#n/d"
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|GBp|CHF|JPY|KRW|CNY|BRL|CAD|AUD|원|円|元|\\)"

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from mofin.core.arrays import Floats
-from mofin.core.text import listing
+from mofin.core import Floats, listing
 from mofin.market.calendar import TRADING_DAYS
 
 if TYPE_CHECKING:
@@ -42,7 +41,7 @@ def oddities(market: "Market") -> pd.DataFrame:
     return pd.DataFrame(found, columns=["ticker", "kind", "date", "what"])
 
 
-def in_a_line(found: pd.DataFrame) -> str:
+def summarise_oddities(found: pd.DataFrame) -> str:
     """The gist of some oddities."""
     parts = [
         f"{kind} in {listing(rows['ticker'].unique(), 3)}" for kind, rows in found.groupby("kind")

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mofin.core import limits
-from mofin.core.errors import DataError
+from mofin.core import DataError, limits
 from mofin.market.calendar import local_days
 from mofin.market.tables import as_tickers
 
@@ -20,7 +19,7 @@ class Quotes(NamedTuple):
     unadjusted: pd.DataFrame | None = None
 
 
-def join(parts: Sequence[Quotes]) -> Quotes:
+def join_quotes(parts: Sequence[Quotes]) -> Quotes:
     """Put tables side by side, on all their dates."""
     if len(parts) == 1:
         return parts[0]

@@ -3,17 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from mofin.core import checks
-from mofin.core.arrays import Floats
-from mofin.core.errors import DataError
+from mofin.core import DataError, Floats, checks
 from mofin.market.calendar import (
     date_label,
+    in_timezone_of,
     infer_periods_per_year,
     local_days,
-    on_clock_of,
     rows_known_at,
 )
-from mofin.market.tables import tidy, tidy_prices
+from mofin.market.tables import tidy_prices, tidy_table
 
 # Yahoo's Treasury indices are yields in percent, not prices.
 YIELD_TICKERS = frozenset({"^IRX", "^FVX", "^TNX", "^TYX"})
@@ -24,7 +22,7 @@ _PERCENT_HINT = "Rates are annual fractions: write 0.04 for 4%."
 def annual_rates(risk_free: "float | pd.Series") -> "float | pd.Series":
     """Check a rate, or a series of them by date."""
     if isinstance(risk_free, pd.Series):
-        rates = tidy(risk_free.to_frame()).iloc[:, 0].dropna().rename("risk_free")
+        rates = tidy_table(risk_free.to_frame()).iloc[:, 0].dropna().rename("risk_free")
         if rates.empty:
             raise DataError("The risk_free series holds no rates.")
         if (rates.abs() >= 1).mean() > 0.05 or np.isinf(rates).any():
@@ -39,7 +37,7 @@ def annual_rates(risk_free: "float | pd.Series") -> "float | pd.Series":
 def rates_from_quotes(ticker: str, quotes: pd.Series) -> pd.Series:
     """Annual rates from a yield index's quotes, or from the adjusted prices of a cash fund."""
     if ticker.upper() in YIELD_TICKERS:
-        return tidy(quotes.to_frame(ticker))[ticker] / 100
+        return tidy_table(quotes.to_frame(ticker))[ticker] / 100
     prices = tidy_prices(quotes.to_frame(ticker))[ticker]
     rates = prices.pct_change() * infer_periods_per_year(pd.DatetimeIndex(prices.index))
     if rates.abs().median() > 0.5:
@@ -62,7 +60,7 @@ def rates_on(dates: pd.DatetimeIndex, risk_free: "float | pd.Series") -> Floats:
             "give a longer series or a number."
         )
     longest_wait = max(2 * np.diff(local_days(known)).astype(int).max(initial=0), _STALE_DAYS)
-    if len(dates) and (on_clock_of(known, dates[-1]) - known[-1]).days > longest_wait:
+    if len(dates) and (in_timezone_of(known, dates[-1]) - known[-1]).days > longest_wait:
         raise DataError(
             f"The risk-free rate ends on {date_label(known[-1])}, long before "
             f"{date_label(dates[-1])}. Give a longer series, or a number."

@@ -3,8 +3,7 @@
 from importlib.resources import files
 from pathlib import Path
 
-from mofin.core.errors import DataError
-from mofin.core.text import suggestion
+from mofin.core import DataError, suggestion
 
 PREFIX = "sample:"
 

@@ -5,9 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mofin.core import limits
-from mofin.core.errors import DataError
-from mofin.core.text import listing
+from mofin.core import DataError, limits, listing
 from mofin.market.calendar import date_label
 from mofin.market.dates import as_dates
 from mofin.market.hints import Hints, Reading
@@ -28,7 +26,7 @@ def as_tickers(labels: pd.Index) -> pd.Index:
     return tickers
 
 
-def tidy(table: pd.DataFrame, copy: bool = True) -> pd.DataFrame:
+def tidy_table(table: pd.DataFrame, copy: bool = True) -> pd.DataFrame:
     """The table as floats, with distinct tickers and distinct dates in order."""
     limits.check_table(*table.shape)
     tickers, dates = as_tickers(table.columns), as_dates(table.index)
@@ -43,7 +41,7 @@ def tidy(table: pd.DataFrame, copy: bool = True) -> pd.DataFrame:
 
 def tidy_prices(table: pd.DataFrame) -> pd.DataFrame:
     """A tidy copy in which every price is positive, and every date has one."""
-    prices = tidy(table)
+    prices = tidy_table(table)
     values = prices.to_numpy()
     if values.size and values.min() > 0 and values.max() < np.inf:
         return prices

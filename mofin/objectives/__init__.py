@@ -1,34 +1,78 @@
 """The one vocabulary of objectives that scores frontiers, backtests and agents."""
 
-from mofin.objectives.base import BaseObjective, Direction
-from mofin.objectives.batch import Batch
+from mofin.objectives.base import ANNUAL, FRACTION, RATIO, BaseObjective, Direction
+from mofin.objectives.batch import NO_RISK, Batch, nan_if_riskless
 from mofin.objectives.custom import Objective
+from mofin.objectives.forms import (
+    Form,
+    Linear,
+    Quadratic,
+    Risk,
+    SquaredShortfall,
+    TailDrawdown,
+    TailLoss,
+)
 from mofin.objectives.gradient import Gradient
 from mofin.objectives.holdings import Score
-from mofin.objectives.sample import Sample
+from mofin.objectives.horizon import OverHorizon, over_horizon
+from mofin.objectives.linear import trade_sides
+from mofin.objectives.sample import CASH_LIKE, FEWEST_HORIZONS, Sample
+from mofin.objectives.spreads import MOST_LEGS, Spreads, SpreadStatistics
+from mofin.objectives.tails import drawdowns, falls_from_peak, mean_loss
+from mofin.objectives.trapezoidal import trapezoids
 from mofin.objectives.vocabulary import (
+    BUNDLES,
     VOCABULARY,
     ObjectiveLike,
-    get,
-    needs,
-    resolve,
+    data_needs,
+    front_objectives,
+    get_objective,
+    read,
+    resolve_objectives,
     score,
-    trade_off,
+    written,
 )
 
 __all__ = [
+    "ANNUAL",
+    "BUNDLES",
+    "CASH_LIKE",
+    "FEWEST_HORIZONS",
+    "FRACTION",
+    "MOST_LEGS",
+    "NO_RISK",
+    "RATIO",
     "VOCABULARY",
     "BaseObjective",
     "Batch",
     "Direction",
+    "Form",
     "Gradient",
+    "Linear",
     "Objective",
     "ObjectiveLike",
+    "OverHorizon",
+    "Quadratic",
+    "Risk",
     "Sample",
     "Score",
-    "get",
-    "needs",
-    "resolve",
+    "SpreadStatistics",
+    "Spreads",
+    "SquaredShortfall",
+    "TailDrawdown",
+    "TailLoss",
+    "data_needs",
+    "drawdowns",
+    "falls_from_peak",
+    "front_objectives",
+    "get_objective",
+    "mean_loss",
+    "nan_if_riskless",
+    "over_horizon",
+    "read",
+    "resolve_objectives",
     "score",
-    "trade_off",
+    "trade_sides",
+    "trapezoids",
+    "written",
 ]

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import ClassVar, Literal, NamedTuple
 
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 from mofin.objectives.batch import Batch
 from mofin.objectives.forms import Form
 from mofin.objectives.gradient import Gradient

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 from mofin.objectives.sample import Sample
 
 # A standard deviation per bar below this is rounding in the prices, not risk.
@@ -167,6 +167,6 @@ def mean_product(left: Floats, right: Floats) -> Floats:
     return np.asarray(np.vecdot(left, right) / left.shape[1])
 
 
-def if_risky(risk: Floats) -> Floats:
+def nan_if_riskless(risk: Floats) -> Floats:
     """A risk to divide by. It is NaN where there is none, so that no ratio wins by having none."""
     return np.where(risk > NO_RISK, risk, np.nan)

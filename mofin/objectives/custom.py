@@ -5,8 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mofin.core import checks
-from mofin.core.arrays import Floats
+from mofin.core import Floats, checks
 from mofin.objectives.base import BaseObjective, Direction
 from mofin.objectives.batch import Batch
 from mofin.objectives.gradient import Gradient

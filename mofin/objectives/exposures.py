@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from mofin.core.arrays import Floats
-from mofin.core.errors import DataError
+from mofin.core import DataError, Floats
 from mofin.objectives.base import ANNUAL, BaseObjective, Parameter
 from mofin.objectives.batch import NO_RISK, Batch
 from mofin.objectives.forms import Linear, Quadratic, TailLoss

@@ -6,7 +6,7 @@ such as a short position in the benchmark.
 
 from dataclasses import dataclass
 
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 from mofin.objectives.base import PER_BAR, RATIO, BaseObjective
-from mofin.objectives.batch import Batch, if_risky
+from mofin.objectives.batch import Batch, nan_if_riskless
 from mofin.objectives.gradient import Gradient
 
 _LEVELS = np.array([0.05, 0.25, 0.40, 0.60, 0.75, 0.95])
@@ -55,7 +55,7 @@ class FuzzyNumber(NamedTuple):
         mean = self.mean()
         x, y = self.a - mean, self.b - mean
         third = x**3 - 3 * x**2 * l1 + 3 * x * l2 - l3 + y**3 + 3 * y**2 * r1 + 3 * y * r2 + r3
-        return np.asarray(third / 2 / if_risky(self.downside_risk()) ** 3)
+        return np.asarray(third / 2 / nan_if_riskless(self.downside_risk()) ** 3)
 
 
 class _Fuzzy(BaseObjective):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 from mofin.objectives.batch import Batch
 
 

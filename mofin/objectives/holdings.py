@@ -5,11 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from mofin.core import checks
-from mofin.core.arrays import Floats
-from mofin.core.errors import DataError
-from mofin.core.text import listing
-from mofin.market.tables import as_tickers
+from mofin.core import DataError, Floats, checks, listing
+from mofin.market import as_tickers
 from mofin.objectives.base import ANNUAL, FRACTION, BaseObjective, Direction, Parameter
 from mofin.objectives.batch import Batch
 from mofin.objectives.forms import Linear, Quadratic

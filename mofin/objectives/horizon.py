@@ -1,6 +1,6 @@
 """Objectives measured over a holding period, and not over one bar."""
 
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 from mofin.objectives.base import BaseObjective
 from mofin.objectives.batch import Batch
 from mofin.objectives.forms import Form
@@ -31,9 +31,9 @@ class OverHorizon(BaseObjective):
 
     def as_ratio(self) -> tuple[BaseObjective, BaseObjective] | None:
         parts = self._inner.as_ratio()
-        return parts and (over(parts[0], self._bars), over(parts[1], self._bars))
+        return parts and (over_horizon(parts[0], self._bars), over_horizon(parts[1], self._bars))
 
 
-def over(objective: BaseObjective, bars: int) -> BaseObjective:
+def over_horizon(objective: BaseObjective, bars: int) -> BaseObjective:
     """The objective for this holding period, which is itself unless that matters to it."""
     return OverHorizon(objective, bars) if bars > 1 and objective.reads_horizon else objective

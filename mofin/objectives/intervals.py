@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 from mofin.objectives.base import ANNUAL, BaseObjective, Parameter
 from mofin.objectives.batch import NO_RISK, Batch
 from mofin.objectives.forms import Linear, Quadratic

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 from mofin.objectives.base import BaseObjective
-from mofin.objectives.batch import Batch, if_risky
+from mofin.objectives.batch import Batch, nan_if_riskless
 from mofin.objectives.gradient import Gradient
 
 _SHAPE = "of one-bar returns"
@@ -37,4 +37,4 @@ class Kurtosis(BaseObjective):
 
 
 def _deviation(batch: Batch) -> Floats:
-    return if_risky(np.sqrt(batch.m2))
+    return nan_if_riskless(np.sqrt(batch.m2))

@@ -2,9 +2,9 @@
 
 from typing import ClassVar
 
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 from mofin.objectives.base import RATIO, BaseObjective
-from mofin.objectives.batch import Batch, if_risky
+from mofin.objectives.batch import Batch, nan_if_riskless
 from mofin.objectives.gradient import Gradient
 from mofin.objectives.returns import Return
 from mofin.objectives.risk import DownsideRisk, Volatility
@@ -16,10 +16,10 @@ class _ExcessOverRisk(BaseObjective):
     risk: ClassVar[Volatility | DownsideRisk]
 
     def value(self, batch: Batch) -> Floats:
-        return self._excess(batch) / if_risky(self.risk.value(batch))
+        return self._excess(batch) / nan_if_riskless(self.risk.value(batch))
 
     def gradient(self, batch: Batch) -> Gradient:
-        risk = if_risky(self.risk.value(batch))
+        risk = nan_if_riskless(self.risk.value(batch))
         return Gradient.mix(
             [
                 (self.reward.gradient(batch), 1 / risk),

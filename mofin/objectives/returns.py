@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 from mofin.objectives.base import ANNUAL, FRACTION, BaseObjective
 from mofin.objectives.batch import Batch
 from mofin.objectives.forms import Linear

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 from mofin.objectives.base import ANNUAL, PER_BAR, BaseObjective, Parameter
 from mofin.objectives.batch import NO_RISK, Batch, mean_product
 from mofin.objectives.forms import Quadratic, SquaredShortfall, TailLoss

@@ -8,13 +8,15 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from mofin.core.arrays import Floats
-from mofin.core.errors import DataError
-from mofin.core.text import listing
-from mofin.market import Market, Moments
-from mofin.market.calendar import infer_periods_per_year
-from mofin.market.gaps import TooFewDatesError, shared_returns
-from mofin.market.rates import rates_on
+from mofin.core import DataError, Floats, listing
+from mofin.market import (
+    Market,
+    Moments,
+    TooFewDatesError,
+    infer_periods_per_year,
+    rates_on,
+    shared_returns,
+)
 
 _BENCHMARK, _EQUAL_WEIGHT = "the benchmark", "equal weight"
 FEWEST_HORIZONS = 3

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from mofin.core.arrays import Floats, Indices
+from mofin.core import Floats, Indices
 from mofin.objectives.base import FRACTION, BaseObjective, Parameter
 from mofin.objectives.batch import Batch
 from mofin.objectives.sample import Sample

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from mofin.core.arrays import Floats, Indices
+from mofin.core import Floats, Indices
 from mofin.objectives.base import FRACTION, PER_BAR, BaseObjective, Parameter
 from mofin.objectives.batch import NO_RISK, Batch
 from mofin.objectives.forms import TailDrawdown, TailLoss

@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mofin.core.arrays import Floats
-from mofin.core.limits import check_objectives
-from mofin.core.text import names_in, suggestion
+from mofin.core import Floats, limits, names_in, suggestion
 from mofin.objectives import (
     exposures,
     fuzzy,
@@ -19,7 +17,7 @@ from mofin.objectives import (
     risk,
     spreads,
     tails,
-    trapezoids,
+    trapezoidal,
 )
 from mofin.objectives.base import BaseObjective
 from mofin.objectives.batch import Batch
@@ -54,9 +52,9 @@ _BUILT_IN: tuple[type[BaseObjective], ...] = (
     fuzzy.FuzzyReturn,
     fuzzy.FuzzyDownsideRisk,
     fuzzy.FuzzySkewness,
-    trapezoids.TrapezoidReturn,
-    trapezoids.TrapezoidRisk,
-    trapezoids.TrapezoidLiquidity,
+    trapezoidal.TrapezoidReturn,
+    trapezoidal.TrapezoidRisk,
+    trapezoidal.TrapezoidLiquidity,
     intervals.ReturnLow,
     intervals.ReturnHigh,
     intervals.VolatilityLow,
@@ -76,7 +74,7 @@ BUNDLES = {
 }
 
 
-def get(objective: ObjectiveLike) -> BaseObjective:
+def get_objective(objective: ObjectiveLike) -> BaseObjective:
     """The objective that a name such as "return" or "cvar:0.99" stands for."""
     if isinstance(objective, BaseObjective):
         return objective
@@ -98,28 +96,28 @@ def get(objective: ObjectiveLike) -> BaseObjective:
     return found
 
 
-def resolve(objectives: ObjectiveLike | Iterable[ObjectiveLike]) -> list[BaseObjective]:
+def resolve_objectives(objectives: ObjectiveLike | Iterable[ObjectiveLike]) -> list[BaseObjective]:
     """Distinct objectives from a list, or from names joined by commas."""
     if isinstance(objectives, Mapping | set):
         raise TypeError("Give objectives as a list. Each has its own direction.")
     if isinstance(objectives, str):
         objectives = names_in(objectives)
     listed = [objectives] if isinstance(objectives, BaseObjective) else objectives
-    found = [get(part) for objective in listed for part in _unbundled(objective)]
+    found = [get_objective(part) for objective in listed for part in _unbundled(objective)]
     for position, objective in enumerate(found):
         if any(_same(objective, earlier) for earlier in found[:position]):
             raise ValueError(f"The objective {objective.name} is listed twice.")
     return found
 
 
-def trade_off(objectives: ObjectiveLike | Iterable[ObjectiveLike]) -> list[BaseObjective]:
+def front_objectives(objectives: ObjectiveLike | Iterable[ObjectiveLike]) -> list[BaseObjective]:
     """Resolve objectives, and check that their number makes a front."""
-    chosen = resolve(objectives)
-    check_objectives(len(chosen))
+    chosen = resolve_objectives(objectives)
+    limits.check_objectives(len(chosen))
     return chosen
 
 
-def needs(objectives: Iterable[BaseObjective]) -> set[str]:
+def data_needs(objectives: Iterable[BaseObjective]) -> set[str]:
     """Everything that these objectives read from a sample."""
     return {need for objective in objectives for need in objective.needs}
 

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mofin.core import checks
-from mofin.core.arrays import Floats, Indices, Mask
-from mofin.objectives.spreads import MOST_LEGS, Spreads
+from mofin.core import Floats, Indices, Mask, checks
+from mofin.objectives import MOST_LEGS, Spreads
 from mofin.pairs.universe import Universe
 
 NO_LEG = -1

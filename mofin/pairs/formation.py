@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mofin.core.arrays import Floats, Indices
+from mofin.core import Floats, Indices
 from mofin.pairs.baskets import NO_LEG, BasketRules
 from mofin.pairs.scanning import all_pairs, caveats_of, distances, engle_granger
 from mofin.pairs.selection import disjoint, holdout_test, split

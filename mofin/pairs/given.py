@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mofin.core import checks
-from mofin.core.text import listing
-from mofin.objectives.spreads import MOST_LEGS
+from mofin.core import checks, listing
+from mofin.objectives import MOST_LEGS
 from mofin.pareto import Front
 
 # Weights by ticker, or just tickers, whose weights are then fitted in each formation window.

@@ -5,9 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mofin.core import checks
-from mofin.core.arrays import Floats
-from mofin.core.errors import DataError
+from mofin.core import DataError, Floats, checks
 
 STATIC_HEDGES = ("ols", "tls", "johansen")
 

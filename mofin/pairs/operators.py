@@ -4,14 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mofin.core.arrays import Floats, Indices
+from mofin.core import Floats, Indices
 from mofin.objectives import BaseObjective, score
 from mofin.pairs import regression
 from mofin.pairs.baskets import NO_LEG, BasketRules
 from mofin.pairs.universe import Universe
-from mofin.pareto.evolution import Archive, Search
-from mofin.pareto.indicators import complete, undominated
-from mofin.pareto.thinning import thin
+from mofin.pareto import Archive, Search, has_all_scores, non_dominated, thin_front
 
 POPULATION = 100
 _CHILDREN = 1500
@@ -127,8 +125,8 @@ class BasketSearch(Search):
     def _best_of(self, solutions: Floats, rng: np.random.Generator) -> Floats:
         """Evaluating is far cheaper than pymoo's bookkeeping, so it gets only the best children."""
         costs, violation, margins = self._measure(solutions)
-        (valid,) = ((violation <= 0) & complete(costs)).nonzero()
+        (valid,) = ((violation <= 0) & has_all_scores(costs)).nonzero()
         self._tried.append(solutions[valid])
-        best = valid[undominated(costs[valid])]
-        best = best[thin(costs[best], 2 * POPULATION, rng, rays_each=5)]
+        best = valid[non_dominated(costs[valid])]
+        best = best[thin_front(costs[best], 2 * POPULATION, rng, rays_each=5)]
         return solutions[np.union1d(best, np.lexsort([margins, violation])[: POPULATION // 5])]

@@ -3,14 +3,24 @@
 import numpy as np
 import pandas as pd
 
-from mofin.core.text import counted
-from mofin.market import Market
-from mofin.market.calendar import date_label
-from mofin.objectives.base import FRACTION
+from mofin.core import counted
+from mofin.market import Market, date_label
+from mofin.objectives import FRACTION
 from mofin.pairs.results import PairsBacktest
-from mofin.reporting import Block, Facts, Gallery, Notes, Page, Row, Table, series, style
-from mofin.reporting.blocks import Figure
-from mofin.reporting.numbers import show, table_of
+from mofin.reporting import (
+    Block,
+    Facts,
+    Figure,
+    Gallery,
+    Notes,
+    Page,
+    Row,
+    Table,
+    format_value,
+    series,
+    style,
+    table_of,
+)
 
 _MOST_VALUES = 250_000
 _SCAN_UNITS = {"spread_volatility": FRACTION}
@@ -140,7 +150,7 @@ def _spread_figure(
         if trips is not None and len(done := trips.dropna(subset=column)):
             dates = pd.DatetimeIndex(done[column])
             words = [
-                f"{side}, {reason}: {show(x, 'money')}"
+                f"{side}, {reason}: {format_value(x, 'money')}"
                 for side, reason, x in done[["side", "reason", "profit"]].itertuples(index=False)
             ]
             figure["data"].append(

@@ -6,8 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting import Book, Close, Hold, Order, Policy
-from mofin.backtesting.decisions import Decision
+from mofin.backtesting import Book, Close, Decision, Hold, Order, Policy
 from mofin.market import Market
 from mofin.pairs.formation import Formed
 from mofin.pairs.rules import Stance

@@ -9,9 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mofin.backtesting import Backtest
-from mofin.core import store
-from mofin.core.errors import DataError
-from mofin.core.text import counted
+from mofin.core import DataError, counted, store
 from mofin.pairs.policy import Traded
 from mofin.pairs.rules import Bands
 from mofin.reporting import Block

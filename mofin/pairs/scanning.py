@@ -5,13 +5,10 @@ import math
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting.costs import DEFAULT_COSTS, Costs
-from mofin.core import checks, limits
-from mofin.core.arrays import Floats, Indices
-from mofin.core.parallel import parallel_map
-from mofin.core.progress import tracked
+from mofin.backtesting import DEFAULT_COSTS, Costs
+from mofin.core import Floats, Indices, checks, limits, parallel_map, tracked
 from mofin.market import MarketLike, as_market
-from mofin.objectives.spreads import SpreadStatistics
+from mofin.objectives import SpreadStatistics
 from mofin.pairs.significance import calibrated_q_values, engle_granger_p_values
 from mofin.pairs.universe import Groups, TooFewTickersError, Universe
 

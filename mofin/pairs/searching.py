@@ -6,20 +6,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting.costs import DEFAULT_COSTS, Costs
-from mofin.core import checks, limits
-from mofin.core.arrays import Floats, Indices
-from mofin.core.errors import InfeasibleError
-from mofin.core.text import listing
+from mofin.backtesting import DEFAULT_COSTS, Costs
+from mofin.core import Floats, Indices, InfeasibleError, checks, limits, listing
 from mofin.market import MarketLike, as_market
-from mofin.objectives import BaseObjective, Objective, ObjectiveLike, score, trade_off
+from mofin.objectives import BaseObjective, Objective, ObjectiveLike, front_objectives, score
 from mofin.pairs.baskets import NO_LEG, BasketRules
 from mofin.pairs.universe import Groups, TooFewTickersError, Universe
 from mofin.pareto import Front, axes_of
 
 if TYPE_CHECKING:
     from mofin.pairs.operators import BasketSearch
-    from mofin.pareto.evolution import Archive
+    from mofin.pareto import Archive
 
 DEFAULT_OBJECTIVES = ("spread_volatility", "zero_crossings", "adf_margin", "spread_magnitude")
 _GENERATIONS = 12
@@ -60,7 +57,7 @@ def search(
         effort: Scales the search's work, and its time.
         seed: The same seed gives the same front.
     """
-    from mofin.pareto.thinning import thin
+    from mofin.pareto import thin_front
 
     chosen = basket_objectives(objectives)
     rules = BasketRules(max_legs, min_weight, 0.0 if dollar_neutral else max_net, cointegrated)
@@ -72,7 +69,7 @@ def search(
             f"No basket of {universe.describe()} was found with {rules.describe()}, and wide "
             "enough to pay for a round trip. Try more tickers, or cointegrated=False."
         )
-    rows = thin(archive.costs, points, np.random.default_rng(seed))
+    rows = thin_front(archive.costs, points, np.random.default_rng(seed))
     rows = rows[np.argsort(archive.costs[rows, 0] * chosen[0].sign, kind="stable")]
     front = basket_front(chosen, universe, rules, *problem.parts(archive.solutions[rows]))
     front.facts["Method"] = f"NSGA-II, seed {seed}"
@@ -82,7 +79,7 @@ def search(
 
 def basket_objectives(objectives: ObjectiveLike | Iterable[ObjectiveLike]) -> list[BaseObjective]:
     """Resolve the objectives of a front of baskets."""
-    chosen = trade_off(objectives)
+    chosen = front_objectives(objectives)
     if unfit := [
         o.name for o in chosen if "spread" not in o.needs and not isinstance(o, Objective)
     ]:
@@ -111,7 +108,7 @@ def evolve_baskets(
 ) -> tuple["BasketSearch", "Archive"]:
     """Run the search."""
     from mofin.pairs.operators import POPULATION, BasketSearch
-    from mofin.pareto.evolution import evolve
+    from mofin.pareto import evolve
 
     generations = round(_GENERATIONS * checks.positive("effort", effort, limits.MAX_EFFORT))
     if len(set(zip(universe.group, universe.family, strict=True))) == len(set(universe.group)):

@@ -6,14 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting.costs import DEFAULT_COSTS, Costs
-from mofin.core import checks, limits
-from mofin.core.arrays import Floats, Indices
-from mofin.core.parallel import parallel_map
-from mofin.core.text import counted
-from mofin.market import MarketLike, as_market
-from mofin.market.calendar import DateLike, period_label
-from mofin.market.holdout import fitted_returns
+from mofin.backtesting import DEFAULT_COSTS, Costs
+from mofin.core import Floats, Indices, checks, counted, limits, parallel_map
+from mofin.market import DateLike, MarketLike, as_market, period_label, returns_before_holdout
 from mofin.objectives import BaseObjective, ObjectiveLike, score
 from mofin.pairs.baskets import NO_LEG, BasketRules
 from mofin.pairs.searching import (
@@ -115,7 +110,7 @@ def select(
 
 def split(universe: Universe, holdout: float | DateLike) -> tuple[Universe, Universe]:
     """The earlier and the later bars, without the tickers that are stale in the earlier."""
-    fitted = fitted_returns(universe.dates, holdout, FEWEST_BARS)
+    fitted = returns_before_holdout(universe.dates, holdout, FEWEST_BARS)
     kept = tradable(universe, universe.bars(0, fitted + 1))
     return kept.bars(0, fitted + 1), kept.bars(fitted, None)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 from mofin.pairs.baskets import BasketRules
 from mofin.pairs.hedges import KalmanHedge, static_weights
 

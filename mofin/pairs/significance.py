@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from mofin.core.arrays import Floats
-from mofin.objectives.spreads import SpreadStatistics
+from mofin.core import Floats
+from mofin.objectives import SpreadStatistics
 
 _FEWEST_FLIPS = 1999
 _CELLS_AT_ONCE = 2_000_000

@@ -9,13 +9,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting import Backtest, Policy, Strategy
-from mofin.backtesting.costs import DEFAULT_COSTS, Costs
-from mofin.core import checks, limits
-from mofin.core.errors import DataError
-from mofin.core.text import counted, listing, suggestion
-from mofin.market import Market
-from mofin.market.calendar import date_label
+from mofin.backtesting import DEFAULT_COSTS, Backtest, Costs, Policy, Strategy
+from mofin.core import DataError, checks, counted, limits, listing, suggestion
+from mofin.market import Market, date_label
 from mofin.pairs import formation
 from mofin.pairs.baskets import NO_LEG, BasketRules
 from mofin.pairs.formation import Baskets, Formed

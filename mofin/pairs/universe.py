@@ -8,13 +8,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from mofin.core.arrays import Floats, Indices, Mask
-from mofin.core.errors import DataError
-from mofin.core.text import counted, listing
-from mofin.market import Market
-from mofin.market.calendar import TRADING_DAYS, infer_periods_per_year, period_label
-from mofin.market.gaps import complete_prices
-from mofin.objectives.spreads import Spreads
+from mofin.core import DataError, Floats, Indices, Mask, counted, listing
+from mofin.market import TRADING_DAYS, Market, complete_prices, infer_periods_per_year, period_label
+from mofin.objectives import Spreads
 
 Groups = Mapping[str, str] | pd.Series
 FEWEST_BARS = 30

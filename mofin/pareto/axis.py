@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mofin.core.text import suggestion
+from mofin.core import suggestion
 from mofin.objectives import BaseObjective
 
 
@@ -26,16 +26,16 @@ def axes_of(objectives: Sequence[BaseObjective]) -> list[Axis]:
     return [Axis(o.name, o.direction, o.unit, o.definition) for o in objectives]
 
 
-def matching(name: str, axes: Sequence[Axis]) -> list[int]:
+def matching_axes(name: str, axes: Sequence[Axis]) -> list[int]:
     """Where a name is among the axes. "cvar" finds "cvar:0.99" if there is no plain one."""
     exact = [i for i, axis in enumerate(axes) if axis.name == name]
     plain = str(name).lower()
     return exact or [i for i, a in enumerate(axes) if plain in (a.name, a.name.partition(":")[0])]
 
 
-def position(name: str, axes: Sequence[Axis]) -> int:
+def axis_position(name: str, axes: Sequence[Axis]) -> int:
     """The one axis that a name stands for."""
-    found = matching(name, axes)
+    found = matching_axes(name, axes)
     if len(found) != 1:
         hint = suggestion(str(name), (axis.name for axis in axes))
         raise ValueError(f"{name!r} is not one of this front's objectives. {hint}")

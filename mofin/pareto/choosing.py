@@ -5,16 +5,13 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from mofin.core import checks
-from mofin.core.arrays import Floats
-from mofin.core.errors import InfeasibleError
-from mofin.core.text import listing
-from mofin.objectives.base import ANNUAL
+from mofin.core import Floats, InfeasibleError, checks, listing
+from mofin.objectives import ANNUAL
 from mofin.pareto import scalarisers
-from mofin.pareto.axis import Axis, matching, position
+from mofin.pareto.axis import Axis, axis_position, matching_axes
 from mofin.pareto.goals import Goal, Goals
-from mofin.pareto.indicators import Scale, complete
-from mofin.reporting.numbers import is_fraction
+from mofin.pareto.indicators import MinMaxScale, has_all_scores
+from mofin.reporting import is_fraction
 
 RULES = ("knee", "weighted", "tchebycheff", "gini", "goals")
 Limits = Mapping[str, float | tuple[float | None, float | None]]
@@ -38,31 +35,31 @@ class Choice:
         self.rule = rule or ("goals" if goals else "knee" if preference is None else "tchebycheff")
         if (self.rule == "goals") != bool(goals):
             raise ValueError('The rule "goals" and goals={objective: target} go together.')
-        self._goals = {position(x, axes): Goal.checked(x, y) for x, y in goals.items()}
+        self._goals = {axis_position(x, axes): Goal.checked(x, y) for x, y in goals.items()}
         for column, goal in self._goals.items():
-            check_scale(axes[column], goal.target)
+            check_not_percentage(axes[column], goal.target)
         self._segment = _segment(self.rule, axes)
-        if not (self._segment or matching(self.rule, axes)):
+        if not (self._segment or matching_axes(self.rule, axes)):
             checks.one_of("rule", self.rule, [*RULES, *(axis.name for axis in axes)])
         is_rule = self._segment or self.rule in RULES
-        self.objective = None if is_rule else position(self.rule, axes)
+        self.objective = None if is_rule else axis_position(self.rule, axes)
         if self.objective is not None and preference is not None:
             raise ValueError(f"Choosing the best {self.rule} leaves no room for a preference.")
         self._weights = self._preference_weights(preference)
         if goals and not self._weights[[*self._goals]].any():
             raise ValueError("preference must give some goal a weight above zero.")
         self.limits = [
-            (position(name, axes), *limit_bounds(axes[position(name, axes)], limit))
+            (axis_position(name, axes), *limit_bounds(axes[axis_position(name, axes)], limit))
             for name, limit in (limits or {}).items()
         ]
 
     def pick(self, scores: Floats) -> int:
         """The position of the chosen row."""
-        allowed = complete(scores)
+        allowed = has_all_scores(scores)
         if not allowed.any():
             raise InfeasibleError("This front has no point with all its scores.")
         costs = scores * [axis.sign for axis in self._axes]
-        scaled = Scale.of(costs[allowed])(costs)
+        scaled = MinMaxScale.of(costs[allowed])(costs)
         for column, low, high in self.limits:
             values, slack = scores[:, column], 1e-12 * np.abs(scores[allowed, column]).max()
             within = allowed & (values >= low - slack) & (values <= high + slack)
@@ -76,7 +73,7 @@ class Choice:
                 raise InfeasibleError(
                     f"No point lies in segment {part} of {parts} of {self._axes[risk].name}."
                 )
-            scaled = Scale.of(costs[allowed])(costs)
+            scaled = MinMaxScale.of(costs[allowed])(costs)
         (rows,) = allowed.nonzero()
         merit = self._dissatisfaction(costs[rows]) if self._goals else self._merit(scaled[rows])
         # Ties go to the point that misses its goals least, and then to the better one overall.
@@ -117,7 +114,9 @@ class Choice:
             raise TypeError("preference must give a weight by objective, as in {'return': 2}.")
         weights = np.zeros(len(self._axes))
         for name, weight in preference.items():
-            weights[position(name, self._axes)] = checks.number(f"preference {name}", weight, 0)
+            weights[axis_position(name, self._axes)] = checks.number(
+                f"preference {name}", weight, 0
+            )
         if not weights.any():
             raise ValueError("preference must give some objective a weight above zero.")
         return weights
@@ -154,11 +153,11 @@ def limit_bounds(
         open_side if side is None else checks.number(f"The limit on {axis.name}", side)
         for side, open_side in zip(limit, (-np.inf, np.inf), strict=True)
     )
-    check_scale(axis, high)
+    check_not_percentage(axis, high)
     return low, high
 
 
-def check_scale(axis: Axis, level: float) -> None:
+def check_not_percentage(axis: Axis, level: float) -> None:
     """Refuse a level of risk that can only be a percentage without its sign."""
     absurd = 1 if "bar" in axis.unit else 2
     is_risk = axis.sign > 0 and is_fraction(axis.unit)

@@ -11,8 +11,8 @@ from pymoo.core.population import Population
 from pymoo.core.problem import Problem
 from pymoo.core.repair import Repair
 
-from mofin.core.arrays import Floats
-from mofin.pareto.indicators import complete, undominated
+from mofin.core import Floats
+from mofin.pareto.indicators import has_all_scores, non_dominated
 
 # pymoo's crowding distance cannot take NaN or inf.
 _UNDEFINED_COST = 1e30
@@ -28,7 +28,7 @@ class Archive:
     def add(self, solutions: Floats, costs: Floats) -> None:
         """Take in new solutions, and drop whatever they dominate."""
         merged = np.vstack([self.costs, costs])
-        keep = undominated(merged)
+        keep = non_dominated(merged)
         old, new = keep[: len(self.costs)], keep[len(self.costs) :]
         self.solutions = np.vstack([self.solutions[old], solutions[new]])
         self.costs = merged[keep]
@@ -101,7 +101,7 @@ class _Problem(Problem):  # type: ignore[misc]
         # Not every algorithm calls its repair operator, and only valid rows may be archived.
         solutions = self.search.repair(x)
         costs, violation = self.search.evaluate(solutions)
-        valid = complete(costs) & (violation <= 0)
+        valid = has_all_scores(costs) & (violation <= 0)
         self.archive.add(solutions[valid], costs[valid])
         out["F"] = np.where(valid[:, None], costs, _UNDEFINED_COST * (1 + violation[:, None]))
 

@@ -10,15 +10,21 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from mofin.core import checks, store
-from mofin.core.errors import DataError, InfeasibleError
-from mofin.core.files import PathLike, write_files
-from mofin.core.text import counted, listing
+from mofin.core import (
+    DataError,
+    InfeasibleError,
+    PathLike,
+    checks,
+    counted,
+    listing,
+    store,
+    write_files,
+)
 from mofin.pareto import indicators
-from mofin.pareto.axis import Axis, position
+from mofin.pareto.axis import Axis, axis_position
 from mofin.pareto.choosing import Choice, Limits
 from mofin.pareto.goals import Goals
-from mofin.reporting.numbers import SMALLEST_SHOWN
+from mofin.reporting import SMALLEST_SHOWN
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -149,11 +155,15 @@ class Front:
         """
         signs = np.array([axis.sign for axis in self.objectives])
         costs = self.scores.to_numpy(float) * signs
-        costs = costs[indicators.complete(costs)]
+        costs = costs[indicators.has_all_scores(costs)]
         if reference is None:
-            return indicators.hypervolume(indicators.Scale.of(costs)(costs)) if len(costs) else 0.0
+            return (
+                indicators.hypervolume(indicators.MinMaxScale.of(costs)(costs))
+                if len(costs)
+                else 0.0
+            )
         if isinstance(reference, Mapping | pd.Series):
-            placed = {position(str(name), self.objectives): x for name, x in reference.items()}
+            placed = {axis_position(str(name), self.objectives): x for name, x in reference.items()}
             reference = [placed[column] for column in sorted(placed)]
         if np.shape(reference) != signs.shape:
             raise ValueError(f"The reference needs a score for each of {listing(self.directions)}.")
@@ -226,7 +236,7 @@ class Front:
     @classmethod
     def load(cls, folder: PathLike) -> Self:
         """Open a saved front. Loading runs no code."""
-        return _FORMAT.load(folder, cls._from_saved)
+        return _FORMAT.load(folder, lambda saved: cls._from_saved(**saved))
 
     @classmethod
     def _from_saved(cls, ranges: dict[str, Any] | None = None, **content: Any) -> Self:

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mofin.core import checks
-from mofin.core.arrays import Floats
+from mofin.core import Floats, checks
 
 
 class Goal(NamedTuple):

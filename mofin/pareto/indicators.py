@@ -5,13 +5,13 @@ from typing import NamedTuple, Self
 import moocore
 import numpy as np
 
-from mofin.core.arrays import Floats, Mask
+from mofin.core import Floats, Mask
 
 REFERENCE = 1.1
 _MOST_EXACT_OBJECTIVES = 6
 
 
-class Scale(NamedTuple):
+class MinMaxScale(NamedTuple):
     """Maps each cost from its best, 0, to its worst, 1."""
 
     best: Floats
@@ -28,14 +28,14 @@ class Scale(NamedTuple):
         return (costs - self.best) / self.span
 
 
-def complete(costs: Floats) -> Mask:
+def has_all_scores(costs: Floats) -> Mask:
     """Mark the points whose costs are all finite."""
     return np.asarray(np.isfinite(costs).all(axis=1))
 
 
-def undominated(costs: Floats) -> Mask:
+def non_dominated(costs: Floats) -> Mask:
     """Mark the points that no other beats, one of each set of equals. NaN and inf never count."""
-    keep = complete(costs)
+    keep = has_all_scores(costs)
     if keep.any():
         keep[keep] = moocore.is_nondominated(costs[keep])
     return keep
@@ -43,7 +43,7 @@ def undominated(costs: Floats) -> Mask:
 
 def hypervolume(costs: Floats, reference: Floats | float = REFERENCE) -> float:
     """The volume that points dominate short of a reference; an estimate past six objectives."""
-    inside = costs[complete(costs) & (costs < reference).all(axis=1)]
+    inside = costs[has_all_scores(costs) & (costs < reference).all(axis=1)]
     if not len(inside):
         return 0.0
     if costs.shape[1] <= _MOST_EXACT_OBJECTIVES:

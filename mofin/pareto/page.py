@@ -6,14 +6,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mofin.core.arrays import evenly_spaced
-from mofin.core.errors import InfeasibleError
-from mofin.core.text import counted
+from mofin.core import InfeasibleError, counted, evenly_spaced
 from mofin.pareto.front import Front
-from mofin.reporting import Chart, Explorer, Facts, Notes, Page, Table, series, style
-from mofin.reporting.blocks import Figure
-from mofin.reporting.numbers import largest, show, table_of, unit_label
-from mofin.reporting.tradeoffs import Dimension, Tradeoffs
+from mofin.reporting import (
+    Chart,
+    Dimension,
+    Explorer,
+    Facts,
+    Figure,
+    Notes,
+    Page,
+    Table,
+    Tradeoffs,
+    format_value,
+    largest_weights,
+    series,
+    style,
+    table_of,
+    unit_label,
+)
 
 _MOST_CURVE_VALUES = 100_000
 _UNSTABLE = 0.25
@@ -43,11 +54,11 @@ def front_page(front: Front, chosen: pd.Series | None = None) -> Page:
         if "significant" in front.details
         else f"{'Front' if front.kind == 'setting' else 'Efficient frontier'} of {size}",
         " · ".join(front.directions),
-        [Facts(front.facts), Notes(front.notes), *explorer, *further_tables(front), definitions],
+        [Facts(front.facts), Notes(front.notes), *explorer, *extra_tables(front), definitions],
     )
 
 
-def further_tables(front: Front) -> list[Table]:
+def extra_tables(front: Front) -> list[Table]:
     """Those that its producer added."""
     return [
         table_of(part["table"], name.capitalize(), part["units"], part["caption"])
@@ -55,7 +66,7 @@ def further_tables(front: Front) -> list[Table]:
     ]
 
 
-def spread_rows(front: Front, most: int) -> list[int]:
+def evenly_spaced_rows(front: Front, most: int) -> list[int]:
     """The positions of at most this many rows, evenly spaced."""
     return evenly_spaced(len(front), most)
 
@@ -71,8 +82,11 @@ def front_table(
             str(front.scores.index[row]),
             *scores_text(front, front.scores.iloc[row]),
             *([] if later is None else scores_text(front, later.iloc[row])),
-            *(show(x[row], "fraction" * (name == "deflated_sharpe")) for name, x in tests.items()),
-            ", ".join(f"{name} {text}" for name, _, text in parts(front, row, most_parts)),
+            *(
+                format_value(x[row], "fraction" * (name == "deflated_sharpe"))
+                for name, x in tests.items()
+            ),
+            ", ".join(f"{name} {text}" for name, _, text in solution_parts(front, row, most_parts)),
         ]
         for row in rows
     ]
@@ -103,10 +117,13 @@ def baseline_rows(front: Front) -> list[list[str]]:
 
 def scores_text(front: Front, scores: pd.Series) -> list[str]:
     """One row of scores, each in its unit."""
-    return [show(x, axis.unit) for axis, x in zip(front.objectives, scores.tolist(), strict=True)]
+    return [
+        format_value(x, axis.unit)
+        for axis, x in zip(front.objectives, scores.tolist(), strict=True)
+    ]
 
 
-def parts(front: Front, row: int, most: int) -> list[tuple[str, float | None, str]]:
+def solution_parts(front: Front, row: int, most: int) -> list[tuple[str, float | None, str]]:
     """The name, size and text of what one solution is made of."""
     solution = front.solutions.iloc[row]
     if front.kind == "agent":
@@ -114,8 +131,12 @@ def parts(front: Front, row: int, most: int) -> list[tuple[str, float | None, st
         seeds = front.details["seed"]
         return [*shares, *([("seed", None, str(seeds.iloc[row]))] if front.tables else [])]
     if not _weighted(front):
-        return [(str(name), None, show(x)) for name, x in solution.iloc[:most].to_dict().items()]
-    return [(str(name), x, f"{x:.2%}") for name, x in largest(solution, most).to_dict().items()]
+        return [
+            (str(name), None, format_value(x)) for name, x in solution.iloc[:most].to_dict().items()
+        ]
+    return [
+        (str(name), x, f"{x:.2%}") for name, x in largest_weights(solution, most).to_dict().items()
+    ]
 
 
 def stability_text(front: Front, row: int) -> str:
@@ -138,7 +159,7 @@ def stability_text(front: Front, row: int) -> str:
 def ranged_parts(front: Front, row: int) -> list[tuple[Any, ...]]:
     """Its `parts`, each followed by its low, its high and their text, if those are known."""
     if "low" not in front.ranges:
-        return list(parts(front, row, len(front.solutions.columns)))
+        return list(solution_parts(front, row, len(front.solutions.columns)))
     table = front.stability(front.scores.index[row])
     return [
         (str(name), x, f"{x:z.2%}", round(low, 4), round(high, 4), f"{low:z.0%} to {high:z.0%}")

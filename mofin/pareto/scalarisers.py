@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 
 _AUGMENTATION = 0.05
 

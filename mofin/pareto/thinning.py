@@ -5,11 +5,11 @@ import heapq
 import numpy as np
 from numba import njit
 
-from mofin.core.arrays import Floats, Indices
-from mofin.pareto.indicators import REFERENCE, Scale
+from mofin.core import Floats, Indices
+from mofin.pareto.indicators import REFERENCE, MinMaxScale
 
 
-def thin(costs: Floats, count: int, rng: np.random.Generator, rays_each: int = 60) -> Indices:
+def thin_front(costs: Floats, count: int, rng: np.random.Generator, rays_each: int = 60) -> Indices:
     """The positions of `count` undominated points, with the best of each objective among them.
 
     Hypervolume is the mean, over rays from the reference point, of the longest reach along the
@@ -17,7 +17,7 @@ def thin(costs: Floats, count: int, rng: np.random.Generator, rays_each: int = 6
     """
     if len(costs) <= count:
         return np.arange(len(costs))
-    scaled, dimension = Scale.of(costs)(costs), costs.shape[1]
+    scaled, dimension = MinMaxScale.of(costs)(costs), costs.shape[1]
     rays = _rays(dimension, min(rays_each * count, 30_000), rng)
     chosen = _greedy(
         np.ascontiguousarray((REFERENCE - scaled) ** dimension, dtype=np.float32),

@@ -1,20 +1,26 @@
 """Efficient frontiers of portfolios, and strategies that trade them."""
 
-from mofin.backtesting.baselines import BuyAndHold, ConstantMix, EqualWeight, InverseVolatility
-from mofin.objectives.trapezoids import trapezoids
-from mofin.portfolio.constraints import Constraints
-from mofin.portfolio.estimates import Estimates
+from mofin.backtesting import BuyAndHold, ConstantMix, EqualWeight, InverseVolatility
+from mofin.objectives import trapezoids
+from mofin.portfolio.constraints import OTHER_TICKERS, Constraints
+from mofin.portfolio.estimates import COVARIANCES, MEANS, Estimates
 from mofin.portfolio.frontiers import frontier
+from mofin.portfolio.mandate import DEFAULT_OBJECTIVES, Mandate
 from mofin.portfolio.path_results import path_of
 from mofin.portfolio.rebalance import Rebalance
 
 __all__ = [
+    "COVARIANCES",
+    "DEFAULT_OBJECTIVES",
+    "MEANS",
+    "OTHER_TICKERS",
     "BuyAndHold",
     "ConstantMix",
     "Constraints",
     "EqualWeight",
     "Estimates",
     "InverseVolatility",
+    "Mandate",
     "Rebalance",
     "frontier",
     "path_of",

@@ -5,10 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from mofin.core.arrays import Floats
-from mofin.core.errors import InfeasibleError
-from mofin.core.text import counted, listing
-from mofin.objectives.forms import Linear
+from mofin.core import Floats, InfeasibleError, counted, listing
+from mofin.objectives import Linear
 from mofin.portfolio.exact.program import Program
 from mofin.portfolio.region import SLACK, Region
 

@@ -8,11 +8,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting.margin import Margin
-from mofin.core import checks
-from mofin.core.arrays import Floats
-from mofin.core.errors import InfeasibleError
-from mofin.core.text import listing, suggestion
+from mofin.backtesting import Margin
+from mofin.core import Floats, InfeasibleError, checks, listing, suggestion
 from mofin.objectives import ObjectiveLike
 from mofin.portfolio.conflicts import workable
 from mofin.portfolio.region import Region
@@ -21,7 +18,7 @@ from mofin.portfolio.sparsity import Sparsity
 Bound = float | Mapping[str, float] | pd.Series
 Limit = tuple[float | None, float | None]
 
-OTHERS = "*"
+OTHER_TICKERS = "*"
 _DEFAULT_BOUNDS = {"min_weight": 0.0, "max_weight": 1.0}
 # Past ten times the capital in one asset, a bound is surely a percentage typed by mistake.
 _LARGEST_BOUND = 10
@@ -220,7 +217,7 @@ class Constraints:
         if not hasattr(bound, "keys"):
             return np.full(len(tickers), float(bound))
         by_ticker = {str(ticker): float(value) for ticker, value in bound.items()}
-        usual = by_ticker.pop(OTHERS, _DEFAULT_BOUNDS[name])
+        usual = by_ticker.pop(OTHER_TICKERS, _DEFAULT_BOUNDS[name])
         if unknown := [ticker for ticker in by_ticker if ticker not in known]:
             raise ValueError(
                 f"{name} names {listing(unknown)}, not in the data. {suggestion(unknown[0], known)}"

@@ -6,11 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from mofin.core.arrays import Floats, Mask
+from mofin.core import Floats, Mask
 from mofin.objectives import BaseObjective, Batch, Gradient, Sample, score
-from mofin.pareto.evolution import Archive
-from mofin.pareto.indicators import Scale
-from mofin.pareto.scalarisers import smooth_maximum
+from mofin.pareto import Archive, MinMaxScale, smooth_maximum
 from mofin.portfolio.limits import Limit
 from mofin.portfolio.probing import ProbedGradient
 from mofin.portfolio.region import Region
@@ -55,7 +53,7 @@ class Descent:
         self,
         weights: Floats,
         anchors: Floats,
-        scale: Scale,
+        scale: MinMaxScale,
         pace: Pace,
         rng: np.random.Generator,
         trail: Archive | None = None,

@@ -7,12 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mofin.core import checks
-from mofin.core.arrays import Floats
-from mofin.core.errors import DataError
-from mofin.core.text import counted, listing
-from mofin.market import Moments
-from mofin.market.tables import as_tickers
+from mofin.core import DataError, Floats, checks, counted, listing
+from mofin.market import Moments, as_tickers
 from mofin.objectives import BaseObjective, Sample
 from mofin.portfolio import estimators
 from mofin.portfolio.views import View, ViewsLike, black_litterman, view_texts

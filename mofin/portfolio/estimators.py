@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from mofin.core.arrays import Floats
-from mofin.objectives import Sample
-from mofin.objectives.sample import CASH_LIKE
+from mofin.core import Floats
+from mofin.objectives import CASH_LIKE, Sample
 
 
 def ledoit_wolf(sample: Sample) -> Floats:

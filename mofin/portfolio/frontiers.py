@@ -7,16 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting.costs import DEFAULT_COSTS, Costs
-from mofin.core import checks, limits
-from mofin.core.arrays import Floats
-from mofin.core.errors import DataError
-from mofin.core.text import listing
+from mofin.backtesting import DEFAULT_COSTS, Costs
+from mofin.core import DataError, Floats, checks, limits, listing
 from mofin.forecasting import Forecast
-from mofin.market import Market, MarketLike, Moments, as_market
-from mofin.market.calendar import DateLike
-from mofin.market.gaps import MISSING_POLICIES
-from mofin.market.holdout import split
+from mofin.market import (
+    MISSING_POLICIES,
+    DateLike,
+    Market,
+    MarketLike,
+    Moments,
+    as_market,
+    split_holdout,
+)
 from mofin.objectives import VOCABULARY, BaseObjective, Batch, ObjectiveLike, Sample, score
 from mofin.pareto import Front
 from mofin.portfolio.constraints import Constraints
@@ -84,7 +86,7 @@ def frontier(
         raw, universe = _sample_of_moments(market, mandate.measured, holdout), market.mean.index
     else:
         prices = as_market(market)
-        fitting, rest = (prices, None) if holdout is None else split(prices, holdout)
+        fitting, rest = (prices, None) if holdout is None else split_holdout(prices, holdout)
         raw, universe = Sample.of_market(fitting, mandate.needs, missing), prices.close.columns
         if rest is not None:
             later = mandate.holding(_later_sample(rest, raw, mandate.needs), universe, holdings)

@@ -5,10 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mofin.core.arrays import Floats
-from mofin.core.errors import InfeasibleError
-from mofin.objectives import BaseObjective, Batch, Sample
-from mofin.objectives.forms import Form, Linear, Quadratic, TailLoss
+from mofin.core import Floats, InfeasibleError
+from mofin.objectives import BaseObjective, Batch, Form, Linear, Quadratic, Sample, TailLoss
 from mofin.portfolio.exact.program import LinearLimit
 from mofin.portfolio.exact.sweep import cost_form
 from mofin.portfolio.region import SLACK, Region

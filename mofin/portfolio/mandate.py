@@ -7,16 +7,19 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting.costs import DEFAULT_COSTS, Costs
-from mofin.core import checks, limits
-from mofin.core.errors import DataError
-from mofin.core.text import listing
+from mofin.backtesting import DEFAULT_COSTS, Costs
+from mofin.core import DataError, checks, limits, listing
 from mofin.forecasting import Forecast
-from mofin.objectives import BaseObjective, ObjectiveLike, Sample, get, needs, trade_off
-from mofin.objectives.horizon import over
-from mofin.pareto import axes_of
-from mofin.pareto.axis import matching
-from mofin.pareto.choosing import limit_bounds
+from mofin.objectives import (
+    BaseObjective,
+    ObjectiveLike,
+    Sample,
+    data_needs,
+    front_objectives,
+    get_objective,
+    over_horizon,
+)
+from mofin.pareto import axes_of, limit_bounds, matching_axes
 from mofin.portfolio.constraints import Constraints
 from mofin.portfolio.estimates import Estimates
 from mofin.portfolio.exact.program import LinearLimit
@@ -65,7 +68,10 @@ class Mandate:
         self.constraints, self.estimates = constraints or Constraints(), estimates or Estimates()
         if forecast and objectives is DEFAULT_OBJECTIVES:
             objectives = ("wealth", "volatility")  # return would not pay for the path's trades
-        self.horizon, self.given = checks.whole_number("horizon", horizon, 1), trade_off(objectives)
+        self.horizon, self.given = (
+            checks.whole_number("horizon", horizon, 1),
+            front_objectives(objectives),
+        )
         self.forecast, self.costs = forecast, Costs.checked(costs)
         if forecast and (horizon > 1 or self.estimates.recipe() != Estimates().recipe()):
             raise ValueError(
@@ -85,7 +91,7 @@ class Mandate:
         self.measured = [*self.objectives, *(limit.objective for limit in self.limits)]
         if spread := [objective.name for objective in self.measured if "spread" in objective.needs]:
             raise ValueError(f"Only baskets have {listing(spread)}: see mofin.pairs.search.")
-        self.needs = needs(self.measured) | self.estimates.needs
+        self.needs = data_needs(self.measured) | self.estimates.needs
         self.needs |= (
             {"holdings"} if self.constraints.max_turnover is not None or forecast else set()
         )
@@ -153,12 +159,12 @@ class Mandate:
 
     def _measured(self, objective: BaseObjective, sign: int = 0) -> BaseObjective:
         if self.forecast is None:
-            return over(objective, self.horizon)
+            return over_horizon(objective, self.horizon)
         return over_path(objective, self.forecast.step, self.costs.rate, sign)
 
     def _limits(self, name: ObjectiveLike, limit: object) -> list[Limit]:
-        own = matching(name, axes_of(self.objectives)) if isinstance(name, str) else []
-        objective = self.given[own[0]] if len(own) == 1 else get(name)
+        own = matching_axes(name, axes_of(self.objectives)) if isinstance(name, str) else []
+        objective = self.given[own[0]] if len(own) == 1 else get_objective(name)
         same = self.objectives[own[0]] if len(own) == 1 and not self.forecast else None
         levels = limit_bounds(axes_of([objective])[0], limit)  # type: ignore[arg-type]
         if levels[0] > levels[1]:

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from mofin.backtesting.margin import Margin
-from mofin.core.arrays import Floats
-from mofin.objectives import BaseObjective, Batch, Gradient
-from mofin.objectives.base import FRACTION
+from mofin.backtesting import Margin
+from mofin.core import Floats
+from mofin.objectives import FRACTION, BaseObjective, Batch, Gradient
 
 
 class MarginUse(BaseObjective):

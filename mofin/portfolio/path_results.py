@@ -5,7 +5,7 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
-from mofin.core.errors import DataError
+from mofin.core import DataError
 from mofin.objectives import Batch, Sample, score
 from mofin.pareto import Front, axes_of
 from mofin.portfolio.mandate import Mandate, Problem

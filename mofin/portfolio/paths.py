@@ -10,12 +10,18 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 from mofin.forecasting import Outlook
-from mofin.objectives import BaseObjective, Batch, Gradient, Sample
-from mofin.objectives.forms import Form, Linear
-from mofin.objectives.linear import trade_sides
-from mofin.objectives.vocabulary import BUNDLES
+from mofin.objectives import (
+    BUNDLES,
+    BaseObjective,
+    Batch,
+    Form,
+    Gradient,
+    Linear,
+    Sample,
+    trade_sides,
+)
 from mofin.portfolio.region import Region
 
 

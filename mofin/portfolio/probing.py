@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 from mofin.objectives import BaseObjective, Batch
 
 _PROBES = 6

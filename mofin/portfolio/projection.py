@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from mofin.core.arrays import Floats, Indices
+from mofin.core import Floats, Indices
 
 _ON_THE_LIMIT = 1e-11
 _FIRST_PRICE, _HOPELESS_PRICE, _MOST_TRIES = 0.01, 1e5, 80

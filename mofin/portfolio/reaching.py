@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from mofin.core.arrays import Floats
-from mofin.objectives import Batch
-from mofin.objectives.forms import Linear
-from mofin.pareto.indicators import Scale
+from mofin.core import Floats
+from mofin.objectives import Batch, Linear
+from mofin.pareto import MinMaxScale
 from mofin.portfolio.descent import Descent, Pace
 from mofin.portfolio.exact import ConvexProblem
 from mofin.portfolio.exact.sweep import cost_form
@@ -60,7 +59,7 @@ def _descended(
     for number in range(_ROUNDS):
         weights = weights[np.argsort((excesses(weights) / spans).max(axis=1))[:_STARTS]]
         # A negative span turns an objective round, and a shrinking one sharpens the maximum.
-        scale = Scale(levels, signs * spans / 2**number)
+        scale = MinMaxScale(levels, signs * spans / 2**number)
         pace = Pace(_STEPS, np.full(len(weights), 0.3 / 2**number), number / (_ROUNDS - 1))
         with np.errstate(all="ignore"):
             moved = descent.run(weights, np.zeros((len(weights), len(limits))), scale, pace, rng)

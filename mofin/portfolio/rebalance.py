@@ -8,36 +8,38 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting import Book, Costs, Margin, Policy, Strategy
-from mofin.backtesting.costs import DEFAULT_COSTS
-from mofin.backtesting.decisions import Decision, Hold
-from mofin.backtesting.result import Backtest
-from mofin.backtesting.schedule import Schedule
-from mofin.core import checks
+from mofin.backtesting import (
+    DEFAULT_COSTS,
+    Backtest,
+    Book,
+    Costs,
+    Decision,
+    Hold,
+    Margin,
+    Policy,
+    Schedule,
+    Strategy,
+)
+from mofin.core import Floats, InfeasibleError, checks, listing
 from mofin.core import limits as sizes
-from mofin.core.arrays import Floats
-from mofin.core.errors import InfeasibleError
-from mofin.core.text import listing
 from mofin.forecasting import Forecast
-from mofin.market import Market
-from mofin.market.gaps import TooFewDatesError
+from mofin.market import Market, TooFewDatesError
 from mofin.objectives import (
+    FEWEST_HORIZONS,
     BaseObjective,
     Batch,
+    Linear,
     Objective,
     ObjectiveLike,
+    Risk,
     Sample,
     Score,
-    get,
+    get_objective,
+    read,
     score,
+    written,
 )
-from mofin.objectives.forms import Linear, Risk
-from mofin.objectives.sample import FEWEST_HORIZONS
-from mofin.objectives.vocabulary import read, written
-from mofin.pareto import axes_of
-from mofin.pareto.choosing import Choice, Limits
-from mofin.pareto.goals import Goals
-from mofin.pareto.indicators import undominated
+from mofin.pareto import Choice, Goals, Limits, axes_of, non_dominated
 from mofin.portfolio.conflicts import OutOfReachError
 from mofin.portfolio.constraints import Constraints
 from mofin.portfolio.estimates import Estimates
@@ -136,7 +138,7 @@ class Rebalance(Strategy):
             problem = mandate.problem(sample, universe, holdings, self._solving["seed"])
             weights = self._candidates(problem)
             scores = score(self.objectives, Batch(problem.sample, weights))
-            kept = undominated(scores * [objective.sign for objective in self.objectives])
+            kept = non_dominated(scores * [objective.sign for objective in self.objectives])
             chosen = weights[kept][self._choice.pick(scores[kept])]
             return pd.Series(chosen[: len(sample.tickers)], sample.tickers)  # a path's first step
         except OutOfReachError as error:
@@ -172,7 +174,7 @@ class Rebalance(Strategy):
             or not isinstance(wanted.form(sample), Risk)
         ):
             return None
-        convex = relaxed(problem._replace(objectives=[get("return"), wanted]))
+        convex = relaxed(problem._replace(objectives=[get_objective("return"), wanted]))
         return None if convex is None else convex.weights([convex.safest])
 
     def cautions(self) -> list[str]:

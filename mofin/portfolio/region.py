@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from mofin.core.arrays import Floats, Indices
+from mofin.core import Floats, Indices
 from mofin.portfolio.sparsity import Sparsity
 
 SLACK = 1e-9

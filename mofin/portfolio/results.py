@@ -6,17 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mofin.core.arrays import Floats, Indices
-from mofin.core.errors import DataError
-from mofin.core.text import counted, listing
-from mofin.market.calendar import period_label
-from mofin.objectives import BaseObjective, Batch, Sample, get, score
-from mofin.objectives.horizon import OverHorizon
-from mofin.pareto import Front, axes_of
-from mofin.pareto.indicators import undominated
+from mofin.core import DataError, Floats, Indices, counted, listing
+from mofin.market import period_label
+from mofin.objectives import BaseObjective, Batch, OverHorizon, Sample, get_objective, score
+from mofin.pareto import Front, axes_of, non_dominated
 from mofin.portfolio.mandate import Mandate, Problem
 from mofin.portfolio.solving import Solved
-from mofin.reporting.numbers import SMALLEST_SHOWN
+from mofin.reporting import SMALLEST_SHOWN
 
 EQUAL_WEIGHT, HOLDINGS = "equal weight", "current holdings"
 
@@ -38,7 +34,9 @@ def portfolio_front(
     rows = best_rows(objectives, scores[:count])
     weights, names = solved.weights[rows], pd.Index([objective.name for objective in objectives])
     given, details = sample.history is None, details_of(weights)
-    extras = [limit.objective for limit in limits] + [get("turnover")] * (HOLDINGS in baselines)
+    extras = [limit.objective for limit in limits] + [get_objective("turnover")] * (
+        HOLDINGS in baselines
+    )
 
     def returns(part: Floats, columns: list[str] | None = None) -> pd.DataFrame:
         return pd.DataFrame(part.T, index=sample.dates, columns=columns, copy=False)
@@ -83,7 +81,7 @@ def portfolio_front(
 
 def best_rows(objectives: Sequence[BaseObjective], scores: Floats) -> Indices:
     """The undominated rows, in order of the first objective."""
-    (rows,) = undominated(_rounded(scores) * [o.sign for o in objectives]).nonzero()
+    (rows,) = non_dominated(_rounded(scores) * [o.sign for o in objectives]).nonzero()
     if not len(rows):
         raise DataError(_undefined(objectives, scores))
     return rows[np.argsort(scores[rows, 0], kind="stable")]

@@ -8,12 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from mofin.core.arrays import Floats
-from mofin.core.errors import InfeasibleError
+from mofin.core import Floats, InfeasibleError
 from mofin.objectives import Batch, score
-from mofin.pareto.evolution import Archive, Search, evolve
-from mofin.pareto.indicators import Scale, undominated
-from mofin.pareto.thinning import thin
+from mofin.pareto import Archive, MinMaxScale, Search, evolve, non_dominated, thin_front
 from mofin.portfolio.descent import Descent, Pace, shrunk
 from mofin.portfolio.exact import convex_problem
 from mofin.portfolio.mandate import Problem
@@ -59,7 +56,7 @@ def search(
             f"The search found no portfolio with {' and '.join(map(str, problem.limits))}. Loosen "
             "a limit, or raise the effort."
         )
-    kept = archive.solutions[thin(archive.costs, points, np.random.default_rng(seed))]
+    kept = archive.solutions[thin_front(archive.costs, points, np.random.default_rng(seed))]
     return problem.region.tidy(kept)
 
 
@@ -96,7 +93,7 @@ class PortfolioSearch(Search):
         singles = self.repair(np.eye(size))
         blocks = np.array_split(singles, 1 + size // _BLOCK)
         costs = np.vstack([self.evaluate(block)[0] for block in blocks])
-        promising = undominated(costs)
+        promising = non_dominated(costs)
         promising[np.argsort(costs, axis=0)[:5]] = True
         mixes = np.vstack([np.full(size, 1 / size), rng.dirichlet(np.full(size, 5 / size), 10)])
         # Under tight bounds the ends are corners: as much as allowed of each objective's best.
@@ -137,7 +134,7 @@ class PortfolioSearch(Search):
             archive.add(population, self.evaluate(population)[0])
         if not len(archive.costs):
             return self.repair(rng.dirichlet(np.ones(len(self.lower)), self._members))
-        scale = Scale.of(archive.costs)
+        scale = MinMaxScale.of(archive.costs)
         costs = scale(archive.costs)
         # Explorers cross their parent with one of NSGA-II's survivors. The rest refine the front.
         explorers = int((self._members - self.objective_count) * min(1.2 * (1 - progress), 1))
@@ -162,7 +159,7 @@ class PortfolioSearch(Search):
         children = self._descent.run(children, anchors, scale, pace, rng, trail)
         if trail is None or not len(trail.costs):
             return children
-        found = trail.solutions[thin(trail.costs, self._members, rng, rays_each=10)]
+        found = trail.solutions[thin_front(trail.costs, self._members, rng, rays_each=10)]
         return np.vstack([children[: explorers // 2], found])
 
     def _anchors(
@@ -171,7 +168,7 @@ class PortfolioSearch(Search):
         """Near the points that matter most now, anywhere for half the explorers, and the ends."""
         count, objectives = self._members, self.objective_count
         # Reversed, so that explorers take the places of the points that matter least.
-        anchors = costs[np.resize(thin(costs, count, rng, rays_each=10), count)[::-1]]
+        anchors = costs[np.resize(thin_front(costs, count, rng, rays_each=10), count)[::-1]]
         anchors += shrunk(_JITTER, progress) * rng.standard_normal(anchors.shape)
         anywhere = explorers if progress < 0.15 else explorers // 2
         anchors[:anywhere] = rng.random((anywhere, objectives))

@@ -6,10 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mofin.core import checks
-from mofin.core.arrays import Floats
-from mofin.core.errors import InfeasibleError
-from mofin.core.text import listing
+from mofin.core import Floats, InfeasibleError, checks, listing
 from mofin.objectives import Batch
 from mofin.portfolio.exact import ConvexProblem, convex_problem
 from mofin.portfolio.exact.solver import Optimum
@@ -52,7 +49,7 @@ def solve(problem: Problem, method: Any, points: int, effort: float, seed: int) 
             if allowed(problem, hints := problem.region.tidy(hints)).all():
                 return Solved(hints, False, "a search of swaps between assets")
     # Imported here: pymoo and numba take longer to load than an exact frontier takes to solve.
-    from mofin.pareto.evolution import is_algorithm
+    from mofin.pareto import is_algorithm
     from mofin.portfolio.search import search
 
     if not named and not is_algorithm(method):

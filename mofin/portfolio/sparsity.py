@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mofin.core.arrays import Floats, Mask
+from mofin.core import Floats, Mask
 
 
 class Sparsity(NamedTuple):

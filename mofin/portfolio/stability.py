@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting.significance import block_resamples
-from mofin.core.arrays import Floats
-from mofin.core.errors import MofinError
+from mofin.backtesting import block_resamples
+from mofin.core import Floats, MofinError
 from mofin.objectives import Sample
-from mofin.pareto.indicators import Scale, complete, undominated
+from mofin.pareto import MinMaxScale, has_all_scores, non_dominated
 
 # From a raw sample to a frontier: weights, and costs in which smaller is better, a row per point.
 Refit = Callable[[Sample], tuple[Floats, Floats]]
@@ -44,9 +43,9 @@ def weight_ranges(
             weights, found = refit(_resampled(sample, picks))
         except MofinError:
             continue
-        (rows,) = complete(found).nonzero()
+        (rows,) = has_all_scores(found).nonzero()
         if len(rows):
-            rows = rows[undominated(found[rows])]
+            rows = rows[non_dominated(found[rows])]
             matchers.append(_matcher(weights[rows], _places(found[rows])))
     counts = {"resamples": len(matchers), "failed": count - len(matchers)}
     if len(matchers) < _LEAST_RESAMPLES:
@@ -75,7 +74,7 @@ def _resampled(sample: Sample, picks: np.ndarray) -> Sample:
 
 def _places(costs: Floats) -> Floats:
     """Where points lie along their own front, whatever its level and its curvature."""
-    scaled = Scale.of(costs)(costs)
+    scaled = MinMaxScale.of(costs)(costs)
     return np.asarray(scaled - scaled.mean(axis=1, keepdims=True))
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import daqp
 import numpy as np
 
-from mofin.core.arrays import Floats, evenly_spaced
-from mofin.objectives.forms import Quadratic
+from mofin.core import Floats, evenly_spaced
+from mofin.objectives import Quadratic
 from mofin.portfolio.exact import ConvexProblem
 from mofin.portfolio.exact.program import Program
 from mofin.portfolio.exact.quadratic import EQUALITY

@@ -8,9 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from mofin.core.arrays import Floats
-from mofin.core.errors import DataError
-from mofin.core.text import suggestion
+from mofin.core import DataError, Floats, suggestion
 
 ViewsLike = str | Iterable[str] | Mapping[str, float | str]
 

@@ -1,20 +1,49 @@
 """Figures and offline HTML pages, made from plain tables."""
 
-from mofin.reporting.blocks import Block, Chart, Explorer, Facts, Gallery, Notes, Page, Row, Table
+from mofin.reporting.blocks import (
+    Block,
+    Chart,
+    Explorer,
+    Facts,
+    Figure,
+    Gallery,
+    Notes,
+    Page,
+    Row,
+    Table,
+)
 from mofin.reporting.html import render, write_page
-from mofin.reporting.numbers import table_of
+from mofin.reporting.numbers import (
+    SMALLEST_SHOWN,
+    format_value,
+    is_fraction,
+    largest_weights,
+    table_of,
+    unit_label,
+)
+from mofin.reporting.tradeoffs import Dimension, Tradeoffs
 
 __all__ = [
+    "SMALLEST_SHOWN",
     "Block",
     "Chart",
+    "Dimension",
     "Explorer",
     "Facts",
+    "Figure",
     "Gallery",
     "Notes",
     "Page",
     "Row",
     "Table",
+    "Tradeoffs",
+    "format_value",
+    "is_fraction",
+    "largest_weights",
     "render",
+    "series",
+    "style",
     "table_of",
+    "unit_label",
     "write_page",
 ]

@@ -3,8 +3,7 @@
 from importlib.resources import files
 from pathlib import Path
 
-from mofin.core.errors import OverwriteError
-from mofin.core.files import PathLike, is_page, write_atomically
+from mofin.core import OverwriteError, PathLike, is_page, write_atomically
 from mofin.reporting.blocks import Page
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from mofin.market.calendar import date_label
+from mofin.market import date_label
 from mofin.reporting.blocks import Table
 
 SMALLEST_SHOWN = 5e-5  # a weight that rounds to 0.01%
@@ -22,7 +22,7 @@ def unit_label(unit: str) -> str:
     return unit.replace("fraction", "%", 1) if is_fraction(unit) else unit
 
 
-def show(value: object, unit: str = "") -> str:
+def format_value(value: object, unit: str = "") -> str:
     """A value to about four digits."""
     if isinstance(value, pd.Timestamp):
         return date_label(value)
@@ -45,12 +45,12 @@ def show(value: object, unit: str = "") -> str:
 def table_of(frame: pd.DataFrame, title: str, units: Mapping[str, str], caption: str = "") -> Table:
     """A DataFrame's columns as text, each number in its unit."""
     units_in_order = [units.get(name, "") for name in frame.columns]
-    rows = [list(map(show, row, units_in_order)) for row in frame.itertuples(index=False)]
+    rows = [list(map(format_value, row, units_in_order)) for row in frame.itertuples(index=False)]
     words = [place for place, kind in enumerate(frame.dtypes) if kind.kind not in "iuf"]
     return Table(title, list(frame.columns), rows, caption, words)
 
 
-def largest(weights: pd.Series, most: int) -> pd.Series:
+def largest_weights(weights: pd.Series, most: int) -> pd.Series:
     """The biggest positions by size, without those that round to nothing."""
     held = weights[weights.abs() >= SMALLEST_SHOWN]
     return held.iloc[(-held.abs()).argsort(kind="stable").iloc[:most]]

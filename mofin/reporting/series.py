@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mofin.core.arrays import evenly_spaced
+from mofin.core import evenly_spaced
 from mofin.reporting import style
 from mofin.reporting.blocks import Figure
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mofin.core.arrays import Floats, evenly_spaced
+from mofin.core import Floats, evenly_spaced
 from mofin.reporting import style
 from mofin.reporting.blocks import Figure
-from mofin.reporting.numbers import show, unit_label
+from mofin.reporting.numbers import format_value, unit_label
 
 _MOST_LABELLED = 30
 _MOST_LINES = 300
@@ -134,7 +134,7 @@ class Tradeoffs:
 
     def _hover(self, name: object, scores: Iterable[float]) -> str:
         pairs = zip(self._dimensions, scores, strict=True)
-        lines = [style.label(f"{d.name}: {show(x, d.unit)}") for d, x in pairs]
+        lines = [style.label(f"{d.name}: {format_value(x, d.unit)}") for d, x in pairs]
         return "<br>".join([f"<b>{style.label(name)}</b>", *lines])
 
     def _front(self, points: pd.DataFrame, name: str, colour: str) -> list[dict[str, Any]]:
@@ -218,7 +218,12 @@ class Tradeoffs:
                 :: 1 if dimension.direction == "max" else -1
             ]
             ends += [
-                {"x": place, "y": y, "text": show(value, dimension.unit), "showarrow": False}
+                {
+                    "x": place,
+                    "y": y,
+                    "text": format_value(value, dimension.unit),
+                    "showarrow": False,
+                }
                 for y, value in zip((-0.05, 1.05), values, strict=True)
             ]
         count = len(self._dimensions)

@@ -1,8 +1,8 @@
 """Trading agents, trained on a vector of rewards. This needs the extra `rl`."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from mofin._lazy import lazy_exports
 from mofin.core import extras
 
 if not TYPE_CHECKING:  # before the imports that would fail less helpfully
@@ -10,15 +10,34 @@ if not TYPE_CHECKING:  # before the imports that would fail less helpfully
 
 from mofin.rl.agent import Agent
 from mofin.rl.environments import Scalarised, TradingEnv, TradingVectorEnv
+from mofin.rl.preferences import preference_weights
+from mofin.rl.results import seeds_table
 from mofin.rl.rewards import REWARDS, Reward, Step
 
+# These load torch, which environments and trained agents do not need.
 if TYPE_CHECKING:
     from mofin.rl.dqn import ConditionedDQN
     from mofin.rl.frontiers import frontier
     from mofin.rl.gradients import balanced_backward
     from mofin.rl.ppo import BalancedPPO
     from mofin.rl.retraining import Retrain
-    from mofin.rl.training import train
+    from mofin.rl.seeds import best_of_seeds
+    from mofin.rl.training import objectives_for, train
+    from mofin.rl.trials import axes_for
+else:
+    __getattr__, __dir__ = lazy_exports(
+        __name__,
+        {
+            "seeds": ["best_of_seeds"],
+            "trials": ["axes_for"],
+            "training": ["objectives_for", "train"],
+            "dqn": ["ConditionedDQN"],
+            "frontiers": ["frontier"],
+            "gradients": ["balanced_backward"],
+            "ppo": ["BalancedPPO"],
+            "retraining": ["Retrain"],
+        },
+    )
 
 __all__ = [
     "REWARDS",
@@ -31,24 +50,12 @@ __all__ = [
     "Step",
     "TradingEnv",
     "TradingVectorEnv",
+    "axes_for",
     "balanced_backward",
+    "best_of_seeds",
     "frontier",
+    "objectives_for",
+    "preference_weights",
+    "seeds_table",
     "train",
 ]
-
-# These load torch, which environments and trained agents do not need.
-_HOMES = {
-    "BalancedPPO": "ppo",
-    "ConditionedDQN": "dqn",
-    "Retrain": "retraining",
-    "balanced_backward": "gradients",
-    "frontier": "frontiers",
-    "train": "training",
-}
-
-if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> Any:
-        if name not in _HOMES:
-            raise AttributeError(f"module 'mofin.rl' has no attribute {name!r}")
-        return getattr(import_module(f"mofin.rl.{_HOMES[name]}"), name)

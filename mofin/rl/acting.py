@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, NoReturn
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting import Book, Policy
-from mofin.backtesting.decisions import Decision
-from mofin.core.arrays import Floats
+from mofin.backtesting import Book, Decision, Policy
+from mofin.core import Floats
 from mofin.market import Market
 from mofin.rl.network import WARM_UP
 from mofin.rl.step import Step

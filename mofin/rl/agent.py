@@ -10,16 +10,12 @@ import numpy as np
 import pandas as pd
 
 from mofin.backtesting import Backtest, BuyAndHold, Costs, Policy, Strategy, backtest
-from mofin.core import checks, store
-from mofin.core.errors import DataError
-from mofin.core.files import PathLike, write_files
-from mofin.core.text import listing
-from mofin.market import Market, MarketLike, as_market
-from mofin.market.calendar import date_label
+from mofin.core import DataError, PathLike, checks, listing, store, write_files
+from mofin.market import Market, MarketLike, as_market, date_label
 from mofin.pareto import Front
 from mofin.rl.acting import Acting, Planning
 from mofin.rl.network import WARM_UP, Family, Network
-from mofin.rl.preferences import DISCOUNTS, Preference, condition_of, shares_of
+from mofin.rl.preferences import DISCOUNTS, Preference, condition_of, preference_weights
 from mofin.rl.results import AgentBacktest, calendar_cautions, delay_cautions
 from mofin.rl.rewards import REWARDS, Reward
 from mofin.rl.task import Scaler, Task, checked_features
@@ -83,7 +79,7 @@ class Agent(Strategy):
             raise ValueError("This agent knows one preference. Train it with conditioned=True.")
         settings = {"history_preference": self.settings["preference"]} | self.settings
         if preference is not None:
-            settings["preference"] = shares_of(preference, settings["objectives"]).tolist()
+            settings["preference"] = preference_weights(preference, settings["objectives"]).tolist()
         if discount is not None:
             if "discount" not in settings:
                 raise ValueError("Only a DQN has a discount to choose.")
@@ -172,7 +168,7 @@ class Agent(Strategy):
     @classmethod
     def load(cls, folder: PathLike, rewards: Iterable[Reward] = ()) -> Self:
         """Open a saved agent. Loading runs no code, so pass your own rewards that have a state."""
-        return _FORMAT.load(folder, lambda **saved: cls._from_data(saved, rewards))
+        return _FORMAT.load(folder, lambda saved: cls._from_data(saved, rewards))
 
     @classmethod
     def from_front(

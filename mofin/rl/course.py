@@ -7,12 +7,9 @@ from typing import Any, Self
 
 import pandas as pd
 
-from mofin.backtesting.costs import Costs
-from mofin.core import checks
-from mofin.core.errors import DataError
-from mofin.market import Market
-from mofin.market.calendar import DateLike, bars_before
-from mofin.market.holdout import is_share
+from mofin.backtesting import Costs
+from mofin.core import DataError, checks
+from mofin.market import DateLike, Market, bars_before, is_holdout_fraction
 from mofin.rl import learner
 from mofin.rl.environments import TradingVectorEnv
 from mofin.rl.episodes import Episodes
@@ -27,7 +24,7 @@ _EPISODE_BARS = 252
 
 def bars_before_test(market: Market, test: float | DateLike) -> int:
     """How many bars precede the test bars, given as a fraction or by their first date."""
-    if is_share(test):
+    if is_holdout_fraction(test):
         return len(market) - round(checks.number("test", test, 0, 0.9) * len(market))
     return bars_before(market.dates, test)  # type: ignore[arg-type]
 

@@ -8,9 +8,7 @@ import numpy as np
 import torch
 
 from mofin.balancing import Balancer
-from mofin.core import limits
-from mofin.core.arrays import Floats
-from mofin.core.errors import DataError
+from mofin.core import DataError, Floats, limits
 from mofin.rl.course import FEWEST_BARS, Course
 from mofin.rl.gradients import balanced_backward
 from mofin.rl.method import Actor, Brief, Method, Verdict

@@ -9,15 +9,14 @@ from gymnasium import spaces
 from stable_baselines3 import DQN
 from stable_baselines3.common.vec_env import VecEnv
 
-from mofin.core import checks
-from mofin.core.arrays import Floats
+from mofin.core import Floats, checks
 from mofin.rl.dqn_parts import (
     Categories,
     ConditionedPolicy,
     ConditionedQNetwork,
     VectorReplayBuffer,
 )
-from mofin.rl.preferences import DISCOUNTS, Preference, checked_ranges, shares_of
+from mofin.rl.preferences import DISCOUNTS, Preference, checked_ranges, preference_weights
 from mofin.rl.sb3_parts import as_vec_env
 
 _LONGEST_DETOUR = 20  # steps
@@ -74,7 +73,7 @@ class ConditionedDQN(DQN):
                     f"ConditionedDQN needs discrete actions from 0, not {env.action_space}."
                 )
             self.reward_names, count = env.reward_names, len(env.reward_names)
-            self.preference = shares_of(preference, self.reward_names)
+            self.preference = preference_weights(preference, self.reward_names)
             self.ranges = checked_ranges(ranges, count)
             conditioning = {
                 "ranges": self.ranges.tolist(),
@@ -198,7 +197,11 @@ class ConditionedDQN(DQN):
         return self._tensor(np.column_stack([shares, discounts]))
 
     def _condition(self, preference: Preference, discount: float | None) -> torch.Tensor:
-        shares = self.preference if preference is None else shares_of(preference, self.reward_names)
+        shares = (
+            self.preference
+            if preference is None
+            else preference_weights(preference, self.reward_names)
+        )
         discount = self.gamma if discount is None else discount
         return self._tensor(np.append(shares, checks.number("discount", discount, *self.discounts)))
 

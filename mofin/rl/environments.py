@@ -9,13 +9,12 @@ import pandas as pd
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from mofin.backtesting.costs import DEFAULT_COSTS, Costs
-from mofin.core import checks
-from mofin.core.arrays import Floats, Indices, Mask
+from mofin.backtesting import DEFAULT_COSTS, Costs
+from mofin.core import Floats, Indices, Mask, checks
 from mofin.market import MarketLike, as_market
 from mofin.rl.episodes import Episodes
 from mofin.rl.observing import CLIP
-from mofin.rl.preferences import Preference, checked_ranges, shares_of
+from mofin.rl.preferences import Preference, checked_ranges, preference_weights
 from mofin.rl.rewards import RewardLike
 from mofin.rl.task import Scaler, Task, checked_features
 
@@ -206,7 +205,7 @@ class Scalarised(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArg
         gym.utils.RecordConstructorArgs.__init__(self, preference=preference, ranges=ranges)
         gym.Wrapper.__init__(self, env)
         names = reward_names(env)
-        self.weights = shares_of(preference, names) / checked_ranges(ranges, len(names))
+        self.weights = preference_weights(preference, names) / checked_ranges(ranges, len(names))
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """`info["vector_reward"]` keeps the parts."""

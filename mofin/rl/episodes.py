@@ -5,13 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting import ledger
-from mofin.backtesting.costs import Costs
-from mofin.core.arrays import Floats, Indices, Mask
-from mofin.core.errors import DataError
-from mofin.market import Market
-from mofin.market.calendar import closing_bars
-from mofin.market.rates import rates_on
+from mofin.backtesting import Costs, ledger
+from mofin.core import DataError, Floats, Indices, Mask
+from mofin.market import Market, closing_bars, rates_on
 from mofin.rl.step import Estimates, Step
 from mofin.rl.task import Scaler, Task, inputs_of
 

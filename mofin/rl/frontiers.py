@@ -6,15 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mofin.core import checks
-from mofin.core.errors import DataError
-from mofin.core.limits import MAX_SEEDS
-from mofin.core.parallel import parallel_map
-from mofin.core.text import counted, listing
-from mofin.market import Market, MarketLike, as_market
-from mofin.market.calendar import period_label
-from mofin.pareto import Axis, Front
-from mofin.pareto.indicators import undominated
+from mofin.core import DataError, checks, counted, limits, listing, parallel_map
+from mofin.market import Market, MarketLike, as_market, period_label
+from mofin.pareto import Axis, Front, non_dominated
 from mofin.rl.agent import Agent
 from mofin.rl.environments import DEFAULT_REWARDS
 from mofin.rl.preferences import spread
@@ -67,7 +61,7 @@ def frontier(
     points = (21 if at_once else 9) if points is None else points
     preferences = spread(len(aims), checks.whole_number("points", points, 2, _MOST_POINTS))
     first = checks.whole_number("seed", seed, 0)
-    numbers = range(first, first + checks.whole_number("seeds", seeds, 1, MAX_SEEDS))
+    numbers = range(first, first + checks.whole_number("seeds", seeds, 1, limits.MAX_SEEDS))
     jobs = [(number, x) for number in numbers for x in ([None] if at_once else preferences)]
 
     def trained(job: tuple[int, Any]) -> Agent:
@@ -119,7 +113,7 @@ def _front(
     """Trials have a row per agent, then equal weight, and then any portfolios."""
     count, names, first = len(rows), [axis.name for axis in axes], trainings[0]
     scores, later = (pd.DataFrame(x.scores, columns=names) for x in (chosen_on, tested))
-    (kept,) = undominated(chosen_on.scores[:count] * [axis.sign for axis in axes]).nonzero()
+    (kept,) = non_dominated(chosen_on.scores[:count] * [axis.sign for axis in axes]).nonzero()
     if not len(kept):
         undefined = listing(scores.columns[scores[:count].isna().any()])
         raise DataError(

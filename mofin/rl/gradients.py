@@ -7,8 +7,8 @@ import numpy as np
 import torch
 
 from mofin.balancing import Balancer
-from mofin.core.arrays import Floats
-from mofin.rl.preferences import Preference, shares_of
+from mofin.core import Floats
+from mofin.rl.preferences import Preference, preference_weights
 
 _PULL = 0.5
 
@@ -63,7 +63,7 @@ def balanced_backward(
         rows.append(torch.cat([part.reshape(-1) for part in parts]))
     jacobian = torch.stack(rows).double()
     gram = (jacobian @ jacobian.T).cpu().numpy()
-    shares = shares_of(preference, [str(number) for number in range(len(losses))])
+    shares = preference_weights(preference, [str(number) for number in range(len(losses))])
     read = [loss.item() for loss in losses] if values is None else values
     weights = balancer.weights(
         gram, read if balancer.reads_losses else None, None if preference is None else shares

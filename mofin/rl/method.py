@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 from mofin.balancing import Balancer
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 from mofin.rl.course import Course
 from mofin.rl.network import Family, Network
 

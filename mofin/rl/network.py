@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 from mofin.rl.recurrence import remembered
 
 WARM_UP = 64  # the bars that an LSTM reads before its first decision

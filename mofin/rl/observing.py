@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from mofin.core.arrays import Floats, Indices
+from mofin.core import Floats, Indices
 
 CLIP = 10.0
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 from mofin.rl import learner
 from mofin.rl.course import Course
 from mofin.rl.judging import Outcome, judge

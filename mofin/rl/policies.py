@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 from mofin.rl.network import WARM_UP, Family, Network
 
 _HIDDEN, _SLOW_CELLS, _EMBEDDING = 32, 8, 4

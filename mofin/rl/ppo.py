@@ -15,9 +15,9 @@ from stable_baselines3.common.utils import obs_as_tensor
 from stable_baselines3.common.vec_env import VecEnv
 
 from mofin import balancing
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 from mofin.rl.gradients import balanced_backward
-from mofin.rl.preferences import Preference, checked_ranges, shares_of
+from mofin.rl.preferences import Preference, checked_ranges, preference_weights
 from mofin.rl.sb3_parts import VectorCriticPolicy, VectorRolloutBuffer, as_vec_env
 
 _SMOOTHING = 0.2
@@ -62,7 +62,7 @@ class BalancedPPO(PPO):
             env = as_vec_env(env)
             self.reward_names, count = env.reward_names, len(env.reward_names)
             self.preference, self.ranges = (
-                shares_of(preference, self.reward_names),
+                preference_weights(preference, self.reward_names),
                 checked_ranges(ranges, count),
             )
             self.ideal = None if ideal is None else np.array(ideal, dtype=float)

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from mofin.core import checks
-from mofin.core.arrays import Floats
+from mofin.core import Floats, checks
 
 Preference = Mapping[str, float] | Sequence[float] | Floats | None
 
@@ -14,7 +13,7 @@ DISCOUNTS = (0.81, 0.99)  # those that a DQN learns
 _PULL_AT_BEST = 0.15  # the best is only an estimate, so passing it must still pay
 
 
-def shares_of(preference: Preference, names: Sequence[str]) -> Floats:
+def preference_weights(preference: Preference, names: Sequence[str]) -> Floats:
     """Shares that sum to 1, in the order of `names`. Those not named split what is left of 1."""
     if preference is None:
         values = [1.0] * len(names)

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})

@@ -4,11 +4,9 @@ from typing import Any, Self
 
 import pandas as pd
 
-from mofin.backtesting import Backtest
-from mofin.backtesting.measures import UNITS
-from mofin.market.calendar import period_label
-from mofin.reporting import Block, Chart, Row, Table, series, style
-from mofin.reporting.numbers import table_of
+from mofin.backtesting import METRIC_UNITS, Backtest
+from mofin.market import period_label
+from mofin.reporting import Block, Chart, Row, Table, series, style, table_of
 
 IDLE_EXPOSURE = 0.01
 _MEAN = "Mean reward a bar; higher is better."
@@ -32,7 +30,7 @@ class AgentBacktest(Backtest):
         for name in ("training", "validation"):
             whole.facts[name.capitalize()] = period_label(pd.Index(periods[name]))
         whole.notes += calendar_cautions(
-            trained["periods_per_year"], whole.yardstick.periods_per_year
+            trained["periods_per_year"], whole.metrics.periods_per_year
         )
         if (shown := trained.get("history_preference")) not in (None, trained["preference"]):
             shares = ", ".join(f"{share:.0%}" for share in shown)
@@ -124,4 +122,4 @@ def delay_cautions(delay: int) -> list[str]:
 def seeds_table(seeds: pd.DataFrame) -> Table:
     """How each seed did."""
     caption = "The agent kept is the best on validation. The other columns are from the test bars."
-    return table_of(seeds, "Seeds", UNITS, caption)
+    return table_of(seeds, "Seeds", METRIC_UNITS, caption)

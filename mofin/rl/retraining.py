@@ -5,9 +5,8 @@ import json
 from dataclasses import asdict
 from typing import Any
 
-from mofin.backtesting import Backtest, BuyAndHold, Costs, Policy, Strategy
-from mofin.backtesting.costs import DEFAULT_COSTS
-from mofin.core.text import listing
+from mofin.backtesting import DEFAULT_COSTS, Backtest, BuyAndHold, Costs, Policy, Strategy
+from mofin.core import listing
 from mofin.market import Market
 from mofin.rl.environments import DEFAULT_REWARDS
 from mofin.rl.results import delay_cautions, trading_cautions

@@ -4,11 +4,9 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from mofin.core import checks, limits
-from mofin.core.arrays import Floats
-from mofin.core.text import names_in, suggestion
+from mofin.core import Floats, checks, limits, names_in, suggestion
 from mofin.objectives import VOCABULARY
-from mofin.objectives import get as get_objective
+from mofin.objectives import get_objective as get_objective
 from mofin.rl.step import Step
 
 __all__ = ["REWARDS", "Reward", "RewardLike", "Step", "resolve"]

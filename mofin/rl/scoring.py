@@ -6,13 +6,18 @@ from typing import Generic, Self, TypeVar
 
 import numpy as np
 
-from mofin.core import checks, limits
-from mofin.core.arrays import Floats, Indices
-from mofin.core.text import names_in
-from mofin.market import Market
-from mofin.market.rates import rates_on
-from mofin.objectives import BaseObjective, Batch, Gradient, ObjectiveLike, Sample, needs, resolve
-from mofin.objectives.base import ANNUAL
+from mofin.core import Floats, Indices, checks, limits, names_in
+from mofin.market import Market, rates_on
+from mofin.objectives import (
+    ANNUAL,
+    BaseObjective,
+    Batch,
+    Gradient,
+    ObjectiveLike,
+    Sample,
+    data_needs,
+    resolve_objectives,
+)
 
 _Values = TypeVar("_Values")
 _SMOOTHING = 0.2
@@ -44,7 +49,9 @@ def account_objectives(objectives: ObjectiveLike | Iterable[ObjectiveLike]) -> l
     """Resolve objectives that can score an account."""
     if isinstance(objectives, str | BaseObjective):
         objectives = names_in(objectives) if isinstance(objectives, str) else [objectives]
-    found = resolve([Turnover() if str(x).strip().lower() == "turnover" else x for x in objectives])
+    found = resolve_objectives(
+        [Turnover() if str(x).strip().lower() == "turnover" else x for x in objectives]
+    )
     checks.whole_number("The number of objectives", len(found), 1, limits.MAX_OBJECTIVES)
     for objective in found:
         if objective.reads_assets or {"spread", "holdings"} & {*objective.needs}:
@@ -71,7 +78,7 @@ class Scorer:
     @classmethod
     def of(cls, objectives: list[BaseObjective], market: Market, bars: Indices) -> Self:
         """For the returns from each of these bars to the next of them."""
-        read, dates = needs(objectives), market.dates[bars]
+        read, dates = data_needs(objectives), market.dates[bars]
         sample = Sample(
             market.close.columns,
             market.periods_per_year,

@@ -7,8 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mofin.core.arrays import Floats
-from mofin.core.errors import DataError
+from mofin.core import DataError, Floats
 from mofin.market import Market
 
 _ESTIMATE_BARS = 63

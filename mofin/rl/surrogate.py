@@ -4,7 +4,7 @@ import copy
 from typing import Self
 
 from mofin.balancing import Balancer
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 from mofin.rl import learner
 from mofin.rl.course import Course
 from mofin.rl.judging import judge

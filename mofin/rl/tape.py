@@ -6,9 +6,8 @@ from typing import Self
 import numpy as np
 import torch
 
-from mofin.core.arrays import Floats, Indices
-from mofin.market.calendar import closing_bars
-from mofin.market.rates import rates_on
+from mofin.core import Floats, Indices
+from mofin.market import closing_bars, rates_on
 from mofin.objectives import BaseObjective
 from mofin.rl import twin
 from mofin.rl.course import Course

@@ -6,13 +6,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting.costs import DEFAULT_COSTS
-from mofin.core import checks
-from mofin.core.arrays import Floats, Indices
-from mofin.core.errors import DataError
-from mofin.market import Market
-from mofin.market.calendar import date_label, on_clock_of, rows_known_at
-from mofin.market.tables import tidy
+from mofin.backtesting import DEFAULT_COSTS
+from mofin.core import DataError, Floats, Indices, checks
+from mofin.market import Market, date_label, in_timezone_of, rows_known_at, tidy_table
 from mofin.rl.observing import CLIP, observations
 from mofin.rl.rewards import RewardLike, resolve
 from mofin.rl.step import Step
@@ -160,7 +156,7 @@ def checked_features(features: Any, periods_per_year: float) -> pd.DataFrame | N
         return None
     if not isinstance(features, pd.DataFrame | pd.Series):
         raise TypeError("features must be a DataFrame of numbers by date.")
-    table = tidy(pd.DataFrame(features))
+    table = tidy_table(pd.DataFrame(features))
     if (unusable := table.isin([np.inf, -np.inf]).any() | table.isna().all()).any():
         raise DataError(f"The feature {unusable.idxmax()} is empty, or holds an infinity.")
     dates = pd.DatetimeIndex(table.index)
@@ -175,7 +171,7 @@ def features_at(features: pd.DataFrame | None, dates: pd.DatetimeIndex) -> Float
     if features is None:
         return np.empty((len(dates), 0))
     known = pd.DatetimeIndex(features.index)
-    overdue = on_clock_of(known, dates[-1]) - known[-1]
+    overdue = in_timezone_of(known, dates[-1]) - known[-1]
     if overdue > pd.Timedelta(0) and not overdue < pd.Series(known[-30:]).diff().median():
         raise DataError(
             f"The features end on {date_label(known[-1])}, before {date_label(dates[-1])}. "

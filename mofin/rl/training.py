@@ -7,13 +7,9 @@ from typing import Any
 import pandas as pd
 
 from mofin import balancing
-from mofin.backtesting.costs import DEFAULT_COSTS, Costs
-from mofin.core import checks
-from mofin.core.files import PathLike
-from mofin.core.progress import progress_bar
-from mofin.market import Market, MarketLike, as_market
-from mofin.market.calendar import DateLike
-from mofin.market.gaps import TOLERATED_LOSS, shared_returns
+from mofin.backtesting import DEFAULT_COSTS, Costs
+from mofin.core import PathLike, checks, progress_bar
+from mofin.market import TOLERATED_LOSS, DateLike, Market, MarketLike, as_market, shared_returns
 from mofin.objectives import ObjectiveLike
 from mofin.rl.agent import Agent
 from mofin.rl.course import FEWEST_BARS, Course, bars_before_test
@@ -23,7 +19,7 @@ from mofin.rl.isolation import isolated
 from mofin.rl.keeping import Keeper
 from mofin.rl.method import Brief, Learner, Method
 from mofin.rl.population import Population
-from mofin.rl.preferences import Preference, shares_of
+from mofin.rl.preferences import Preference, preference_weights
 from mofin.rl.rewards import RewardLike, resolve
 from mofin.rl.scoring import account_objectives
 from mofin.rl.surrogate import SurrogateMethod
@@ -108,7 +104,7 @@ def train(
             raise TypeError(f"{name} must be True or False, not {flag!r}.")
     balancer = balancing.get("fixed" if searches else balance, seed=seed)
     names = [aim.name for aim in aims]
-    shares = shares_of(preference, names)
+    shares = preference_weights(preference, names)
     market, notes = common_history(as_market(market), test)
     task = Task(
         len(market.tickers),

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting.measures import Yardstick
-from mofin.core.arrays import Floats
+from mofin.backtesting import PerformanceMetrics
+from mofin.core import Floats
 from mofin.market import Market
 from mofin.objectives import BaseObjective
 from mofin.pareto import Axis, axes_of
@@ -67,7 +67,9 @@ def trial(
     scorer = Scorer.of([*filter(None, judges), Turnover()], bars, np.arange(start, stop))
     *judged, turnover = scorer.values(played).T
     scores = [judged.pop(0) if x else rewards[:, i] for i, x in enumerate(judges)]
-    measured = Yardstick(task.periods_per_year, scorer.sample.risk_free).measure(played.returns)
+    measured = PerformanceMetrics(task.periods_per_year, scorer.sample.risk_free).measure(
+        played.returns
+    )
     details = measured[["cagr", "sharpe"]].assign(
         turnover=turnover, gross_exposure=np.abs(played.weights).sum(axis=1).mean(axis=1)
     )

@@ -6,7 +6,7 @@ two ends, and all bars are computed at once.
 
 import torch
 
-from mofin.backtesting.costs import Terms
+from mofin.backtesting import LedgerParams
 from mofin.rl.scoring import Played
 
 _LEAST_GROWTH = 1e-6  # where the ledger would end in ruin
@@ -17,7 +17,7 @@ def play(
     targets: torch.Tensor,
     returns: torch.Tensor,
     rates: torch.Tensor,
-    terms: Terms,
+    terms: LedgerParams,
     delay: int,
     may_hold: torch.Tensor | None = None,
 ) -> Played[torch.Tensor]:

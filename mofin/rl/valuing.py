@@ -8,7 +8,7 @@ import torch
 from stable_baselines3.common.logger import Logger
 
 from mofin.balancing import Balancer
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 from mofin.rl import learner
 from mofin.rl.course import Course
 from mofin.rl.dqn import ConditionedDQN

@@ -9,11 +9,10 @@ from scipy.special import log_ndtr
 from scipy.stats import qmc
 from threadpoolctl import ThreadpoolController
 
-from mofin.core.arrays import Floats
-from mofin.pareto.indicators import Scale, undominated
-from mofin.pareto.scalarisers import tchebycheff
+from mofin.core import Floats
+from mofin.pareto import MinMaxScale, non_dominated, tchebycheff
 from mofin.tuning.ehvi import HypervolumeGain, log_improvement
-from mofin.tuning.goals import Goals
+from mofin.tuning.goals import TuningObjectives
 from mofin.tuning.space import CANDIDATES, Point, Space, without
 from mofin.tuning.surrogate import Surrogate
 from mofin.tuning.trial import Trial
@@ -36,7 +35,7 @@ class BayesianSampler:
 
     has_memory = False
 
-    def __init__(self, method: str, space: Space, goals: Goals, seed: int) -> None:
+    def __init__(self, method: str, space: Space, goals: TuningObjectives, seed: int) -> None:
         parego = partial(_parego, bounded=bool(np.isfinite(goals.worst).any()))
         self.gain = _ehvi if method == "ehvi" else parego
         self.space, self.goals, self.seed = space, goals, seed
@@ -74,10 +73,10 @@ class BayesianSampler:
     ) -> Iterator[Point]:
         points = np.array([trial.point for trial in scored])
         costs = np.array([trial.scores for trial in scored]) * self.goals.signs
-        best = undominated(costs)
+        best = non_dominated(costs)
         # A fit takes cubic time, so a long history is cut to the front and the latest trials.
         kept = np.sort(np.argsort(best, kind="stable")[-_MOST_MODELLED:])
-        scale = Scale.of(costs)
+        scale = MinMaxScale.of(costs)
         costs, features = scale(costs[kept]), self.space.features(points[kept])
         reference = _reference(costs, scale(self.goals.worst))
         models = [Surrogate(features, column) for column in costs.T]
@@ -133,7 +132,7 @@ def _reference(costs: Floats, worst: Floats) -> Floats:
     """The user's worst costs, or else a little beyond the front of the trials that meet them."""
     meets = (costs <= worst).all(axis=1)
     front = costs[meets] if meets.any() else costs
-    front = front[undominated(front)]
+    front = front[non_dominated(front)]
     beyond = front.max(axis=0) + 0.1 * np.ptp(front, axis=0) + 0.05
     return np.where(np.isfinite(worst), worst, beyond)
 
@@ -149,9 +148,9 @@ def _parego(costs: Floats, reference: Floats, rng: np.random.Generator, bounded:
     The expectation is over the models of the costs, since a model of the function misses its kinks.
     """
     ideal = np.minimum(costs.min(axis=0), reference - 0.01)
-    scale = Scale(reference if bounded else ideal, reference - ideal)
+    scale = MinMaxScale(reference if bounded else ideal, reference - ideal)
     scaled = scale(costs)
-    ray = _open_ray(np.abs(scaled[undominated(costs) & (costs < reference).all(axis=1)]), rng)
+    ray = _open_ray(np.abs(scaled[non_dominated(costs) & (costs < reference).all(axis=1)]), rng)
     weights = _shares(1 / ray)
     best = tchebycheff(scaled, weights).min()
     draws = rng.standard_normal((_DRAWS, 1, len(ray)))

@@ -9,8 +9,8 @@ import math
 import numpy as np
 from scipy.special import erfcx, ndtr
 
-from mofin.core.arrays import Floats
-from mofin.pareto.indicators import undominated
+from mofin.core import Floats
+from mofin.pareto import non_dominated
 
 MOST_BOXES = 2000
 _FAR = 1e4  # deviations, past which the tail formula cancels to nothing
@@ -31,7 +31,7 @@ def open_boxes(costs: Floats, reference: Floats, most: int = MOST_BOXES) -> tupl
 
     Past `most` boxes the smallest are dropped, which makes the improvement a lower bound.
     """
-    costs = costs[undominated(costs) & (costs < reference).all(axis=1)]
+    costs = costs[non_dominated(costs) & (costs < reference).all(axis=1)]
     lower, upper = np.full((1, len(reference)), -np.inf), reference[None].astype(float)
     # In this order, what is cut off along the first cost is never split again.
     for point in costs[np.argsort(costs[:, 0], kind="stable")]:

@@ -6,17 +6,12 @@ from typing import Any
 import numpy as np
 
 from mofin import objectives as vocabulary
-from mofin.backtesting.measures import UNITS
-from mofin.core import checks
-from mofin.core.arrays import Floats
-from mofin.core.limits import check_objectives
-from mofin.core.text import names_in
+from mofin.backtesting import METRIC_UNITS
+from mofin.core import Floats, checks, limits, names_in
 from mofin.objectives import BaseObjective, ObjectiveLike
-from mofin.pareto import Axis, axes_of
-from mofin.pareto.axis import position
-from mofin.pareto.choosing import check_scale
+from mofin.pareto import Axis, axes_of, axis_position, check_not_percentage
 
-Objectives = Mapping[str, str] | Sequence[ObjectiveLike] | str
+TuningObjectivesLike = Mapping[str, str] | Sequence[ObjectiveLike] | str
 
 # Figures of a backtest's summary that are not in the vocabulary, and have a plain direction.
 _DIRECTIONS = {
@@ -25,7 +20,7 @@ _DIRECTIONS = {
 }
 
 
-class Goals:
+class TuningObjectives:
     """The objectives of a search.
 
     Attributes:
@@ -34,7 +29,7 @@ class Goals:
         worst: The user's reference point as costs, with inf where none was given.
     """
 
-    def __init__(self, objectives: Objectives, worst: Mapping[str, float] | None) -> None:
+    def __init__(self, objectives: TuningObjectivesLike, worst: Mapping[str, float] | None) -> None:
         self.known: dict[str, BaseObjective] = {}
         if isinstance(objectives, str):
             objectives = names_in(objectives)
@@ -50,16 +45,16 @@ class Goals:
         self.names = [axis.name for axis in self.axes]
         if len(set(self.names)) < len(self.names):
             raise ValueError("An objective is listed twice.")
-        check_objectives(len(self.axes))
+        limits.check_objectives(len(self.axes))
         self.signs = np.array([axis.sign for axis in self.axes], float)
         self.worst = self._reference({} if worst is None else worst)
 
     def _axis(self, objective: Any, direction: str | None) -> Axis:
         try:
-            found = vocabulary.get(objective)
+            found = vocabulary.get_objective(objective)
         except ValueError as error:
             if direction := direction or _DIRECTIONS.get(objective):
-                return Axis(objective, direction, UNITS.get(objective, ""))
+                return Axis(objective, direction, METRIC_UNITS.get(objective, ""))
             raise ValueError(
                 f"{error} For a score of your own, give directions: {{{objective!r}: 'max', ...}}."
             ) from None
@@ -74,7 +69,7 @@ class Goals:
             raise TypeError("worst maps objectives to scores, as in {'sharpe': 0}.")
         costs = np.full(len(self.axes), np.inf)
         for name, value in worst.items():
-            place = position(name, self.axes)
+            place = axis_position(name, self.axes)
             costs[place] = self.signs[place] * checks.number(f"The worst {name}", value)
-            check_scale(self.axes[place], value)
+            check_not_percentage(self.axes[place], value)
         return costs

@@ -19,7 +19,7 @@ from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
 from mofin.tuning import choices
-from mofin.tuning.goals import Goals
+from mofin.tuning.goals import TuningObjectives
 from mofin.tuning.space import Parameter, Point, Space
 from mofin.tuning.trial import Trial
 
@@ -44,7 +44,7 @@ def quiet() -> Iterator[None]:
 class Translator:
     """Carries points and trials to and from Optuna."""
 
-    def __init__(self, space: Space, goals: Goals) -> None:
+    def __init__(self, space: Space, goals: TuningObjectives) -> None:
         self.distributions = {p.name: _distribution(p) for p in space.parameters}
         self.directions = [
             StudyDirection.MINIMIZE if sign > 0 else StudyDirection.MAXIMIZE for sign in goals.signs
@@ -71,7 +71,7 @@ class OptunaSampler:
 
     has_memory = True
 
-    def __init__(self, method: object, space: Space, goals: Goals, seed: int) -> None:
+    def __init__(self, method: object, space: Space, goals: TuningObjectives, seed: int) -> None:
         self.space, self.seed, self.translator = space, seed, Translator(space, goals)
         self.asked: dict[Point, optuna.Trial] = {}
         self.told = 0

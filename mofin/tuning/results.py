@@ -6,27 +6,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting import significance
-from mofin.core.text import counted
-from mofin.market.calendar import period_label
-from mofin.pareto import Front
-from mofin.pareto.indicators import undominated
-from mofin.reporting.numbers import show
+from mofin.backtesting import deflated_sharpes, overfitting_probability
+from mofin.core import counted
+from mofin.market import period_label
+from mofin.pareto import Front, non_dominated
+from mofin.reporting import format_value
 from mofin.tuning import choices
-from mofin.tuning.goals import Goals
+from mofin.tuning.goals import TuningObjectives
 from mofin.tuning.space import Parameter, Space
 from mofin.tuning.trial import Trial
 
 _FEWEST_BARS = 4
 
 
-def front_of(trials: Sequence[Trial], space: Space, goals: Goals) -> Front:
+def front_of(trials: Sequence[Trial], space: Space, goals: TuningObjectives) -> Front:
     """The undominated trials, from the best at the first objective down."""
     blank = (np.nan,) * len(goals.axes)
     scores = pd.DataFrame([trial.scores or blank for trial in trials], columns=goals.names)
     points = pd.DataFrame([t.point for t in trials], columns=[p.name for p in space.parameters])
     costs = scores.to_numpy() * goals.signs
-    on_front, settings = undominated(costs), _settings(points, space)
+    on_front, settings = non_dominated(costs), _settings(points, space)
     best = np.flatnonzero(on_front)[np.argsort(costs[on_front, 0], kind="stable")]
 
     def rows(table: pd.DataFrame) -> pd.DataFrame:
@@ -96,7 +95,7 @@ def _trial_table(
     settings: pd.DataFrame,
     scores: pd.DataFrame,
     on_front: np.ndarray,
-    goals: Goals,
+    goals: TuningObjectives,
 ) -> dict[str, Any]:
     own = pd.DataFrame(
         {"trial": scores.index, "on_front": on_front, "error": [trial.error for trial in trials]}
@@ -110,9 +109,9 @@ def _trial_table(
     }
 
 
-def _judge_by_worst(front: Front, goals: Goals) -> None:
+def _judge_by_worst(front: Front, goals: TuningObjectives) -> None:
     wanted = ", ".join(
-        f"{axis.name} at {'most' if axis.sign > 0 else 'least'} {show(axis.sign * x, axis.unit)}"
+        f"{axis.name} at {'most' if axis.sign > 0 else 'least'} {format_value(axis.sign * x, axis.unit)}"
         for axis, x in zip(goals.axes, goals.worst.tolist(), strict=True)
         if np.isfinite(x)
     )
@@ -137,11 +136,11 @@ def _judge_luck(front: Front, trials: Sequence[Trial]) -> None:
         front.notes.append("The trials share too few bars to say how much of the best is luck.")
         return
     excess = common.to_numpy().T - np.array([[trials[number].risk_free] for number in series])
-    deflated = dict(zip(series, significance.deflated_sharpes(excess, len(trials)), strict=True))
+    deflated = dict(zip(series, deflated_sharpes(excess, len(trials)), strict=True))
     front.details["deflated_sharpe"] = [deflated[number] for number in best]
     front.returns = common[best].set_axis(front.scores.index, axis=1)
     if len(series) > 1:
-        chance = significance.overfitting_probability(excess)
+        chance = overfitting_probability(excess)
         front.attachments["overfitting_probability"] = chance
         front.facts["Probability of overfitting"] = f"{chance:.0%}"
     front.notes.append(

@@ -6,14 +6,9 @@ from concurrent.futures import BrokenExecutor
 from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol
 
-from mofin.core import checks
-from mofin.core.errors import MofinError
-from mofin.core.files import PathLike
-from mofin.core.parallel import parallel_results
-from mofin.core.progress import progress_bar
-from mofin.core.text import counted
+from mofin.core import MofinError, PathLike, checks, counted, parallel_results, progress_bar
 from mofin.pareto import Front
-from mofin.tuning.goals import Goals, Objectives
+from mofin.tuning.goals import TuningObjectives, TuningObjectivesLike
 from mofin.tuning.results import front_of
 from mofin.tuning.space import Point, Space
 from mofin.tuning.trial import Trial, run_trial
@@ -35,7 +30,7 @@ class _Sampler(Protocol):
 def tune(
     function: Callable[..., Any],
     space: Mapping[str, Any],
-    objectives: Objectives,
+    objectives: TuningObjectivesLike,
     *,
     method: "str | BaseSampler" = "ehvi",
     trials: int = 40,
@@ -65,7 +60,7 @@ def tune(
     """
     if not callable(function):
         raise TypeError(f"The first argument must be the function to tune, not {function!r}.")
-    domain, goals = Space(space), Goals(objectives, worst)
+    domain, goals = Space(space), TuningObjectives(objectives, worst)
     total = int(min(checks.whole_number("trials", trials, 1, _MOST_TRIALS), domain.size))
     batch = checks.whole_number("batch", batch, 1, _MOST_TRIALS)
     sampler = _sampler(method, domain, goals, checks.whole_number("seed", seed, 0, 2**32 - 1))
@@ -109,7 +104,7 @@ def tune(
     return front
 
 
-def _sampler(method: object, space: Space, goals: Goals, seed: int) -> _Sampler:
+def _sampler(method: object, space: Space, goals: TuningObjectives, seed: int) -> _Sampler:
     if isinstance(method, str) and checks.one_of("method", method, METHODS) in ("ehvi", "parego"):
         from mofin.tuning.bayesian import BayesianSampler
 

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mofin.core import checks
-from mofin.core.arrays import Floats
+from mofin.core import Floats, checks
 from mofin.tuning import choices
 
 Point = tuple[float, ...]

@@ -19,11 +19,8 @@ from sqlalchemy import URL
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.pool import NullPool
 
-from mofin.core.errors import DataError, OverwriteError
-from mofin.core.files import PathLike, write_atomically
-from mofin.core.store import check_version
-from mofin.core.text import listing
-from mofin.tuning.goals import Goals
+from mofin.core import DataError, OverwriteError, PathLike, listing, store, write_atomically
+from mofin.tuning.goals import TuningObjectives
 from mofin.tuning.optuna_bridge import Translator, quiet
 from mofin.tuning.space import Space
 from mofin.tuning.trial import Trial
@@ -42,7 +39,7 @@ _SUBJECTS = {
 class StoredStudy:
     """The file of one search. `trials` are those that it held when opened."""
 
-    def __init__(self, path: PathLike, space: Space, goals: Goals, about: Any) -> None:
+    def __init__(self, path: PathLike, space: Space, goals: TuningObjectives, about: Any) -> None:
         if "://" in str(path):
             raise ValueError(f"storage is the path of a file, such as 'study.db', not {path!r}.")
         self.path, self.translator = Path(path).expanduser().absolute(), Translator(space, goals)
@@ -98,7 +95,7 @@ class StoredStudy:
             return file.read(_SIGNATURE_AT + len(_SIGNATURE))[_SIGNATURE_AT:] == _SIGNATURE
 
     def _check(self, stored: dict[str, Any], subject: dict[str, Any]) -> None:
-        check_version(self.path, stored["format_version"], FORMAT_VERSION)
+        store.check_version(self.path, stored["format_version"], FORMAT_VERSION)
         for name, other in _SUBJECTS.items():
             if _text(stored[name]) != _text(subject[name]):
                 if isinstance(old := stored[name], dict) and isinstance(new := subject[name], dict):

@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from mofin.backtesting.measures import OF_RETURNS
-from mofin.backtesting.result import Backtest
-from mofin.core.text import suggestion
-from mofin.tuning.goals import Goals
+from mofin.backtesting import RETURN_SERIES_NEEDS, Backtest
+from mofin.core import suggestion
+from mofin.tuning.goals import TuningObjectives
 from mofin.tuning.space import Point, Space
 
 
@@ -31,7 +30,9 @@ class _MisfitError(Exception):
     pass
 
 
-def run_trial(function: Callable[..., Any], space: Space, goals: Goals, point: Point) -> Trial:
+def run_trial(
+    function: Callable[..., Any], space: Space, goals: TuningObjectives, point: Point
+) -> Trial:
     """Call the function. Whatever goes wrong is recorded, not raised."""
     try:
         result = function(**space.keywords(point))
@@ -46,13 +47,13 @@ def run_trial(function: Callable[..., Any], space: Space, goals: Goals, point: P
         trial = Trial(point, tuple(scores.values()))
     if not isinstance(result, Backtest):
         return trial
-    rate = result.yardstick.risk_free / result.yardstick.periods_per_year
+    rate = result.metrics.risk_free / result.metrics.periods_per_year
     return trial._replace(returns=result.returns, risk_free=rate, ruined=result.ruined)
 
 
-def _scores(result: Any, goals: Goals) -> dict[str, float]:
+def _scores(result: Any, goals: TuningObjectives) -> dict[str, float]:
     if isinstance(result, Backtest):
-        result = measured(result, goals)
+        result = score_backtest(result, goals)
     if not isinstance(result, Mapping | pd.Series):
         raise _MisfitError(
             "The function must return a backtest or a mapping of scores by name, not "
@@ -70,11 +71,11 @@ def _scores(result: Any, goals: Goals) -> dict[str, float]:
     return scores
 
 
-def measured(result: Backtest, goals: Goals) -> dict[Any, float]:
+def score_backtest(result: Backtest, goals: TuningObjectives) -> dict[Any, float]:
     """The summary, and any further objective that reads only returns."""
     figures = result.summary().to_dict()
     returns = result.returns.to_numpy()[None]
     for name, objective in goals.known.items():
-        if set(objective.needs) <= OF_RETURNS:
-            figures[name] = result.yardstick.score(returns, [objective]).item()
+        if set(objective.needs) <= RETURN_SERIES_NEEDS:
+            figures[name] = result.metrics.score(returns, [objective]).item()
     return figures

@@ -5,7 +5,7 @@ from typing import Any
 
 from mofin.backtesting import Strategy
 from mofin.bandits import Allocator
-from mofin.core.errors import DataError
+from mofin.core import DataError
 from mofin.pairs import Trader
 from mofin.portfolio import (
     BuyAndHold,

@@ -6,8 +6,7 @@ import pandas as pd
 
 from mofin.market import Market
 from mofin.objectives import VOCABULARY
-from mofin.portfolio import frontier
-from mofin.portfolio.mandate import DEFAULT_OBJECTIVES
+from mofin.portfolio import DEFAULT_OBJECTIVES, frontier
 
 _POINTS = 20
 

@@ -7,18 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from mofin.backtesting import Backtest, Costs, EqualWeight, Strategy, backtest
-from mofin.backtesting.costs import DEFAULT_COSTS
-from mofin.core import checks
-from mofin.core.errors import DataError
-from mofin.core.parallel import parallel_map
-from mofin.market import MarketLike, as_market
-from mofin.market.calendar import DateLike, period_label
-from mofin.market.holdout import fitted_returns
+from mofin.backtesting import DEFAULT_COSTS, Backtest, Costs, EqualWeight, Strategy, backtest
+from mofin.core import DataError, checks, parallel_map
+from mofin.market import DateLike, MarketLike, as_market, period_label, returns_before_holdout
 from mofin.pareto import Front
-from mofin.tuning import parameters_of, tune
-from mofin.tuning.goals import Goals, Objectives
-from mofin.tuning.trial import measured
+from mofin.tuning import TuningObjectives, TuningObjectivesLike, parameters_of, score_backtest, tune
 from mofin.workflows.recipes import rebuilt
 from mofin.workflows.spaces import KINDS, default_objectives
 
@@ -29,7 +22,7 @@ _BASELINE = "equal weight"
 def tune_strategy(
     market: MarketLike,
     kind: str,
-    objectives: Objectives | None = None,
+    objectives: TuningObjectivesLike | None = None,
     *,
     space: Mapping[str, Any] | None = None,
     holdout: float | DateLike = 0.3,
@@ -51,7 +44,7 @@ def tune_strategy(
         seed, n_jobs, options: As in `tune`.
     """
     market = as_market(market)
-    earlier = market.bars(0, fitted_returns(market.dates, holdout, _FEWEST_BARS) + 1)
+    earlier = market.bars(0, returns_before_holdout(market.dates, holdout, _FEWEST_BARS) + 1)
     tunable = KINDS[checks.one_of("kind", kind, KINDS)](earlier, Costs.checked(costs), delay, seed)
     space, objectives = tunable.space | dict(space or {}), objectives or default_objectives(kind)
     for name in space:
@@ -80,7 +73,7 @@ def tune_strategy(
     strategies = [tunable.build(**parameters_of(front, row)) for row in front.solutions.index]
     later = parallel_map(judged, [*strategies, EqualWeight()], len(front) + 1, n_jobs)
     plain = backtest(earlier, EqualWeight(), start=earlier.dates[first], **rules)
-    _add_holdout(front, Goals(objectives, None), plain, later)
+    _add_holdout(front, TuningObjectives(objectives, None), plain, later)
     front.attachments["strategies"] = [
         [x.settings["strategy"], x.settings["recipe"]] for x in later[:-1]
     ]
@@ -104,11 +97,13 @@ def strategy_of(front: Front, row: pd.Series | Hashable) -> Strategy:
     return rebuilt(*front.attachments["strategies"][front.position_of(row)])
 
 
-def _add_holdout(front: Front, goals: Goals, plain: Backtest, later: list[Backtest]) -> None:
+def _add_holdout(
+    front: Front, goals: TuningObjectives, plain: Backtest, later: list[Backtest]
+) -> None:
     """`later` has a backtest for each row, and then equal weight's."""
 
     def scores(results: list[Backtest]) -> pd.DataFrame:
-        return pd.DataFrame([measured(result, goals) for result in results])[goals.names]
+        return pd.DataFrame([score_backtest(result, goals) for result in results])[goals.names]
 
     front.holdout = scores(later[:-1])
     front.baselines, front.holdout_baselines = (

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import mofin
 from mofin import Close, Costs, Order
-from mofin.backtesting import ledger
+from mofin.backtesting.engine import ledger
 from tests.backtesting.strategies import Scripted
 from tests.helpers import random_prices
 

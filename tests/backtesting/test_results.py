@@ -9,7 +9,7 @@ from scipy import stats
 
 import mofin
 from mofin import Backtest, Costs
-from mofin.backtesting import significance
+from mofin.backtesting.analysis import significance
 from mofin.portfolio import BuyAndHold, EqualWeight, InverseVolatility
 from tests.backtesting.strategies import Spread
 from tests.helpers import prices_from, random_prices
@@ -44,9 +44,9 @@ def test_turnover_exposure_and_the_rate_by_hand():
 def test_the_published_deflated_sharpe_ratio():
     # Bailey and López de Prado (2014): an annual 2.5 over 1,250 days, the best of 100 or of 46.
     spread = (0.5 / 250) ** 0.5
-    assert significance.luckiest_sharpe(100, spread) == pytest.approx(0.1132, abs=5e-5)
+    assert significance.expected_max_sharpe(100, spread) == pytest.approx(0.1132, abs=5e-5)
     for trials, published in [(100, 0.9004), (46, 0.9505)]:
-        hurdle = significance.luckiest_sharpe(trials, spread)
+        hurdle = significance.expected_max_sharpe(trials, spread)
         found = significance.sharpe_confidence(2.5 / 250**0.5, hurdle, 1250, -3, 10)
         assert found == pytest.approx(published, abs=5e-5)
 

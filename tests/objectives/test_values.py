@@ -7,8 +7,8 @@ from scipy import stats
 from skfolio import measures
 
 import mofin
-from mofin.objectives import Batch, Sample, get, resolve
-from mofin.objectives.horizon import over
+from mofin.objectives import Batch, Sample, get_objective, resolve_objectives
+from mofin.objectives.horizon import over_horizon
 from mofin.objectives.vocabulary import BUNDLES
 from tests.helpers import PORTFOLIO_OBJECTIVES, RISKS, prices_from, random_prices, random_returns
 
@@ -20,7 +20,7 @@ NAMES = [
     "downside_risk:0.001",
     "beta_gap:0.2",
 ]
-OF_SERIES = [name for name in NAMES if "weights" not in get(name).needs]
+OF_SERIES = [name for name in NAMES if "weights" not in get_objective(name).needs]
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +37,7 @@ def weights():
 
 def value_of(name, returns, **market):
     sample = Sample.of_market(mofin.load(prices_from(returns), **market), ["risk_free"])
-    return get(name).value(Batch(sample, np.ones((1, 1))))[0]
+    return get_objective(name).value(Batch(sample, np.ones((1, 1))))[0]
 
 
 def peer_values(x, benchmark):
@@ -75,7 +75,7 @@ def peer_values(x, benchmark):
 def test_values_agree_with_scipy_and_skfolio(name, sample, weights):
     returns = random_returns(1, bars=333)
     expected = [peer_values(returns @ w, returns.mean(axis=1))[name] for w in weights]
-    objective = get(name)
+    objective = get_objective(name)
     np.testing.assert_allclose(objective.value(Batch(sample, weights)), expected, rtol=1e-9)
     from_series = Batch(sample, series=weights @ returns.T)
     np.testing.assert_allclose(objective.value(from_series), expected, rtol=1e-9)
@@ -89,7 +89,7 @@ def differences(value, at, step=1e-7):
 @pytest.mark.parametrize("horizon", [1, 5])
 @pytest.mark.parametrize("name", NAMES)
 def test_gradients_agree_with_finite_differences(name, horizon, sample, weights):
-    objective, batch = over(get(name), horizon), Batch(sample, weights)
+    objective, batch = over_horizon(get_objective(name), horizon), Batch(sample, weights)
     expected = differences(lambda w: objective.value(Batch(sample, w)), weights)
     found = objective.gradient(batch).in_weights(batch)
     np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-6 * np.abs(expected).max())
@@ -97,7 +97,7 @@ def test_gradients_agree_with_finite_differences(name, horizon, sample, weights)
 
 @pytest.mark.parametrize("name", OF_SERIES)
 def test_gradients_in_the_series_agree_with_finite_differences(name, sample, weights):
-    objective, series = get(name), weights @ sample.returns.T
+    objective, series = get_objective(name), weights @ sample.returns.T
     batch = Batch(sample, series=series)
     expected = differences(lambda x: objective.value(Batch(sample, series=x)), series, step=1e-8)
     found = objective.gradient(batch).in_series(batch)
@@ -108,7 +108,7 @@ def test_gradients_in_the_series_agree_with_finite_differences(name, sample, wei
 def test_stated_moments_have_gradients_too(name, weights):
     returns = pd.DataFrame(random_returns(2))
     sample = Sample.of_moments(mofin.Moments(returns.mean(), returns.cov(), risk_free=1e-4))
-    objective, batch = get(name), Batch(sample, weights)
+    objective, batch = get_objective(name), Batch(sample, weights)
     expected = differences(lambda w: objective.value(Batch(sample, w)), weights)
     np.testing.assert_allclose(objective.gradient(batch).in_weights(batch), expected, rtol=1e-5)
 
@@ -132,7 +132,9 @@ def test_a_drawdown_may_start_at_the_first_price():
 def test_ruin_is_final():
     sample = Sample(pd.Index(["A"]), 252, np.zeros((3, 1)))
     batch = Batch(sample, series=np.array([[-1.5, -3.0, 0.1]]))
-    values = [get(name).value(batch)[0] for name in ("wealth", "max_drawdown", "log_return")]
+    values = [
+        get_objective(name).value(batch)[0] for name in ("wealth", "max_drawdown", "log_return")
+    ]
     assert values == [0, 1, -np.inf]
 
 
@@ -152,7 +154,7 @@ def test_liquidity_uses_quoted_prices_and_the_size_of_positions():
     close = prices_from(np.zeros((2, 2)), "AB")
     volume = pd.DataFrame({"A": [1, 2, 90], "B": [10, 10, 10]}, index=close.index)
     sample = Sample.of_market(mofin.Market(close, volume=volume, unadjusted=2 * close), ALL_NEEDS)
-    found = get("liquidity").value(Batch(sample, np.array([[1.5, -0.5]])))
+    found = get_objective("liquidity").value(Batch(sample, np.array([[1.5, -0.5]])))
     assert found == pytest.approx([1.5 * 400 + 0.5 * 2000])
 
 
@@ -161,7 +163,7 @@ def test_beta_is_measured_against_the_benchmark_on_shared_dates():
     prices = prices_from(np.hstack([2 * index, index / 2]), "AB")
     market = mofin.load(prices, benchmark=prices_from(index)["S0"].iloc[3:])
     sample = Sample.of_market(market, ["benchmark"])
-    assert get("beta_gap").value(Batch(sample, np.eye(2))) == pytest.approx([1, 0.5])
+    assert get_objective("beta_gap").value(Batch(sample, np.eye(2))) == pytest.approx([1, 0.5])
 
 
 @pytest.mark.parametrize(
@@ -179,7 +181,7 @@ def test_beta_is_measured_against_the_benchmark_on_shared_dates():
 )
 def test_bad_names_say_what_is_wrong(typed, message):
     with pytest.raises(ValueError, match=message):
-        resolve(typed)
+        resolve_objectives(typed)
 
 
 def test_a_users_function_cannot_disturb_other_objectives(sample, weights):

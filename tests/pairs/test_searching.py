@@ -9,7 +9,7 @@ from statsmodels.tsa.stattools import adfuller
 import mofin
 from mofin import pairs
 from mofin.pairs.baskets import BasketRules
-from mofin.pareto.indicators import undominated
+from mofin.pareto.indicators import non_dominated
 from tests.pairs.markets import legs_of, planted, recovery, sign_flipped, walks
 
 
@@ -39,7 +39,7 @@ def test_a_front_of_valid_baskets_scored_as_statsmodels_would(stocks, max_legs, 
     front = pairs.search(market, max_legs=max_legs, dollar_neutral=neutral, points=20)
     assert len(front) == 20
     assert_valid(front.solutions.to_numpy(), max_legs, 0 if neutral else 0.5)
-    assert undominated(front.scores.to_numpy() * [-1, -1, 1, 1]).all()
+    assert non_dominated(front.scores.to_numpy() * [-1, -1, 1, 1]).all()
     for row, weights in front.solutions.iterrows():
         spread = np.log(market.close) @ weights
         critical = mackinnoncrit((weights != 0).sum(), "c", len(spread) - 1)[1]

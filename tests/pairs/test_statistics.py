@@ -7,7 +7,7 @@ from statsmodels.tsa.stattools import adfuller, coint
 
 import mofin
 from mofin import pairs
-from mofin.objectives import get
+from mofin.objectives import get_objective
 from mofin.objectives.spreads import Spreads, SpreadStatistics
 from mofin.pairs.significance import calibrated_q_values, engle_granger_p_values
 from tests.pairs.markets import planted, sign_flipped, walks
@@ -79,8 +79,10 @@ def test_spread_objectives_agree_with_statsmodels(stocks):
             "adf:5": adfuller(s, 5, "n", None)[0],
             "half_life": -np.log(2) / stats.linregress(s[:-1], np.diff(s)).slope,
         }
-        assert {name: get(name).value(spreads)[row] for name in expected} == pytest.approx(expected)
-        assert get("adf_margin").value(spreads)[row] == pytest.approx(
+        assert {
+            name: get_objective(name).value(spreads)[row] for name in expected
+        } == pytest.approx(expected)
+        assert get_objective("adf_margin").value(spreads)[row] == pytest.approx(
             expected["adf"] - critical, abs=0.005
         )
         assert spreads.statistics().dickey_fuller[row] == pytest.approx(

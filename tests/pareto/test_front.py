@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from mofin import Front, InfeasibleError
 from mofin.pareto import Axis
-from mofin.pareto.indicators import hypervolume, undominated
+from mofin.pareto.indicators import hypervolume, non_dominated
 from mofin.pareto.scalarisers import generalized_gini
-from mofin.pareto.thinning import thin
+from mofin.pareto.thinning import thin_front
 
 
 def front_of(rows, **directions):
@@ -74,7 +74,7 @@ def test_undefined_rows_are_kept_but_never_chosen():
     assert len(front) == 4
     assert front.choose("b").name == 2
     assert front.hypervolume([4, 4]) == 5
-    assert undominated(front.scores.to_numpy()).tolist() == [False, True, True, False]
+    assert non_dominated(front.scores.to_numpy()).tolist() == [False, True, True, False]
 
 
 def test_hypervolume_by_hand():
@@ -107,7 +107,7 @@ def test_gini_by_hand():
 def test_thinning_gives_distinct_points_with_the_ends(objectives, count, seed):
     rng = np.random.default_rng(seed)
     costs = rng.dirichlet(np.ones(objectives), 61)
-    chosen = thin(costs, count, rng, rays_each=2)
+    chosen = thin_front(costs, count, rng, rays_each=2)
     assert len(set(chosen)) == count
     assert count < objectives or set(costs.argmin(axis=0)) <= set(chosen)
 
@@ -119,4 +119,4 @@ def test_thinning_is_close_to_the_best_subset():
     ends = set(costs.argmin(axis=0))
     subsets = [list(rows) for rows in itertools.combinations(range(14), 7) if ends <= set(rows)]
     best = max(hypervolume(costs[rows]) for rows in subsets)
-    assert hypervolume(costs[thin(costs, 7, rng)]) > 0.98 * best
+    assert hypervolume(costs[thin_front(costs, 7, rng)]) > 0.98 * best

@@ -10,7 +10,7 @@ from skfolio import moments, prior
 import mofin
 from mofin import DataError
 from mofin.cli.estimating import EstimateOptions
-from mofin.objectives import Sample, resolve
+from mofin.objectives import Sample, resolve_objectives
 from mofin.portfolio.estimates import Estimates
 from mofin.portfolio.views import View
 
@@ -164,7 +164,7 @@ def test_a_recipe_rebuilds_it_through_json(sample):
 
 def test_cautions_say_what_is_noise_unread_or_hindsight():
     def said(objectives, **keywords):
-        return " ".join(Estimates(**keywords).cautions(resolve(objectives)))
+        return " ".join(Estimates(**keywords).cautions(resolve_objectives(objectives)))
 
     assert "Not a forecast" in said("return,cvar")
     assert not said("volatility,cvar", covariance="ewma")

@@ -7,7 +7,7 @@ from scipy.integrate import quad
 
 import mofin
 from mofin import Constraints, Goal, InfeasibleError, Margin
-from mofin.objectives import Batch, Sample, get, resolve, score
+from mofin.objectives import Batch, Sample, get_objective, resolve_objectives, score
 from mofin.objectives.fuzzy import FuzzyNumber
 from mofin.portfolio import Rebalance, trapezoids
 from tests.helpers import prices_from, random_prices
@@ -40,12 +40,14 @@ def test_fuzzy_objectives_agree_with_quadrature(seed):
     p5, p25, a, b, p75, p95 = np.percentile(x, [5, 25, 40, 60, 75, 95])
     c, d = a - p5, p95 - b
     expected = by_quadrature(a, b, c, d, *(np.log(0.5) / np.log([(a - p25) / c, (p75 - b) / d])))
-    found = score(resolve("fuzzy"), Batch(Sample(pd.Index([]), 252), series=x[None]))[0]
+    found = score(resolve_objectives("fuzzy"), Batch(Sample(pd.Index([]), 252), series=x[None]))[0]
     np.testing.assert_allclose(found, expected, rtol=1e-7)
 
 
 def test_a_constant_return_is_a_crisp_number():
-    found = score(resolve("fuzzy"), Batch(Sample(pd.Index([]), 252), series=np.full((1, 9), 0.01)))
+    found = score(
+        resolve_objectives("fuzzy"), Batch(Sample(pd.Index([]), 252), series=np.full((1, 9), 0.01))
+    )
     np.testing.assert_allclose(found[0], [0.01, 0, np.nan])
 
 
@@ -137,7 +139,7 @@ def test_gradients_count_the_cost_of_borrowing(name):
     sample = Sample(
         plain.tickers, 252, plain.history, cash_rate=1e-3, financing=2e-3, short_fee=3e-3
     )
-    weights, objective = np.array([[1.5, 0.5, -0.6]]), get(name)
+    weights, objective = np.array([[1.5, 0.5, -0.6]]), get_objective(name)
     up, down = (objective.value(Batch(sample, weights + x * np.eye(3))) for x in (1e-7, -1e-7))
     batch = Batch(sample, weights)
     np.testing.assert_allclose(

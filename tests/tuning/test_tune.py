@@ -9,7 +9,7 @@ import pytest
 
 import mofin
 from benchmarks import tuning as benchmark
-from mofin.backtesting import significance
+from mofin.backtesting.analysis import significance
 from mofin.tuning import METHODS, parameters_of, tune
 
 SPACE = {"x": (0.0, 1.0), "n": (1, 9)}

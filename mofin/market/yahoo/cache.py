@@ -10,8 +10,7 @@ from urllib.parse import quote
 import pandas as pd
 import platformdirs
 
-from mofin.core.errors import DataError
-from mofin.core.files import PathLike, write_atomically
+from mofin.core import DataError, PathLike, write_atomically
 from mofin.market.yahoo.history import COLUMNS, History
 
 _FORMAT = 1

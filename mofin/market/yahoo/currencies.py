@@ -6,8 +6,7 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from mofin.core.errors import DataError
-from mofin.core.text import counted, listing
+from mofin.core import DataError, counted, listing
 from mofin.market.yahoo.clock import DAY
 from mofin.market.yahoo.history import PRICES
 from mofin.market.yahoo.store import Key, Store

@@ -4,10 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from mofin.core import checks
-from mofin.core.errors import DataError
-from mofin.core.files import PathLike
-from mofin.core.text import counted, listing
+from mofin.core import DataError, PathLike, checks, counted, listing
 from mofin.market import rates
 from mofin.market.calendar import DateLike
 from mofin.market.gaps import MISSING_POLICIES

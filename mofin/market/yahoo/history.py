@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from mofin.market.calendar import on_clock_of
+from mofin.market.calendar import in_timezone_of
 from mofin.market.yahoo import clock
 from mofin.market.yahoo.window import Window
 
@@ -29,5 +29,5 @@ class History:
     def covers(self, window: Window) -> bool:
         """Whether asking Yahoo again would add no bar to the window."""
         dates = pd.DatetimeIndex(self.bars.index)
-        ended = window.last is not None and on_clock_of(dates, window.last) < self.pending
+        ended = window.last is not None and in_timezone_of(dates, window.last) < self.pending
         return self.reaches_back_to(window) and (ended or clock.now() < self.expires)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from mofin.core.errors import DataError
+from mofin.core import DataError
 from mofin.market.rates import rates_from_quotes
 from mofin.market.yahoo.clock import DAY
 from mofin.market.yahoo.history import History

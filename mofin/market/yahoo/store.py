@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from mofin.core.errors import DataError
-from mofin.core.text import counted, listing
+from mofin.core import DataError, counted, listing
 from mofin.market.yahoo import clock
 from mofin.market.yahoo.cache import Cache
 from mofin.market.yahoo.failures import OutageError, UnknownTickerError

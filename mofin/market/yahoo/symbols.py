@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from mofin.core.text import listing
+from mofin.core import listing
 
 # yfinance pastes a ticker into a URL unescaped, so nothing here may mean anything in a path.
 _SYMBOL = re.compile(r"[A-Za-z0-9^][A-Za-z0-9.^=&+_-]{0,39}")

@@ -6,7 +6,7 @@ from typing import Self
 import pandas as pd
 
 from mofin.core import checks
-from mofin.market.calendar import DateLike, date_label, on_clock_of, span_of
+from mofin.market.calendar import DateLike, date_label, in_timezone_of, span_of
 from mofin.market.yahoo import clock
 
 # How many days of each intraday interval Yahoo serves.
@@ -41,7 +41,7 @@ class Window:
             first = (min(latest, now) - _DEFAULT_LENGTH).ceil("D")
         if first.tz_localize(None) > now + clock.DAY:
             raise ValueError(f"start is {start}, which is in the future.")
-        if last is not None and on_clock_of(pd.DatetimeIndex([last]), first) > last:
+        if last is not None and in_timezone_of(pd.DatetimeIndex([last]), first) > last:
             raise ValueError(f"start ({start}) is after end ({end}).")
         return cls(interval, first, last)
 
@@ -70,9 +70,9 @@ class Window:
     def cut(self, bars: pd.DataFrame) -> pd.DataFrame:
         """The bars that fall within the window."""
         dates = pd.DatetimeIndex(bars.index)
-        inside = dates >= on_clock_of(dates, self.first)
+        inside = dates >= in_timezone_of(dates, self.first)
         if self.last is not None:
-            inside &= dates <= on_clock_of(dates, self.last)
+            inside &= dates <= in_timezone_of(dates, self.last)
         return bars[inside]
 
     def check_is_served(self) -> None:

@@ -4,8 +4,8 @@ from typing import Protocol
 
 import numpy as np
 
-from mofin.core.arrays import Floats, Indices
-from mofin.objectives.forms import Quadratic, SquaredShortfall
+from mofin.core import Floats, Indices
+from mofin.objectives import Quadratic, SquaredShortfall
 
 
 class Curvature(Protocol):

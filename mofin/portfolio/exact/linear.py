@@ -6,8 +6,7 @@ from typing import NamedTuple
 import highspy
 import numpy as np
 
-from mofin.core.arrays import Floats
-from mofin.core.highs import TOLERANCE, quiet_solver
+from mofin.core import Floats, highs
 
 _MOST_NODES = 5_000  # and not a time, so that the same problem gives the same answer
 
@@ -28,7 +27,7 @@ def maximise(
 ) -> Vertex | None:
     """The greatest gain·z with low ≤ Az ≤ high and the last `whole` of z whole, if any is found."""
     (matrix, low, high), count = rows, len(gain)
-    solver = quiet_solver(
+    solver = highs.quiet_solver(
         presolve="on" if whole else "off", mip_max_nodes=_MOST_NODES, mip_rel_gap=1e-7
     )
     solver.addCols(count, -gain, lower, upper, *compressed(np.empty((count, 0))))
@@ -39,7 +38,7 @@ def maximise(
     if solver.getInfo().primal_solution_status != highspy.kSolutionStatusFeasible:
         return None
     solution = solver.getSolution()
-    binding = np.abs([*solution.col_dual, *solution.row_dual]) > 10 * TOLERANCE
+    binding = np.abs([*solution.col_dual, *solution.row_dual]) > 10 * highs.TOLERANCE
     binding |= np.append(lower == upper, low == high) & _nonbasic(solver, len(binding))
     return Vertex(np.clip(solution.col_value, lower, upper), bool(binding.sum() >= count))
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mofin.core.arrays import Floats
-from mofin.objectives.forms import Linear
+from mofin.core import Floats
+from mofin.objectives import Linear
 from mofin.portfolio.exact.linear import Vertex, maximise
 from mofin.portfolio.region import Region
 

@@ -3,7 +3,7 @@
 import daqp
 import numpy as np
 
-from mofin.core.arrays import Floats, Indices
+from mofin.core import Floats, Indices
 from mofin.portfolio.exact.curvature import Curvature
 from mofin.portfolio.exact.program import Program
 from mofin.portfolio.exact.solver import Optimum, RiskSolver, allowed_gap

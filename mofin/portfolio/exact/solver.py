@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 from mofin.portfolio.exact.program import Program
 
 # A point is proven when its risk is this close to a lower bound from duality. Solvers scale risk

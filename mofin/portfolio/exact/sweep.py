@@ -6,10 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from mofin.core.arrays import Floats
-from mofin.core.errors import InfeasibleError
-from mofin.objectives import BaseObjective, Sample
-from mofin.objectives.forms import Form, Linear, Quadratic, TailDrawdown, TailLoss
+from mofin.core import Floats, InfeasibleError
+from mofin.objectives import BaseObjective, Form, Linear, Quadratic, Sample, TailDrawdown, TailLoss
 from mofin.portfolio.exact.curvature import Covariance, LosingBars
 from mofin.portfolio.exact.program import SAME_GAIN, LinearLimit, Program
 from mofin.portfolio.exact.quadratic import QuadraticSolver

@@ -13,10 +13,8 @@ import math
 import highspy
 import numpy as np
 
-from mofin.core.arrays import Floats, Indices
-from mofin.core.highs import TOLERANCE, quiet_solver
-from mofin.objectives.forms import TailDrawdown, TailLoss
-from mofin.objectives.tails import falls_from_peak, mean_loss
+from mofin.core import Floats, Indices, highs
+from mofin.objectives import TailDrawdown, TailLoss, falls_from_peak, mean_loss
 from mofin.portfolio.exact.linear import compressed
 from mofin.portfolio.exact.program import Program
 from mofin.portfolio.exact.solver import Optimum, RiskSolver
@@ -34,7 +32,7 @@ class TailSolver(RiskSolver):
         self._tail, self._count = form.tail, math.ceil(form.tail)
         self._floor_series = program.lower @ self._returns
         # Strategy 0 is the primal simplex after a new cost, and the dual after a new row.
-        self._lp = quiet_solver(
+        self._lp = highs.quiet_solver(
             presolve="off", solver="simplex", simplex_strategy=0, simplex_scale_strategy=0
         )
         self._lp.addRow(1, 1, 0, np.empty(0, np.int32), np.empty(0))
@@ -75,7 +73,7 @@ class TailSolver(RiskSolver):
             assets, bars = self._missing_assets(columns), self._missing_bars(series)
             risk = self._tail_loss(series)
             # The LP ignores the bars it lacks, so its value is a lower bound on the risk.
-            bounded = risk + self._lp.getObjectiveValue() <= 100 * TOLERANCE * max(risk, 0.01)
+            bounded = risk + self._lp.getObjectiveValue() <= 100 * highs.TOLERANCE * max(risk, 0.01)
             if not len(assets) and (bounded or not len(bars)):
                 weights = self.program.lower.copy()
                 weights[self._assets] += raised
@@ -105,7 +103,7 @@ class TailSolver(RiskSolver):
         appeal = self._at(self._returns, self._bars[tail]) @ odds[tail]
         appeal += columns[: len(self._sides)] @ self._sides
         appeal[self._assets] = 0
-        (wanted,) = (appeal > TOLERANCE).nonzero()
+        (wanted,) = (appeal > highs.TOLERANCE).nonzero()
         return wanted[np.argsort(-appeal[wanted])[: max(_FEWEST_ADDED, len(self._assets) // 2)]]
 
     def _missing_bars(self, series: Floats) -> Indices:

@@ -4,10 +4,10 @@ from typing import Any
 
 import pandas as pd
 
-from mofin.backtesting.decisions import ByTicker, Decision, Hold
-from mofin.backtesting.strategy import Strategy
+from mofin.backtesting.strategy.base import Strategy
+from mofin.backtesting.strategy.decisions import ByTicker, Decision, Hold
 from mofin.market import Market
-from mofin.objectives.batch import NO_RISK
+from mofin.objectives import NO_RISK
 
 _GIVEN = "The weights were given. If these bars helped to choose them, the result is in sample."
 

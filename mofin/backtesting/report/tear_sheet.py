@@ -6,15 +6,26 @@ from itertools import cycle, islice
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting.comparison import Comparison, compare_returns
-from mofin.backtesting.measures import MAIN, UNITS
-from mofin.backtesting.result import Backtest
-from mofin.core.text import counted
-from mofin.market.calendar import period_label
-from mofin.objectives.base import ANNUAL, FRACTION
-from mofin.objectives.tails import drawdowns
-from mofin.reporting import Block, Chart, Facts, Notes, Page, Row, Table, series, style
-from mofin.reporting.numbers import show, table_of, unit_label
+from mofin.backtesting.analysis.comparison import Comparison, compare_returns
+from mofin.backtesting.analysis.metrics import MAIN_METRICS, METRIC_UNITS
+from mofin.backtesting.analysis.result import Backtest
+from mofin.core import counted
+from mofin.market import period_label
+from mofin.objectives import ANNUAL, FRACTION, drawdowns
+from mofin.reporting import (
+    Block,
+    Chart,
+    Facts,
+    Notes,
+    Page,
+    Row,
+    Table,
+    format_value,
+    series,
+    style,
+    table_of,
+    unit_label,
+)
 
 _MOST_DATES = 1500
 _MOST_HOLDINGS = 12
@@ -37,14 +48,16 @@ _RETURN_MEASURES = (
 
 def tear_sheet(result: Backtest, seed: int = 0, beside: Comparison | None = None) -> Page:
     """The page of one backtest. `beside` spares measuring its baselines again."""
-    return Page("Backtest", result.name, _blocks(result, beside or beside_baselines(result, seed)))
+    return Page(
+        "Backtest", result.name, _blocks(result, beside or compare_with_baselines(result, seed))
+    )
 
 
-def beside_baselines(result: Backtest, seed: int = 0) -> Comparison:
+def compare_with_baselines(result: Backtest, seed: int = 0) -> Comparison:
     """The strategy and its baselines, measured against equal weight."""
     baselines = {name: result.returns_of(equity) for name, equity in result.baselines.items()}
     returns = pd.DataFrame({"strategy": result.returns, **baselines})
-    return compare_returns(returns, result.yardstick, "equal weight", trials=1, seed=seed)
+    return compare_returns(returns, result.metrics, "equal weight", trials=1, seed=seed)
 
 
 def _blocks(result: Backtest, beside: Comparison) -> list[Block]:
@@ -91,8 +104,8 @@ def performance_table(beside: Comparison) -> Table:
     intervals, summary = beside.intervals.loc[["strategy"]].droplevel(0), beside.summary
     rows = []
     for name in _RETURN_MEASURES:
-        own, *others = (show(value, UNITS[name]) for value in summary[name].tolist())
-        rows.append([name, own, _span(intervals, name) if name in MAIN else "", *others])
+        own, *others = (format_value(value, METRIC_UNITS[name]) for value in summary[name].tolist())
+        rows.append([name, own, _span(intervals, name) if name in MAIN_METRICS else "", *others])
     header = ["", "strategy", "95% interval", *summary.index[1:]]
     return Table(
         "Performance",
@@ -105,9 +118,11 @@ def performance_table(beside: Comparison) -> Table:
 def trading_table(result: Backtest) -> Table:
     """Exposure, turnover and costs."""
     figures = result.summary()["turnover":].to_dict()
-    rows = [["capital", show(result.settings["capital"], "money")]]
-    rows.append(["final equity", show(float(result.equity.iloc[-1]), "money")])
-    rows += [[str(name), show(value, UNITS[str(name)])] for name, value in figures.items()]
+    rows = [["capital", format_value(result.settings["capital"], "money")]]
+    rows.append(["final equity", format_value(float(result.equity.iloc[-1]), "money")])
+    rows += [
+        [str(name), format_value(value, METRIC_UNITS[str(name)])] for name, value in figures.items()
+    ]
     return Table(
         "Trading", ["", "strategy"], rows, "Turnover is one-way, a year. Costs are totals."
     )
@@ -117,18 +132,22 @@ def comparison_page(comparison: Comparison) -> Page:
     """The page of several backtests."""
     returns, summary = comparison.returns, comparison.summary
     colours = list(islice(cycle([style.MAIN, *style.OTHERS]), returns.shape[1]))
-    shown = ["cagr", *MAIN, "probabilistic_sharpe", "deflated_sharpe"]
+    shown = ["cagr", *MAIN_METRICS, "probabilistic_sharpe", "deflated_sharpe"]
     measures = [
-        [str(name), *(show(float(x[m]), UNITS[m]) for m in shown)] for name, x in summary.iterrows()
+        [str(name), *(format_value(float(x[m]), METRIC_UNITS[m]) for m in shown)]
+        for name, x in summary.iterrows()
     ]
     differences = []
     for name in summary.index.drop(comparison.against):
         gaps = comparison.less_baseline(name)
-        cells = [f"{show(float(gaps['estimate'][m]), UNITS[m])} ({_span(gaps, m)})" for m in MAIN]
+        cells = [
+            f"{format_value(float(gaps['estimate'][m]), METRIC_UNITS[m])} ({_span(gaps, m)})"
+            for m in MAIN_METRICS
+        ]
         differences.append([name, *cells])
     facts = {
         "Judged on": f"{counted(len(returns), 'return')} from {period_label(returns.index)}",
-        "Probability of overfitting": f"{show(comparison.overfitting, FRACTION)}; luck gives 50%",
+        "Probability of overfitting": f"{format_value(comparison.overfitting, FRACTION)}; luck gives 50%",
     }
     paired = f"With {comparison.level:.0%} intervals from a paired block bootstrap."
     return Page(
@@ -138,14 +157,16 @@ def comparison_page(comparison: Comparison) -> Page:
             Facts(facts),
             _wealth_chart((returns + 1).cumprod(), colours, "Growth of 1, after costs."),
             Table("Performance", ["", *shown], measures),
-            Table(f"Less {comparison.against}", ["", *MAIN], differences, paired),
+            Table(f"Less {comparison.against}", ["", *MAIN_METRICS], differences, paired),
             _drawdown_chart(returns, colours),
         ],
     )
 
 
 def _span(intervals: pd.DataFrame, name: str) -> str:
-    return " to ".join(show(float(intervals[end][name]), UNITS[name]) for end in ("low", "high"))
+    return " to ".join(
+        format_value(float(intervals[end][name]), METRIC_UNITS[name]) for end in ("low", "high")
+    )
 
 
 def _thinned(table: pd.DataFrame) -> pd.DataFrame:
@@ -170,7 +191,7 @@ def _drawdown_chart(returns: pd.DataFrame, colours: list[str]) -> Chart:
 
 
 def _rolling_chart(result: Backtest, returns: pd.DataFrame, colours: list[str]) -> Chart:
-    periods = result.yardstick.periods_per_year
+    periods = result.metrics.periods_per_year
     window = max(min(round(periods / 2), len(returns) // 4), 2)
     volatility = returns.rolling(window).std() * periods**0.5
     figure = series.lines(_thinned(volatility), colours, unit=ANNUAL, rangemode="tozero")

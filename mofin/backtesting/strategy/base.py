@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
-from mofin.backtesting.book import Book
 from mofin.backtesting.costs import Costs
-from mofin.backtesting.decisions import Decision
 from mofin.backtesting.margin import Margin
+from mofin.backtesting.strategy.account import Book
+from mofin.backtesting.strategy.decisions import Decision
 from mofin.market import Market
 
 if TYPE_CHECKING:
-    from mofin.backtesting.result import Backtest
+    from mofin.backtesting.analysis.result import Backtest
 
 
 class Policy:

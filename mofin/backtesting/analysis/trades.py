@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting.order_desk import DELISTED, MARGIN_CALL
+from mofin.backtesting.engine.order_queue import DELISTED, MARGIN_CALL
 
 
 def list_trades(

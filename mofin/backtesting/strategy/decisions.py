@@ -7,12 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mofin.core.arrays import Floats, Indices
-from mofin.core.errors import DataError
-from mofin.core.limits import MAX_LEVERAGE
-from mofin.core.text import listing, suggestion
-from mofin.market.calendar import date_label, local_days
-from mofin.market.tables import tidy
+from mofin.core import DataError, Floats, Indices, limits, listing, suggestion
+from mofin.market import date_label, local_days, tidy_table
 
 ByTicker = Mapping[str, float] | pd.Series
 
@@ -100,7 +96,7 @@ def targets_from(
     A date that is no bar is decided at the next bar, never the one before. A row of NaN is no
     decision, and a NaN within a row is a weight of zero.
     """
-    table = tidy(table, copy=False)
+    table = tidy_table(table, copy=False)
     places = _places(table.columns.tolist(), positions, "target weights")
     weights, decided = table.to_numpy().T, pd.DatetimeIndex(table.index)
     gross = np.zeros(len(decided))
@@ -110,7 +106,7 @@ def targets_from(
         kept = ~np.isnan(weights).all(axis=0)
         weights, decided = np.where(np.isnan(weights), 0, weights)[:, kept], decided[kept]
         gross = np.abs(weights).sum(axis=0)
-    if len(gross) and gross.max() > MAX_LEVERAGE:
+    if len(gross) and gross.max() > limits.MAX_LEVERAGE:
         check_leverage(weights[:, gross.argmax()], table.columns, decided[int(gross.argmax())])
     if dates.tz is None or decided.tz is None:
         dates, decided = dates.tz_localize(None), decided.tz_localize(None)
@@ -137,12 +133,12 @@ def targets_from(
 
 def check_leverage(weights: Floats, tickers: pd.Index, date: pd.Timestamp) -> None:
     """Refuse weights that can only be percentages, shares or infinite."""
-    if np.abs(weights).sum() > MAX_LEVERAGE:
+    if np.abs(weights).sum() > limits.MAX_LEVERAGE:
         largest = int(np.abs(weights).argmax())
         raise DataError(
             f"The target weights of {date_label(date)} add up to {np.abs(weights).sum():g} times "
             f"equity, with {weights[largest]:g} in {tickers[largest]}. Weights are finite "
-            f"fractions, 0.2 for 20%, and may add up to {MAX_LEVERAGE} at most."
+            f"fractions, 0.2 for 20%, and may add up to {limits.MAX_LEVERAGE} at most."
         )
 
 

@@ -3,19 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting.baselines import as_strategy
+from mofin.backtesting._backtest import StrategyLike
 from mofin.backtesting.costs import DEFAULT_COSTS, Costs
-from mofin.backtesting.decisions import ByTicker, aligned
-from mofin.backtesting.following import Account, intent
-from mofin.backtesting.running import StrategyLike
-from mofin.backtesting.walking import rules_for
-from mofin.backtesting.whole_shares import shares_for_weights, whole_trades
-from mofin.core import checks
-from mofin.core.arrays import Floats
-from mofin.core.errors import DataError
-from mofin.core.text import listing
-from mofin.market import Market, MarketLike, as_market
-from mofin.market.calendar import DateLike
+from mofin.backtesting.engine.walk_forward import rules_for
+from mofin.backtesting.live.reconciliation import Account, intent
+from mofin.backtesting.live.whole_shares import shares_for_weights, whole_trades
+from mofin.backtesting.strategy.baselines import as_strategy
+from mofin.backtesting.strategy.decisions import ByTicker, aligned
+from mofin.core import DataError, Floats, checks, listing
+from mofin.market import DateLike, Market, MarketLike, as_market
 
 _MOST_EXPOSURE = 10
 _NOTABLE_MISS = 0.05

@@ -7,13 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting import significance
-from mofin.backtesting.measures import MAIN, Yardstick
-from mofin.backtesting.result import Backtest
-from mofin.core import checks
-from mofin.core.errors import DataError
-from mofin.core.files import PathLike
-from mofin.market.calendar import infer_periods_per_year, period_label
+from mofin.backtesting.analysis import significance
+from mofin.backtesting.analysis.metrics import MAIN_METRICS, PerformanceMetrics
+from mofin.backtesting.analysis.result import Backtest
+from mofin.core import DataError, PathLike, checks
+from mofin.market import infer_periods_per_year, period_label
 from mofin.reporting import Page, write_page
 
 
@@ -49,12 +47,12 @@ class Comparison:
 
     def page(self) -> Page:
         """That page, to use as a chapter of another."""
-        from mofin.backtesting.tear_sheet import comparison_page
+        from mofin.backtesting.report.tear_sheet import comparison_page
 
         return comparison_page(self)
 
     def __repr__(self) -> str:
-        shown = self.summary[["cagr", *MAIN, "deflated_sharpe"]]
+        shown = self.summary[["cagr", *MAIN_METRICS, "deflated_sharpe"]]
         return (
             f"Compared on {period_label(self.returns.index)}\n{shown.round(4).to_string()}\n\n"
             f"Less {self.against}, with {self.level:.0%} intervals\n"
@@ -90,23 +88,23 @@ def compare(
     named = {str(name): result for name, result in backtests.items()}
     against = list(named)[-1] if against is None else checks.one_of("against", against, named)
     trials = len(named) if trials is None else checks.whole_number("trials", trials, len(named))
-    returns, yardstick = _shared_returns(named), named[against].yardstick
+    returns, metrics = _shared_returns(named), named[against].metrics
     if not returns.index.equals(named[against].returns.index):
         rates = named[against].accounts["risk_free"].loc[returns.index]
         same_bars = len(named[against].returns.loc[returns.index[0] : returns.index[-1]]) == len(
             returns
         )
-        periods = yardstick.periods_per_year
-        yardstick = Yardstick(
+        periods = metrics.periods_per_year
+        metrics = PerformanceMetrics(
             periods if same_bars else infer_periods_per_year(pd.DatetimeIndex(returns.index)),
             float(rates.mean()) * periods,
         )
-    return compare_returns(returns, yardstick, against, trials, level, resamples, seed)
+    return compare_returns(returns, metrics, against, trials, level, resamples, seed)
 
 
 def compare_returns(
     returns: pd.DataFrame,
-    yardstick: Yardstick,
+    metrics: PerformanceMetrics,
     against: str,
     trials: int,
     level: float = 0.95,
@@ -118,11 +116,11 @@ def compare_returns(
         np.ascontiguousarray(returns.to_numpy().T),
         returns.columns.tolist().index(against),
     )
-    excess, estimates = yardstick.excess(series), yardstick.main(series)
-    summary = yardstick.measure(series).set_axis(returns.columns)
+    excess, estimates = metrics.excess(series), metrics.main(series)
+    summary = metrics.measure(series).set_axis(returns.columns)
     summary["probabilistic_sharpe"] = [significance.probabilistic_sharpe(x) for x in excess]
     summary["deflated_sharpe"] = significance.deflated_sharpes(excess, trials)
-    draws = significance.bootstrap(series, yardstick, resamples, seed)
+    draws = significance.bootstrap(series, metrics, resamples, seed)
     intervals = {
         name: significance.interval_table(estimates[i], draws[i], level)
         for i, name in enumerate(returns.columns)

@@ -9,14 +9,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting import measures, significance
+from mofin.backtesting.analysis import metrics, significance
+from mofin.backtesting.analysis.trades import list_trades
 from mofin.backtesting.costs import Costs
-from mofin.backtesting.trades import list_trades
-from mofin.core import store
-from mofin.core.files import PathLike, write_files
-from mofin.market.calendar import period_label
-from mofin.reporting import Block
-from mofin.reporting.numbers import show
+from mofin.core import PathLike, store, write_files
+from mofin.market import period_label
+from mofin.reporting import Block, format_value
 
 _FORMAT = store.Format("backtest", version=1)
 _RECORD = "record:"
@@ -108,23 +106,21 @@ class Backtest:
         return self.make_baselines()
 
     @cached_property
-    def yardstick(self) -> measures.Yardstick:
+    def metrics(self) -> metrics.PerformanceMetrics:
         """The calendar and the risk-free rate that its returns are measured by."""
         rates = self.accounts["risk_free"].reindex(self.returns.index)
         periods = self.settings["periods_per_year"]
-        return measures.Yardstick(periods, float(rates.mean()) * periods)
+        return metrics.PerformanceMetrics(periods, float(rates.mean()) * periods)
 
     def summary(self) -> pd.Series:
         """Return, risk, exposure and costs, by name. Costs and interest are totals, in money."""
         returns, accounts = self.returns.to_numpy(), self.accounts
         solvent = accounts[accounts["equity"] > 0]
         # Traded value is set against the equity before the bar's costs.
-        rate, years = self.rates.rate, self.yardstick.years(len(returns))
+        rate, years = self.rates.rate, self.metrics.years(len(returns))
         turnover = (solvent["traded"] / (solvent["equity"] + rate * solvent["traded"])).sum() / 2
-        figures = self.yardstick.measure(returns[None]).iloc[0].to_dict() | {
-            "probabilistic_sharpe": significance.probabilistic_sharpe(
-                self.yardstick.excess(returns)
-            ),
+        figures = self.metrics.measure(returns[None]).iloc[0].to_dict() | {
+            "probabilistic_sharpe": significance.probabilistic_sharpe(self.metrics.excess(returns)),
             "turnover": turnover / years,
             "gross_exposure": ((solvent["long"] + solvent["short"]) / solvent["equity"]).mean(),
             "net_exposure": ((solvent["long"] - solvent["short"]) / solvent["equity"]).mean(),
@@ -136,12 +132,12 @@ class Backtest:
     def intervals(self, level: float = 0.95, resamples: int = 1000, seed: int = 0) -> pd.DataFrame:
         """The main measures with block-bootstrap intervals: `estimate`, `low` and `high`."""
         returns = self.returns.to_numpy()[None]
-        draws = significance.bootstrap(returns, self.yardstick, resamples, seed)
-        return significance.interval_table(self.yardstick.main(returns)[0], draws[0], level)
+        draws = significance.bootstrap(returns, self.metrics, resamples, seed)
+        return significance.interval_table(self.metrics.main(returns)[0], draws[0], level)
 
     def report(self, path: PathLike) -> Path:
         """Write the tear sheet, one offline HTML page."""
-        from mofin.backtesting.tear_sheet import tear_sheet
+        from mofin.backtesting.report.tear_sheet import tear_sheet
         from mofin.reporting import write_page
 
         return write_page(path, tear_sheet(self))
@@ -171,7 +167,7 @@ class Backtest:
     @classmethod
     def load(cls, folder: PathLike) -> Self:
         """Open a saved backtest. Loading runs no code."""
-        return _FORMAT.load(folder, cls._from_saved)
+        return _FORMAT.load(folder, lambda saved: cls._from_saved(**saved))
 
     @classmethod
     def _from_saved(cls, baselines: pd.DataFrame, **content: Any) -> Self:
@@ -180,8 +176,9 @@ class Backtest:
         return cls(**content, records=records, make_baselines=baselines.copy)
 
     def __repr__(self) -> str:
-        figures = self.yardstick.measure(self.returns.to_numpy()[None]).iloc[0]
+        figures = self.metrics.measure(self.returns.to_numpy()[None]).iloc[0]
         shown = [
-            f"{n} {show(figures[n], measures.UNITS[n])}" for n in ("cagr", "sharpe", "max_drawdown")
+            f"{n} {format_value(figures[n], metrics.METRIC_UNITS[n])}"
+            for n in ("cagr", "sharpe", "max_drawdown")
         ]
         return f"Backtest({self.name}, {period_label(self.equity.index)}: {', '.join(shown)})"

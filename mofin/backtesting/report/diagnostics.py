@@ -4,14 +4,13 @@ import numpy as np
 import pandas as pd
 
 from mofin.backtesting.costs import Costs
-from mofin.backtesting.decisions import Hold
-from mofin.backtesting.order_desk import MARGIN_CALL
-from mofin.backtesting.schedule import Schedule
-from mofin.backtesting.simulation import Simulation
-from mofin.backtesting.strategy import Strategy
-from mofin.core.text import counted, listing
-from mofin.market.calendar import date_label, on_clock_of, period_label
-from mofin.market.gaps import long_steps
+from mofin.backtesting.engine.order_queue import MARGIN_CALL
+from mofin.backtesting.engine.simulation import Simulation
+from mofin.backtesting.strategy.base import Strategy
+from mofin.backtesting.strategy.decisions import Hold
+from mofin.backtesting.strategy.schedule import Schedule
+from mofin.core import counted, listing
+from mofin.market import date_label, in_timezone_of, long_gaps, period_label
 
 
 def events_of(run: Simulation) -> pd.DataFrame:
@@ -67,7 +66,7 @@ def cautions_of(run: Simulation, strategy: Strategy, events: pd.DataFrame) -> li
     """Whatever might mislead."""
     cautions = [*run.market.notes, *strategy.cautions(), *run.notes]
     schedule, unpriced = Schedule.of(strategy), run.market.close.iloc[run.first].isna()
-    if (learnt := strategy.learnt_until) is not None and run.dates[run.first] < on_clock_of(
+    if (learnt := strategy.learnt_until) is not None and run.dates[run.first] < in_timezone_of(
         run.dates, learnt
     ):
         cautions.append(f"In sample: the strategy learnt from the bars up to {date_label(learnt)}.")
@@ -77,7 +76,7 @@ def cautions_of(run: Simulation, strategy: Strategy, events: pd.DataFrame) -> li
         cautions.append("The strategy never traded.")
     if run.rules.delay == 0:
         cautions.append("With no delay, trades fill at the very close that the decision has seen.")
-    if holes := int(long_steps(run.dates[run.first :]).sum()):
+    if holes := int(long_gaps(run.dates[run.first :]).sum()):
         gaps = counted(holes, "long hole")
         cautions.append(
             f"The dates have {gaps}. Each counts as one bar, which distorts the figures."

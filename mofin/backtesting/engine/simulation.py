@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting.book import Book
-from mofin.backtesting.costs import Terms
-from mofin.backtesting.decisions import (
+from mofin.backtesting.costs import LedgerParams
+from mofin.backtesting.engine.order_queue import DELISTED, MARGIN_CALL, OrderDesk
+from mofin.backtesting.margin import Margin
+from mofin.backtesting.strategy.account import Book
+from mofin.backtesting.strategy.decisions import (
     Close,
     Decision,
     Hold,
@@ -18,12 +20,8 @@ from mofin.backtesting.decisions import (
     aligned,
     check_leverage,
 )
-from mofin.backtesting.margin import Margin
-from mofin.backtesting.order_desk import DELISTED, MARGIN_CALL, OrderDesk
-from mofin.core.arrays import Floats, Indices
-from mofin.market import Market
-from mofin.market.calendar import closing_bars
-from mofin.market.rates import rates_on
+from mofin.core import Floats, Indices
+from mofin.market import Market, closing_bars, rates_on
 
 _SCALED = "Some targets were scaled down to what the initial margin allows."
 
@@ -31,7 +29,7 @@ _SCALED = "Some targets were scaled down to what the initial margin allows."
 class Rules(NamedTuple):
     """Everything about a run other than its market and strategy."""
 
-    terms: Terms
+    terms: LedgerParams
     periods_per_year: float
     delay: int
     capital: float
@@ -58,7 +56,7 @@ class Simulation:
     def __init__(
         self, market: Market, first: int, rules: Rules, flat_at_close: bool = False
     ) -> None:
-        from mofin.backtesting import ledger  # numba is slow to import
+        from mofin.backtesting.engine import ledger
 
         self.market, self.first, self.rules, self._ledger = market, first, rules, ledger
         self.tickers, self.dates = market.close.columns, market.dates

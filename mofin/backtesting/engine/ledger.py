@@ -15,8 +15,8 @@ from typing import Any, NamedTuple, Self, TypeVar, cast
 import numpy as np
 from numba import njit
 
-from mofin.backtesting.costs import Terms
-from mofin.core.arrays import Floats, Indices, Mask
+from mofin.backtesting.costs import LedgerParams
+from mofin.core import Floats, Indices, Mask
 
 NOTHING, WEIGHTS, SHARES = range(3)
 ACCOUNT = (
@@ -81,7 +81,7 @@ def step(
     rates: Floats,
     kind: int,
     orders: Floats,
-    terms: Terms,
+    terms: LedgerParams,
     at_once: bool,
 ) -> Floats:
     """Advance every book by a bar, each with its own prices and orders, and give the weights.
@@ -100,7 +100,7 @@ def _step_each(
     rates: Floats,
     kind: int,
     orders: Floats,
-    terms: Terms,
+    terms: LedgerParams,
     at_once: bool,
     weights: Floats,
 ) -> None:
@@ -131,7 +131,7 @@ def run(
     kind: int,
     due: Indices,
     orders: Floats,
-    terms: Terms,
+    terms: LedgerParams,
     accounts: Floats,
     shares: Floats,
 ) -> int:
@@ -181,7 +181,7 @@ def _take_back(books: Books, opening: Floats, order: Floats, kind: int, cost_rat
 
 
 @_in_place
-def _mark(books: Books, book: int, prices: Floats, rate: float, terms: Terms) -> None:
+def _mark(books: Books, book: int, prices: Floats, rate: float, terms: LedgerParams) -> None:
     account, shares = books.account[book], books.shares[book]
     marks, silence = books.marks[book], books.silence[book]
     solvent = account[EQUITY] > 0
@@ -217,7 +217,7 @@ def _mark(books: Books, book: int, prices: Floats, rate: float, terms: Terms) ->
 
 
 @_in_place
-def _trade(books: Books, book: int, kind: int, order: Floats, terms: Terms) -> None:
+def _trade(books: Books, book: int, kind: int, order: Floats, terms: LedgerParams) -> None:
     account, shares, marks = books.account[book], books.shares[book], books.marks[book]
     silence, target, waiting = books.silence[book], books.target[book], books.waiting[book]
     if account[EQUITY] > 0:

@@ -6,17 +6,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting.baselines import GivenTargets
 from mofin.backtesting.costs import Costs
-from mofin.backtesting.decisions import Decision, Targets, targets_from
-from mofin.backtesting.schedule import Schedule, fit_all
-from mofin.backtesting.simulation import Rules, Simulation
-from mofin.backtesting.strategy import Strategy
-from mofin.core import checks
-from mofin.core.errors import DataError
-from mofin.market import Market
-from mofin.market.calendar import DateLike, date_label, on_clock_of, period_label, positions_between
-from mofin.market.dates import as_dates
+from mofin.backtesting.engine.simulation import Rules, Simulation
+from mofin.backtesting.strategy.base import Strategy
+from mofin.backtesting.strategy.baselines import GivenTargets
+from mofin.backtesting.strategy.decisions import Decision, Targets, targets_from
+from mofin.backtesting.strategy.schedule import Schedule, fit_all
+from mofin.core import DataError, checks
+from mofin.market import (
+    DateLike,
+    Market,
+    as_dates,
+    date_label,
+    in_timezone_of,
+    period_label,
+    positions_between,
+)
 
 
 class NoTargetsError(DataError):
@@ -42,7 +47,7 @@ def unseen_start(market: Market, strategy: Strategy, start: DateLike | None) -> 
     if strategy.learnt_until is None:
         return start
     dates = market.dates
-    learnt = on_clock_of(dates, strategy.learnt_until)
+    learnt = in_timezone_of(dates, strategy.learnt_until)
     if learnt > dates[-1] or (
         start is not None and dates[positions_between(dates, start, None).start] < learnt
     ):
@@ -150,7 +155,7 @@ def _follow_table(
     simulation = Simulation(market, int(targets.bars[0]), rules)
     simulation.follow(targets)
     latest = as_dates(table.index).max()
-    if on_clock_of(market.dates, latest) > market.dates[-1]:
+    if in_timezone_of(market.dates, latest) > market.dates[-1]:
         simulation.notes.append(
             f"Targets dated after the last bar, up to {date_label(latest)}, are not yet in force."
         )

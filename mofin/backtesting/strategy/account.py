@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from mofin.backtesting.decisions import Decision
-from mofin.core.arrays import Floats
+from mofin.backtesting.strategy.decisions import Decision
+from mofin.core import Floats
 
 
 class Fill(NamedTuple):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mofin.core.arrays import Floats
+from mofin.core import Floats
 
 # So that 99.9999999999 shares, from rounding in the prices, count as 100.
 _SLACK = 1e-9
@@ -12,12 +12,12 @@ def shares_for_weights(
     weights: Floats, held: Floats, prices: Floats, equity: float, cost_rate: float
 ) -> Floats:
     """The shares that the ledger would hold after trading to these weights at these prices."""
-    from mofin.backtesting import ledger
-    from mofin.backtesting.costs import Terms
+    from mofin.backtesting.costs import LedgerParams
+    from mofin.backtesting.engine import ledger
 
     books = ledger.Books.in_cash(1, len(held), equity - float(held @ prices))
     books.shares[0] = held
-    terms = Terms(cost_rate, 0.0, 0.0, 2)
+    terms = LedgerParams(cost_rate, 0.0, 0.0, 2)
     ledger.step(
         books, np.array([prices]), np.zeros(1), ledger.WEIGHTS, np.array([weights]), terms, False
     )

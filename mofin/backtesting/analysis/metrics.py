@@ -6,20 +6,30 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mofin.core.arrays import Floats
-from mofin.objectives import VOCABULARY, Batch, ObjectiveLike, Sample, resolve, score
-from mofin.objectives.base import ANNUAL, FRACTION, RATIO
-from mofin.objectives.batch import if_risky
-from mofin.objectives.vocabulary import BUNDLES
+from mofin.core import Floats
+from mofin.objectives import (
+    ANNUAL,
+    BUNDLES,
+    FRACTION,
+    RATIO,
+    VOCABULARY,
+    Batch,
+    ObjectiveLike,
+    Sample,
+    nan_if_riskless,
+    resolve_objectives,
+    score,
+)
 
-OF_RETURNS = {"history", "risk_free"}  # what a series of returns can give an objective
-MAIN = ("return", "volatility", "sharpe", "cvar", "max_drawdown")
+RETURN_SERIES_NEEDS = {"history", "risk_free"}  # what a series of returns can give an objective
+MAIN_METRICS = ("return", "volatility", "sharpe", "cvar", "max_drawdown")
 _ALL = [
     name
     for name, kind in VOCABULARY.items()
-    if set(kind.needs) <= OF_RETURNS and not any(name in bundle for bundle in BUNDLES.values())
+    if set(kind.needs) <= RETURN_SERIES_NEEDS
+    and not any(name in bundle for bundle in BUNDLES.values())
 ]
-UNITS = {name: kind.unit for name, kind in VOCABULARY.items()} | {
+METRIC_UNITS = {name: kind.unit for name, kind in VOCABULARY.items()} | {
     "cagr": ANNUAL,
     "calmar": RATIO,
     "probabilistic_sharpe": FRACTION,
@@ -31,7 +41,7 @@ UNITS = {name: kind.unit for name, kind in VOCABULARY.items()} | {
 }
 
 
-class Yardstick(NamedTuple):
+class PerformanceMetrics(NamedTuple):
     """Measures return series, a row each, by one calendar and one annual risk-free rate."""
 
     periods_per_year: float
@@ -47,16 +57,18 @@ class Yardstick(NamedTuple):
 
     def main(self, returns: Floats) -> Floats:
         """The measures in MAIN, which are those that get intervals."""
-        return self.score(returns, MAIN)
+        return self.score(returns, MAIN_METRICS)
 
     def measure(self, returns: Floats) -> pd.DataFrame:
         """Every objective that reads only returns, with CAGR and the Calmar ratio."""
         table = pd.DataFrame(self.score(returns, _ALL), columns=_ALL)
         with np.errstate(over="ignore"):
             table.insert(0, "cagr", np.expm1(table["log_return"]))
-        return table.assign(calmar=table["cagr"] / if_risky(table["max_drawdown"].to_numpy()))
+        return table.assign(
+            calmar=table["cagr"] / nan_if_riskless(table["max_drawdown"].to_numpy())
+        )
 
     def score(self, returns: Floats, names: Sequence[ObjectiveLike]) -> Floats:
         """Any objectives that read only returns."""
         sample = Sample(pd.Index([]), self.periods_per_year, risk_free=self.risk_free)
-        return score(resolve(names), Batch(sample, series=returns))
+        return score(resolve_objectives(names), Batch(sample, series=returns))

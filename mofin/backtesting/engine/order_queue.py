@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting.book import Fill
-from mofin.backtesting.decisions import Close, Order, aligned
-from mofin.core.arrays import Floats, Indices, Mask
+from mofin.backtesting.strategy.account import Fill
+from mofin.backtesting.strategy.decisions import Close, Order, aligned
+from mofin.core import Floats, Indices, Mask
 
 DELISTED, MARGIN_CALL = "delisted", "margin call"
 

@@ -7,11 +7,9 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting.measures import MAIN, Yardstick
-from mofin.core import checks, limits
-from mofin.core.arrays import Floats, Indices
-from mofin.objectives import Batch, Sample, resolve, score
-from mofin.objectives.batch import NO_RISK
+from mofin.backtesting.analysis.metrics import MAIN_METRICS, PerformanceMetrics
+from mofin.core import Floats, Indices, checks, limits
+from mofin.objectives import NO_RISK, Batch, Sample, resolve_objectives, score
 
 _NORMAL = NormalDist()
 _CELLS_AT_ONCE = 250_000
@@ -28,7 +26,7 @@ def block_resamples(bars: int, count: int, rng: np.random.Generator) -> Indices:
     return (starts + np.arange(length)).reshape(count, -1)[:, :bars] % bars
 
 
-def bootstrap(returns: Floats, yardstick: Yardstick, resamples: int, seed: int) -> Floats:
+def bootstrap(returns: Floats, metrics: PerformanceMetrics, resamples: int, seed: int) -> Floats:
     """Series by resamples by main measures. All series get the same bars, so draws are paired."""
     checks.whole_number("resamples", resamples, 100, limits.MAX_RESAMPLES)
     rng, bars = np.random.default_rng(checks.whole_number("seed", seed, 0)), returns.shape[1]
@@ -36,7 +34,7 @@ def bootstrap(returns: Floats, yardstick: Yardstick, resamples: int, seed: int) 
     draws = []
     for done in range(0, resamples, at_once):
         picks = block_resamples(bars, min(at_once, resamples - done), rng)
-        draws.append([yardstick.main(series[picks]) for series in returns])
+        draws.append([metrics.main(series[picks]) for series in returns])
     return np.concatenate(draws, axis=1)
 
 
@@ -46,7 +44,7 @@ def interval_table(estimates: Floats, draws: Floats, level: float) -> pd.DataFra
         raise ValueError(f"level must lie between 0 and 1, such as 0.95, not {level}.")
     low, high = pd.DataFrame(draws).quantile([(1 - level) / 2, (1 + level) / 2]).to_numpy()
     columns = {"estimate": estimates, "low": low, "high": high}
-    return pd.DataFrame(columns, pd.Index(MAIN, name="measure"))
+    return pd.DataFrame(columns, pd.Index(MAIN_METRICS, name="measure"))
 
 
 def probabilistic_sharpe(excess: Floats, hurdle: float = 0.0) -> float:
@@ -71,7 +69,7 @@ def sharpe_confidence(
     )
 
 
-def luckiest_sharpe(trials: int, spread: float) -> float:
+def expected_max_sharpe(trials: int, spread: float) -> float:
     """The expected best of this many Sharpe ratios with no skill and this standard deviation."""
     if trials < 2:
         return 0.0
@@ -89,7 +87,7 @@ def deflated_sharpes(excess: Floats, trials: int) -> list[float]:
     spread = float(sharpes.std(ddof=1)) if len(sharpes) > 1 else 0.0
     if trials > len(excess):  # nothing is known of the others, so they vary at least as luck does
         spread = max(spread, 1 / math.sqrt(excess.shape[1] - 1))
-    hurdle = luckiest_sharpe(trials, spread)
+    hurdle = expected_max_sharpe(trials, spread)
     return [probabilistic_sharpe(series, hurdle) for series in excess]
 
 
@@ -124,4 +122,4 @@ def overfitting_probability(excess: Floats) -> float:
 def _shape(excess: Floats) -> Floats:
     """The Sharpe ratio per bar, skewness and kurtosis of each row."""
     batch = Batch(Sample(pd.Index([]), periods_per_year=1), series=excess)
-    return score(resolve("sharpe,skewness,kurtosis"), batch)
+    return score(resolve_objectives("sharpe,skewness,kurtosis"), batch)

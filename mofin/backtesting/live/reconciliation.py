@@ -5,17 +5,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting.baselines import ConstantMix
-from mofin.backtesting.decisions import Hold, Order
-from mofin.backtesting.schedule import Schedule, fit_all
-from mofin.backtesting.simulation import Rules, Simulation
-from mofin.backtesting.strategy import Strategy
-from mofin.backtesting.walking import unseen_start, walk
-from mofin.core.arrays import Floats
-from mofin.core.errors import DataError
-from mofin.core.text import listing
-from mofin.market import Market
-from mofin.market.calendar import DateLike, closing_bars, date_label
+from mofin.backtesting.engine.simulation import Rules, Simulation
+from mofin.backtesting.engine.walk_forward import unseen_start, walk
+from mofin.backtesting.strategy.base import Strategy
+from mofin.backtesting.strategy.baselines import ConstantMix
+from mofin.backtesting.strategy.decisions import Hold, Order
+from mofin.backtesting.strategy.schedule import Schedule, fit_all
+from mofin.core import DataError, Floats, listing
+from mofin.market import DateLike, Market, closing_bars, date_label
 
 # Between rebalances, an account that would trade less than this share of itself is left alone.
 _NEAR_ENOUGH = 0.02

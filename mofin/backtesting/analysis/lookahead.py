@@ -7,17 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting.baselines import as_strategy
+from mofin.backtesting._backtest import StrategyLike
 from mofin.backtesting.costs import DEFAULT_COSTS, Costs
-from mofin.backtesting.decisions import Hold
-from mofin.backtesting.running import StrategyLike
-from mofin.backtesting.simulation import Simulation
-from mofin.backtesting.walking import NoTargetsError, rules_for, walk
-from mofin.core import checks
-from mofin.core.arrays import Floats, evenly_spaced
-from mofin.core.errors import DataError
-from mofin.market import Market, MarketLike, as_market
-from mofin.market.calendar import DateLike, date_label, on_clock_of
+from mofin.backtesting.engine.simulation import Simulation
+from mofin.backtesting.engine.walk_forward import NoTargetsError, rules_for, walk
+from mofin.backtesting.strategy.baselines import as_strategy
+from mofin.backtesting.strategy.decisions import Hold
+from mofin.core import DataError, Floats, checks, evenly_spaced
+from mofin.market import DateLike, Market, MarketLike, as_market, date_label, in_timezone_of
 
 # What was decided at each bar: a label for each decision, and its amounts by asset.
 _Decisions = dict[int, list[tuple[str, Floats]]]
@@ -175,7 +172,7 @@ def _altered(market: Market, cut: int, rng: np.random.Generator) -> Iterator[tup
     changes = {name: shaken(table) for name, table in tables.items() if table is not None}
     if isinstance(rates := market.risk_free, pd.Series):
         known = pd.DatetimeIndex(rates.index)
-        changes["risk_free"] = rates + 0.01 * (known > on_clock_of(known, market.dates[cut]))
+        changes["risk_free"] = rates + 0.01 * (known > in_timezone_of(known, market.dates[cut]))
     yield "perturbed", market.replace(**changes)
 
     blanked = market.close.copy()

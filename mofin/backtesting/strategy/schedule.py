@@ -6,16 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from mofin.backtesting.decisions import Decision, Hold
-from mofin.backtesting.strategy import Policy, Strategy
-from mofin.core import checks
-from mofin.core.arrays import Indices
-from mofin.core.errors import DataError
-from mofin.core.parallel import parallel_map
-from mofin.core.text import counted
-from mofin.market import Market
-from mofin.market.calendar import DateLike, date_label, local_days, positions_between
-from mofin.market.gaps import well_covered
+from mofin.backtesting.strategy.base import Policy, Strategy
+from mofin.backtesting.strategy.decisions import Decision, Hold
+from mofin.core import DataError, Indices, checks, counted, parallel_map
+from mofin.market import DateLike, Market, date_label, local_days, positions_between, well_covered
 
 PERIODS = ("day", "week", "month", "quarter", "year", "never")
 

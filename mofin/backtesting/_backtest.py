@@ -7,19 +7,18 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting.baselines import EqualWeight, as_strategy
-from mofin.backtesting.book import Fill
+from mofin.backtesting.analysis.result import Backtest
 from mofin.backtesting.costs import DEFAULT_COSTS, Costs
-from mofin.backtesting.decisions import ByTicker
+from mofin.backtesting.engine.simulation import Rules, Simulation
+from mofin.backtesting.engine.walk_forward import rules_for, unseen_start, walk
 from mofin.backtesting.margin import Margin
-from mofin.backtesting.remarks import cautions_of, events_of, facts_of
-from mofin.backtesting.result import Backtest
-from mofin.backtesting.simulation import Rules, Simulation
-from mofin.backtesting.strategy import Strategy
-from mofin.backtesting.walking import rules_for, unseen_start, walk
-from mofin.core.errors import DataError
-from mofin.market import Market, MarketLike, as_market
-from mofin.market.calendar import DateLike, date_label
+from mofin.backtesting.report.diagnostics import cautions_of, events_of, facts_of
+from mofin.backtesting.strategy.account import Fill
+from mofin.backtesting.strategy.base import Strategy
+from mofin.backtesting.strategy.baselines import EqualWeight, as_strategy
+from mofin.backtesting.strategy.decisions import ByTicker
+from mofin.core import DataError
+from mofin.market import DateLike, Market, MarketLike, as_market, date_label
 
 StrategyLike = Strategy | pd.DataFrame | ByTicker
 
@@ -56,7 +55,7 @@ def backtest(
         n_jobs: Processes for the fits; −1 means every core. The result is the same.
         progress: Show a bar on stderr.
     """
-    from mofin.backtesting.ledger import ACCOUNT
+    from mofin.backtesting.engine.ledger import ACCOUNT
 
     market, strategy = as_market(market), as_strategy(strategy)
     if margin is not None:

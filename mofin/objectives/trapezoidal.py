@@ -7,9 +7,7 @@ long-only portfolio's is the weighted sum of its assets'.
 import numpy as np
 import pandas as pd
 
-from mofin.core.arrays import Floats
-from mofin.core.errors import DataError
-from mofin.core.text import listing
+from mofin.core import DataError, Floats, listing
 from mofin.objectives.base import PER_BAR
 from mofin.objectives.forms import Linear
 from mofin.objectives.holdings import Score

@@ -1,0 +1,1 @@
+"""Running a strategy: the walk forward, the queue of orders and the ledger."""

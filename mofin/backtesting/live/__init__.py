@@ -1,0 +1,1 @@
+"""From a strategy and a real account to the orders to send next."""

@@ -1,0 +1,1 @@
+"""What a reader is told about a backtest: its notes and its pages."""
