@@ -9,6 +9,8 @@ if not TYPE_CHECKING:  # before the imports that would fail less helpfully
     extras.require("rl", "mofin.rl")
 
 from mofin.rl.agent import Agent
+from mofin.rl.calibration import Calibration
+from mofin.rl.config import TrainingConfig
 from mofin.rl.environments import Scalarised, TradingEnv, TradingVectorEnv
 from mofin.rl.preferences import preference_weights
 from mofin.rl.results import seeds_table
@@ -43,6 +45,7 @@ __all__ = [
     "REWARDS",
     "Agent",
     "BalancedPPO",
+    "Calibration",
     "ConditionedDQN",
     "Retrain",
     "Reward",
@@ -50,6 +53,7 @@ __all__ = [
     "Step",
     "TradingEnv",
     "TradingVectorEnv",
+    "TrainingConfig",
     "axes_for",
     "balanced_backward",
     "best_of_seeds",

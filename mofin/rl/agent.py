@@ -14,6 +14,9 @@ from mofin.core import DataError, PathLike, checks, listing, store, write_files
 from mofin.market import Market, MarketLike, as_market, date_label
 from mofin.pareto import Front
 from mofin.rl.acting import Acting, Planning
+from mofin.rl.calibration import Calibration, CompromiseCalibration, LinearCalibration
+from mofin.rl.config import TrainingConfig
+from mofin.rl.methods import get_method, get_network
 from mofin.rl.network import WARM_UP, Family, Network
 from mofin.rl.preferences import DISCOUNTS, Preference, condition_of, preference_weights
 from mofin.rl.results import AgentBacktest, calendar_cautions, delay_cautions
@@ -72,6 +75,38 @@ class Agent(Strategy):
     def costs(self) -> Costs:
         """Those that it was trained with."""
         return Costs(**self.settings["costs"])
+
+    @property
+    def config(self) -> TrainingConfig:  # TRANSITIONAL: it becomes a field
+        """The arguments that it was trained with."""
+        settings = self.settings
+        same = ("balance", "anchored", "short", "discrete", "delay", "window", "flat_at_close")
+        return TrainingConfig(
+            objectives=tuple(settings["objectives"]),
+            scored_by=tuple(settings["scored_by"]),
+            preference=tuple(settings["preference"]),
+            method=get_method(settings["method"]),
+            network=get_network(settings.get("network", "mlp")),
+            population=None,
+            conditioned=self.family is not None,
+            costs=self.costs,
+            steps=int(self.history.index.max()),
+            seed=settings["seed"],
+            **{name: settings[name] for name in same},
+        )
+
+    @property
+    def calibration(self) -> Calibration:  # TRANSITIONAL: it becomes a field
+        """The ranges that it measured."""
+        ranges = np.array(self.settings["ranges"])
+        if self.sees_account:
+            return LinearCalibration(ranges)
+        return CompromiseCalibration(ranges, np.array(self.settings["ideal"]))
+
+    @property
+    def interrupted(self) -> bool:  # TRANSITIONAL: it becomes a field
+        """Whether Ctrl-C ended its training."""
+        return bool(self.settings.get("interrupted"))
 
     def with_preference(self, preference: Preference = None, discount: float | None = None) -> Self:
         """The same conditioned network, acting on another preference or, for a DQN, discount."""

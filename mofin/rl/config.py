@@ -1,0 +1,78 @@
+"""The settings of one training."""
+
+from dataclasses import dataclass
+
+from mofin.backtesting import Costs
+from mofin.rl.methods import Architecture, Method
+
+POPULATION = "population"  # the `balance` that searches for fixed weights
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingConfig:
+    """The checked arguments of `train`. What a training measures is in its `Calibration`.
+
+    Attributes:
+        objectives: The names of the rewards or objectives.
+        scored_by: For each, the objective that judges a backtest on it, or "" if there is none.
+        preference: A weight for each. They sum to 1.
+        method: The way of learning.
+        network: The kind of network.
+        balance: The name of the gradient balancer, or "population".
+        population: How many learners search for fixed weights, or None if there is no search.
+        conditioned: Whether the network was trained and picked for all preferences.
+        anchored: Whether updates follow the preference, nudged by the balancer.
+        short: Whether weights may be negative.
+        discrete: Whether the positions are only flat, long and short.
+        costs: What trading cost in training.
+        delay: The bars from a decision to its trade.
+        window: How many past returns are observed.
+        flat_at_close: Whether nothing is held after each day's last bar.
+        steps: The most bars to learn from, counting repeats.
+        seed: The seed of every random draw.
+    """
+
+    objectives: tuple[str, ...]
+    scored_by: tuple[str, ...]
+    preference: tuple[float, ...]
+    method: Method
+    network: Architecture
+    balance: str
+    population: int | None
+    conditioned: bool
+    anchored: bool
+    short: bool
+    discrete: bool
+    costs: Costs
+    delay: int
+    window: int
+    flat_at_close: bool
+    steps: int
+    seed: int
+
+    def __post_init__(self) -> None:
+        for name in ("conditioned", "anchored", "short", "discrete", "flat_at_close"):
+            flag = getattr(self, name)
+            if flag not in (True, False):
+                raise TypeError(f"{name} must be True or False, not {flag!r}.")
+        method = self.method
+        if self.network not in method.networks:
+            raise ValueError(f'The network "{self.network.name}" needs method="direct".')
+        if self.discrete and not method.can_be_discrete:
+            raise ValueError(
+                'Discrete positions have no gradient: use method="dqn" or method="ppo".'
+            )
+        if self.conditioned and not method.can_be_conditioned:
+            raise ValueError(
+                'One network for all preferences needs method="direct" or method="dqn".'
+            )
+        if self.population is not None and (self.conditioned or method.always_conditioned):
+            raise ValueError(
+                "A population searches for the weights that suit one preference, and this network "
+                "would serve them all."
+            )
+
+    @property
+    def frictionless(self) -> bool:
+        """Whether trades are free and immediate, so that no decision bears on the next."""
+        return not (self.delay or self.costs.rate)

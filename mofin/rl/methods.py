@@ -1,0 +1,141 @@
+"""The choices of `method` and `network`, and what sets each apart. This needs no torch."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from mofin.core import checks
+from mofin.objectives import BaseObjective
+from mofin.rl.rewards import Reward
+from mofin.rl.rewards import resolve as resolve_rewards
+from mofin.rl.scoring import account_objectives
+
+AgentObjective = Reward | BaseObjective
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """A kind of network.
+
+    Attributes:
+        name: What `train` takes as `network`.
+        recurrent: Whether an LSTM follows its first layer.
+        pretrained: Whether its first layer starts as a denoising autoencoder's.
+        steps_factor: What a method's default steps are multiplied by.
+        patience_factor: What the patience of early stopping is multiplied by.
+    """
+
+    name: str
+    recurrent: bool = field(default=False, repr=False)
+    pretrained: bool = field(default=False, repr=False)
+    steps_factor: int = field(default=1, repr=False)
+    patience_factor: int = field(default=1, repr=False)
+
+
+MLP = Architecture("mlp")
+# An LSTM is slow to find its first signal.
+LSTM = Architecture("lstm", recurrent=True, steps_factor=4, patience_factor=3)
+AUTOENCODER = Architecture(
+    "autoencoder", recurrent=True, pretrained=True, steps_factor=4, patience_factor=3
+)
+NETWORKS = {network.name: network for network in (MLP, LSTM, AUTOENCODER)}
+
+
+@dataclass(frozen=True, repr=False)
+class Method:
+    """A way of learning. The `Algorithm` that does the learning is in `algorithms/`.
+
+    Attributes:
+        name: What `train` takes as `method`.
+        label: A template of its description, which may use {network}, {balance} and {discount}.
+        score_caption: What an objective's score in its history is, for a page.
+        resolve_objectives: From what a user gives as `objectives` to those that it learns from.
+        default_steps: How long it trains unless told.
+        patience: The rounds with no gain on the validation bars after which it stops.
+        networks: Those that it can train.
+        sees_account: Whether its network reads the holdings and the rewards' states, and not only
+            the market.
+        can_be_discrete: Whether it can learn the positions flat, long and short.
+        always_discrete: Whether it learns only those.
+        can_be_conditioned: Whether it can train one network for all preferences.
+        always_conditioned: Whether it trains no other kind.
+    """
+
+    name: str
+    label: str
+    score_caption: str
+    resolve_objectives: Callable[[Any], Sequence[AgentObjective]]
+    default_steps: int
+    patience: int
+    networks: tuple[Architecture, ...] = (MLP,)
+    sees_account: bool = True
+    can_be_discrete: bool = True
+    always_discrete: bool = False
+    can_be_conditioned: bool = True
+    always_conditioned: bool = False
+
+    def __repr__(self) -> str:
+        return f"Method(name={self.name!r})"
+
+
+_MEAN_REWARD = "Mean reward a bar; higher is better."
+
+PPO = Method(
+    "ppo",
+    label="PPO, balanced by {balance}",
+    score_caption=_MEAN_REWARD,
+    resolve_objectives=resolve_rewards,
+    default_steps=500_000,
+    patience=30,
+    can_be_conditioned=False,
+)
+DIRECT = Method(
+    "direct",
+    label="direct {network}, balanced by {balance}",
+    score_caption="Its value on all of the bars.",
+    resolve_objectives=account_objectives,
+    default_steps=400_000,
+    patience=6,
+    networks=(MLP, LSTM, AUTOENCODER),
+    sees_account=False,
+    can_be_discrete=False,
+)
+DQN = Method(
+    "dqn",
+    label="DQN, discount {discount:g}",
+    score_caption=_MEAN_REWARD,
+    resolve_objectives=resolve_rewards,
+    default_steps=400_000,
+    patience=30,
+    always_discrete=True,
+    always_conditioned=True,
+)
+METHODS = {method.name: method for method in (PPO, DIRECT, DQN)}
+
+
+def get_method(name: str) -> Method:
+    """Return the method of this name, or fail.
+
+    Args:
+        name: "ppo", "direct" or "dqn".
+    """
+    return METHODS[checks.one_of("method", name, METHODS)]
+
+
+def get_network(name: str) -> Architecture:
+    """Return the kind of network of this name, or fail.
+
+    Args:
+        name: "mlp", "lstm" or "autoencoder".
+    """
+    return NETWORKS[checks.one_of("network", name, NETWORKS)]
+
+
+def objectives_for(method: str, objectives: Any) -> list[AgentObjective]:
+    """Return the rewards, or the objectives, that a method learns from.
+
+    Args:
+        method: "ppo", "direct" or "dqn".
+        objectives: Names or objects, in a list, or names joined by commas.
+    """
+    return list(get_method(method).resolve_objectives(objectives))
