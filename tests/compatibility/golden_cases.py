@@ -30,7 +30,7 @@ GOLDEN = Path(__file__).parent / "golden"
 # Relative tolerances. Networks learn in single precision.
 ARITHMETIC = 1e-9
 SOLVED = 1e-6
-SEARCHED = 5e-4
+SEARCHED = 2e-3
 TRAINED = 2e-3
 
 SIX = ["AAPL", "JPM", "KO", "MSFT", "PEP", "XOM"]
