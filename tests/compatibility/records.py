@@ -51,7 +51,7 @@ def agent_results(agent, market):
     """An agent's learning curves, and how it trades the bars after those it learnt from."""
     with tempfile.TemporaryDirectory() as folder:
         agent.save(folder)
-        history = pd.read_csv(Path(folder) / "history.csv", float_precision="round_trip")
+        history = pd.read_csv(Path(folder) / "history.csv")
     return {
         "name": agent.describe(),
         "notes": agent.cautions(),
