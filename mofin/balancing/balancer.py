@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mofin.balancing.inputs import shares, unit_trace, vector
+from mofin.balancing.inputs import proportions, unit_trace, vector
 from mofin.core import Floats
 
 _ABSENT: Floats = np.empty(0)
@@ -16,6 +16,11 @@ class Balancer(ABC):
 
     It sees the m gradients only through their Gram matrix G_ij = g_i·g_j, so its cost does not
     grow with the model. A subclass writes `weigh`, and says what that reads.
+
+    Attributes:
+        name: What `get` and error messages call it.
+        reads_gram: Whether `weigh` needs the Gram matrix.
+        reads_losses: Whether `weigh` needs the losses.
     """
 
     name: str = "custom"
@@ -30,8 +35,13 @@ class Balancer(ABC):
     ) -> Floats:
         """Return a weight for each objective. For a rule with state, one call is one step.
 
-        `gram` and `losses` may be None if the rule does not read them. `preference` says how
-        much each objective matters, on any scale, and is uniform by default.
+        Args:
+            gram: The dot products of the gradients: (objectives, objectives). It may be None if
+                the rule does not read it.
+            losses: The current losses: (objectives,). They may be None if the rule does not read
+                them.
+            preference: How much each objective matters, on any scale: (objectives,). It is
+                uniform by default.
         """
         if gram is None and self.reads_gram:
             raise ValueError(f"{self.name} needs gram, the dot products of the gradients.")
@@ -39,7 +49,7 @@ class Balancer(ABC):
             raise ValueError(f"{self.name} needs losses, one for each objective.")
         gram = _ABSENT if gram is None else unit_trace(gram)
         losses = _ABSENT if losses is None else vector("losses", losses)
-        preference = _ABSENT if preference is None else shares("preference", preference)
+        preference = _ABSENT if preference is None else proportions("preference", preference)
         count = _objective_count(gram=len(gram), losses=len(losses), preference=len(preference))
         if preference is _ABSENT:
             preference = np.full(count, 1 / count)
@@ -51,14 +61,20 @@ class Balancer(ABC):
 
     @abstractmethod
     def weigh(self, gram: Floats, losses: Floats, preference: Floats) -> Floats:
-        """Apply the rule to checked inputs.
+        """Return the rule's weights for checked inputs: (objectives,).
 
-        `gram` has a trace of 1, or is all zeros, and `preference` sums to 1. An input that the
-        rule does not read may be empty.
+        Args:
+            gram: The Gram matrix, with a trace of 1 or else all zeros: (objectives, objectives).
+                It may be empty if the rule does not read it.
+            losses: The current losses: (objectives,). They may be empty if the rule does not read
+                them.
+            preference: How much each objective matters, summing to 1: (objectives,).
         """
 
     def __repr__(self) -> str:
-        options = (f"{key}={value!r}" for key, value in vars(self).items() if key[0] != "_")
+        options = (
+            f"{name}={value!r}" for name, value in vars(self).items() if not name.startswith("_")
+        )
         return f"{type(self).__name__}({', '.join(options)})"
 
 

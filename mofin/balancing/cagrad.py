@@ -5,12 +5,14 @@ import math
 import numpy as np
 
 from mofin.balancing.balancer import Balancer
-from mofin.balancing.geometry import Directions, among, lengths_of
+from mofin.balancing.geometry import Directions, lengths_of, submatrix
 from mofin.core import Floats, checks
 
 _MOST_STEPS = 60
 _TOLERANCE = 1e-9
 _CANCELLING = 1e3  # a correction this many times shorter than its parts has cancelled out
+# A mean gradient this many times its parts' length is only what rounding left of opposite ones.
+_ROUNDING = 1e-7
 
 
 class CAGrad(Balancer):
@@ -23,6 +25,9 @@ class CAGrad(Balancer):
     c = 0 gives the mean, and any c below 1 still converges to a minimum of the mean loss. Where
     λᵀGλ = 0 no step helps every loss, and the step is the nearest to the mean that harms none.
     Zero gradients, which no step can serve, are ignored.
+
+    Args:
+        c: How far the step may lie from the mean gradient, as a fraction of that one's length.
     """
 
     name = "cagrad"
@@ -33,12 +38,11 @@ class CAGrad(Balancer):
     def weigh(self, gram: Floats, losses: Floats, preference: Floats) -> Floats:
         gains = gram.dot(preference)
         radius = self.c * math.sqrt(max(gains.dot(preference), 0))
-        # Below this, the mean gradient is only what rounding left of opposite ones.
-        if radius <= 1e-7 * self.c * preference.dot(lengths_of(gram)):
+        if radius <= _ROUNDING * self.c * preference.dot(lengths_of(gram)):
             return preference
         live = gram.diagonal() > 0
         weights = preference.copy()
-        weights[live] += radius * _correction(among(gram, live), gains[live] / radius)
+        weights[live] += radius * _correction(submatrix(gram, live), gains[live] / radius)
         return weights
 
 
@@ -51,7 +55,8 @@ def _correction(gram: Floats, gains: Floats) -> Floats:
     """
     lengths = lengths_of(gram)
     worst = (gains + lengths).argmin()
-    low, high = min(gains.tolist()), gains[worst] + lengths[worst]
+    low = min(gains.tolist())
+    high = gains[worst] + lengths[worst]
     # Often one loss stays the worst served even with the whole step spent on it.
     alone: Floats = np.eye(len(gram))[worst] / lengths[worst]
     if np.count_nonzero(gains + gram.dot(alone) <= high + _TOLERANCE * lengths) == 1:
@@ -64,7 +69,10 @@ def _correction(gram: Floats, gains: Floats) -> Floats:
         excess = directions.cosines.dot(parts).dot(parts) - 1
         if abs(excess) < _TOLERANCE:
             break
-        low, high = (low, level) if excess > 0 else (level, high)
+        if excess > 0:
+            high = level
+        else:
+            low = level
         level += _move_to_root(directions, parts, excess)
         if not low < level < high:
             level = (low + high) / 2
@@ -82,5 +90,5 @@ def _move_to_root(directions: Directions, parts: Floats, excess: float) -> float
         return math.inf
     rates = 1 / directions.lengths[active]
     slope = float(rates.dot(parts[active]))
-    curvature = rates.dot(np.linalg.solve(among(directions.cosines, active), rates))
+    curvature = rates.dot(np.linalg.solve(submatrix(directions.cosines, active), rates))
     return -excess / (slope + math.sqrt(max(slope**2 - curvature * excess, 0)))

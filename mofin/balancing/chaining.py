@@ -12,6 +12,9 @@ class Chain(Balancer):
         w = a⊙b,  a = first(G),  b = second(G⊙aaᵀ)
 
     Every link sees the losses as given. Only the last sees the preference, so it counts once.
+
+    Args:
+        *links: The balancers, in the order that they are applied.
     """
 
     def __init__(self, *links: Balancer) -> None:

@@ -12,8 +12,11 @@ class DTP(Learner):
         w_i = −(1 − κ_i)^γ ln κ_i
 
     The paper's progress κ is an accuracy. Here it is a running mean of ℓ_i(0)/(ℓ_i(0) + ℓ_i),
-    which has no unit, starts at ½, and nears 1 as the loss vanishes and 0 as it grows. γ is the
-    `focus`, and `learning_rate` is the share of each new value in the running mean.
+    which has no unit, starts at ½, and nears 1 as the loss vanishes and 0 as it grows.
+
+    Args:
+        focus: The exponent γ. Larger favours the slowest objective more.
+        learning_rate: The weight of each new value in the running mean.
     """
 
     name = "dtp"

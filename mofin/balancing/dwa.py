@@ -11,8 +11,11 @@ class DWA(Learner):
 
         w = m·softmax(r/τ),  r_i = ℓ_i(t−1)/ℓ_i(t−2)
 
-    ℓ(t) is the mean over the t-th `period` of steps, and τ is the `temperature`. Every weight
-    is 1 until two periods have passed.
+    ℓ(t) is the mean loss over the t-th period. Every weight is 1 until two periods have passed.
+
+    Args:
+        temperature: τ. Larger makes the weights more even.
+        period: How many steps make one period.
     """
 
     name = "dwa"
@@ -39,4 +42,5 @@ class DWA(Learner):
         if self._last_total is not None:
             ratios = self._total / self._last_total
             self._weights = len(ratios) * softmax(ratios / self.temperature)
-        self._last_total, self._total = self._total, np.zeros_like(self._total)
+        self._last_total = self._total
+        self._total = np.zeros_like(self._total)

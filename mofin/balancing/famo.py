@@ -14,7 +14,12 @@ class FAMO(Learner):
         w ∝ z/(ℓ − ℓ_min),  z = softmax(ξ),  Σw = 1
 
     With δ the fall in ln(ℓ − ℓ_min) since the last call, Adam moves ξ against z⊙(δ − z·δ) plus
-    `decay`·ξ. ℓ_min is the `floor`: one number, or one for each objective.
+    `decay`·ξ.
+
+    Args:
+        floor: ℓ_min, which the losses stay above: one number, or one for each objective.
+        learning_rate: Adam's step size on the logits ξ.
+        decay: The weight decay of the logits.
     """
 
     name = "famo"
@@ -48,5 +53,5 @@ class FAMO(Learner):
 
     def _learn(self, falls: Floats) -> None:
         logits = self._logits.position
-        shares = softmax(logits)
-        self._logits.descend(shares * (falls - shares.dot(falls)) + self.decay * logits)
+        weights = softmax(logits)
+        self._logits.descend(weights * (falls - weights.dot(falls)) + self.decay * logits)

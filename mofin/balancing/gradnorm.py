@@ -15,6 +15,10 @@ class GradNorm(Learner):
     n_i = w_i √G_ii, and r_i is ℓ_i/ℓ_i(0) over its mean. Each step moves ln w_i towards its target
     by at most `learning_rate`. Steps in w itself would overshoot the small weight that a long
     gradient needs. A zero gradient can meet no target, so it keeps its weight.
+
+    Args:
+        alpha: The exponent α. Larger favours slow objectives more, and 0 only evens the lengths.
+        learning_rate: The most that the logarithm of a weight moves in one step.
     """
 
     name = "gradnorm"
@@ -33,10 +37,11 @@ class GradNorm(Learner):
         live = lengths > 0
         if count := np.count_nonzero(live):
             weights = self._weights[live]
-            pulls = weights * lengths[live]
+            weighted_lengths = weights * lengths[live]
             remaining = (losses / self._first_losses)[live]
-            targets = pulls.sum() / count * (remaining * count / remaining.sum()) ** self.alpha
-            most = np.exp(self.learning_rate)
-            moved = weights * (targets / pulls).clip(1 / most, most)
+            relative_losses = remaining * count / remaining.sum()
+            targets = weighted_lengths.sum() / count * relative_losses**self.alpha
+            largest_factor = np.exp(self.learning_rate)
+            moved = weights * (targets / weighted_lengths).clip(1 / largest_factor, largest_factor)
             self._weights[live] = moved * (weights.sum() / moved.sum())
         return self._weights

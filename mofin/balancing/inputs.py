@@ -11,19 +11,29 @@ from numpy.typing import ArrayLike
 
 from mofin.core import Floats
 
-_ROUNDING = 1e-3  # asymmetry, as a share of the trace, that low precision can explain
+_ROUNDING = 1e-3  # asymmetry, as a fraction of the trace, that low precision can explain
 
 
 def vector(name: str, values: ArrayLike) -> Floats:
-    """Return a copy of `values`, if they are a flat list of finite numbers."""
+    """Return a copy of `values`, if they are a flat list of finite numbers.
+
+    Args:
+        name: What an error message calls them.
+        values: One number for each objective.
+    """
     array = _finite(name, values)
     if array.ndim != 1 or not array.size:
         raise ValueError(f"{name} must be one number for each objective, not shape {array.shape}.")
     return array
 
 
-def shares(name: str, values: ArrayLike) -> Floats:
-    """Return `values` scaled to sum to 1, if none is negative and some are positive."""
+def proportions(name: str, values: ArrayLike) -> Floats:
+    """Return `values` scaled to sum to 1, if none is negative and some are positive.
+
+    Args:
+        name: What an error message calls them.
+        values: One number for each objective.
+    """
     array = vector(name, values)
     entries: list[float] = array.tolist()
     if min(entries) < 0 or not any(entries):
@@ -32,7 +42,11 @@ def shares(name: str, values: ArrayLike) -> Floats:
 
 
 def unit_trace(gram: ArrayLike) -> Floats:
-    """Return a Gram matrix divided by its trace, so that no rule depends on the gradients' unit."""
+    """Return a Gram matrix divided by its trace, so that no rule depends on the gradients' unit.
+
+    Args:
+        gram: The dot products of the gradients: (objectives, objectives).
+    """
     matrix = _finite("gram", gram)
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or not matrix.size:
         raise ValueError(f"gram must be a square matrix, not shape {matrix.shape}.")

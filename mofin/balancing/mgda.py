@@ -12,12 +12,15 @@ class MGDA(Balancer):
 
         w = argmin wᵀGw on the simplex
 
-    Its step lowers every loss, and is zero where no step can. With `unit`, the gradients are first
-    scaled to one length, so that the shortest does not decide the step.
+    Its step lowers every loss, and is zero where no step can.
 
     A preference p shrinks the simplex: corner i moves to r_i e_i + (1 − r_i) p, with
     r_i = p_i/max(p). A less wanted objective thus has less power to stop the descent, and one with
     no preference has none. Multiplying the gradients by p would do the reverse.
+
+    Args:
+        unit: Scale the gradients to one length first, so that the shortest does not decide
+            the step.
     """
 
     name = "mgda"
@@ -32,13 +35,12 @@ class MGDA(Balancer):
             return _preferred_mixture(gram, preference)
         lengths = lengths_of(gram)
         # A zero gradient has no direction, so it takes no part.
-        voice = preference * (lengths > 0)
-        if not voice.any():
+        live_preference = preference * (lengths > 0)
+        if not live_preference.any():
             return preference
         lengths[lengths == 0] = 1
-        weights = (
-            _preferred_mixture(gram / lengths / lengths[:, None], voice / voice.sum()) / lengths
-        )
+        cosines = gram / lengths / lengths[:, None]
+        weights = _preferred_mixture(cosines, live_preference / live_preference.sum()) / lengths
         return weights / float(weights.sum())
 
 

@@ -3,12 +3,13 @@
 import numpy as np
 
 from mofin.balancing.balancer import Balancer
-from mofin.balancing.geometry import Directions, among
+from mofin.balancing.geometry import Directions, submatrix
 from mofin.core import Floats
 
 _MOST_STEPS = 100
 _TOLERANCE = 1e-4  # Newton's method leaves an error near the square of its last step
 _RUNAWAY = 1e3  # weights on unit gradients pass this only when the gradients cancel
+_MOST_REMOVED = 0.9  # no step removes more of a part than this, which keeps them all positive
 
 
 class Nash(Balancer):
@@ -26,7 +27,7 @@ class Nash(Balancer):
         players = gram.diagonal() * preference > 0
         if not np.count_nonzero(players):
             return preference
-        directions = Directions(among(gram, players))
+        directions = Directions(submatrix(gram, players))
         bargain = _bargain(directions.cosines, powers=len(gram) * preference[players])
         if bargain is None:
             return preference
@@ -46,8 +47,7 @@ def _bargain(cosines: Floats, powers: Floats) -> Floats | None:
         products = cosines * parts * parts[:, None]
         growth = np.linalg.solve(products + barrier, powers - cosines.dot(parts) * parts)
         steps = growth.tolist()
-        # No step removes more than nine tenths of a part, which keeps them all positive.
-        parts += parts * growth * (0.9 / max(0.9, -min(steps)))
+        parts += parts * growth * (_MOST_REMOVED / max(_MOST_REMOVED, -min(steps)))
         if max(map(abs, steps)) < _TOLERANCE:
             break
     return parts

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mofin.balancing.balancer import Balancer
-from mofin.balancing.geometry import among, shortest_mixture
+from mofin.balancing.geometry import shortest_mixture, submatrix
 from mofin.core import Floats, checks
 
 _CANCELLED = 1e-12  # a step's squared length over its parts', below which it counts as zero
@@ -19,7 +19,11 @@ class ParetoMTL(Balancer):
     weight negative. Where they leave no step, as with equal gradients, this is plain MGDA.
 
     The own ray is along 1/p, since a wanted objective should end with a small loss. Objectives
-    with no preference are left out. Rival k lies a share `spread` of the way from it to axis k.
+    with no preference are left out.
+
+    Args:
+        spread: How wide the sector is. Rival k lies this fraction of the way from the own ray to
+            axis k.
     """
 
     name = "pareto_mtl"
@@ -33,7 +37,7 @@ class ParetoMTL(Balancer):
             raise ValueError(f"pareto_mtl needs losses of zero or above, not {losses.tolist()}.")
         wanted = preference > 0
         rows = self._rows(losses[wanted], preference[wanted])
-        gram = among(gram, wanted)
+        gram = submatrix(gram, wanted)
         steered = shortest_mixture(rows.dot(gram).dot(rows.T)).dot(rows)
         stalled = gram.dot(steered).dot(steered) <= _CANCELLED * gram.diagonal().dot(steered**2)
         weights = np.zeros(len(preference))

@@ -13,6 +13,9 @@ class PCGrad(Balancer):
 
     w is the sum of the m vectors c. A preference p weighs the i-th by m·p_i, as UPGrad weighs its
     projections, so a wanted objective keeps more of its own direction.
+
+    Args:
+        seed: Seeds the random orders.
     """
 
     name = "pcgrad"
@@ -27,9 +30,9 @@ class PCGrad(Balancer):
         projections = np.eye(count)
         for own, (projection, order) in enumerate(zip(projections, orders, strict=True)):
             for other in order:
-                if (
-                    other != own
-                    and (overlap := gram[other].dot(projection)) < 0 < gram[other, other]
-                ):
+                if other == own:
+                    continue
+                overlap = gram[other].dot(projection)
+                if overlap < 0 and gram[other, other] > 0:
                     projection[other] -= overlap / gram[other, other]
         return count * preference @ projections

@@ -13,6 +13,9 @@ class Random(Balancer):
         w = softmax(z),  z standard normal
 
     A preference p multiplies them by m·p.
+
+    Args:
+        seed: Seeds the normal draws.
     """
 
     name = "random"

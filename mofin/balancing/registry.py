@@ -44,8 +44,11 @@ BALANCERS: dict[str, type[Balancer]] = {
 def get(balancer: str | Balancer, /, *, seed: int = 0, **options: Any) -> Balancer:
     """Return a new balancer from a name such as "cagrad" or "gradnorm+cagrad", or copy one.
 
-    `seed` and each option go to every named rule that takes them. A copy keeps the seed and the
-    state of its original, which using it leaves untouched.
+    Args:
+        balancer: A name from `BALANCERS`, names joined by "+" for a chain, or a balancer. A copy
+            keeps the seed and the state of its original, which using it leaves untouched.
+        seed: Goes to every named rule that draws random numbers.
+        **options: Keywords of the rules' classes. Each goes to every named rule that takes it.
     """
     if isinstance(balancer, Balancer):
         if options:
@@ -68,7 +71,11 @@ def get(balancer: str | Balancer, /, *, seed: int = 0, **options: Any) -> Balanc
 
 
 def chain(*balancers: str | Balancer) -> Chain:
-    """Return a balancer that applies these in turn, each to the gradients as weighted so far."""
+    """Return a balancer that applies these in turn, each to the gradients as weighted so far.
+
+    Args:
+        *balancers: Names or balancers, in the order that they are applied. Each is copied.
+    """
     return Chain(*map(get, balancers))
 
 

@@ -12,6 +12,9 @@ class Uncertainty(Learner):
         w_i = ½ exp(−s_i),  where Adam moves s to minimise Σ ½(exp(−s_i) ℓ_i + s_i)
 
     The log variances s start at 0, and steady losses bring the weights to 1/(2ℓ).
+
+    Args:
+        learning_rate: Adam's step size on the log variances.
     """
 
     name = "uncertainty"

@@ -1,7 +1,7 @@
 """Unconflicting projection of gradients."""
 
 from mofin.balancing.balancer import Balancer
-from mofin.balancing.geometry import Directions, among
+from mofin.balancing.geometry import Directions, submatrix
 from mofin.core import Floats
 
 
@@ -19,7 +19,7 @@ class UPGrad(Balancer):
         live = gram.diagonal() > 0
         if min(gram.ravel().tolist()) >= 0 or not live.any():
             return preference
-        directions = Directions(among(gram, live))
+        directions = Directions(submatrix(gram, live))
         sizes = preference[live] * directions.lengths
         corrections = sum(
             size * directions.shortest_step(-cosines)
