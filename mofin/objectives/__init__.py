@@ -1,6 +1,6 @@
 """The one vocabulary of objectives that scores frontiers, backtests and agents."""
 
-from mofin.objectives.base import ANNUAL, FRACTION, RATIO, BaseObjective, Direction
+from mofin.objectives.base import DIRECTIONS, BaseObjective, Direction, PathRule, WrappedObjective
 from mofin.objectives.batch import NO_RISK, Batch, nan_if_riskless
 from mofin.objectives.custom import Objective
 from mofin.objectives.forms import (
@@ -13,13 +13,26 @@ from mofin.objectives.forms import (
     TailLoss,
 )
 from mofin.objectives.gradient import Gradient
-from mofin.objectives.holdings import Score
+from mofin.objectives.holdings import AnnualTurnover, Score, Turnover
 from mofin.objectives.horizon import OverHorizon, over_horizon
 from mofin.objectives.linear import trade_sides
+from mofin.objectives.needs import Need
 from mofin.objectives.sample import CASH_LIKE, FEWEST_HORIZONS, Sample
 from mofin.objectives.spreads import MOST_LEGS, Spreads, SpreadStatistics
 from mofin.objectives.tails import drawdowns, falls_from_peak, mean_loss
 from mofin.objectives.trapezoidal import trapezoids
+from mofin.objectives.units import (
+    ANNUAL,
+    ANNUAL_TURNOVER,
+    FRACTION,
+    MONEY,
+    NO_UNIT,
+    PER_BAR,
+    RATIO,
+    Notation,
+    Unit,
+    as_unit,
+)
 from mofin.objectives.vocabulary import (
     BUNDLES,
     VOCABULARY,
@@ -35,23 +48,32 @@ from mofin.objectives.vocabulary import (
 
 __all__ = [
     "ANNUAL",
+    "ANNUAL_TURNOVER",
     "BUNDLES",
     "CASH_LIKE",
+    "DIRECTIONS",
     "FEWEST_HORIZONS",
     "FRACTION",
+    "MONEY",
     "MOST_LEGS",
     "NO_RISK",
+    "NO_UNIT",
+    "PER_BAR",
     "RATIO",
     "VOCABULARY",
+    "AnnualTurnover",
     "BaseObjective",
     "Batch",
     "Direction",
     "Form",
     "Gradient",
     "Linear",
+    "Need",
+    "Notation",
     "Objective",
     "ObjectiveLike",
     "OverHorizon",
+    "PathRule",
     "Quadratic",
     "Risk",
     "Sample",
@@ -61,6 +83,10 @@ __all__ = [
     "SquaredShortfall",
     "TailDrawdown",
     "TailLoss",
+    "Turnover",
+    "Unit",
+    "WrappedObjective",
+    "as_unit",
     "data_needs",
     "drawdowns",
     "falls_from_peak",

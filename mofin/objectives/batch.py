@@ -131,10 +131,13 @@ class Batch:
     def over(self, bars: int) -> "Batch":
         """The same portfolios, on returns over this many bars."""
         if bars not in self._longer:
-            self._longer[bars] = self._on(self.sample.over(bars))
+            self._longer[bars] = self.on_sample(self.sample.over(bars))
         return self._longer[bars]
 
-    def _on(self, sample: Sample) -> "Batch":
+    def on_sample(self, sample: Sample) -> "Batch":
+        return self._on(sample)
+
+    def _on(self, sample: Sample) -> "Batch":  # TRANSITIONAL
         return Batch(sample, self.weights, smoothing=self.smoothing)
 
     @cached_property

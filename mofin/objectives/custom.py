@@ -9,6 +9,9 @@ from mofin.core import Floats, checks
 from mofin.objectives.base import BaseObjective, Direction
 from mofin.objectives.batch import Batch
 from mofin.objectives.gradient import Gradient
+from mofin.objectives.units import (
+    as_unit,
+)
 
 SeriesFunction = Callable[[Floats], ArrayLike]
 
@@ -31,6 +34,8 @@ class Objective(BaseObjective):
     """
 
     reads_horizon = True
+    measures_spreads = True
+    is_own_code = True
 
     def __init__(
         self,
@@ -48,7 +53,8 @@ class Objective(BaseObjective):
             raise TypeError(f"The function and gradient of {name} must be callable.")
         checks.one_of("direction", direction, ("min", "max"))
         self.name, self.direction = name, direction
-        self.unit, self.definition = str(unit or ""), str(definition or "")
+        self.unit = as_unit(unit if isinstance(unit, str) else str(unit or ""))
+        self.definition = str(definition or "")
         self._function, self._gradient = function, gradient
 
     def value(self, batch: Batch) -> Floats:

@@ -3,27 +3,37 @@
 import numpy as np
 
 from mofin.core import DataError, Floats
-from mofin.objectives.base import ANNUAL, BaseObjective, Parameter
+from mofin.objectives.base import BaseObjective, Parameter
 from mofin.objectives.batch import NO_RISK, Batch
 from mofin.objectives.forms import Linear, Quadratic, TailLoss
 from mofin.objectives.gradient import Gradient
 from mofin.objectives.linear import LinearObjective
+from mofin.objectives.needs import Need
 from mofin.objectives.sample import Sample
+from mofin.objectives.units import (
+    ANNUAL,
+    MONEY_PER_BAR,
+    Unit,
+)
 
 
 class Liquidity(LinearObjective):
-    name, direction, unit = "liquidity", "max", "money a bar"
+    name = "liquidity"
+    direction = "max"
+    unit = MONEY_PER_BAR
     definition = "Median traded value of each asset, weighted by the size of its position"
-    needs = ("history", "traded_value", "weights")
+    needs = frozenset({Need.HISTORY, Need.TRADED_VALUE, Need.WEIGHTS})
 
     def form(self, sample: Sample) -> Linear:
         return Linear(_traded_value(sample), long_only=True)
 
 
 class BetaGap(BaseObjective):
-    name, direction, unit = "beta_gap", "min", "beta"
+    name = "beta_gap"
+    direction = "min"
+    unit = Unit("beta")
     definition = "Distance of beta from a target, against the benchmark or else equal weight"
-    needs = ("history", "benchmark")
+    needs = frozenset({Need.HISTORY, Need.BENCHMARK})
     parameter = Parameter("target", 1.0, -np.inf, np.inf)
 
     def value(self, batch: Batch) -> Floats:
@@ -40,9 +50,12 @@ class BetaGap(BaseObjective):
 
 
 class TrackingError(BaseObjective):
-    name, direction, unit = "tracking_error", "min", ANNUAL
+    name = "tracking_error"
+    direction = "min"
+    unit = ANNUAL
     definition = "Volatility of the return less the benchmark's, or else equal weight's"
-    needs, reads_horizon = ("history", "benchmark"), True
+    needs = frozenset({Need.HISTORY, Need.BENCHMARK})
+    reads_horizon = True
 
     def value(self, batch: Batch) -> Floats:
         gaps = _gaps(batch)

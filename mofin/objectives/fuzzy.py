@@ -6,9 +6,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mofin.core import Floats
-from mofin.objectives.base import PER_BAR, RATIO, BaseObjective
+from mofin.objectives.base import BaseObjective
 from mofin.objectives.batch import Batch, nan_if_riskless
 from mofin.objectives.gradient import Gradient
+from mofin.objectives.units import (
+    PER_BAR,
+    RATIO,
+)
 
 _LEVELS = np.array([0.05, 0.25, 0.40, 0.60, 0.75, 0.95])
 _RANKS_BLURRED = 0.1  # the share of ranks over which a smoothing of 1 spreads a percentile
@@ -60,6 +64,7 @@ class FuzzyNumber(NamedTuple):
 
 class _Fuzzy(BaseObjective):
     reads_horizon = True
+    bundle = "fuzzy"
 
     def of_number(self, number: FuzzyNumber) -> Floats:
         raise NotImplementedError
@@ -81,21 +86,29 @@ class _Fuzzy(BaseObjective):
 
 
 class FuzzyReturn(_Fuzzy):
-    name, direction, unit = "fuzzy_return", "max", PER_BAR
+    name = "fuzzy_return"
+    direction = "max"
+    unit = PER_BAR
     definition = "The possibilistic mean of a fuzzy number fitted to the returns' percentiles"
     of_number = staticmethod(FuzzyNumber.mean)  # type: ignore[assignment]
+    reads_past_growth = True
 
 
 class FuzzyDownsideRisk(_Fuzzy):
-    name, direction, unit = "fuzzy_downside_risk", "min", PER_BAR
+    name = "fuzzy_downside_risk"
+    direction = "min"
+    unit = PER_BAR
     definition = "The mean width of that fuzzy number"
     of_number = staticmethod(FuzzyNumber.downside_risk)  # type: ignore[assignment]
 
 
 class FuzzySkewness(_Fuzzy):
-    name, direction, unit = "fuzzy_skewness", "max", RATIO
+    name = "fuzzy_skewness"
+    direction = "max"
+    unit = RATIO
     definition = "The third moment of that fuzzy number, over its mean width cubed"
     of_number = staticmethod(FuzzyNumber.skewness)  # type: ignore[assignment]
+    is_scale_free = True
 
 
 def _percentiles(batch: Batch) -> Floats:

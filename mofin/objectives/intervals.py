@@ -8,18 +8,25 @@ from typing import ClassVar
 import numpy as np
 
 from mofin.core import Floats
-from mofin.objectives.base import ANNUAL, BaseObjective, Parameter
+from mofin.objectives.base import BaseObjective, Parameter, PathRule
 from mofin.objectives.batch import NO_RISK, Batch
 from mofin.objectives.forms import Linear, Quadratic
 from mofin.objectives.gradient import Gradient
+from mofin.objectives.needs import Need
 from mofin.objectives.returns import Return
 from mofin.objectives.sample import Sample
+from mofin.objectives.units import (
+    ANNUAL,
+)
 
 
 class _End(BaseObjective):
     """With k windows, they hold the last 1/k of the bars, the last 2/k, and so on up to all."""
 
-    unit, parameter = ANNUAL, Parameter("windows", 3, 1, 21, whole=True)
+    unit = ANNUAL
+    parameter = Parameter("windows", 3, 1, 21, whole=True)
+    bundle = "intervals"
+    path_rule = PathRule.UNDEFINED
     side: ClassVar[int]
 
     def lengths(self, bars: int) -> list[int]:
@@ -28,7 +35,10 @@ class _End(BaseObjective):
 
 
 class _ReturnEnd(_End):
-    direction, needs, reads_assets = "max", ("history", "weights"), True
+    direction = "max"
+    needs = frozenset({Need.HISTORY, Need.WEIGHTS})
+    reads_assets = True
+    reads_means = True
 
     def value(self, batch: Batch) -> Floats:
         shift, radius = self._around_mean(batch.sample)
@@ -56,12 +66,14 @@ class _ReturnEnd(_End):
 
 
 class ReturnLow(_ReturnEnd):
-    name, side = "return_low", -1
+    name = "return_low"
+    side = -1
     definition = "Return if each asset earns the mean of the window that is worst for the position"
 
 
 class ReturnHigh(_ReturnEnd):
-    name, side = "return_high", 1
+    name = "return_high"
+    side = 1
     definition = "Return if each asset earns the mean of the window that is best for the position"
 
 
@@ -95,8 +107,12 @@ class _VolatilityEnd(_End):
 
 
 class VolatilityLow(_VolatilityEnd):
-    name, side, definition = "volatility_low", -1, "The least volatility of the trailing windows"
+    name = "volatility_low"
+    side = -1
+    definition = "The least volatility of the trailing windows"
 
 
 class VolatilityHigh(_VolatilityEnd):
-    name, side, definition = "volatility_high", 1, "The greatest volatility of the trailing windows"
+    name = "volatility_high"
+    side = 1
+    definition = "The greatest volatility of the trailing windows"

@@ -6,14 +6,20 @@ from mofin.core import Floats
 from mofin.objectives.base import BaseObjective
 from mofin.objectives.batch import Batch, nan_if_riskless
 from mofin.objectives.gradient import Gradient
+from mofin.objectives.units import (
+    Unit,
+)
 
-_SHAPE = "of one-bar returns"
+_SHAPE = Unit("of one-bar returns")
 
 
 class Skewness(BaseObjective):
-    name, direction, unit = "skewness", "max", _SHAPE
+    name = "skewness"
+    direction = "max"
+    unit = _SHAPE
     definition = "Third central moment over the second to the power 1.5"
     reads_horizon = True
+    is_scale_free = True
 
     def value(self, batch: Batch) -> Floats:
         return batch.m3 / _deviation(batch) ** 3
@@ -24,7 +30,9 @@ class Skewness(BaseObjective):
 
 
 class Kurtosis(BaseObjective):
-    name, direction, unit = "kurtosis", "min", _SHAPE
+    name = "kurtosis"
+    direction = "min"
+    unit = _SHAPE
     definition = "Fourth central moment over the second squared; 3 for a normal"
     reads_horizon = True
 

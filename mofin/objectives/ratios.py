@@ -3,15 +3,23 @@
 from typing import ClassVar
 
 from mofin.core import Floats
-from mofin.objectives.base import RATIO, BaseObjective
+from mofin.objectives.base import BaseObjective
 from mofin.objectives.batch import Batch, nan_if_riskless
 from mofin.objectives.gradient import Gradient
+from mofin.objectives.needs import Need
 from mofin.objectives.returns import Return
 from mofin.objectives.risk import DownsideRisk, Volatility
+from mofin.objectives.units import (
+    RATIO,
+)
 
 
 class _ExcessOverRisk(BaseObjective):
-    direction, unit, reads_horizon = "max", RATIO, True
+    direction = "max"
+    unit = RATIO
+    reads_horizon = True
+    reads_means = True
+    is_scale_free = True
     reward: ClassVar = Return()
     risk: ClassVar[Volatility | DownsideRisk]
 
@@ -35,12 +43,15 @@ class _ExcessOverRisk(BaseObjective):
 
 
 class Sharpe(_ExcessOverRisk):
-    name, definition = "sharpe", "Return above the risk-free rate, over volatility"
-    needs = ("risk_free",)
+    name = "sharpe"
+    definition = "Return above the risk-free rate, over volatility"
+    needs = frozenset({Need.RISK_FREE})
     risk = Volatility()
+    reads_covariance = True
 
 
 class Sortino(_ExcessOverRisk):
-    name, definition = "sortino", "Return above the risk-free rate, over downside risk"
-    needs = ("history", "risk_free")
+    name = "sortino"
+    definition = "Return above the risk-free rate, over downside risk"
+    needs = frozenset({Need.HISTORY, Need.RISK_FREE})
     risk = DownsideRisk()

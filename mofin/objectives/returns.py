@@ -3,17 +3,25 @@
 import numpy as np
 
 from mofin.core import Floats
-from mofin.objectives.base import ANNUAL, FRACTION, BaseObjective
+from mofin.objectives.base import BaseObjective, PathRule
 from mofin.objectives.batch import Batch
 from mofin.objectives.forms import Linear
 from mofin.objectives.gradient import Gradient
 from mofin.objectives.sample import Sample
+from mofin.objectives.units import (
+    ANNUAL,
+    FRACTION,
+    Unit,
+)
 
 
 class Return(BaseObjective):
-    name, direction, unit = "return", "max", ANNUAL
+    name = "return"
+    direction = "max"
+    unit = ANNUAL
     definition = "Mean return per bar, times bars per year"
-    needs = ()
+    needs = frozenset()
+    reads_means = True
 
     def value(self, batch: Batch) -> Floats:
         return batch.sample.periods_per_year * batch.mean
@@ -29,8 +37,11 @@ class Return(BaseObjective):
 
 
 class LogReturn(BaseObjective):
-    name, direction, unit = "log_return", "max", ANNUAL
+    name = "log_return"
+    direction = "max"
+    unit = ANNUAL
     definition = "Mean of ln(1 + return), times bars per year"
+    reads_past_growth = True
 
     def value(self, batch: Batch) -> Floats:
         return batch.sample.periods_per_year * _log_wealth(batch) / batch.bars
@@ -40,8 +51,12 @@ class LogReturn(BaseObjective):
 
 
 class Wealth(BaseObjective):
-    name, direction, unit = "wealth", "max", "multiple"
+    name = "wealth"
+    direction = "max"
+    unit = Unit("multiple")
     definition = "What 1 grows to over the period"
+    reads_past_growth = True
+    path_rule = PathRule.COMPOUND
 
     def value(self, batch: Batch) -> Floats:
         return np.exp(_log_wealth(batch))
@@ -51,8 +66,11 @@ class Wealth(BaseObjective):
 
 
 class Profit(Wealth):
-    name, direction, unit = "profit", "max", FRACTION
+    name = "profit"
+    direction = "max"
+    unit = FRACTION
     definition = "Compounded return over the period"
+    stake = 1.0
 
     def value(self, batch: Batch) -> Floats:
         return np.expm1(_log_wealth(batch))

@@ -3,17 +3,26 @@
 import numpy as np
 
 from mofin.core import Floats
-from mofin.objectives.base import ANNUAL, PER_BAR, BaseObjective, Parameter
+from mofin.objectives.base import BaseObjective, Parameter
 from mofin.objectives.batch import NO_RISK, Batch, mean_product
 from mofin.objectives.forms import Quadratic, SquaredShortfall, TailLoss
 from mofin.objectives.gradient import Gradient
 from mofin.objectives.sample import Sample
+from mofin.objectives.units import (
+    ANNUAL,
+    PER_BAR,
+    Unit,
+)
 
 
 class Variance(BaseObjective):
-    name, direction, unit = "variance", "min", "squared fraction a year"
+    name = "variance"
+    direction = "min"
+    unit = Unit("squared fraction a year")
     definition = "Sample variance of returns, times bars per year"
-    needs, reads_horizon = (), True
+    needs = frozenset()
+    reads_horizon = True
+    reads_covariance = True
 
     def value(self, batch: Batch) -> Floats:
         return batch.sample.periods_per_year * batch.variance
@@ -26,7 +35,9 @@ class Variance(BaseObjective):
 
 
 class Volatility(Variance):
-    name, direction, unit = "volatility", "min", ANNUAL
+    name = "volatility"
+    direction = "min"
+    unit = ANNUAL
     definition = "Square root of variance"
 
     def value(self, batch: Batch) -> Floats:
@@ -38,9 +49,12 @@ class Volatility(Variance):
 
 
 class DownsideRisk(BaseObjective):
-    name, direction, unit = "downside_risk", "min", ANNUAL
+    name = "downside_risk"
+    direction = "min"
+    unit = ANNUAL
     definition = "Annualised root mean square of returns below a threshold per bar"
-    parameter, reads_horizon = Parameter("threshold", 0.0, -1.0, 1.0), True
+    parameter = Parameter("threshold", 0.0, -1.0, 1.0)
+    reads_horizon = True
 
     def value(self, batch: Batch) -> Floats:
         return _annual_root_mean_square(self._shortfall(batch), batch)
@@ -58,7 +72,9 @@ class DownsideRisk(BaseObjective):
 
 
 class Semideviation(BaseObjective):
-    name, direction, unit = "semideviation", "min", ANNUAL
+    name = "semideviation"
+    direction = "min"
+    unit = ANNUAL
     definition = "Annualised root mean square of returns below their mean"
     reads_horizon = True
 
@@ -74,7 +90,9 @@ class Semideviation(BaseObjective):
 
 
 class MeanAbsoluteDeviation(BaseObjective):
-    name, direction, unit = "mad", "min", PER_BAR
+    name = "mad"
+    direction = "min"
+    unit = PER_BAR
     definition = "Mean distance of returns from their mean"
     reads_horizon = True
 

@@ -8,9 +8,14 @@ import numpy as np
 import pandas as pd
 
 from mofin.core import Floats, Indices
-from mofin.objectives.base import FRACTION, BaseObjective, Parameter
+from mofin.objectives.base import BaseObjective, Parameter
 from mofin.objectives.batch import Batch
+from mofin.objectives.needs import Need
 from mofin.objectives.sample import Sample
+from mofin.objectives.units import (
+    FRACTION,
+    Unit,
+)
 
 MOST_LEGS = 6  # MacKinnon's tables end here
 DEFAULT_LAGS = 1
@@ -91,7 +96,8 @@ _NO_TICKERS = pd.Index([])
 class SpreadObjective(BaseObjective):
     """An objective of baskets, for `mofin.pairs`."""
 
-    needs = ("spread",)
+    needs = frozenset({Need.SPREAD})
+    measures_spreads = True
 
     def value(self, batch: Batch) -> Floats:
         if not isinstance(batch, Spreads):
@@ -104,7 +110,9 @@ class SpreadObjective(BaseObjective):
 
 
 class SpreadVolatility(SpreadObjective):
-    name, direction, unit = "spread_volatility", "max", FRACTION
+    name = "spread_volatility"
+    direction = "max"
+    unit = FRACTION
     definition = "Pairs: the standard deviation of the spread, which is the room for profit"
 
     def of_spreads(self, spreads: Spreads) -> Floats:
@@ -112,7 +120,9 @@ class SpreadVolatility(SpreadObjective):
 
 
 class ZeroCrossings(SpreadObjective):
-    name, direction, unit = "zero_crossings", "max", "a year"
+    name = "zero_crossings"
+    direction = "max"
+    unit = Unit("a year")
     definition = "Pairs: how often the spread crosses its mean"
 
     def of_spreads(self, spreads: Spreads) -> Floats:
@@ -121,7 +131,9 @@ class ZeroCrossings(SpreadObjective):
 
 
 class SpreadMagnitude(SpreadObjective):
-    name, direction, unit = "spread_magnitude", "min", FRACTION
+    name = "spread_magnitude"
+    direction = "min"
+    unit = FRACTION
     definition = "Pairs: the spread's farthest distance from its mean"
 
     def of_spreads(self, spreads: Spreads) -> Floats:
@@ -129,7 +141,9 @@ class SpreadMagnitude(SpreadObjective):
 
 
 class Adf(SpreadObjective):
-    name, direction, unit = "adf", "min", "t statistic"
+    name = "adf"
+    direction = "min"
+    unit = Unit("t statistic")
     definition = "Pairs: the augmented Dickey-Fuller statistic; lower is more stationary"
     parameter = Parameter("lags", DEFAULT_LAGS, 0, 11, whole=True)
 
@@ -146,7 +160,9 @@ class AdfMargin(Adf):
 
 
 class HalfLife(SpreadObjective):
-    name, direction, unit = "half_life", "min", "bars"
+    name = "half_life"
+    direction = "min"
+    unit = Unit("bars")
     definition = "Pairs: the time for a gap in the spread to halve"
 
     def of_spreads(self, spreads: Spreads) -> Floats:

@@ -6,15 +6,21 @@ from typing import ClassVar
 import numpy as np
 
 from mofin.core import Floats, Indices
-from mofin.objectives.base import FRACTION, PER_BAR, BaseObjective, Parameter
+from mofin.objectives.base import BaseObjective, Parameter, PathRule
 from mofin.objectives.batch import NO_RISK, Batch
 from mofin.objectives.forms import TailDrawdown, TailLoss
 from mofin.objectives.gradient import Gradient
 from mofin.objectives.sample import Sample
+from mofin.objectives.units import (
+    FRACTION,
+    PER_BAR,
+)
 
 
 class _Tail(BaseObjective):
-    direction, unit, reads_horizon = "min", PER_BAR, True
+    direction = "min"
+    unit = PER_BAR
+    reads_horizon = True
     parameter: ClassVar[Parameter | None] = Parameter("level", 0.95, 0.5, 1.0)
 
     def tail(self, bars: int) -> float:
@@ -62,18 +68,23 @@ class ConditionalValueAtRisk(_Tail):
 
 
 class WorstLoss(ConditionalValueAtRisk):
-    name, definition, parameter = "worst_loss", "The loss in the worst bar", None
+    name = "worst_loss"
+    definition = "The loss in the worst bar"
+    parameter = None
 
     def tail(self, bars: int) -> float:
         return 1
 
 
 class ConditionalDrawdownAtRisk(BaseObjective):
-    name, direction, unit = "cdar", "min", FRACTION
+    name = "cdar"
+    direction = "min"
+    unit = FRACTION
     definition = (
         "The mean of the worst 1 − level of drawdowns, of summed and not compounded returns"
     )
     parameter = ConditionalValueAtRisk.parameter
+    path_rule = PathRule.UNDEFINED
 
     def value(self, batch: Batch) -> Floats:
         return ConditionalValueAtRisk(self.setting).value(self._falls(batch)[0])
@@ -100,8 +111,11 @@ class ConditionalDrawdownAtRisk(BaseObjective):
 
 
 class MaxDrawdown(BaseObjective):
-    name, direction, unit = "max_drawdown", "min", FRACTION
+    name = "max_drawdown"
+    direction = "min"
+    unit = FRACTION
     definition = "The largest fall of compounded wealth from a peak, the start included"
+    path_rule = PathRule.UNDEFINED
 
     def value(self, batch: Batch) -> Floats:
         return np.asarray(drawdowns(batch.growth).max(axis=1))

@@ -8,11 +8,15 @@ import numpy as np
 import pandas as pd
 
 from mofin.core import DataError, Floats, listing
-from mofin.objectives.base import PER_BAR
 from mofin.objectives.forms import Linear
 from mofin.objectives.holdings import Score
 from mofin.objectives.linear import LinearObjective
+from mofin.objectives.needs import Need
 from mofin.objectives.sample import Sample
+from mofin.objectives.units import (
+    MONEY_PER_BAR,
+    PER_BAR,
+)
 
 CORNERS = ("low", "core_low", "core_high", "high")
 # With the core (a, b) and spreads c and d: (a + b)/2 + (d − c)/6, and (b − a) + (c + d)/3.
@@ -20,27 +24,38 @@ _MEAN, _RISK = np.array([1, 2, 2, 1]) / 6, np.array([-1, -2, 2, 1]) / 3
 
 
 class TrapezoidReturn(LinearObjective):
-    name, direction, unit = "trapezoid_return", "max", PER_BAR
+    name = "trapezoid_return"
+    direction = "max"
+    unit = PER_BAR
     definition = "The weighted mean of each asset's trapezoid of returns: P5, P40, P60 and P95"
-    needs, reads_horizon, reads_assets = ("history", "weights"), True, True
+    needs = frozenset({Need.HISTORY, Need.WEIGHTS})
+    reads_horizon = True
+    reads_assets = True
 
     def form(self, sample: Sample) -> Linear:
         return Linear(_MEAN @ sample.return_corners)
 
 
 class TrapezoidRisk(LinearObjective):
-    name, direction, unit = "trapezoid_risk", "min", PER_BAR
+    name = "trapezoid_risk"
+    direction = "min"
+    unit = PER_BAR
     definition = "The weighted width of those trapezoids"
-    needs, reads_horizon, reads_assets = ("history", "weights"), True, True
+    needs = frozenset({Need.HISTORY, Need.WEIGHTS})
+    reads_horizon = True
+    reads_assets = True
 
     def form(self, sample: Sample) -> Linear:
         return Linear(_RISK @ sample.return_corners, long_only=True)
 
 
 class TrapezoidLiquidity(LinearObjective):
-    name, direction, unit = "trapezoid_liquidity", "max", "money a bar"
+    name = "trapezoid_liquidity"
+    direction = "max"
+    unit = MONEY_PER_BAR
     definition = "The weighted mean of each asset's trapezoid of traded value"
-    needs, reads_assets = ("history", "traded_value", "weights"), True
+    needs = frozenset({Need.HISTORY, Need.TRADED_VALUE, Need.WEIGHTS})
+    reads_assets = True
 
     def form(self, sample: Sample) -> Linear:
         if sample.traded_corners is None:

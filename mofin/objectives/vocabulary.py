@@ -21,6 +21,7 @@ from mofin.objectives import (
 )
 from mofin.objectives.base import BaseObjective
 from mofin.objectives.batch import Batch
+from mofin.objectives.needs import Need
 
 ObjectiveLike = str | BaseObjective
 
@@ -117,9 +118,9 @@ def front_objectives(objectives: ObjectiveLike | Iterable[ObjectiveLike]) -> lis
     return chosen
 
 
-def data_needs(objectives: Iterable[BaseObjective]) -> set[str]:
+def data_needs(objectives: Iterable[BaseObjective]) -> frozenset[Need]:
     """Everything that these objectives read from a sample."""
-    return {need for objective in objectives for need in objective.needs}
+    return frozenset(need for objective in objectives for need in objective.needs)
 
 
 def score(objectives: Sequence[BaseObjective], batch: Batch) -> Floats:

@@ -5,17 +5,20 @@ from typing import TYPE_CHECKING
 from mofin._lazy import lazy_exports
 from mofin.pareto.axis import Axis, axes_of, axis_position, matching_axes
 from mofin.pareto.choosing import Choice, Limits, check_not_percentage, limit_bounds
+from mofin.pareto.data import ExtraTable
 from mofin.pareto.front import Front
 from mofin.pareto.goals import Goal, Goals
 from mofin.pareto.indicators import MinMaxScale, has_all_scores, non_dominated
-from mofin.pareto.page import (
+from mofin.pareto.kinds import AGENT, BASKET, PORTFOLIO, SETTING, SOLUTION, SolutionKind
+from mofin.pareto.ranges import WeightBands, WeightRanges
+from mofin.pareto.report.parts import parts_text, solution_parts, stability_text
+from mofin.pareto.report.tables import (
     baseline_rows,
     evenly_spaced_rows,
     extra_tables,
-    front_page,
     front_table,
-    solution_parts,
-    stability_text,
+    terminal_extra_tables,
+    terminal_table,
 )
 from mofin.pareto.scalarisers import (
     generalized_gini,
@@ -35,16 +38,27 @@ else:
         {"evolution": ["evolve", "Archive", "Search", "is_algorithm"], "thinning": ["thin_front"]},
     )
 
+front_page = Front.page  # TRANSITIONAL
+
 __all__ = [
+    "AGENT",
+    "BASKET",
+    "PORTFOLIO",
+    "SETTING",
+    "SOLUTION",
     "Archive",
     "Axis",
     "Choice",
+    "ExtraTable",
     "Front",
     "Goal",
     "Goals",
     "Limits",
     "MinMaxScale",
     "Search",
+    "SolutionKind",
+    "WeightBands",
+    "WeightRanges",
     "axes_of",
     "axis_position",
     "baseline_rows",
@@ -62,9 +76,12 @@ __all__ = [
     "lorenz",
     "matching_axes",
     "non_dominated",
+    "parts_text",
     "smooth_maximum",
     "solution_parts",
     "stability_text",
     "tchebycheff",
+    "terminal_extra_tables",
+    "terminal_table",
     "thin_front",
 ]

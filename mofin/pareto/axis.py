@@ -4,15 +4,22 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mofin.core import suggestion
-from mofin.objectives import BaseObjective
+from mofin.objectives import NO_UNIT, BaseObjective, Unit
 
 
 class Axis(NamedTuple):
-    """The name, direction ("min" or "max"), unit and definition of one column of scores."""
+    """One column of a front's scores.
+
+    Attributes:
+        name: The objective's name, with any parameter, as in "cvar:0.99".
+        direction: "min" or "max".
+        unit: The unit of its scores.
+        definition: A sentence for tables and pages.
+    """
 
     name: str
     direction: str
-    unit: str = ""
+    unit: Unit = NO_UNIT
     definition: str = ""
 
     @property
@@ -20,21 +27,55 @@ class Axis(NamedTuple):
         """The factor that makes smaller better."""
         return 1 if self.direction == "min" else -1
 
+    def to_json(self) -> dict[str, str]:
+        """Return it as plain text by key, for other programs."""
+        return {
+            "name": self.name,
+            "direction": self.direction,
+            "unit": str(self.unit),
+            "definition": self.definition,
+        }
+
 
 def axes_of(objectives: Sequence[BaseObjective]) -> list[Axis]:
-    """Objectives as a Front knows them."""
-    return [Axis(o.name, o.direction, o.unit, o.definition) for o in objectives]
+    """Return objectives as a Front knows them.
+
+    Args:
+        objectives: The objectives, in the order of the columns of scores.
+    """
+    return [
+        Axis(objective.name, objective.direction, objective.unit, objective.definition)
+        for objective in objectives
+    ]
 
 
 def matching_axes(name: str, axes: Sequence[Axis]) -> list[int]:
-    """Where a name is among the axes. "cvar" finds "cvar:0.99" if there is no plain one."""
-    exact = [i for i, axis in enumerate(axes) if axis.name == name]
-    plain = str(name).lower()
-    return exact or [i for i, a in enumerate(axes) if plain in (a.name, a.name.partition(":")[0])]
+    """Return the positions of the axes that a name could stand for.
+
+    Args:
+        name: An objective's name. "cvar" finds "cvar:0.99" if there is no plain one.
+        axes: The axes to look among.
+    """
+    if exact := [place for place, axis in enumerate(axes) if axis.name == name]:
+        return exact
+    lowered = str(name).lower()
+    return [
+        place
+        for place, axis in enumerate(axes)
+        if lowered in (axis.name, axis.name.partition(":")[0])
+    ]
 
 
 def axis_position(name: str, axes: Sequence[Axis]) -> int:
-    """The one axis that a name stands for."""
+    """Return the position of the one axis that a name stands for.
+
+    Args:
+        name: An objective's name, with or without its parameter.
+        axes: The axes to look among.
+
+    Raises:
+        ValueError: If it stands for none, or for several.
+    """
     found = matching_axes(name, axes)
     if len(found) != 1:
         hint = suggestion(str(name), (axis.name for axis in axes))

@@ -6,12 +6,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from mofin.core import Floats, InfeasibleError, checks, listing
-from mofin.objectives import ANNUAL
+from mofin.objectives import as_unit
 from mofin.pareto import scalarisers
 from mofin.pareto.axis import Axis, axis_position, matching_axes
 from mofin.pareto.goals import Goal, Goals
 from mofin.pareto.indicators import MinMaxScale, has_all_scores
-from mofin.reporting import is_fraction
 
 RULES = ("knee", "weighted", "tchebycheff", "gini", "goals")
 Limits = Mapping[str, float | tuple[float | None, float | None]]
@@ -159,7 +158,7 @@ def limit_bounds(
 
 def check_not_percentage(axis: Axis, level: float) -> None:
     """Refuse a level of risk that can only be a percentage without its sign."""
-    absurd = 1 if "bar" in axis.unit else 2
-    is_risk = axis.sign > 0 and is_fraction(axis.unit)
-    if is_risk and (axis.name, axis.unit) != ("turnover", ANNUAL) and absurd <= level < np.inf:
+    if (axis.name, axis.unit) == ("turnover", "fraction a year"):  # TRANSITIONAL
+        return
+    if axis.sign > 0 and as_unit(axis.unit).risk_ceiling <= level < np.inf:
         raise ValueError(f"The limit on {axis.name} is {level:g}. Write 0.05 for 5%.")

@@ -23,15 +23,19 @@ class Archive:
 
     def __init__(self, variables: int, objectives: int) -> None:
         self.solutions: Floats = np.empty((0, variables))
-        self.costs: Floats = np.empty((0, objectives))
+        self.losses: Floats = np.empty((0, objectives))
+
+    @property
+    def costs(self) -> Floats:  # TRANSITIONAL
+        return self.losses
 
     def add(self, solutions: Floats, costs: Floats) -> None:
         """Take in new solutions, and drop whatever they dominate."""
-        merged = np.vstack([self.costs, costs])
+        merged = np.vstack([self.losses, costs])
         keep = non_dominated(merged)
-        old, new = keep[: len(self.costs)], keep[len(self.costs) :]
+        old, new = keep[: len(self.losses)], keep[len(self.losses) :]
         self.solutions = np.vstack([self.solutions[old], solutions[new]])
-        self.costs = merged[keep]
+        self.losses = merged[keep]
 
 
 class Search(ABC):

@@ -4,6 +4,7 @@ from mofin.reporting.blocks import (
     Block,
     Chart,
     Explorer,
+    ExplorerPoint,
     Facts,
     Figure,
     Gallery,
@@ -21,7 +22,8 @@ from mofin.reporting.numbers import (
     table_of,
     unit_label,
 )
-from mofin.reporting.tradeoffs import Dimension, Tradeoffs
+from mofin.reporting.projections import Dimension
+from mofin.reporting.tradeoffs import Stretch, Tradeoffs
 
 __all__ = [
     "SMALLEST_SHOWN",
@@ -29,12 +31,14 @@ __all__ = [
     "Chart",
     "Dimension",
     "Explorer",
+    "ExplorerPoint",
     "Facts",
     "Figure",
     "Gallery",
     "Notes",
     "Page",
     "Row",
+    "Stretch",
     "Table",
     "Tradeoffs",
     "format_value",

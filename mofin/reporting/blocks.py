@@ -6,25 +6,44 @@ from typing import Any
 
 # A plotly figure as plain data, which is far quicker to build than plotly's objects.
 Figure = dict[str, Any]
+Trace = dict[str, Any]
+# A trace's values by the name of their axis. None is a gap.
+Coordinates = dict[str, list[float | None]]
 
 
 @dataclass(frozen=True)
 class Facts:
-    """Short labelled statements."""
+    """Short labelled statements.
+
+    Attributes:
+        items: The statements by label.
+    """
 
     items: Mapping[str, str]
 
 
 @dataclass(frozen=True)
 class Notes:
-    """What the reader should know before trusting the page."""
+    """What the reader should know before trusting the page.
+
+    Attributes:
+        items: A sentence or two each.
+    """
 
     items: Sequence[str]
 
 
 @dataclass(frozen=True)
 class Table:
-    """Rows of text. The columns in `words` hold words, and the others numbers."""
+    """Rows of text.
+
+    Attributes:
+        title: The heading.
+        header: The name of each column.
+        rows: The cells of each row.
+        caption: A sentence under the heading.
+        words: The positions of the columns that hold words. The others hold numbers.
+    """
 
     title: str
     header: Sequence[str]
@@ -35,7 +54,13 @@ class Table:
 
 @dataclass(frozen=True)
 class Chart:
-    """A figure under a title."""
+    """A figure under a title.
+
+    Attributes:
+        title: The heading.
+        figure: The plotly figure, as plain data.
+        caption: A sentence under the heading.
+    """
 
     title: str
     figure: Figure
@@ -43,27 +68,76 @@ class Chart:
 
 
 @dataclass(frozen=True)
+class ExplorerPoint:
+    """What an `Explorer` shows of one point when it is picked.
+
+    Attributes:
+        name: Its heading.
+        highlight: Where the last trace of the explorer's chart moves to.
+        scores: Its column of the explorer's comparison.
+        parts: What it is made of. Each is a name, a size and its text, and then perhaps the low
+            and the high of a range and their text.
+        remark: A sentence under the parts.
+        curve: The values of the last trace of the explorer's history, if it has one.
+    """
+
+    name: str
+    highlight: Coordinates
+    scores: Sequence[str]
+    parts: Sequence[Sequence[str | float | None]]
+    remark: str = ""
+    curve: Sequence[float | None] | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        """Return it as the page's script reads it."""
+        point: dict[str, Any] = {
+            "name": self.name,
+            "highlight": self.highlight,
+            "scores": self.scores,
+            "parts": self.parts,
+            "remark": self.remark,
+        }
+        if self.curve is not None:
+            point["curve"] = self.curve
+        return point
+
+
+@dataclass(frozen=True)
 class Explorer:
     """A chart and a table of points. Picking a point in either shows what is known of it.
 
-    The chart's marks carry their point's position as `customdata`, and its last trace is the
-    highlight. Each point is a mapping of `name`, `highlight` (that trace's coordinates), `scores`
-    (text), `parts` (name, value, text, and perhaps low, high and their text), perhaps a `remark`
-    on those and, if there is a `history`, `curve` (its last trace's y).
+    Attributes:
+        chart: Its marks carry their point's position as `customdata`, and its last trace is the
+            highlight.
+        table: A row per point.
+        comparison: A table whose second column is filled with the picked point's scores.
+        points: What is shown of each point when it is picked.
+        selected: The position of the point that is picked at first.
+        parts_title: The heading of the picked point's parts.
+        history: A chart whose last trace is the picked point's curve.
     """
 
     chart: Chart
     table: Table
-    comparison: Table  # its second column is filled with the picked point's scores
-    points: Sequence[Mapping[str, Any]]
+    comparison: Table
+    points: Sequence[ExplorerPoint]
     selected: int
     parts_title: str
     history: Chart | None
 
+    def to_json(self) -> dict[str, Any]:
+        """Return its points as the page's script reads them."""
+        return {"points": [point.to_json() for point in self.points], "selected": self.selected}
+
 
 @dataclass(frozen=True)
 class Row:
-    """Two blocks side by side, where the screen is wide enough."""
+    """Two blocks side by side, where the screen is wide enough.
+
+    Attributes:
+        blocks: The left one and the right one.
+        wide_first: Whether the left one gets more of the width.
+    """
 
     blocks: Sequence[Table | Chart]
     wide_first: bool = False
@@ -71,7 +145,14 @@ class Row:
 
 @dataclass(frozen=True)
 class Gallery:
-    """A table with a figure for each row, which is drawn when the row is picked."""
+    """A table with a figure for each row, which is drawn when the row is picked.
+
+    Attributes:
+        table: The rows to pick from.
+        figures: A figure per row.
+        caption: A sentence above the figure.
+        selected: The position of the row that is picked at first.
+    """
 
     table: Table
     figures: Sequence[Figure]
@@ -84,7 +165,13 @@ Block = Facts | Notes | Table | Chart | Row | Explorer | Gallery
 
 @dataclass(frozen=True)
 class Page:
-    """A title and blocks, from top to bottom. A page among them is a chapter."""
+    """A whole report.
+
+    Attributes:
+        title: The heading.
+        subtitle: A line under it.
+        blocks: The content, from top to bottom. A page among them is a chapter.
+    """
 
     title: str
     subtitle: str

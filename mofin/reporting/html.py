@@ -8,7 +8,11 @@ from mofin.reporting.blocks import Page
 
 
 def render(page: Page) -> bytes:
-    """The page, with its styles, scripts and data inside it."""
+    """Return a page as HTML, with its styles, scripts and data inside it.
+
+    Args:
+        page: The blocks to render.
+    """
     import jinja2
 
     templates = jinja2.Environment(
@@ -24,9 +28,18 @@ def render(page: Page) -> bytes:
 
 
 def write_page(path: PathLike, page: Page) -> Path:
-    """Write a page, over an earlier page if need be but never over anything else."""
+    """Write a page, over an earlier page if need be but never over anything else.
+
+    Args:
+        path: The file. Missing folders are made.
+        page: The blocks to render.
+
+    Returns:
+        The path that was written.
+    """
     target = Path(path).expanduser()
-    if target.is_dir() or (target.exists() and target.stat().st_size and not is_page(target)):
+    has_content = target.exists() and target.stat().st_size > 0
+    if target.is_dir() or (has_content and not is_page(target)):
         raise OverwriteError(f"{target} exists and is not a mofin page. Choose another file name.")
     write_atomically(target, render(page))
     return target

@@ -6,51 +6,93 @@ from collections.abc import Mapping
 import pandas as pd
 
 from mofin.market import date_label
+from mofin.objectives import NO_UNIT, Notation, Unit, as_unit
 from mofin.reporting.blocks import Table
 
 SMALLEST_SHOWN = 5e-5  # a weight that rounds to 0.01%
 _SUFFIXES = ((1e12, "T"), (1e9, "B"), (1e6, "M"))
+_ROUNDING_NOISE = 1e-8
+_SMALL_FRACTION = 1e-3  # below this, two decimals of a percentage would leave one digit
+_NUMERIC_KINDS = "iuf"  # NumPy's codes for integers and floats
 
 
-def is_fraction(unit: str) -> bool:
-    """Whether values in this unit are shown as percentages."""
-    return unit.startswith("fraction")
+def is_fraction(unit: str) -> bool:  # TRANSITIONAL
+    return as_unit(unit).is_percentage
 
 
-def unit_label(unit: str) -> str:
-    """The unit of the shown value: "% a year" for "fraction a year"."""
-    return unit.replace("fraction", "%", 1) if is_fraction(unit) else unit
+def unit_label(unit: str) -> str:  # TRANSITIONAL
+    return as_unit(unit).label
 
 
-def format_value(value: object, unit: str = "") -> str:
-    """A value to about four digits."""
+def format_value(value: object, unit: Unit = NO_UNIT) -> str:
+    """Return a value as text, with a number to about four digits.
+
+    Args:
+        value: A number, a date, a bool, None or anything that has a string.
+        unit: The unit, which says how a float is written.
+    """
+    unit = as_unit(unit)  # TRANSITIONAL
+    if value is None:
+        return ""
     if isinstance(value, pd.Timestamp):
         return date_label(value)
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if type(value) is int:
+        return f"{value:,}"
     if not isinstance(value, float):
-        return f"{value:,}" if type(value) is int else "" if value is None else str(value)
+        return str(value)
     if not math.isfinite(value):
         return "n/a" if math.isnan(value) else str(value)
-    if is_fraction(unit):
-        return f"{value * 100:z.3g}%" if 1e-8 < abs(value) < 1e-3 else f"{value:z,.2%}"
-    if unit == "money":
-        return f"{value:z,.0f}" if abs(value) >= 1000 else f"{value:z.2f}"
+    return _WRITERS[unit.notation](value)
+
+
+def _as_percentage(value: float) -> str:
+    if _ROUNDING_NOISE < abs(value) < _SMALL_FRACTION:
+        return f"{value * 100:z.3g}%"
+    return f"{value:z,.2%}"
+
+
+def _as_money(value: float) -> str:
+    return f"{value:z,.0f}" if abs(value) >= 1000 else f"{value:z.2f}"
+
+
+def _as_number(value: float) -> str:
     for size, suffix in _SUFFIXES:
         if size <= abs(value) < 1000 * size:
             return f"{value / size:.4g}{suffix}"
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e6 else f"{value:z#.4g}"
 
 
+_WRITERS = {
+    Notation.PERCENT: _as_percentage,
+    Notation.MONEY: _as_money,
+    Notation.NUMBER: _as_number,
+}
+
+
 def table_of(frame: pd.DataFrame, title: str, units: Mapping[str, str], caption: str = "") -> Table:
-    """A DataFrame's columns as text, each number in its unit."""
-    units_in_order = [units.get(name, "") for name in frame.columns]
-    rows = [list(map(format_value, row, units_in_order)) for row in frame.itertuples(index=False)]
-    words = [place for place, kind in enumerate(frame.dtypes) if kind.kind not in "iuf"]
+    """Return a DataFrame's columns as a table of text, with each number in its unit.
+
+    Args:
+        frame: The values. Its index is not shown.
+        title: The table's heading.
+        units: A `Unit` or its text by column. Other columns are shown as plain numbers.
+        caption: A sentence under the heading.
+    """
+    column_units = [as_unit(units.get(name, NO_UNIT)) for name in frame.columns]
+    rows = [list(map(format_value, row, column_units)) for row in frame.itertuples(index=False)]
+    words = [place for place, dtype in enumerate(frame.dtypes) if dtype.kind not in _NUMERIC_KINDS]
     return Table(title, list(frame.columns), rows, caption, words)
 
 
 def largest_weights(weights: pd.Series, most: int) -> pd.Series:
-    """The biggest positions by size, without those that round to nothing."""
+    """Return the biggest positions by size, without those that round to nothing.
+
+    Args:
+        weights: Weights by ticker.
+        most: How many to keep at most.
+    """
     held = weights[weights.abs() >= SMALLEST_SHOWN]
-    return held.iloc[(-held.abs()).argsort(kind="stable").iloc[:most]]
+    largest_first = (-held.abs()).argsort(kind="stable")
+    return held.iloc[largest_first.iloc[:most]]

@@ -8,116 +8,192 @@ import numpy as np
 import pandas as pd
 
 from mofin.core import evenly_spaced
+from mofin.objectives import NO_UNIT, Unit
 from mofin.reporting import style
-from mofin.reporting.blocks import Figure
+from mofin.reporting.blocks import Figure, Trace
+
+DIGITS = 5  # of each value on a line
+_MONTHS = 12
+_FULL_COLOUR_QUANTILE = 0.95  # so that one wild month does not wash out the rest
+_FULL_COLOUR_IF_FLAT = 0.01
+_CALENDAR_HEADER_PIXELS = 34
+_CALENDAR_ROW_PIXELS = 24
 
 
 def evenly_thinned(table: pd.DataFrame, most: int) -> pd.DataFrame:
-    """At most this many rows, with the first and the last."""
+    """Return evenly spaced rows of a table, with the first and the last.
+
+    Args:
+        table: The rows.
+        most: How many to keep at most.
+    """
     return table.iloc[evenly_spaced(len(table), most)]
 
 
 def lines(
-    table: pd.DataFrame, colours: list[str], title: str = "", unit: str = "", **y_axis: Any
+    table: pd.DataFrame, colours: list[str], title: str = "", unit: Unit = NO_UNIT, **y_axis: Any
 ) -> Figure:
-    """A line for each column, over the dates or numbers in the index."""
+    """Return a figure with a line for each column.
+
+    Args:
+        table: Values over the dates or numbers in its index.
+        colours: A colour per line. Columns beyond them are not drawn.
+        title: The label of the vertical axis.
+        unit: The unit of the values.
+        **y_axis: Further plotly settings of the vertical axis.
+    """
     index = table.index
-    dates = (
-        index.tz_localize(None).astype(str) if isinstance(index, pd.DatetimeIndex) else index
-    ).tolist()
+    if isinstance(index, pd.DatetimeIndex):
+        index = index.tz_localize(None).astype(str)
+    dates = index.tolist()
     traces = [
         {
             "type": "scatter",
             "mode": "lines",
             "name": style.label(name),
             "x": dates,
-            "y": style.numbers(values, 5),
+            "y": style.numbers(values, DIGITS),
             "line": {"color": colour, "width": 1.6},
         }
         for (name, values), colour in zip(table.items(), colours, strict=False)
     ]
-    axes = {"xaxis": style.axis(), "yaxis": style.axis(title, unit, **y_axis)}
-    return {"data": traces, "layout": style.layout(hovermode="x unified", showlegend=True, **axes)}
+    return {"data": traces, "layout": _time_layout(style.axis(title, unit, **y_axis))}
+
+
+def _time_layout(y_axis: dict[str, Any]) -> dict[str, Any]:
+    return style.layout(hovermode="x unified", showlegend=True, xaxis=style.axis(), yaxis=y_axis)
 
 
 def z_scores(table: pd.DataFrame, bands: list[float], most: int) -> Figure:
-    """Standardised values, with a dotted line at each distance from zero in `bands`."""
+    """Return a figure of standardised values, with dotted lines on both sides of zero.
+
+    Args:
+        table: One column of z-scores by date.
+        bands: The distances from zero of the dotted lines.
+        most: How many dates to draw at most.
+    """
     figure = lines(evenly_thinned(table, most).round(2), [style.MAIN], "z-score")
-    across = {"type": "line", "xref": "paper", "x0": 0, "x1": 1}
-    look = {"line": {"color": style.MUTED, "width": 1, "dash": "dot"}}
-    levels = [side * band for band in bands for side in (1, -1)]
-    figure["layout"] |= {
-        "shapes": [across | look | {"y0": y, "y1": y} for y in levels],
-        "hovermode": "closest",
+    dotted = {
+        "type": "line",
+        "xref": "paper",
+        "x0": 0,
+        "x1": 1,
+        "line": {"color": style.MUTED, "width": 1, "dash": "dot"},
     }
+    levels = [side * band for band in bands for side in (1, -1)]
+    figure["layout"]["shapes"] = [dotted | {"y0": level, "y1": level} for level in levels]
+    figure["layout"]["hovermode"] = "closest"
     return figure
 
 
-def marks(
-    values: pd.Series, name: str, colour: str, symbol: str, words: list[str]
-) -> dict[str, Any]:
-    """A trace of events on a line."""
-    trace: dict[str, Any] = lines(values.to_frame(name), [colour])["data"][0]
-    look = {"mode": "markers", "marker": {"color": colour, "symbol": symbol, "size": 9}}
-    return trace | look | {"hovertext": [style.label(text) for text in words]}
+def marks(values: pd.Series, name: str, colour: str, symbol: str, words: list[str]) -> Trace:
+    """Return a trace of events on a line.
+
+    Args:
+        values: The height of each mark, by date.
+        name: Their entry in the legend.
+        colour: Their colour.
+        symbol: Their plotly symbol, such as "circle".
+        words: The text of each when the pointer is on it.
+    """
+    trace: Trace = lines(values.to_frame(name), [colour])["data"][0]
+    return trace | {
+        "mode": "markers",
+        "marker": {"color": colour, "symbol": symbol, "size": 9},
+        "hovertext": [style.label(text) for text in words],
+    }
 
 
 def shade(figure: Figure, start: pd.Timestamp, end: pd.Timestamp, name: str = "") -> None:
-    """Set a stretch of dates apart."""
-    x0, x1 = (str(date.tz_localize(None)) for date in (start, end))
-    box = {"type": "rect", "x0": x0, "x1": x1, "y0": 0, "y1": 1, "yref": "paper", "layer": "below"}
-    look = {"fillcolor": "rgba(156,54,181,0.08)", "line": {"width": 0}}
-    label = {"label": {"text": style.label(name), "textposition": "top left"}}
-    figure["layout"].setdefault("shapes", []).append(box | look | label)
+    """Set a stretch of dates apart.
+
+    Args:
+        figure: The figure, which is changed in place.
+        start: The first date of the stretch.
+        end: Its last date.
+        name: Its label.
+    """
+    box = {
+        "type": "rect",
+        "x0": str(start.tz_localize(None)),
+        "x1": str(end.tz_localize(None)),
+        "y0": 0,
+        "y1": 1,
+        "yref": "paper",
+        "layer": "below",
+        "fillcolor": "rgba(156,54,181,0.08)",
+        "line": {"width": 0},
+        "label": {"text": style.label(name), "textposition": "top left"},
+    }
+    figure["layout"].setdefault("shapes", []).append(box)
 
 
-def stacked(table: pd.DataFrame, unit: str) -> Figure:
-    """Areas stacked over the dates in the index, with negative values stacked downwards."""
+def stacked(table: pd.DataFrame, unit: Unit) -> Figure:
+    """Return a figure of stacked areas, with negative values stacked downwards.
+
+    Args:
+        table: A column per area, by date.
+        unit: The unit of the values.
+    """
+    # A column that changes sign has an area on each side, and only the first is in the legend.
+    is_ever_positive = (table > 0).any().to_numpy()
+    above = _areas(table.clip(lower=0), "above", in_legend=is_ever_positive)
+    below = _areas(table.clip(upper=0), "below", in_legend=~is_ever_positive)
+    return {"data": above + below, "layout": _time_layout(style.axis(unit=unit))}
+
+
+def _areas(table: pd.DataFrame, side: str, in_legend: np.ndarray) -> list[Trace]:
     colours = list(islice(cycle(style.MANY), table.shape[1]))
-    traces = []
-    for side, part in (("above", table.clip(lower=0)), ("below", table.clip(upper=0))):
-        used = part.any().to_numpy()
-        first_use = used if side == "above" else ~(table > 0).any().to_numpy()
-        for column, trace in enumerate(lines(part, colours)["data"]):
-            if used[column]:
-                look = {"line": {"width": 0}, "fillcolor": colours[column], "stackgroup": side}
-                legend = {"legendgroup": str(column), "showlegend": bool(first_use[column])}
-                traces.append(trace | look | legend)
-    return {"data": traces, "layout": lines(table.iloc[:, :0], [], unit=unit)["layout"]}
+    is_used = table.any().to_numpy()
+    areas = []
+    for column, trace in enumerate(lines(table, colours)["data"]):
+        if is_used[column]:
+            trace["line"] = {"width": 0}
+            trace["fillcolor"] = colours[column]
+            trace["stackgroup"] = side
+            trace["legendgroup"] = str(column)
+            trace["showlegend"] = bool(in_legend[column])
+            areas.append(trace)
+    return areas
 
 
 def calendar_of(returns: pd.Series) -> Figure:
-    """A grid of years by months, each with its compounded return, and the year's beside them."""
-    dates, growth = pd.DatetimeIndex(returns.index), (returns + 1).clip(lower=0)
-    grid = growth.groupby([dates.year, dates.month]).prod().unstack().reindex(columns=range(1, 13))
-    years = grid.prod(axis=1) - 1
-    cells = (grid - 1).to_numpy()
-    reach = float(np.nanquantile(np.abs(cells), 0.95)) or 0.01
+    """Return a grid of each month's compounded return, with a row per year and its total.
+
+    Args:
+        returns: Simple returns by date.
+    """
+    dates = pd.DatetimeIndex(returns.index)
+    growth = (returns + 1).clip(lower=0)
+    by_month = growth.groupby([dates.year, dates.month]).prod()
+    grid = by_month.unstack().reindex(columns=range(1, _MONTHS + 1))
+    monthly = (grid - 1).to_numpy()
+    yearly = grid.prod(axis=1) - 1
+    values = np.column_stack([monthly, yearly])
     # A year moves about √12 times as far as a month, and is coloured to match.
-    shades, values = (np.column_stack([cells, years / scale]) for scale in (12**0.5, 1))
-    heat = {
+    shades = np.column_stack([monthly, yearly / _MONTHS**0.5])
+    full_colour = float(np.nanquantile(np.abs(monthly), _FULL_COLOUR_QUANTILE))
+    full_colour = full_colour or _FULL_COLOUR_IF_FLAT
+    heatmap = {
         "type": "heatmap",
         "x": [*calendar.month_abbr[1:], "Year"],
         "y": [str(year) for year in grid.index],
         "z": [style.numbers(row) for row in shades],
-        "text": [["" if np.isnan(x) else f"{x:z.1%}" for x in row] for row in values],
+        "text": [["" if np.isnan(cell) else f"{cell:z.1%}" for cell in row] for row in values],
         "texttemplate": "%{text}",
         "textfont": {"color": style.INK, "size": 12},
         "hoverinfo": "skip",
         "colorscale": [[0, "#f08c8c"], [0.5, "#f8f9fa"], [1, "#74c69d"]],
-        "zmin": -reach,
-        "zmax": reach,
+        "zmin": -full_colour,
+        "zmax": full_colour,
         "showscale": False,
         "xgap": 2,
         "ygap": 2,
     }
-    plain: dict[str, Any] = {"type": "category", "showgrid": False}
-    axes = {
-        "xaxis": style.axis(side="top", **plain),
-        "yaxis": style.axis(autorange="reversed", dtick=1, **plain),
-    }
-    margin = {"l": 48, "r": 8, "t": 30, "b": 4}
-    return {
-        "data": [heat],
-        "layout": style.layout(height=34 + 24 * len(grid), margin=margin, **axes),
-    }
+    layout = style.layout(
+        height=_CALENDAR_HEADER_PIXELS + _CALENDAR_ROW_PIXELS * len(grid),
+        margin={"l": 48, "r": 8, "t": 30, "b": 4},
+        xaxis=style.axis(side="top", type="category", showgrid=False),
+        yaxis=style.axis(autorange="reversed", dtick=1, type="category", showgrid=False),
+    )
+    return {"data": [heatmap], "layout": layout}

@@ -1,15 +1,22 @@
 """The look that all figures share, and data made safe to put in one."""
 
 import html
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mofin.reporting.numbers import is_fraction
+from mofin.objectives import NO_UNIT, Unit, as_unit
 
-INK, MUTED, GRID = "#1c2530", "#8a94a0", "#e8ebef"
-MAIN, HIGHLIGHT, HOLDOUT = "#1f6feb", "#e8590c", "#9c36b5"
+INK = "#1c2530"
+MUTED = "#8a94a0"
+GRID = "#e8ebef"
+ZERO_LINE = "#c9cfd6"
+MAIN = "#1f6feb"
+HIGHLIGHT = "#e8590c"
+HOLDOUT = "#9c36b5"
+# For a few lines beside the main one, and for many stacked areas.
 OTHERS = ("#12866f", "#b08800", "#9c36b5", "#5c6773", "#c2255c", "#0c8599")
 MANY = (
     *("#4e79a7", "#f28e2b", "#59a14f", "#e15759", "#76b7b2", "#edc948", "#b07aa1"),
@@ -26,30 +33,52 @@ LOG_SCALE: dict[str, Any] = {
 
 
 def label(text: object) -> str:
-    """Text that plotly will show as typed: it reads tags, and %{...} in hover templates."""
+    """Return text that plotly will show as typed: it reads tags, and %{...} in hover templates.
+
+    Args:
+        text: Anything that has a string, such as a user's ticker.
+    """
     return html.escape(str(text), quote=False).replace("%{", "&#37;{")
 
 
 def numbers(values: ArrayLike, digits: int = 6) -> list[float | None]:
-    """Rounded values as JSON can hold them."""
+    """Return rounded values as JSON can hold them, with None for NaN and infinity.
+
+    Args:
+        values: The numbers, (count,).
+        digits: How many significant digits to keep.
+    """
     cells = np.asarray(values, dtype=float).tolist()
-    return [float(f"{x:.{digits}g}") if x - x == 0 else None for x in cells]
+    return [float(f"{cell:.{digits}g}") if math.isfinite(cell) else None for cell in cells]
 
 
-def axis(title: str = "", unit: str = "", **extra: Any) -> dict[str, Any]:
-    """An axis that shows fractions as percentages."""
-    ticks = {"tickformat": ",.3~%", "hoverformat": ",.2%"} if is_fraction(unit) else {}
-    lines = {
+def axis(title: str = "", unit: Unit = NO_UNIT, **extra: Any) -> dict[str, Any]:
+    """Return a plotly axis.
+
+    Args:
+        title: Its label.
+        unit: The unit of its values, which says whether ticks are percentages.
+        **extra: Further plotly settings, which override these.
+    """
+    unit = as_unit(unit)  # TRANSITIONAL
+    settings = {
+        "title": {"text": label(title)},
         "gridcolor": GRID,
-        "zerolinecolor": "#c9cfd6",
+        "zerolinecolor": ZERO_LINE,
         "exponentformat": "B",
         "automargin": True,
     }
-    return {"title": {"text": label(title)}, **lines, **ticks, **extra}
+    if unit.is_percentage:
+        settings |= {"tickformat": ",.3~%", "hoverformat": ",.2%"}
+    return settings | extra
 
 
 def layout(**extra: Any) -> dict[str, Any]:
-    """A figure's layout."""
+    """Return a plotly layout.
+
+    Args:
+        **extra: Further plotly settings, which override these.
+    """
     return {
         "font": {"family": "system-ui, sans-serif", "size": 12, "color": INK},
         "paper_bgcolor": "white",

@@ -9,7 +9,7 @@ import pytest
 
 from mofin import DataError, Front, InfeasibleError
 from mofin.objectives import Sample
-from mofin.pareto.page import stability_text
+from mofin.pareto import stability_text
 from mofin.portfolio.stability import weight_ranges
 
 TICKERS = pd.Index(["A", "B"])

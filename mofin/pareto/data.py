@@ -1,0 +1,148 @@
+"""What a front holds. Producers fill it, and pages and saved files read it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+import pandas as pd
+
+from mofin.core import checks
+from mofin.objectives import DIRECTIONS, Unit, as_unit
+from mofin.pareto.axis import Axis
+from mofin.pareto.kinds import AGENT, SOLUTION, SolutionKind, kind_named
+from mofin.pareto.ranges import WeightBands, WeightRanges
+
+
+@dataclass(frozen=True, eq=False)
+class ExtraTable:
+    """A further table that a front's producer adds, such as every trial of a tuning run.
+
+    Attributes:
+        table: The values. `extra["table"]` gives them too.
+        units: The unit of each column that has one.
+        caption: A sentence under its heading.
+    """
+
+    table: pd.DataFrame
+    units: Mapping[str, Unit]
+    caption: str
+
+    def __getitem__(self, key: Literal["table"]) -> pd.DataFrame:
+        if key != "table":
+            raise KeyError(f'{key!r} is not a key. The values are under "table".')
+        return self.table
+
+
+@dataclass(eq=False, repr=False)
+class FrontData:
+    """Solutions and their scores. It is plain data, and keeps the rows that it is given.
+
+    Attributes:
+        scores: A row per solution and a column per objective, in natural sign and unit.
+        solutions: The same rows: weights by ticker, or whatever else was searched.
+        objectives: The name, direction and unit of each column of `scores`.
+        kind: What one solution is, such as PORTFOLIO.
+        details: The same rows: other facts about each solution.
+        part_details: Columns of `details` that are shown after a solution's own parts, because
+            solutions may differ only in those.
+        exact: Whether every point is a proven optimum.
+        is_selection: Whether the rows were picked and tested one by one, and are no frontier.
+        standing_limits: The worst acceptable score by objective, which every choice keeps to.
+        baselines: Scores of plain alternatives, such as equal weight.
+        components: Scores of what solutions are made of, such as single assets.
+        returns: Returns by date of each solution.
+        baseline_returns: Returns by date of each baseline.
+        holdout: The same rows' scores on later bars, which took no part in the search.
+        holdout_baselines: The baselines' scores on those bars.
+        holdout_returns: Returns on those bars: a column per solution, and then per baseline.
+        others: Scores of named sets of further points, drawn beside the front.
+        holdout_others: Their scores on the later bars.
+        stretches: What the bars of `scores` and of `holdout` are called.
+        tables: Further tables by name.
+        attachments: JSON and tables that turn a row back into its solution, such as an agent.
+            Only the front's producer reads them.
+        facts: How the front was made.
+        notes: What a reader should know before trusting it.
+        make_ranges: Computes `ranges`, on first need, since that takes many more searches.
+    """
+
+    scores: pd.DataFrame
+    solutions: pd.DataFrame
+    objectives: Sequence[Axis]
+    _: KW_ONLY
+    kind: SolutionKind = SOLUTION
+    details: pd.DataFrame = field(default_factory=pd.DataFrame)
+    part_details: Sequence[str] = ()
+    exact: bool = False
+    is_selection: bool = False
+    standing_limits: dict[str, float] = field(default_factory=dict)
+    baselines: pd.DataFrame | None = None
+    components: pd.DataFrame | None = None
+    returns: pd.DataFrame | None = None
+    baseline_returns: pd.DataFrame | None = None
+    holdout: pd.DataFrame | None = None
+    holdout_baselines: pd.DataFrame | None = None
+    holdout_returns: pd.DataFrame | None = None
+    others: dict[str, pd.DataFrame] = field(default_factory=dict)
+    holdout_others: dict[str, pd.DataFrame] = field(default_factory=dict)
+    stretches: Sequence[str] = ("in sample", "holdout")
+    tables: dict[str, ExtraTable] = field(default_factory=dict)
+    attachments: dict[str, Any] = field(default_factory=dict)
+    facts: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    make_ranges: Callable[[], WeightRanges] | None = field(default=None, compare=False)
+
+    def __post_init__(self) -> None:
+        self.objectives = [_checked(Axis(*axis)) for axis in self.objectives]
+        self.stretches = tuple(self.stretches)
+        self.part_details = tuple(self.part_details)
+        self.adopt_old_forms()  # TRANSITIONAL
+        if not isinstance(self.kind, SolutionKind):
+            raise TypeError(f"kind must be one such as mofin.pareto.PORTFOLIO, not {self.kind!r}.")
+        if [axis.name for axis in self.objectives] != self.scores.columns.tolist():
+            raise ValueError("The objectives must name the columns of scores, in order.")
+        if self.details.columns.empty:
+            self.details = pd.DataFrame(index=self.scores.index)
+        if not all(self.scores.index.equals(part.index) for part in (self.solutions, self.details)):
+            raise ValueError("scores, solutions and details must have the same rows.")
+
+    def adopt_old_forms(self: Any) -> None:  # TRANSITIONAL
+        self.kind = kind_named(self.kind)
+        for name, old in self.tables.items():
+            if isinstance(old, dict):
+                units = {column: as_unit(unit) for column, unit in old["units"].items()}
+                self.tables[name] = ExtraTable(old["table"], units, old["caption"])
+        if self.kind is AGENT and self.tables:
+            self.part_details = ("seed",)
+        self.is_selection |= "significant" in self.details
+        self.standing_limits |= self.attachments.pop("limits", {})
+
+    @property
+    def directions(self) -> dict[str, str]:
+        """Whether each objective is minimised or maximised."""
+        return {axis.name: axis.direction for axis in self.objectives}
+
+    @cached_property
+    def ranges(self) -> WeightRanges | None:
+        """How the weights vary over fronts of resampled data; None where that is not measured."""
+        found: Any = None if self.make_ranges is None else self.make_ranges()  # TRANSITIONAL
+        if isinstance(found, dict):
+            bands = None
+            if "low" in found:
+                bands = WeightBands(found["low"], found["high"], found["moved"]["moved"])
+            return WeightRanges(found["resamples"], found["failed"], bands)
+        return found  # type: ignore[no-any-return]
+
+    @property
+    def ranges_are_computed(self) -> bool:
+        """Whether there are `ranges` that can be read without any more searches."""
+        return vars(self).get("ranges") is not None
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+
+def _checked(axis: Axis) -> Axis:
+    checks.one_of("direction", axis.direction, DIRECTIONS)
+    return axis._replace(unit=as_unit(axis.unit))

@@ -1,0 +1,151 @@
+"""What the rows of a front are, and all that follows from that."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import pandas as pd
+
+from mofin.core import checks
+from mofin.objectives import FRACTION, NO_UNIT, Unit
+from mofin.pareto.history import History, SpreadHistory, WealthHistory
+from mofin.reporting import format_value, largest_weights
+
+
+class Part(NamedTuple):
+    """One thing that a solution is made of, such as a position or a parameter.
+
+    Attributes:
+        name: A ticker, an objective or a parameter.
+        size: The length of its bar on a page, or None for no bar.
+        text: Its value, as it is shown.
+    """
+
+    name: str
+    size: float | None
+    text: str
+
+
+class SolutionKind(str):  # TRANSITIONAL: not a str
+    """What one row of a front is. This plain kind is a row of values, and others override it.
+
+    Attributes:
+        noun: What one row is called. It also names the kind in saved fronts.
+        default_rule: The rule that `choose` takes when it is given no rule and no goals.
+        holds_weights: Whether a row is target weights, which can be traded as they are.
+        holds_agents: Whether a row is a preference, with an agent that trades by it.
+        is_quick_to_find: Whether such a front is cheap enough to lose after an error.
+        part_name: What one value in a row is called, in exports.
+        front_title: What a page calls the whole front.
+        parts_header: The heading of the column of parts in a table.
+        parts_title: The heading of the selected row's parts on a page.
+        parts_in_terminal: How many parts of each row a terminal shows.
+        tables_in_terminal: Whether the front's further tables are short enough to print.
+        tests: The units of the statistical tests that `details` may hold, by column.
+        history: How a row's returns are drawn through time.
+    """
+
+    noun = "solution"
+    default_rule: str | None = None
+    holds_weights = False
+    holds_agents = False
+    is_quick_to_find = False
+    part_name = "value"
+    front_title = "Efficient frontier"
+    parts_header = "solution"
+    parts_title = "Settings"
+    parts_in_terminal = 9
+    tables_in_terminal = True
+    tests: Mapping[str, Unit] = {}
+    history: History = WealthHistory()
+
+    def __new__(cls, *_: object) -> "SolutionKind":  # TRANSITIONAL
+        return super().__new__(cls, cls.noun)
+
+    @property
+    def is_tradable(self) -> bool:
+        """Whether a row says what to trade, with no further rule."""
+        return self.holds_weights or self.holds_agents
+
+    def parts(self, solution: pd.Series, most: int) -> list[Part]:
+        """Return what one solution is made of.
+
+        Args:
+            solution: A row of a front's `solutions`.
+            most: How many parts are wanted at most.
+        """
+        values = solution.iloc[:most].to_dict()
+        return [Part(str(name), None, format_value(value)) for name, value in values.items()]
+
+    def __reduce__(self) -> tuple[object, tuple[str]]:
+        # Each kind is one object, in a copy and in another process too.
+        return kind_named, (self.noun,)
+
+    def __repr__(self) -> str:
+        return f"<kind {self.noun}>"
+
+
+class _Weighted(SolutionKind):
+    parts_header = "largest weights"
+    parts_title = "Weights"
+
+    def parts(self, solution: pd.Series, most: int) -> list[Part]:
+        weights = largest_weights(solution, most).to_dict()
+        return [Part(str(ticker), weight, f"{weight:.2%}") for ticker, weight in weights.items()]
+
+
+class _Portfolio(_Weighted):
+    noun = "portfolio"
+    holds_weights = True
+    is_quick_to_find = True
+    part_name = "weight"
+    parts_in_terminal = 3
+
+
+class _Basket(_Weighted):
+    noun = "basket"
+    tests = {"q_value": NO_UNIT, "search_p_value": NO_UNIT, "significant": NO_UNIT}
+    history = SpreadHistory()
+
+
+class _Agent(SolutionKind):
+    noun = "agent"
+    # A front of agents is often straight, and then its knee is anywhere.
+    default_rule = "tchebycheff"
+    holds_agents = True
+    parts_header = "preference"
+    parts_title = "Preference"
+
+    def parts(self, solution: pd.Series, most: int) -> list[Part]:
+        """Return the whole preference, since some of its weights say little without the rest.
+
+        Args:
+            solution: The preference, by objective.
+            most: Not used.
+        """
+        preference = solution.to_dict()
+        return [Part(str(name), weight, f"{weight:.0%}") for name, weight in preference.items()]
+
+
+class _Setting(SolutionKind):
+    noun = "setting"
+    front_title = "Front"
+    parts_header = "setting"
+    tables_in_terminal = False
+    tests = {"deflated_sharpe": FRACTION}
+
+
+SOLUTION: SolutionKind = SolutionKind()
+PORTFOLIO: SolutionKind = _Portfolio()
+BASKET: SolutionKind = _Basket()
+AGENT: SolutionKind = _Agent()
+SETTING: SolutionKind = _Setting()
+KINDS = {kind.noun: kind for kind in (SOLUTION, PORTFOLIO, BASKET, AGENT, SETTING)}
+
+
+def kind_named(noun: str) -> SolutionKind:
+    """Return the kind that a saved front names.
+
+    Args:
+        noun: The kind's `noun`, such as "portfolio".
+    """
+    return KINDS[checks.one_of("kind of solution", noun, KINDS)]

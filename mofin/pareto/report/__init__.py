@@ -1,0 +1,1 @@
+"""A front as text, figures and a page."""

@@ -1,0 +1,200 @@
+"""The saved form of a front. Its keys are fixed, whatever the fields are called."""
+
+import copy
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, TypeVar
+
+from mofin.core import (
+    PathLike,
+    notes_from_saved,
+    notes_from_version_1,
+    notes_to_saved,
+    store,
+)
+from mofin.objectives import ANNUAL_TURNOVER, Unit, as_unit
+from mofin.pareto.axis import Axis
+from mofin.pareto.data import ExtraTable, FrontData
+from mofin.pareto.kinds import KINDS, SOLUTION, kind_named
+from mofin.pareto.ranges import WeightBands, WeightRanges
+
+_Front = TypeVar("_Front", bound=FrontData)
+
+
+def front_files(front: FrontData) -> dict[str, bytes]:
+    """Return the files of a saved front by name, with CSV copies of its main tables.
+
+    Args:
+        front: The front. Its `ranges` are computed if they were not yet.
+    """
+    exports = {"scores": front.scores, "solutions": front.solutions, "details": front.details}
+    if front.holdout is not None:
+        exports["holdout"] = front.holdout
+    exports |= {name: extra.table for name, extra in front.tables.items()}
+    return store.csv_files(exports) | FORMAT.encode(_to_saved(front))
+
+
+def load_front(folder: PathLike, front_class: type[_Front]) -> _Front:
+    """Return a saved front of any format version.
+
+    Args:
+        folder: Where it was saved.
+        front_class: The class to build.
+    """
+    return FORMAT.load(folder, partial(_from_saved, front_class))
+
+
+def _to_saved(front: FrontData) -> store.Content:
+    return {
+        "scores": front.scores,
+        "solutions": front.solutions,
+        "objectives": [_axis_to_saved(axis) for axis in front.objectives],
+        "kind": front.kind.noun,
+        "details": front.details,
+        "part_details": list(front.part_details),
+        "exact": front.exact,
+        "is_selection": front.is_selection,
+        "standing_limits": front.standing_limits,
+        "baselines": front.baselines,
+        "components": front.components,
+        "returns": front.returns,
+        "baseline_returns": front.baseline_returns,
+        "holdout": front.holdout,
+        "holdout_baselines": front.holdout_baselines,
+        "holdout_returns": front.holdout_returns,
+        "others": front.others,
+        "holdout_others": front.holdout_others,
+        "stretches": list(front.stretches),
+        "tables": {name: _table_to_saved(extra) for name, extra in front.tables.items()},
+        "attachments": front.attachments,
+        "facts": front.facts,
+        "notes": notes_to_saved(front.notes),
+        "ranges": None if front.ranges is None else _ranges_to_saved(front.ranges),
+    }
+
+
+def _from_saved(front_class: type[_Front], saved: store.Content) -> _Front:
+    make_ranges = None
+    if saved["ranges"] is not None:
+        # A lambda would keep the front from being pickled.
+        make_ranges = partial(copy.copy, _ranges_from_saved(saved["ranges"]))
+    return front_class(
+        scores=saved["scores"],
+        solutions=saved["solutions"],
+        objectives=[_axis_from_saved(axis) for axis in saved["objectives"]],
+        kind=kind_named(saved["kind"]),
+        details=saved["details"],
+        part_details=saved["part_details"],
+        exact=saved["exact"],
+        is_selection=saved["is_selection"],
+        standing_limits=saved["standing_limits"],
+        baselines=saved["baselines"],
+        components=saved["components"],
+        returns=saved["returns"],
+        baseline_returns=saved["baseline_returns"],
+        holdout=saved["holdout"],
+        holdout_baselines=saved["holdout_baselines"],
+        holdout_returns=saved["holdout_returns"],
+        others=saved["others"],
+        holdout_others=saved["holdout_others"],
+        stretches=saved["stretches"],
+        tables={name: _table_from_saved(extra) for name, extra in saved["tables"].items()},
+        attachments=saved["attachments"],
+        facts=saved["facts"],
+        notes=notes_from_saved(saved["notes"]),
+        make_ranges=make_ranges,
+    )
+
+
+def _axis_to_saved(axis: Axis) -> dict[str, Any]:
+    return {
+        "name": axis.name,
+        "direction": axis.direction,
+        "unit": axis.unit.to_saved(),
+        "definition": axis.definition,
+    }
+
+
+def _axis_from_saved(saved: Mapping[str, Any]) -> Axis:
+    unit = Unit.from_saved(saved["unit"])
+    return Axis(saved["name"], saved["direction"], unit, saved["definition"])
+
+
+def _table_to_saved(extra: ExtraTable) -> dict[str, Any]:
+    units = {column: as_unit(unit).to_saved() for column, unit in extra.units.items()}
+    return {"table": extra.table, "units": units, "caption": extra.caption}
+
+
+def _table_from_saved(saved: Mapping[str, Any]) -> ExtraTable:
+    units = {column: Unit.from_saved(unit) for column, unit in saved["units"].items()}
+    return ExtraTable(saved["table"], units, saved["caption"])
+
+
+def _ranges_to_saved(ranges: WeightRanges) -> dict[str, Any]:
+    bands = None
+    if ranges.bands is not None:
+        moved = ranges.bands.moved.to_frame("moved")
+        bands = {"low": ranges.bands.low, "high": ranges.bands.high, "moved": moved}
+    return {"resamples": ranges.resamples, "failed": ranges.failed, "bands": bands}
+
+
+def _ranges_from_saved(saved: Mapping[str, Any]) -> WeightRanges:
+    bands = saved["bands"]
+    if bands is not None:
+        bands = WeightBands(bands["low"], bands["high"], bands["moved"]["moved"])
+    return WeightRanges(saved["resamples"], saved["failed"], bands)
+
+
+def _from_version_1(old: store.Content) -> store.Content:
+    """Version 1 kept units and notes as bare text, and told some things by a key's presence."""
+    # It left out whatever its front had no field for.
+    optional = ("holdout", "holdout_baselines", "holdout_returns", "ranges")
+    old = dict.fromkeys(optional) | _VERSION_1_DEFAULTS | old
+    attachments = dict(old["attachments"])
+    standing_limits = attachments.pop("limits", {})
+    has_several_seeds = old["kind"] == "agent" and bool(old["tables"])
+    return old | {
+        "objectives": [_axis_from_version_1(old["kind"], *axis) for axis in old["objectives"]],
+        "kind": old["kind"] if old["kind"] in KINDS else SOLUTION.noun,
+        "part_details": ["seed"] if has_several_seeds else [],
+        "is_selection": "significant" in old["details"],
+        "standing_limits": standing_limits,
+        "others": dict(old["others"]),
+        "holdout_others": dict(old["holdout_others"]),
+        "tables": {name: _table_from_version_1(extra) for name, extra in old["tables"].items()},
+        "attachments": attachments,
+        "notes": notes_from_version_1(old["notes"]),
+        "ranges": _ranges_from_version_1(old["ranges"]) if old["ranges"] else None,
+    }
+
+
+def _axis_from_version_1(
+    kind: str, name: str, direction: str, text: str, definition: str
+) -> dict[str, Any]:
+    unit = as_unit(text)
+    # These were a year's turnover, though a tuned front's unit did not say so.
+    if name == "turnover" and (text == ANNUAL_TURNOVER or kind == "setting"):
+        unit = Unit(text, unit.notation)
+    return {"name": name, "direction": direction, "unit": unit.to_saved(), "definition": definition}
+
+
+def _table_from_version_1(old: Mapping[str, Any]) -> dict[str, Any]:
+    units = {column: as_unit(text).to_saved() for column, text in old["units"].items()}
+    return {"table": old["table"], "units": units, "caption": old["caption"]}
+
+
+def _ranges_from_version_1(old: Mapping[str, Any]) -> dict[str, Any]:
+    bands = None
+    if "low" in old:
+        bands = {"low": old["low"], "high": old["high"], "moved": old["moved"]}
+    return {"resamples": old["resamples"], "failed": old["failed"], "bands": bands}
+
+
+_VERSION_1_DEFAULTS: Mapping[str, Any] = {
+    "others": {},
+    "holdout_others": {},
+    "stretches": ["in sample", "holdout"],
+    "tables": {},
+    "attachments": {},
+}
+FORMAT = store.Format("front", version=2, migrations={1: _from_version_1})
