@@ -1,7 +1,7 @@
 """What the rows of a front are, and all that follows from that."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import pandas as pd
 
@@ -55,7 +55,7 @@ class SolutionKind(str):  # TRANSITIONAL: not a str
     parts_title = "Settings"
     parts_in_terminal = 9
     tables_in_terminal = True
-    tests: Mapping[str, Unit] = {}
+    tests: ClassVar[Mapping[str, Unit]] = {}
     history: History = WealthHistory()
 
     def __new__(cls, *_: object) -> "SolutionKind":  # TRANSITIONAL
@@ -103,7 +103,7 @@ class _Portfolio(_Weighted):
 
 class _Basket(_Weighted):
     noun = "basket"
-    tests = {"q_value": NO_UNIT, "search_p_value": NO_UNIT, "significant": NO_UNIT}
+    tests: ClassVar = {"q_value": NO_UNIT, "search_p_value": NO_UNIT, "significant": NO_UNIT}
     history = SpreadHistory()
 
 
@@ -131,7 +131,7 @@ class _Setting(SolutionKind):
     front_title = "Front"
     parts_header = "setting"
     tables_in_terminal = False
-    tests = {"deflated_sharpe": FRACTION}
+    tests: ClassVar = {"deflated_sharpe": FRACTION}
 
 
 SOLUTION: SolutionKind = SolutionKind()
