@@ -16,13 +16,14 @@ SEEDS = range(10)
 
 
 class Problem(NamedTuple):
-    costs: object  # of a point in the unit cube
+    losses: object  # of a point in the unit cube
     dimensions: int
     reference: tuple
 
 
 def branin_currin(x):
-    a, b = 15 * x[0] - 5, 15 * x[1]
+    a = 15 * x[0] - 5
+    b = 15 * x[1]
     branin = (b - 5.1 * a**2 / (4 * np.pi**2) + 5 * a / np.pi - 6) ** 2
     branin += 10 * (1 - 1 / (8 * np.pi)) * np.cos(a) + 10
     ratio = np.polyval([2300, 1900, 2092, 60], x[0]) / np.polyval([100, 500, 4, 20], x[0])
@@ -35,16 +36,16 @@ PROBLEMS = {
 }
 
 
-def ours(method, told=True):
+def ours(method, with_worst=True):
     def search(problem, seed):
         names = [f"f{j}" for j in range(len(problem.reference))]
         return tune(
-            lambda **x: dict(zip(names, problem.costs(np.array([*x.values()])), strict=True)),
+            lambda **x: dict(zip(names, problem.losses(np.array([*x.values()])), strict=True)),
             {f"x{i}": (0.0, 1.0) for i in range(problem.dimensions)},
             dict.fromkeys(names, "min"),
             method=method,
             trials=TRIALS,
-            worst=dict(zip(names, problem.reference, strict=True)) if told else None,
+            worst=dict(zip(names, problem.reference, strict=True)) if with_worst else None,
             seed=seed,
         ).scores.to_numpy()
 
@@ -53,13 +54,13 @@ def ours(method, told=True):
 
 def theirs(sampler):
     def search(problem, seed):
-        def costs(trial):
+        def losses(trial):
             x = [trial.suggest_float(f"x{i}", 0, 1) for i in range(problem.dimensions)]
-            return tuple(problem.costs(np.array(x)))
+            return tuple(problem.losses(np.array(x)))
 
         directions = ["minimize"] * len(problem.reference)
         study = optuna.create_study(sampler=sampler(seed=seed), directions=directions)
-        study.optimize(costs, TRIALS)
+        study.optimize(losses, TRIALS)
         return np.array([trial.values for trial in study.trials])
 
     return search
@@ -67,22 +68,23 @@ def theirs(sampler):
 
 SEARCHES = {
     "ehvi": ours("ehvi"),
-    "ehvi, without worst": ours("ehvi", told=False),
+    "ehvi, without worst": ours("ehvi", with_worst=False),
     "Optuna GPSampler": theirs(optuna.samplers.GPSampler),
     "parego": ours("parego"),
-    "parego, without worst": ours("parego", told=False),
+    "parego, without worst": ours("parego", with_worst=False),
     "Optuna TPESampler": theirs(optuna.samplers.TPESampler),
 }
 
 
 def measure(search, problem, seeds, clock=time.perf_counter):
     """The mean hypervolume with its standard error, and the median time, which is a warm one."""
-    volumes, times = [], []
+    volumes = []
+    times = []
     for seed in seeds:
         start = clock()
-        costs = search(problem, seed)
+        losses = search(problem, seed)
         times.append(clock() - start)
-        volumes.append(moocore.hypervolume(costs, ref=problem.reference))
+        volumes.append(moocore.hypervolume(losses, ref=problem.reference))
     error = np.std(volumes, ddof=1) / np.sqrt(len(volumes))
     return f"{np.mean(volumes):.4g} ± {error:.2g}", duration(np.median(times))
 

@@ -6,7 +6,7 @@ import numpy as np
 
 import mofin
 from mofin.reporting import Table
-from mofin.tuning import METHODS
+from mofin.tuning import METHODS, TuningRecord
 from mofin.workflows import tune_strategy
 from studies.harness import Setup, main, mean_span
 
@@ -24,7 +24,7 @@ def scores(market: mofin.Market, method: str, seed: int, trials: int) -> list[fl
         front.hypervolume(WORST),
         front.scores.loc[best, "sharpe"],
         front.holdout.loc[best, "sharpe"],
-        front.attachments["overfitting_probability"],
+        TuningRecord.of(front).overfitting_probability,
     ]
 
 
@@ -33,10 +33,18 @@ def study(setup: Setup) -> list:
     trials = 3 if setup.quick else 40
     cases = [(setup.market, *case, trials) for case in product(METHODS, setup.seeds)]
     found = np.reshape(setup.map(scores, cases), (len(METHODS), len(setup.seeds), -1))
-    rows = [
-        [name, *map(mean_span, own.T[:3], ("z.3f", "z.2f", "z.2f")), f"{own[:, 3].mean():.0%}"]
-        for name, own in zip(METHODS, found, strict=True)
-    ]
+    rows = []
+    for method, by_seed in zip(METHODS, found, strict=True):
+        hypervolumes, sharpes, holdout_sharpes, overfitting = by_seed.T
+        rows.append(
+            [
+                method,
+                mean_span(hypervolumes, "z.3f"),
+                mean_span(sharpes, "z.2f"),
+                mean_span(holdout_sharpes, "z.2f"),
+                f"{overfitting.mean():.0%}",
+            ]
+        )
     header = ["", "hypervolume", "best sharpe", "its holdout sharpe", "probability of overfitting"]
     caption = (
         f"{trials} trials on the first 70% of the bars. Hypervolume is up to a Sharpe ratio of "

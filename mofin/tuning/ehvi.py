@@ -1,74 +1,90 @@
-"""Expected hypervolume improvement, for independent normal costs.
-
-The region below the reference that no point dominates is split into boxes [l, u]. Then
-EHVI = Σ_boxes Π_j (ψ_j(u_j) − ψ_j(l_j)), where ψ(a) = E max(a − cost, 0) = σ(zΦ(z) + φ(z)).
-"""
-
-import math
+"""Expected hypervolume improvement (EHVI), for independent normal losses."""
 
 import numpy as np
-from scipy.special import erfcx, ndtr
 
 from mofin.core import Floats
 from mofin.pareto import non_dominated
+from mofin.tuning.acquisition import Acquisition, log_expected_improvement
 
-MOST_BOXES = 2000
-_FAR = 1e4  # deviations, past which the tail formula cancels to nothing
-
-
-def log_improvement(bound: Floats | float, mean: Floats, deviation: Floats) -> Floats:
-    """ln E max(bound − cost, 0), which still ranks candidates where the value itself underflows."""
-    z = np.maximum((bound - mean) / deviation, -1e100)
-    log_density = -z * z / 2 - math.log(2 * math.pi) / 2
-    near, far = np.maximum(z, -5.0), np.clip(-z, 5.0, _FAR)
-    body = np.log(near * ndtr(near) + np.exp(-near * near / 2) / math.sqrt(2 * math.pi))
-    tail = log_density + np.log1p(-far * math.sqrt(math.pi / 2) * erfcx(far / math.sqrt(2)))
-    return np.asarray(np.log(deviation) + np.where(z > -5, body, tail))
+MAX_BOXES = 2000
+_FLOOR_MARGIN = 0.1  # how far below the front an unbounded box is cut off, to compare volumes
+_LEAST_IMPROVEMENT = 1e-300  # keeps the logarithm finite
 
 
-def open_boxes(costs: Floats, reference: Floats, most: int = MOST_BOXES) -> tuple[Floats, Floats]:
-    """The lower and upper corners of disjoint boxes that fill the undominated region.
+class ExpectedHypervolumeImprovement(Acquisition):
+    """The volume that a candidate is expected to add to what the front dominates.
 
-    Past `most` boxes the smallest are dropped, which makes the improvement a lower bound.
+    The region below the reference that no point dominates is split into boxes [l, u]. Then
+
+        EHVI = Σ_boxes Π_j (ψ_j(u_j) − ψ_j(l_j)),  ψ(a) = E max(a − loss, 0) = σ(zΦ(z) + φ(z))
+
+    Args:
+        losses: Those of the trials so far: (trials, objectives).
+        reference: The losses beyond which volume does not count: (objectives,).
+        max_boxes: Past this many the smallest boxes are dropped, which gives a lower bound.
+
+    Attributes:
+        box_count: How many boxes there are.
     """
-    costs = costs[non_dominated(costs) & (costs < reference).all(axis=1)]
-    lower, upper = np.full((1, len(reference)), -np.inf), reference[None].astype(float)
-    # In this order, what is cut off along the first cost is never split again.
-    for point in costs[np.argsort(costs[:, 0], kind="stable")]:
-        hit = (upper > point).all(axis=1)
-        lowers, uppers = [lower[~hit]], [upper[~hit]]
-        lower, upper = lower[hit], upper[hit]
-        for axis, cost in enumerate(point):
-            below = lower[:, axis] < cost
-            lowers.append(lower[below])
-            uppers.append(upper[below])
-            uppers[-1][:, axis] = lower[below, axis] = cost
-        lower, upper = np.vstack(lowers), np.vstack(uppers)
-        if len(lower) > most:
-            floor = costs.min(axis=0) - 0.1 * (reference - costs.min(axis=0))
-            largest = np.argsort(-(upper - np.maximum(lower, floor)).prod(axis=1))[:most]
-            lower, upper = lower[largest], upper[largest]
+
+    def __init__(self, losses: Floats, reference: Floats, max_boxes: int = MAX_BOXES) -> None:
+        corners = np.stack(_undominated_boxes(losses, reference, max_boxes))
+        self.box_count = corners.shape[1]
+        # Boxes share few distinct edges, so ψ is computed once for each.
+        self._edges = [
+            np.unique(corners[..., objective], return_inverse=True)
+            for objective in range(len(reference))
+        ]
+
+    def log_value(self, means: Floats, deviations: Floats) -> Floats:
+        # Each ψ is divided by the reference's, the largest, so that products do not underflow.
+        volumes = np.ones((self.box_count, len(means)))
+        log_scale = np.zeros(len(means))
+        for (edges, corners), mean, deviation in zip(
+            self._edges, means.T, deviations.T, strict=True
+        ):
+            log_psi = log_expected_improvement(edges[:, None], mean, deviation)
+            psi = np.exp(log_psi - log_psi[-1])
+            lower, upper = corners.reshape(2, -1)
+            volumes *= psi[upper] - psi[lower]
+            log_scale += log_psi[-1]
+        return np.asarray(log_scale + np.log(np.maximum(volumes.sum(axis=0), _LEAST_IMPROVEMENT)))
+
+
+def _undominated_boxes(losses: Floats, reference: Floats, max_boxes: int) -> tuple[Floats, Floats]:
+    """Return the lower and upper corners of disjoint boxes that fill the undominated region.
+
+    Each array is (boxes, objectives).
+    """
+    front = losses[non_dominated(losses) & (losses < reference).all(axis=1)]
+    lower = np.full((1, len(reference)), -np.inf)
+    upper = reference[None].astype(float)
+    # In this order, what is cut off along the first objective is never split again.
+    for point in front[np.argsort(front[:, 0], kind="stable")]:
+        lower, upper = _remove_dominated(lower, upper, point)
+        if len(lower) > max_boxes:
+            ideal = front.min(axis=0)
+            floor = ideal - _FLOOR_MARGIN * (reference - ideal)
+            volumes = (upper - np.maximum(lower, floor)).prod(axis=1)
+            largest = np.argsort(-volumes)[:max_boxes]
+            lower = lower[largest]
+            upper = upper[largest]
     return lower, upper
 
 
-class HypervolumeGain:
-    """The logarithm of the expected gain over some costs, short of a reference."""
-
-    def __init__(self, costs: Floats, reference: Floats, most: int = MOST_BOXES) -> None:
-        corners = np.stack(open_boxes(costs, reference, most))
-        self.boxes = corners.shape[1]
-        # Boxes share few distinct edges, so ψ is computed once for each.
-        self.edges = [
-            np.unique(corners[..., j], return_inverse=True) for j in range(len(reference))
-        ]
-
-    def __call__(self, means: Floats, deviations: Floats) -> Floats:
-        """A value for each row of candidates by costs."""
-        shares, scale = np.ones((self.boxes, len(means))), np.zeros(len(means))
-        for (edges, places), mean, deviation in zip(self.edges, means.T, deviations.T, strict=True):
-            logs = log_improvement(edges[:, None], mean, deviation)
-            relative = np.exp(logs - logs[-1])
-            lower, upper = places.reshape(2, -1)
-            shares *= relative[upper] - relative[lower]
-            scale += logs[-1]
-        return np.asarray(scale + np.log(np.maximum(shares.sum(axis=0), 1e-300)))
+def _remove_dominated(lower: Floats, upper: Floats, point: Floats) -> tuple[Floats, Floats]:
+    """Return the corners of the boxes that are left without the region that a point dominates."""
+    overlaps = (upper > point).all(axis=1)
+    kept_lowers = [lower[~overlaps]]
+    kept_uppers = [upper[~overlaps]]
+    lower = lower[overlaps]
+    upper = upper[overlaps]
+    # Along each objective in turn, slice off the part of each box that is better than the point.
+    for objective, loss in enumerate(point):
+        reaches_below = lower[:, objective] < loss
+        slice_upper = upper[reaches_below]
+        slice_upper[:, objective] = loss
+        kept_lowers.append(lower[reaches_below])
+        kept_uppers.append(slice_upper)
+        lower[reaches_below, objective] = loss
+    return np.vstack(kept_lowers), np.vstack(kept_uppers)

@@ -14,22 +14,24 @@ from optuna.distributions import (
     FloatDistribution,
     IntDistribution,
 )
-from optuna.samplers import BaseSampler, NSGAIISampler, TPESampler
+from optuna.samplers import BaseSampler
+from optuna.storages import InMemoryStorage
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
-from mofin.tuning import choices
-from mofin.tuning.goals import TuningObjectives
-from mofin.tuning.space import Parameter, Point, Space
+from mofin.tuning.objectives import TuningObjectives
+from mofin.tuning.parameter import Parameter
+from mofin.tuning.sampler import Sampler
+from mofin.tuning.space import Point, Space
 from mofin.tuning.trial import Trial
 
-_POPULATION = 12  # Optuna's 50 would leave a short run purely random
-_MOST_REPEATS = 8
+_DIRECTIONS = {"min": StudyDirection.MINIMIZE, "max": StudyDirection.MAXIMIZE}
+_MOST_REPEATS = 8  # of points that were tried, before a random one is taken
 
 
 @contextmanager
 def quiet() -> Iterator[None]:
-    """Silence Optuna for a while."""
+    """Yield with Optuna's log and its warnings of experimental features silenced."""
     logger = logging.getLogger("optuna")
     level = logger.level
     logger.setLevel(logging.CRITICAL)
@@ -42,97 +44,134 @@ def quiet() -> Iterator[None]:
 
 
 class Translator:
-    """Carries points and trials to and from Optuna."""
+    """Carries points and trials to and from Optuna.
 
-    def __init__(self, space: Space, goals: TuningObjectives) -> None:
-        self.distributions = {p.name: _distribution(p) for p in space.parameters}
-        self.directions = [
-            StudyDirection.MINIMIZE if sign > 0 else StudyDirection.MAXIMIZE for sign in goals.signs
-        ]
+    Args:
+        space: The parameters to search.
+        objectives: What the search aims for.
 
-    def point(self, params: Mapping[str, Any]) -> Point:
-        """The point with these parameters."""
-        return tuple(float(d.to_internal_repr(params[n])) for n, d in self.distributions.items())
+    Attributes:
+        distributions: The space in Optuna's terms.
+        directions: The objectives' directions in Optuna's terms.
+    """
 
-    def frozen(self, trial: Trial, attributes: dict[str, Any] | None = None) -> FrozenTrial:
-        """A finished trial, to add to a study."""
-        pairs = zip(self.distributions.items(), trial.point, strict=True)
+    def __init__(self, space: Space, objectives: TuningObjectives) -> None:
+        self.distributions = {
+            parameter.name: _distribution(parameter) for parameter in space.parameters
+        }
+        self.directions = [_DIRECTIONS[axis.direction] for axis in objectives.axes]
+
+    def point_of(self, params: Mapping[str, Any]) -> Point:
+        """Return the point that an Optuna trial stands for.
+
+        Args:
+            params: The trial's `params`.
+        """
+        return tuple(
+            float(distribution.to_internal_repr(params[name]))
+            for name, distribution in self.distributions.items()
+        )
+
+    def frozen_trial(self, trial: Trial, user_attrs: dict[str, Any] | None = None) -> FrozenTrial:
+        """Return a finished trial in the form that can be added to an Optuna study.
+
+        Args:
+            trial: The trial.
+            user_attrs: Any JSON to keep with it.
+        """
+        params = {}
+        for name, coordinate in zip(self.distributions, trial.point, strict=True):
+            params[name] = self.distributions[name].to_external_repr(coordinate)
         return optuna.create_trial(
             state=_state(trial),
             values=trial.scores or None,
-            params={name: kind.to_external_repr(x) for (name, kind), x in pairs},
+            params=params,
             distributions=self.distributions,
-            user_attrs=attributes,
+            user_attrs=user_attrs,
         )
 
 
-class OptunaSampler:
-    """An Optuna sampler on a study in memory. A resumed run replays its batches to restore it."""
+class OptunaSampler(Sampler):
+    """An Optuna sampler on a study in memory.
 
-    has_memory = True
+    Args:
+        name: What a front's facts call the method.
+        sampler: Optuna's sampler, already seeded.
+        space: The parameters to search.
+        objectives: What the search aims for.
+        seed: Seeds the random points that are taken when the sampler keeps repeating itself.
+    """
 
-    def __init__(self, method: object, space: Space, goals: TuningObjectives, seed: int) -> None:
-        self.space, self.seed, self.translator = space, seed, Translator(space, goals)
-        self.asked: dict[Point, optuna.Trial] = {}
-        self.told = 0
+    is_stateful = True
+
+    def __init__(
+        self, name: str, sampler: BaseSampler, space: Space, objectives: TuningObjectives, seed: int
+    ) -> None:
+        self.name = name
+        self._space = space
+        self._seed = seed
+        self._translator = Translator(space, objectives)
+        self._pending: dict[Point, optuna.Trial] = {}
+        self._trials_told = 0
+        storage = InMemoryStorage()
         with quiet():
-            if method == "motpe":
-                method = TPESampler(seed=seed)
-            elif method == "nsga2":
-                method = NSGAIISampler(population_size=_POPULATION, seed=seed)
-            if not isinstance(method, BaseSampler):
-                raise TypeError(f"method must be a name or an Optuna sampler, not {method!r}.")
-            self.study = optuna.create_study(sampler=method, directions=self.translator.directions)
+            empty = optuna.create_study(storage=storage, directions=self._translator.directions)
+            self._study = _AskAndTellStudy(empty.study_name, storage, sampler)
 
     def propose(self, history: Sequence[Trial], count: int) -> list[Point]:
-        """Distinct points that were not tried."""
-        rng = np.random.default_rng([self.seed, len(history)])
-        tried, points = {trial.point for trial in history}, list[Point]()
+        rng = np.random.default_rng([self._seed, len(history)])
+        tried = {trial.point for trial in history}
+        points = []
         with quiet():
-            self._learn(history)
+            self._catch_up(history)
             for _ in range(count):
-                points.append(self._ask(tried, rng))
-                tried.add(points[-1])
+                point = self._ask(tried, rng)
+                points.append(point)
+                tried.add(point)
         return points
 
-    def _learn(self, history: Sequence[Trial]) -> None:
-        for trial in history[self.told :]:
-            if trial.point in self.asked:
-                self._tell(self.asked.pop(trial.point), trial)
+    def _catch_up(self, history: Sequence[Trial]) -> None:
+        """Tell the study of every trial that has finished since the last batch."""
+        for trial in history[self._trials_told :]:
+            if trial.point in self._pending:
+                self._tell(self._pending.pop(trial.point), trial)
             else:
-                self.study.add_trial(self.translator.frozen(trial))
-        self.told = len(history)
-        while self.asked:  # the stored run went another way
-            point, asked = self.asked.popitem()
+                self._study.add_trial(self._translator.frozen_trial(trial))
+        self._trials_told = len(history)
+        # What is still pending never ran, because the stored run went another way.
+        while self._pending:
+            point, asked = self._pending.popitem()
             self._tell(asked, Trial(point))
 
     def _ask(self, tried: set[Point], rng: np.random.Generator) -> Point:
         for _ in range(_MOST_REPEATS):
-            asked = self.study.ask(self.translator.distributions)
-            if (point := self.translator.point(asked.params)) not in tried:
-                self.asked[point] = asked
+            asked = self._study.ask(self._translator.distributions)
+            point = self._translator.point_of(asked.params)
+            if point not in tried:
+                self._pending[point] = asked
                 return point
             self._tell(asked, Trial(point))
-        return tuple(self.space.untried(tried, rng)[0].tolist())
+        return self._space.random_untried(tried, rng)
 
     def _tell(self, asked: optuna.Trial, trial: Trial) -> None:
-        try:
-            self.study.tell(asked, trial.scores or None, _state(trial))
-        except RuntimeError as error:
-            # At its end a grid asks to stop, which Optuna allows only inside its own loop.
-            if "Study.stop" not in str(error):
-                raise
+        self._study.tell(asked, trial.scores or None, _state(trial))
+
+
+class _AskAndTellStudy(optuna.Study):
+    def stop(self) -> None:
+        """Do nothing. At its end a grid asks to stop, which Optuna allows only in its own loop."""
 
 
 def _state(trial: Trial) -> TrialState:
-    return TrialState.COMPLETE if trial.scores else TrialState.FAIL
+    return TrialState.COMPLETE if trial.succeeded else TrialState.FAIL
 
 
 def _distribution(parameter: Parameter) -> BaseDistribution:
-    _, low, high, whole, log, options = parameter
-    if options:
-        labels = [choices.shown(choices.written(option)) for option in options]
+    if parameter.options:
+        labels = [option.label for option in parameter.options]
         # Optuna finds a choice by equality, which cannot tell True from 1.
-        distinct = len(set(labels)) == len(labels)
-        return CategoricalDistribution(labels if distinct else range(len(labels)))
-    return IntDistribution(int(low), int(high), log) if whole else FloatDistribution(low, high, log)
+        are_distinct = len(set(labels)) == len(labels)
+        return CategoricalDistribution(labels if are_distinct else range(len(labels)))
+    if parameter.is_integer:
+        return IntDistribution(int(parameter.low), int(parameter.high), parameter.is_log)
+    return FloatDistribution(parameter.low, parameter.high, parameter.is_log)

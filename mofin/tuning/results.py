@@ -1,91 +1,84 @@
 """Trials as a Front."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting import deflated_sharpes, overfitting_probability
-from mofin.core import counted
+from mofin.core import Mask, Note, NoteKind, counted
 from mofin.market import period_label
-from mofin.pareto import Front, non_dominated
+from mofin.pareto import SETTING, ExtraTable, Front, non_dominated
 from mofin.reporting import format_value
-from mofin.tuning import choices
-from mofin.tuning.goals import TuningObjectives
-from mofin.tuning.space import Parameter, Space
+from mofin.tuning.objectives import TuningObjectives
+from mofin.tuning.overfitting import Overfitting, measure_overfitting
+from mofin.tuning.record import TuningRecord
+from mofin.tuning.space import Space
 from mofin.tuning.trial import Trial
 
-_FEWEST_BARS = 4
+_BOUND_WORDS = {"min": "at most", "max": "at least"}
 
 
-def front_of(trials: Sequence[Trial], space: Space, goals: TuningObjectives) -> Front:
-    """The undominated trials, from the best at the first objective down."""
-    blank = (np.nan,) * len(goals.axes)
-    scores = pd.DataFrame([trial.scores or blank for trial in trials], columns=goals.names)
-    points = pd.DataFrame([t.point for t in trials], columns=[p.name for p in space.parameters])
-    costs = scores.to_numpy() * goals.signs
-    on_front, settings = non_dominated(costs), _settings(points, space)
-    best = np.flatnonzero(on_front)[np.argsort(costs[on_front, 0], kind="stable")]
+def front_of(
+    trials: Sequence[Trial], space: Space, objectives: TuningObjectives, interrupted: bool
+) -> Front:
+    """Return the undominated trials, from the best at the first objective down.
 
-    def rows(table: pd.DataFrame) -> pd.DataFrame:
-        return table.iloc[best].reset_index(drop=True)
+    Args:
+        trials: Every trial, in order. At least one has succeeded.
+        space: The parameters that were searched.
+        objectives: What the search aimed for.
+        interrupted: Whether Ctrl-C ended the search.
+    """
+    no_scores = (np.nan,) * len(objectives.axes)
+    scores = pd.DataFrame([trial.scores or no_scores for trial in trials], columns=objectives.names)
+    points = pd.DataFrame([trial.point for trial in trials], columns=space.names)
+    settings = _settings_table(points, space)
+    losses = scores.to_numpy() * objectives.signs
+    on_front = non_dominated(losses)
+    front_trials = np.flatnonzero(on_front)[np.argsort(losses[on_front, 0], kind="stable")]
 
-    beaten = scores[~on_front].dropna().rename(index="Trial {}".format)
+    def front_rows(table: pd.DataFrame) -> pd.DataFrame:
+        return table.iloc[front_trials].reset_index(drop=True)
+
+    dominated = scores[~on_front].dropna().rename(index="Trial {}".format)
     front = Front(
-        rows(scores),
-        rows(settings),
-        goals.axes,
-        details=pd.DataFrame({"trial": best}),
-        others={"other trials": beaten} if len(beaten) else {},
-        tables={"trials": _trial_table(trials, settings, scores, on_front, goals)},
-        attachments={"space": space.written(), "points": rows(points)},
-        kind="setting",
+        front_rows(scores),
+        front_rows(settings),
+        objectives.axes,
+        details=pd.DataFrame({"trial": front_trials}),
+        others={"other trials": dominated} if len(dominated) else {},
+        tables={"trials": _trial_table(trials, settings, scores, on_front, objectives)},
+        kind=SETTING,
         facts={"Trials": f"{len(trials):,}"},
     )
-    if failed := [trial for trial in trials if trial.error]:
-        front.notes.append(
-            f"{len(failed):,} of {counted(len(trials), 'trial')} failed. The first: "
-            + failed[0].error
-        )
-    if np.isfinite(goals.worst).any():
-        _judge_by_worst(front, goals)
-    if all(trial.returns is not None for trial in trials if trial.scores):
-        _judge_luck(front, trials)
+    _note_failures(front, trials)
+    if objectives.worst_scores:
+        _add_worst_scores(front, objectives)
+
+    overfitting = None
+    if all(trial.returns is not None for trial in trials if trial.succeeded):
+        overfitting = measure_overfitting(trials)
+        _add_overfitting(front, overfitting, len(trials))
+    record = TuningRecord(
+        space=space,
+        points=front_rows(points),
+        interrupted=interrupted,
+        overfitting_probability=None if overfitting is None else overfitting.probability,
+    )
+    front.attachments.update(record.to_attachments())
     return front
 
 
-def parameters_of(
-    front: Front, row: "pd.Series | Hashable", space: Mapping[str, Any] | None = None
-) -> dict[str, Any]:
-    """The keywords of one setting in their own types, for `function(**parameters)`.
-
-    Args:
-        row: What `front.choose()` gives, or a label of `solutions`.
-        space: Needed only after loading, for choices that are objects and not Python literals.
-    """
-    if "points" not in front.attachments:
-        raise ValueError("This front did not come from mofin.tune, so it has no parameters.")
-    points, label = front.attachments["points"], front.label_of(row)
-    point, stored = tuple(points.loc[label]), front.attachments["space"]
-    if space is not None:
-        if (given := Space(space)).written() != stored:
-            raise ValueError("This is not the space that the front was tuned on.")
-        return given.keywords(point)
-    parameters = (Parameter(**written) for written in stored)
-    return {p.name: choices.read(p.value(x)) for p, x in zip(parameters, point, strict=True)}
-
-
-def _settings(points: pd.DataFrame, space: Space) -> pd.DataFrame:
+def _settings_table(points: pd.DataFrame, space: Space) -> pd.DataFrame:
+    """Return the points as a reader sees them, each value in its own type: (trials, parameters)."""
     columns = {}
-    for written in space.written():
-        parameter = Parameter(**written)
-        cells = [choices.shown(parameter.value(x)) for x in points[parameter.name]]
-        mixed = len({type(cell) for cell in cells}) > 1
-        columns[parameter.name] = pd.Series(cells, dtype=object if mixed else None)
+    for parameter in space.parameters:
+        labels = [parameter.label(coordinate) for coordinate in points[parameter.name]]
+        has_mixed_types = len({type(label) for label in labels}) > 1
+        columns[parameter.name] = pd.Series(labels, dtype=object if has_mixed_types else None)
     table = pd.DataFrame(columns)
     # A row of integer and float columns would come out as floats.
-    if {kind.kind for kind in table.dtypes} == {"i", "f"}:
+    if {dtype.kind for dtype in table.dtypes} == {"i", "f"}:
         return table.astype(dict.fromkeys(table.select_dtypes("integer"), object))
     return table
 
@@ -94,63 +87,72 @@ def _trial_table(
     trials: Sequence[Trial],
     settings: pd.DataFrame,
     scores: pd.DataFrame,
-    on_front: np.ndarray,
-    goals: TuningObjectives,
-) -> dict[str, Any]:
-    own = pd.DataFrame(
-        {"trial": scores.index, "on_front": on_front, "error": [trial.error for trial in trials]}
+    on_front: Mask,
+    objectives: TuningObjectives,
+) -> ExtraTable:
+    numbers = pd.DataFrame({"trial": scores.index})
+    outcomes = pd.DataFrame({"on_front": on_front, "error": [trial.error for trial in trials]})
+    # The user's names give way to the table's own, and a parameter's to a score's.
+    reserved = [*numbers, *outcomes]
+    scores = scores.rename(columns={name: f"{name} (score)" for name in reserved})
+    settings = settings.rename(
+        columns={name: f"{name} (parameter)" for name in [*reserved, *scores]}
     )
-    scores = scores.rename(columns={name: f"{name} (score)" for name in own})
-    settings = settings.rename(columns={name: f"{name} (parameter)" for name in [*own, *scores]})
-    return {
-        "table": pd.concat([own.iloc[:, :1], settings, scores, own.iloc[:, 1:]], axis=1),
-        "units": {name: axis.unit for name, axis in zip(scores, goals.axes, strict=True)},
-        "caption": "Every trial, in the order that they were proposed.",
-    }
+    return ExtraTable(
+        table=pd.concat([numbers, settings, scores, outcomes], axis=1),
+        units={name: axis.unit for name, axis in zip(scores.columns, objectives.axes, strict=True)},
+        caption="Every trial, in the order that they were proposed.",
+    )
 
 
-def _judge_by_worst(front: Front, goals: TuningObjectives) -> None:
+def _note_failures(front: Front, trials: Sequence[Trial]) -> None:
+    errors = [trial.error for trial in trials if trial.error]
+    if errors:
+        text = f"{len(errors):,} of {counted(len(trials), 'trial')} failed. The first: {errors[0]}"
+        front.notes.append(Note(text, NoteKind.EVENT))
+
+
+def _add_worst_scores(front: Front, objectives: TuningObjectives) -> None:
+    """Mark the rows that meet the worst scores of interest, and keep `choose` among them."""
+    axes = {axis.name: axis for axis in objectives.axes}
     wanted = ", ".join(
-        f"{axis.name} at {'most' if axis.sign > 0 else 'least'} {format_value(axis.sign * x, axis.unit)}"
-        for axis, x in zip(goals.axes, goals.worst.tolist(), strict=True)
-        if np.isfinite(x)
+        f"{name} {_BOUND_WORDS[axes[name].direction]} {format_value(score, axes[name].unit)}"
+        for name, score in objectives.worst_scores.items()
     )
     front.facts["Wanted"] = wanted
-    front.details["meets_worst"] = (front.scores * goals.signs <= goals.worst).all(axis=1)
-    if front.details["meets_worst"].any():
-        bounds = zip(goals.names, (goals.signs * goals.worst).tolist(), strict=True)
-        front.attachments["limits"] = {name: x for name, x in bounds if np.isfinite(x)}
+    meets_worst = (front.scores * objectives.signs <= objectives.worst_losses).all(axis=1)
+    front.details["meets_worst"] = meets_worst
+    if meets_worst.any():
+        front.standing_limits = objectives.worst_scores
     else:
-        front.notes.append(f"No trial meets the worst scores of interest: {wanted}.")
+        text = f"No trial meets the worst scores of interest: {wanted}."
+        front.notes.append(Note(text, NoteKind.EVENT))
 
 
-def _judge_luck(front: Front, trials: Sequence[Trial]) -> None:
+def _add_overfitting(front: Front, overfitting: Overfitting | None, trial_count: int) -> None:
     """Add the returns, and how much of the best trials' record could be luck."""
-    series = {i: trial.returns for i, trial in enumerate(trials) if trial.returns is not None}
-    every = pd.concat(series, axis=1, sort=True)
-    for number, own in series.items():
-        if trials[number].ruined:  # its early end must not cut the others short
-            every.loc[every.index > own.index[-1], number] = 0.0
-    common, best = every.dropna(), front.details["trial"].tolist()
-    if len(common) < _FEWEST_BARS:
-        front.notes.append("The trials share too few bars to say how much of the best is luck.")
+    if overfitting is None:
+        text = "The trials share too few bars to say how much of the best is luck."
+        front.notes.append(Note(text, NoteKind.METHOD))
         return
-    excess = common.to_numpy().T - np.array([[trials[number].risk_free] for number in series])
-    deflated = dict(zip(series, deflated_sharpes(excess, len(trials)), strict=True))
-    front.details["deflated_sharpe"] = [deflated[number] for number in best]
-    front.returns = common[best].set_axis(front.scores.index, axis=1)
-    if len(series) > 1:
-        chance = overfitting_probability(excess)
-        front.attachments["overfitting_probability"] = chance
-        front.facts["Probability of overfitting"] = f"{chance:.0%}"
-    front.notes.append(
-        f"Scores are in sample: they are the best of {counted(len(trials), 'trial')} on the bars "
+
+    numbers = front.details["trial"].tolist()
+    front.details["deflated_sharpe"] = [overfitting.deflated_sharpes[number] for number in numbers]
+    front.returns = overfitting.returns[numbers].set_axis(front.scores.index, axis=1)
+    if overfitting.probability is not None:
+        front.facts["Probability of overfitting"] = f"{overfitting.probability:.0%}"
+
+    text = (
+        f"Scores are in sample: they are the best of {counted(trial_count, 'trial')} on the bars "
         "that chose them. The deflated Sharpe ratio and the probability of overfitting allow for "
         "every trial."
     )
-    if len(common) < len(every):
-        front.notes.append(
+    front.notes.append(Note(text, NoteKind.HINDSIGHT))
+    if overfitting.dates_differ:
+        dates = overfitting.returns.index
+        text = (
             "Trials cover different dates, and each is scored on its own. The returns, the "
             "deflated Sharpe ratio and the probability of overfitting use the "
-            f"{counted(len(common), 'bar')} common to all, {period_label(common.index)}."
+            f"{counted(len(dates), 'bar')} common to all, {period_label(dates)}."
         )
+        front.notes.append(Note(text, NoteKind.METHOD))

@@ -1,141 +1,145 @@
-"""The parameters to search. A point has a number for each: its value, or its place in a list."""
+"""The search space. A point in it has one coordinate for each parameter."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
 from itertools import product
-from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any, Self
 
 import numpy as np
 
-from mofin.core import Floats, checks
-from mofin.tuning import choices
+from mofin.core import Floats
+from mofin.tuning.parameter import Parameter, parse_parameter
 
 Point = tuple[float, ...]
 
-CANDIDATES = 1024
+RANDOM_CANDIDATES = 1024
 _MOST_PARAMETERS = 100
-_LARGEST_WHOLE = 1e15  # floats hold these exactly
 
 
-class Parameter(NamedTuple):
-    """A range of numbers. With `options`, they are places in that list."""
-
-    name: str
-    low: float
-    high: float
-    whole: bool
-    log: bool = False
-    options: tuple[Any, ...] = ()
-
-    def from_unit(self, units: Floats) -> Floats:
-        """Map [0, 1] onto the range. Each whole number gets a stretch of it."""
-        low, high = self._ends()
-        values = low + units * (high - low)
-        values = np.exp(values) if self.log else values
-        return np.clip(np.rint(values) if self.whole else values, self.low, self.high)
-
-    def to_unit(self, values: Floats) -> Floats:
-        """The inverse of `from_unit`."""
-        low, high = self._ends()
-        return ((np.log(values) if self.log else values) - low) / (high - low)
-
-    def value(self, number: float) -> Any:
-        """What the function is given."""
-        if self.options:
-            return self.options[int(number)]
-        return int(number) if self.whole else float(number)
-
-    def written(self) -> dict[str, Any]:
-        """The parameter as JSON."""
-        return self._asdict() | {"options": [choices.written(x) for x in self.options]}
-
-    def _ends(self) -> tuple[float, float]:
-        low, high = self.low - self.whole / 2, self.high + self.whole / 2
-        return (math.log(low), math.log(high)) if self.log else (low, high)
-
-
+@dataclass(frozen=True)
 class Space:
-    """Parameters by name. Arrays of points have a row per point."""
+    """The parameters that a search may set.
 
-    def __init__(self, space: Mapping[str, Any]) -> None:
-        if not isinstance(space, Mapping):
+    Attributes:
+        parameters: In the order of a point's coordinates.
+    """
+
+    parameters: tuple[Parameter, ...]
+
+    @classmethod
+    def parse(cls, stated: Mapping[str, Any]) -> Self:
+        """Return a space as the user stated it, checked.
+
+        Args:
+            stated: For each name, (low, high), (low, high, "log") or a list of values.
+        """
+        if not isinstance(stated, Mapping):
             raise TypeError("The space maps names to ranges or lists, as in {'entry': (1.0, 3.0)}.")
-        if not 1 <= len(space) <= _MOST_PARAMETERS:
-            raise ValueError(f"A space has 1 to {_MOST_PARAMETERS} parameters, not {len(space)}.")
-        self.parameters = [_parameter(name, stated) for name, stated in space.items()]
-        counts = [p.high - p.low + 1 if p.whole else math.inf for p in self.parameters]
-        self.size = math.prod(counts)
+        if not 1 <= len(stated) <= _MOST_PARAMETERS:
+            raise ValueError(f"A space has 1 to {_MOST_PARAMETERS} parameters, not {len(stated)}.")
+        return cls(tuple(parse_parameter(name, values) for name, values in stated.items()))
+
+    @property
+    def names(self) -> list[str]:
+        """The parameters' names."""
+        return [parameter.name for parameter in self.parameters]
+
+    @property
+    def size(self) -> float:
+        """How many points there are. That is infinite if any parameter is a range of floats."""
+        return math.prod(parameter.size for parameter in self.parameters)
 
     def keywords(self, point: Point) -> dict[str, Any]:
-        """What the function is given."""
-        return {p.name: p.value(x) for p, x in zip(self.parameters, point, strict=True)}
+        """Return what the tuned function is given.
 
-    def from_unit(self, units: Floats) -> Floats:
-        """Points from the unit cube."""
-        return np.column_stack([p.from_unit(units[:, i]) for i, p in enumerate(self.parameters)])
+        Args:
+            point: A coordinate for each parameter.
+        """
+        pairs = zip(self.parameters, point, strict=True)
+        return {parameter.name: parameter.value(coordinate) for parameter, coordinate in pairs}
+
+    def from_unit(self, unit_points: Floats) -> Floats:
+        """Return the points that lie at these places in the unit cube: (points, parameters).
+
+        Args:
+            unit_points: Numbers in [0, 1]: (points, parameters).
+        """
+        pairs = zip(self.parameters, unit_points.T, strict=True)
+        return np.column_stack([parameter.from_unit(column) for parameter, column in pairs])
 
     def to_unit(self, points: Floats) -> Floats:
-        """Points in the unit cube."""
-        return np.column_stack([p.to_unit(points[:, i]) for i, p in enumerate(self.parameters)])
+        """Return where points lie in the unit cube: (points, parameters).
+
+        Args:
+            points: Their coordinates: (points, parameters).
+        """
+        pairs = zip(self.parameters, points.T, strict=True)
+        return np.column_stack([parameter.to_unit(column) for parameter, column in pairs])
 
     def features(self, points: Floats) -> Floats:
-        """What a model sees: the unit cube, with a column for each option of a list."""
-        columns = [
-            points[:, [i]] == np.arange(len(p.options))
-            if len(p.options) > 2
-            else p.to_unit(points[:, [i]])
-            for i, p in enumerate(self.parameters)
-        ]
+        """Return what a model sees: the unit cube, with lists one-hot encoded: (points, features).
+
+        Args:
+            points: Their coordinates: (points, parameters).
+        """
+        columns = []
+        for position, parameter in enumerate(self.parameters):
+            coordinates = points[:, [position]]
+            if len(parameter.options) > 2:  # two options fit in one column without an order
+                columns.append(coordinates == np.arange(len(parameter.options)))
+            else:
+                columns.append(parameter.to_unit(coordinates))
         return np.hstack(columns, dtype=float)
 
-    def untried(self, tried: Collection[Point], rng: np.random.Generator) -> Floats:
-        """Random points that were not tried, and all of them if the space is small."""
-        if self.size <= max(CANDIDATES, 2 * len(tried)):
-            grid = product(*(range(int(p.low), int(p.high) + 1) for p in self.parameters))
-            return without(rng.permutation(np.array(list(grid), float)), tried)
-        points = self.from_unit(rng.random((CANDIDATES, len(self.parameters))))
+    def sample_untried(self, tried: Collection[Point], rng: np.random.Generator) -> Floats:
+        """Return random new points, and all of them if the space is small: (points, parameters).
+
+        Args:
+            tried: The points to leave out.
+            rng: The source of randomness.
+        """
+        if self.size <= max(RANDOM_CANDIDATES, 2 * len(tried)):
+            return drop_tried(rng.permutation(self._grid()), tried)
+        points = self.from_unit(rng.random((RANDOM_CANDIDATES, len(self.parameters))))
+        untried = drop_tried(points, tried)
         # Only a range as narrow as rounding has nothing new to give.
-        return fresh if len(fresh := without(points, tried)) else points
+        return untried if len(untried) else points
 
-    def written(self) -> list[dict[str, Any]]:
-        """The space as JSON."""
-        return [parameter.written() for parameter in self.parameters]
+    def random_untried(self, tried: Collection[Point], rng: np.random.Generator) -> Point:
+        """Return one random new point.
+
+        Args:
+            tried: The points to leave out.
+            rng: The source of randomness.
+        """
+        return tuple(self.sample_untried(tried, rng)[0].tolist())
+
+    def to_saved(self) -> list[dict[str, Any]]:
+        """Return it as JSON."""
+        return [parameter.to_saved() for parameter in self.parameters]
+
+    @classmethod
+    def from_saved(cls, saved: Iterable[Mapping[str, Any]]) -> Self:
+        """Return the space that `to_saved` wrote.
+
+        Args:
+            saved: The JSON.
+        """
+        return cls(tuple(Parameter.from_saved(parameter) for parameter in saved))
+
+    def _grid(self) -> Floats:
+        """Return every point of a space without floats: (points, parameters)."""
+        ranges = [range(int(each.low), int(each.high) + 1) for each in self.parameters]
+        return np.array(list(product(*ranges)), float)
 
 
-def without(points: Floats, tried: Collection[Point]) -> Floats:
-    """The points that were not tried."""
-    return points.compress([tuple(point) not in tried for point in points.tolist()], axis=0)
+def drop_tried(points: Floats, tried: Collection[Point]) -> Floats:
+    """Return the rows that were not tried: (untried points, parameters).
 
-
-def _parameter(name: str, stated: Any) -> Parameter:
-    if not isinstance(name, str):
-        raise TypeError(f"Parameters are passed as keywords, so {name!r} cannot name one.")
-    if isinstance(stated, list | range | np.ndarray):
-        if not len(stated):
-            raise ValueError(f"The list of values for {name} is empty.")
-        entries = [choices.written(x) for x in stated]
-        plain = [repr(x) for x in entries if not isinstance(x, dict) or x["literal"]]
-        if len(set(plain)) < len(plain):
-            raise ValueError(f"The list of values for {name} holds one of them twice.")
-        return Parameter(name, 0, len(stated) - 1, whole=True, options=tuple(stated))
-    if (
-        not isinstance(stated, tuple)
-        or len(stated) < 2
-        or stated[2:] not in ((), ("log",))
-        or any(isinstance(end, str | bool | None) for end in stated[:2])
-    ):
-        raise TypeError(
-            f"{name} must be (low, high), (low, high, 'log') or a list of values, not {stated!r}."
-        )
-    whole, log = all(isinstance(end, Integral) for end in stated[:2]), len(stated) == 3
-    most = _LARGEST_WHOLE if whole else math.inf
-    low, high = (checks.number(f"Each end of {name}", end, -most, most) for end in stated[:2])
-    if low >= high:
-        raise ValueError(
-            f"The range of {name} must run from low to high, not {stated!r}. A list of one value "
-            "fixes a parameter."
-        )
-    if log and low <= 0:
-        raise ValueError(f"{name} is on a log scale, so its range must be above zero.")
-    return Parameter(name, low, high, whole, log)
+    Args:
+        points: Their coordinates: (points, parameters).
+        tried: The points to leave out.
+    """
+    is_new = [tuple(point) not in tried for point in points.tolist()]
+    return points.compress(is_new, axis=0)

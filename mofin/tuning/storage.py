@@ -6,10 +6,11 @@ Each is added whole in one transaction, so a kill leaves no lock, torn record or
 import json
 import sqlite3
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import optuna
 import pandas as pd
@@ -20,108 +21,186 @@ from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.pool import NullPool
 
 from mofin.core import DataError, OverwriteError, PathLike, listing, store, write_atomically
-from mofin.tuning.goals import TuningObjectives
+from mofin.tuning.objectives import TuningObjectives
 from mofin.tuning.optuna_bridge import Translator, quiet
 from mofin.tuning.space import Space
 from mofin.tuning.trial import Trial
 
 FORMAT_VERSION = 1
-_NAME = "mofin"
+_STUDY_NAME = "mofin"
 # SQLite's application id. It tells our files from others without opening them as databases.
-_SIGNATURE, _SIGNATURE_AT = b"mofi", 68
-_SUBJECTS = {
-    "space": "another space",
-    "objectives": "other objectives",
-    "about": "other data or settings",
-}
+_APPLICATION_ID = b"mofi"
+_APPLICATION_ID_OFFSET = 68
 
 
 class StoredStudy:
-    """The file of one search. `trials` are those that it held when opened."""
+    """The file of one search. It is created if need be, and refused if it holds another search.
 
-    def __init__(self, path: PathLike, space: Space, goals: TuningObjectives, about: Any) -> None:
+    Args:
+        path: The file.
+        space: The parameters to search.
+        objectives: What the search aims for. Only their names and directions must match.
+        about: The user's JSON that identifies the function and its data.
+
+    Attributes:
+        trials: Those that it held when it was opened.
+    """
+
+    def __init__(
+        self, path: PathLike, space: Space, objectives: TuningObjectives, about: Any
+    ) -> None:
         if "://" in str(path):
             raise ValueError(f"storage is the path of a file, such as 'study.db', not {path!r}.")
-        self.path, self.translator = Path(path).expanduser().absolute(), Translator(space, goals)
-        objectives = [[axis.name, axis.direction] for axis in goals.axes]
-        subject = {"space": space.written(), "objectives": objectives, "about": about}
-        if not self.path.exists():
-            self._create({"format_version": FORMAT_VERSION, **subject})
+        self._path = Path(path).expanduser().absolute()
+        self._translator = Translator(space, objectives)
+        identity = _StudyIdentity(
+            space=space.to_saved(),
+            objectives=[[axis.name, axis.direction] for axis in objectives.axes],
+            about=about,
+        )
+        if not self._path.exists():
+            self._create(identity)
         if not self._is_ours():
-            raise OverwriteError(f"{self.path} is not a study that mofin wrote. Name another file.")
-        with self._guarded():
-            self.study = optuna.load_study(study_name=_NAME, storage=_database(self.path))
-            self._check(self.study.user_attrs, subject)
-            self.trials = [self._read(trial) for trial in self.study.get_trials(deepcopy=False)]
+            raise OverwriteError(
+                f"{self._path} is not a study that mofin wrote. Name another file."
+            )
+        with self._database_errors_explained():
+            self._study = optuna.load_study(study_name=_STUDY_NAME, storage=_database(self._path))
+            self._check_resumable(identity)
+            self.trials = [self._read(trial) for trial in self._study.get_trials(deepcopy=False)]
 
     def add(self, trial: Trial) -> None:
-        """Keep a finished trial."""
-        record = {n: x for n, x in trial._asdict().items() if n not in ("point", "scores")}
-        if trial.returns is not None:
-            dates = pd.DatetimeIndex(trial.returns.index)
-            record["returns"] = {
-                "dates": dates.astype("int64").tolist(),
-                "dtype": str(dates.dtype),
-                "name": dates.name,
-                "values": trial.returns.tolist(),
-            }
-        with self._guarded():
-            self.study.add_trial(self.translator.frozen(trial, record))
+        """Keep a trial.
+
+        Args:
+            trial: The trial that has just finished.
+        """
+        saved = {
+            "error": trial.error,
+            "trace": trial.traceback,
+            "misfit": trial.unscorable,
+            "returns": None if trial.returns is None else _returns_to_saved(trial.returns),
+            "risk_free": trial.risk_free_per_bar,
+            "ruined": trial.ruined,
+        }
+        with self._database_errors_explained():
+            self._study.add_trial(self._translator.frozen_trial(trial, saved))
 
     def _read(self, stored: FrozenTrial) -> Trial:
-        record = dict(stored.user_attrs)
-        if returns := record["returns"]:
-            dates = pd.DatetimeIndex(returns["dates"], dtype=returns["dtype"], name=returns["name"])
-            record["returns"] = pd.Series(returns["values"], dates)
-        return Trial(self.translator.point(stored.params), tuple(stored.values or ()), **record)
+        saved = stored.user_attrs
+        return Trial(
+            point=self._translator.point_of(stored.params),
+            scores=tuple(stored.values or ()),
+            error=saved["error"],
+            traceback=saved["trace"],
+            unscorable=saved["misfit"],
+            returns=None if saved["returns"] is None else _returns_from_saved(saved["returns"]),
+            risk_free_per_bar=saved["risk_free"],
+            ruined=saved["ruined"],
+        )
 
-    def _create(self, attributes: dict[str, Any]) -> None:
-        """Build it elsewhere, so that a kill never leaves half a study."""
+    def _create(self, identity: "_StudyIdentity") -> None:
+        """Build the file elsewhere, so that a kill never leaves half a study."""
         with tempfile.TemporaryDirectory() as folder, quiet():
             draft = Path(folder) / "study.db"
             study = optuna.create_study(
-                storage=_database(draft), study_name=_NAME, directions=self.translator.directions
+                storage=_database(draft),
+                study_name=_STUDY_NAME,
+                directions=self._translator.directions,
             )
-            for name, value in attributes.items():
-                study.set_user_attr(name, value)
+            study.set_user_attr("format_version", FORMAT_VERSION)
+            for key, value in identity.to_saved().items():
+                study.set_user_attr(key, value)
             with closing(sqlite3.connect(draft)) as connection:
-                connection.execute(f"PRAGMA application_id = {int.from_bytes(_SIGNATURE)}")
-            write_atomically(self.path, draft.read_bytes())
+                connection.execute(f"PRAGMA application_id = {int.from_bytes(_APPLICATION_ID)}")
+            write_atomically(self._path, draft.read_bytes())
 
     def _is_ours(self) -> bool:
-        if not self.path.is_file():
+        if not self._path.is_file():
             return False
-        with self.path.open("rb") as file:
-            return file.read(_SIGNATURE_AT + len(_SIGNATURE))[_SIGNATURE_AT:] == _SIGNATURE
+        with self._path.open("rb") as file:
+            file.seek(_APPLICATION_ID_OFFSET)
+            return file.read(len(_APPLICATION_ID)) == _APPLICATION_ID
 
-    def _check(self, stored: dict[str, Any], subject: dict[str, Any]) -> None:
-        store.check_version(self.path, stored["format_version"], FORMAT_VERSION)
-        for name, other in _SUBJECTS.items():
-            if _text(stored[name]) != _text(subject[name]):
-                if isinstance(old := stored[name], dict) and isinstance(new := subject[name], dict):
-                    changed = [x for x in old | new if _text(old.get(x)) != _text(new.get(x))]
-                    other += f" ({listing(changed)})"
-                raise DataError(
-                    f"{self.path} holds a study of {other}, so it cannot be resumed. Name another "
-                    "file, or repeat the call that made it."
-                )
+    def _check_resumable(self, identity: "_StudyIdentity") -> None:
+        saved = self._study.user_attrs
+        store.check_version(self._path, saved["format_version"], FORMAT_VERSION)
+        difference = _StudyIdentity.from_saved(saved).difference_from(identity)
+        if difference is not None:
+            raise DataError(
+                f"{self._path} holds a study of {difference}, so it cannot be resumed. Name "
+                "another file, or repeat the call that made it."
+            )
 
     @contextmanager
-    def _guarded(self) -> Iterator[None]:
+    def _database_errors_explained(self) -> Iterator[None]:
         try:
             with quiet():
                 yield
         except (SQLAlchemyError, optuna.exceptions.OptunaError, KeyError, RuntimeError) as error:
             reason = str(error.__cause__ or error).partition("\n")[0]
-            raise DataError(f"The study in {self.path} cannot be used: {reason}") from error
+            raise DataError(f"The study in {self._path} cannot be used: {reason}") from error
+
+
+@dataclass(frozen=True)
+class _StudyIdentity:
+    """The JSON that must match for a study to resume. A change to it orphans users' studies."""
+
+    space: list[dict[str, Any]]
+    objectives: list[list[str]]  # each one's name and direction
+    about: Any
+
+    def to_saved(self) -> dict[str, Any]:
+        return {"space": self.space, "objectives": self.objectives, "about": self.about}
+
+    @classmethod
+    def from_saved(cls, saved: Mapping[str, Any]) -> Self:
+        return cls(space=saved["space"], objectives=saved["objectives"], about=saved["about"])
+
+    def difference_from(self, other: Self) -> str | None:
+        """Return in words what this is a study of and the other is not, or None if they match."""
+        if not _same_json(self.space, other.space):
+            return "another space"
+        if not _same_json(self.objectives, other.objectives):
+            return "other objectives"
+        if _same_json(self.about, other.about):
+            return None
+        if not (isinstance(self.about, dict) and isinstance(other.about, dict)):
+            return "other data or settings"
+        changed = [
+            key
+            for key in self.about | other.about
+            if not _same_json(self.about.get(key), other.about.get(key))
+        ]
+        return f"other data or settings ({listing(changed)})"
+
+
+def _same_json(one: Any, other: Any) -> bool:
+    """Return whether two values are the same JSON. True is not 1, and keys have no order."""
+
+    def text(value: Any) -> str:
+        # The round trip makes every key a string, so that they can be sorted.
+        return json.dumps(json.loads(json.dumps(value)), sort_keys=True)
+
+    return text(one) == text(other)
+
+
+def _returns_to_saved(returns: pd.Series) -> dict[str, Any]:
+    dates = pd.DatetimeIndex(returns.index)
+    return {
+        "dates": dates.astype("int64").tolist(),
+        "dtype": str(dates.dtype),
+        "name": dates.name,
+        "values": returns.tolist(),
+    }
+
+
+def _returns_from_saved(saved: Mapping[str, Any]) -> pd.Series:
+    dates = pd.DatetimeIndex(saved["dates"], dtype=saved["dtype"], name=saved["name"])
+    return pd.Series(saved["values"], dates)
 
 
 def _database(path: Path) -> RDBStorage:
-    """With no pool, the file is open only during a transaction."""
+    """Return a storage without a pool, so that the file is open only during a transaction."""
     url = URL.create("sqlite", database=str(path)).render_as_string()
     return RDBStorage(url, engine_kwargs={"poolclass": NullPool})
-
-
-def _text(value: Any) -> str:
-    """JSON as text, in which True is not 1 and the order of keys does not count."""
-    return json.dumps(json.loads(json.dumps(value)), sort_keys=True)

@@ -1,81 +1,120 @@
 """One call of the user's function, and its scores."""
 
 import math
-import traceback
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from traceback import format_exc
+from typing import Any
 
 import pandas as pd
 
-from mofin.backtesting import RETURN_SERIES_NEEDS, Backtest
+from mofin.backtesting import Backtest
 from mofin.core import suggestion
-from mofin.tuning.goals import TuningObjectives
+from mofin.tuning.objectives import TuningObjectives
 from mofin.tuning.space import Point, Space
 
 
-class Trial(NamedTuple):
-    """A finished trial. It has scores, or else an error."""
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A finished trial. It has scores, or else an error.
+
+    Attributes:
+        point: The coordinates that were tried.
+        scores: One for each objective, in its natural sign. A trial that failed has none.
+        error: Why it failed.
+        traceback: Where the function raised, if it did.
+        unscorable: Whether the function ran, but gave nothing that the objectives can read.
+        returns: The returns by date, if the function gave a backtest.
+        risk_free_per_bar: That backtest's risk-free rate over one bar.
+        ruined: Whether that backtest ended early, with its account lost.
+    """
 
     point: Point
     scores: tuple[float, ...] = ()
     error: str = ""
-    trace: str = ""
-    misfit: bool = False  # the function ran, but gave nothing that the objectives can read
+    traceback: str = ""
+    unscorable: bool = False
     returns: pd.Series | None = None
-    risk_free: float = 0.0  # per bar
+    risk_free_per_bar: float = 0.0
     ruined: bool = False
 
+    @property
+    def succeeded(self) -> bool:
+        """Whether it has scores."""
+        return bool(self.scores)
 
-class _MisfitError(Exception):
-    pass
+
+class _UnscorableError(Exception):
+    """The function's result does not hold the scores that the objectives name."""
 
 
 def run_trial(
-    function: Callable[..., Any], space: Space, goals: TuningObjectives, point: Point
+    function: Callable[..., Any], space: Space, objectives: TuningObjectives, point: Point
 ) -> Trial:
-    """Call the function. Whatever goes wrong is recorded, not raised."""
+    """Return the trial of one point. Whatever goes wrong is recorded, not raised.
+
+    Args:
+        function: The function that is being tuned.
+        space: Turns the point into the function's keywords.
+        objectives: What to read from the function's result.
+        point: The coordinates to try.
+    """
     try:
         result = function(**space.keywords(point))
-        scores = _scores(result, goals)
-    except _MisfitError as error:
-        return Trial(point, error=str(error), misfit=True)
+        scores = _read_scores(result, objectives)
+    except _UnscorableError as error:
+        return Trial(point, error=str(error), unscorable=True)
     except Exception as error:
-        return Trial(point, error=f"{type(error).__name__}: {error}", trace=traceback.format_exc())
-    if bad := [f"{name} is {x}" for name, x in scores.items() if not math.isfinite(x)]:
-        trial = Trial(point, error=", ".join(bad))
+        return Trial(point, error=f"{type(error).__name__}: {error}", traceback=format_exc())
+
+    faults = [f"{name} is {score}" for name, score in scores.items() if not math.isfinite(score)]
+    if faults:
+        trial = Trial(point, error=", ".join(faults))
     else:
-        trial = Trial(point, tuple(scores.values()))
+        trial = Trial(point, scores=tuple(scores.values()))
     if not isinstance(result, Backtest):
         return trial
-    rate = result.metrics.risk_free / result.metrics.periods_per_year
-    return trial._replace(returns=result.returns, risk_free=rate, ruined=result.ruined)
+    return replace(
+        trial,
+        returns=result.returns,
+        risk_free_per_bar=result.metrics.risk_free / result.metrics.periods_per_year,
+        ruined=result.ruined,
+    )
 
 
-def _scores(result: Any, goals: TuningObjectives) -> dict[str, float]:
+def score_backtest(result: Backtest, objectives: TuningObjectives) -> dict[Any, float]:
+    """Return a backtest's figures by name: its summary, and the objectives that read its returns.
+
+    Args:
+        result: The backtest.
+        objectives: What the search aims for. One that a backtest cannot be scored on has no entry.
+    """
+    figures = result.summary().to_dict()
+    returns = result.returns.to_numpy()[None]
+    for member in objectives.members:
+        if member.of_returns is not None:
+            figures[member.axis.name] = result.metrics.score(returns, [member.of_returns]).item()
+        elif not member.from_summary:
+            figures.pop(member.axis.name, None)
+    return figures
+
+
+def _read_scores(result: Any, objectives: TuningObjectives) -> dict[str, float]:
     if isinstance(result, Backtest):
-        result = score_backtest(result, goals)
+        result = score_backtest(result, objectives)
     if not isinstance(result, Mapping | pd.Series):
-        raise _MisfitError(
+        raise _UnscorableError(
             "The function must return a backtest or a mapping of scores by name, not "
             f"{type(result).__name__}."
         )
     scores = {}
-    for name in goals.names:
+    for name in objectives.names:
         if name not in result:
             hint = suggestion(name, map(str, dict(result)))
-            raise _MisfitError(f"The function's result has no score {name!r}. {hint}")
+            raise _UnscorableError(f"The function's result has no score {name!r}. {hint}")
+        score = result[name]
         try:
-            scores[name] = math.nan if result[name] is None else float(result[name])
+            scores[name] = math.nan if score is None else float(score)
         except (TypeError, ValueError):
-            raise _MisfitError(f"The score {name} is not a number: {result[name]!r}.") from None
+            raise _UnscorableError(f"The score {name} is not a number: {score!r}.") from None
     return scores
-
-
-def score_backtest(result: Backtest, goals: TuningObjectives) -> dict[Any, float]:
-    """The summary, and any further objective that reads only returns."""
-    figures = result.summary().to_dict()
-    returns = result.returns.to_numpy()[None]
-    for name, objective in goals.known.items():
-        if set(objective.needs) <= RETURN_SERIES_NEEDS:
-            figures[name] = result.metrics.score(returns, [objective]).item()
-    return figures

@@ -5,12 +5,15 @@ from scipy.integrate import quad
 from scipy.special import log_ndtr
 from scipy.stats import spearmanr
 
-from mofin.tuning.ehvi import MOST_BOXES, HypervolumeGain, log_improvement
+from mofin.tuning.acquisition import log_expected_improvement
+from mofin.tuning.ehvi import MAX_BOXES, ExpectedHypervolumeImprovement
 
 
 def ehvi(front, reference, means, deviations, **options):
-    gain = HypervolumeGain(np.array(front, float), np.array(reference, float), **options)
-    return np.exp(gain(np.atleast_2d(means), np.atleast_2d(deviations)))
+    acquisition = ExpectedHypervolumeImprovement(
+        np.array(front, float), np.array(reference, float), **options
+    )
+    return np.exp(acquisition.log_value(np.atleast_2d(means), np.atleast_2d(deviations)))
 
 
 def sphere(count, objectives, seed):
@@ -37,10 +40,10 @@ def test_a_sure_point_gains_what_it_adds_to_the_hypervolume(objectives):
 
 def test_ten_objectives_get_a_lower_bound_that_ranks_alike():
     front, reference, means = sphere(20, 10, 0), np.full(10, 1.1), sphere(40, 10, 1)
-    assert HypervolumeGain(front, reference).boxes == MOST_BOXES
+    assert ExpectedHypervolumeImprovement(front, reference).box_count == MAX_BOXES
     bound, exact = (
-        ehvi(front, reference, means, np.full_like(means, 0.1), most=most)
-        for most in (MOST_BOXES, 10**7)
+        ehvi(front, reference, means, np.full_like(means, 0.1), max_boxes=most)
+        for most in (MAX_BOXES, 10**7)
     )
     assert (bound <= exact).all()
     assert spearmanr(bound, exact).statistic > 0.9
@@ -49,5 +52,5 @@ def test_ten_objectives_get_a_lower_bound_that_ranks_alike():
 @pytest.mark.parametrize("z", [3.0, 0.0, -4.9, -5.1, -60.0])
 def test_log_improvement_holds_far_into_the_tail(z):
     area = quad(lambda t: np.exp(log_ndtr(t) - log_ndtr(z)), z - 12, z)[0]
-    found = log_improvement(z, np.zeros(1), np.ones(1))
+    found = log_expected_improvement(z, np.zeros(1), np.ones(1))
     assert found == pytest.approx(log_ndtr(z) + np.log(area), abs=1e-7)

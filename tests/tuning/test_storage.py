@@ -9,7 +9,7 @@ import optuna
 import pandas as pd
 import pytest
 
-from mofin.core.errors import DataError, OverwriteError
+from mofin.core import DataError, OverwriteError
 from mofin.tuning import tune
 
 SPACE = {"x": (0.0, 1.0), "kind": ["a", None, True]}

@@ -9,8 +9,9 @@ import pytest
 
 import mofin
 from benchmarks import tuning as benchmark
-from mofin.backtesting.analysis import significance
-from mofin.tuning import METHODS, parameters_of, tune
+from mofin.backtesting import deflated_sharpes, overfitting_probability
+from mofin.core import NoteKind
+from mofin.tuning import METHODS, TuningRecord, parameters_of, tune
 
 SPACE = {"x": (0.0, 1.0), "n": (1, 9)}
 AIMS = {"gain": "max", "pain": "min"}
@@ -130,6 +131,8 @@ def test_ctrl_c_gives_the_front_so_far():
 
     front = tune(function, SPACE, AIMS)
     assert front.notes == ["Interrupted after 6 of 40 trials."]
+    assert front.notes[0].kind is NoteKind.EVENT
+    assert TuningRecord.of(front).interrupted
     with pytest.raises(KeyboardInterrupt):
         tune(function, SPACE, AIMS)
 
@@ -161,11 +164,15 @@ def test_backtests_are_judged_over_all_trials_on_common_bars(tmp_path):
     assert (front.scores["cvar:0.99"] > [results[i].summary()["cvar"] for i in best]).all()
     assert front.returns.index.equals(common.index)
     np.testing.assert_array_equal(front.returns.T, excess[best])
-    deflated = np.array(significance.deflated_sharpes(excess, 6))
+    deflated = np.array(deflated_sharpes(excess, 6))
     np.testing.assert_allclose(front.details["deflated_sharpe"], deflated[best])
-    chance = significance.overfitting_probability(excess)
+    chance = overfitting_probability(excess)
     assert front.facts["Probability of overfitting"] == f"{chance:.0%}"
     assert f"{len(common)} bars common to all" in front.notes[-1]
+    front.save(tmp_path / "front")
+    loaded = mofin.Front.load(tmp_path / "front")
+    assert [note.kind for note in loaded.notes] == [NoteKind.HINDSIGHT, NoteKind.METHOD]
+    assert TuningRecord.of(loaded).overfitting_probability == chance
 
 
 @pytest.mark.parametrize(
