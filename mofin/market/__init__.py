@@ -25,25 +25,34 @@ from mofin.market.calendar import (
     positions_between,
     rows_known_at,
 )
-from mofin.market.dates import as_dates
 from mofin.market.gaps import (
     MISSING_POLICIES,
     TOLERATED_LOSS,
+    MissingPolicy,
     TooFewDatesError,
     complete_prices,
     long_gaps,
+    missing_policy,
     shared_returns,
     well_covered,
 )
 from mofin.market.holdout import is_holdout_fraction, returns_before_holdout, split_holdout
-from mofin.market.lists import read_by_date, read_column, read_groups, read_holdings, read_numbers
-from mofin.market.loading import MarketLike, as_market, load
+from mofin.market.io._load import MarketLike, as_market, load
+from mofin.market.io.dates import as_dates
+from mofin.market.io.quotes import Quotes, join_quotes
+from mofin.market.io.side_files import (
+    read_by_date,
+    read_column,
+    read_groups,
+    read_holdings,
+    read_numbers,
+)
+from mofin.market.io.tables import as_tickers, tidy_table
 from mofin.market.market import Market
 from mofin.market.moments import Moments
-from mofin.market.oddities import summarise_oddities
-from mofin.market.quotes import Quotes, join_quotes
+from mofin.market.panels import PANELS, Panel, PanelKind
+from mofin.market.quality import summarise_oddities
 from mofin.market.rates import rates_on
-from mofin.market.tables import as_tickers, tidy_table
 
 # Only a download needs the Yahoo client and its cache.
 if TYPE_CHECKING:
@@ -53,12 +62,16 @@ else:
 
 __all__ = [
     "MISSING_POLICIES",
+    "PANELS",
     "TOLERATED_LOSS",
     "TRADING_DAYS",
     "DateLike",
     "Market",
     "MarketLike",
+    "MissingPolicy",
     "Moments",
+    "Panel",
+    "PanelKind",
     "Quotes",
     "TooFewDatesError",
     "as_dates",
@@ -83,6 +96,7 @@ __all__ = [
     "load",
     "local_days",
     "long_gaps",
+    "missing_policy",
     "period_label",
     "positions_between",
     "rates_on",

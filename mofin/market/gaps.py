@@ -5,16 +5,53 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mofin.core import DataError, Floats, Mask, counted, listing
-from mofin.market.calendar import date_label, local_days, period_label
+from mofin.core import DataError, Floats, Mask, Note, NoteKind, checks, counted, listing
+from mofin.market.availability import is_priced
+from mofin.market.calendar import LONGEST_DAILY_STEP, date_label, local_days, period_label
 
-MISSING_POLICIES = ("error", "drop", "trim")
+# The share of the period that short histories may cost before the `missing` policy decides.
 TOLERATED_LOSS = 0.05
 # Holidays close an exchange for up to this many weekdays; a longer silence is a hole.
 _HOLIDAY_WEEKDAYS = 6
 _INTRADAY_HOLIDAY_WEEKDAYS = 2
-_FEW_TICKERS = 0.1
 _CLOSURE_WEEKDAYS = 10  # when every asset is silent
+_USUAL_STEPS_IN_A_HOLE = 2.5
+_SHORT_STEPS_IN_A_USUAL_ONE = 4
+_FEW_TICKERS = 0.1  # as a share of all
+_FEWEST_DATES = 3
+
+
+@dataclass(frozen=True)
+class MissingPolicy:
+    """What an estimate does when short histories cost over 5% of the period.
+
+    One that neither drops tickers nor trims dates refuses.
+
+    Attributes:
+        name: What users pass as `missing`.
+        drops_tickers: Whether it leaves out the tickers to blame.
+        trims_dates: Whether it leaves out the dates that any ticker lacks.
+    """
+
+    name: str
+    drops_tickers: bool = False
+    trims_dates: bool = False
+
+
+MISSING_POLICIES = {
+    "error": MissingPolicy("error"),
+    "drop": MissingPolicy("drop", drops_tickers=True),
+    "trim": MissingPolicy("trim", trims_dates=True),
+}
+
+
+def missing_policy(name: str) -> MissingPolicy:
+    """Return the policy of a name, or raise a ValueError if there is none.
+
+    Args:
+        name: "error", "drop" or "trim".
+    """
+    return MISSING_POLICIES[checks.one_of("missing", name, MISSING_POLICIES)]
 
 
 class TooFewDatesError(DataError):
@@ -23,169 +60,230 @@ class TooFewDatesError(DataError):
 
 @dataclass(frozen=True)
 class SharedReturns:
-    """Returns with no gaps, and an account of what was left out to get them."""
+    """Returns with no gaps, and an account of what was left out to get them.
 
-    values: Floats  # bars by tickers
+    Attributes:
+        values: Simple returns, (bars, assets).
+        tickers: The assets that were kept.
+        dates: Where each return ends.
+        price_dates: The dates on which all of those assets have a price.
+        notes: What was left out.
+    """
+
+    values: Floats
     tickers: pd.Index
-    dates: pd.DatetimeIndex  # where each return ends
-    price_dates: pd.DatetimeIndex  # the shared dates themselves
+    dates: pd.DatetimeIndex
+    price_dates: pd.DatetimeIndex
     notes: tuple[str, ...]
 
 
 def shared_returns(close: pd.DataFrame, missing: str = "error") -> SharedReturns:
-    """Returns between the dates on which every column has a price.
+    """Return the returns between the dates on which every ticker has a price.
 
-    Holidays and weekends are bridged. If late listings, early ends or long holes cost over 5% of
-    the period, `missing` decides: "error", "drop" those tickers, or "trim" those dates.
+    Holidays and weekends are bridged.
+
+    Args:
+        close: Prices, dates by tickers.
+        missing: What to do if late listings, early ends or long holes cost over 5% of the period:
+            "error", "drop" those tickers, or "trim" those dates.
     """
-    prices, tickers, dates = close.to_numpy(), close.columns, pd.DatetimeIndex(close.index)
-    unpriced = np.isnan(prices)
-    notes = []
-    after_absence = None
-    if len(dates) > 2:
-        _check_calendar(dates, missing)
-    if unpriced.any():
-        absent = _long_absences(unpriced, dates)
-        blamed = _to_blame(absent)
-        if blamed.any() and missing != "trim":
-            if missing == "error" or blamed.all():
-                raise DataError(_blame(close, absent, blamed))
-            notes.append(f"Dropped for too short a history: {listing(tickers[blamed], most=40)}.")
-            prices, tickers = prices[:, ~blamed], tickers[~blamed]
-            unpriced, absent = unpriced[:, ~blamed], absent[:, ~blamed]
-        shared = ~unpriced.any(axis=1)
+    policy = missing_policy(missing)
+    prices = close.to_numpy()
+    tickers = close.columns
+    dates = pd.DatetimeIndex(close.index)
+    _check_calendar(dates, policy)
+    notes: list[str] = []
+    spans_absence = None
+    priced = is_priced(prices)
+    if not priced.all():
+        absent = _long_absences(~priced, dates)
+        dropped = _tickers_to_drop(close, absent, policy)
+        if dropped.any():
+            text = f"Dropped for too short a history: {listing(tickers[dropped], most=40)}."
+            notes.append(Note(text, NoteKind.EXCLUSION))
+            prices = prices[:, ~dropped]
+            tickers = tickers[~dropped]
+            priced = priced[:, ~dropped]
+            absent = absent[:, ~dropped]
+        shared = priced.all(axis=1)
         if not shared.all():
-            notes.append(
+            text = (
                 f"Used the {shared.sum():,} of {counted(len(dates), 'date')} that all assets "
-                f"share; prices are missing for {listing(tickers[unpriced.any(axis=0)])}."
+                f"share; prices are missing for {listing(tickers[~priced.all(axis=0)])}."
             )
-            after_absence = np.diff(np.cumsum(absent.any(axis=1))[shared]) > 0
-            prices, dates = np.asfortranarray(prices[shared]), dates[shared]
-    if len(dates) < 3:
+            notes.append(Note(text, NoteKind.DATA))
+            spans_absence = np.diff(np.cumsum(absent.any(axis=1))[shared]) > 0
+            prices = np.asfortranarray(prices[shared])
+            dates = dates[shared]
+    if len(dates) < _FEWEST_DATES:
         raise TooFewDatesError(
-            f"An estimate needs 3 dates on which every asset has a price, and there are "
-            f"{len(dates)}. {' '.join(notes)}".strip()
+            f"An estimate needs {_FEWEST_DATES} dates on which every asset has a price, and there "
+            f"are {len(dates)}. {' '.join(notes)}".strip()
         )
-    values = prices[1:] / prices[:-1]
-    values -= 1
-    ends, spans_hole = dates[1:], long_gaps(dates)
-    if after_absence is not None:
-        spans_hole |= after_absence & long_gaps(dates, _INTRADAY_HOLIDAY_WEEKDAYS)
+    returns = prices[1:] / prices[:-1]
+    returns -= 1
+    return_dates = dates[1:]
+    spans_hole = long_gaps(dates)
+    if spans_absence is not None:
+        spans_hole |= spans_absence & long_gaps(dates, _INTRADAY_HOLIDAY_WEEKDAYS)
     if spans_hole.any():
         # A return across weeks of silence would pass for one enormous bar.
-        values, ends = values[~spans_hole], ends[~spans_hole]
-        notes.append(f"Left out {counted(int(spans_hole.sum()), 'return')} across a long hole.")
-    return SharedReturns(values, tickers, ends, dates, tuple(notes))
+        returns = returns[~spans_hole]
+        return_dates = return_dates[~spans_hole]
+        text = f"Left out {counted(int(spans_hole.sum()), 'return')} across a long hole."
+        notes.append(Note(text, NoteKind.DATA))
+    return SharedReturns(returns, tickers, return_dates, dates, tuple(notes))
 
 
 def complete_prices(close: pd.DataFrame, missing: str = "error") -> tuple[pd.DataFrame, list[str]]:
-    """A table with no gaps, and notes on what was left out of it.
+    """Return a table of prices with no gaps, and notes on what was left out of it.
 
-    Tickers that list late, end early or have long holes go, unless `missing` is "trim". So do the
-    few that miss a date which most have. Gaps that many have, such as holidays, are bridged.
+    Gaps that many tickers have, such as holidays, are bridged.
+
+    Args:
+        close: Prices, dates by tickers.
+        missing: "trim" keeps every ticker. Otherwise those go that list late, end early or have
+            long holes, and so do the few that miss a date which most have.
     """
-    unpriced, dates, notes = np.isnan(close.to_numpy()), pd.DatetimeIndex(close.index), []
-    if len(dates) > 2:
-        _check_calendar(dates, missing)
-    if not unpriced.any():
+    policy = missing_policy(missing)
+    dates = pd.DatetimeIndex(close.index)
+    _check_calendar(dates, policy)
+    priced = is_priced(close.to_numpy())
+    if priced.all():
         return close, []
-    kept = np.ones(close.shape[1], dtype=bool)
-    if missing != "trim":
-        kept &= ~_long_absences(unpriced, dates).any(axis=0)
-        if kept.any():
-            rarely_missed = unpriced[:, kept].mean(axis=1) < _FEW_TICKERS
-            gappy = kept & unpriced[rarely_missed].any(axis=0)
-            if gappy.sum() <= _FEW_TICKERS * kept.sum():
-                kept &= ~gappy
+    if policy.trims_dates:
+        kept = np.ones(close.shape[1], dtype=bool)
+    else:
+        kept = _complete_tickers(~priced, dates)
+    notes: list[str] = []
     if not kept.all():
-        notes.append(
-            f"Left out for an incomplete history: {listing(close.columns[~kept], most=100)}."
-        )
-    shared = ~unpriced[:, kept].any(axis=1)
+        text = f"Left out for an incomplete history: {listing(close.columns[~kept], most=100)}."
+        notes.append(Note(text, NoteKind.EXCLUSION))
+    shared = priced[:, kept].all(axis=1)
     if not shared.all():
-        notes.append(f"Used the {shared.sum():,} of {counted(len(dates), 'date')} that all share.")
+        text = f"Used the {shared.sum():,} of {counted(len(dates), 'date')} that all share."
+        notes.append(Note(text, NoteKind.DATA))
     return close.iloc[np.flatnonzero(shared), np.flatnonzero(kept)], notes
 
 
 def well_covered(unpriced: Mask, dates: pd.DatetimeIndex) -> Mask:
-    """Mark the columns whose long holes cost no more of the period than is tolerated."""
-    return np.asarray(_long_absences(unpriced, dates, ends=False).mean(axis=0) <= TOLERATED_LOSS)
+    """Return which assets lose no more of the period to long holes than is tolerated: (assets,).
 
-
-def _long_absences(unpriced: Mask, dates: pd.DatetimeIndex, ends: bool = True) -> Mask:
-    """Mark the bars within a long hole and, with `ends`, before a first price or after a last."""
-    days = local_days(dates)
-    intraday = len(np.unique(days)) < len(days) / 2
-    longest_holiday = _INTRADAY_HOLIDAY_WEEKDAYS if intraday else _HOLIDAY_WEEKDAYS
-    absent = np.zeros_like(unpriced)
-    for column in np.flatnonzero(unpriced.any(axis=0)):
-        edges = np.flatnonzero(np.diff(unpriced[:, column], prepend=False, append=False))
-        starts, stops = edges[::2], edges[1::2]
-        silent_weekdays = np.busday_count(days[starts], days[stops - 1] + np.timedelta64(1, "D"))
-        at_an_end = (starts == 0) | (stops == len(dates))
-        # A weekend at either end of the data is no late listing.
-        long = silent_weekdays > np.where(at_an_end & ends, 0, longest_holiday)
-        for start, stop in zip(starts[long], stops[long], strict=True):
-            absent[start:stop, column] = True
-    return absent
-
-
-def _to_blame(absent: Mask) -> Mask:
-    """The most absent tickers, as many as must go for the rest to lose no more than tolerated."""
-    blamed = np.zeros(absent.shape[1], dtype=bool)
-    lost = np.zeros(len(absent), dtype=bool)
-    for column in np.argsort(absent.sum(axis=0), kind="stable"):
-        widened = lost | absent[:, column]
-        if widened.mean() > TOLERATED_LOSS:
-            blamed[column] = True
-        else:
-            lost = widened
-    return blamed
+    Args:
+        unpriced: Where an asset has no price, (bars, assets).
+        dates: The date of each bar.
+    """
+    absent = _long_absences(unpriced, dates, at_ends=False)
+    return np.asarray(absent.mean(axis=0) <= TOLERATED_LOSS)
 
 
 def long_gaps(dates: pd.DatetimeIndex, weekdays: int = _CLOSURE_WEEKDAYS) -> Mask:
-    """Mark the steps between dates that skip more than this many weekdays and several bars."""
+    """Return which steps between dates skip several bars and many weekdays: (bars − 1,).
+
+    Args:
+        dates: The date of each bar, in order.
+        weekdays: The most weekdays that a step may skip and not be long.
+    """
     days = local_days(dates)
     steps = np.diff(days).astype(int)
-    long = steps > max(weekdays, 2.5 * np.median(steps))
-    if long.any():
-        long &= np.busday_count(days[:-1], days[1:]) - 1 > weekdays
-    return np.asarray(long)
+    is_long = steps > max(weekdays, _USUAL_STEPS_IN_A_HOLE * np.median(steps))
+    if is_long.any():
+        is_long &= np.busday_count(days[:-1], days[1:]) - 1 > weekdays
+    return np.asarray(is_long)
 
 
-def _check_calendar(dates: pd.DatetimeIndex, missing: str) -> None:
+def _complete_tickers(unpriced: Mask, dates: pd.DatetimeIndex) -> Mask:
+    """The tickers with no long absence, less the few that miss a date which most have."""
+    kept = ~_long_absences(unpriced, dates).any(axis=0)
+    if kept.any():
+        rarely_missed = unpriced[:, kept].mean(axis=1) < _FEW_TICKERS
+        gappy = kept & unpriced[rarely_missed].any(axis=0)
+        if gappy.sum() <= _FEW_TICKERS * kept.sum():
+            kept &= ~gappy
+    return np.asarray(kept)
+
+
+def _long_absences(unpriced: Mask, dates: pd.DatetimeIndex, at_ends: bool = True) -> Mask:
+    """The bars within a long hole and, with `at_ends`, before a first price or after a last."""
+    days = local_days(dates)
+    is_intraday = len(np.unique(days)) < len(days) / 2
+    longest_holiday = _INTRADAY_HOLIDAY_WEEKDAYS if is_intraday else _HOLIDAY_WEEKDAYS
+    absent = np.zeros_like(unpriced)
+    for asset in np.flatnonzero(unpriced.any(axis=0)):
+        edges = np.flatnonzero(np.diff(unpriced[:, asset], prepend=False, append=False))
+        starts = edges[::2]
+        stops = edges[1::2]
+        silent_weekdays = np.busday_count(days[starts], days[stops - 1] + np.timedelta64(1, "D"))
+        is_at_an_end = (starts == 0) | (stops == len(dates))
+        # A weekend at either end of the data is no late listing.
+        is_long = silent_weekdays > np.where(is_at_an_end & at_ends, 0, longest_holiday)
+        for start, stop in zip(starts[is_long], stops[is_long], strict=True):
+            absent[start:stop, asset] = True
+    return absent
+
+
+def _tickers_to_drop(close: pd.DataFrame, absent: Mask, policy: MissingPolicy) -> Mask:
+    """Apply the policy to the tickers whose absences cost too much: (assets,)."""
+    if policy.trims_dates:
+        return np.zeros(absent.shape[1], dtype=bool)
+    blamed = _tickers_to_blame(absent)
+    if blamed.any() and (blamed.all() or not policy.drops_tickers):
+        raise _short_history_error(close, absent, blamed)
+    return blamed
+
+
+def _tickers_to_blame(absent: Mask) -> Mask:
+    """The most absent tickers, as many as must go for the rest to lose no more than tolerated."""
+    blamed = np.zeros(absent.shape[1], dtype=bool)
+    lost_bars = np.zeros(len(absent), dtype=bool)
+    for asset in np.argsort(absent.sum(axis=0), kind="stable"):
+        lost_with_it = lost_bars | absent[:, asset]
+        if lost_with_it.mean() > TOLERATED_LOSS:
+            blamed[asset] = True
+        else:
+            lost_bars = lost_with_it
+    return blamed
+
+
+def _check_calendar(dates: pd.DatetimeIndex, policy: MissingPolicy) -> None:
     """Refuse dates that every asset lacks for long, or that are not one length of bar."""
-    steps, holes = np.diff(local_days(dates)).astype(int), long_gaps(dates)
-    if missing != "trim" and steps[holes].sum() > TOLERATED_LOSS * steps.sum():
-        before, after = map(date_label, dates[int(steps.argmax()) :][:2])
+    if len(dates) < _FEWEST_DATES:
+        return
+    steps = np.diff(local_days(dates)).astype(int)
+    days_in_holes = steps[long_gaps(dates)].sum()
+    if not policy.trims_dates and days_in_holes > TOLERATED_LOSS * steps.sum():
+        longest = int(steps.argmax())
         raise DataError(
-            f"Long holes, or longer bars, take up {steps[holes].sum() / steps.sum():.0%} of the "
-            f"period: no asset has a price between {before} and {after}. Pass "
-            'missing="trim" to leave out those dates.'
+            f"Long holes, or longer bars, take up {days_in_holes / steps.sum():.0%} of the "
+            f"period: no asset has a price between {date_label(dates[longest])} and "
+            f'{date_label(dates[longest + 1])}. Pass missing="trim" to leave out those dates.'
         )
-    if np.median(steps) > 4 and (
-        short := 4 * steps < np.median(steps)
-    ).mean() > 2 * TOLERATED_LOSS + 1 / len(steps):
+    usual_step = np.median(steps)
+    if usual_step <= LONGEST_DAILY_STEP:
+        return
+    is_short = _SHORT_STEPS_IN_A_USUAL_ONE * steps < usual_step
+    # One step more is let through, for an unfinished last week or month.
+    if is_short.mean() > 2 * TOLERATED_LOSS + 1 / len(steps):
         raise DataError(
-            f"Bars are mostly {np.median(steps):g} days long, but much shorter from "
-            f"{date_label(dates[int(short.argmax())])}. Give bars of one length."
+            f"Bars are mostly {usual_step:g} days long, but much shorter from "
+            f"{date_label(dates[int(is_short.argmax())])}. Give bars of one length."
         )
 
 
-def _blame(close: pd.DataFrame, absent: Mask, blamed: Mask) -> str:
-    def history(column: int) -> str:
-        priced = close.index[close.iloc[:, column].notna()]
-        if not len(priced):
-            return f"{close.columns[column]} (no prices)"
-        share = f"{absent[:, column].mean():.0%} missing"
-        return f"{close.columns[column]} ({period_label(priced)}, {share})"
+def _short_history_error(close: pd.DataFrame, absent: Mask, blamed: Mask) -> DataError:
+    def history(asset: int) -> str:
+        ticker = close.columns[asset]
+        priced_dates = close.index[is_priced(close.iloc[:, asset].to_numpy())]
+        if not len(priced_dates):
+            return f"{ticker} (no prices)"
+        return f"{ticker} ({period_label(priced_dates)}, {absent[:, asset].mean():.0%} missing)"
 
-    worst_first = sorted(
-        np.flatnonzero(blamed).tolist(), key=lambda column: -absent[:, column].sum()
-    )
-    return (
+    worst_first = sorted(np.flatnonzero(blamed).tolist(), key=lambda asset: -absent[:, asset].sum())
+    remedy = 'missing="trim" to leave out those dates'
+    if not blamed.all():
+        remedy = f'missing="drop" to leave out those tickers, or {remedy}'
+    return DataError(
         f"Late listings, early ends or long holes would cost {absent.any(axis=1).mean():.0%} of "
         f"the period {period_label(close.index)}, because of {listing(map(history, worst_first))}. "
-        + ("Pass " if blamed.all() else 'Pass missing="drop" to leave out those tickers, or ')
-        + 'missing="trim" to leave out those dates.'
+        f"Pass {remedy}."
     )

@@ -1,8 +1,7 @@
-"""The Market: prices by date and ticker, and what every job needs to know about them."""
+"""The Market: everything that is known by date and ticker, and what every job asks of it."""
 
-import copy
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, Self
 
@@ -10,35 +9,49 @@ import numpy as np
 import pandas as pd
 
 from mofin.core import DataError, checks, counted, listing, suggestion
-from mofin.market import calendar, rates
-from mofin.market.calendar import DateLike
-from mofin.market.gaps import MISSING_POLICIES
-from mofin.market.hints import Reading
-from mofin.market.oddities import oddities
-from mofin.market.tables import tidy_prices, tidy_table
+from mofin.market import calendar, quality, rates
+from mofin.market.availability import is_priced
+from mofin.market.calendar import TRADING_DAYS, DateLike
+from mofin.market.gaps import missing_policy
+from mofin.market.io.reading import Reading
+from mofin.market.io.tables import tidy_prices
+from mofin.market.panels import PANELS, DeclaredPanels, Panels
+
+# These open every fingerprint, known or not. Others count only where they are known, so that
+# declaring one more panel changes no stored fingerprint.
+_ALWAYS_FINGERPRINTED = ("close", "volume", "unadjusted")
 
 
-class Market:
+class Market(DeclaredPanels):
     """Prices by date and ticker. Get one from `mofin.load` or `mofin.download`.
 
-    Attributes:
-        close: Closes adjusted for splits and dividends, NaN where there is no price.
-        volume: Shares traded, or None if unknown.
-        unadjusted: Closes as quoted, or None if unknown.
-        risk_free: An annual rate, or a Series of them by date.
-        benchmark: The benchmark's prices, or None for equal weight.
+    Args:
+        close: Closes adjusted for splits and dividends, dates by tickers; NaN where there is none.
+        risk_free: An annual rate, a Series of them by date, or the ticker in `close` of a cash
+            fund or a yield index.
+        benchmark: A ticker in `close`, a Series of prices, or None for equal weight.
+        periods_per_year: Bars in a year. Inferred from the dates unless given.
         missing: What estimates do about short histories: "error", "drop" or "trim".
         currency: The currency of the prices, if known.
         notes: What a reader of any result should know about the data.
         readings: How each file was understood.
+        **panels: Other tables of dates by tickers, which are aligned with `close`: `volume`,
+            `unadjusted`, `open`, `high` and `low`.
+
+    Attributes:
+        panels: Each panel that is known, by name. All have the dates and tickers of `close`.
+        volume: Shares traded, or None if unknown.
+        unadjusted: Closes as quoted, or None if unknown.
+        open: Each bar's first price, adjusted as the close is, or None if unknown.
+        high: Each bar's highest price, likewise.
+        low: Each bar's lowest price, likewise.
+        stated_periods_per_year: The `periods_per_year` that was given, or None.
     """
 
     def __init__(
         self,
         close: pd.DataFrame,
         *,
-        volume: pd.DataFrame | None = None,
-        unadjusted: pd.DataFrame | None = None,
         risk_free: "float | str | pd.Series" = 0.0,
         benchmark: "str | pd.Series | None" = None,
         periods_per_year: float | None = None,
@@ -46,31 +59,23 @@ class Market:
         currency: str | None = None,
         notes: Iterable[str] = (),
         readings: Iterable[Reading] = (),
+        **panels: pd.DataFrame | None,
     ) -> None:
         if isinstance(risk_free, str):
             ticker = risk_free
             risk_free = rates.rates_from_quotes(ticker, _column(close, ticker, "risk_free"))
             if ticker.upper() in rates.YIELD_TICKERS:
                 close = close.drop(columns=ticker)
-        self.close = tidy_prices(close)
-        if self.close.empty:
-            raise DataError("The data holds no prices.")
-        self.volume, self.unadjusted = (
-            None if table is None else tidy_table(table).reindex_like(self.close)
-            for table in (volume, unadjusted)
-        )
-        if self.unadjusted is not None:
-            tidy_prices(self.unadjusted)
+        self.panels = _aligned_panels(close, panels)
         self.risk_free = rates.annual_rates(risk_free)
         self.benchmark = self._benchmark_prices(benchmark)
-        self.missing = checks.one_of("missing", missing, MISSING_POLICIES)
+        self.missing = missing_policy(missing).name
         self.currency = currency
-        self.notes, self.readings = tuple(notes), tuple(readings)
-        self.stated_periods_per_year = (
-            None
-            if periods_per_year is None
-            else checks.positive("periods_per_year", periods_per_year)
-        )
+        self.notes = tuple(notes)
+        self.readings = tuple(readings)
+        if periods_per_year is not None:
+            periods_per_year = checks.positive("periods_per_year", periods_per_year)
+        self.stated_periods_per_year = periods_per_year
 
     def _benchmark_prices(self, benchmark: "str | pd.Series | None") -> "pd.Series | None":
         if benchmark is None:
@@ -112,69 +117,127 @@ class Market:
 
     @property
     def traded_value(self) -> pd.DataFrame | None:
-        """Volume times the quoted close."""
+        """Volume times the quoted close, or None if the volume is unknown."""
         return None if self.volume is None else self.quoted * self.volume
 
     def between(self, start: DateLike | None = None, end: DateLike | None = None) -> Self:
-        """The bars from `start` to `end`, both included: ("2018", "2022") is five whole years."""
+        """Return the bars between two dates: ("2018", "2022") is five whole years.
+
+        Args:
+            start: The first date, or None for the first bar.
+            end: The last date, which is included, or None for the last bar.
+        """
         kept = calendar.positions_between(self.dates, start, end)
         return self.bars(kept.start, kept.stop)
 
     def bars(self, start: int | None, stop: int | None) -> Self:
-        """The bars at positions `start` up to, but not including, `stop`."""
-        part = self._with_tables(lambda table: table.iloc[start:stop])
+        """Return the bars between two positions, with only the rates known by the last of them.
+
+        Args:
+            start: The position of the first bar, as in a slice.
+            stop: The position after the last bar, as in a slice.
+        """
+        part = self._with_panels(self.panels.cut(start, stop))
         if self.benchmark is not None:
             part.benchmark = self.benchmark.iloc[start:stop]
-        if isinstance(self.risk_free, pd.Series) and len(part.close):
+        if isinstance(self.risk_free, pd.Series) and len(part):
             known = pd.DatetimeIndex(self.risk_free.index)
-            part.risk_free = self.risk_free[known <= calendar.in_timezone_of(known, part.dates[-1])]
+            last = calendar.in_timezone_of(known, part.dates[-1])
+            part.risk_free = self.risk_free[known <= last]
         return part
 
     def select(self, tickers: str | Iterable[str]) -> Self:
-        """These tickers, on the dates that any of them has. The benchmark and rate stay."""
+        """Return some tickers, on the dates that any of them has. The benchmark and rate stay.
+
+        Args:
+            tickers: One ticker, or several in the order wanted.
+        """
         wanted = [tickers] if isinstance(tickers, str) else list(tickers)
         if not wanted:
             raise ValueError("Select at least one ticker.")
-        if unknown := [ticker for ticker in wanted if ticker not in self.close.columns]:
+        known = self.close.columns
+        if unknown := [ticker for ticker in wanted if ticker not in known]:
             hint = suggestion(str(unknown[0]), self.tickers)
             raise DataError(f"Not in the market: {listing(unknown)}. {hint}")
         wanted = list(dict.fromkeys(wanted))
-        priced = self.close[wanted].notna().any(axis=1)
-        if not priced.any():
+        any_priced = is_priced(self.close[wanted].to_numpy()).any(axis=1)
+        if not any_priced.any():
             raise DataError(f"No prices for {listing(wanted)} in this period.")
-        part = self._with_tables(lambda table: table.loc[priced, wanted])
+        selected = {name: table.loc[any_priced, wanted] for name, table in self.panels.items()}
+        part = self._with_panels(Panels(selected))
         if self.benchmark is not None:
-            part.benchmark = self.benchmark[priced]
+            part.benchmark = self.benchmark[any_priced]
         return part
 
-    def _with_tables(self, change: Callable[[pd.DataFrame], pd.DataFrame]) -> Self:
-        part = copy.copy(self)
+    def _with_panels(self, panels: Panels) -> Self:
+        """A shallow copy on other panels, which skips the constructor's checks."""
+        part = object.__new__(type(self))
+        state = vars(part)
+        state.update(vars(self))
         for cached in ("returns", "periods_per_year"):
-            vars(part).pop(cached, None)
-        part.close = change(self.close)
-        part.volume = None if self.volume is None else change(self.volume)
-        part.unadjusted = None if self.unadjusted is None else change(self.unadjusted)
+            state.pop(cached, None)
+        part.panels = panels
         return part
 
     def replace(self, **changes: Any) -> Self:
-        """A market with some of the constructor's arguments changed."""
-        kept = ("close", "volume", "unadjusted", "risk_free", "benchmark", "missing", "currency")
-        current = {name: getattr(self, name) for name in kept}
-        current |= {"periods_per_year": self.stated_periods_per_year, "notes": self.notes}
-        current["readings"] = self.readings
+        """Return a market with some of the constructor's arguments changed.
+
+        Args:
+            **changes: Any keyword of `Market`. None in place of a panel removes it.
+        """
+        current: dict[str, Any] = {
+            **self.panels,
+            "risk_free": self.risk_free,
+            "benchmark": self.benchmark,
+            "periods_per_year": self.stated_periods_per_year,
+            "missing": self.missing,
+            "currency": self.currency,
+            "notes": self.notes,
+            "readings": self.readings,
+        }
         return type(self)(**current | changes)
 
     def oddities(self) -> pd.DataFrame:
-        """What looks wrong, a row each: `ticker`, `kind`, `date` and `what`.
+        """Return what looks wrong, a row each: `ticker`, `kind`, `date` and `what`.
 
         The kinds are "split", "unit change", "jump", "stale", "duplicate" and "conflict".
         """
-        return oddities(self)
+        conflicts = [conflict for reading in self.readings for conflict in reading.conflicts]
+        periods_per_year = self.periods_per_year if len(self) > 1 else TRADING_DAYS
+        return quality.oddities(self.close, periods_per_year, conflicts)
+
+    def coverage(self) -> pd.DataFrame:
+        """Return how complete each ticker's prices are, a row each, the least complete first.
+
+        The columns are `ticker`; `bars` with a price, and their `share` of all; `holes`, the bars
+        without one between its `first` and `last` dates; and its `first price` and `last price`.
+        """
+        return quality.coverage(self.close)
+
+    def frequency(self) -> str:
+        """Return the length of a bar in words, such as "daily bars, 252 a year"."""
+        if len(self) < 2:
+            return "one bar"
+        return calendar.frequency_label(self.dates, self.periods_per_year)
+
+    def summary(self) -> str:
+        """Return the size in words, such as "5 tickers, 252 bars, 2012-01-03 to 2012-12-31"."""
+        period = calendar.period_label(self.dates) if len(self) else "empty"
+        return f"{counted(len(self.tickers), 'ticker')}, {counted(len(self), 'bar')}, {period}"
 
     def fingerprint(self) -> str:
-        """A SHA-256 of the data, to tell whether two runs saw the same."""
-        digest = hashlib.sha256(repr((self.tickers, float(self.periods_per_year))).encode())
-        for part in (self.close, self.volume, self.unadjusted, self.benchmark, self.risk_free):
+        """Return a SHA-256 of the data, to tell whether two runs saw the same.
+
+        The open, high and low do not count.
+        """
+        parts: list[object] = [(self.tickers, float(self.periods_per_year))]
+        parts += [self.panels.get(name) for name in _ALWAYS_FINGERPRINTED]
+        parts += [self.benchmark, self.risk_free]
+        for name in self.panels:
+            if PANELS[name].fingerprinted and name not in _ALWAYS_FINGERPRINTED:
+                parts += [name, self.panels[name]]
+        digest = hashlib.sha256()
+        for part in parts:
             if isinstance(part, pd.DataFrame | pd.Series):
                 digest.update(part.index.to_numpy("datetime64[us]").tobytes())
                 digest.update(np.nan_to_num(part.to_numpy(), nan=-1).tobytes())
@@ -186,8 +249,22 @@ class Market:
         return len(self.close)
 
     def __repr__(self) -> str:
-        size = f"{counted(len(self.tickers), 'ticker')}, {counted(len(self), 'bar')}"
-        return f"Market({size}, {calendar.period_label(self.dates) if len(self) else 'empty'})"
+        return f"Market({self.summary()})"
+
+
+def _aligned_panels(close: pd.DataFrame, others: Mapping[str, pd.DataFrame | None]) -> Panels:
+    """The closes and the other known panels, checked, in the order of their declarations."""
+    for name in others:
+        if name not in PANELS:
+            raise TypeError(f"A Market takes no {name!r}. Its panels are {listing(PANELS, 25)}.")
+    close = tidy_prices(close)
+    if close.empty:
+        raise DataError("The data holds no prices.")
+    tables = {"close": close}
+    for name, panel in PANELS.items():
+        if (table := others.get(name)) is not None:
+            tables[name] = panel.aligned(table, close)
+    return Panels(tables)
 
 
 def _column(table: pd.DataFrame, ticker: str, argument: str) -> pd.Series:

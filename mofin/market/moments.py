@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mofin.core import DataError, checks, listing
-from mofin.market.tables import as_tickers
+from mofin.market.io.tables import as_tickers
 
 _ROUNDING = 1e-8
 

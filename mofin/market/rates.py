@@ -11,7 +11,7 @@ from mofin.market.calendar import (
     local_days,
     rows_known_at,
 )
-from mofin.market.tables import tidy_prices, tidy_table
+from mofin.market.io.tables import tidy_prices, tidy_table
 
 # Yahoo's Treasury indices are yields in percent, not prices.
 YIELD_TICKERS = frozenset({"^IRX", "^FVX", "^TNX", "^TYX"})

@@ -1,28 +1,56 @@
 """The real prices that ship with mofin."""
 
+from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
-from mofin.core import DataError, suggestion
+from mofin.core import DataError, Note, NoteKind, suggestion
 
 PREFIX = "sample:"
 
+
+@dataclass(frozen=True)
+class SampleData:
+    """One set of sample prices.
+
+    Attributes:
+        entry: Its file or folder within `mofin.samples`.
+        terms: What it holds, and what it may be used for.
+    """
+
+    entry: str
+    terms: str
+
+    @property
+    def path(self) -> Path:
+        """Where it is installed."""
+        return Path(str(files("mofin.samples") / self.entry))
+
+    @property
+    def note(self) -> Note:
+        """The note that goes with any result from it."""
+        return Note(self.terms, NoteKind.DATA)
+
+
 _SAMPLES = {
-    "sample:stocks": (
+    "sample:stocks": SampleData(
         "stocks.csv.gz",
         "sample:stocks holds 20 surviving S&P 500 stocks to 2022, from skfolio. It is stale and "
         "for examples only, not for investment or commercial use.",
     ),
-    "sample:ohlcv": (
+    "sample:ohlcv": SampleData(
         "ohlcv",
         "sample:ohlcv holds five stocks to March 2013, from the public-domain Quandl WIKI prices.",
     ),
 }
 
 
-def locate(name: str) -> tuple[Path, str]:
-    """Where a sample is, and the note that goes with any result from it."""
+def find_sample(name: str) -> SampleData:
+    """Return the sample of a name, or raise a DataError if there is none.
+
+    Args:
+        name: Such as "sample:stocks".
+    """
     if name not in _SAMPLES:
         raise DataError(f"There is no {name!r}. {suggestion(name, _SAMPLES)}")
-    entry, note = _SAMPLES[name]
-    return Path(str(files("mofin.samples") / entry)), note
+    return _SAMPLES[name]

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import mofin
-from mofin.market.lists import read_column, read_numbers
+from mofin.market.io.side_files import read_column, read_numbers
 
 
 @pytest.fixture

@@ -14,6 +14,8 @@ from mofin.core import DataError, PathLike, write_atomically
 from mofin.market.yahoo.history import COLUMNS, History
 
 _FORMAT = 1
+# A file may lack the other columns, whose values are then unknown.
+_REQUIRED_COLUMNS = ("close", "unadjusted", "volume")
 _MOMENTS = ("since", "pending", "fetched", "expires")
 
 
@@ -73,6 +75,9 @@ def _decode(content: bytes) -> History | None:
     if entry["format"] != _FORMAT:
         return None
     dates = pd.to_datetime(entry["seconds"], unit="s", utc=True).tz_convert(entry["zone"])
-    bars = pd.DataFrame(entry["bars"], index=dates, dtype=float)[COLUMNS]
+    bars = pd.DataFrame(entry["bars"], index=dates, dtype=float)
+    if not set(_REQUIRED_COLUMNS) <= set(bars.columns):
+        return None
+    bars = bars.reindex(columns=COLUMNS)
     moments = {name: pd.Timestamp(entry[name]) for name in _MOMENTS}
     return History(bars, entry["currency"], **moments)

@@ -8,11 +8,11 @@ from mofin.core import DataError, PathLike, checks, counted, listing
 from mofin.market import rates
 from mofin.market.calendar import DateLike
 from mofin.market.gaps import MISSING_POLICIES
+from mofin.market.io.tables import tidy_prices
 from mofin.market.market import Market
-from mofin.market.tables import tidy_prices
 from mofin.market.yahoo import currencies
 from mofin.market.yahoo.cache import Cache
-from mofin.market.yahoo.history import COLUMNS, PRICES, History
+from mofin.market.yahoo.history import COLUMNS, History
 from mofin.market.yahoo.resampling import period_ends, resampled
 from mofin.market.yahoo.risk_free import rate_window, rates_from_history
 from mofin.market.yahoo.store import Key, Store
@@ -85,14 +85,12 @@ def download(
             notes.append(f"{risk_free} is a rate on {history.currency}; prices are in {currency}.")
         risk_free = rates_from_history(risk_free, history, window)
 
-    close, unadjusted, volume = (
-        pd.concat({symbol: tables[symbol][column] for symbol in assets}, axis=1, sort=True)
-        for column in COLUMNS
-    )
+    panels = {
+        name: pd.concat({symbol: tables[symbol][name] for symbol in assets}, axis=1, sort=True)
+        for name in COLUMNS
+    }
     market = Market(
-        close,
-        volume=volume if volume.notna().any(axis=None) else None,
-        unadjusted=unadjusted,
+        **{name: table for name, table in panels.items() if table.notna().any(axis=None)},  # type: ignore[arg-type]
         risk_free=risk_free,
         benchmark=(
             tables[benchmark]["close"].rename(benchmark)
@@ -127,7 +125,7 @@ def _tables(
     tables, notes = {}, []
     for symbol, bars in listed.items():
         inside = window.source.cut(bars)
-        priced = (inside[PRICES] != 0).all(axis=1)
+        priced = (inside[["close", "unadjusted"]] != 0).all(axis=1)
         if zeros := int((~priced).sum()):
             notes.append(f"Left out {counted(zeros, 'bar')} of {symbol} with a price of zero.")
         if priced.any():

@@ -5,11 +5,21 @@ from dataclasses import dataclass
 import pandas as pd
 
 from mofin.market.calendar import in_timezone_of
+from mofin.market.panels import PANELS, PanelKind
 from mofin.market.yahoo import clock
 from mofin.market.yahoo.window import Window
 
-PRICES = ["close", "unadjusted"]
-COLUMNS = [*PRICES, "volume"]
+# The panels that Yahoo has, each with the name of its column in yfinance.
+YAHOO_COLUMNS = {
+    "close": "Adj Close",
+    "unadjusted": "Close",
+    "volume": "Volume",
+    "open": "Open",
+    "high": "High",
+    "low": "Low",
+}
+COLUMNS = list(YAHOO_COLUMNS)
+PRICES = [name for name in COLUMNS if PANELS[name].kind is PanelKind.PRICE]
 
 
 @dataclass(frozen=True)

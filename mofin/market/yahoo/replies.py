@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mofin.market.panels import without_bad_prices
 from mofin.market.yahoo.clock import DAY
-from mofin.market.yahoo.history import COLUMNS, History
+from mofin.market.yahoo.history import COLUMNS, PRICES, YAHOO_COLUMNS, History
 from mofin.market.yahoo.window import Window
 
 # Many exchanges reach Yahoo 15 or 20 minutes late, and a closing auction takes some more.
@@ -39,8 +40,12 @@ def empty_reply(window: Window, now: pd.Timestamp) -> History:
 
 
 def _bars(table: pd.DataFrame, meta: Metadata) -> pd.DataFrame:
-    bars = table[["Adj Close", "Close", "Volume"]].set_axis(COLUMNS, axis=1).astype(float)
+    bars = table[list(YAHOO_COLUMNS.values())].set_axis(COLUMNS, axis=1).astype(float)
     bars = bars.dropna(subset="close").rename_axis(None)
+    # Yahoo adjusts only the close.
+    quoted = [name for name in PRICES if name not in ("close", "unadjusted")]
+    adjustment = bars["close"] / bars["unadjusted"]
+    bars[quoted] = without_bad_prices(bars[quoted].mul(adjustment, axis=0))
     if not bars["volume"].any():
         # Funds and currencies report no volume, which is not the same as no trades.
         bars["volume"] = np.nan

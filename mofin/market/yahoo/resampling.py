@@ -1,9 +1,20 @@
 """Weekly and monthly bars from daily ones, dated alike for every ticker."""
 
+from operator import methodcaller
+
 import pandas as pd
 
-from mofin.market.yahoo.history import PRICES
+from mofin.market.panels import PANELS
 from mofin.market.yahoo.window import RESAMPLED, Window
+
+# With a day's open, high or low unknown, that of its period would be a guess.
+_AGGREGATES = {
+    "first": methodcaller("first", skipna=False),
+    "max": methodcaller("max", skipna=False),
+    "min": methodcaller("min", skipna=False),
+    "last": methodcaller("last"),
+    "sum": methodcaller("sum", min_count=1),
+}
 
 
 def period_ends(dates: pd.Index, interval: str) -> pd.DatetimeIndex:
@@ -17,5 +28,7 @@ def resampled(bars: pd.DataFrame, window: Window, pending: pd.Timestamp) -> pd.D
     if window.interval not in RESAMPLED:
         return bars
     periods = bars.groupby(period_ends(bars.index, window.interval))
-    longer = periods[PRICES].last().assign(volume=periods["volume"].sum(min_count=1))
+    longer = pd.DataFrame(
+        {name: _AGGREGATES[PANELS[name].over_period](periods[name]) for name in bars.columns}
+    )
     return window.cut(longer[longer.index < pending])

@@ -1,0 +1,1 @@
+"""From files and DataFrames, in any usual layout, to clean tables of dates by tickers."""

@@ -1,0 +1,224 @@
+"""`load`: a Market from a DataFrame, files, a folder or a sample."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from mofin.core import DataError, Note, NoteKind, PathLike, listing, suggestion, written_by_mofin
+from mofin.market import samples
+from mofin.market.calendar import DateLike, positions_between
+from mofin.market.io import files, layouts
+from mofin.market.io.compounding import compound
+from mofin.market.io.dates import looks_a_day_early
+from mofin.market.io.options import ReadOptions, repeat_rule, value_kind
+from mofin.market.io.quotes import Quotes, join_quotes
+from mofin.market.io.reading import Reading
+from mofin.market.io.table_finding import NoTableError, dated_table
+from mofin.market.market import Market
+
+MarketLike = Market | pd.DataFrame
+
+_NOT_PRICES = ("readme", "license", "notes.")  # how the names of such files begin
+
+
+class _Table(NamedTuple):
+    """The cells of one table, and the ticker that it is of if it holds one ticker's bars."""
+
+    name: str
+    cells: pd.DataFrame
+    reading: Reading
+
+
+class _Source(NamedTuple):
+    """One table's panels, and how they were read."""
+
+    quotes: Quotes
+    reading: Reading
+
+
+def load(
+    source: "PathLike | Sequence[PathLike] | MarketLike | pd.Series",
+    *,
+    start: DateLike | None = None,
+    end: DateLike | None = None,
+    risk_free: "float | str | pd.Series | None" = None,
+    benchmark: "str | pd.Series | None" = None,
+    periods_per_year: float | None = None,
+    missing: str | None = None,
+    kind: str = "prices",
+    date_format: str | None = None,
+    decimal: str | None = None,
+    column: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    repeats: str = "error",
+) -> Market:
+    """Return a Market of the prices in a DataFrame, files, a folder or a sample.
+
+    Args:
+        source: A DataFrame, or a CSV, xlsx or Parquet file, in any of the usual layouts; a
+            folder or list of such files; "sample:stocks" or "sample:ohlcv"; or a Market.
+        start: The first date to keep.
+        end: The last date to keep: "2022" is the whole of that year.
+        risk_free: An annual rate (0 unless given), a Series of them, or the ticker of a cash fund.
+        benchmark: A ticker in the data, or a Series of prices. Equal weight unless given.
+        periods_per_year: Bars in a year. Inferred unless given.
+        missing: What estimates do about short histories: "error" (the default), "drop" or "trim".
+        kind: "prices", or returns as fractions ("returns") or in "percent".
+        date_format: A strftime format, for dates that could be day-first or month-first.
+        decimal: "." or ",", for numbers such as 1.234 that could be read two ways.
+        column: The column of prices, if its name is not a known one; or "*" if all are tickers.
+        sheet: The one sheet of a workbook to read. By default, all that are visible.
+        encoding: The encoding of a text file. Detected unless given.
+        repeats: For a date that has different prices: "error", the "first" or "last", or "drop".
+    """
+    given = {
+        "risk_free": risk_free,
+        "benchmark": benchmark,
+        "periods_per_year": periods_per_year,
+        "missing": missing,
+    }
+    keywords: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    if isinstance(source, Market):
+        if value_kind(kind).is_return:
+            raise ValueError("A Market holds prices already, so it takes no kind.")
+        return source.between(start, end).replace(**keywords)
+    options = ReadOptions(
+        kind=value_kind(kind),
+        date_format=date_format,
+        decimal=decimal,
+        column=column,
+        sheet=sheet,
+        encoding=encoding,
+        repeats=repeat_rule(repeats),
+    )
+    notes: list[Note] = []
+    if isinstance(source, pd.DataFrame | pd.Series):
+        sources = [
+            _read_table(_Table("asset", pd.DataFrame(source), Reading("DataFrame")), options)
+        ]
+    else:
+        paths, notes = _paths_in(source)
+        sources = [part for path in paths for part in _read_file(path, options)]
+
+    quotes = join_quotes([part.quotes for part in sources])
+    close = quotes.close
+    if start is not None or end is not None:  # first, so that a bad price outside does no harm
+        close = close.iloc[positions_between(pd.DatetimeIndex(close.index), start, end)]
+    readings = [part.reading for part in sources]
+    notes += [note for reading in readings for note in reading.notes]
+    keywords |= quotes.others
+    return Market(close, notes=notes, readings=readings, **keywords)
+
+
+def as_market(market: MarketLike) -> Market:
+    """Return a Market, so that a DataFrame of prices is accepted wherever one is taken.
+
+    Args:
+        market: A Market, or a DataFrame in any layout that `load` reads.
+    """
+    if isinstance(market, Market):
+        return market
+    if isinstance(market, pd.DataFrame):
+        return load(market)
+    raise TypeError(
+        f"Expected a Market or a DataFrame of prices, not {type(market).__name__}. Get one from "
+        "mofin.load(file) or mofin.download(tickers)."
+    )
+
+
+def _read_file(path: Path, options: ReadOptions) -> list[_Source]:
+    with files.naming_errors(path):
+        tables = _tables_in(path, options)
+        if len(tables) == 1:
+            return [_read_table(tables[0]._replace(name=files.split_name(path).stem), options)]
+        sources = [_read_table(table, options) for table in tables]
+        tickers = [ticker for part in sources for ticker in part.quotes.close.columns]
+        if len(set(tickers)) < len(tickers):
+            raise DataError(f'Its sheets share tickers. Name one, as in sheet="{tables[0].name}".')
+        return sources
+
+
+def _tables_in(path: Path, options: ReadOptions) -> list[_Table]:
+    """Each table in a file. A workbook may have one on each sheet, and sheets with none."""
+    contents = files.contents(path, options.sheet, options.encoding)
+    tables = []
+    skipped = []
+    for name, content in contents.items():
+        reading = Reading(path.name if len(contents) == 1 else f"{path.name}, {name}")
+        try:
+            tables.append(_Table(name, dated_table(content, options, reading), reading))
+        except NoTableError:
+            skipped.append(name)
+            if len(skipped) == len(contents):
+                raise
+    if skipped:
+        tables[0].reading.add_note(
+            f"{path.name}: found no dated prices on the sheet {listing(skipped)}."
+        )
+    return tables
+
+
+def _read_table(table: _Table, options: ReadOptions) -> _Source:
+    reading = table.reading
+    quotes = layouts.quotes_from(table.cells, table.name, options, reading)
+    if looks_a_day_early(pd.DatetimeIndex(quotes.close.index)):
+        reading.add_note(
+            f"{reading.source} has bars from Sunday to Thursday. If those are midnights in Asia or "
+            "Europe, stamped in UTC, each date is a day early."
+        )
+    if options.kind.is_return:
+        quotes = replace(quotes, close=compound(quotes.close, options.kind, reading))
+    return _Source(quotes, reading)
+
+
+def _paths_in(source: PathLike | Sequence[PathLike]) -> tuple[list[Path], list[Note]]:
+    """The files that a source names, and notes on samples and on files that are passed over."""
+    entries: Sequence[Any] = source if isinstance(source, list | tuple) else [source]
+    if not entries or not all(isinstance(entry, str | os.PathLike) for entry in entries):
+        raise TypeError("Load a DataFrame, a file, a folder, a list of files or a 'sample:NAME'.")
+    paths = []
+    notes = []
+    for entry in entries:
+        path = Path(entry).expanduser()
+        if str(entry).startswith(samples.PREFIX):
+            sample = samples.find_sample(str(entry))
+            path = sample.path
+            notes.append(sample.note)
+        if not path.exists():
+            nearby = [other.name for other in _files_in(path.parent, files.SUFFIXES)]
+            hint = suggestion(path.name, nearby) if nearby else ""
+            raise DataError(f"There is no file or folder {str(entry)!r}. {hint}".strip())
+        if not path.is_dir():
+            paths.append(path)
+            continue
+        paths += _price_files_in(path)
+        if skipped := [other.name for other in _files_in(path, files.UNREAD_SUFFIXES)]:
+            text = f"Not read, being no CSV, xlsx or Parquet: {listing(skipped)}."
+            notes.append(Note(text, NoteKind.DATA))
+    return paths, notes
+
+
+def _price_files_in(folder: Path) -> list[Path]:
+    if found := _files_in(folder, files.SUFFIXES):
+        return found
+    if written_by_mofin(folder):
+        raise DataError(f"The folder {folder} holds one of mofin's results, and no prices.")
+    raise DataError(f"The folder {folder} holds no CSV, xlsx or Parquet files.")
+
+
+def _files_in(folder: Path, suffixes: Sequence[str]) -> list[Path]:
+    """A folder's files of these types, less hidden ones, documents and mofin's own results."""
+    results = written_by_mofin(folder)
+    return sorted(
+        path
+        for path in folder.glob("[!.~]*")
+        if path.is_file()
+        and files.split_name(path).suffix in suffixes
+        and path.name not in results
+        and not path.name.lower().startswith(_NOT_PRICES)
+    )

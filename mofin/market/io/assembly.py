@@ -1,0 +1,84 @@
+"""From the numbers of each panel, as a layout gives them, to one source's tidy Quotes."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from mofin.core import DataError, listing
+from mofin.market.io.adjustment import Basis, adjusted_like_close
+from mofin.market.io.options import ReadOptions, RepeatRule
+from mofin.market.io.quotes import Quotes
+from mofin.market.io.reading import Reading
+from mofin.market.io.tables import settle_repeats, tidy_table
+from mofin.market.panels import PANELS, PanelKind
+
+
+def assemble_quotes(
+    strict: Mapping[str, pd.DataFrame],
+    lenient: Mapping[str, pd.DataFrame],
+    basis: Basis,
+    options: ReadOptions,
+    reading: Reading,
+) -> Quotes:
+    """Return tidy panels with one row per date, and every price adjusted as the close is.
+
+    Args:
+        strict: The closes, and the other panels in which a fault is an error, by name.
+        lenient: The panels in which a fault leaves values missing, by name.
+        basis: How the bar's other prices stand to the close.
+        options: What to do about a date that has different closes.
+        reading: Where such dates are recorded.
+    """
+    close = settle_repeats(strict["close"], options.repeats, reading)
+    if (unadjusted := strict.get("unadjusted")) is not None:
+        _check_adjusted_closes(close, unadjusted, reading)
+    # Only the closes can conflict. The other panels follow the row that wins.
+    rule = RepeatRule(keeps_last=options.repeats.keeps_last)
+
+    def tidied(table: pd.DataFrame) -> pd.DataFrame:
+        return tidy_table(settle_repeats(table, rule, Reading("")))
+
+    others = {
+        name: tidied(table)
+        for name, table in strict.items()
+        if name != "close" and _is_known(name, table)
+    }
+    close = tidy_table(close, copy=False)
+    for name, table in lenient.items():
+        if _is_known(name, table):
+            others[name] = tidied(_without_repeated_tickers(table))
+
+    prices = {
+        name: table.reindex_like(close)
+        for name, table in others.items()
+        if PANELS[name].kind is PanelKind.PRICE
+    }
+    quoted = prices.pop("unadjusted", None)
+    if prices:
+        others |= adjusted_like_close(prices, close, quoted, basis)
+    for name in lenient.keys() & others.keys():
+        if not PANELS[name].lenient or others[name].isna().all(axis=None):
+            del others[name]  # it was read only to adjust the rest, or nothing of it is left
+    return Quotes(close, others)
+
+
+def _is_known(name: str, table: pd.DataFrame) -> bool:
+    """A quantity of zero throughout stands for unknown."""
+    return PANELS[name].kind is not PanelKind.QUANTITY or bool((table > 0).any(axis=None))
+
+
+def _without_repeated_tickers(table: pd.DataFrame) -> pd.DataFrame:
+    """Of two columns for one ticker, nothing says which is right."""
+    tickers = pd.Index([str(label).strip() for label in table.columns.tolist()])
+    return table if tickers.is_unique else table.loc[:, ~tickers.duplicated(keep=False)]
+
+
+def _check_adjusted_closes(close: pd.DataFrame, unadjusted: pd.DataFrame, reading: Reading) -> None:
+    """Refuse a ticker that has quoted closes and no adjusted one."""
+    with_quoted = unadjusted.columns[unadjusted.notna().any()]
+    with_adjusted = close.columns[close.notna().any()]
+    if len(lacking := with_quoted.difference(with_adjusted)):
+        raise DataError(
+            f"{reading.prices_from} is empty for {listing(lacking)}. To use the quoted closes, "
+            'name them, as in column="Close".'
+        )

@@ -1,0 +1,235 @@
+"""Find the tickers and fields in a table: wide, long, one ticker's bars, or under two headers."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from mofin.core import DataError, limits, listing
+from mofin.market.io.adjustment import Basis
+from mofin.market.io.assembly import assemble_quotes
+from mofin.market.io.bar_columns import (
+    BarColumns,
+    find_bar_columns,
+    holds_bars,
+    named_by_shape,
+    no_close_error,
+)
+from mofin.market.io.date_column import with_dates
+from mofin.market.io.headers import Field, field_of, fields_in, is_unnamed, split_label
+from mofin.market.io.numbers import has_decimals, is_numeric, read_cells
+from mofin.market.io.options import ReadOptions
+from mofin.market.io.quotes import Quotes
+from mofin.market.io.reading import Layout, Reading
+from mofin.market.io.tables import as_numbers
+
+_MOST_LONG_COLUMNS = 100
+_ROWS_THAT_SHOW_TICKERS = 200
+_DATES_LABEL = re.compile(r"(?i)dates?[\W_]*\d*")
+
+
+def quotes_from(table: pd.DataFrame, name: str, options: ReadOptions, reading: Reading) -> Quotes:
+    """Return the panels in a table of any layout, as tidy numbers.
+
+    Args:
+        table: The cells, with dates in the index or in a column.
+        name: The ticker, if the table is one ticker's bars.
+        options: What the user said about how to read it.
+        reading: Where what is found is recorded.
+    """
+    is_headless = all(isinstance(axis, pd.RangeIndex) for axis in table.axes)
+    table = _with_split_labels(with_dates(table, options.date_format, reading))
+    if table.columns.nlevels > 1:
+        return _from_two_levels(table, options, reading)
+    tickers = None
+    if (place := _ticker_column(table)) is not None:
+        tickers = table.iloc[:, place]
+        table = table.iloc[:, np.arange(table.shape[1]) != place]
+    if is_headless:
+        table = named_by_shape(table)
+    columns = find_bar_columns(table.columns, options)
+    if tickers is None and not holds_bars(table, columns, options):
+        return _from_wide(table, options, reading)
+    if columns is None:
+        if table.shape[1] != 1:
+            raise no_close_error(table.columns)
+        columns = BarColumns({"close": 0})
+    return _from_rows_of_bars(
+        table, columns, name if tickers is None else tickers, options, reading
+    )
+
+
+def _from_wide(table: pd.DataFrame, options: ReadOptions, reading: Reading) -> Quotes:
+    """A column of closes per ticker."""
+    labels = table.columns.tolist()
+    if any(map(is_unnamed, labels)):
+        raise DataError("A column has values but no ticker in the header.")
+    if dates := next(filter(_DATES_LABEL.fullmatch, map(str, labels)), None):
+        raise DataError(f"{dates} is a second column of dates. Give all tickers the same one.")
+    reading.layout = Layout.WIDE
+    reading.prices_from = "as they are"
+    close = as_numbers(_without_remarks(table, reading), None, options, reading)
+    return assemble_quotes({"close": close}, {}, Basis.SAME, options, reading)
+
+
+def _from_rows_of_bars(
+    table: pd.DataFrame,
+    columns: BarColumns,
+    tickers: "str | pd.Series",
+    options: ReadOptions,
+    reading: Reading,
+) -> Quotes:
+    """A bar in each row. `tickers` is the one ticker of them all, or that of each."""
+    reading.layout = Layout.BARS if isinstance(tickers, str) else Layout.LONG
+    reading.prices_from = str(table.columns[columns.close])
+    strict = as_numbers(table, list(columns.strict.values()), options, reading)
+    fields = [column for _, column in strict.items()]
+    if columns.lenient:
+        lenient = _numbers_or_nan(table.iloc[:, list(columns.lenient.values())], options, reading)
+        fields += [column for _, column in lenient.items()]
+    if isinstance(tickers, str):
+        tables = [column.to_frame(tickers) for column in fields]
+    else:
+        tables = _unstacked(fields, tickers)
+    panels = dict(zip([*columns.strict, *columns.lenient], tables, strict=True))
+    return assemble_quotes(
+        {name: panels[name] for name in columns.strict},
+        {name: panels[name] for name in columns.lenient},
+        columns.basis,
+        options,
+        reading,
+    )
+
+
+def _from_two_levels(table: pd.DataFrame, options: ReadOptions, reading: Reading) -> Quotes:
+    """Columns of (field, ticker) in either order, as `yfinance.download` returns them."""
+    level, columns = _level_of_fields(table.columns, options)
+    labels = table.columns.unique(level)
+    label_by_column = table.columns.get_level_values(level)
+    ticker_by_column = table.columns.get_level_values(1 - level)
+    reading.layout = Layout.TWO_LEVELS
+    reading.prices_from = str(labels[columns.close])
+
+    is_used = label_by_column.isin(labels[list(columns.strict.values())])
+    if len(lacking := ticker_by_column.difference([*ticker_by_column[is_used], ""])):
+        raise DataError(f"There is no {reading.prices_from} for {listing(lacking)}.")
+    numbers = as_numbers(table, np.flatnonzero(is_used).tolist(), options, reading)
+    strict = {
+        name: pd.DataFrame(numbers.xs(labels[place], axis=1, level=level))
+        for name, place in columns.strict.items()
+    }
+    lenient = {}
+    for name, place in columns.lenient.items():
+        cells = table.iloc[:, np.flatnonzero(label_by_column == labels[place])]
+        lenient[name] = _numbers_or_nan(cells.droplevel(level, axis=1), options, reading)
+    return assemble_quotes(strict, lenient, columns.basis, options, reading)
+
+
+def _level_of_fields(labels: pd.Index, options: ReadOptions) -> tuple[int, BarColumns]:
+    """The level that names the fields, and where each panel is among its distinct labels."""
+    if labels.nlevels == 2:
+        for level in sorted((0, 1), key=lambda level: -len(fields_in(labels.unique(level)))):
+            if columns := find_bar_columns(labels.unique(level), options):
+                return level, columns
+    raise DataError("Columns with several levels must be (field, ticker), with a Close field.")
+
+
+def _numbers_or_nan(cells: pd.DataFrame, options: ReadOptions, reading: Reading) -> pd.DataFrame:
+    """Cells in the notation of the closes, with NaN for whatever is no number."""
+    values = read_cells(cells, options.decimal or reading.decimal_mark).values
+    return pd.DataFrame(values, cells.index, cells.columns, copy=False)
+
+
+def _with_split_labels(table: pd.DataFrame) -> pd.DataFrame:
+    """Turn labels such as "AAPL.Close" into two levels, if that gives every ticker a close."""
+    labels = table.columns.tolist()
+    columns = []
+    spellings: dict[Field | None, str] = {}
+    for label in labels:
+        if not isinstance(label, str) or not (split := split_label(label)):
+            return table
+        field = field_of(split.field_label)
+        spellings.setdefault(field, split.field_label)
+        columns.append((field, split.ticker))
+    close_field = Field.ADJUSTED if Field.ADJUSTED in spellings else Field.CLOSE
+    tickers = {ticker for _, ticker in columns}
+    with_a_close = {ticker for field, ticker in columns if field is close_field}
+    if not columns or with_a_close != tickers:
+        return table
+    if len(tickers) == 1 and any(map(field_of, labels)):
+        return table  # "Adj Close" is a field, and not the close of Adj
+    levels = pd.MultiIndex.from_tuples([(spellings[field], ticker) for field, ticker in columns])
+    return table.set_axis(levels, axis=1)
+
+
+def _without_remarks(table: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    """Without columns that hold only words."""
+    texts = [place for place, dtype in enumerate(table.dtypes.tolist()) if not is_numeric(dtype)]
+    if not texts:
+        return table
+    # A digit in the first row rules out nearly every column, without a look at the rest.
+    first_row = table.iloc[:1, texts].to_numpy(object).ravel().tolist()
+    remarks = [
+        place
+        for place, cell in zip(texts, first_row, strict=False)
+        if not re.search(r"\d", str(cell)) and _holds_only_words(table.iloc[:, place])
+    ]
+    if not remarks or len(remarks) == table.shape[1]:
+        return table
+    reading.add_note(f"Left out, since it holds only words: {listing(table.columns[remarks])}.")
+    return table.iloc[:, np.delete(np.arange(table.shape[1]), remarks)]
+
+
+def _holds_only_words(column: pd.Series) -> bool:
+    cells = column.dropna().astype("str")
+    if not cells.str.contains("[a-zA-Z]{2}").any() or cells.str.contains(r"\d").any():
+        return False
+    return bool(read_cells(cells.to_frame()).unread.any())  # "null" is a missing price
+
+
+def _ticker_column(table: pd.DataFrame) -> int | None:
+    """The column that is called so, or else the only one of words where dates repeat."""
+    if not 1 < table.shape[1] < _MOST_LONG_COLUMNS:
+        return None
+    place = fields_in(table.columns).get(Field.TICKER)
+    # STOCK and CODE could be tickers themselves, over columns of prices.
+    if place is not None and not has_decimals(cells := table.iloc[:, place]):
+        is_words = cells.astype("str").str.contains("[A-Za-z]").all()
+        if is_words or cells.nunique() <= 1 or not table.index.is_unique:
+            return place
+    if table.index.is_unique or 2 * table.index.nunique() > len(table) + 1:
+        return None  # most dates come only once
+    head = table.head(_ROWS_THAT_SHOW_TICKERS)
+    is_word = read_cells(head).unread
+    is_code = head.astype("str").apply(lambda column: column.str.match(r"0\d+$")).to_numpy(bool)
+    candidates = np.flatnonzero((is_word | is_code).mean(axis=0) >= 0.5)
+    return int(candidates[0]) if len(candidates) == 1 else None
+
+
+def _unstacked(fields: list[pd.Series], names: pd.Series) -> list[pd.DataFrame]:
+    """Each field of a long table as dates by tickers.
+
+    A date comes as often as any one ticker repeats it.
+    """
+    if names.isna().any():
+        raise DataError(f"Row {int(names.isna().to_numpy().argmax()) + 1} has no ticker.")
+    # Spellings that differ only in case or width are one ticker, which takes the first of them.
+    spelling_of_row, spellings = pd.factorize(names.astype("str").str.strip())
+    ticker_of_spelling, _ = pd.Index(spellings).str.normalize("NFKC").str.casefold().factorize()
+    _, first_spellings = np.unique(ticker_of_spelling, return_index=True)
+    tickers = spellings[first_spellings]
+    columns = ticker_of_spelling[spelling_of_row]
+
+    date_of_row, dates = names.index.factorize()
+    cell_of_row = date_of_row * len(tickers) + columns
+    earlier_repeats = pd.Series(date_of_row).groupby(cell_of_row).cumcount().to_numpy()
+    rows, row_keys = pd.factorize(earlier_repeats * len(dates) + date_of_row, sort=True)
+    limits.check_table(len(row_keys), len(tickers))
+    index = dates[row_keys % len(dates)]
+
+    tables = []
+    for field in fields:
+        values = np.full((len(index), len(tickers)), np.nan)
+        values[rows, columns] = field.to_numpy()
+        tables.append(pd.DataFrame(values, index, tickers, copy=False))
+    return tables

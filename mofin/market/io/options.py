@@ -1,0 +1,96 @@
+"""What a user can say to settle how a file is read."""
+
+from dataclasses import dataclass
+
+from mofin.core import checks
+
+# In place of a column's name: every column is a ticker.
+ALL_TICKERS = "*"
+
+
+@dataclass(frozen=True)
+class ValueKind:
+    """What the numbers in a table are.
+
+    Attributes:
+        name: What users pass as `kind`.
+        is_return: Whether they are returns, to be compounded into prices.
+        in_percent: Whether 5 means 5%.
+    """
+
+    name: str
+    is_return: bool = False
+    in_percent: bool = False
+
+
+@dataclass(frozen=True)
+class RepeatRule:
+    """What to do about a date that has different values.
+
+    Attributes:
+        refuses: Whether that is an error.
+        keeps_last: Whether the last value wins. Otherwise the first does.
+        drops: Whether the value counts as missing.
+    """
+
+    refuses: bool = False
+    keeps_last: bool = False
+    drops: bool = False
+
+
+VALUE_KINDS = {
+    "prices": ValueKind("prices"),
+    "returns": ValueKind("returns", is_return=True),
+    "percent": ValueKind("percent", is_return=True, in_percent=True),
+}
+REPEAT_RULES = {
+    "error": RepeatRule(refuses=True),
+    "first": RepeatRule(),
+    "last": RepeatRule(keeps_last=True),
+    "drop": RepeatRule(drops=True),
+}
+
+
+def value_kind(name: str) -> ValueKind:
+    """Return the kind of a name, or raise a ValueError if there is none.
+
+    Args:
+        name: "prices", "returns" or "percent".
+    """
+    return VALUE_KINDS[checks.one_of("kind", name, VALUE_KINDS)]
+
+
+def repeat_rule(name: str) -> RepeatRule:
+    """Return the rule of a name, or raise a ValueError if there is none.
+
+    Args:
+        name: "error", "first", "last" or "drop".
+    """
+    return REPEAT_RULES[checks.one_of("repeats", name, REPEAT_RULES)]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The arguments of `mofin.load` that settle how a table is read. None leaves one to be found.
+
+    Attributes:
+        kind: What its numbers are.
+        date_format: The strftime format of its dates.
+        decimal: Its decimal mark, "." or ",".
+        column: The name of its column of prices, or `ALL_TICKERS`.
+        sheet: The one sheet of a workbook to read.
+        encoding: The encoding of a text file.
+        repeats: What to do about a date that has different prices.
+    """
+
+    kind: ValueKind = VALUE_KINDS["prices"]
+    date_format: str | None = None
+    decimal: str | None = None
+    column: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    repeats: RepeatRule = REPEAT_RULES["error"]
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise ValueError(f'decimal is "." or ",", not {self.decimal!r}.')

@@ -1,0 +1,152 @@
+"""Bring a table of dates by tickers into its one clean form."""
+
+import numpy as np
+import pandas as pd
+
+from mofin.core import DataError, Floats, limits, listing
+from mofin.market.calendar import date_label
+from mofin.market.io.dates import as_dates
+from mofin.market.io.numbers import is_numeric, read_cells
+from mofin.market.io.options import ReadOptions, RepeatRule
+from mofin.market.io.reading import Conflict, Reading
+
+_NO_OPTIONS = ReadOptions()
+_SAMPLED_ROWS = 2_000
+# With a larger share of negative values than this, a table probably holds returns.
+_MOST_NEGATIVE_PRICES = 0.1
+
+
+def as_tickers(labels: pd.Index) -> pd.Index:
+    """Return labels as stripped strings, or raise if any is repeated.
+
+    Args:
+        labels: The tickers as they were given.
+    """
+    given = labels.tolist()
+    names = [str(label).strip() for label in given]
+    is_clean = names == given and labels.dtype == "str"  # building an index of text is slow
+    tickers = labels.rename("ticker") if is_clean else pd.Index(names, name="ticker")
+    if not tickers.is_unique:
+        repeated = tickers[tickers.duplicated()].unique()
+        raise DataError(f"Duplicate ticker: {listing(repeated)}. Each may appear only once.")
+    return tickers
+
+
+def tidy_table(table: pd.DataFrame, copy: bool = True) -> pd.DataFrame:
+    """Return a table as floats, with distinct tickers, and distinct dates in order.
+
+    Args:
+        table: Numbers or their text, dates by tickers.
+        copy: Whether the result must have memory of its own.
+    """
+    limits.check_table(*table.shape)
+    tickers = as_tickers(table.columns)
+    dates = as_dates(table.index)
+    numbers = as_numbers(table.set_axis(dates), None, _NO_OPTIONS, Reading(""))
+    # Column-major whatever came in, so that equal data gives equal sums to the last bit.
+    values = np.array(numbers.to_numpy(dtype=float), order="F", copy=copy or None)
+    tidy = pd.DataFrame(values, index=dates, columns=tickers, copy=False)
+    if not dates.is_monotonic_increasing:
+        tidy = tidy.sort_index(kind="stable")
+    return settle_repeats(tidy, _NO_OPTIONS.repeats, Reading(""))
+
+
+def tidy_prices(table: pd.DataFrame) -> pd.DataFrame:
+    """Return a tidy copy without the dates that have no price, or raise if a price is bad.
+
+    Args:
+        table: Prices, dates by tickers. Each is positive and finite, or else missing.
+    """
+    prices = tidy_table(table)
+    values = prices.to_numpy()
+    if values.size and values.min() > 0 and values.max() < np.inf:
+        return prices
+    _check_prices(prices, values)
+    return prices.dropna(how="all")
+
+
+def as_numbers(
+    table: pd.DataFrame, wanted: list[int] | None, options: ReadOptions, reading: Reading
+) -> pd.DataFrame:
+    """Return some columns as numbers, or raise if a cell of theirs holds something else.
+
+    Args:
+        table: Cells by date.
+        wanted: The positions of the columns, or None for all. The rest help to show the notation.
+        options: Any decimal mark that the user named, and whether the numbers are in percent.
+        reading: Where the decimal mark is recorded.
+    """
+    if all(map(is_numeric, set(table.dtypes.tolist()))) and not options.kind.in_percent:
+        return table if wanted is None else table.iloc[:, wanted]
+    decimal = options.decimal
+    if wanted is not None:
+        decimal = decimal or _decimal_mark_of(table, reading.continental)
+        table = table.iloc[:, wanted]
+    numbers = read_cells(table, decimal, reading.continental)
+    if numbers.unread.any():
+        row, column = np.argwhere(numbers.unread)[0]
+        raise DataError(
+            f"Column {table.columns[column]} holds {table.iat[row, column]!r} on "
+            f"{date_label(table.index[row])}, which is not a number such as 1234{numbers.decimal}5."
+        )
+    reading.decimal_mark = numbers.decimal
+    values = numbers.values
+    if options.kind.in_percent:
+        is_fraction = False if numbers.has_percent_sign is None else numbers.has_percent_sign
+        values = np.where(is_fraction, values, values / 100)
+    return pd.DataFrame(values, table.index, table.columns, copy=False)
+
+
+def settle_repeats(table: pd.DataFrame, rule: RepeatRule, reading: Reading) -> pd.DataFrame:
+    """Return a table with one row per date.
+
+    Args:
+        table: Numbers, dates by tickers.
+        rule: What to do where a repeated date has different values.
+        reading: Where such conflicts are recorded.
+    """
+    if table.index.is_unique:
+        return table
+    by_date = table.groupby(level=0)
+    differs = by_date.max() > by_date.min()
+    conflicts = [
+        Conflict(str(table.columns[column]), differs.index[row])
+        for row, column in np.argwhere(differs)
+    ]
+    if conflicts and rule.refuses:
+        first = conflicts[0]
+        raise DataError(
+            f"{date_label(first.date)} appears more than once, with different values for "
+            f'{first.ticker}. Give one row per date, or pass repeats="last" (or first, or drop).'
+        )
+    reading.conflicts += conflicts
+    kept = by_date.last() if rule.keeps_last else by_date.first()
+    return kept.mask(differs) if rule.drops else kept
+
+
+def _decimal_mark_of(table: pd.DataFrame, continental: bool) -> str | None:
+    """The mark that all the columns together show, or None to leave it to the wanted ones."""
+    # Columns that are not used are often not plain, and reading all of them would be slow.
+    sample = table.iloc[:: len(table) // _SAMPLED_ROWS + 1]
+    if read_cells(sample).decimal == ",":
+        return ","
+    return read_cells(table, continental=True).decimal if continental else None
+
+
+def _check_prices(prices: pd.DataFrame, values: Floats) -> None:
+    is_bad = (values <= 0) | np.isinf(values)
+    if not is_bad.any():
+        return
+    row, column = np.argwhere(is_bad)[0]
+    ticker = prices.columns[column]
+    rule = "Prices must be positive and finite"
+    if len(others := prices.columns[is_bad.any(axis=0)].drop(ticker)):
+        rule += f", which also fails for {listing(others)}"
+    if (values < 0).mean() > _MOST_NEGATIVE_PRICES:
+        remedy = 'These look like returns: pass kind="returns" for fractions, or kind="percent".'
+    else:
+        remedy = "Leave a missing price empty."
+    raise DataError(
+        f"{ticker} has a price of {values[row, column]:g} on {date_label(prices.index[row])}. "
+        f"{rule}. {remedy}"
+    )
