@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from mofin import backtesting, balancing, bandits, pairs, portfolio, rl, tuning, workflows
     from mofin.backtesting import (
         Backtest,
+        BacktestConfig,
         Close,
         Costs,
         Hold,
@@ -36,6 +37,7 @@ else:
         {
             "backtesting": [
                 "Backtest",
+                "BacktestConfig",
                 "Close",
                 "Costs",
                 "Hold",
@@ -60,6 +62,7 @@ else:
 
 __all__ = [
     "Backtest",
+    "BacktestConfig",
     "Close",
     "Constraints",
     "Costs",

@@ -3,17 +3,21 @@
 from typing import TYPE_CHECKING
 
 from mofin._lazy import lazy_exports
-from mofin.backtesting._backtest import StrategyLike, backtest
-from mofin.backtesting.analysis.comparison import Comparison, compare
+from mofin.backtesting._backtest import backtest
+from mofin.backtesting.analysis._compare import compare
+from mofin.backtesting.analysis.comparison import Comparison
 from mofin.backtesting.analysis.lookahead import check_lookahead
 from mofin.backtesting.analysis.metrics import METRIC_UNITS, RETURN_SERIES_NEEDS, PerformanceMetrics
+from mofin.backtesting.analysis.migrations import strategy_from_version_1
 from mofin.backtesting.analysis.result import Backtest
 from mofin.backtesting.analysis.significance import (
     block_resamples,
     deflated_sharpes,
     overfitting_probability,
 )
-from mofin.backtesting.costs import DEFAULT_COSTS, Costs, LedgerParams
+from mofin.backtesting.config import BacktestConfig, LedgerParams
+from mofin.backtesting.costs import DEFAULT_COSTS, Costs
+from mofin.backtesting.events import EventKind
 from mofin.backtesting.live._orders import orders
 from mofin.backtesting.margin import Margin
 from mofin.backtesting.report.tear_sheet import (
@@ -30,6 +34,7 @@ from mofin.backtesting.strategy.baselines import (
     ConstantMix,
     EqualWeight,
     InverseVolatility,
+    StrategyLike,
 )
 from mofin.backtesting.strategy.decisions import Close, Decision, Hold, Order
 from mofin.backtesting.strategy.schedule import Schedule
@@ -45,6 +50,7 @@ __all__ = [
     "METRIC_UNITS",
     "RETURN_SERIES_NEEDS",
     "Backtest",
+    "BacktestConfig",
     "Book",
     "BuyAndHold",
     "Close",
@@ -53,6 +59,7 @@ __all__ = [
     "Costs",
     "Decision",
     "EqualWeight",
+    "EventKind",
     "Hold",
     "InverseVolatility",
     "LedgerParams",
@@ -73,6 +80,7 @@ __all__ = [
     "orders",
     "overfitting_probability",
     "performance_table",
+    "strategy_from_version_1",
     "tear_sheet",
     "trading_table",
     "verdict",

@@ -1,26 +1,25 @@
 """`backtest`: what a strategy would have earned."""
 
-import copy
-from dataclasses import asdict
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from mofin.backtesting.analysis.result import Backtest
+from mofin.backtesting.config import BacktestConfig
 from mofin.backtesting.costs import DEFAULT_COSTS, Costs
-from mofin.backtesting.engine.simulation import Rules, Simulation
-from mofin.backtesting.engine.walk_forward import rules_for, unseen_start, walk
+from mofin.backtesting.engine.simulation import Simulation
+from mofin.backtesting.engine.walk_forward import out_of_sample_start, walk_forward
 from mofin.backtesting.margin import Margin
 from mofin.backtesting.report.diagnostics import cautions_of, events_of, facts_of
+from mofin.backtesting.report.tear_sheet import EQUAL_WEIGHT
 from mofin.backtesting.strategy.account import Fill
 from mofin.backtesting.strategy.base import Strategy
-from mofin.backtesting.strategy.baselines import EqualWeight, as_strategy
-from mofin.backtesting.strategy.decisions import ByTicker
-from mofin.core import DataError
-from mofin.market import DateLike, Market, MarketLike, as_market, date_label
-
-StrategyLike = Strategy | pd.DataFrame | ByTicker
+from mofin.backtesting.strategy.baselines import EqualWeight, StrategyLike, as_strategy
+from mofin.core import DataError, NotSavableError
+from mofin.market import DateLike, Market, MarketLike, as_market, date_label, listed_at_end
 
 
 def backtest(
@@ -47,84 +46,101 @@ def backtest(
         delay: A decision at one bar's close trades at the close this many bars later.
         capital: The cash to start with.
         start: Decide nothing before this date. Earlier bars serve as history.
-        margin: Sell everything at a close that breaches its maintenance ratio. The strategy's own
-            unless given.
+        margin: The broker's limits on borrowing. Targets are scaled down to its initial margin,
+            and a breach of its maintenance sells everything. The strategy's own unless given.
         in_sample: Allow bars that a trained agent learnt from.
         delist_after: Close an asset at its last price after this many bars without one. Two
             weeks' worth unless given.
         n_jobs: Processes for the fits; −1 means every core. The result is the same.
         progress: Show a bar on stderr.
-    """
-    from mofin.backtesting.engine.ledger import ACCOUNT
 
-    market, strategy = as_market(market), as_strategy(strategy)
-    if margin is not None:
-        if not isinstance(margin, Margin):
-            raise TypeError("margin must be a mofin.Margin(...).")
-        strategy = copy.copy(strategy)
-        strategy.margin = margin
-    rules = rules_for(market, costs, delay, capital, delist_after)
-    start = start if in_sample else unseen_start(market, strategy, start)
-    run = walk(market, strategy, rules, start, n_jobs=n_jobs, progress=progress)
+    Returns:
+        The account, holdings and trades at each bar, from the first decision on.
+    """
+    market = as_market(market)
+    strategy = as_strategy(strategy)
+    config = BacktestConfig(costs, delay, capital, margin, delist_after)
+    if not in_sample:
+        start = out_of_sample_start(market, strategy, start)
+    run = walk_forward(market, strategy, config, start, n_jobs=n_jobs, progress=progress)
     if run.first + 1 == len(market):
         raise DataError(
             f"The first decision falls on the last bar, {date_label(run.dates[-1])}, which leaves "
             "nothing to trade on."
         )
+    return strategy.review(_result_of(run, strategy), run.memory)
+
+
+def _result_of(run: Simulation, strategy: Strategy) -> Backtest:
+    from mofin.backtesting.engine.ledger import ACCOUNT
+
+    market = run.market
     bars = slice(run.first, run.done)
     dates = run.dates[bars]
-    accounts = pd.DataFrame(run.accounts[bars], dates, list(ACCOUNT))
-    accounts = accounts.drop(columns="called").assign(risk_free=run.rates[bars])
+    accounts = pd.DataFrame(run.records.accounts[bars], dates, list(ACCOUNT))
     events = events_of(run)
-    result = Backtest(
-        accounts,
-        pd.DataFrame(run.shares[bars], dates, run.tickers, copy=False),
-        market.close.iloc[bars],
-        pd.DataFrame(run.desk.fills, columns=list(Fill._fields)),
-        events,
-        _pending(run),
+    try:
+        saved_strategy = strategy.to_saved()
+        why_not_saved = ""
+    except NotSavableError as error:
+        saved_strategy = None
+        why_not_saved = str(error)
+    return Backtest(
+        accounts=accounts.drop(columns="called").assign(risk_free=run.rates[bars]),
+        shares=pd.DataFrame(run.records.shares[bars], dates, run.tickers, copy=False),
+        prices=market.close.iloc[bars],
+        paid=pd.DataFrame(run.records.paid[bars], dates, run.tickers, copy=False),
+        fills=_fills(run),
+        events=events,
+        pending=_pending(run),
         name=strategy.describe(),
-        settings={
-            "costs": asdict(costs),
-            "first_bar": market.dates[0].isoformat(),
-            "delay": rules.delay,
-            "capital": rules.capital,
-            "periods_per_year": rules.periods_per_year,
-            "delist_after": rules.terms.patience,
-            "risk_free": market.risk_free if isinstance(market.risk_free, float) else None,
-            "strategy": f"{type(strategy).__module__.partition('.')[0]}.{type(strategy).__name__}",
-            "recipe": strategy.recipe(),
-        },
-        facts=facts_of(run, strategy, costs),
+        config=run.config,
+        periods_per_year=run.periods_per_year,
+        history_start=market.dates[0],
+        risk_free=market.risk_free if isinstance(market.risk_free, float) else None,
+        saved_strategy=saved_strategy,
+        why_not_saved=why_not_saved,
+        facts=facts_of(run, strategy),
         notes=cautions_of(run, strategy, events),
-        make_baselines=partial(_baselines, market, run.first, run.done, rules, strategy.rivals()),
+        make_baselines=partial(_baselines, market, bars, run.config, strategy.rivals()),
     )
-    return strategy.review(result, run.memory)
+
+
+def _fills(run: Simulation) -> pd.DataFrame:
+    from mofin.backtesting.engine.ledger import trade_cost
+
+    fills = run.orders.fills
+    values = np.array([fill.shares * fill.price for fill in fills])
+    assets = np.array([run.columns[fill.ticker] for fill in fills], np.intp)
+    table = pd.DataFrame(fills, columns=list(Fill._fields))
+    table["cost"] = trade_cost(values, assets, run.params)
+    return table
 
 
 def _pending(run: Simulation) -> pd.DataFrame:
     legs = [
         (run.tickers[asset], shares[asset], order.tag, order.reason)
-        for order, shares in run.desk.upcoming(run.shares[run.done - 1])
+        for order, shares in run.orders.upcoming(run.last_shares)
         for asset in np.flatnonzero(shares).tolist()
     ]
     return pd.DataFrame(legs, columns=["ticker", "shares", "tag", "reason"])
 
 
 def _baselines(
-    market: Market, first: int, stop: int, rules: Rules, rivals: dict[str, Strategy]
+    market: Market, bars: slice, config: BacktestConfig, rivals: Mapping[str, Strategy]
 ) -> pd.DataFrame:
     """The equity of plain strategies under the same rules, and of the benchmark if there is one."""
-    plain = {"equal weight": EqualWeight(), **rivals}
-    runs = {
-        name: walk(market.bars(0, stop), x, rules, market.dates[first]) for name, x in plain.items()
+    history = market.bars(0, bars.stop)
+    start = market.dates[bars.start]
+    curves = {
+        name: walk_forward(history, strategy, replace(config, margin=None), start).equity
+        for name, strategy in {EQUAL_WEIGHT: EqualWeight(), **rivals}.items()
     }
-    table = pd.DataFrame({name: run.equity for name, run in runs.items()}, market.dates[first:stop])
+    table = pd.DataFrame(curves, market.dates[bars])
     if market.benchmark is not None:
-        prices = market.benchmark.ffill().iloc[first:stop]
-        if (
-            prices.notna().all()
-            and market.benchmark.iloc[first:stop].iloc[-rules.terms.patience :].notna().any()
-        ):
-            table[f"{prices.name} (benchmark)"] = rules.capital * prices / prices.iloc[0]
+        prices = market.benchmark.ffill().iloc[bars]
+        delist_after = config.bars_to_delist(market.periods_per_year)
+        lasts = listed_at_end(market.benchmark.iloc[bars].to_numpy(), delist_after)
+        if prices.notna().all() and lasts:
+            table[f"{prices.name} (benchmark)"] = config.capital * prices / prices.iloc[0]
     return table

@@ -1,34 +1,33 @@
-"""What trading and carrying positions cost."""
+"""What trading and carrying positions cost.
+
+A cost model has two halves: its settings are fields of `Costs`, and its formula is `trade_cost`
+in `engine/ledger.py`, which every backtest, environment and list of orders is charged by.
+"""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
-from mofin.core import checks
-from mofin.market import TRADING_DAYS
+import numpy as np
+import pandas as pd
 
+from mofin.core import Floats, Parameterised, checks
+
+_BPS = 1e4  # basis points in a whole
 _MOST_BPS = 1_000
-_SILENT_DAYS = 10
-
-
-class LedgerParams(NamedTuple):
-    """The ledger's rules, per bar."""
-
-    cost_rate: float
-    short_fee: float
-    financing: float
-    patience: int  # an asset is closed on its n-th bar in a row without a price
-    maintenance: float = 0.0  # the least ratio of assets to liabilities
 
 
 @dataclass(frozen=True)
-class Costs:
+class Costs(Parameterised):
     """Trading costs in basis points of traded value, and carrying costs as annual fractions.
 
     Args:
-        commission_bps, slippage_bps: Charged on absolute traded value, netted per ticker.
+        commission_bps: The broker's fee, on absolute traded value, netted per ticker.
+        slippage_bps: What is lost to the spread, on the same traded value.
         short_fee: Paid on the value of short positions.
         financing_spread: Paid, over the risk-free rate, on long positions beyond equity.
     """
+
+    saved_as = "costs"
 
     commission_bps: float = 1.0
     slippage_bps: float = 4.0
@@ -36,18 +35,27 @@ class Costs:
     financing_spread: float = 0.015
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            most = _MOST_BPS if name.endswith("_bps") else 1
-            object.__setattr__(self, name, checks.number(name, value, 0, most))
+        largest = {
+            "commission_bps": _MOST_BPS,
+            "slippage_bps": _MOST_BPS,
+            "short_fee": 1,
+            "financing_spread": 1,
+        }
+        for name, most in largest.items():
+            object.__setattr__(self, name, checks.number(name, getattr(self, name), 0, most))
 
     @classmethod
     def none(cls) -> Self:
-        """No costs at all."""
-        return cls(0, 0, 0, 0)
+        """Return costs of zero."""
+        return cls(commission_bps=0, slippage_bps=0, short_fee=0, financing_spread=0)
 
     @classmethod
     def checked(cls, costs: object) -> Self:
-        """The argument, if it is costs."""
+        """Return a user's argument, if it is a `Costs`.
+
+        Args:
+            costs: Whatever was passed as `costs`.
+        """
         if not isinstance(costs, cls):
             raise TypeError("costs must be a mofin.Costs(...); mofin.Costs.none() has none.")
         return costs
@@ -55,21 +63,33 @@ class Costs:
     @property
     def rate(self) -> float:
         """The fraction of traded value that a trade costs."""
-        return (self.commission_bps + self.slippage_bps) / 1e4
+        return (self.commission_bps + self.slippage_bps) / _BPS
 
-    def terms(self, periods_per_year: float, delist_after: int | None = None) -> LedgerParams:
-        """These costs per bar. Unless given, an asset is closed after two silent weeks."""
-        if delist_after is None:
-            delist_after = max(round(_SILENT_DAYS * periods_per_year / TRADING_DAYS), 2)
-        return LedgerParams(
-            self.rate,
-            self.short_fee / periods_per_year,
-            self.financing_spread / periods_per_year,
-            checks.whole_number("delist_after", delist_after, 1),
+    def rates(self, tickers: pd.Index) -> Floats:
+        """Return the fraction of traded value that a trade in each asset costs: (assets,).
+
+        Args:
+            tickers: The assets.
+        """
+        return np.full(len(tickers), self.rate)
+
+    def itemise(self, paid: pd.DataFrame) -> pd.DataFrame:
+        """Return each bar's trading costs in money, with a column for each kind.
+
+        Args:
+            paid: What the ledger charged, dates by tickers.
+        """
+        total = paid.sum(axis=1)
+        all_bps = (self.commission_bps + self.slippage_bps) or 1.0
+        return pd.DataFrame(
+            {
+                "commission": total * (self.commission_bps / all_bps),
+                "slippage": total * (self.slippage_bps / all_bps),
+            }
         )
 
     def describe(self) -> str:
-        """The costs in a line, for a page."""
+        """Return the costs in a line, for a page."""
         if self == self.none():
             return "none"
         return (

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting import DEFAULT_COSTS, Backtest, Schedule, Strategy
+from mofin.backtesting import Backtest, Schedule, Strategy
 from mofin.bandits.bandit import MIDDLE, Bandit
 from mofin.bandits.bar_costs import PARTS, bar_costs, excess, silences
 from mofin.bandits.contextual import ContextualGini
@@ -15,8 +15,8 @@ from mofin.bandits.molp import MOLP
 from mofin.bandits.ogde import MOOGDE
 from mofin.bandits.results import AllocatorBacktest
 from mofin.bandits.ucb import ParetoUCB1
-from mofin.core import DataError, Floats, Mask, checks, listing, suggestion
-from mofin.market import Market, tidy_table
+from mofin.core import DataError, Floats, Mask, NotSavableError, checks, listing, suggestion
+from mofin.market import Market, default_delist_after, tidy_table
 
 METHODS = {"ogde": "MO-OGDE", "lp": "MO-LP", "contextual": "contextual MO-LP", "ucb": "Pareto UCB1"}
 _FEATURE_HALF_LIFE = 0.5  # years
@@ -39,6 +39,8 @@ class Allocator(Strategy):
         min_history: How many returns an arm needs before it gets capital.
         seed: Of the draws under bandit feedback.
     """
+
+    saved_as = "allocator"
 
     def __init__(
         self,
@@ -81,8 +83,8 @@ class Allocator(Strategy):
         # From the bars before the start, since later dates must not change an earlier decision.
         periods = market.bars(0, first + 1).periods_per_year
         costs = excess(bar_costs(market.close, self.own_costs, periods))
-        ready = np.cumsum(~np.isnan(costs[..., 0]), axis=0) >= schedule.history
-        ready &= silences(market.close) < DEFAULT_COSTS.terms(periods).patience
+        ready = np.cumsum(~np.isnan(costs[..., 0]), axis=0) >= schedule.min_history
+        ready &= silences(market.close) < default_delist_after(periods)
         bars = schedule.decision_bars(market, first)
         mixtures = self._mixtures(costs[: bars[-1] + 1], ready, set(bars.tolist()), periods)
         return pd.DataFrame(mixtures, market.dates[bars], market.close.columns)
@@ -124,7 +126,7 @@ class Allocator(Strategy):
             return MOLP(arms, self.weights, **shared)
         # The paper's step would put everything in one arm on the noise of the first few bars. This
         # one is in proportion to an equal share.
-        warm_up = Schedule.of(self).history
+        warm_up = Schedule.of(self).min_history
         return MOOGDE(arms, self.weights, step=2 * self.step / arms, warm_up=warm_up, **shared)
 
     def review(self, result: Backtest, memory: dict[str, Any]) -> Backtest:
@@ -133,10 +135,12 @@ class Allocator(Strategy):
     def describe(self) -> str:
         return f"Allocation by {METHODS[self.method]}, with {self.feedback} feedback"
 
-    def recipe(self) -> dict[str, Any] | None:
-        names = ("method", "feedback", "step", "every", "min_history", "seed")
-        recipe = {name: getattr(self, name) for name in names} | {"weights": self.weights.tolist()}
-        return recipe if self.own_costs is None else None
+    def to_saved(self) -> Any:
+        if self.own_costs is not None:
+            raise NotSavableError(
+                "This run splits capital among strategies, which have no shares to order."
+            )
+        return super().to_saved()
 
 
 def _checked_costs(own_costs: pd.DataFrame) -> pd.DataFrame:

@@ -26,7 +26,7 @@ class AllocatorBacktest(Backtest):
     @classmethod
     def of(cls, result: Backtest, own_costs: pd.DataFrame | None, weights: Floats) -> Self:
         """A plain backtest, judged by the allocator's own measure."""
-        whole, periods = cls.like(result), result.settings["periods_per_year"]
+        whole, periods = cls.like(result), result.periods_per_year
         held = result.weights.shift(fill_value=0).to_numpy()
         invested = np.flatnonzero(held.any(axis=1))
         if not len(invested):

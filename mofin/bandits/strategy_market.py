@@ -62,7 +62,7 @@ def _fund(name: str, source: "Backtest | pd.Series") -> tuple[pd.DataFrame, pd.D
             f"{name} must be a Backtest or a Series of returns, not {type(source).__name__}."
         )
     value = source.equity.copy()
-    value.iloc[0] = capital = source.settings["capital"]
+    value.iloc[0] = capital = source.config.capital
     # As in the backtest's returns, the first bar's costs count with the second's.
     paid = source.costs.sum(axis=1).cumsum()
     paid.iloc[0] = 0

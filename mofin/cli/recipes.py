@@ -13,7 +13,6 @@ from mofin.cli.runs import latest_result
 from mofin.cli.sources import DataOptions
 from mofin.core import DataError, listing
 from mofin.market import Market, date_label, read_by_date
-from mofin.pairs import PairsBacktest, Trader
 from mofin.pareto import Front
 from mofin.workflows import rebuilt
 
@@ -47,20 +46,18 @@ class SavedStrategy:
         if front is None:
             result = Backtest.load(folder)
             arguments = {
-                "strategy": rebuilt(result.settings["strategy"], result.settings["recipe"]),
-                "costs": result.rates,
+                "strategy": rebuilt(result.saved_strategy, result.why_not_saved).resuming(result),
+                "costs": result.config.costs,
+                "margin": result.config.margin,
+                "delist_after": result.config.delist_after,
                 "start": result.equity.index[0],
             }
-            if isinstance(arguments["strategy"], Trader):
-                arguments["strategy"] = arguments["strategy"].resuming(PairsBacktest.like(result))
-            rate = {"risk_free": f"{result.settings['risk_free'] or 0:.12f}"}
+            rate = {"risk_free": f"{result.risk_free or 0:.12f}"}
             return cls(
                 result.name,
                 arguments,
                 result.prices.columns.tolist(),
-                rate
-                | record.get("arguments", {})
-                | {"first_bar": result.settings.get("first_bar")},
+                rate | record.get("arguments", {}) | {"first_bar": result.history_start},
             )
         if front.kind != "portfolio":
             is_tuned = record.get("command") == "tune"
@@ -118,7 +115,7 @@ class SavedStrategy:
         if start is None:
             return market
         by_calendar = isinstance(schedule.every, str) and schedule.every != "never"
-        expanding = schedule.lookback is None and schedule.history
+        expanding = schedule.lookback is None and schedule.min_history
         # Earlier bars than the run saw would change what it learns.
         first = pd.Timestamp(self.settings["first_bar"] or market.dates[0])
         market = market.between(first)

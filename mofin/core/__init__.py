@@ -3,7 +3,13 @@
 from typing import TYPE_CHECKING
 
 from mofin._lazy import lazy_exports
-from mofin.core.errors import DataError, InfeasibleError, MofinError, OverwriteError
+from mofin.core.errors import (
+    DataError,
+    InfeasibleError,
+    MofinError,
+    OverwriteError,
+    UnknownNameError,
+)
 from mofin.core.files import (
     PathLike,
     digest,
@@ -53,6 +59,7 @@ __all__ = [
     "OverwriteError",
     "Parameterised",
     "PathLike",
+    "UnknownNameError",
     "checks",
     "cluster",
     "counted",

@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection
 from numbers import Integral, Real
 
+from mofin.core.errors import UnknownNameError
 from mofin.core.text import suggestion
 
 
@@ -38,5 +39,5 @@ def positive(name: str, value: object, most: float = math.inf) -> float:
 def one_of(name: str, value: object, choices: Collection[str]) -> str:
     """Return `value`, if it is among the choices."""
     if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"Unknown {name} {value!r}. {suggestion(str(value), choices)}")
+        raise UnknownNameError(f"Unknown {name} {value!r}. {suggestion(str(value), choices)}")
     return value

@@ -13,6 +13,10 @@ class InfeasibleError(MofinError):
     """Nothing meets the constraints or limits."""
 
 
+class UnknownNameError(ValueError):
+    """A name is none of the choices, which the message lists as they must be typed."""
+
+
 class OverwriteError(MofinError, FileExistsError):
     """Saving would replace a file that mofin did not write."""
 

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from pathlib import PurePath
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,6 +9,7 @@ import pandas as pd
 
 from mofin.core.errors import DataError, MofinError
 
+_OWN_CODE = "This run's strategy used your own code, table or features, which are not saved."
 _CLASSES: "dict[str, type[Parameterised]]" = {}
 
 
@@ -20,9 +20,8 @@ class NotSavableError(MofinError):
 class Parameterised:
     """An object that is wholly described by the arguments of its constructor.
 
-    As in scikit-learn, a subclass keeps each argument in an attribute of the same name, and
-    `**options` as a dict called `options`. Defaults are saved too, so a saved object does not
-    change when a default does.
+    As in scikit-learn, a subclass keeps each argument in an attribute of the same name.
+    Defaults are saved too, so a saved object does not change when a default does.
 
     Attributes:
         saved_as: Its name in saved files, which must never change. It is not inherited: a
@@ -41,10 +40,14 @@ class Parameterised:
         params: dict[str, Any] = {}
         for name, parameter in inspect.signature(type(self)).parameters.items():
             if parameter.kind is parameter.VAR_KEYWORD:
-                params.update(getattr(self, name))
+                params.update(self.get_options())
             else:
                 params[name] = getattr(self, name)
         return params
+
+    def get_options(self) -> dict[str, Any]:
+        """Return the keywords that its constructor takes through `**`, if it takes any."""
+        return {}
 
     def to_saved(self) -> Any:
         """Return it as JSON, from which `from_saved` builds it again.
@@ -53,7 +56,7 @@ class Parameterised:
             NotSavableError: If it, or one of its parameters, is a user's own code.
         """
         if "saved_as" not in vars(type(self)):
-            raise NotSavableError(f"{type(self).__name__} is your own code, which is not saved.")
+            raise NotSavableError(_OWN_CODE)
         params = {name: to_saved(value) for name, value in self.get_params().items()}
         return {"type": self.saved_as, "params": params}
 
@@ -75,15 +78,13 @@ def to_saved(value: Any) -> Any:
         return value
     if isinstance(value, list | tuple):
         return [to_saved(item) for item in value]
-    if isinstance(value, PurePath):
-        return str(value)
     if isinstance(value, Mapping):
         return _tagged("mapping", items=list(value.items()))
     if isinstance(value, pd.Series):
         return _tagged("series", data=value.to_numpy(), index=value.index)
     if isinstance(value, pd.DataFrame):
         return _tagged("table", data=value.to_numpy(), index=value.index, columns=value.columns)
-    raise NotSavableError(f"A {type(value).__name__} cannot be saved.")
+    raise NotSavableError(_OWN_CODE)
 
 
 def from_saved(saved: Any) -> Any:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mofin.core import Floats, checks, counted, extras
+from mofin.core import Floats, Parameterised, checks, counted, extras
 from mofin.market import TooFewDatesError
 from mofin.objectives import Sample
 
@@ -28,7 +28,7 @@ class Outlook(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Forecast:
+class Forecast(Parameterised):
     """How to forecast a path of returns from each asset's own past.
 
     Args:
@@ -38,6 +38,8 @@ class Forecast:
         step: The bars in a period.
         pooled: Fit one model to all assets, and not one to each. Only "lstm" is, unless given.
     """
+
+    saved_as = "forecast"
 
     model: Any = "ridge"
     _: KW_ONLY

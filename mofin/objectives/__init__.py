@@ -40,10 +40,8 @@ from mofin.objectives.vocabulary import (
     data_needs,
     front_objectives,
     get_objective,
-    read,
     resolve_objectives,
     score,
-    written,
 )
 
 __all__ = [
@@ -95,10 +93,8 @@ __all__ = [
     "mean_loss",
     "nan_if_riskless",
     "over_horizon",
-    "read",
     "resolve_objectives",
     "score",
     "trade_sides",
     "trapezoids",
-    "written",
 ]

@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from enum import Enum, auto
-from typing import ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
-from mofin.core import Floats
+from mofin.core import Floats, Parameterised
 from mofin.objectives.batch import Batch
 from mofin.objectives.forms import Form
 from mofin.objectives.gradient import Gradient
@@ -48,7 +48,7 @@ class PathRule(Enum):
     UNDEFINED = auto()
 
 
-class BaseObjective(ABC):
+class BaseObjective(Parameterised, ABC):
     """A quantity to minimise or maximise, measured for a whole batch of portfolios at once.
 
     Other code learns what an objective does from the attributes below, and never from its name.
@@ -96,6 +96,8 @@ class BaseObjective(ABC):
     has_fixed_scores: bool = False
     path_rule: PathRule = PathRule.MEAN
     stake: float = 0.0
+
+    is_built_in = False
 
     def __init__(self, setting: float | None = None) -> None:
         if self.parameter is not None:
@@ -151,6 +153,10 @@ class BaseObjective(ABC):
     def sign(self) -> int:
         """The factor that makes smaller better."""
         return 1 if self.direction == "min" else -1
+
+    def to_saved(self) -> Any:
+        # A built-in is saved as the name that `get_objective` found it by.
+        return self.name if self.is_built_in else super().to_saved()
 
     def __repr__(self) -> str:
         return f"<objective {self.name}: {self.direction}>"

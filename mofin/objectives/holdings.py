@@ -101,6 +101,8 @@ class Score(LinearObjective):
     needs = frozenset({Need.WEIGHTS})
     has_fixed_scores = True
 
+    saved_as = "score"
+
     def __init__(
         self,
         name: str,

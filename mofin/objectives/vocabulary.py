@@ -1,7 +1,6 @@
 """Objectives by name."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -92,6 +91,7 @@ def get_objective(objective: ObjectiveLike) -> BaseObjective:
     kind = VOCABULARY[name]
     found = kind(_setting(kind, typed) if colon else None)
     found.name = name + colon + typed
+    found.is_built_in = True
     if kind.parameter is not None:
         found.definition = f"{kind.definition} ({kind.parameter.name} {found.setting:g})"
     return found
@@ -126,19 +126,6 @@ def data_needs(objectives: Iterable[BaseObjective]) -> frozenset[Need]:
 def score(objectives: Sequence[BaseObjective], batch: Batch) -> Floats:
     """Portfolios by objectives, in natural sign and unit."""
     return np.column_stack([objective.value(batch) for objective in objectives])
-
-
-def written(objective: ObjectiveLike) -> str | dict[str, Any]:
-    """A built-in objective or a Score, as JSON."""
-    if isinstance(objective, holdings.Score):
-        own = {name: getattr(objective, name) for name in ("name", "direction", "unit", "by_size")}
-        return own | {"scores": objective.scores.to_dict()}
-    return objective if isinstance(objective, str) else objective.name
-
-
-def read(text: str | dict[str, Any]) -> ObjectiveLike:
-    """What `written` wrote."""
-    return text if isinstance(text, str) else holdings.Score(**text)
 
 
 def _unbundled(objective: ObjectiveLike) -> list[ObjectiveLike]:

@@ -39,7 +39,7 @@ def basket_blocks(result: PairsBacktest) -> list[Block]:
                 spreads[name].set_index("date")["z"],
                 formed,
                 trips.get(name),
-                result.settings["bands"],
+                result.metadata["bands"],
                 most,
             )
             for name, formed in zip(result.baskets.index, result.baskets["formed"], strict=True)

@@ -49,7 +49,7 @@ class PairsBacktest(Backtest):
             if paths
             else pd.DataFrame(columns=["basket", "date", "z"]),
         }
-        whole.settings["bands"] = asdict(bands)
+        whole.metadata["bands"] = asdict(bands)
         significant = sum(x.basket.significant for x in traded)
         tested = sum(not np.isnan(x.basket.p_value) for x in traded)
         whole.facts["Rules"] = bands.describe()
@@ -126,11 +126,11 @@ class PairsBacktest(Backtest):
 
     def _trips(self) -> Iterator[tuple[object, ...]]:
         costs, dates, marks = (
-            self.rates,
+            self.config.costs,
             self.prices.index,
             self.prices.ffill(),
         )
-        fee = costs.short_fee / self.settings["periods_per_year"]
+        fee = costs.short_fee / self.periods_per_year
         first_weights = self.records["legs"].groupby("basket")["weight"].first()
         first_legs = self.records["legs"].groupby("basket")["ticker"].first()
         last = len(dates) - 1
@@ -167,5 +167,5 @@ class PairsBacktest(Backtest):
                     exits["reason"].iloc[-1] if closed else "open",
                     np.abs(shares) @ entry["price"].to_numpy(),
                     shares @ [path[-1] - path[0] for path in prices],
-                    costs.rate * (trip["shares"].abs() @ trip["price"]) + fee * short,
+                    trip["cost"].sum() + fee * short,
                 )

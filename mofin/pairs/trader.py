@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Iterable
-from dataclasses import asdict
 from functools import partial
 from typing import Any, Self
 
@@ -50,6 +49,7 @@ class Trader(Strategy):
             which spreads are too narrow; the backtest's own are what is paid.
     """
 
+    saved_as = "trader"
     forgets = True
 
     def __init__(
@@ -89,6 +89,12 @@ class Trader(Strategy):
         self.trading = checks.whole_number("trading", trading, 2)
         super().__init__(lookback=self.formation - 1, every=self.trading)
         self.bands = Bands(entry, exit, stop, max_hold)
+        self.entry = entry
+        self.exit = exit
+        self.stop = stop
+        self.max_hold = max_hold
+        self.max_legs = max_legs
+        self.dollar_neutral = dollar_neutral
         self.hedge = None if hedge is None else checks.one_of("hedge", hedge, HEDGES)
         if dollar_neutral and (hedge or self.method not in ("nsga2", "distance")):
             raise ValueError("dollar_neutral needs the method nsga2 or distance, and no hedge.")
@@ -110,7 +116,7 @@ class Trader(Strategy):
         if self.groups is not None and tickers.isin([*dict(self.groups)]).sum() < 2:
             raise DataError(f"groups names fewer than two of the tickers ({listing(tickers)}).")
 
-    def resuming(self, result: PairsBacktest) -> Self:
+    def resuming(self, result: Backtest) -> Self:
         """A trader that keeps the baskets of an earlier run in the windows which that run formed.
 
         A search can change its picks when the same prices are rounded or adjusted afresh.
@@ -230,18 +236,6 @@ class Trader(Strategy):
 
     def cautions(self) -> list[str]:
         return [_GIVEN] if self.baskets else []
-
-    def recipe(self) -> dict[str, Any]:
-        kept = (
-            "method baskets count formation trading hedge significant_only leverage groups effort"
-        )
-        return {name: getattr(self, name) for name in kept.split()} | {
-            **asdict(self.bands),
-            "seed": self.seed,
-            "max_legs": self.rules.max_legs,
-            "dollar_neutral": self.rules.max_net == 0,
-            "costs": asdict(self.costs),
-        }
 
 
 def _given(baskets: list[Given], universe: Universe) -> Baskets:

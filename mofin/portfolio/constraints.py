@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mofin.backtesting import Margin
-from mofin.core import Floats, InfeasibleError, checks, listing, suggestion
+from mofin.core import Floats, InfeasibleError, Parameterised, checks, listing, suggestion
 from mofin.objectives import ObjectiveLike
 from mofin.portfolio.conflicts import workable
 from mofin.portfolio.region import Region
@@ -26,7 +26,7 @@ _USUAL_POSITION = 0.01
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Constraints:
+class Constraints(Parameterised):
     """Limits on weights.
 
     Args:
@@ -44,6 +44,8 @@ class Constraints:
             and returns are net of the costs of borrowing.
         limits: The worst acceptable score by objective, or a pair (least, most).
     """
+
+    saved_as = "constraints"
 
     min_weight: Bound = 0.0
     max_weight: Bound = 1.0

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mofin.core import DataError, Floats, checks, counted, listing
+from mofin.core import DataError, Floats, Parameterised, checks, counted, listing
 from mofin.market import Moments, as_tickers
 from mofin.objectives import BaseObjective, Sample
 from mofin.portfolio import estimators
@@ -22,7 +22,7 @@ _PAST_GROWTH = ("log_return", "wealth", "profit", "fuzzy_return")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Estimates:
+class Estimates(Parameterised):
     """How to estimate means and covariance. Numbers are annual fractions, aligned by ticker.
 
     With Moments they are in the moments' own unit, and "sample" means the moments as given.
@@ -42,6 +42,8 @@ class Estimates:
         tau: The uncertainty of the means before the views, as a share of the covariance. What
             the views leave of it is added to the covariance.
     """
+
+    saved_as = "estimates"
 
     covariance: "str | pd.DataFrame | Mapping[str, Mapping[str, float]]" = "sample"
     half_life: float | None = None
@@ -179,12 +181,6 @@ class Estimates:
             f"Every date used the same {listing(fixed)}. Whatever in them was learnt during or "
             "after this period is hindsight, and flatters the result."
         ]
-
-    def recipe(self) -> dict[str, Any]:
-        """JSON keywords that rebuild it."""
-        table = self.covariance
-        covariance = table.to_dict() if isinstance(table, pd.DataFrame) else table
-        return vars(self) | {"covariance": covariance, "views": list(self.views or ())}
 
     @property
     def _mean_kind(self) -> str:

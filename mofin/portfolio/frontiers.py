@@ -17,6 +17,7 @@ from mofin.market import (
     MarketLike,
     Moments,
     as_market,
+    default_delist_after,
     split_holdout,
 )
 from mofin.objectives import VOCABULARY, BaseObjective, Batch, ObjectiveLike, Sample, score
@@ -148,7 +149,7 @@ def _later_sample(later: Market, fitted: Sample, read: set[str]) -> Sample:
     the ledger, it is sold at its last price, and the proceeds earn nothing.
     """
     close = later.close[fitted.tickers].dropna(how="all")
-    patience = DEFAULT_COSTS.terms(fitted.periods_per_year).patience
+    patience = default_delist_after(fitted.periods_per_year)
     ended = close.iloc[-patience:].isna().all() & close.notna().any()
     sold = close.bfill().isna() & ended
     notes = [f"Held as cash after the last price: {listing(close.columns[ended])}."] * int(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting import DEFAULT_COSTS, Costs
+from mofin.backtesting import DEFAULT_COSTS, BacktestConfig, Costs
 from mofin.core import DataError, checks, limits, listing
 from mofin.forecasting import Forecast
 from mofin.objectives import (
@@ -73,7 +73,7 @@ class Mandate:
             front_objectives(objectives),
         )
         self.forecast, self.costs = forecast, Costs.checked(costs)
-        if forecast and (horizon > 1 or self.estimates.recipe() != Estimates().recipe()):
+        if forecast and (horizon > 1 or self.estimates.to_saved() != Estimates().to_saved()):
             raise ValueError(
                 "A forecast has its own step and returns: leave out horizon and estimates."
             )
@@ -126,7 +126,9 @@ class Mandate:
         if rate and budget != 1:
             sample = replace(sample, cash_rate=rate, budget=budget)
         if self.constraints.margin is not None:
-            terms = self.costs.terms(sample.periods_per_year)
+            terms = BacktestConfig(self.costs).ledger_params(
+                sample.tickers, sample.periods_per_year
+            )
             sample = replace(
                 sample, cash_rate=rate, financing=terms.financing, short_fee=terms.short_fee
             )

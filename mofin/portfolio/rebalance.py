@@ -1,9 +1,8 @@
 """A walk-forward strategy that holds one point of a frontier."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict, fields
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,6 @@ from mofin.backtesting import (
     Costs,
     Decision,
     Hold,
-    Margin,
     Policy,
     Schedule,
     Strategy,
@@ -29,15 +27,12 @@ from mofin.objectives import (
     BaseObjective,
     Batch,
     Linear,
-    Objective,
     ObjectiveLike,
     Risk,
     Sample,
     Score,
     get_objective,
-    read,
     score,
-    written,
 )
 from mofin.pareto import Choice, Goals, Limits, axes_of, non_dominated
 from mofin.portfolio.conflicts import OutOfReachError
@@ -66,6 +61,8 @@ class Rebalance(Strategy):
             or a forecast's step, unless given.
     """
 
+    saved_as = "rebalance"
+
     def __init__(
         self,
         objectives: ObjectiveLike | Iterable[ObjectiveLike] = DEFAULT_OBJECTIVES,
@@ -93,24 +90,31 @@ class Rebalance(Strategy):
         every = every if every is not None else forecast.step if forecast else "month"
         super().__init__(every=every, lookback=lookback, min_history=min_history)
         checks.whole_number(
-            "lookback" if min_history is None else "min_history", Schedule.of(self).history, 2
+            "lookback" if min_history is None else "min_history", Schedule.of(self).min_history, 2
         )
         if forecast and forecast.bars_needed > (lookback or np.inf):
             raise ValueError(f"This forecast needs a lookback of {forecast.bars_needed:,}.")
         self.margin = self._mandate.constraints.margin
-        self.objectives, self.constraints = self._mandate.objectives, self._mandate.constraints
+        self.objectives = self._mandate.given
+        self.constraints = self._mandate.constraints
+        self.estimates = self._mandate.estimates
+        self.horizon = self._mandate.horizon
+        self.forecast = forecast
+        self.costs = costs
         self.reads_holdings = "holdings" in self._mandate.needs
         if FEWEST_HORIZONS * horizon > (lookback or np.inf) and horizon > 1:
             raise ValueError(
                 f"A horizon of {horizon} needs a lookback of {FEWEST_HORIZONS * horizon}."
             )
-        self._choice = Choice(axes_of(self.objectives), choose, limits, preference, goals)
-        self._choosing = {
-            "choose": choose,
-            "limits": limits,
-            "preference": preference,
-            "goals": goals,
-        }
+        self._choice = Choice(axes_of(self._mandate.objectives), choose, limits, preference, goals)
+        self.choose = choose
+        self.limits = limits
+        self.preference = preference
+        self.goals = goals
+        self.method = method
+        self.points = points
+        self.effort = effort
+        self.seed = seed
         self._solving: dict[str, Any] = {
             "method": method,
             "points": checks.whole_number("points", points, 2, sizes.MAX_POINTS),
@@ -137,8 +141,10 @@ class Rebalance(Strategy):
         try:
             problem = mandate.problem(sample, universe, holdings, self._solving["seed"])
             weights = self._candidates(problem)
-            scores = score(self.objectives, Batch(problem.sample, weights))
-            kept = non_dominated(scores * [objective.sign for objective in self.objectives])
+            scores = score(self._mandate.objectives, Batch(problem.sample, weights))
+            kept = non_dominated(
+                scores * [objective.sign for objective in self._mandate.objectives]
+            )
             chosen = weights[kept][self._choice.pick(scores[kept])]
             return pd.Series(chosen[: len(sample.tickers)], sample.tickers)  # a path's first step
         except OutOfReachError as error:
@@ -150,7 +156,9 @@ class Rebalance(Strategy):
     def _candidates(self, problem: Problem) -> Floats:
         """Portfolios among which the choice is sure to be."""
         if self._choice.objective is not None and self._solving["method"] in ("auto", "exact"):
-            weights = self._solved_directly(problem, self.objectives[self._choice.objective])
+            weights = self._solved_directly(
+                problem, self._mandate.objectives[self._choice.objective]
+            )
             if weights is not None and allowed(problem, weights).all():
                 return weights
         return solve(problem, **self._solving).weights
@@ -163,7 +171,7 @@ class Rebalance(Strategy):
                 return convex.weights([convex.boldest if is_gain else convex.safest])
             optima = [convex.safest, convex.boldest]
             for column, *levels in limits:
-                measured = partial(self.objectives[column].of, sample)
+                measured = partial(self._mandate.objectives[column].of, sample)
                 optima += [o for x in levels if np.isfinite(x) for o in convex.where(measured, x)]
             return convex.weights(optima)
         # Among more objectives, the least of a convex risk is still one exact solve.
@@ -186,50 +194,15 @@ class Rebalance(Strategy):
 
     def review(self, result: Backtest, memory: dict[str, Any]) -> Backtest:
         own = self._mandate.costs
-        if (self.margin or self._mandate.forecast) and own != result.rates:
+        if (self.margin or self._mandate.forecast) and own != result.config.costs:
             result.notes.append(f"It planned for other costs than it paid: {own.describe()}.")
         return result
 
     def describe(self) -> str:
-        names = listing(objective.name for objective in self.objectives)
+        names = listing(objective.name for objective in self._mandate.objectives)
         rule = self._choice.rule if self._choice.objective is None else f"best {self._choice.rule}"
         ahead = f", on forecasts by {x.describe()}" if (x := self._mandate.forecast) else ""
         return f"{rule} of {names}{' within limits' if self._choice.limits else ''}{ahead}"
-
-    def recipe(self) -> dict[str, Any] | None:
-        mandate, limits = self._mandate, self.constraints.limits or {}
-        own_code = any(isinstance(objective, Objective) for objective in [*mandate.given, *limits])
-        models = [self._solving["method"], mandate.forecast.model if mandate.forecast else ""]
-        if own_code or not all(isinstance(model, str) for model in models):
-            return None
-        schedule = {name: getattr(self, name) for name in ("every", "lookback", "min_history")}
-        return {
-            "objectives": [written(objective) for objective in mandate.given],
-            "constraints": {x.name: getattr(self.constraints, x.name) for x in fields(Constraints)}
-            | {"limits": [[written(x), y] for x, y in limits.items()]}
-            | {"margin": self.margin and asdict(self.margin)},
-            "forecast": mandate.forecast and asdict(mandate.forecast),
-            "costs": asdict(mandate.costs),
-            "estimates": mandate.estimates.recipe(),
-            "horizon": mandate.horizon,
-            **self._choosing,
-            **schedule,
-            **self._solving,
-        }
-
-    @classmethod
-    def from_recipe(cls, **recipe: Any) -> Self:
-        limits = {read(x): y for x, y in recipe["constraints"]["limits"]}
-        margin = recipe["constraints"]["margin"]
-        parts: dict[str, Any] = {
-            "objectives": [*map(read, recipe["objectives"])],
-            "constraints": Constraints(
-                **recipe["constraints"] | {"limits": limits, "margin": margin and Margin(**margin)}
-            ),
-            "forecast": (forecast := recipe["forecast"]) and Forecast(**forecast),
-            "estimates": Estimates(**recipe["estimates"]),
-        }
-        return super().from_recipe(**recipe | parts)
 
 
 class _FromHoldings(Policy):

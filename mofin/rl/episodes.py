@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting import Costs, ledger
+from mofin.backtesting import BacktestConfig, Costs, ledger
 from mofin.core import DataError, Floats, Indices, Mask
 from mofin.market import Market, closing_bars, rates_on
 from mofin.rl.step import Estimates, Step
@@ -33,14 +33,16 @@ class Episodes:
         inputs = inputs_of(market, features, task)
         self._scaled = (scaler or Scaler.running(inputs, task.assets))(inputs)
         self._prices, self._estimates = (
-            np.ascontiguousarray(market.close.to_numpy()),
+            np.ascontiguousarray(ledger.with_delistings(market.close.to_numpy(), task.patience)),
             Estimates(market),
         )
         self._rates = (
             np.append(0, rates_on(market.dates[1:], market.risk_free)) / task.periods_per_year
         )
         self._may_hold = ~closing_bars(market.dates) if flat_at_close else None
-        self._terms = Costs.checked(costs).terms(task.periods_per_year)
+        self._terms = BacktestConfig(costs).ledger_params(
+            market.close.columns, task.periods_per_year
+        )
         self._books = ledger.Books.in_cash(count, task.assets, 1.0)
         self.bars, self._ends = np.zeros((2, count), np.intp)
         self.weights: Floats = np.zeros((count, task.assets))

@@ -25,7 +25,7 @@ class AgentBacktest(Backtest):
     ) -> Self:
         """A plain backtest, with the agent's past added."""
         whole = cls.like(result)
-        whole.records["history"], whole.settings["method"] = history, trained["method"]
+        whole.records["history"], whole.metadata["method"] = history, trained["method"]
         del whole.facts["Fitted"]
         for name in ("training", "validation"):
             whole.facts[name.capitalize()] = period_label(pd.Index(periods[name]))
@@ -68,7 +68,7 @@ class AgentBacktest(Backtest):
 
         names = [x.removeprefix("training ") for x in history.columns if x.startswith("training ")]
         names.remove("utility")
-        scale = "Its value on all of the bars." if self.settings["method"] == "direct" else _MEAN
+        scale = "Its value on all of the bars." if self.metadata["method"] == "direct" else _MEAN
         charts = [
             curve(
                 "utility", "The objectives, mixed by preference. The dotted line is the agent kept."
@@ -95,7 +95,7 @@ class AgentBacktest(Backtest):
 def trading_cautions(result: Backtest, costs: dict[str, float], delay: int) -> list[str]:
     """What to know of a backtest of agents that were trained under these rules."""
     notes = []
-    if (costs, delay) != (result.settings["costs"], result.settings["delay"]):
+    if (costs, delay) != (result.config.costs.get_params(), result.config.delay):
         notes.append("The agent was trained with other costs or another delay than these.")
     exposures = (result.accounts["long"] + result.accounts["short"]) / result.equity
     if (exposure := exposures.mean()) < IDLE_EXPOSURE:

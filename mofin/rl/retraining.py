@@ -1,7 +1,6 @@
 """A strategy that trains a new agent as it walks forward."""
 
 import inspect
-import json
 from dataclasses import asdict
 from typing import Any
 
@@ -23,6 +22,8 @@ class Retrain(Strategy):
         lookback, every, min_history: As in `Strategy`.
     """
 
+    saved_as = "retrain"
+
     def __init__(
         self,
         objectives: Objectives = DEFAULT_REWARDS,
@@ -41,7 +42,8 @@ class Retrain(Strategy):
         super().__init__(every=every, lookback=lookback, min_history=min_history)
         self._aims = objectives_for(method, objectives)
         self._options: dict[str, Any] = options | {"method": method}
-        self._own_code = not all(isinstance(x, str) for x in _listed(objectives))
+        self.objectives = objectives
+        self.method = method
         self.flat_at_close = options.get("flat_at_close", False)
         self._costs = Costs.checked(options.get("costs", DEFAULT_COSTS))
 
@@ -64,17 +66,7 @@ class Retrain(Strategy):
             f"Retrained {self._options['method']} agent for {listing(x.name for x in self._aims)}"
         )
 
-    def recipe(self) -> dict[str, Any] | None:
-        recipe = self._options | {"objectives": [aim.name for aim in self._aims]}
-        recipe |= {name: getattr(self, name) for name in ("every", "lookback", "min_history")}
-        try:
-            written: dict[str, Any] = json.loads(
-                json.dumps(recipe | {"costs": asdict(self._costs)})
-            )
-        except TypeError:  # features, or a balancer with settings
-            return None
-        return None if self._own_code else written
-
-
-def _listed(objectives: Any) -> list[Any]:
-    return list(objectives) if isinstance(objectives, list | tuple) else [objectives]
+    def get_options(self) -> dict[str, Any]:
+        return {name: value for name, value in self._options.items() if name != "method"} | {
+            "costs": self._costs
+        }

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import torch
 
+from mofin.backtesting import BacktestConfig
 from mofin.core import Floats, Indices
 from mofin.market import closing_bars, rates_on
 from mofin.objectives import BaseObjective
@@ -48,7 +49,9 @@ class Tape:
             nearest_weights(actions, task.short),
             self.returns,
             self.rates,
-            self.course.costs.terms(task.periods_per_year),
+            BacktestConfig(self.course.costs).ledger_params(
+                self.course.market.close.columns, task.periods_per_year
+            ),
             task.delay,
             self.may_hold,
         )

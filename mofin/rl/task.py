@@ -6,9 +6,15 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting import DEFAULT_COSTS
 from mofin.core import DataError, Floats, Indices, checks
-from mofin.market import Market, date_label, in_timezone_of, rows_known_at, tidy_table
+from mofin.market import (
+    Market,
+    date_label,
+    default_delist_after,
+    in_timezone_of,
+    rows_known_at,
+    tidy_table,
+)
 from mofin.rl.observing import CLIP, observations
 from mofin.rl.rewards import RewardLike, resolve
 from mofin.rl.step import Step
@@ -72,7 +78,7 @@ class Task:
             discrete,
         )
         self.delay = checks.whole_number("delay", delay, 0)
-        self.patience = DEFAULT_COSTS.terms(periods_per_year).patience
+        self.patience = default_delist_after(periods_per_year)
         self.pending = max(self.delay - 1, 0)
         self.positions = np.array([0.0, 1.0, -1.0][: 2 + short])
         self._scale = _TYPICAL_VOLATILITY / periods_per_year**0.5

@@ -28,6 +28,7 @@ def play(
         returns, rates: Of the assets (by bars) and of cash, from each bar to the next.
         may_hold: 0 at the bars where targets become cash, and 1 elsewhere.
     """
+    cost_rate = float(terms.cost_rates.max())  # TRANSITIONAL: take a rate for each asset
     bars = targets.shape[-1]
     held = torch.nn.functional.pad(targets, (delay, 0))[..., :bars] if delay else targets
     held = held if may_hold is None else held * may_hold
@@ -38,10 +39,10 @@ def play(
         gain = gain - terms.short_fee * (gross - net) / 2
         gain = gain - terms.financing * ((gross + net) / 2 - 1).relu()
     gain = gain.clamp(min=_LEAST_GROWTH - 1)
-    traded = _traded((before + gains) / (1 + gain)[:, None], after, terms.cost_rate)
-    earned = gain - (1 + gain) * terms.cost_rate * traded
-    if terms.cost_rate and not delay:  # the first bar also bears the cost of entry
-        entry = terms.cost_rate * _traded(0 * held[..., :1], held[..., :1], terms.cost_rate)
+    traded = _traded((before + gains) / (1 + gain)[:, None], after, cost_rate)
+    earned = gain - (1 + gain) * cost_rate * traded
+    if cost_rate and not delay:  # the first bar also bears the cost of entry
+        entry = cost_rate * _traded(0 * held[..., :1], held[..., :1], cost_rate)
         earned = earned - (1 + earned) * torch.nn.functional.pad(entry, (0, bars - 2))
     return Played(earned, after, traded)
 

@@ -7,7 +7,15 @@ from typing import Any
 
 import pandas as pd
 
-from mofin.backtesting import DEFAULT_COSTS, Backtest, Costs, EqualWeight, Strategy, backtest
+from mofin.backtesting import (
+    DEFAULT_COSTS,
+    Backtest,
+    Costs,
+    EqualWeight,
+    Strategy,
+    backtest,
+    strategy_from_version_1,
+)
 from mofin.core import DataError, checks, parallel_map
 from mofin.market import DateLike, MarketLike, as_market, period_label, returns_before_holdout
 from mofin.pareto import Front
@@ -74,9 +82,7 @@ def tune_strategy(
     later = parallel_map(judged, [*strategies, EqualWeight()], len(front) + 1, n_jobs)
     plain = backtest(earlier, EqualWeight(), start=earlier.dates[first], **rules)
     _add_holdout(front, TuningObjectives(objectives, None), plain, later)
-    front.attachments["strategies"] = [
-        [x.settings["strategy"], x.settings["recipe"]] for x in later[:-1]
-    ]
+    front.attachments["strategies"] = [x.saved_strategy for x in later[:-1]]
     front.facts |= {
         "Strategy": kind,
         "Tuned on": period_label(earlier.dates[first:]),
@@ -94,7 +100,8 @@ def strategy_of(front: Front, row: pd.Series | Hashable) -> Strategy:
     """The strategy of one row of `tune_strategy`'s front, to backtest or to ask for orders."""
     if "strategies" not in front.attachments:
         raise ValueError("This front did not come from tune_strategy.")
-    return rebuilt(*front.attachments["strategies"][front.position_of(row)])
+    saved = front.attachments["strategies"][front.position_of(row)]
+    return rebuilt(strategy_from_version_1(*saved) if isinstance(saved, list) else saved)
 
 
 def _add_holdout(

@@ -190,9 +190,12 @@ def test_long_only_never_borrows_and_the_scale_of_prices_is_nothing(seed):
 def test_a_batch_of_books_equals_separate_backtests():
     markets = [rough_market(seed)[0] for seed in range(3)]
     targets = np.random.default_rng(0).normal(0, 0.5, (61, 3, 4))
-    books, terms, equity = ledger.Books.in_cash(3, 4, 100.0), Costs().terms(252), []
+    books = ledger.Books.in_cash(3, 4, 100.0)
+    terms = mofin.BacktestConfig().ledger_params(markets[0].close.columns, 252)
+    quotes = [ledger.with_delistings(market.close.to_numpy(), 10) for market in markets]
+    equity = []
     for bar in range(61):
-        prices = np.array([market.close.iloc[bar] for market in markets])
+        prices = np.array([table[bar] for table in quotes])
         ledger.step(
             books,
             prices,

@@ -124,12 +124,13 @@ def test_a_backtest_comes_back_whole(strategy, tmp_path):
     result = mofin.backtest(mofin.load(prices, benchmark="S3", risk_free=0.01), strategy)
     result.save(tmp_path)
     loaded = Backtest.load(tmp_path)
-    for name in ("accounts", "weights", "trades", "events", "fills", "baselines"):
+    for name in ("accounts", "weights", "trades", "events", "fills", "paid", "baselines"):
         pd.testing.assert_frame_equal(
             getattr(loaded, name), getattr(result, name), check_freq=False
         )
     pd.testing.assert_series_equal(loaded.summary(), result.summary())
-    assert (loaded.settings, loaded.notes) == (result.settings, result.notes)
+    assert (loaded.config, loaded.notes) == (result.config, result.notes)
+    assert loaded.saved_strategy == result.saved_strategy
 
 
 def test_format_1_still_opens():

@@ -8,6 +8,7 @@ import mofin
 from mofin.backtesting import EqualWeight, InverseVolatility
 from mofin.bandits import METHODS, Allocator, market_of
 from mofin.bandits.bar_costs import bar_costs
+from mofin.core import from_saved
 from tests.helpers import random_prices
 
 FREE = mofin.Costs.none()
@@ -102,7 +103,7 @@ def test_of_two_like_strategies_it_funds_the_cheaper(stocks):
     assert parts["cost"]["strategy"] == pytest.approx(252 * free.mean())
     gross = market.returns["free"][free.index] + free
     assert parts["return"]["strategy"] == pytest.approx(252 * gross.mean())
-    assert result.settings["recipe"] is None
+    assert result.saved_strategy is None
 
 
 def test_a_ruined_strategy_keeps_its_loss():
@@ -121,7 +122,7 @@ def test_the_default_trades_little_and_its_page_shows_the_gini_index(stocks, tmp
 
 def test_orders_follow_the_mixture_of_a_rebuilt_recipe(stocks):
     strategy = Allocator(feedback="bandit", weights=[3, 2, 1], every="week", seed=4)
-    rebuilt = Allocator.from_recipe(**json.loads(json.dumps(strategy.recipe())))
+    rebuilt = from_saved(json.loads(json.dumps(strategy.to_saved())))
     bought = mofin.orders(stocks, rebuilt, cash=1e7)["weight"].reindex(stocks.tickers, fill_value=0)
     planned = strategy.plan(stocks, stocks.dates[20]).iloc[-1]
     assert bought.to_numpy() == pytest.approx(planned.to_numpy(), abs=0.01)

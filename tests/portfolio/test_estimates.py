@@ -10,6 +10,7 @@ from skfolio import moments, prior
 import mofin
 from mofin import DataError
 from mofin.cli.estimating import EstimateOptions
+from mofin.core import from_saved
 from mofin.objectives import Sample, resolve_objectives
 from mofin.portfolio.estimates import Estimates
 from mofin.portfolio.views import View
@@ -157,7 +158,7 @@ def test_a_recipe_rebuilds_it_through_json(sample):
         Estimates(covariance=table, views={"A - B": "2% @ 90%"}, market_weights=table["A"].abs()),
         Estimates(covariance="ewma", mean=table["A"]),
     ):
-        rebuilt = Estimates(**json.loads(json.dumps(estimates.recipe())))
+        rebuilt = from_saved(json.loads(json.dumps(estimates.to_saved())))
         assert rebuilt.describe() == estimates.describe()
         np.testing.assert_array_equal(rebuilt.apply(sample).mean, estimates.apply(sample).mean)
 
@@ -189,5 +190,7 @@ def test_options_read_names_and_files(sample, tmp_path):
 
 @pytest.mark.parametrize("gain", ["net_return:20", "return_low", "return_high:5"])
 def test_cautions_know_an_objective_whatever_its_parameter(gain):
-    (caution,) = mofin.Estimates(mean="shrunk").cautions(mofin.objectives.resolve([gain, "cvar"]))
+    (caution,) = mofin.Estimates(mean="shrunk").cautions(
+        mofin.objectives.resolve_objectives([gain, "cvar"])
+    )
     assert caution.startswith("Not a forecast")

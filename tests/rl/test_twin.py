@@ -21,7 +21,7 @@ def played(market, targets, costs, delay):
         targets,
         torch.tensor(market.returns.to_numpy().T),
         torch.tensor(rates_on(market.dates[1:], market.risk_free) / 252),
-        costs.terms(252),
+        mofin.BacktestConfig(costs).ledger_params(market.close.columns, 252),
         delay,
     )
 

@@ -1,6 +1,5 @@
-"""`compare`: whether backtests differ by more than luck."""
+"""Several series of returns side by side, with paired intervals on their differences."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,9 +8,9 @@ import pandas as pd
 
 from mofin.backtesting.analysis import significance
 from mofin.backtesting.analysis.metrics import MAIN_METRICS, PerformanceMetrics
-from mofin.backtesting.analysis.result import Backtest
-from mofin.core import DataError, PathLike, checks
-from mofin.market import infer_periods_per_year, period_label
+from mofin.backtesting.report.comparison_page import comparison_page
+from mofin.core import PathLike
+from mofin.market import period_label
 from mofin.reporting import Page, write_page
 
 
@@ -27,6 +26,8 @@ class Comparison:
             with a paired interval from `low` to `high`.
         overfitting: The probability that the best of them on some bars is below their median on
             the others. Pure luck gives 0.5.
+        against: The name of the one that the others are measured from.
+        level: The confidence of the intervals.
     """
 
     returns: pd.DataFrame
@@ -38,18 +39,35 @@ class Comparison:
     level: float
 
     def less_baseline(self, name: str) -> pd.DataFrame:
-        """One backtest's rows of `differences`."""
+        """Return one backtest's rows of `differences`.
+
+        Args:
+            name: Which backtest.
+        """
         return self.differences.loc[[name]].droplevel(0)
 
     def report(self, path: PathLike) -> Path:
-        """Write one offline HTML page."""
+        """Write one offline HTML page.
+
+        Args:
+            path: The file to write.
+
+        Returns:
+            Its path.
+        """
         return write_page(path, self.page())
 
     def page(self) -> Page:
-        """That page, to use as a chapter of another."""
-        from mofin.backtesting.report.tear_sheet import comparison_page
-
-        return comparison_page(self)
+        """Return that page, to use as a chapter of another."""
+        others = self.summary.index.drop(self.against)
+        return comparison_page(
+            returns=self.returns,
+            summary=self.summary,
+            differences={name: self.less_baseline(name) for name in others},
+            against=self.against,
+            level=self.level,
+            overfitting=self.overfitting,
+        )
 
     def __repr__(self) -> str:
         shown = self.summary[["cagr", *MAIN_METRICS, "deflated_sharpe"]]
@@ -61,47 +79,6 @@ class Comparison:
         )
 
 
-def compare(
-    backtests: Mapping[str, Backtest],
-    *,
-    against: str | None = None,
-    trials: int | None = None,
-    level: float = 0.95,
-    resamples: int = 1000,
-    seed: int = 0,
-) -> Comparison:
-    """Compare backtests on the dates that they share.
-
-    Args:
-        backtests: Two or more, by name.
-        against: The one that the others are measured from; the last unless given.
-        trials: How many variants you tried in all, if more than these. The deflated Sharpe ratio
-            allows for picking the best of that many.
-        level, resamples, seed: Of the paired block bootstrap.
-    """
-    if not isinstance(backtests, Mapping) or not all(
-        isinstance(result, Backtest) for result in backtests.values()
-    ):
-        raise TypeError("compare takes backtests by name, as in {'mine': result, 'other': other}.")
-    if len(backtests) < 2:
-        raise ValueError("compare needs at least two backtests.")
-    named = {str(name): result for name, result in backtests.items()}
-    against = list(named)[-1] if against is None else checks.one_of("against", against, named)
-    trials = len(named) if trials is None else checks.whole_number("trials", trials, len(named))
-    returns, metrics = _shared_returns(named), named[against].metrics
-    if not returns.index.equals(named[against].returns.index):
-        rates = named[against].accounts["risk_free"].loc[returns.index]
-        same_bars = len(named[against].returns.loc[returns.index[0] : returns.index[-1]]) == len(
-            returns
-        )
-        periods = metrics.periods_per_year
-        metrics = PerformanceMetrics(
-            periods if same_bars else infer_periods_per_year(pd.DatetimeIndex(returns.index)),
-            float(rates.mean()) * periods,
-        )
-    return compare_returns(returns, metrics, against, trials, level, resamples, seed)
-
-
 def compare_returns(
     returns: pd.DataFrame,
     metrics: PerformanceMetrics,
@@ -111,46 +88,40 @@ def compare_returns(
     resamples: int = 1000,
     seed: int = 0,
 ) -> Comparison:
-    """Compare columns of returns."""
-    series, base = (
-        np.ascontiguousarray(returns.to_numpy().T),
-        returns.columns.tolist().index(against),
-    )
-    excess, estimates = metrics.excess(series), metrics.main(series)
+    """Return the comparison of some columns of returns.
+
+    Args:
+        returns: Dates by names.
+        metrics: The calendar and risk-free rate to measure by.
+        against: The column that the others are measured from.
+        trials: How many variants were tried in all, for the deflated Sharpe ratio.
+        level: The confidence of the intervals.
+        resamples: How many times the bars are resampled.
+        seed: The same seed gives the same intervals.
+    """
+    series = np.ascontiguousarray(returns.to_numpy().T)
+    excess = metrics.excess(series)
     summary = metrics.measure(series).set_axis(returns.columns)
-    summary["probabilistic_sharpe"] = [significance.probabilistic_sharpe(x) for x in excess]
+    summary["probabilistic_sharpe"] = [significance.probabilistic_sharpe(row) for row in excess]
     summary["deflated_sharpe"] = significance.deflated_sharpes(excess, trials)
+
+    estimates = metrics.main(series)
     draws = significance.bootstrap(series, metrics, resamples, seed)
-    intervals = {
-        name: significance.interval_table(estimates[i], draws[i], level)
-        for i, name in enumerate(returns.columns)
-    }
-    differences = {
-        name: significance.interval_table(
-            estimates[i] - estimates[base], draws[i] - draws[base], level
-        )
-        for i, name in enumerate(returns.columns)
-        if i != base
-    }
+    base = returns.columns.tolist().index(against)
+    intervals = {}
+    differences = {}
+    for row, name in enumerate(returns.columns):
+        intervals[name] = significance.interval_table(estimates[row], draws[row], level)
+        if row != base:
+            differences[name] = significance.interval_table(
+                estimates[row] - estimates[base], draws[row] - draws[base], level
+            )
     return Comparison(
-        returns,
-        summary,
-        pd.concat(intervals, names=["backtest"]),
-        pd.concat(differences, names=["backtest"]),
-        significance.overfitting_probability(excess),
-        against,
-        level,
+        returns=returns,
+        summary=summary,
+        intervals=pd.concat(intervals, names=["backtest"]),
+        differences=pd.concat(differences, names=["backtest"]),
+        overfitting=significance.overfitting_probability(excess),
+        against=against,
+        level=level,
     )
-
-
-def _shared_returns(backtests: Mapping[str, Backtest]) -> pd.DataFrame:
-    if len({getattr(result.equity.index, "tz", None) is None for result in backtests.values()}) > 1:
-        raise DataError("Some of the backtests have a time zone and some do not.")
-    curves = pd.concat({name: x.equity for name, x in backtests.items()}, axis=1, join="inner")
-    if len(curves) < 3:
-        periods = "; ".join(f"{n}: {period_label(x.equity.index)}" for n, x in backtests.items())
-        raise DataError(f"The backtests share fewer than 3 dates ({periods}).")
-    for name, result in backtests.items():
-        if result.equity.index[0] == curves.index[0]:
-            curves.loc[curves.index[0], name] = result.settings["capital"]
-    return curves.pct_change().iloc[1:]

@@ -2,22 +2,36 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting._backtest import StrategyLike
+from mofin.backtesting.config import BacktestConfig
 from mofin.backtesting.costs import DEFAULT_COSTS, Costs
-from mofin.backtesting.engine.simulation import Simulation
-from mofin.backtesting.engine.walk_forward import NoTargetsError, rules_for, walk
-from mofin.backtesting.strategy.baselines import as_strategy
+from mofin.backtesting.engine.simulation import Simulation, periods_per_year_of
+from mofin.backtesting.engine.walk_forward import NoTargetsError, walk_forward
+from mofin.backtesting.strategy.baselines import StrategyLike, as_strategy
 from mofin.backtesting.strategy.decisions import Hold
 from mofin.core import DataError, Floats, checks, evenly_spaced
 from mofin.market import DateLike, Market, MarketLike, as_market, date_label, in_timezone_of
 
-# What was decided at each bar: a label for each decision, and its amounts by asset.
-_Decisions = dict[int, list[tuple[str, Floats]]]
+_RERUNS_PER_CUT = 3
+_NOISE = 0.002  # the deviation of the random walk that is added to later prices, a bar
+_RATE_SHIFT = 0.01
+
+
+class _Decided(NamedTuple):
+    label: str
+    amounts: Floats  # weights or shares, (assets,); empty for a hold or a close
+
+
+class _Change(NamedTuple):
+    bar: int
+    description: str
+
+
+_DecisionsByBar = dict[int, list[_Decided]]
 
 
 @dataclass(frozen=True)
@@ -25,6 +39,7 @@ class LookAhead:
     """The outcome of the check. It is true if the check passed.
 
     Attributes:
+        checked: How many reruns were made.
         date: The first decision that changed, or None.
         cut: The last bar that was left as it was.
         how: What was done to the later prices: "perturbed", "blanked" or "cut off".
@@ -65,7 +80,7 @@ def check_lookahead(
     seed: int = 0,
     n_jobs: int = 1,
 ) -> LookAhead:
-    """Perturb, blank and cut off later prices, and report the first earlier decision that changed.
+    """Perturb, blank and cut off later data, and see whether any earlier decision changes.
 
     Args:
         market: A Market or a DataFrame of prices.
@@ -74,8 +89,14 @@ def check_lookahead(
             that the check is not shown cannot be changed by it.
         cuts: How many dates of each kind to try: evenly spread, at the most abrupt decisions, and
             within holes. Each costs three reruns.
-        costs, delay, start, n_jobs: As in `backtest`.
-        seed: Of the changes.
+        costs: What trading costs in the reruns.
+        delay: The bars from a decision to its trade.
+        start: Decide nothing before this date.
+        seed: The same seed gives the same changes.
+        n_jobs: Processes for the fits; −1 means every core.
+
+    Returns:
+        An outcome that is true if the check passed, and otherwise names the first change.
     """
     market = as_market(market)
     if isinstance(strategy, pd.DataFrame):
@@ -83,125 +104,142 @@ def check_lookahead(
             "A finished table of weights cannot react to changed prices. Pass the function that "
             "makes it from a market."
         )
-    rules = rules_for(market, costs, delay, 1e6)
+    config = BacktestConfig(costs, delay)
+    periods_per_year = periods_per_year_of(market)
     rng = np.random.default_rng(checks.whole_number("seed", seed, 0))
     checks.whole_number("cuts", cuts, 1)
 
-    def decisions(prices: Market, until: int | None = None) -> _Decisions:
-        prices.periods_per_year = rules.periods_per_year  # a calendar is known in advance
-        built = (
-            strategy(prices) if callable(strategy) and not isinstance(strategy, type) else strategy
-        )
+    def decisions_on(data: Market, until: int | None = None) -> _DecisionsByBar:
+        data.periods_per_year = periods_per_year  # a calendar is known in advance
+        built: Any = strategy
+        if callable(strategy) and not isinstance(strategy, type):
+            built = strategy(data)
         try:
-            return _decisions(
-                walk(prices, as_strategy(built), rules, start, until=until, n_jobs=n_jobs)
-            )
+            run = walk_forward(data, as_strategy(built), config, start, until=until, n_jobs=n_jobs)
         except NoTargetsError:
             return {}
+        return _decisions_of(run)
 
-    original = decisions(market)
+    original = decisions_on(market)
+
+    def first_change(data: Market, cut: int) -> _Change | None:
+        return _first_change(original, decisions_on(data, cut), cut, market.tickers)
+
     cut_bars = _cut_bars(original, market, cuts)
-    if _first_change(original, decisions(market, cut_bars[-1]), cut_bars[-1], market):
+    if first_change(market, cut_bars[-1]):
         raise DataError("The strategy decides differently on the same prices. Seed it first.")
-    for cut in cut_bars:
-        found = [
-            (*change, how)
-            for how, altered in _altered(market, cut, rng)
-            if (change := _first_change(original, decisions(altered, cut), cut, market))
-        ]
-        if found:
-            bar, change_text, how = min(found, key=lambda item: item[0])
-            reruns = 3 * (cut_bars.index(cut) + 1)
-            return LookAhead(reruns, market.dates[bar], market.dates[cut], how, change_text)
-    return LookAhead(3 * len(cut_bars))
+    for tried, cut in enumerate(cut_bars, 1):
+        changes = {
+            how: change
+            for how, altered in _altered_futures(market, cut, rng)
+            if (change := first_change(altered, cut))
+        }
+        if changes:
+            how = min(changes, key=lambda name: changes[name].bar)
+            return LookAhead(
+                checked=_RERUNS_PER_CUT * tried,
+                date=market.dates[changes[how].bar],
+                cut=market.dates[cut],
+                how=how,
+                change=changes[how].description,
+            )
+    return LookAhead(checked=_RERUNS_PER_CUT * len(cut_bars))
 
 
-def _decisions(run: Simulation) -> _Decisions:
-    found: _Decisions = {}
+def _decisions_of(run: Simulation) -> _DecisionsByBar:
+    found: _DecisionsByBar = {}
     for targets in run.targets:
         for bar, weights in zip(targets.bars.tolist(), targets.weights.T, strict=True):
-            found.setdefault(bar, []).append(("weights", weights))
-    for bar, decision, shares in run.entries:
-        label = (
-            "a hold" if isinstance(decision, Hold) else f"{decision.reason} {decision.tag}".strip()
-        )
-        found.setdefault(bar, []).append((label, np.empty(0) if shares is None else shares))
+            found.setdefault(bar, []).append(_Decided("weights", weights))
+    for bar, decision, shares in run.log:
+        if isinstance(decision, Hold):
+            label = "a hold"
+        else:
+            label = f"{decision.reason} {decision.tag}".strip()
+        amounts = np.empty(0) if shares is None else shares
+        found.setdefault(bar, []).append(_Decided(label, amounts))
     return found
 
 
-def _cut_bars(decisions: _Decisions, market: Market, count: int) -> list[int]:
+def _cut_bars(decisions: _DecisionsByBar, market: Market, count: int) -> list[int]:
     """Where a peek would show: at new decisions, the most abrupt ones, and those within holes."""
-    decided = sorted(bar for bar in decisions if bar < len(market) - 1)
-    if not decided:
+    bars = sorted(bar for bar in decisions if bar < len(market) - 1)
+    if not bars:
         raise DataError(
             "The strategy decides nothing before the last bar, so nothing can be checked."
         )
 
-    def spread_over(bars: list[int]) -> set[int]:
-        return {bars[place] for place in evenly_spaced(len(bars), count)}
+    def some_of(candidates: list[int]) -> set[int]:
+        return {candidates[position] for position in evenly_spaced(len(candidates), count)}
 
-    amounts = [
-        sum((x for _, x in decisions[bar] if len(x)), np.zeros(len(market.tickers)))
-        for bar in decided
-    ]
-    changes = np.abs(np.diff(amounts, axis=0, prepend=0)).sum(axis=1)
-    fresh = [bar for bar, change in zip(decided, changes, strict=True) if change]
-    abrupt = {decided[place] for place in np.argsort(-changes, kind="stable")[:count].tolist()}
-    in_hole = (
-        market.close.isna() & market.close.ffill().notna() & market.close.bfill().notna()
-    ).any(axis=1)
-    holes = spread_over([bar for bar in decided if in_hole.iloc[bar]])
-    return sorted(spread_over(fresh if len(fresh) >= count else decided) | abrupt | holes)
+    totals = np.zeros((len(bars), len(market.tickers)))
+    for row, bar in enumerate(bars):
+        for decided in decisions[bar]:
+            if len(decided.amounts):
+                totals[row] += decided.amounts
+    changes = np.abs(np.diff(totals, axis=0, prepend=0)).sum(axis=1)
+    new = [bar for bar, change in zip(bars, changes, strict=True) if change]
+    abrupt = {bars[row] for row in np.argsort(-changes, kind="stable")[:count].tolist()}
+    close = market.close
+    has_hole = (close.isna() & close.ffill().notna() & close.bfill().notna()).any(axis=1)
+    in_holes = [bar for bar in bars if has_hole.iloc[bar]]
+    return sorted(some_of(new if len(new) >= count else bars) | abrupt | some_of(in_holes))
 
 
-def _altered(market: Market, cut: int, rng: np.random.Generator) -> Iterator[tuple[str, Market]]:
-    later = np.arange(len(market)) > cut
-
-    def shaken(table: Any) -> Any:
-        # Each later move is reversed, which catches even a peek at its sign, and noise is added.
-        last = table.iloc[: cut + 1].ffill().iloc[-1]
-        mirrored = (last**2 / table).fillna(table)
-        noisy = mirrored * np.exp(0.002 * rng.standard_normal(table.shape).cumsum(axis=0))
-        return table.mask(
-            np.broadcast_to(later, table.shape[::-1]).T, noisy.where(noisy > 0, table)
-        )
-
+def _altered_futures(
+    market: Market, cut: int, rng: np.random.Generator
+) -> Iterator[tuple[str, Market]]:
+    """Markets that are the same up to a bar, each with the word for what differs after it."""
     tables = {
         name: getattr(market, name) for name in ("close", "volume", "unadjusted", "benchmark")
     }
-    changes = {name: shaken(table) for name, table in tables.items() if table is not None}
-    if isinstance(rates := market.risk_free, pd.Series):
-        known = pd.DatetimeIndex(rates.index)
-        changes["risk_free"] = rates + 0.01 * (known > in_timezone_of(known, market.dates[cut]))
+    changes = {
+        name: _perturbed(table, cut, rng) for name, table in tables.items() if table is not None
+    }
+    if isinstance(market.risk_free, pd.Series):
+        known = pd.DatetimeIndex(market.risk_free.index)
+        is_later = known > in_timezone_of(known, market.dates[cut])
+        changes["risk_free"] = market.risk_free + _RATE_SHIFT * is_later
     yield "perturbed", market.replace(**changes)
 
     blanked = market.close.copy()
-    blanked.iloc[cut + 1 :, rng.permutation(blanked.shape[1])[::2]] = np.nan
+    half_of_the_assets = rng.permutation(blanked.shape[1])[::2]
+    blanked.iloc[cut + 1 :, half_of_the_assets] = np.nan
     yield "blanked", market.replace(close=blanked)
+
     yield "cut off", market.bars(0, cut + 1)
 
 
+def _perturbed(table: Any, cut: int, rng: np.random.Generator) -> Any:
+    """Each later move is reversed, which catches even a peek at its sign, and noise is added."""
+    last = table.iloc[: cut + 1].ffill().iloc[-1]
+    mirrored = (last**2 / table).fillna(table)
+    noisy = mirrored * np.exp(_NOISE * rng.standard_normal(table.shape).cumsum(axis=0))
+    perturbed = noisy.where(noisy > 0, table)
+    perturbed.iloc[: cut + 1] = table.iloc[: cut + 1]
+    return perturbed
+
+
 def _first_change(
-    original: _Decisions, other: _Decisions, cut: int, market: Market
-) -> tuple[int, str] | None:
-    for bar in sorted(bar for bar in original.keys() | other.keys() if bar <= cut):
-        if change := _difference(original.get(bar, []), other.get(bar, []), market.tickers):
-            return bar, change
+    original: _DecisionsByBar, rerun: _DecisionsByBar, cut: int, tickers: list[str]
+) -> _Change | None:
+    for bar in sorted(bar for bar in original.keys() | rerun.keys() if bar <= cut):
+        if difference := _difference(original.get(bar, []), rerun.get(bar, []), tickers):
+            return _Change(bar, difference)
     return None
 
 
-def _difference(
-    before: list[tuple[str, Floats]],
-    after: list[tuple[str, Floats]],
-    tickers: list[str],
-) -> str:
-    labels = [", ".join(label for label, _ in side) or "nothing" for side in (before, after)]
-    if labels[0] != labels[1]:
-        return f"{labels[0]} became {labels[1]}"
-    for (label, one), (_, other) in zip(before, after, strict=True):
-        if one.shape != other.shape:
+def _difference(before: list[_Decided], after: list[_Decided], tickers: list[str]) -> str:
+    """How one bar's decisions differ, in words, or nothing if they are the same."""
+    labels_before = ", ".join(decided.label for decided in before) or "nothing"
+    labels_after = ", ".join(decided.label for decided in after) or "nothing"
+    if labels_before != labels_after:
+        return f"{labels_before} became {labels_after}"
+    for (label, old), (_, new) in zip(before, after, strict=True):
+        if old.shape != new.shape:
             return f"{label} became another kind of order"
-        if (moved := np.abs(one - other) > 1e-9 * (np.abs(one) + 1e-3)).any():
+        moved = ~np.isclose(new, old, rtol=1e-9, atol=1e-12)
+        if moved.any():
             asset = int(moved.argmax())
-            return f"{tickers[asset]} went from {one[asset]:.6g} to {other[asset]:.6g}"
+            return f"{tickers[asset]} went from {old[asset]:.6g} to {new[asset]:.6g}"
     return ""

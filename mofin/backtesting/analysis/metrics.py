@@ -9,11 +9,13 @@ import pandas as pd
 from mofin.core import Floats
 from mofin.objectives import (
     ANNUAL,
-    BUNDLES,
+    ANNUAL_TURNOVER,
     FRACTION,
+    MONEY,
     RATIO,
     VOCABULARY,
     Batch,
+    Need,
     ObjectiveLike,
     Sample,
     nan_if_riskless,
@@ -21,54 +23,88 @@ from mofin.objectives import (
     score,
 )
 
-RETURN_SERIES_NEEDS = {"history", "risk_free"}  # what a series of returns can give an objective
-MAIN_METRICS = ("return", "volatility", "sharpe", "cvar", "max_drawdown")
-_ALL = [
+# What a series of returns can give an objective.
+RETURN_SERIES_NEEDS = frozenset({Need.HISTORY, Need.RISK_FREE})
+MAIN_METRICS = ("return", "volatility", "sharpe", "cvar", "max_drawdown")  # these get intervals
+_RETURN_METRICS = [
     name
     for name, kind in VOCABULARY.items()
-    if set(kind.needs) <= RETURN_SERIES_NEEDS
-    and not any(name in bundle for bundle in BUNDLES.values())
+    if kind.needs <= RETURN_SERIES_NEEDS and kind.bundle is None
 ]
-METRIC_UNITS = {name: kind.unit for name, kind in VOCABULARY.items()} | {
+# The rest of a backtest's summary.
+TRADING_UNITS = {
+    "turnover": ANNUAL_TURNOVER,
+    "gross_exposure": FRACTION,
+    "net_exposure": FRACTION,
+    "commission": MONEY,
+    "slippage": MONEY,
+    "short_fee": MONEY,
+    "financing": MONEY,
+    "interest": MONEY,
+}
+METRIC_UNITS = {
+    **{name: kind.unit for name, kind in VOCABULARY.items()},
     "cagr": ANNUAL,
     "calmar": RATIO,
     "probabilistic_sharpe": FRACTION,
     "deflated_sharpe": FRACTION,
-    "turnover": ANNUAL,
-    "gross_exposure": FRACTION,
-    "net_exposure": FRACTION,
-    **dict.fromkeys(("commission", "slippage", "short_fee", "financing", "interest"), "money"),
+    **TRADING_UNITS,
 }
 
 
 class PerformanceMetrics(NamedTuple):
-    """Measures return series, a row each, by one calendar and one annual risk-free rate."""
+    """Measures series of returns by one calendar and one risk-free rate.
+
+    Attributes:
+        periods_per_year: Bars in a year.
+        risk_free: The annual rate.
+    """
 
     periods_per_year: float
     risk_free: float
 
     def years(self, bars: int) -> float:
-        """How long this many bars take."""
+        """Return a length of time in years.
+
+        Args:
+            bars: The same length in bars.
+        """
         return bars / self.periods_per_year
 
     def excess(self, returns: Floats) -> Floats:
-        """Returns above the risk-free rate."""
+        """Return what was earned above the risk-free rate.
+
+        Args:
+            returns: Simple returns a bar, in any shape.
+        """
         return returns - self.risk_free / self.periods_per_year
 
     def main(self, returns: Floats) -> Floats:
-        """The measures in MAIN, which are those that get intervals."""
+        """Return the metrics that get intervals: (series, len(MAIN_METRICS)).
+
+        Args:
+            returns: (series, bars).
+        """
         return self.score(returns, MAIN_METRICS)
 
     def measure(self, returns: Floats) -> pd.DataFrame:
-        """Every objective that reads only returns, with CAGR and the Calmar ratio."""
-        table = pd.DataFrame(self.score(returns, _ALL), columns=_ALL)
+        """Return every objective that reads only returns, CAGR and Calmar: a row per series.
+
+        Args:
+            returns: (series, bars).
+        """
+        table = pd.DataFrame(self.score(returns, _RETURN_METRICS), columns=_RETURN_METRICS)
         with np.errstate(over="ignore"):
             table.insert(0, "cagr", np.expm1(table["log_return"]))
-        return table.assign(
-            calmar=table["cagr"] / nan_if_riskless(table["max_drawdown"].to_numpy())
-        )
+        drawdown = nan_if_riskless(table["max_drawdown"].to_numpy())
+        return table.assign(calmar=table["cagr"] / drawdown)
 
-    def score(self, returns: Floats, names: Sequence[ObjectiveLike]) -> Floats:
-        """Any objectives that read only returns."""
+    def score(self, returns: Floats, objectives: Sequence[ObjectiveLike]) -> Floats:
+        """Return the scores of some series: (series, objectives).
+
+        Args:
+            returns: (series, bars).
+            objectives: Any that read only returns.
+        """
         sample = Sample(pd.Index([]), self.periods_per_year, risk_free=self.risk_free)
-        return score(resolve_objectives(names), Batch(sample, series=returns))
+        return score(resolve_objectives(objectives), Batch(sample, series=returns))

@@ -1,7 +1,7 @@
 """The result of a backtest."""
 
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass, field, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -9,56 +9,74 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting.analysis import metrics, significance
+from mofin.backtesting.analysis import significance
+from mofin.backtesting.analysis.metrics import METRIC_UNITS, PerformanceMetrics
+from mofin.backtesting.analysis.migrations import backtest_from_version_1
 from mofin.backtesting.analysis.trades import list_trades
-from mofin.backtesting.costs import Costs
-from mofin.core import PathLike, store, write_files
+from mofin.backtesting.config import BacktestConfig
+from mofin.backtesting.report.tear_sheet import tear_sheet
+from mofin.core import PathLike, from_saved, notes_from_saved, notes_to_saved, store, write_files
 from mofin.market import period_label
-from mofin.reporting import Block, format_value
+from mofin.reporting import Block, format_value, write_page
 
-_FORMAT = store.Format("backtest", version=1)
-_RECORD = "record:"
+_FORMAT = store.Format("backtest", version=2, migrations={1: backtest_from_version_1})
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Backtest:
     """What the ledger recorded at each bar's close, from the first decision on.
 
     Attributes:
         accounts: Equity, cash, long and short value, and each bar's traded value and carry.
-        shares: Holdings after each bar, in the units of `prices`.
-        prices: Adjusted closes.
-        fills: Each leg of each share order, before netting, with its tag.
+        shares: Holdings after each bar, dates by tickers, in the units of `prices`.
+        prices: Adjusted closes, dates by tickers.
+        paid: The trading costs that the ledger charged, in money, dates by tickers.
+        fills: Each leg of each share order before netting, with its tag, and the cost that it
+            would have had alone.
         events: Holds, cancelled orders, unfilled targets, margin calls and ruin, with reasons.
         pending: The legs of share orders that were still waiting after the last bar.
+        name: The strategy in a line.
+        config: The costs, delay, capital, margin and delisting rule that it ran under.
+        periods_per_year: Bars in a year.
+        history_start: The market's first date, which may be well before the first decision.
+        risk_free: The annual rate, or None if it varied.
+        saved_strategy: The strategy as JSON, or None if it cannot be saved.
+        why_not_saved: The reason, in that case.
+        facts: How the run was made.
+        notes: What to know before trusting it.
+        make_baselines: Computes `baselines`, on first need.
         records: Tables that the strategy added.
-        settings: The costs, delay and capital, and the strategy if it can be written down.
-        facts, notes: How the run was made, and what to know before trusting it.
+        metadata: JSON that the strategy added.
     """
 
     accounts: pd.DataFrame
     shares: pd.DataFrame
     prices: pd.DataFrame
+    paid: pd.DataFrame
     fills: pd.DataFrame
     events: pd.DataFrame
     pending: pd.DataFrame
-    _: KW_ONLY
     name: str
-    settings: dict[str, Any]
+    config: BacktestConfig
+    periods_per_year: float
+    history_start: pd.Timestamp | None
+    risk_free: float | None
+    saved_strategy: dict[str, Any] | None
+    why_not_saved: str
     facts: dict[str, str]
     notes: list[str]
     make_baselines: Callable[[], pd.DataFrame]
     records: dict[str, pd.DataFrame] = field(default_factory=dict)
+    metadata: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def like(cls, result: "Backtest") -> Self:
-        """The same records, as a kind of backtest that has more to say about them."""
-        return cls(**{part.name: getattr(result, part.name) for part in fields(result)})
+        """Return the same records, as a kind of backtest that has more to say about them.
 
-    @property
-    def rates(self) -> Costs:
-        """The rates that it was charged at."""
-        return Costs(**self.settings["costs"])
+        Args:
+            result: Any backtest.
+        """
+        return cls(**{part.name: getattr(result, part.name) for part in fields(Backtest)})
 
     @property
     def equity(self) -> pd.Series:
@@ -71,10 +89,14 @@ class Backtest:
         return self.returns_of(self.equity).rename("return")
 
     def returns_of(self, equity: pd.Series) -> pd.Series:
-        """Returns of a curve that starts from the capital. The first includes any cost of entry."""
-        before = np.append(self.settings["capital"], equity.to_numpy()[1:-1])
-        later = equity.iloc[1:] if len(equity) > 1 else equity
-        return later / before - 1
+        """Return the returns of a curve of equity. The first includes any cost of entry.
+
+        Args:
+            equity: A curve that starts from this backtest's capital, such as a baseline.
+        """
+        before = np.append(self.config.capital, equity.to_numpy()[1:-1])
+        after = equity.iloc[1:] if len(equity) > 1 else equity
+        return after / before - 1
 
     @cached_property
     def weights(self) -> pd.DataFrame:
@@ -85,15 +107,12 @@ class Backtest:
     @cached_property
     def trades(self) -> pd.DataFrame:
         """A row per date and ticker traded: shares, price, value, cost, tag and reason."""
-        return list_trades(self.shares, self.prices, self.fills, self.events, self.rates.rate)
+        return list_trades(self.shares, self.prices, self.paid, self.fills, self.events)
 
     @cached_property
     def costs(self) -> pd.DataFrame:
         """What each bar cost, in money, by kind."""
-        costs, traded = self.rates, self.accounts["traded"]
-        trading = {"commission": costs.commission_bps, "slippage": costs.slippage_bps}
-        table = pd.DataFrame({kind: traded * bps / 1e4 for kind, bps in trading.items()})
-        return table.join(self.accounts[["short_fee", "financing"]])
+        return self.config.costs.itemise(self.paid).join(self.accounts[["short_fee", "financing"]])
 
     @property
     def ruined(self) -> bool:
@@ -106,79 +125,136 @@ class Backtest:
         return self.make_baselines()
 
     @cached_property
-    def metrics(self) -> metrics.PerformanceMetrics:
+    def metrics(self) -> PerformanceMetrics:
         """The calendar and the risk-free rate that its returns are measured by."""
         rates = self.accounts["risk_free"].reindex(self.returns.index)
-        periods = self.settings["periods_per_year"]
-        return metrics.PerformanceMetrics(periods, float(rates.mean()) * periods)
+        annual_rate = float(rates.mean()) * self.periods_per_year
+        return PerformanceMetrics(self.periods_per_year, annual_rate)
 
     def summary(self) -> pd.Series:
-        """Return, risk, exposure and costs, by name. Costs and interest are totals, in money."""
-        returns, accounts = self.returns.to_numpy(), self.accounts
-        solvent = accounts[accounts["equity"] > 0]
-        # Traded value is set against the equity before the bar's costs.
-        rate, years = self.rates.rate, self.metrics.years(len(returns))
-        turnover = (solvent["traded"] / (solvent["equity"] + rate * solvent["traded"])).sum() / 2
-        figures = self.metrics.measure(returns[None]).iloc[0].to_dict() | {
+        """Return its return, risk, exposure and costs. Costs and interest are totals, in money."""
+        returns = self.returns.to_numpy()
+        is_solvent = self.equity > 0
+        solvent = self.accounts[is_solvent]
+        equity_before_costs = solvent["equity"] + self.paid.to_numpy().sum(axis=1)[is_solvent]
+        turnover = (solvent["traded"] / equity_before_costs).sum() / 2
+        figures = {
+            **self.metrics.measure(returns[None]).iloc[0].to_dict(),
             "probabilistic_sharpe": significance.probabilistic_sharpe(self.metrics.excess(returns)),
-            "turnover": turnover / years,
+            "turnover": turnover / self.metrics.years(len(returns)),
             "gross_exposure": ((solvent["long"] + solvent["short"]) / solvent["equity"]).mean(),
             "net_exposure": ((solvent["long"] - solvent["short"]) / solvent["equity"]).mean(),
             **self.costs.sum().to_dict(),
-            "interest": accounts["interest"].sum(),
+            "interest": self.accounts["interest"].sum(),
         }
         return pd.Series(figures, dtype=float, name=self.name)
 
     def intervals(self, level: float = 0.95, resamples: int = 1000, seed: int = 0) -> pd.DataFrame:
-        """The main measures with block-bootstrap intervals: `estimate`, `low` and `high`."""
+        """Return the main metrics with block-bootstrap intervals: `estimate`, `low` and `high`.
+
+        Args:
+            level: The confidence of each interval.
+            resamples: How many times the bars are resampled.
+            seed: The same seed gives the same intervals.
+        """
         returns = self.returns.to_numpy()[None]
         draws = significance.bootstrap(returns, self.metrics, resamples, seed)
         return significance.interval_table(self.metrics.main(returns)[0], draws[0], level)
 
     def report(self, path: PathLike) -> Path:
-        """Write the tear sheet, one offline HTML page."""
-        from mofin.backtesting.report.tear_sheet import tear_sheet
-        from mofin.reporting import write_page
+        """Write the tear sheet, one offline HTML page.
 
+        Args:
+            path: The file to write.
+
+        Returns:
+            Its path.
+        """
         return write_page(path, tear_sheet(self))
 
     def own_blocks(self) -> list[Block]:
-        """What a kind of strategy adds to the tear sheet."""
+        """Return what a kind of strategy adds to the tear sheet."""
         return []
 
     def save(self, folder: PathLike) -> None:
-        """Save as JSON and arrays, with CSV copies of the main tables for other programs."""
+        """Save as JSON and arrays, with CSV copies of the main tables for other programs.
+
+        Args:
+            folder: Where to save. No file that mofin did not write is replaced.
+        """
         write_files(folder, _FORMAT.name, self.files())
 
     def files(self) -> dict[str, bytes]:
-        """What `save` writes, by file name."""
+        """Return what `save` writes, by file name."""
         exports = {
             "equity": self.accounts.join(self.returns).join(self.baselines),
             "weights": self.weights.loc[self.accounts["traded"] > 0],
             "trades": self.trades,
             "summary": self.summary().to_frame("value").rename_axis("measure"),
         }
-        content = {part.name: getattr(self, part.name) for part in fields(self)}
-        content["baselines"] = self.baselines
-        content |= {_RECORD + name: table for name, table in content.pop("records").items()}
-        del content["make_baselines"]
-        return store.csv_files(exports) | _FORMAT.encode(content)
+        return store.csv_files(exports) | _FORMAT.encode(self._to_saved())
 
     @classmethod
     def load(cls, folder: PathLike) -> Self:
-        """Open a saved backtest. Loading runs no code."""
-        return _FORMAT.load(folder, lambda saved: cls._from_saved(**saved))
+        """Return a saved backtest. Loading runs no code.
+
+        Args:
+            folder: Where it was saved.
+        """
+        return _FORMAT.load(folder, cls._from_saved)
+
+    def _to_saved(self) -> store.Content:
+        return {
+            "accounts": self.accounts,
+            "shares": self.shares,
+            "prices": self.prices,
+            "paid": self.paid,
+            "fills": self.fills,
+            "events": self.events,
+            "pending": self.pending,
+            "baselines": self.baselines,
+            "name": self.name,
+            "config": self.config.to_saved(),
+            "periods_per_year": self.periods_per_year,
+            "history_start": self.history_start and self.history_start.isoformat(),
+            "risk_free": self.risk_free,
+            "strategy": self.saved_strategy,
+            "why_not_saved": self.why_not_saved,
+            "facts": self.facts,
+            "notes": notes_to_saved(self.notes),
+            "records": self.records,
+            "metadata": self.metadata,
+        }
 
     @classmethod
-    def _from_saved(cls, baselines: pd.DataFrame, **content: Any) -> Self:
-        added = [name for name in content if name.startswith(_RECORD)]
-        records = {name.removeprefix(_RECORD): content.pop(name) for name in added}
-        return cls(**content, records=records, make_baselines=baselines.copy)
+    def _from_saved(cls, saved: store.Content) -> Self:
+        history_start = saved["history_start"]
+        return cls(
+            accounts=saved["accounts"],
+            shares=saved["shares"],
+            prices=saved["prices"],
+            paid=saved["paid"],
+            fills=saved["fills"],
+            events=saved["events"],
+            pending=saved["pending"],
+            make_baselines=saved["baselines"].copy,
+            name=saved["name"],
+            config=from_saved(saved["config"]),
+            periods_per_year=saved["periods_per_year"],
+            history_start=None if history_start is None else pd.Timestamp(history_start),
+            risk_free=saved["risk_free"],
+            saved_strategy=saved["strategy"],
+            why_not_saved=saved["why_not_saved"],
+            facts=saved["facts"],
+            notes=notes_from_saved(saved["notes"]),
+            records=saved["records"],
+            metadata=saved["metadata"],
+        )
 
     def __repr__(self) -> str:
         figures = self.metrics.measure(self.returns.to_numpy()[None]).iloc[0]
         shown = [
-            f"{n} {format_value(figures[n], metrics.METRIC_UNITS[n])}"
-            for n in ("cagr", "sharpe", "max_drawdown")
+            f"{name} {format_value(figures[name], METRIC_UNITS[name])}"
+            for name in ("cagr", "sharpe", "max_drawdown")
         ]
         return f"Backtest({self.name}, {period_label(self.equity.index)}: {', '.join(shown)})"

@@ -1,12 +1,13 @@
 """The one compiled step that does the accounting, for one book or a batch of them.
 
-A bar, in order: carrying costs accrue on what was held through it, prices are marked, assets that
-have been silent too long are closed, a breach of the maintenance margin sells everything, and the
-order trades at the close. Always:
+A bar, in order: carrying costs accrue on what was held through it, prices are marked, delisted
+assets are closed, a breach of the maintenance margin sells everything, and the order trades at the
+close. Always:
 
-    change in equity = Σ shares·Δprice + interest − short fee − financing − cost rate·traded value
+    change in equity = Σ shares·Δprice + interest − short fee − financing − Σ cost paid
 
 Every compiled function of the ledger is in this file, since numba's cache goes stale across files.
+Loops over assets choose with `a if test else b` and not with branches, so that they vectorise.
 """
 
 from collections.abc import Callable
@@ -14,11 +15,15 @@ from typing import Any, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 
-from mofin.backtesting.costs import LedgerParams
+from mofin.backtesting.config import LedgerParams
 from mofin.core import Floats, Indices, Mask
+from mofin.market import is_delisted
 
+# What the numbers of an order are.
 NOTHING, WEIGHTS, SHARES = range(3)
+# The columns of an account. CALLED is 1 at a margin call.
 ACCOUNT = (
     "equity",
     "cash",
@@ -31,8 +36,13 @@ ACCOUNT = (
     "called",
 )
 EQUITY, CASH, LONG, SHORT, TRADED, INTEREST, SHORT_FEE, FINANCING, CALLED = range(len(ACCOUNT))
+# In place of a price, it tells the ledger to close the asset. NaN only stops it from trading.
+DELISTED = -1.0
 
 _DUST = 1e-12  # a trade below this share of equity is rounding
+_CANCELS_OUT = 1e-9  # a position that an order shrinks to this share of itself is closed
+_CONVERGED = 1e-15
+_MOST_ITERATIONS = 100
 # These allocate nothing, and counting references to their rows would take most of a small step.
 _OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
 _Function = TypeVar("_Function", bound=Callable[..., None])
@@ -43,35 +53,113 @@ def _in_place(function: _Function) -> _Function:
 
 
 def _summing(function: _Function) -> _Function:
+    """Like `_in_place`, and free to add in any order, which lets its sums vectorise."""
     return cast(_Function, njit(**_OPTIONS, fastmath={"reassoc", "nsz"})(function))
 
 
 class Books(NamedTuple):
-    """A batch of books; every array has a row per book."""
+    """The state of a batch of accounts. Every array but the first is (books, assets).
 
-    account: Floats  # the columns of ACCOUNT; flows are those of the last bar
+    Attributes:
+        account: The columns of ACCOUNT, (books, columns). Flows are those of the last bar.
+        shares: What is held; negative if short.
+        marks: The last price of each asset, and 0 before its first.
+        priced: Which assets had a price at the last bar, and so can trade.
+        paid: The trading cost paid for each asset at the last bar.
+        target: The last target weights.
+        waiting: The assets that `target` could not trade, for want of a price.
+    """
+
+    account: Floats
     shares: Floats
-    marks: Floats  # the last price of each asset, and 0 before its first
-    silence: Indices  # bars since each asset last had a price
-    target: Floats  # weights that still wait for some asset to have a price
-    waiting: Mask  # those assets
+    marks: Floats
+    priced: Mask
+    paid: Floats
+    target: Floats
+    waiting: Mask
 
     @classmethod
     def in_cash(cls, count: int, assets: int, capital: float) -> Self:
-        """Books that hold only cash."""
+        """Return books that hold only cash.
+
+        Args:
+            count: How many books.
+            assets: How many assets.
+            capital: The cash in each.
+        """
         account = np.zeros((count, len(ACCOUNT)))
         account[:, [EQUITY, CASH]] = capital
-        shares, marks, target = np.zeros((3, count, assets))
         shape = (count, assets)
-        return cls(account, shares, marks, np.zeros(shape, np.intp), target, np.zeros(shape, bool))
+        return cls(
+            account=account,
+            shares=np.zeros(shape),
+            marks=np.zeros(shape),
+            priced=np.ones(shape, bool),
+            paid=np.zeros(shape),
+            target=np.zeros(shape),
+            waiting=np.zeros(shape, bool),
+        )
 
     def reopen(self, books: Indices, prices: Floats, capital: float) -> None:
-        """Start some books afresh in cash, at a bar with these prices."""
+        """Start some books afresh in cash.
+
+        Args:
+            books: Their rows.
+            prices: Those of the bar that each starts at: (len(books), assets).
+            capital: The cash in each.
+        """
         for part in self:
             part[books] = 0
         self.account[books, EQUITY] = self.account[books, CASH] = capital
-        self.silence[books] = unpriced = np.isnan(prices)
-        self.marks[books] = np.where(unpriced, 0, prices)
+        self.priced[books] = priced = prices > 0
+        self.marks[books] = np.where(priced, prices, 0)
+
+
+class Records(NamedTuple):
+    """Where `run` writes one book's state after each bar.
+
+    Attributes:
+        accounts: (bars, columns of ACCOUNT).
+        shares: The holdings: (bars, assets).
+        paid: The trading costs: (bars, assets). It must start as zeros.
+    """
+
+    accounts: Floats
+    shares: Floats
+    paid: Floats
+
+
+def with_delistings(
+    close: Floats, delist_after: int, first: int = 0, gappy: Indices | None = None
+) -> Floats:
+    """Return prices for the ledger: the closes, with DELISTED where an asset is.
+
+    Args:
+        close: (bars, assets), NaN where there is no price. It is copied only if it must change.
+        delist_after: The bars in a row without a price that delist an asset.
+        first: The bar from which those are counted.
+        gappy: The assets that lack some price, if that is already known.
+    """
+    if gappy is None:
+        gappy = np.arange(close.shape[1])
+    bars, columns = is_delisted(close[first:, gappy], delist_after).nonzero()
+    if not len(bars):
+        return close
+    prices = close.copy(order="K")
+    prices[first + bars, gappy[columns]] = DELISTED
+    return prices
+
+
+@register_jitable(inline="always")
+def trade_cost(value: Any, asset: Any, params: LedgerParams) -> Any:
+    """Return what a trade costs, in money. This is the only formula for it.
+
+    Args:
+        value: The money bought, or sold if negative. Python may pass an array of trades.
+        asset: The position of the asset, or an array of them.
+        params: The rates.
+    """
+    return params.cost_rates[asset] * abs(value)
 
 
 @njit(cache=True, nogil=True)
@@ -81,15 +169,25 @@ def step(
     rates: Floats,
     kind: int,
     orders: Floats,
-    terms: LedgerParams,
+    params: LedgerParams,
     at_once: bool,
 ) -> Floats:
-    """Advance every book by a bar, each with its own prices and orders, and give the weights.
+    """Advance every book by a bar, each with its own prices and order.
 
-    Orders trade at the new bar's close or, with `at_once`, at the close just left.
+    Args:
+        books: Changed in place.
+        prices: Of the new bar, from `with_delistings`: (books, assets).
+        rates: The interest on cash for this bar: (books,).
+        kind: Whether the orders are WEIGHTS, SHARES or NOTHING.
+        orders: (books, assets).
+        params: The costs and the margin.
+        at_once: Trade at the close just left, and not at the new bar's.
+
+    Returns:
+        The weights after the bar, (books, assets). Those of a ruined book are zero.
     """
     weights = np.zeros(prices.shape)
-    _step_each(books, prices, rates, kind, orders, terms, at_once, weights)
+    _step_each(books, prices, rates, kind, orders, params, at_once, weights)
     return weights
 
 
@@ -100,24 +198,22 @@ def _step_each(
     rates: Floats,
     kind: int,
     orders: Floats,
-    terms: LedgerParams,
+    params: LedgerParams,
     at_once: bool,
     weights: Floats,
 ) -> None:
     for book in range(len(prices)):
-        account, traded = books.account[book], 0.0
+        account = books.account[book]
+        _clear_trades(books, book)
         if at_once:
-            account[TRADED] = 0
-            _trade(books, book, kind, orders[book], terms)
-            traded = account[TRADED]
-        _mark(books, book, prices[book], rates[book], terms)
-        account[TRADED] += traded
+            _trade(books, book, kind, orders[book], params)
+        _mark(books, book, prices[book], rates[book], params)
         if not at_once or account[EQUITY] <= 0:
-            _trade(books, book, kind, orders[book], terms)
-        for asset in range(prices.shape[1] if account[EQUITY] > 0 else 0):
-            weights[book, asset] = (
-                books.shares[book, asset] * books.marks[book, asset] / account[EQUITY]
-            )
+            _trade(books, book, kind, orders[book], params)
+        if account[EQUITY] > 0:
+            for asset in range(prices.shape[1]):
+                value = books.shares[book, asset] * books.marks[book, asset]
+                weights[book, asset] = value / account[EQUITY]
 
 
 @njit(cache=True, nogil=True)
@@ -131,166 +227,220 @@ def run(
     kind: int,
     due: Indices,
     orders: Floats,
-    terms: LedgerParams,
-    accounts: Floats,
-    shares: Floats,
+    params: LedgerParams,
+    records: Records,
 ) -> int:
-    """Take one book from bar `start` to `stop`, and return where it stopped: ruin ends it early.
+    """Take one book through many bars.
 
-    `prices` is assets by bars, and `orders` assets by orders, which trade at the bars in `due`.
-    With `marked`, the first bar was already opened by an earlier call and only trades again.
+    Args:
+        books: A batch of one, changed in place.
+        prices: From `with_delistings`, transposed: (assets, bars).
+        rates: The interest on cash for each bar: (bars,).
+        start: The first bar.
+        stop: The bar after the last.
+        marked: The first bar was already opened by an earlier call, and only trades again.
+        kind: Whether the orders are WEIGHTS or SHARES.
+        due: The bar at which each order trades, in order: (orders,).
+        orders: (assets, orders).
+        params: The costs and the margin.
+        records: Where each bar's results are written.
+
+    Returns:
+        The bar after the last one recorded, which is before `stop` if the book was ruined.
     """
-    bar_prices, order = np.empty(len(prices)), np.empty(len(prices))
+    assets = len(prices)
+    bar_prices = np.empty(assets)
+    order = np.empty(assets)
     upcoming = np.searchsorted(due, start)
     for bar in range(start, stop):
-        if bar > start or not marked:
-            for asset in range(len(prices)):
+        trades_again = marked and bar == start
+        if not trades_again:
+            for asset in range(assets):
                 bar_prices[asset] = prices[asset, bar]
-            _mark(books, 0, bar_prices, rates[bar], terms)
+            _clear_trades(books, 0)
+            _mark(books, 0, bar_prices, rates[bar], params)
         is_due = upcoming < len(due) and due[upcoming] == bar
         if is_due:
-            for asset in range(len(prices)):
+            for asset in range(assets):
                 order[asset] = orders[asset, upcoming]
             upcoming += 1
             is_due = kind != WEIGHTS or not books.account[0, CALLED]  # a call cancels the target
-            if is_due and marked and bar == start:
-                opening = shares[bar - 1] if bar else np.zeros(len(order))
-                _take_back(books, opening, order, kind, terms.cost_rate)
-        _trade(books, 0, kind if is_due else NOTHING, order, terms)
-        for column in range(accounts.shape[1]):
-            accounts[bar, column] = books.account[0, column]
-        for asset in range(len(prices)):
-            shares[bar, asset] = books.shares[0, asset]
+        if is_due and trades_again:
+            opening = records.shares[bar - 1] if bar else np.zeros(assets)
+            _take_back(books, opening, order, kind)
+        _trade(books, 0, kind if is_due else NOTHING, order, params)
+        _record(books, records, bar, trades_again)
         if books.account[0, EQUITY] <= 0:
             return bar + 1
     return stop
 
 
-@njit(cache=True, nogil=True)
-def _take_back(books: Books, opening: Floats, order: Floats, kind: int, cost_rate: float) -> None:
+@_in_place
+def _record(books: Books, records: Records, bar: int, trades_again: bool) -> None:
+    for column in range(records.accounts.shape[1]):
+        records.accounts[bar, column] = books.account[0, column]
+    for asset in range(books.shares.shape[1]):
+        records.shares[bar, asset] = books.shares[0, asset]
+    if trades_again or books.account[0, TRADED] != 0:
+        for asset in range(books.shares.shape[1]):
+            records.paid[bar, asset] = books.paid[0, asset]
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _clear_trades(books: Books, book: int) -> None:
+    books.account[book, TRADED] = 0
+    for asset in range(books.paid.shape[1]):
+        books.paid[book, asset] = 0
+
+
+@_in_place
+def _take_back(books: Books, opening: Floats, order: Floats, kind: int) -> None:
     """Undo this bar's trades, so that with a further order they are charged net, as one."""
-    account, shares, marks = books.account[0], books.shares[0], books.marks[0]
+    account = books.account[0]
+    shares = books.shares[0]
+    marks = books.marks[0]
     for asset in range(len(shares)):
-        if books.silence[0, asset] == 0:
+        if books.priced[0, asset]:
             bought = shares[asset] - opening[asset]
-            account[CASH] += (bought + cost_rate * abs(bought)) * marks[asset]
+            account[CASH] += bought * marks[asset] + books.paid[0, asset]
             account[TRADED] -= abs(bought) * marks[asset]
+            books.paid[0, asset] = 0
             shares[asset] = opening[asset]
-            order[asset] += bought if kind == SHARES else 0.0
+            if kind == SHARES:
+                order[asset] += bought
     _revalue(account, shares, marks)
 
 
 @_in_place
-def _mark(books: Books, book: int, prices: Floats, rate: float, terms: LedgerParams) -> None:
-    account, shares = books.account[book], books.shares[book]
-    marks, silence = books.marks[book], books.silence[book]
-    solvent = account[EQUITY] > 0
-    account[TRADED] = 0
-    account[INTEREST] = account[CASH] * rate * solvent
-    account[SHORT_FEE] = account[SHORT] * terms.short_fee
-    borrowed = account[SHORT] - account[CASH]  # which is long value beyond equity
-    is_levered = solvent and borrowed > _DUST * account[EQUITY]
-    account[FINANCING] = borrowed * terms.financing if is_levered else 0.0
-    account[CASH] += account[INTEREST] - account[SHORT_FEE] - account[FINANCING]
-    longest = 0
+def _mark(books: Books, book: int, prices: Floats, rate: float, params: LedgerParams) -> None:
+    """Open a bar: pay for carrying positions, take the new prices, and make any forced sales."""
+    account = books.account[book]
+    shares = books.shares[book]
+    marks = books.marks[book]
+    priced = books.priced[book]
+    _accrue(account, rate, params)
+    delistings = 0
     for asset in range(len(prices)):
-        priced = prices[asset] > 0
-        marks[asset] = prices[asset] if priced else marks[asset]
-        silence[asset] = 0 if priced else silence[asset] + 1
-        longest = max(longest, silence[asset])
-    if longest >= terms.patience:
+        has_price = prices[asset] > 0
+        priced[asset] = has_price
+        marks[asset] = prices[asset] if has_price else marks[asset]
+        delistings += prices[asset] == DELISTED
+    if delistings:
         for asset in range(len(prices)):
-            if silence[asset] >= terms.patience:
+            if prices[asset] == DELISTED:
                 books.waiting[book, asset] = False
-                _settle(account, -shares[asset] * marks[asset], terms.cost_rate)
-                shares[asset] = 0
+                _buy(books, book, asset, -shares[asset], params)
     _revalue(account, shares, marks)
-    owed = max(account[LONG] - account[EQUITY], 0.0) + account[SHORT]
-    account[CALLED] = 0 < account[EQUITY] < (terms.maintenance - 1) * owed
+    liabilities = max(account[LONG] - account[EQUITY], 0.0) + account[SHORT]
+    account[CALLED] = 0 < account[EQUITY] < (params.maintenance - 1) * liabilities
     if account[CALLED]:
         for asset in range(len(prices)):
             books.waiting[book, asset] = False
-            if silence[asset] == 0:
-                _settle(account, -shares[asset] * marks[asset], terms.cost_rate)
-                shares[asset] = 0
+            if priced[asset]:
+                _buy(books, book, asset, -shares[asset], params)
         _revalue(account, shares, marks)
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _accrue(account: Floats, rate: float, params: LedgerParams) -> None:
+    solvent = account[EQUITY] > 0
+    borrowed = account[SHORT] - account[CASH]  # which is long value beyond equity
+    is_levered = solvent and borrowed > _DUST * account[EQUITY]
+    account[INTEREST] = account[CASH] * rate if solvent else 0.0
+    account[SHORT_FEE] = account[SHORT] * params.short_fee
+    account[FINANCING] = borrowed * params.financing if is_levered else 0.0
+    account[CASH] += account[INTEREST] - account[SHORT_FEE] - account[FINANCING]
 
 
 @_in_place
-def _trade(books: Books, book: int, kind: int, order: Floats, terms: LedgerParams) -> None:
-    account, shares, marks = books.account[book], books.shares[book], books.marks[book]
-    silence, target, waiting = books.silence[book], books.target[book], books.waiting[book]
-    if account[EQUITY] > 0:
-        if kind == SHARES:
-            for asset in range(len(shares)):
-                waiting[asset] = False
-                if silence[asset] == 0:
-                    # Positions that cancel must leave nothing, not a rounding error.
-                    closes = abs(shares[asset] + order[asset]) <= 1e-9 * abs(shares[asset])
-                    bought = -shares[asset] if closes else order[asset]
-                    shares[asset] += bought
-                    _settle(account, bought * marks[asset], terms.cost_rate)
-            _revalue(account, shares, marks)
-        else:
-            returned = 0
-            for asset in range(len(shares)):
-                target[asset] = order[asset] if kind == WEIGHTS else target[asset]
-                returned += waiting[asset] & (silence[asset] == 0)
-            if kind == WEIGHTS or returned:
-                _rebalance(account, shares, marks, silence, target, waiting, terms.cost_rate)
-    else:
+def _trade(books: Books, book: int, kind: int, order: Floats, params: LedgerParams) -> None:
+    """Trade an order at the current marks. A ruined book closes everything in its place."""
+    account = books.account[book]
+    shares = books.shares[book]
+    if account[EQUITY] <= 0:
         for asset in range(len(shares)):
-            _settle(account, -shares[asset] * marks[asset], terms.cost_rate)
-            shares[asset] = 0
-        _revalue(account, shares, marks)
+            _buy(books, book, asset, -shares[asset], params)
+        _revalue(account, shares, books.marks[book])
+    elif kind == SHARES:
+        for asset in range(len(shares)):
+            books.waiting[book, asset] = False
+            if books.priced[book, asset]:
+                # Positions that cancel must leave nothing, not a rounding error.
+                closes = abs(shares[asset] + order[asset]) <= _CANCELS_OUT * abs(shares[asset])
+                _buy(books, book, asset, -shares[asset] if closes else order[asset], params)
+        _revalue(account, shares, books.marks[book])
+    elif kind == WEIGHTS:
+        for asset in range(len(shares)):
+            books.target[book, asset] = order[asset]
+        _rebalance(books, book, params)
+    else:
+        priced_again = 0
+        for asset in range(len(shares)):
+            priced_again += books.waiting[book, asset] & books.priced[book, asset]
+        if priced_again:
+            _rebalance(books, book, params)
 
 
 @_summing
-def _rebalance(
-    account: Floats,
-    shares: Floats,
-    marks: Floats,
-    silence: Indices,
-    target: Floats,
-    waiting: Mask,
-    cost_rate: float,
-) -> None:
+def _rebalance(books: Books, book: int, params: LedgerParams) -> None:
     """Hold the target weights of the equity that is left after the costs of getting there."""
-    equity, wanted, tradable, stuck = account[EQUITY], 0.0, 0.0, 0.0
+    account = books.account[book]
+    shares = books.shares[book]
+    marks = books.marks[book]
+    priced = books.priced[book]
+    paid = books.paid[book]
+    target = books.target[book]
+    waiting = books.waiting[book]
+    equity = account[EQUITY]
+
+    gross_target = tradable_target = stuck_value = 0.0
     for asset in range(len(shares)):
-        priced = silence[asset] == 0
-        waiting[asset] = (not priced) & ((target[asset] != 0) | (shares[asset] != 0))
-        wanted += abs(target[asset])
-        tradable += abs(target[asset]) if priced else 0.0
-        stuck += 0.0 if priced else abs(shares[asset] * marks[asset])
-    left = base = equity
-    for _ in range(100):
+        waiting[asset] = (not priced[asset]) & ((target[asset] != 0) | (shares[asset] != 0))
+        gross_target += abs(target[asset])
+        tradable_target += abs(target[asset]) if priced[asset] else 0.0
+        stuck_value += 0.0 if priced[asset] else abs(shares[asset] * marks[asset])
+
+    # The costs depend on the trades, and the trades on what the costs leave: find the fixed point.
+    after_costs = base = equity
+    for _ in range(_MOST_ITERATIONS):
         # What cannot be sold today must not be paid for by borrowing.
-        room = max(max(wanted, 1.0) * left - stuck, 0.0)
-        base = room / tradable if stuck > 0 and room < left * tradable else left
-        traded = 0.0
+        room = max(max(gross_target, 1.0) * after_costs - stuck_value, 0.0)
+        lacks_room = stuck_value > 0 and room < after_costs * tradable_target
+        base = room / tradable_target if lacks_room else after_costs
+        total_cost = 0.0
         for asset in range(len(shares)):
-            change = abs(target[asset] * base - shares[asset] * marks[asset])
-            traded += change if silence[asset] == 0 else 0.0
-        previous, left = left, max(equity - cost_rate * traded, 0.0)
-        if abs(left - previous) <= 1e-15 * equity:
+            cost = trade_cost(target[asset] * base - shares[asset] * marks[asset], asset, params)
+            total_cost += cost if priced[asset] else 0.0
+        previous = after_costs
+        after_costs = max(equity - total_cost, 0.0)
+        if abs(after_costs - previous) <= _CONVERGED * equity:
             break
-    bought = traded = 0.0
+
+    bought = traded = total_cost = 0.0
     for asset in range(len(shares)):
         change = target[asset] * base - shares[asset] * marks[asset]
-        moves = (silence[asset] == 0) & ((abs(change) > _DUST * equity) | (target[asset] == 0))
+        moves = priced[asset] & ((abs(change) > _DUST * equity) | (target[asset] == 0))
+        change = change if moves else 0.0
+        cost = trade_cost(change, asset, params)
         shares[asset] = target[asset] * base / marks[asset] if moves else shares[asset]
-        bought += change if moves else 0.0
-        traded += abs(change) if moves else 0.0
-    account[CASH] -= bought + cost_rate * traded
+        paid[asset] += cost
+        bought += change
+        traded += abs(change)
+        total_cost += cost
+    account[CASH] -= bought + total_cost
     account[TRADED] += traded
     _revalue(account, shares, marks)
 
 
-@njit(cache=True, nogil=True, inline="always")
-def _settle(account: Floats, bought: float, cost_rate: float) -> None:
-    account[CASH] -= bought + cost_rate * abs(bought)
-    account[TRADED] += abs(bought)
+@_in_place
+def _buy(books: Books, book: int, asset: int, shares: float, params: LedgerParams) -> None:
+    """Buy shares of one asset at its mark, or sell them if negative."""
+    value = shares * books.marks[book, asset]
+    cost = trade_cost(value, asset, params)
+    books.shares[book, asset] += shares
+    books.paid[book, asset] += cost
+    books.account[book, CASH] -= value + cost
+    books.account[book, TRADED] += abs(value)
 
 
 @_summing
@@ -300,5 +450,6 @@ def _revalue(account: Floats, shares: Floats, marks: Floats) -> None:
         value = shares[asset] * marks[asset]
         long += value if value > 0 else 0.0
         short -= value if value < 0 else 0.0
-    account[LONG], account[SHORT] = long, short
+    account[LONG] = long
+    account[SHORT] = short
     account[EQUITY] = account[CASH] + long - short

@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from mofin.backtesting.events import EventKind
 from mofin.backtesting.strategy.account import Fill
-from mofin.backtesting.strategy.decisions import Close, Order, aligned
+from mofin.backtesting.strategy.decisions import Close, Order, in_market_order
 from mofin.core import Floats, Indices, Mask
 
-DELISTED, MARGIN_CALL = "delisted", "margin call"
+_CANCELS_OUT = 1e-9  # a position that shrinks to this share of itself is closed
+_LESS_THAN_A_SHARE = 0.5
 
 
 class _Queued(NamedTuple):
@@ -19,104 +21,165 @@ class _Queued(NamedTuple):
     shares: Floats | None  # unknown for a Close until it fills
 
 
-class OrderDesk:
-    """Holds each order until all its legs have a price, and nets those that fill together."""
+class OrderQueue:
+    """Holds each order until all its legs have a price, and nets those that fill together.
 
-    def __init__(self, tickers: pd.Index, places: Mapping[str, int], patience: int) -> None:
-        self._tickers, self._places, self._patience = tickers.tolist(), places, patience
-        self.queue: list[_Queued] = []
+    Args:
+        tickers: The market's tickers.
+        columns: The position of each among them.
+        cancel_after: An order is cancelled once it has waited this many bars for a price.
+
+    Attributes:
+        waiting: The orders that have not filled, oldest first.
+        positions: The shares held under each tag, by ticker.
+        fills: Every leg filled so far.
+        cancelled: The bar and the reason of each cancellation.
+    """
+
+    def __init__(self, tickers: pd.Index, columns: Mapping[str, int], cancel_after: int) -> None:
+        self._tickers = tickers.tolist()
+        self._columns = columns
+        self._cancel_after = cancel_after
+        self.waiting: list[_Queued] = []
         self.positions: dict[str, dict[str, float]] = {}
         self.fills: list[Fill] = []
         self.cancelled: list[tuple[int, str]] = []
 
     def submit(self, order: Order | Close, due: int) -> Floats | None:
-        """Queue an order, and return its shares by asset if they are known yet."""
+        """Queue an order.
+
+        Args:
+            order: What to trade.
+            due: The first bar at which it may fill.
+
+        Returns:
+            Its shares, (assets,), or None if they are not known until it fills.
+        """
         shares = None
         if isinstance(order, Order):
-            shares = aligned(order.shares, self._places, "order's shares")
-        self.queue.append(_Queued(due, order, shares))
+            shares = in_market_order(order.shares, self._columns, "order's shares")
+        self.waiting.append(_Queued(due, order, shares))
         return shares
 
-    def forget_positions(self) -> None:
-        """Target weights replace whatever the tags held."""
-        self.positions.clear()
-
     def match(self, shares: Floats, marks: Floats) -> Floats:
-        """Scale each tagged position to explain these holdings, and return what none explains."""
+        """Scale each tagged position so that together they best explain a real account.
+
+        Args:
+            shares: The account's holdings: (assets,).
+            marks: The last prices: (assets,).
+
+        Returns:
+            The shares that no position explains: (assets,).
+        """
         from scipy.optimize import nnls
 
         tags = [tag for tag in self.positions if tag]
         if not tags:
             return shares
-        held = np.array([aligned(self.positions[tag], self._places, "position") for tag in tags])
-        factors = nnls((held * marks).T, shares * marks)[0]
-        for tag, factor, own in zip(tags, factors.tolist(), held, strict=True):
-            if np.abs(own * factor).max() < 0.5:  # not one share
+        positions = np.array([self._position(tag) for tag in tags])  # (tags, assets)
+        scales, _ = nnls((positions * marks).T, shares * marks)
+        for row, tag in enumerate(tags):
+            scale = float(scales[row])
+            if np.abs(positions[row] * scale).max() < _LESS_THAN_A_SHARE:
                 del self.positions[tag]
+                scales[row] = 0
             else:
-                self.positions[tag] = {name: x * factor for name, x in self.positions[tag].items()}
-        return np.asarray(shares - (factors * [tag in self.positions for tag in tags]) @ held)
+                legs = self.positions[tag].items()
+                self.positions[tag] = {ticker: held * scale for ticker, held in legs}
+        return np.asarray(shares - scales @ positions)
 
-    def forced_out(
-        self, bar: int, date: pd.Timestamp, assets: Indices, marks: Floats, reason: str
+    def record_forced_sales(
+        self, bar: int, date: pd.Timestamp, assets: Indices, marks: Floats, why: EventKind
     ) -> None:
-        """Note what the ledger closes, and close the rest of each tagged basket it was part of."""
-        for tag, held in list(self.positions.items()):
-            gone = {self._tickers[x]: marks[x] for x in assets.tolist() if self._tickers[x] in held}
-            for ticker, mark in gone.items():
-                self._record(Fill(date, ticker, -held[ticker], mark, tag, reason))
-            if gone and tag and tag in self.positions:
-                self.queue.append(_Queued(bar, Close(tag, f"{next(iter(gone))} {reason}"), None))
+        """Note what the ledger has closed, and close the rest of each basket that it was part of.
 
-    def fill(self, bar: int, date: pd.Timestamp, prices: Floats, held: Floats) -> Floats | None:
-        """The net shares that trade at this bar, if any order can fill."""
-        after, waiting, blocked = held.copy(), [], set()
-        priced: Mask = prices > 0
-        count = len(self.fills)
-        for entry in self.queue:
-            tag, reason = entry.order.tag, entry.order.reason
+        Args:
+            bar: When it happened.
+            date: That bar's date.
+            assets: The positions of the assets that were closed.
+            marks: The prices that they were closed at, among all: (assets,).
+            why: A delisting or a margin call.
+        """
+        closed = {self._tickers[asset]: marks[asset] for asset in assets.tolist()}
+        for tag, held in list(self.positions.items()):
+            lost_legs = [ticker for ticker in closed if ticker in held]
+            for ticker in lost_legs:
+                self._record(Fill(date, ticker, -held[ticker], closed[ticker], tag, why.value))
+            if lost_legs and tag and tag in self.positions:
+                self.waiting.append(_Queued(bar, Close(tag, f"{lost_legs[0]} {why}"), None))
+
+    def fill(
+        self, bar: int, date: pd.Timestamp, priced: Mask, marks: Floats, held: Floats
+    ) -> Floats | None:
+        """Fill every order that is due and whose legs can all trade.
+
+        Args:
+            bar: The current bar.
+            date: Its date.
+            priced: Which assets can trade: (assets,).
+            marks: Their prices: (assets,).
+            held: The shares held before these orders: (assets,).
+
+        Returns:
+            The net shares to trade, (assets,), or None if nothing filled.
+        """
+        after = held.copy()
+        still_waiting = []
+        blocked_tags = set()
+        earlier_fills = len(self.fills)
+        for queued in self.waiting:
+            tag = queued.order.tag
             # A tag's orders keep their order, so a close never overtakes what it is to close.
-            if entry.due > bar or (tag and tag in blocked):
-                waiting.append(entry)
+            if queued.due > bar or (tag and tag in blocked_tags):
+                still_waiting.append(queued)
                 continue
-            shares = self._closing(tag, after) if entry.shares is None else entry.shares
+            shares = self._shares_to_close(tag, after) if queued.shares is None else queued.shares
             (legs,) = shares.nonzero()
             if priced[legs].all():
                 after += shares
                 for leg in legs.tolist():
-                    ticker = self._tickers[leg]
-                    self._record(Fill(date, ticker, shares[leg], prices[leg], tag, reason))
-            elif entry.shares is not None and bar + 1 - entry.due >= self._patience:
-                silent = self._tickers[legs[~priced[legs]][0]]
-                self.cancelled.append(
-                    (bar, f"{tag or 'An order'} was cancelled: no price for {silent}.")
-                )
+                    reason = queued.order.reason
+                    self._record(
+                        Fill(date, self._tickers[leg], shares[leg], marks[leg], tag, reason)
+                    )
+            elif queued.shares is not None and bar + 1 - queued.due >= self._cancel_after:
+                unpriced = self._tickers[legs[~priced[legs]][0]]
+                reason = f"{tag or 'An order'} was cancelled: no price for {unpriced}."
+                self.cancelled.append((bar, reason))
             else:
-                waiting.append(entry)
-                blocked.add(tag)
-        self.queue = waiting
-        return after - held if len(self.fills) > count else None
+                still_waiting.append(queued)
+                blocked_tags.add(tag)
+        self.waiting = still_waiting
+        return after - held if len(self.fills) > earlier_fills else None
 
     def upcoming(self, held: Floats) -> Iterator[tuple[Order | Close, Floats]]:
-        """Each waiting order, with the shares that it would trade if all filled now."""
-        for _, order, known in self.queue:
-            shares = self._closing(order.tag, held) if known is None else known
+        """Yield each waiting order, with the shares that it would trade if all filled now.
+
+        Args:
+            held: The shares held now: (assets,).
+        """
+        for _, order, known in self.waiting:
+            shares = self._shares_to_close(order.tag, held) if known is None else known
             held = held + shares
             yield order, shares
 
-    def _closing(self, tag: str, held: Floats) -> Floats:
-        """The shares that end a position. What no named tag holds belongs to the empty tag."""
+    def _position(self, tag: str) -> Floats:
+        return in_market_order(self.positions.get(tag, {}), self._columns, "position")
+
+    def _shares_to_close(self, tag: str, held: Floats) -> Floats:
+        """The trade that ends a position. What no named tag holds belongs to the empty tag."""
         if tag:
-            return -aligned(self.positions.get(tag, {}), self._places, "position")
-        named = [self._closing(name, held) for name in self.positions if name]
-        rest = sum(named, held)
-        return np.where(np.abs(rest) > 1e-9 * np.abs(held), -rest, 0)
+            return -self._position(tag)
+        untagged = held
+        for name in filter(None, self.positions):
+            untagged = untagged - self._position(name)
+        return np.where(np.abs(untagged) > _CANCELS_OUT * np.abs(held), -untagged, 0)
 
     def _record(self, fill: Fill) -> None:
         self.fills.append(fill)
         held = self.positions.setdefault(fill.tag, {})
         held[fill.ticker] = held.get(fill.ticker, 0.0) + float(fill.shares)
-        if abs(held[fill.ticker]) <= 1e-9 * abs(fill.shares):
+        if abs(held[fill.ticker]) <= _CANCELS_OUT * abs(fill.shares):
             del held[fill.ticker]
         if not held:
             del self.positions[fill.tag]

@@ -7,79 +7,105 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting.costs import LedgerParams
-from mofin.backtesting.engine.order_queue import DELISTED, MARGIN_CALL, OrderDesk
-from mofin.backtesting.margin import Margin
+from mofin.backtesting.config import BacktestConfig
+from mofin.backtesting.engine.order_queue import OrderQueue
+from mofin.backtesting.events import EventKind
 from mofin.backtesting.strategy.account import Book
-from mofin.backtesting.strategy.decisions import (
-    Close,
-    Decision,
-    Hold,
-    Order,
-    Targets,
-    aligned,
-    check_leverage,
-)
-from mofin.core import Floats, Indices
-from mofin.market import Market, closing_bars, rates_on
+from mofin.backtesting.strategy.decisions import Close, Decision, Hold, Order, in_market_order
+from mofin.backtesting.strategy.targets import Targets, check_leverage
+from mofin.core import Floats, Mask, Note, NoteKind
+from mofin.market import TRADING_DAYS, Market, closing_bars, rates_on
 
-_SCALED = "Some targets were scaled down to what the initial margin allows."
+_SCALED = Note("Some targets were scaled down to what the initial margin allows.", NoteKind.EVENT)
 
 
-class Rules(NamedTuple):
-    """Everything about a run other than its market and strategy."""
+class LoggedDecision(NamedTuple):
+    """A decision that was not target weights.
 
-    terms: LedgerParams
-    periods_per_year: float
-    delay: int
-    capital: float
-    margin: Margin | None = None
-
-
-class Entry(NamedTuple):
-    """A decision that was not target weights."""
+    Attributes:
+        bar: When it was made.
+        decision: The order, or the hold.
+        shares: An `Order`'s shares: (assets,).
+    """
 
     bar: int
     decision: Order | Close | Hold
     shares: Floats | None = None
 
 
+def periods_per_year_of(market: Market) -> float:
+    """Return a market's bars in a year. One bar accrues nothing, so it needs no calendar.
+
+    Args:
+        market: The prices, perhaps of a single bar.
+    """
+    return market.periods_per_year if len(market) > 1 else TRADING_DAYS
+
+
 class Simulation:
     """Trades each decision `delay` bars after it is made. Bars are positions in the market.
 
+    Args:
+        market: The prices, history included.
+        first: The bar at which the account opens.
+        config: The costs, delay, capital, margin and delisting rule.
+        flat_at_close: Targets that fall due on a day's last bar become zero.
+
     Attributes:
         done: How far the ledger has got: the bars before this one are recorded.
-        accounts, shares: The ledger's account and holdings after each bar.
-        targets, entries: Every decision so far.
+        records: The ledger's account, holdings and costs after each bar.
+        rates: The interest on cash at each bar: (bars,).
+        gappy_assets: The positions of the assets that lack a price at some bar.
+        orders: The queue of share orders.
+        targets: Every decision of target weights so far.
+        log: Every other decision so far.
+        notes: What a reader should know of the run.
+        memory: What policies keep in `book.memory`.
     """
 
     def __init__(
-        self, market: Market, first: int, rules: Rules, flat_at_close: bool = False
+        self, market: Market, first: int, config: BacktestConfig, flat_at_close: bool = False
     ) -> None:
-        from mofin.backtesting.engine import ledger
+        from mofin.backtesting.engine import ledger  # numba is slow to import
 
-        self.market, self.first, self.rules, self._ledger = market, first, rules, ledger
-        self.tickers, self.dates = market.close.columns, market.dates
-        self.places = {ticker: place for place, ticker in enumerate(market.tickers)}
-        self._prices = _frozen(market.close.to_numpy().T)
-        self.rates = np.zeros(len(market))
+        self._ledger = ledger
+        self.market = market
+        self.first = first
+        self.config = config
+        self.tickers = market.close.columns
+        self.dates = market.dates
+        self.columns = {ticker: column for column, ticker in enumerate(market.tickers)}
+        self.periods_per_year = periods_per_year_of(market)
+        self.delist_after = config.bars_to_delist(self.periods_per_year)
+        self.params = config.ledger_params(self.tickers, self.periods_per_year)
+
+        bars, assets = market.close.shape
+        close = market.close.to_numpy()
+        self.gappy_assets = np.flatnonzero(np.isnan(close.sum(axis=0)))
+        prices = ledger.with_delistings(close, self.delist_after, first, self.gappy_assets)
+        self._prices = _frozen(prices.T)
+        self.rates = np.zeros(bars)
         self.rates[first + 1 :] = rates_on(self.dates[first + 1 :], market.risk_free)
-        self.rates /= rules.periods_per_year
-        self._books = ledger.Books.in_cash(1, len(self.places), rules.capital)
+        self.rates /= self.periods_per_year
+        self._closing_bars = closing_bars(self.dates) if flat_at_close else None
+
+        self._books = ledger.Books.in_cash(1, assets, config.capital)
         if first:
-            before = market.close.iloc[max(first - rules.terms.patience, 0) : first]
-            self._books.marks[0] = before.ffill().iloc[-1].fillna(0)
-        self.accounts = np.zeros((len(market), len(ledger.ACCOUNT)))
-        self.shares = np.zeros((len(market), len(self.places)))
-        self.desk = OrderDesk(self.tickers, self.places, rules.terms.patience)
+            recent = market.close.iloc[max(first - self.delist_after, 0) : first]
+            self._books.marks[0] = recent.ffill().iloc[-1].fillna(0)
+        self.records = ledger.Records(
+            accounts=np.zeros((bars, len(ledger.ACCOUNT))),
+            shares=np.zeros((bars, assets)),
+            paid=np.zeros((bars, assets)),
+        )
         self.done = first
-        self._closing = closing_bars(self.dates) if flat_at_close else None
+        self.orders = OrderQueue(self.tickers, self.columns, cancel_after=self.delist_after)
         self.targets: list[Targets] = []
-        self.entries: list[Entry] = []
+        self.log: list[LoggedDecision] = []
         self.notes: list[str] = []
-        self._queued: list[Targets] = []  # by the bar at which they trade
-        self._no_order = Targets(np.empty(0, np.intp), _frozen(np.empty((len(self.places), 0))))
         self.memory: dict[str, Any] = {}
+        self._due_targets: list[Targets] = []  # by the bar at which they trade
+        self._no_targets = Targets(np.empty(0, np.intp), _frozen(np.empty((assets, 0))))
 
     @property
     def ruined(self) -> bool:
@@ -89,12 +115,23 @@ class Simulation:
     @property
     def equity(self) -> Floats:
         """Equity after each recorded bar."""
-        return self.accounts[self.first : self.done, self._ledger.EQUITY]
+        return self.records.accounts[self.first : self.done, self._ledger.EQUITY]
+
+    @property
+    def last_shares(self) -> Floats:
+        """The holdings after the last recorded bar: (assets,)."""
+        return np.asarray(self.records.shares[self.done - 1])
+
+    @property
+    def marks(self) -> Floats:
+        """The last price of each asset, and 0 before its first: (assets,)."""
+        return np.asarray(self._books.marks[0])
 
     @property
     def margin_calls(self) -> list[int]:
         """The bars at which everything was sold."""
-        return list(map(int, np.flatnonzero(self.accounts[:, self._ledger.CALLED])))
+        (bars,) = self.records.accounts[:, self._ledger.CALLED].nonzero()
+        return [int(bar) for bar in bars]
 
     @property
     def awaits_prices(self) -> bool:
@@ -102,38 +139,52 @@ class Simulation:
         return bool(self._books.waiting.any())
 
     def adopt(self, shares: Floats, cash: float) -> Floats:
-        """Put a real account in place of the simulated one, and return its untagged shares."""
-        books, ledger = self._books, self._ledger
-        books.shares[0] = shares
-        books.account[0, [ledger.CASH, ledger.EQUITY]] = cash, cash + shares @ books.marks[0]
-        return self.desk.match(shares, books.marks[0])
+        """Put a real account in place of the simulated one.
+
+        Args:
+            shares: Its holdings: (assets,).
+            cash: Its cash.
+
+        Returns:
+            The shares that no tagged position explains: (assets,).
+        """
+        self._books.shares[0] = shares
+        self._books.account[0, self._ledger.CASH] = cash
+        self._books.account[0, self._ledger.EQUITY] = cash + shares @ self.marks
+        return self.orders.match(shares, self.marks)
 
     def book(self) -> Book:
-        """The account after the last recorded bar."""
-        books, ledger = self._books, self._ledger
-        pending: list[Decision] = [entry.order for entry in self.desk.queue]
-        for targets in self._queued:
-            upcoming = targets.between(self.done, len(self.dates) + self.rules.delay)
+        """Return the account after the last recorded bar, as a policy sees it."""
+        pending: list[Decision] = [queued.order for queued in self.orders.waiting]
+        for targets in self._due_targets:
+            upcoming = targets.between(self.done, len(self.dates) + self.config.delay)
             pending += [pd.Series(weights, self.tickers) for weights in upcoming.weights.T]
+        account = self._books.account[0]
         return Book(
-            self._timestamps[self.done - 1],
-            float(books.account[0, ledger.CASH]),
-            float(books.account[0, ledger.EQUITY]),
-            {tag: dict(held) for tag, held in self.desk.positions.items()},
-            pending,
-            self.desk.fills,
-            self.memory,
-            self.tickers,
-            books.shares[0].copy(),
-            books.marks[0].copy(),
+            date=self._timestamps[self.done - 1],
+            cash=float(account[self._ledger.CASH]),
+            equity=float(account[self._ledger.EQUITY]),
+            positions={tag: dict(held) for tag, held in self.orders.positions.items()},
+            pending=pending,
+            fills=self.orders.fills,
+            memory=self.memory,
+            _tickers=self.tickers,
+            _shares=self._books.shares[0].copy(),
+            _marks=self._books.marks[0].copy(),
         )
 
     def decide(self, bar: int, decision: Decision) -> None:
-        """Take a decision made at this bar, which is the last recorded one or a later one."""
+        """Take a policy's decision.
+
+        Args:
+            bar: When it was made: the last recorded bar, or a later one.
+            decision: Weights, orders, a hold or None.
+        """
         if isinstance(decision, Mapping | pd.Series):
-            if len(decision) and all(weight != weight for _, weight in decision.items()):
-                return  # nothing but NaN is no decision, as in a table
-            weights = aligned(decision, self.places, "target weights", blank=0)
+            is_all_nan = len(decision) and all(weight != weight for _, weight in decision.items())
+            if is_all_nan:
+                return  # that is no decision, as in a table
+            weights = in_market_order(decision, self.columns, "target weights", blank=0)
             check_leverage(weights, self.tickers, self._timestamps[bar])
             self.follow(Targets(np.array([bar]), weights[:, None]))
         elif decision is not None:
@@ -143,60 +194,85 @@ class Simulation:
                         "A decision is weights by ticker (a dict or a Series), a mofin.Order or a "
                         f"list of them, or None, not {type(decision).__name__}."
                     )
-                due = bar + self.rules.delay
-                shares = None if isinstance(order, Hold) else self.desk.submit(order, due)
-                self.entries.append(Entry(bar, order, shares))
-            if self.rules.delay == 0 and bar < self.done:
+                due = bar + self.config.delay
+                shares = None if isinstance(order, Hold) else self.orders.submit(order, due)
+                self.log.append(LoggedDecision(bar, order, shares))
+            if self.config.delay == 0 and bar < self.done:
                 self._fill_orders(bar)
 
     def follow(self, targets: Targets) -> None:
-        """Take target weights for the last recorded bar or later ones."""
-        if len(targets.bars):
-            if self.rules.margin is not None:
-                allowed = self.rules.margin.allowed(targets.weights)
-                if (allowed != targets.weights).any() and _SCALED not in self.notes:
-                    self.notes.append(_SCALED)
-                targets = targets._replace(weights=allowed)
-            self.targets.append(targets)
-            due = Targets(targets.bars + self.rules.delay, _frozen(targets.weights))
-            if self._closing is not None:
-                may_hold = ~self._closing[np.minimum(due.bars, len(self._closing) - 1)]
-                due = due._replace(weights=_frozen(due.weights * may_hold))
-            self._queued.append(due)
-            if due.bars[0] < self.done:
-                self._run(self.done - 1, self.done, due, marked=True)
+        """Take target weights.
+
+        Args:
+            targets: Decided at the last recorded bar, or at later ones.
+        """
+        if not len(targets.bars):
+            return
+        targets = self._within_margin(targets)
+        self.targets.append(targets)
+        due_bars = targets.bars + self.config.delay
+        weights = targets.weights
+        if self._closing_bars is not None:
+            weights = weights * ~self._closing_bars[np.minimum(due_bars, len(self.dates) - 1)]
+        due = Targets(due_bars, _frozen(weights))
+        self._due_targets.append(due)
+        if due_bars[0] < self.done:
+            self._trade_weights(self.done - 1, self.done, due, marked=True)
 
     def advance(self, stop: int) -> None:
-        """Record the bars before `stop`."""
+        """Run the ledger on, unless the account is ruined first.
+
+        Args:
+            stop: The bars before this one are recorded.
+        """
         while self.done < stop and not self.ruined:
-            while self._queued and self._queued[0].bars[-1] < self.done:
-                self._queued.pop(0)
-            start, due = self.done, self._queued[0] if self._queued else self._no_order
-            if self.desk.queue or self.desk.positions:
-                self._run(start, start + 1, due)
-                date, marks = self._timestamps[start], self._books.marks[0]
-                if self.accounts[start, self._ledger.CALLED]:
-                    sold = np.flatnonzero(self._prices[:, start] > 0)
-                    self.desk.forced_out(start, date, sold, marks, MARGIN_CALL)
-                if start in self._delistings:
-                    self.desk.forced_out(start, date, self._delistings[start], marks, DELISTED)
-                self._fill_orders(start)
+            while self._due_targets and self._due_targets[0].bars[-1] < self.done:
+                self._due_targets.pop(0)
+            due = self._due_targets[0] if self._due_targets else self._no_targets
+            bar = self.done
+            if self.orders.waiting or self.orders.positions:
+                # Share orders and their tags are kept in Python, so these go a bar at a time.
+                self._trade_weights(bar, bar + 1, due)
+                self._record_forced_sales(bar)
+                self._fill_orders(bar)
+            elif self._due_targets:
+                self._trade_weights(bar, min(stop, due.bars[-1] + 1), due)
             else:
-                self._run(start, min(stop, due.bars[-1] + 1) if self._queued else stop, due)
+                self._trade_weights(bar, stop, due)
+
+    def _within_margin(self, targets: Targets) -> Targets:
+        if self.config.margin is None:
+            return targets
+        allowed = self.config.margin.allowed(targets.weights)
+        if (allowed != targets.weights).any() and _SCALED not in self.notes:
+            self.notes.append(_SCALED)
+        return targets._replace(weights=allowed)
+
+    def _record_forced_sales(self, bar: int) -> None:
+        date = self._timestamps[bar]
+        if self.records.accounts[bar, self._ledger.CALLED]:
+            sold = np.flatnonzero(self._books.priced[0])
+            self.orders.record_forced_sales(bar, date, sold, self.marks, EventKind.MARGIN_CALL)
+        if self._has_delisting[bar]:
+            sold = np.flatnonzero(self._prices[:, bar] == self._ledger.DELISTED)
+            self.orders.record_forced_sales(bar, date, sold, self.marks, EventKind.DELISTED)
 
     def _fill_orders(self, bar: int) -> None:
-        if self.desk.queue and not self.ruined:
-            prices, held = self._prices[:, bar], self._books.shares[0]
-            net = self.desk.fill(bar, self._timestamps[bar], prices, held)
-            if net is not None:
-                order = Targets(np.array([bar]), _frozen(net[:, None]))
-                self._run(bar, bar + 1, order, marked=True, kind=self._ledger.SHARES)
+        if not self.orders.waiting or self.ruined:
+            return
+        books = self._books
+        date = self._timestamps[bar]
+        net = self.orders.fill(bar, date, books.priced[0], books.marks[0], books.shares[0])
+        if net is not None:
+            order = Targets(np.array([bar]), _frozen(net[:, None]))
+            self._run(bar, bar + 1, self._ledger.SHARES, order, marked=True)
 
-    def _run(
-        self, start: int, stop: int, orders: Targets, marked: bool = False, kind: int | None = None
-    ) -> None:
-        if kind is None and self.desk.positions and start in orders.bars:
-            self.desk.forget_positions()
+    def _trade_weights(self, start: int, stop: int, due: Targets, marked: bool = False) -> None:
+        if self.orders.positions and start in due.bars:
+            self.orders.positions.clear()  # target weights replace whatever the tags held
+        self._run(start, stop, self._ledger.WEIGHTS, due, marked)
+
+    def _run(self, start: int, stop: int, kind: int, due: Targets, marked: bool) -> None:
         self.done = self._ledger.run(
             self._books,
             self._prices,
@@ -204,12 +280,11 @@ class Simulation:
             start,
             int(stop),
             marked,
-            self._ledger.WEIGHTS if kind is None else kind,
-            orders.bars,
-            orders.weights,
-            self.rules.terms,
-            self.accounts,
-            self.shares,
+            kind,
+            due.bars,
+            due.weights,
+            self.params,
+            self.records,
         )
 
     @cached_property
@@ -217,13 +292,11 @@ class Simulation:
         return self.dates.tolist()
 
     @cached_property
-    def _delistings(self) -> dict[int, Indices]:
-        """The assets whose silence reaches the limit at each bar."""
-        silent = np.isnan(self._prices.T)
-        bars = np.arange(len(silent))[:, None]
-        silence = bars - np.maximum.accumulate(np.where(silent, -1, bars), axis=0)
-        gone = silence == self.rules.terms.patience
-        return {bar: np.flatnonzero(gone[bar]) for bar in np.flatnonzero(gone.any(axis=1)).tolist()}
+    def _has_delisting(self) -> Mask:
+        """The bars at which some asset becomes delisted."""
+        delisted = self._prices == self._ledger.DELISTED
+        begins = delisted & np.diff(delisted, axis=1, prepend=False)
+        return np.asarray(begins.any(axis=0))
 
 
 def _frozen(values: Floats) -> Floats:

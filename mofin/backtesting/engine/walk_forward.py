@@ -1,18 +1,20 @@
 """Walk a strategy forward: fit on the past, trade the next stretch, and repeat."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting.costs import Costs
-from mofin.backtesting.engine.simulation import Rules, Simulation
-from mofin.backtesting.strategy.base import Strategy
+from mofin.backtesting.config import BacktestConfig
+from mofin.backtesting.engine.fitting import fit_all
+from mofin.backtesting.engine.simulation import Simulation, periods_per_year_of
+from mofin.backtesting.strategy.base import Strategy, is_policy
 from mofin.backtesting.strategy.baselines import GivenTargets
-from mofin.backtesting.strategy.decisions import Decision, Targets, targets_from
-from mofin.backtesting.strategy.schedule import Schedule, fit_all
-from mofin.core import DataError, checks
+from mofin.backtesting.strategy.schedule import Schedule
+from mofin.backtesting.strategy.targets import Targets, targets_from
+from mofin.core import DataError, Note, NoteKind
 from mofin.market import (
     DateLike,
     Market,
@@ -28,40 +30,52 @@ class NoTargetsError(DataError):
     """A table of target weights has none within the market's dates."""
 
 
-def rules_for(
-    market: Market, costs: Costs, delay: int, capital: float, delist_after: int | None = None
-) -> Rules:
-    """Check a run's arguments."""
-    # One bar accrues nothing, so it needs no calendar.
-    periods = market.periods_per_year if len(market) > 1 else 252
-    return Rules(
-        Costs.checked(costs).terms(periods, delist_after),
-        periods,
-        checks.whole_number("delay", delay, 0),
-        checks.positive("capital", capital),
+def resolved_config(config: BacktestConfig, market: Market, strategy: Strategy) -> BacktestConfig:
+    """Return a configuration with what it left open filled in.
+
+    Args:
+        config: As the user gave it.
+        market: Its size of bar gives the default of `delist_after`.
+        strategy: Its own margin applies if the configuration has none.
+    """
+    return replace(
+        config,
+        margin=config.margin or strategy.margin,
+        delist_after=config.bars_to_delist(periods_per_year_of(market)),
     )
 
 
-def unseen_start(market: Market, strategy: Strategy, start: DateLike | None) -> DateLike | None:
-    """Where a run may start without trading on bars that the strategy learnt from."""
+def out_of_sample_start(
+    market: Market, strategy: Strategy, start: DateLike | None
+) -> DateLike | None:
+    """Return where a run may start without trading on bars that the strategy learnt from.
+
+    Args:
+        market: The prices.
+        strategy: One that comes ready fitted says in `learnt_until` what it has seen.
+        start: The start that was asked for, if any.
+
+    Raises:
+        DataError: If that start, or the whole market, is in sample.
+    """
     if strategy.learnt_until is None:
         return start
     dates = market.dates
-    learnt = in_timezone_of(dates, strategy.learnt_until)
-    if learnt > dates[-1] or (
-        start is not None and dates[positions_between(dates, start, None).start] < learnt
+    learnt_until = in_timezone_of(dates, strategy.learnt_until)
+    if learnt_until > dates[-1] or (
+        start is not None and dates[positions_between(dates, start, None).start] < learnt_until
     ):
         raise DataError(
-            f"The strategy learnt from bars up to {date_label(learnt)}, so earlier results would "
-            "be in sample. Use later bars, or pass in_sample=True."
+            f"The strategy learnt from bars up to {date_label(learnt_until)}, so earlier results "
+            "would be in sample. Use later bars, or pass in_sample=True."
         )
-    return learnt if start is None else start
+    return learnt_until if start is None else start
 
 
-def walk(
+def walk_forward(
     market: Market,
     strategy: Strategy,
-    rules: Rules,
+    config: BacktestConfig,
     start: DateLike | None = None,
     *,
     until: int | None = None,
@@ -69,40 +83,43 @@ def walk(
     n_jobs: int = 1,
     progress: bool = False,
 ) -> Simulation:
-    """Run to the end, or through the bar `until`. `before_last` precedes the last decision."""
+    """Return the simulation of a strategy that is fitted on its schedule and trades in between.
+
+    Args:
+        market: The prices, history included.
+        strategy: What to run.
+        config: The rules to run it under.
+        start: Decide nothing before this date.
+        until: The last bar to run, if not the market's last.
+        before_last: Called just before a policy decides at the market's last bar.
+        n_jobs: Processes for the fits; −1 means every core.
+        progress: Show a bar on stderr.
+    """
+    config = resolved_config(config, market, strategy)
     schedule = Schedule.of(strategy)
-    if strategy.margin is not None:
-        terms = rules.terms._replace(maintenance=strategy.margin.maintenance)
-        rules = rules._replace(terms=terms, margin=strategy.margin)
-    first, end = schedule.first_bar(market, start), len(market) if until is None else until + 1
+    first = schedule.first_bar(market, start)
+    end = len(market) if until is None else until + 1
     if isinstance(strategy, GivenTargets):
-        return _follow_table(market, strategy.table, rules, first, end)
-    bars, asked = schedule.fit_bars(market, first), schedule.decision_bars(market, first)
-    stretches = [
-        (a, b)
-        for a, b in zip(bars.tolist(), [*bars[1:].tolist(), len(market)], strict=True)
-        if a < end
-    ]
-    fitted = fit_all(
-        strategy, market, bars[: len(stretches)], rules.terms.patience, n_jobs, progress
-    )
-    simulation = Simulation(market, first, rules, strategy.flat_at_close)
-    for (begin, stop), policy in zip(stretches, fitted, strict=True):
+        return _follow_table(market, strategy.table, config, first, end)
+
+    fit_bars = schedule.fit_bars(market, first)
+    next_fit_bars = np.append(fit_bars[1:], len(market))
+    fit_bars = fit_bars[fit_bars < end]
+    decision_bars = schedule.decision_bars(market, first)
+    simulation = Simulation(market, first, config, strategy.flat_at_close)
+    fits = fit_all(strategy, market, fit_bars, simulation.delist_after, n_jobs, progress)
+    for begin, stop, fitted in zip(fit_bars.tolist(), next_fit_bars.tolist(), fits, strict=False):
         simulation.advance(begin + 1)
         if simulation.ruined:
             break
-        if not (hasattr(policy, "decide") or hasattr(policy, "plan")):
-            simulation.decide(begin, policy)
-        elif (plan := _plan(policy, schedule, simulation, begin, stop)) is not None:
+        if not is_policy(fitted):
+            simulation.decide(begin, fitted)  # type: ignore[arg-type]
+        elif (plan := _plan(fitted, schedule, simulation, begin, stop)) is not None:
             simulation.follow(plan)
         else:
-            _ask_each_bar(
-                policy,
-                schedule,
-                simulation,
-                asked[slice(*np.searchsorted(asked, [begin, min(stop, end)]))].tolist(),
-                before_last,
-            )
+            low, high = np.searchsorted(decision_bars, [begin, min(stop, end)])
+            bars = decision_bars[low:high].tolist()
+            _ask_each_bar(fitted, schedule, simulation, bars, before_last)
     simulation.advance(end)
     return simulation
 
@@ -110,13 +127,16 @@ def walk(
 def _plan(
     policy: Any, schedule: Schedule, simulation: Simulation, begin: int, stop: int
 ) -> Targets | None:
+    """The targets of a whole stretch, if the policy can give them at once."""
     if not hasattr(policy, "plan"):
         return None
     table = policy.plan(schedule.window(simulation.market, begin, stop), simulation.dates[begin])
     if table is None:
         return None
-    targets = targets_from(table, simulation.dates, simulation.places)
-    return (targets.since(begin) if begin == simulation.first else targets).between(begin, stop)
+    targets = targets_from(table, simulation.dates, simulation.columns)
+    if begin == simulation.first:
+        targets = targets.since(begin)
+    return targets.between(begin, stop)
 
 
 def _ask_each_bar(
@@ -134,30 +154,30 @@ def _ask_each_bar(
             before_last(simulation)
         book = simulation.book()
         try:
-            decision: Decision = policy.decide(schedule.window(simulation.market, bar), book)
-            simulation.decide(bar, decision)
+            simulation.decide(bar, policy.decide(schedule.window(simulation.market, bar), book))
         except Exception as error:
             error.add_note(f"While deciding on {date_label(book.date)}.")
             raise
 
 
 def _follow_table(
-    market: Market, table: pd.DataFrame, rules: Rules, first: int, end: int
+    market: Market, table: pd.DataFrame, config: BacktestConfig, first: int, end: int
 ) -> Simulation:
-    places = {ticker: place for place, ticker in enumerate(market.tickers)}
-    targets = targets_from(table, market.dates, places)
+    columns = {ticker: column for column, ticker in enumerate(market.tickers)}
+    targets = targets_from(table, market.dates, columns)
     if not len(targets.bars):
         raise NoTargetsError(
             f"No target weights are dated by the end of {period_label(market.dates)}."
         )
     # The run begins with its first decision, or at the start with the decision then in force.
     targets = targets.since(first)
-    simulation = Simulation(market, int(targets.bars[0]), rules)
+    simulation = Simulation(market, int(targets.bars[0]), config)
     simulation.follow(targets)
     latest = as_dates(table.index).max()
     if in_timezone_of(market.dates, latest) > market.dates[-1]:
-        simulation.notes.append(
+        text = (
             f"Targets dated after the last bar, up to {date_label(latest)}, are not yet in force."
         )
+        simulation.notes.append(Note(text, NoteKind.METHOD))
     simulation.advance(end)
     return simulation

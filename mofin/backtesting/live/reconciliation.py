@@ -1,173 +1,235 @@
 """What a strategy wants done with a real account, after the last bar."""
 
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting.engine.simulation import Rules, Simulation
-from mofin.backtesting.engine.walk_forward import unseen_start, walk
+from mofin.backtesting.config import BacktestConfig
+from mofin.backtesting.engine.fitting import fit_all
+from mofin.backtesting.engine.simulation import Simulation, periods_per_year_of
+from mofin.backtesting.engine.walk_forward import out_of_sample_start, walk_forward
 from mofin.backtesting.strategy.base import Strategy
 from mofin.backtesting.strategy.baselines import ConstantMix
 from mofin.backtesting.strategy.decisions import Hold, Order
-from mofin.backtesting.strategy.schedule import Schedule, fit_all
-from mofin.core import DataError, Floats, listing
+from mofin.backtesting.strategy.schedule import Schedule
+from mofin.core import DataError, Floats, Note, NoteKind, listing
 from mofin.market import DateLike, Market, closing_bars, date_label
 
 # Between rebalances, an account that would trade less than this share of itself is left alone.
 _NEAR_ENOUGH = 0.02
-_MOST_ROUNDED = 0.1
+_LEAST_STRAY = _NEAR_ENOUGH / 4  # of the account, in one asset, that is worth a trade
+_MOST_ROUNDED = 0.1  # of a basket's value, that whole shares may leave out
+_BARS_FOR_STEP = 100  # the recent bars that show how long one is
 
 
 class Account(NamedTuple):
-    """Holdings in the adjusted shares that strategies count in, cash, and their total value."""
+    """A real account, in the adjusted shares that strategies count in.
+
+    Attributes:
+        shares: The holdings: (assets,).
+        cash: The money held.
+        equity: The value of both.
+        units: The adjusted shares in one real share: (assets,).
+    """
 
     shares: Floats
     cash: float
     equity: float
-    units: Floats  # the adjusted shares in one real share
+    units: Floats
 
 
-class Intent(NamedTuple):
-    """Target weights, or else adjusted shares to trade, with a reason for each asset."""
+@dataclass(frozen=True)
+class TradeToWeights:
+    """The account should be brought to a target.
 
-    weights: Floats | None
+    Attributes:
+        weights: (assets,).
+        reason: Why.
+    """
+
+    weights: Floats
+    reason: str
+
+
+@dataclass(frozen=True)
+class TradeShares:
+    """The account should make some trades, which may be none.
+
+    Attributes:
+        shares: Adjusted shares to buy, or to sell if negative: (assets,).
+        reasons: Why, for each asset.
+    """
+
     shares: Floats
     reasons: list[str]
-    notes: list[str]
 
 
-def intent(
+Intent = TradeToWeights | TradeShares
+
+
+def reconcile(
     market: Market,
     strategy: Strategy,
     account: Account,
-    rules: Rules,
+    config: BacktestConfig,
     start: DateLike | None,
     n_jobs: int,
     progress: bool,
-) -> Intent:
-    """Walk the strategy up to the last bar, and let it decide there on the real account."""
-    start = unseen_start(market, strategy, start)
+) -> tuple[Intent, list[str]]:
+    """Walk a strategy up to the last bar, and let it decide there on a real account.
+
+    Args:
+        market: The prices, up to the latest close.
+        strategy: What is being followed.
+        account: What is really held.
+        config: The rules that the strategy runs under, its margin included.
+        start: When the user began to follow it.
+        n_jobs: Processes for the fits; −1 means every core.
+        progress: Show a bar on stderr.
+
+    Returns:
+        What to do, and notes on it.
+    """
+    start = out_of_sample_start(market, strategy, start)
     cautions = strategy.order_cautions(market)
-    strategy, start = _shortcut(market, strategy, start, rules.terms.patience)
-    run = _replay(market, strategy, account, rules, start, n_jobs, progress)
-    decided = int(run.targets[-1].bars[-1]) if run.targets else -1
-    later = [entry for entry in run.entries if entry.bar > decided]
+    strategy, start = _skip_old_fits(market, strategy, config, start)
+    run = _replay(market, strategy, account, config, start, n_jobs, progress)
     notes = run.notes + cautions
-    if later and isinstance(hold := later[-1].decision, Hold):
-        notes.append(f"It held on {date_label(run.dates[later[-1].bar])}: {hold.reason}")
-    if run.margin_calls and run.margin_calls[-1] > decided:
-        called = date_label(run.dates[run.margin_calls[-1]])
-        notes.append(f"A margin call on {called} sold everything, until its next decision.")
-    nothing, size = np.zeros(len(account.shares)), len(account.shares)
-    if decided < 0 or not all(isinstance(entry.decision, Hold) for entry in later):
-        due = _due_orders(run, account, clear_up=strategy.forgets)
-        return due._replace(notes=notes + due.notes)
-    if strategy.flat_at_close and _closes_next(run.dates):
-        return Intent(nothing, nothing, ["flat at close"] * size, notes)
-    if decided + 1 == run.done or run.awaits_prices:
-        return Intent(run.targets[-1].weights[:, -1], nothing, ["rebalance"] * size, notes)
+
+    target_bar = int(run.targets[-1].bars[-1]) if run.targets else -1
+    since_target = [logged for logged in run.log if logged.bar > target_bar]
+    if since_target and isinstance(hold := since_target[-1].decision, Hold):
+        when = date_label(run.dates[since_target[-1].bar])
+        notes.append(Note(f"It held on {when}: {hold.reason}", NoteKind.EVENT))
+    if run.margin_calls and run.margin_calls[-1] > target_bar:
+        when = date_label(run.dates[run.margin_calls[-1]])
+        text = f"A margin call on {when} sold everything, until its next decision."
+        notes.append(Note(text, NoteKind.EVENT))
+
+    ordered_shares = any(not isinstance(logged.decision, Hold) for logged in since_target)
+    if ordered_shares or not run.targets:
+        return _waiting_orders(run, account, strategy.forgets, notes), notes
+    return _follow_target(run, strategy, account, target_bar, notes), notes
+
+
+def _follow_target(
+    run: Simulation, strategy: Strategy, account: Account, target_bar: int, notes: list[str]
+) -> Intent:
+    """What to do for a strategy whose last decision was target weights."""
+    assets = len(account.shares)
+    nothing = TradeShares(np.zeros(assets), [""] * len(account.shares))
+    if strategy.flat_at_close and _next_bar_closes_the_day(run.dates):
+        return TradeToWeights(np.zeros(assets), "flat at close")
+    if target_bar + 1 == run.done or run.awaits_prices:
+        return TradeToWeights(run.targets[-1].weights[:, -1], "rebalance")
     if strategy.reads_holdings and account.shares.any():
-        notes.append("It trades from your own holdings, and only on its rebalancing dates.")
-        return Intent(None, nothing, [""] * size, notes)
-    prices = run.book().prices.fillna(0).to_numpy()
-    drifted = run.shares[-1] * prices / run.equity[-1]
-    if np.abs(drifted - account.shares * prices / account.equity).sum() < _NEAR_ENOUGH:
-        return Intent(None, nothing, [""] * size, notes)
-    if strategy.margin is not None:
-        drifted = strategy.margin.allowed(drifted)
-    reason = f"as held since {date_label(run.dates[decided])}"
-    return Intent(drifted, nothing, [reason] * size, notes)
+        text = "It trades from your own holdings, and only on its rebalancing dates."
+        notes.append(Note(text, NoteKind.METHOD))
+        return nothing
+    drifted = run.last_shares * run.marks / run.equity[-1]
+    held = account.shares * run.marks / account.equity
+    if np.abs(drifted - held).sum() < _NEAR_ENOUGH:
+        return nothing
+    if run.config.margin is not None:
+        drifted = run.config.margin.allowed(drifted)
+    return TradeToWeights(drifted, f"as held since {date_label(run.dates[target_bar])}")
 
 
-def _closes_next(dates: pd.DatetimeIndex) -> bool:
+def _next_bar_closes_the_day(dates: pd.DatetimeIndex) -> bool:
     """Whether the next bar will be the day's last, going by the day before."""
-    closing = closing_bars(dates)
-    if closing[-1] or not closing.any():
+    is_closing = closing_bars(dates)
+    if is_closing[-1] or not is_closing.any():
         return False
-    close = dates[closing][-1]
-    following = dates[-1] + pd.Series(dates[-100:]).diff().median()
-    return bool(following - dates[-1].normalize() >= close - close.normalize())
+    last_close = dates[is_closing][-1]
+    next_bar = dates[-1] + pd.Series(dates[-_BARS_FOR_STEP:]).diff().median()
+    return bool(next_bar - dates[-1].normalize() >= last_close - last_close.normalize())
 
 
-def _shortcut(
-    market: Market, strategy: Strategy, start: DateLike | None, patience: int
+def _skip_old_fits(
+    market: Market, strategy: Strategy, config: BacktestConfig, start: DateLike | None
 ) -> tuple[Strategy, DateLike | None]:
-    """Skip the fits that cannot matter to the last bar."""
+    """A strategy and a start that give the same last decision, with as few fits as can."""
     schedule = Schedule.of(strategy)
-    bars = schedule.fit_bars(market, schedule.first_bar(market, start)).tolist()
-    if len(bars) > 1 and strategy.forgets:
-        return strategy, market.dates[bars[-2]]
-    if len(bars) > 1:
-        (latest,) = fit_all(strategy, market, np.array(bars[-1:]), patience)
-        if isinstance(latest, pd.Series | dict):
-            held = ConstantMix(latest, every="never")
-            held.margin, held.flat_at_close = strategy.margin, strategy.flat_at_close
-            return held, market.dates[bars[-1]]
-    return strategy, start
+    fit_bars = schedule.fit_bars(market, schedule.first_bar(market, start))
+    if len(fit_bars) == 1:
+        return strategy, start
+    if strategy.forgets:
+        return strategy, market.dates[fit_bars[-2]]
+    delist_after = config.bars_to_delist(periods_per_year_of(market))
+    (latest,) = fit_all(strategy, market, fit_bars[-1:], delist_after)
+    if not isinstance(latest, pd.Series | dict):
+        return strategy, start
+    held = ConstantMix(latest, every="never")
+    held.flat_at_close = strategy.flat_at_close
+    return held, market.dates[fit_bars[-1]]
 
 
 def _replay(
     market: Market,
     strategy: Strategy,
     account: Account,
-    rules: Rules,
+    config: BacktestConfig,
     start: DateLike | None,
     n_jobs: int,
     progress: bool,
 ) -> Simulation:
-    asked = False
+    """Walk forward, with the real account put in just before the last decision."""
+    saw_the_account = False
 
     def adopt(run: Simulation) -> None:
-        nonlocal asked
-        asked = True
+        nonlocal saw_the_account
+        saw_the_account = True
         run.adopt(account.shares, account.cash)
 
-    def walked(capital: float) -> Simulation:
-        funded = rules._replace(capital=capital)
-        return walk(
+    def walk_with(capital: float) -> Simulation:
+        funded = replace(config, capital=capital)
+        return walk_forward(
             market, strategy, funded, start, before_last=adopt, n_jobs=n_jobs, progress=progress
         )
 
-    run = walked(rules.capital)
+    run = walk_with(config.capital)
     if run.ruined:
         raise DataError(f"The strategy was ruined on {date_label(run.dates[run.done - 1])}.")
-    if asked and not strategy.forgets:
+    if saw_the_account and not strategy.forgets:
         # A policy may remember amounts of money, such as a peak, so its past must lead up to the
         # size of the real account.
-        scaled = walked(rules.capital * account.equity / run.equity[-1])
-        run = run if scaled.ruined else scaled
+        scaled = walk_with(config.capital * account.equity / run.equity[-1])
+        if not scaled.ruined:
+            return scaled
     return run
 
 
-def _due_orders(run: Simulation, account: Account, clear_up: bool) -> Intent:
-    """The net of the waiting orders. With `clear_up`, shares that no position explains go too."""
-    prices, held = run.book().prices.fillna(0).to_numpy(), account.shares
+def _waiting_orders(
+    run: Simulation, account: Account, close_strays: bool, notes: list[str]
+) -> TradeShares:
+    """The net of the waiting share orders, and perhaps of shares that no position explains."""
+    prices = run.marks
+    held = account.shares
     stray = run.adopt(held, account.cash)
-    wanted, reasons, notes = np.zeros(len(held)), ["no longer held"] * len(held), []
-    for order, shares in run.desk.upcoming(held):
-        lost = np.abs(np.fmod(shares, account.units)) @ prices
-        if (
-            isinstance(order, Order)
-            and np.count_nonzero(shares) > 1
-            and lost > _MOST_ROUNDED * np.abs(shares) @ prices
-        ):
-            notes.append(
-                f"Skipped {order.tag or 'an order'}: whole shares would leave it unhedged."
-            )
+    wanted = np.zeros(len(held))
+    reasons = ["no longer held"] * len(held)
+    for order, shares in run.orders.upcoming(held):
+        is_new_basket = isinstance(order, Order) and np.count_nonzero(shares) > 1
+        lost_to_rounding = np.abs(np.fmod(shares, account.units)) @ prices
+        if is_new_basket and lost_to_rounding > _MOST_ROUNDED * np.abs(shares) @ prices:
+            text = f"Skipped {order.tag or 'an order'}: whole shares would leave it unhedged."
+            notes.append(Note(text, NoteKind.EVENT))
             continue
         wanted += shares
         for asset in np.flatnonzero(shares).tolist():
             reasons[asset] = f"{order.reason} {order.tag}".strip()
-    if clear_up:
+    if close_strays:
         # Rounding within a position that stays open is not worth a trade.
         stays_open = np.abs(held - stray + wanted) > 1e-6
-        wanted -= np.where(
-            stays_open & (np.abs(stray) * prices < _NEAR_ENOUGH / 4 * account.equity), 0, stray
-        )
-    if (lacking := (run.shares[-1] != 0) & (held == 0) & (wanted == 0)).any():
-        notes.append(
+        is_small = np.abs(stray) * prices < _LEAST_STRAY * account.equity
+        wanted -= np.where(stays_open & is_small, 0, stray)
+    lacking = (run.last_shares != 0) & (held == 0) & (wanted == 0)
+    if lacking.any():
+        text = (
             f"The strategy already holds {listing(run.tickers[lacking])}, and you do not. No order "
             "joins a position midway."
         )
-    return Intent(None, wanted, reasons, notes)
+        notes.append(Note(text, NoteKind.METHOD))
+    return TradeShares(wanted, reasons)

@@ -2,56 +2,98 @@
 
 import numpy as np
 
+from mofin.backtesting.config import LedgerParams
 from mofin.core import Floats
 
 # So that 99.9999999999 shares, from rounding in the prices, count as 100.
 _SLACK = 1e-9
+_ROUNDING = 1e-12
+_BISECTIONS = 60
+
+
+def cost_of(trades: Floats, prices: Floats, params: LedgerParams) -> float:
+    """Return what the ledger would charge for some trades, in money.
+
+    Args:
+        trades: Shares to buy, or to sell if negative: (assets,).
+        prices: (assets,).
+        params: The costs.
+    """
+    from mofin.backtesting.engine.ledger import trade_cost
+
+    return float(trade_cost(trades * prices, np.arange(len(trades)), params).sum())
 
 
 def shares_for_weights(
-    weights: Floats, held: Floats, prices: Floats, equity: float, cost_rate: float
+    weights: Floats, held: Floats, prices: Floats, equity: float, params: LedgerParams
 ) -> Floats:
-    """The shares that the ledger would hold after trading to these weights at these prices."""
-    from mofin.backtesting.costs import LedgerParams
+    """Return the shares that the ledger would hold after trading to some weights: (assets,).
+
+    Args:
+        weights: The target: (assets,).
+        held: The shares held now: (assets,).
+        prices: The prices to trade at, and 0 where there is none: (assets,).
+        equity: The account's value at those prices.
+        params: The costs.
+    """
     from mofin.backtesting.engine import ledger
 
     books = ledger.Books.in_cash(1, len(held), equity - float(held @ prices))
     books.shares[0] = held
-    terms = LedgerParams(cost_rate, 0.0, 0.0, 2)
-    ledger.step(
-        books, np.array([prices]), np.zeros(1), ledger.WEIGHTS, np.array([weights]), terms, False
-    )
+    trading_only = params._replace(short_fee=0.0, financing=0.0, maintenance=0.0)
+    no_interest = np.zeros(1)
+    order = np.array([weights])
+    ledger.step(books, np.array([prices]), no_interest, ledger.WEIGHTS, order, trading_only, False)
     return np.asarray(books.shares[0])
 
 
 def whole_trades(
-    wanted: Floats, prices: Floats, cash: float, cost_rate: float, held: Floats, together: bool
+    wanted: Floats,
+    held: Floats,
+    prices: Floats,
+    cash: float,
+    params: LedgerParams,
+    keep_hedged: bool,
 ) -> Floats:
-    """Round trades towards zero, and then cut them until they cost no more than `cash`.
+    """Return trades rounded towards zero, with purchases cut until the cash can pay: (assets,).
 
-    Purchases are cut. With `together`, new short sales are cut in step, so a basket stays hedged.
+    Args:
+        wanted: The ideal shares to buy, or to sell if negative: (assets,).
+        held: The shares held now: (assets,).
+        prices: (assets,).
+        cash: The most that the trades and their costs may take.
+        params: The costs.
+        keep_hedged: Cut new short sales in step with purchases, so that a basket stays hedged.
     """
+    budget = cash + _ROUNDING * float((np.abs(wanted) + np.abs(held)) @ prices)
 
-    def whole(trades: Floats) -> Floats:
-        return np.asarray(np.trunc(trades * (1 + 1e-12) + np.sign(trades) * _SLACK))
+    def is_affordable(trades: Floats) -> bool:
+        return float(trades @ prices) + cost_of(trades, prices, params) <= budget
 
-    def spent(trades: Floats) -> float:
-        return float(trades @ prices + cost_rate * np.abs(trades) @ prices)
-
-    budget = cash + 1e-12 * float((np.abs(wanted) + np.abs(held)) @ prices)
-    trades = whole(wanted)
-    if spent(trades) <= budget:
+    trades = _towards_zero(wanted)
+    if is_affordable(trades):
         return trades
+
     # A sale that was rounded down raises too little. One share more comes nearer than a lost buy.
-    sales = np.where((wanted < trades - 0.5) & (held + trades >= 1), trades - 1, trades)
-    if spent(np.minimum(sales, 0)) > budget:
-        sales = np.where((wanted < trades) & (held + trades >= 1), trades - 1, trades)
-    opening = (held * wanted >= 0) if together else (wanted > 0)
-    low, high = 0.0, 1.0 + _SLACK
-    for _ in range(60):
-        middle = (low + high) / 2
-        if spent(np.where(opening, whole(min(middle, 1) * wanted), sales)) <= budget:
-            low = middle
+    has_a_share_left = held + trades >= 1
+    sales = np.where((wanted < trades - 0.5) & has_a_share_left, trades - 1, trades)
+    if not is_affordable(np.minimum(sales, 0)):
+        sales = np.where((wanted < trades) & has_a_share_left, trades - 1, trades)
+    can_be_cut = (held * wanted >= 0) if keep_hedged else (wanted > 0)
+
+    def cut_to(fraction: float) -> Floats:
+        return np.where(can_be_cut, _towards_zero(min(fraction, 1) * wanted), sales)
+
+    affordable = 0.0
+    too_much = 1.0 + _SLACK
+    for _ in range(_BISECTIONS):
+        middle = (affordable + too_much) / 2
+        if is_affordable(cut_to(middle)):
+            affordable = middle
         else:
-            high = middle
-    return np.where(opening, whole(min(low, 1) * wanted), sales)
+            too_much = middle
+    return cut_to(affordable)
+
+
+def _towards_zero(trades: Floats) -> Floats:
+    return np.asarray(np.trunc(trades * (1 + _ROUNDING) + np.sign(trades) * _SLACK))

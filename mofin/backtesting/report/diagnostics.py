@@ -1,88 +1,142 @@
 """What a reader should be told about a run: its events, how it was made, and cautions."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting.costs import Costs
-from mofin.backtesting.engine.order_queue import MARGIN_CALL
 from mofin.backtesting.engine.simulation import Simulation
+from mofin.backtesting.events import EventKind
 from mofin.backtesting.strategy.base import Strategy
 from mofin.backtesting.strategy.decisions import Hold
 from mofin.backtesting.strategy.schedule import Schedule
-from mofin.core import counted, listing
-from mofin.market import date_label, in_timezone_of, long_gaps, period_label
+from mofin.core import Note, NoteKind, counted, listing
+from mofin.market import date_label, in_timezone_of, is_priced, long_gaps, period_label
+
+
+class _Event(NamedTuple):
+    bar: int
+    kind: EventKind
+    reason: str
 
 
 def events_of(run: Simulation) -> pd.DataFrame:
-    """Holds, cancelled orders, unfilled targets, margin calls and ruin, by date."""
-    holds = [
-        (e.bar, "hold", e.decision.reason) for e in run.entries if isinstance(e.decision, Hold)
-    ]
-    rows = holds + [(bar, "cancelled", reason) for bar, reason in run.desk.cancelled]
-    called = "The maintenance ratio was breached, so every position was sold."
-    rows += _unfilled(run) + [(bar, MARGIN_CALL, called) for bar in run.margin_calls]
-    if run.ruined:
-        rows.append((run.done - 1, "ruin", "Equity reached zero, which ended the run."))
-    table = pd.DataFrame(sorted(rows), columns=["date", "kind", "reason"])
+    """Return the holds, cancelled orders, unfilled targets, margin calls and ruin, by date.
+
+    Args:
+        run: A finished simulation.
+    """
+    rows = [(bar, kind.value, reason) for bar, kind, reason in sorted(_events(run))]
+    table = pd.DataFrame(rows, columns=["date", "kind", "reason"])
     return table.assign(date=run.dates[table["date"].to_numpy(int)])
 
 
-def _unfilled(run: Simulation) -> list[tuple[int, str, str]]:
+def _events(run: Simulation) -> Iterator[_Event]:
+    for logged in run.log:
+        if isinstance(logged.decision, Hold):
+            yield _Event(logged.bar, EventKind.HOLD, logged.decision.reason)
+    for bar, reason in run.orders.cancelled:
+        yield _Event(bar, EventKind.CANCELLED, reason)
+    yield from _unfilled_targets(run)
+    for bar in run.margin_calls:
+        reason = "The maintenance ratio was breached, so every position was sold."
+        yield _Event(bar, EventKind.MARGIN_CALL, reason)
+    if run.ruined:
+        yield _Event(run.done - 1, EventKind.RUIN, "Equity reached zero, which ended the run.")
+
+
+def _unfilled_targets(run: Simulation) -> Iterator[_Event]:
     """Targets for assets that had no price in all the time that they could wait for one."""
-    prices, patience = run.market.close.to_numpy(), run.rules.terms.patience
-    rows = []
-    for asset in np.flatnonzero(np.isnan(prices.sum(axis=0))).tolist():
-        wanted = [targets.bars[targets.weights[asset] != 0] for targets in run.targets]
-        due = np.concatenate([np.empty(0, np.intp), *wanted]) + run.rules.delay
+    close = run.market.close.to_numpy()
+    for asset in run.gappy_assets.tolist():
+        decided = [targets.bars[targets.weights[asset] != 0] for targets in run.targets]
+        due = np.concatenate([np.empty(0, np.intp), *decided]) + run.config.delay
         due = due[due < run.done]
-        quotes = np.append(0, np.cumsum(prices[:, asset] > 0))
-        missed = due[quotes[np.minimum(due + patience, len(prices))] == quotes[due]]
+        prices_before = np.append(0, np.cumsum(is_priced(close[:, asset])))
+        deadline = np.minimum(due + run.delist_after, len(close))
+        missed = due[prices_before[deadline] == prices_before[due]]
         if len(missed):
             reason = f"{run.tickers[asset]} had no price for {counted(len(missed), 'target')}."
-            rows.append((int(missed[0]), "unfilled", reason))
-    return rows
+            yield _Event(int(missed[0]), EventKind.UNFILLED, reason)
 
 
-def facts_of(run: Simulation, strategy: Strategy, costs: Costs) -> dict[str, str]:
-    """Which bars fitted the strategy, which judged it, and under what rules."""
-    schedule, delay = Schedule.of(strategy), run.rules.delay
-    traded = run.dates[run.first : run.done]
+def facts_of(run: Simulation, strategy: Strategy) -> dict[str, str]:
+    """Return which bars fitted the strategy, which judged it, and under what rules.
+
+    Args:
+        run: A finished simulation.
+        strategy: What it ran.
+    """
+    schedule = Schedule.of(strategy)
+    config = run.config
     facts = {"Strategy": strategy.describe()}
-    if schedule.history and schedule.fits:
-        first_fit = schedule.window(run.market, run.first).dates
-        facts["Fitted"] = f"{schedule.describe()}; first on {period_label(first_fit)}"
+    if schedule.min_history and schedule.fits:
+        first_window = period_label(schedule.window(run.market, run.first).dates)
+        facts["Fitted"] = (
+            f"{schedule.describe_timing()}, on {schedule.describe_window()}; "
+            f"first on {first_window}"
+        )
     elif schedule.every not in ("never", 1):
-        facts["Rebalanced"] = schedule.describe().partition(",")[0]
-    when = f"{counted(delay, 'bar')} after each decision" if delay else "at the deciding close"
-    return facts | {
-        "Judged on": f"{counted(len(traded) - 1, 'return')} from {period_label(traded)}",
-        "Trades": when,
-        "Costs": costs.describe(),
-        **({} if strategy.margin is None else {"Margin": strategy.margin.describe()}),
-    }
+        facts["Rebalanced"] = schedule.describe_timing()
+    traded = run.dates[run.first : run.done]
+    facts["Judged on"] = f"{counted(len(traded) - 1, 'return')} from {period_label(traded)}"
+    if config.delay:
+        facts["Trades"] = f"{counted(config.delay, 'bar')} after each decision"
+    else:
+        facts["Trades"] = "at the deciding close"
+    facts["Costs"] = config.costs.describe()
+    if config.margin is not None:
+        facts["Margin"] = config.margin.describe()
+    return facts
 
 
 def cautions_of(run: Simulation, strategy: Strategy, events: pd.DataFrame) -> list[str]:
-    """Whatever might mislead."""
-    cautions = [*run.market.notes, *strategy.cautions(), *run.notes]
-    schedule, unpriced = Schedule.of(strategy), run.market.close.iloc[run.first].isna()
-    if (learnt := strategy.learnt_until) is not None and run.dates[run.first] < in_timezone_of(
-        run.dates, learnt
-    ):
-        cautions.append(f"In sample: the strategy learnt from the bars up to {date_label(learnt)}.")
+    """Return notes on whatever might mislead a reader of the result.
+
+    Args:
+        run: A finished simulation.
+        strategy: What it ran.
+        events: What `events_of` gave.
+    """
+    return [
+        *run.market.notes,
+        *strategy.cautions(),
+        *run.notes,
+        *_cautions_on_method(run, strategy),
+        *_summaries_of(events),
+    ]
+
+
+def _cautions_on_method(run: Simulation, strategy: Strategy) -> Iterator[Note]:
+    learnt = strategy.learnt_until
+    if learnt is not None and run.dates[run.first] < in_timezone_of(run.dates, learnt):
+        text = f"In sample: the strategy learnt from the bars up to {date_label(learnt)}."
+        yield Note(text, NoteKind.HINDSIGHT)
+    schedule = Schedule.of(strategy)
+    unpriced = ~is_priced(run.market.close.to_numpy()[run.first])
     if schedule.fits and schedule.every == "never" and unpriced.any():
-        cautions.append(f"At its only fit there was no price for {listing(run.tickers[unpriced])}.")
-    if not run.shares[run.done - 1].any() and not run.shares.any():
-        cautions.append("The strategy never traded.")
-    if run.rules.delay == 0:
-        cautions.append("With no delay, trades fill at the very close that the decision has seen.")
+        text = f"At its only fit there was no price for {listing(run.tickers[unpriced])}."
+        yield Note(text, NoteKind.EXCLUSION)
+    if not run.last_shares.any() and not run.records.shares.any():  # the first test is quick
+        yield Note("The strategy never traded.", NoteKind.EVENT)
+    if run.config.delay == 0:
+        text = "With no delay, trades fill at the very close that the decision has seen."
+        yield Note(text, NoteKind.HINDSIGHT)
     if holes := int(long_gaps(run.dates[run.first :]).sum()):
-        gaps = counted(holes, "long hole")
-        cautions.append(
-            f"The dates have {gaps}. Each counts as one bar, which distorts the figures."
+        text = (
+            f"The dates have {counted(holes, 'long hole')}. Each counts as one bar, which distorts "
+            "the figures."
         )
+        yield Note(text, NoteKind.DATA)
+
+
+def _summaries_of(events: pd.DataFrame) -> Iterator[Note]:
+    """A note for each kind of event, with the first of that kind."""
+    if events.empty:
+        return
     for kind, group in events.groupby("kind"):
-        when, reason = date_label(group["date"].iloc[0]), group["reason"].iloc[0]
-        count = f"{len(group):,} in all, first on " if len(group) > 1 else ""
-        cautions.append(f"{str(kind).capitalize()} ({count}{when}): {reason}")
-    return cautions
+        when = date_label(group["date"].iloc[0])
+        if len(group) > 1:
+            when = f"{len(group):,} in all, first on {when}"
+        yield Note(f"{str(kind).capitalize()} ({when}): {group['reason'].iloc[0]}", NoteKind.EVENT)

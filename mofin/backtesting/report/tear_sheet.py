@@ -1,36 +1,23 @@
-"""Pages of backtests."""
+"""The page of one backtest, beside its baselines."""
 
-from collections.abc import Sequence
-from itertools import cycle, islice
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
 
 from mofin.backtesting.analysis.comparison import Comparison, compare_returns
-from mofin.backtesting.analysis.metrics import MAIN_METRICS, METRIC_UNITS
-from mofin.backtesting.analysis.result import Backtest
-from mofin.core import counted
-from mofin.market import period_label
-from mofin.objectives import ANNUAL, FRACTION, drawdowns
-from mofin.reporting import (
-    Block,
-    Chart,
-    Facts,
-    Notes,
-    Page,
-    Row,
-    Table,
-    format_value,
-    series,
-    style,
-    table_of,
-    unit_label,
-)
+from mofin.backtesting.analysis.metrics import MAIN_METRICS, TRADING_UNITS, PerformanceMetrics
+from mofin.backtesting.config import BacktestConfig
+from mofin.backtesting.report import charts
+from mofin.backtesting.report.comparison_page import interval_text, metric_text
+from mofin.objectives import MONEY
+from mofin.reporting import Block, Facts, Notes, Page, Row, Table, format_value, table_of
 
-_MOST_DATES = 1500
-_MOST_HOLDINGS = 12
-_RECENT = 200
-_RETURN_MEASURES = (
+EQUAL_WEIGHT = "equal weight"
+STRATEGY = "strategy"
+
+_RECENT_ROWS = 200
+_PERFORMANCE_METRICS = (
     "cagr",
     "return",
     "volatility",
@@ -46,47 +33,87 @@ _RETURN_MEASURES = (
 )
 
 
-def tear_sheet(result: Backtest, seed: int = 0, beside: Comparison | None = None) -> Page:
-    """The page of one backtest. `beside` spares measuring its baselines again."""
-    return Page(
-        "Backtest", result.name, _blocks(result, beside or compare_with_baselines(result, seed))
-    )
+class BacktestView(Protocol):
+    """What a page reads of a `Backtest`, which explains each part."""
+
+    name: str
+    config: BacktestConfig
+    facts: dict[str, str]
+    notes: list[str]
+    fills: pd.DataFrame
+    events: pd.DataFrame
+
+    @property
+    def equity(self) -> pd.Series: ...
+    @property
+    def returns(self) -> pd.Series: ...
+    @property
+    def weights(self) -> pd.DataFrame: ...
+    @property
+    def trades(self) -> pd.DataFrame: ...
+    @property
+    def costs(self) -> pd.DataFrame: ...
+    @property
+    def baselines(self) -> pd.DataFrame: ...
+    @property
+    def metrics(self) -> PerformanceMetrics: ...
+    def returns_of(self, equity: pd.Series) -> pd.Series: ...
+    def summary(self) -> pd.Series: ...
+    def own_blocks(self) -> list[Block]: ...
 
 
-def compare_with_baselines(result: Backtest, seed: int = 0) -> Comparison:
-    """The strategy and its baselines, measured against equal weight."""
-    baselines = {name: result.returns_of(equity) for name, equity in result.baselines.items()}
-    returns = pd.DataFrame({"strategy": result.returns, **baselines})
-    return compare_returns(returns, result.metrics, "equal weight", trials=1, seed=seed)
+def tear_sheet(result: BacktestView, seed: int = 0, beside: Comparison | None = None) -> Page:
+    """Return the page of one backtest.
 
-
-def _blocks(result: Backtest, beside: Comparison) -> list[Block]:
-    """Everything on a tear sheet, from top to bottom."""
-    returns = beside.returns
-    colours = [style.MAIN, *style.OTHERS]
-    equity = pd.concat([result.equity.rename("strategy"), result.baselines], axis=1)
-    costs = result.costs.cumsum()
-    return [
+    Args:
+        result: The backtest.
+        seed: The same seed gives the same intervals.
+        beside: What `compare_with_baselines` gave, which spares measuring them again.
+    """
+    beside = beside or compare_with_baselines(result, seed)
+    equity = pd.concat([result.equity.rename(STRATEGY), result.baselines], axis=1)
+    risk_charts = [
+        charts.drawdown_chart(beside.returns),
+        charts.volatility_chart(beside.returns, result.metrics.periods_per_year),
+    ]
+    blocks: list[Block] = [
         Facts({name: fact for name, fact in result.facts.items() if fact != result.name}),
         Notes([*result.notes, verdict(beside)]),
-        _wealth_chart(
-            equity, colours, "After costs. Equal weight trades monthly under the same rules."
+        charts.equity_chart(
+            equity, "After costs. Equal weight trades monthly under the same rules."
         ),
         Row([performance_table(beside), trading_table(result)], wide_first=True),
         *result.own_blocks(),
-        Row([_drawdown_chart(returns, colours), _rolling_chart(result, returns, colours)]),
-        _monthly_chart(result.returns),
-        _weights_chart(result.weights),
-        Chart(
-            "Costs so far", series.stacked(_thinned(costs), "money"), "In the capital's currency."
-        ),
-        *_recent_tables(result),
+        Row(risk_charts),
+        charts.monthly_chart(result.returns),
+        charts.weights_chart(result.weights),
+        charts.costs_chart(result.costs),
+        _trades_table(result),
     ]
+    if len(result.events):
+        blocks.append(table_of(result.events.iloc[-_RECENT_ROWS:], "Events", {}))
+    return Page("Backtest", result.name, blocks)
+
+
+def compare_with_baselines(result: BacktestView, seed: int = 0) -> Comparison:
+    """Return the strategy and its baselines, measured against equal weight.
+
+    Args:
+        result: The backtest.
+        seed: The same seed gives the same intervals.
+    """
+    baselines = {name: result.returns_of(equity) for name, equity in result.baselines.items()}
+    returns = pd.DataFrame({STRATEGY: result.returns, **baselines})
+    return compare_returns(returns, result.metrics, EQUAL_WEIGHT, trials=1, seed=seed)
 
 
 def verdict(beside: Comparison) -> str:
-    """One sentence on whether the strategy's Sharpe ratio differs from equal weight's."""
-    gap, low, high = beside.less_baseline("strategy").T["sharpe"].tolist()
+    """Return one sentence on whether the strategy's Sharpe ratio differs from equal weight's.
+
+    Args:
+        beside: What `compare_with_baselines` gave.
+    """
+    gap, low, high = beside.less_baseline(STRATEGY).T["sharpe"].tolist()
     if np.isnan(gap):
         return "The strategy took no risk, so it has no Sharpe ratio to compare."
     if max(abs(low), abs(high)) < 1e-9:
@@ -100,130 +127,40 @@ def verdict(beside: Comparison) -> str:
 
 
 def performance_table(beside: Comparison) -> Table:
-    """Return and risk beside the baselines', with intervals."""
-    intervals, summary = beside.intervals.loc[["strategy"]].droplevel(0), beside.summary
+    """Return the strategy's return and risk beside its baselines', with intervals.
+
+    Args:
+        beside: What `compare_with_baselines` gave.
+    """
+    intervals = beside.intervals.loc[[STRATEGY]].droplevel(0)
     rows = []
-    for name in _RETURN_MEASURES:
-        own, *others = (format_value(value, METRIC_UNITS[name]) for value in summary[name].tolist())
-        rows.append([name, own, _span(intervals, name) if name in MAIN_METRICS else "", *others])
-    header = ["", "strategy", "95% interval", *summary.index[1:]]
-    return Table(
-        "Performance",
-        header,
-        rows,
-        "Rates and ratios are annual. VaR, CVaR (both 95%) and shape are of one bar.",
-    )
+    for metric in _PERFORMANCE_METRICS:
+        own, *others = (metric_text(metric, value) for value in beside.summary[metric])
+        interval = interval_text(intervals, metric) if metric in MAIN_METRICS else ""
+        rows.append([metric, own, interval, *others])
+    header = ["", STRATEGY, "95% interval", *beside.summary.index[1:]]
+    caption = "Rates and ratios are annual. VaR, CVaR (both 95%) and shape are of one bar."
+    return Table("Performance", header, rows, caption)
 
 
-def trading_table(result: Backtest) -> Table:
-    """Exposure, turnover and costs."""
-    figures = result.summary()["turnover":].to_dict()
-    rows = [["capital", format_value(result.settings["capital"], "money")]]
-    rows.append(["final equity", format_value(float(result.equity.iloc[-1]), "money")])
-    rows += [
-        [str(name), format_value(value, METRIC_UNITS[str(name)])] for name, value in figures.items()
+def trading_table(result: BacktestView) -> Table:
+    """Return the strategy's exposure, turnover and costs.
+
+    Args:
+        result: The backtest.
+    """
+    summary = result.summary()
+    rows = [
+        ["capital", format_value(result.config.capital, MONEY)],
+        ["final equity", format_value(float(result.equity.iloc[-1]), MONEY)],
+        *([metric, metric_text(metric, summary[metric])] for metric in TRADING_UNITS),
     ]
-    return Table(
-        "Trading", ["", "strategy"], rows, "Turnover is one-way, a year. Costs are totals."
-    )
+    return Table("Trading", ["", STRATEGY], rows, "Turnover is one-way, a year. Costs are totals.")
 
 
-def comparison_page(comparison: Comparison) -> Page:
-    """The page of several backtests."""
-    returns, summary = comparison.returns, comparison.summary
-    colours = list(islice(cycle([style.MAIN, *style.OTHERS]), returns.shape[1]))
-    shown = ["cagr", *MAIN_METRICS, "probabilistic_sharpe", "deflated_sharpe"]
-    measures = [
-        [str(name), *(format_value(float(x[m]), METRIC_UNITS[m]) for m in shown)]
-        for name, x in summary.iterrows()
-    ]
-    differences = []
-    for name in summary.index.drop(comparison.against):
-        gaps = comparison.less_baseline(name)
-        cells = [
-            f"{format_value(float(gaps['estimate'][m]), METRIC_UNITS[m])} ({_span(gaps, m)})"
-            for m in MAIN_METRICS
-        ]
-        differences.append([name, *cells])
-    facts = {
-        "Judged on": f"{counted(len(returns), 'return')} from {period_label(returns.index)}",
-        "Probability of overfitting": f"{format_value(comparison.overfitting, FRACTION)}; luck gives 50%",
-    }
-    paired = f"With {comparison.level:.0%} intervals from a paired block bootstrap."
-    return Page(
-        "Backtests compared",
-        " · ".join(returns.columns),
-        [
-            Facts(facts),
-            _wealth_chart((returns + 1).cumprod(), colours, "Growth of 1, after costs."),
-            Table("Performance", ["", *shown], measures),
-            Table(f"Less {comparison.against}", ["", *MAIN_METRICS], differences, paired),
-            _drawdown_chart(returns, colours),
-        ],
-    )
-
-
-def _span(intervals: pd.DataFrame, name: str) -> str:
-    return " to ".join(
-        format_value(float(intervals[end][name]), METRIC_UNITS[name]) for end in ("low", "high")
-    )
-
-
-def _thinned(table: pd.DataFrame) -> pd.DataFrame:
-    return series.evenly_thinned(table, _MOST_DATES)
-
-
-def _wealth_chart(equity: pd.DataFrame, colours: list[str], caption: str) -> Chart:
-    # A log scale would hide ruin.
-    scale = style.LOG_SCALE if equity.to_numpy().min() > 0 else {}
-    caption += " The scale is logarithmic." if scale else ""
-    return Chart("Equity", series.lines(_thinned(equity), colours, **scale), caption)
-
-
-def _drawdown_chart(returns: pd.DataFrame, colours: list[str]) -> Chart:
-    falls = drawdowns(np.maximum(returns.to_numpy().T + 1, 0)).T
-    table = pd.DataFrame(-falls, returns.index, returns.columns)
-    # Thinned, but never past the deepest point.
-    rows = _thinned(table).index.union(pd.Index(table.idxmin().unique()))
-    return Chart(
-        "Drawdown", series.lines(table.loc[rows], colours, unit=FRACTION), "From the last peak."
-    )
-
-
-def _rolling_chart(result: Backtest, returns: pd.DataFrame, colours: list[str]) -> Chart:
-    periods = result.metrics.periods_per_year
-    window = max(min(round(periods / 2), len(returns) // 4), 2)
-    volatility = returns.rolling(window).std() * periods**0.5
-    figure = series.lines(_thinned(volatility), colours, unit=ANNUAL, rangemode="tozero")
-    return Chart(
-        "Rolling volatility", figure, f"Over {counted(window, 'bar')}, in {unit_label(ANNUAL)}."
-    )
-
-
-def _monthly_chart(returns: pd.Series) -> Chart:
-    return Chart("Monthly returns", series.calendar_of(returns), "After costs.")
-
-
-def _weights_chart(weights: pd.DataFrame) -> Chart:
-    sizes = weights.abs().mean().sort_values(ascending=False, kind="stable")
-    held = sizes.index[sizes > 0]
-    shown = series.evenly_thinned(weights, 500)
-    table, rest = shown[held[:_MOST_HOLDINGS]], shown[held[_MOST_HOLDINGS:]]
-    others = {
-        "others, long": rest.clip(lower=0).sum(axis=1),
-        "others, short": rest.clip(upper=0).sum(axis=1),
-    }
-    table = pd.concat([table, pd.DataFrame({k: x for k, x in others.items() if x.any()})], axis=1)
-    return Chart(
-        "Weights", series.stacked(table, FRACTION), "Of equity, as they drift between trades."
-    )
-
-
-def _recent_tables(result: Backtest) -> Sequence[Block]:
-    trades = result.trades.iloc[-_RECENT:][::-1]
-    trades = trades if len(result.fills) else trades.drop(columns="tag")
-    caption = f"The latest {len(trades):,} of {len(result.trades):,}, at adjusted prices."
-    tables = [table_of(trades, "Trades", dict.fromkeys(trades.columns, "money"), caption)]
-    return tables + [table_of(result.events.iloc[-_RECENT:], "Events", {})] * (
-        len(result.events) > 0
-    )
+def _trades_table(result: BacktestView) -> Table:
+    latest = result.trades.iloc[-_RECENT_ROWS:][::-1]
+    if result.fills.empty:
+        latest = latest.drop(columns="tag")
+    caption = f"The latest {len(latest):,} of {len(result.trades):,}, at adjusted prices."
+    return table_of(latest, "Trades", dict.fromkeys(latest.columns, MONEY), caption)

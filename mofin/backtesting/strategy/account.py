@@ -12,7 +12,16 @@ from mofin.core import Floats
 
 
 class Fill(NamedTuple):
-    """One leg of a share order, as it was filled."""
+    """One leg of a share order, as it was filled.
+
+    Attributes:
+        date: The bar.
+        ticker: The asset.
+        shares: Bought, or sold if negative.
+        price: The adjusted close.
+        tag: The position that it belongs to.
+        reason: Why it was ordered.
+    """
 
     date: pd.Timestamp
     ticker: str
@@ -28,7 +37,8 @@ class Book:
 
     Attributes:
         date: The bar.
-        cash, equity: Money. Cash includes the proceeds of short sales.
+        cash: The money held, proceeds of short sales included.
+        equity: The cash plus the value of all positions.
         positions: The shares held under each tag, by ticker.
         pending: Decisions that have not traded yet, oldest first.
         fills: Every share order filled so far.

@@ -1,39 +1,59 @@
 """The two phases of a strategy: fit on the past, then decide bar by bar."""
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import pandas as pd
 
-from mofin.backtesting.costs import Costs
+from mofin.backtesting.analysis.result import Backtest
 from mofin.backtesting.margin import Margin
 from mofin.backtesting.strategy.account import Book
 from mofin.backtesting.strategy.decisions import Decision
+from mofin.core import Parameterised
 from mofin.market import Market
 
-if TYPE_CHECKING:
-    from mofin.backtesting.analysis.result import Backtest
+_SCHEDULE_SETTINGS = ("every", "lookback", "min_history")
 
 
 class Policy:
     """Decides in order, bar by bar, until the strategy is fitted again."""
 
     def decide(self, past: Market, book: Book) -> Decision:
-        """Target weights by ticker, share orders, or None. `past` ends at the bar just closed."""
+        """Return target weights by ticker, share orders, a `Hold` or None.
+
+        Args:
+            past: The market up to the bar just closed.
+            book: The account at that close.
+        """
         raise TypeError(f"{type(self).__name__} must define fit(past) or decide(past, book).")
 
     def plan(self, market: Market, start: pd.Timestamp) -> pd.DataFrame | None:
-        """The fast path, in place of `decide`: target weights for the dates from `start` on.
+        """Decide a whole stretch at once, which is far quicker than `decide`.
 
-        `market` runs to the end of the stretch, so each row must use only the bars up to its own
-        date. `mofin.check_lookahead` tests that.
+        Args:
+            market: It runs to the end of the stretch, so each row of the answer must use only the
+                bars up to its own date. `mofin.check_lookahead` tests that.
+            start: The first date of the stretch.
+
+        Returns:
+            Target weights, dates by tickers, or None to be asked by `decide`.
         """
         return None
 
 
-class Strategy(Policy):
+def is_policy(fitted: object) -> bool:
+    """Return whether a fit gave a policy, which need not subclass `Policy`, and not a decision.
+
+    Args:
+        fitted: What `Strategy.fit` returned.
+    """
+    return hasattr(fitted, "decide") or hasattr(fitted, "plan")
+
+
+class Strategy(Policy, Parameterised):
     """Subclass this, and define `fit`, `decide` or both.
 
-    Settings can be class attributes or keywords of the constructor.
+    Args:
+        **settings: Any of `every`, `lookback` and `min_history`, in place of the class's own.
 
     Attributes:
         every: When to fit again: on the first bar of each "day", "week", "month", "quarter" or
@@ -64,48 +84,64 @@ class Strategy(Policy):
 
     def __init__(self, **settings: Any) -> None:
         for name, value in settings.items():
-            if name not in ("every", "lookback", "min_history"):
+            if name not in _SCHEDULE_SETTINGS:
                 raise TypeError(f"{type(self).__name__} has no setting {name!r}.")
             setattr(self, name, value)
 
+    def get_options(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _SCHEDULE_SETTINGS}
+
     def prepare(self, tickers: pd.Index) -> None:
-        """Learn the names of all the market's tickers before a fit, which may see fewer."""
+        """Learn the names of all the market's tickers before a fit, which may see fewer.
+
+        Args:
+            tickers: Every ticker, listed yet or not.
+        """
 
     def fit(self, past: Market) -> Policy | Decision:
-        """A policy for the next stretch, or just a decision, such as weights, to act on once.
+        """Return a policy for the next stretch, or a decision, such as weights, to act on once.
 
         Each fit runs on its own copy of the strategy, perhaps in another process, so it may set
         attributes and return `self`, but cannot see an earlier fit.
+
+        Args:
+            past: The last `lookback` returns of the assets that have `min_history` of them.
         """
         return self
 
     def rivals(self) -> "dict[str, Strategy]":
-        """Baselines to show beside it, other than equal weight."""
+        """Return baselines, by name, to show beside it. Equal weight is always shown."""
         return {}
 
-    def review(self, result: "Backtest", memory: dict[str, Any]) -> "Backtest":
-        """Add to its own backtest, from what its policies left in `book.memory`."""
+    def review(self, result: Backtest, memory: dict[str, Any]) -> Backtest:
+        """Return its own backtest, with any notes or tables that it wants to add.
+
+        Args:
+            result: The finished backtest.
+            memory: What its policies left in `book.memory`.
+        """
         return result
 
+    def resuming(self, result: Backtest) -> Self:
+        """Return the strategy that gives orders for a saved run of this one.
+
+        Args:
+            result: That run, from which it may take fits that it must not make afresh.
+        """
+        return self
+
     def describe(self) -> str:
-        """The strategy in a line, for a page."""
+        """Return the strategy in a line, for a page."""
         return type(self).__name__
 
     def cautions(self) -> list[str]:
-        """What a reader of its results should know."""
+        """Return what a reader of its results should know."""
         return []
 
     def order_cautions(self, market: Market) -> list[str]:
-        """What someone about to trade on its orders should know."""
+        """Return what someone about to trade on its orders should know.
+
+        Args:
+            market: The prices that the orders are made from.
+        """
         return []
-
-    def recipe(self) -> dict[str, Any] | None:
-        """Keywords, as JSON, that build it again when a saved run is asked for orders."""
-        return None
-
-    @classmethod
-    def from_recipe(cls, **recipe: Any) -> Self:
-        """Build again what `recipe` wrote down."""
-        if isinstance(recipe.get("costs"), dict):
-            recipe["costs"] = Costs(**recipe["costs"])
-        return cls(**recipe)

@@ -6,48 +6,70 @@ import pandas as pd
 
 from mofin.backtesting.strategy.base import Strategy
 from mofin.backtesting.strategy.decisions import ByTicker, Decision, Hold
+from mofin.core import Note, NoteKind
 from mofin.market import Market
 from mofin.objectives import NO_RISK
 
-_GIVEN = "The weights were given. If these bars helped to choose them, the result is in sample."
+StrategyLike = Strategy | pd.DataFrame | ByTicker
+
+_GIVEN = Note(
+    "The weights were given. If these bars helped to choose them, the result is in sample.",
+    NoteKind.HINDSIGHT,
+)
 
 
 class EqualWeight(Strategy):
-    """The same weight in every asset that is trading."""
+    """The same weight in every asset that is trading.
+
+    Args:
+        every: When to rebalance: "day", "week", "month", "quarter", "year", "never" or bars.
+    """
+
+    saved_as = "equal_weight"
 
     def __init__(self, every: str | int = "month") -> None:
         super().__init__(every=every)
 
     def fit(self, past: Market) -> Decision:
-        return dict.fromkeys(past.tickers, 1 / len(past.tickers))
+        return _equal_weights(past)
 
     def describe(self) -> str:
         return "equal weight"
 
-    def recipe(self) -> dict[str, Any]:
-        return {"every": self.every}
-
 
 class InverseVolatility(Strategy):
-    """Weights in proportion to 1 / volatility. A price that has not moved gets none."""
+    """Weights in proportion to 1 / volatility. A price that has not moved gets none.
+
+    Args:
+        lookback: The returns that volatility is measured on.
+        every: When to rebalance: "day", "week", "month", "quarter", "year", "never" or bars.
+    """
+
+    saved_as = "inverse_volatility"
 
     def __init__(self, lookback: int = 252, every: str | int = "month") -> None:
         super().__init__(every=every, lookback=lookback)
 
     def fit(self, past: Market) -> Decision:
         volatility = past.returns.std()
-        inverse = 1 / volatility[volatility > NO_RISK]
-        return inverse / inverse.sum() if len(inverse) else Hold("No price has moved.")
+        inverse: pd.Series = 1 / volatility[volatility > NO_RISK]
+        if inverse.empty:
+            return Hold("No price has moved.")
+        return inverse.div(inverse.sum())
 
     def describe(self) -> str:
         return "inverse volatility"
 
-    def recipe(self) -> dict[str, Any]:
-        return {"lookback": self.lookback, "every": self.every}
-
 
 class ConstantMix(Strategy):
-    """Trade back to the same weights on a schedule."""
+    """Trade back to the same weights on a schedule.
+
+    Args:
+        weights: Fractions of equity, by ticker.
+        every: When to rebalance: "day", "week", "month", "quarter", "year", "never" or bars.
+    """
+
+    saved_as = "constant_mix"
 
     def __init__(self, weights: ByTicker, every: str | int = "month") -> None:
         super().__init__(every=every)
@@ -62,33 +84,36 @@ class ConstantMix(Strategy):
     def cautions(self) -> list[str]:
         return [_GIVEN]
 
-    def recipe(self) -> dict[str, Any]:
-        return {"weights": self.weights.fillna(0).to_dict(), "every": self.every}
-
 
 class BuyAndHold(Strategy):
-    """Buy once and never trade again: these weights, or else equal ones."""
+    """Buy once and never trade again.
 
+    Args:
+        weights: Fractions of equity, by ticker. They are equal unless given.
+    """
+
+    saved_as = "buy_and_hold"
     every = "never"
 
     def __init__(self, weights: ByTicker | None = None) -> None:
-        self._first = EqualWeight() if weights is None else ConstantMix(weights)
+        self.weights = None if weights is None else pd.Series(weights, dtype=float)
 
     def fit(self, past: Market) -> Decision:
-        return self._first.fit(past)
+        return _equal_weights(past) if self.weights is None else self.weights
 
     def describe(self) -> str:
         return "buy and hold"
 
     def cautions(self) -> list[str]:
-        return self._first.cautions()
-
-    def recipe(self) -> dict[str, Any]:
-        return {"weights": self._first.recipe().get("weights")}
+        return [] if self.weights is None else [_GIVEN]
 
 
 class GivenTargets(Strategy):
-    """A DataFrame of target weights by decision date."""
+    """Follow target weights that were worked out beforehand.
+
+    Args:
+        table: The weights, decision dates by tickers.
+    """
 
     def __init__(self, table: pd.DataFrame) -> None:
         self.table = table
@@ -100,8 +125,16 @@ class GivenTargets(Strategy):
         return [_GIVEN]
 
 
+def _equal_weights(market: Market) -> dict[str, float]:
+    return dict.fromkeys(market.tickers, 1 / len(market.tickers))
+
+
 def as_strategy(strategy: Any) -> Strategy:
-    """Accept a table of target weights, or one set of weights, wherever a strategy is taken."""
+    """Return the Strategy that a user's argument stands for.
+
+    Args:
+        strategy: A Strategy, a table of target weights by date, or one set of weights by ticker.
+    """
     if isinstance(strategy, Strategy):
         return strategy
     if isinstance(strategy, pd.DataFrame):

@@ -1,0 +1,145 @@
+"""Backtests and strategies that were saved in format version 1, restated in version 2."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mofin.core import notes_from_version_1, store, to_saved
+
+_RECORD_PREFIX = "record:"
+_STRATEGY_TYPES = {
+    "mofin.Allocator": "allocator",
+    "mofin.BuyAndHold": "buy_and_hold",
+    "mofin.ConstantMix": "constant_mix",
+    "mofin.EqualWeight": "equal_weight",
+    "mofin.InverseVolatility": "inverse_volatility",
+    "mofin.Rebalance": "rebalance",
+    "mofin.Retrain": "retrain",
+    "mofin.Trader": "trader",
+}
+_OWN_CODE = "This run's strategy used your own code, table or features, which are not saved."
+_OF_STRATEGIES = "This run splits capital among strategies, which have no shares to order."
+# A margin given to `backtest` was kept only as this line of the page.
+_MARGIN_FACT = re.compile(r"initial margin (\d+)% on debt and (\d+)% on shorts, .* ratio (\S+)")
+
+
+def backtest_from_version_1(old: store.Content) -> store.Content:
+    """Return a saved backtest's content in version 2.
+
+    Args:
+        old: Its content in version 1.
+    """
+    settings = dict(old["settings"])
+    costs = settings.pop("costs")
+    kind = settings.pop("strategy")
+    recipe = settings.pop("recipe")
+    config = {
+        "costs": _object("costs", costs),
+        "delay": settings.pop("delay"),
+        "capital": settings.pop("capital"),
+        "margin": _margin(old["facts"].get("Margin"), recipe),
+        "delist_after": settings.pop("delist_after"),
+    }
+    strategy = strategy_from_version_1(kind, recipe)
+    why_not_saved = _OF_STRATEGIES if kind == "mofin.Allocator" else _OWN_CODE
+
+    # Version 1 charged one rate, and did not record what each asset paid.
+    rate = (costs["commission_bps"] + costs["slippage_bps"]) / 1e4
+    shares = old["shares"]
+    traded = np.diff(shares.to_numpy(), axis=0, prepend=0) * old["prices"].ffill().fillna(0)
+    fills = old["fills"]
+    fill_values = (fills["shares"] * fills["price"]).astype(float)
+    return {
+        "accounts": old["accounts"],
+        "shares": shares,
+        "prices": old["prices"],
+        "paid": pd.DataFrame(rate * np.abs(traded.to_numpy()), shares.index, shares.columns),
+        "fills": fills.assign(cost=rate * fill_values.abs()),
+        "events": old["events"],
+        "pending": old["pending"],
+        "baselines": old["baselines"],
+        "name": old["name"],
+        "config": {"type": "backtest_config", "params": config},
+        "periods_per_year": settings.pop("periods_per_year"),
+        "history_start": settings.pop("first_bar", None),
+        "risk_free": settings.pop("risk_free"),
+        "strategy": strategy,
+        "why_not_saved": "" if strategy else why_not_saved,
+        "facts": old["facts"],
+        "notes": notes_from_version_1(old["notes"]),
+        "records": {
+            name.removeprefix(_RECORD_PREFIX): table
+            for name, table in old.items()
+            if name.startswith(_RECORD_PREFIX)
+        },
+        "metadata": settings,  # what is left was added by the strategy
+    }
+
+
+def strategy_from_version_1(kind: str, recipe: Mapping[str, Any] | None) -> dict[str, Any] | None:
+    """Return a strategy as `to_saved` would write it, or None if version 1 could not save it.
+
+    Args:
+        kind: The stored name of its class, such as "mofin.Rebalance".
+        recipe: Its stored keywords.
+    """
+    if recipe is None or kind not in _STRATEGY_TYPES:
+        return None
+    return _object(_STRATEGY_TYPES[kind], recipe)
+
+
+def _object(saved_as: str, params: Mapping[str, Any]) -> dict[str, Any]:
+    """Keywords that were plain JSON, with those that stood for objects tagged as such."""
+    converters = _PARTS.get(saved_as, {})
+    converted = {
+        name: None if value is None else converters.get(name, to_saved)(value)
+        for name, value in params.items()
+    }
+    return {"type": saved_as, "params": converted}
+
+
+def _as_object(saved_as: str) -> Callable[[Mapping[str, Any]], dict[str, Any]]:
+    return lambda params: _object(saved_as, params)
+
+
+def _objective(written: str | Mapping[str, Any]) -> Any:
+    return written if isinstance(written, str) else _object("score", written)
+
+
+def _limits(pairs: list[list[Any]]) -> dict[str, Any]:
+    items = [[_objective(objective), level] for objective, level in pairs]
+    return {"type": "mapping", "params": {"items": items}}
+
+
+_PARTS: dict[str, dict[str, Callable[[Any], Any]]] = {
+    "rebalance": {
+        "objectives": lambda objectives: [_objective(written) for written in objectives],
+        "constraints": _as_object("constraints"),
+        "estimates": _as_object("estimates"),
+        "forecast": _as_object("forecast"),
+        "costs": _as_object("costs"),
+    },
+    "constraints": {"limits": _limits, "margin": _as_object("margin")},
+    "retrain": {"costs": _as_object("costs")},
+    "trader": {"costs": _as_object("costs")},
+}
+
+
+def _margin(fact: str | None, recipe: Mapping[str, Any] | None) -> dict[str, Any] | None:
+    if fact is None:
+        return None
+    found = _MARGIN_FACT.fullmatch(fact)
+    if found is None:
+        raise ValueError(f"its margin cannot be read: {fact}")
+    shown = {
+        "long": int(found[1]) / 100,
+        "short": int(found[2]) / 100,
+        "maintenance": float(found[3]),
+    }
+    # The line is rounded. A strategy's own margin was stored in full, so use that if it agrees.
+    own = (recipe or {}).get("constraints", {}).get("margin")
+    agrees = own is not None and all(abs(own[name] - shown[name]) < 0.0051 for name in shown)
+    return _object("margin", own if agrees else shown)

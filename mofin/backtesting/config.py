@@ -1,0 +1,80 @@
+"""The rules that a backtest runs under, which are saved with it and followed by its orders."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import pandas as pd
+
+from mofin.backtesting.costs import DEFAULT_COSTS, Costs
+from mofin.backtesting.margin import Margin
+from mofin.core import Floats, Parameterised, checks
+from mofin.market import default_delist_after
+
+
+class LedgerParams(NamedTuple):
+    """A configuration as the compiled ledger takes it: plain numbers, for one bar.
+
+    Attributes:
+        cost_rates: The fraction of traded value that a trade in each asset costs: (assets,).
+        short_fee: The fraction of short value that is paid each bar.
+        financing: The fraction of long value beyond equity that is paid each bar.
+        maintenance: The least ratio of assets to liabilities, or 0 for no margin calls.
+    """
+
+    cost_rates: Floats
+    short_fee: float
+    financing: float
+    maintenance: float
+
+
+@dataclass(frozen=True)
+class BacktestConfig(Parameterised):
+    """Everything about a backtest other than its market and its strategy.
+
+    Args:
+        costs: What trading and carrying positions cost.
+        delay: A decision at one bar's close trades at the close this many bars later.
+        capital: The cash to start with.
+        margin: The broker's limits on borrowing, or None for no limits.
+        delist_after: An asset is closed at its last price after this many bars without one. None
+            means two weeks' worth.
+    """
+
+    saved_as = "backtest_config"
+
+    costs: Costs = DEFAULT_COSTS
+    delay: int = 1
+    capital: float = 1e6
+    margin: Margin | None = None
+    delist_after: int | None = None
+
+    def __post_init__(self) -> None:
+        Costs.checked(self.costs)
+        if not isinstance(self.margin, Margin | None):
+            raise TypeError("margin must be a mofin.Margin(...).")
+        object.__setattr__(self, "delay", checks.whole_number("delay", self.delay, 0))
+        object.__setattr__(self, "capital", checks.positive("capital", self.capital))
+        if self.delist_after is not None:
+            checks.whole_number("delist_after", self.delist_after, 1)
+
+    def bars_to_delist(self, periods_per_year: float) -> int:
+        """Return `delist_after`, or its default for this size of bar.
+
+        Args:
+            periods_per_year: Bars in a year.
+        """
+        return int(self.delist_after or default_delist_after(periods_per_year))
+
+    def ledger_params(self, tickers: pd.Index, periods_per_year: float) -> LedgerParams:
+        """Return the costs and the margin as the ledger takes them.
+
+        Args:
+            tickers: The assets, in the ledger's order.
+            periods_per_year: Bars in a year.
+        """
+        return LedgerParams(
+            cost_rates=self.costs.rates(tickers),
+            short_fee=self.costs.short_fee / periods_per_year,
+            financing=self.costs.financing_spread / periods_per_year,
+            maintenance=0.0 if self.margin is None else float(self.margin.maintenance),
+        )

@@ -1,0 +1,69 @@
+"""Fit a strategy at each date of its schedule, on the assets that are ready by then."""
+
+import copy
+
+import numpy as np
+
+from mofin.backtesting.strategy.base import Policy, Strategy, is_policy
+from mofin.backtesting.strategy.decisions import Decision, Hold
+from mofin.backtesting.strategy.schedule import Schedule
+from mofin.core import Indices, parallel_map
+from mofin.market import Market, date_label, is_priced, listed_at_end, well_covered
+
+
+def fit_all(
+    strategy: Strategy,
+    market: Market,
+    bars: Indices,
+    delist_after: int,
+    n_jobs: int = 1,
+    progress: bool = False,
+) -> list[Policy | Decision]:
+    """Return what the strategy's `fit` gives at each of some bars.
+
+    Args:
+        strategy: It is left as it is: each fit gets a copy.
+        market: All the prices. Each fit sees only its own window of them.
+        bars: When to fit.
+        delist_after: An asset is left out after this many bars without a price.
+        n_jobs: Processes for the fits; −1 means every core.
+        progress: Show a bar on stderr.
+    """
+    schedule = Schedule.of(strategy)
+    if not schedule.fits:
+        return [copy.deepcopy(strategy)]
+    tickers = market.close.columns
+    unpriced = ~is_priced(market.close.to_numpy())
+    first_priced_bar = np.where(unpriced.all(axis=0), len(market), unpriced.argmin(axis=0))
+
+    def past_at(bar: int) -> Market | None:
+        """The window that ends at a bar, with the assets that have enough history."""
+        past = schedule.window(market, bar)
+        if not unpriced[bar + 1 - len(past) : bar + 1].any():
+            return past
+        history = slice(bar - schedule.min_history, bar + 1)
+        ready = listed_at_end(market.close.to_numpy()[: bar + 1], delist_after)
+        ready &= well_covered(unpriced[history], market.dates[history])
+        ready &= first_priced_bar <= history.start
+        return past.select(tickers[ready]) if ready.any() else None
+
+    def fit(bar: int) -> Policy | Decision:
+        past = past_at(bar)
+        if past is None:
+            return Hold("No asset has enough history.")
+        try:
+            # On a copy: fits are made ahead, and one that kept its state would show later ones.
+            own = copy.deepcopy(strategy)
+            own.prepare(tickers)
+            fitted = own.fit(past)
+        except Exception as error:
+            error.add_note(f"While fitting on the bars up to {date_label(past.dates[-1])}.")
+            raise
+        has_own_decide = type(own).decide is not Policy.decide
+        if has_own_decide and not (is_policy(fitted) or isinstance(fitted, Hold)):
+            raise TypeError(
+                f"{type(own).__name__}.decide would never run: its fit must `return self`."
+            )
+        return fitted
+
+    return parallel_map(fit, bars.tolist(), len(bars), n_jobs, "Fitting" if progress else None)

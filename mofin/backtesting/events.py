@@ -1,0 +1,23 @@
+"""The things other than trades that a backtest records."""
+
+from enum import StrEnum
+
+
+class EventKind(StrEnum):
+    """The `kind` of a row of `Backtest.events`. Those that force a sale are also its `reason`.
+
+    Attributes:
+        HOLD: The strategy chose to trade nothing, and said why.
+        CANCELLED: A share order waited too long for a price.
+        UNFILLED: A target named an asset that had no price.
+        DELISTED: An asset was closed after too long without a price.
+        MARGIN_CALL: The maintenance margin was breached, and everything was sold.
+        RUIN: Equity reached zero.
+    """
+
+    HOLD = "hold"
+    CANCELLED = "cancelled"
+    UNFILLED = "unfilled"
+    DELISTED = "delisted"
+    MARGIN_CALL = "margin call"
+    RUIN = "ruin"
