@@ -16,19 +16,21 @@ import mofin
 from benchmarks.harness import duration, heading, peak_megabytes, ratio, row, timed, universe
 from benchmarks.process import LARGE_MARKET
 
-BARS, LEGS = 504, 4
+BARS = 504
+LEGS = 4
+PEER_TIME = 50  # pymoo gets this many times mofin's time
 warnings.filterwarnings("ignore", "adfuller currently returns")
 
 
-def costs_and_limits(levels, weights):
+def losses_and_limits(levels, weights):
     """The default objectives to minimise, and the default constraints as values to keep below 0."""
     spread = levels @ weights
     spread -= spread.mean()
     critical = mackinnoncrit(len(weights), "c", len(spread) - 1)[1]
     margin = adfuller(spread, 1, "n", None)[0] - critical
     crossings = (np.diff(spread > 0) != 0).sum()
-    costs = [-spread.std(ddof=1), -crossings, margin, np.abs(spread).max()]
-    return costs, [margin, 0.05 - np.abs(weights).min(), abs(weights.sum()) - 0.5]
+    losses = [-spread.std(ddof=1), -crossings, margin, np.abs(spread).max()]
+    return losses, [margin, 0.05 - np.abs(weights).min(), abs(weights.sum()) - 0.5]
 
 
 def stock_nsga2(levels, seconds):
@@ -38,7 +40,7 @@ def stock_nsga2(levels, seconds):
         def _evaluate(self, x, out, *args, **kwargs):
             legs, first = np.unique(x[: int(x[-1])].astype(int), return_index=True)
             weights = x[LEGS:-1][first]
-            out["F"], out["G"] = costs_and_limits(levels[:, legs], weights / np.abs(weights).sum())
+            out["F"], out["G"] = losses_and_limits(levels[:, legs], weights / np.abs(weights).sum())
 
     lower = [0] * LEGS + [-1] * LEGS + [2]
     upper = [levels.shape[1] - 1e-9] * LEGS + [1] * LEGS + [LEGS + 1 - 1e-9]
@@ -72,9 +74,9 @@ def search_row(prices):
     ours, front = timed(lambda: mofin.pairs.search(prices))
     levels = np.log(prices[front.solutions.columns]).to_numpy()
     found = np.array(
-        [costs_and_limits(levels[:, w != 0], w[w != 0])[0] for w in front.solutions.to_numpy()]
+        [losses_and_limits(levels[:, w != 0], w[w != 0])[0] for w in front.solutions.to_numpy()]
     )
-    theirs = stock_nsga2(levels, 50 * ours)
+    theirs = stock_nsga2(levels, PEER_TIME * ours)
     both = np.vstack([found, theirs])
     volumes = (
         moocore.hypervolume((f - both.min(axis=0)) / np.ptp(both, axis=0), ref=1.1)
@@ -83,14 +85,15 @@ def search_row(prices):
     row(
         prices.shape[1],
         duration(ours),
-        duration(50 * ours),
+        duration(PEER_TIME * ours),
         *(f"{volume:.3f}" for volume in volumes),
     )
 
 
 def run(prices, sizes):
     markets = {
-        x.shape[1]: x for x in (universe(prices, min(size, 490), BARS - 1) for size in sizes)
+        market.shape[1]: market
+        for market in (universe(prices, min(size, 490), BARS - 1) for size in sizes)
     }
     heading(
         "Scan of 504 bars",

@@ -7,7 +7,8 @@ from benchmarks.harness import heading, row, universe
 from mofin.pairs import Trader, select
 from tests.pairs.markets import planted, recovery, sign_flipped, walks
 
-SEEDS, NULLS = range(100, 125), 134
+SEEDS = range(100, 125)
+NULLS = 134
 
 
 def power(prices):

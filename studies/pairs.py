@@ -17,22 +17,23 @@ def strategies(quick: bool) -> dict[str, mofin.Strategy]:
 def study(setup: Setup) -> list:
     """Do baskets beat classical pairs after costs?"""
     tried = strategies(setup.quick)
-    traded = setup.map(mofin.backtest, [(setup.market, x) for x in tried.values()])
+    traded = setup.map(mofin.backtest, [(setup.market, trader) for trader in tried.values()])
     results = dict(zip(tried, traded, strict=True))
     comparison = mofin.compare(results, against="cointegrated pairs")
-    rows, tests = [], []
+    rows = []
+    tests = []
     for name, result in results.items():
-        summary, sharpe = result.summary(), comparison.intervals.loc[(name, "sharpe"), :]
+        summary = result.summary()
+        sharpe = comparison.intervals.loc[(name, "sharpe"), :]
         is_baseline = name == comparison.against
         gap = "" if is_baseline else span(*comparison.less_baseline(name).loc["sharpe"])
         deflated = comparison.summary.loc[name, "deflated_sharpe"]
         figures = f"{summary['cagr']:.2%}", f"{summary['max_drawdown']:.1%}", span(*sharpe)
         rows.append([name, *figures, gap, f"{deflated:.0%}"])
-        tests += [
-            [name, verdict, f"{x['baskets']:.0f}", f"{x['round_trips']:.0f}", _percent(x)]
-            for verdict, x in result.by_significance.iterrows()
-            if x["baskets"]
-        ]
+        for verdict, group in result.by_significance.iterrows():
+            if group["baskets"]:
+                counts = [f"{group['baskets']:.0f}", f"{group['round_trips']:.0f}"]
+                tests.append([name, verdict, *counts, _mean_return(group)])
     header = ["", "cagr", "max_drawdown", "sharpe", "less cointegrated", "deflated_sharpe"]
     return [
         Table("Walking forward", header, rows, "Out of sample and after costs; 95% intervals."),
@@ -47,7 +48,7 @@ def study(setup: Setup) -> list:
     ]
 
 
-def _percent(group) -> str:
+def _mean_return(group) -> str:
     return f"{group['mean_return']:.2%}" if group["round_trips"] else ""
 
 

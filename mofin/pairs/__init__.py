@@ -1,12 +1,12 @@
 """Pairs and baskets: scan, search, select honestly, and trade."""
 
-from mofin.pairs.hedges import hedge_ratios, johansen, kalman
-from mofin.pairs.page import current_tables, scan_facts, scan_page, scan_table, significance_table
-from mofin.pairs.results import PairsBacktest
-from mofin.pairs.scanning import scan
-from mofin.pairs.searching import search
-from mofin.pairs.selection import select
+from mofin.pairs.formation._scan import scan
+from mofin.pairs.formation._search import search
+from mofin.pairs.formation._select import select
+from mofin.pairs.report.scan_page import scan_facts, scan_page, scan_table
+from mofin.pairs.results import PairsBacktest, current_tables, significance_table
 from mofin.pairs.trader import Trader
+from mofin.pairs.trading.hedges import hedge_ratios, johansen, kalman
 
 __all__ = [
     "PairsBacktest",

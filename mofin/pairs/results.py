@@ -1,22 +1,23 @@
 """A pairs backtest, broken down by basket, by round trip and by significance."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
-import numpy as np
 import pandas as pd
 
 from mofin.backtesting import Backtest
-from mofin.core import DataError, counted, store
-from mofin.pairs.policy import Traded
-from mofin.pairs.rules import Bands
-from mofin.reporting import Block
+from mofin.core import counted, store
+from mofin.market import date_label
+from mofin.objectives import FRACTION, MONEY
+from mofin.pairs.records import PairsRecords
+from mofin.pairs.report.basket_gallery import basket_gallery
+from mofin.pairs.round_trips import list_round_trips
+from mofin.reporting import Block, Row, Table, table_of
 
-_TRIP = ("basket", "side", "opened", "closed", "bars", "reason", "capital", "gross_profit", "costs")
+_NO_SHARES = 1e-9  # what rounding leaves of a closed leg
 
 
+@dataclass(eq=False, repr=False)
 class PairsBacktest(Backtest):
     """What `mofin.backtest` returns for a `Trader`.
 
@@ -24,43 +25,8 @@ class PairsBacktest(Backtest):
     netting with other baskets, and leave out the account's interest and financing.
     """
 
-    @classmethod
-    def of(cls, result: Backtest, traded: Sequence[Traded], bands: Bands) -> Self:
-        """A plain backtest, with the records of its baskets added."""
-        whole = cls.like(result)
-        rows = [(x.tag, x.formed, x.basket.p_value, x.basket.significant) for x in traded]
-        legs = [(x.tag, *leg) for x in traded for leg in x.basket.weights.items()]
-        paths = [
-            pd.DataFrame(
-                {
-                    "basket": x.tag,
-                    "date": x.formation_dates.append(
-                        pd.DatetimeIndex(x.dates, dtype=x.formation_dates.dtype)
-                    ),
-                    "z": np.append(x.spread.formation, x.scores),
-                }
-            )
-            for x in traded
-        ]
-        whole.records |= {
-            "baskets": pd.DataFrame(rows, columns=["basket", "formed", "p_value", "significant"]),
-            "legs": pd.DataFrame(legs, columns=["basket", "ticker", "weight"]),
-            "spreads": pd.concat(paths, ignore_index=True)
-            if paths
-            else pd.DataFrame(columns=["basket", "date", "z"]),
-        }
-        whole.metadata["bands"] = asdict(bands)
-        significant = sum(x.basket.significant for x in traded)
-        tested = sum(not np.isnan(x.basket.p_value) for x in traded)
-        whole.facts["Rules"] = bands.describe()
-        whole.facts["Significant"] = (
-            f"{significant} of {counted(len(traded), 'basket')}, {tested} of which were tested"
-        )
-        return whole
-
     def __post_init__(self) -> None:
-        if "notes" not in self.records:
-            raise DataError("This is not a backtest of a pairs Trader.")
+        self._pairs = PairsRecords.read(self)
 
     @cached_property
     def round_trips(self) -> pd.DataFrame:
@@ -68,16 +34,13 @@ class PairsBacktest(Backtest):
 
         One that is still open has no `closed` date, and is valued at the last prices.
         """
-        trips = pd.DataFrame(list(self._trips()), columns=list(_TRIP))
-        trips = trips.astype(dict.fromkeys(("capital", "gross_profit", "costs"), float))
-        trips["profit"] = trips["gross_profit"] - trips["costs"]
-        trips["return"] = trips["profit"] / trips["capital"]
-        return trips.sort_values("opened", kind="stable", ignore_index=True)
+        short_fee = self.config.costs.short_fee / self.periods_per_year
+        return list_round_trips(self.fills, self._pairs.legs, self.prices, short_fee)
 
     @cached_property
     def baskets(self) -> pd.DataFrame:
         """A row per basket and window: its test, its round trips and its profit."""
-        table = self.records["baskets"].set_index("basket")
+        table = self._pairs.baskets.set_index("basket")
         profits = self.round_trips.groupby("basket")["profit"]
         table["round_trips"] = profits.size().reindex(table.index, fill_value=0)
         table["profit"] = profits.sum().reindex(table.index, fill_value=0.0)
@@ -86,86 +49,78 @@ class PairsBacktest(Backtest):
     @property
     def by_significance(self) -> pd.DataFrame:
         """Whether the baskets that passed their test did better than the others."""
-        passed, untested = self.baskets["significant"].astype(bool), self.baskets["p_value"].isna()
-        rows = {}
-        for name, names in (
-            ("significant", passed.index[passed]),
-            ("not significant", passed.index[~passed & ~untested]),
-            ("untested", passed.index[untested]),
-        ):
-            trips = self.round_trips[self.round_trips["basket"].isin(names)]
-            rows[name] = (
-                len(names),
-                len(trips),
-                (trips["profit"] > 0).mean(),
-                trips["return"].mean(),
-                trips["profit"].sum(),
-            )
-        columns = ["baskets", "round_trips", "winning", "mean_return", "profit"]
-        return pd.DataFrame(list(rows.values()), list(rows), columns)
+        passed = self.baskets["significant"].astype(bool)
+        is_untested = self.baskets["p_value"].isna()
+        groups = {
+            "significant": passed,
+            "not significant": ~passed & ~is_untested,
+            "untested": is_untested,
+        }
+        rows = [self._outcome_of(self.baskets.index[is_member]) for is_member in groups.values()]
+        return pd.DataFrame(rows, list(groups))
 
     @property
     def open_positions(self) -> pd.DataFrame:
-        """The shares that each basket holds after the last bar."""
-        still_open = self.round_trips.loc[self.round_trips["reason"] == "open", "basket"]
-        fills = self.fills[self.fills["tag"].isin(still_open)].rename(columns={"tag": "basket"})
+        """The shares that each basket holds after the last bar, and their value."""
+        open_baskets = self.round_trips.loc[self.round_trips["closed"].isna(), "basket"]
+        fills = self.fills[self.fills["tag"].isin(open_baskets)].rename(columns={"tag": "basket"})
         held = fills.groupby(["basket", "ticker"], sort=False)[["shares"]].sum().reset_index()
-        held = held[held["shares"].abs() > 1e-9]
-        return held.assign(
-            value=held["shares"] * held["ticker"].map(self.prices.ffill().iloc[-1]).astype(float)
-        )
+        held = held[held["shares"].abs() > _NO_SHARES]
+        last_prices = held["ticker"].map(self.prices.ffill().iloc[-1]).astype(float)
+        return held.assign(value=held["shares"] * last_prices)
 
     def own_blocks(self) -> list[Block]:
-        from mofin.pairs.page import basket_blocks
-
-        return basket_blocks(self)
+        blocks: list[Block] = [significance_table(self)]
+        if len(self.baskets):
+            blocks.append(basket_gallery(self._pairs, self.baskets, self.round_trips))
+        blocks.append(Row(current_tables(self)))
+        return blocks
 
     def files(self) -> dict[str, bytes]:
-        names = ("baskets", "round_trips", "open_positions", "pending")
-        return store.csv_files({name: getattr(self, name) for name in names}) | super().files()
+        exports = {
+            "baskets": self.baskets,
+            "round_trips": self.round_trips,
+            "open_positions": self.open_positions,
+            "pending": self.pending,
+        }
+        return store.csv_files(exports) | super().files()
 
-    def _trips(self) -> Iterator[tuple[object, ...]]:
-        costs, dates, marks = (
-            self.config.costs,
-            self.prices.index,
-            self.prices.ffill(),
-        )
-        fee = costs.short_fee / self.periods_per_year
-        first_weights = self.records["legs"].groupby("basket")["weight"].first()
-        first_legs = self.records["legs"].groupby("basket")["ticker"].first()
-        last = len(dates) - 1
-        for tag, fills in self.fills.assign(
-            bar=dates.get_indexer(pd.Index(self.fills["date"]))
-        ).groupby("tag"):
-            opens = fills["reason"] == "entry"
-            for _, trip in fills.groupby((opens & ~opens.shift(fill_value=False)).cumsum()):
-                entry, exits = trip[trip["reason"] == "entry"], trip[trip["reason"] != "entry"]
-                shares, start = entry["shares"].to_numpy(), int(entry["bar"].iloc[0])
-                closed = len(exits) == len(entry)
-                ends = (
-                    exits.set_index("ticker")["bar"]
-                    .reindex(entry["ticker"], fill_value=last)
-                    .to_numpy()
-                )
-                prices = [
-                    marks[t].to_numpy()[start : end + 1]
-                    for t, end in zip(entry["ticker"], ends, strict=True)
-                ]
-                short = sum(
-                    max(-size, 0) * path[:-1].sum()
-                    for size, path in zip(shares, prices, strict=True)
-                )
-                long_first = (
-                    shares[entry["ticker"] == first_legs[tag]].item() * first_weights[tag] > 0
-                )
-                yield (
-                    tag,
-                    "long" if long_first else "short",
-                    dates[start],
-                    dates[ends.max()] if closed else pd.NaT,
-                    int(ends.max() - start),
-                    exits["reason"].iloc[-1] if closed else "open",
-                    np.abs(shares) @ entry["price"].to_numpy(),
-                    shares @ [path[-1] - path[0] for path in prices],
-                    trip["cost"].sum() + fee * short,
-                )
+    def _outcome_of(self, baskets: pd.Index) -> dict[str, float]:
+        trips = self.round_trips[self.round_trips["basket"].isin(baskets)]
+        return {
+            "baskets": len(baskets),
+            "round_trips": len(trips),
+            "winning": (trips["profit"] > 0).mean(),
+            "mean_return": trips["return"].mean(),
+            "profit": trips["profit"].sum(),
+        }
+
+
+def significance_table(result: PairsBacktest) -> Table:
+    """Return the results by significance as text, for a terminal or a page.
+
+    Args:
+        result: A trader's backtest.
+    """
+    units = {"winning": FRACTION, "mean_return": FRACTION, "profit": MONEY}
+    caption = "Profits are after each basket's own costs. Returns are on gross value at entry."
+    return table_of(result.by_significance.reset_index(names=""), "By significance", units, caption)
+
+
+def current_tables(result: PairsBacktest) -> list[Table]:
+    """Return the open positions and the next orders as text, for the backtest's own account.
+
+    Args:
+        result: A trader's backtest.
+    """
+    orders = result.pending.rename(columns={"tag": "basket"})
+    legs_by_title = {
+        "Open positions": result.open_positions,
+        "Next orders": orders[["basket", "ticker", "shares", "reason"]],
+    }
+    units = {"shares": MONEY, "value": MONEY}
+    last_date = date_label(result.equity.index[-1])
+    return [
+        table_of(legs, title, units, f"{counted(len(legs), 'leg')} after {last_date}.")
+        for title, legs in legs_by_title.items()
+    ]

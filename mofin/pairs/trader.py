@@ -2,51 +2,82 @@
 
 import copy
 from collections.abc import Iterable
-from functools import partial
+from dataclasses import replace
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
 from mofin.backtesting import DEFAULT_COSTS, Backtest, Costs, Policy, Strategy
-from mofin.core import DataError, checks, counted, limits, listing, suggestion
+from mofin.core import (
+    DataError,
+    Note,
+    NoteKind,
+    checks,
+    counted,
+    kind_of,
+    limits,
+    listing,
+    prefixed,
+    suggestion,
+)
 from mofin.market import Market, date_label
-from mofin.pairs import formation
-from mofin.pairs.baskets import NO_LEG, BasketRules
-from mofin.pairs.formation import Baskets, Formed
-from mofin.pairs.given import Given, as_baskets
-from mofin.pairs.hedges import STATIC_HEDGES, static_weights
-from mofin.pairs.policy import Traded, WindowPolicy
+from mofin.pairs.baskets import DEFAULT_MAX_NET, FormedBasket
+from mofin.pairs.formation.constraints import DEFAULT_MAX_LEGS, BasketConstraints
+from mofin.pairs.formation.given import as_baskets
+from mofin.pairs.formation.methods import (
+    FORMATION_METHODS,
+    FormationConfig,
+    FormationMethod,
+    GivenBaskets,
+)
+from mofin.pairs.formation.ranking import MAX_BASKETS
+from mofin.pairs.records import PairsRecords
 from mofin.pairs.results import PairsBacktest
-from mofin.pairs.rules import Bands, Stance
-from mofin.pairs.searching import DEFAULT_OBJECTIVES, basket_objectives, tradable
-from mofin.pairs.selection import FDR, HOLDOUT, MOST_BASKETS, pick
-from mofin.pairs.signals import KalmanSpread, LogSpread, RebasedSpread
-from mofin.pairs.universe import FEWEST_BARS, Groups, TooFewTickersError, Universe
+from mofin.pairs.trading.hedges import DependentLegsError
+from mofin.pairs.trading.policy import TradedBasket, TradingLog, WindowPolicy
+from mofin.pairs.trading.rules import Bands, TradingRule
+from mofin.pairs.trading.sizing import EqualSizing
+from mofin.pairs.trading.spreads import HEDGES, LogSpread, Spread
+from mofin.pairs.universe import Groups, TooFewTickersError, Universe
 
-METHODS = ("nsga2", "cointegration", "distance")
-HEDGES = (*STATIC_HEDGES, "kalman")
-_MOST_NOTES = 3
-_GIVEN = "The baskets were given. If these bars helped to choose them, all results are in sample."
+_DEFAULT_METHOD = "nsga2"
+_MAX_WINDOW_NOTES = 3
+_TOO_SHORT = "too short a history"
+_GIVEN = Note(
+    "The baskets were given. If these bars helped to choose them, all results are in sample.",
+    NoteKind.HINDSIGHT,
+)
+
+
+class _UntradableBasketError(Exception):
+    """A formed basket must be skipped. The message says why."""
 
 
 class Trader(Strategy):
     """A walk-forward portfolio of pairs or baskets.
 
     Args:
-        method: "nsga2" picks as `select` does, "cointegration" the best pairs of a `scan`, and
-            "distance" the pairs whose rebased prices stayed closest.
+        method: "nsga2", the default, picks as `select` does, "cointegration" the best pairs of a
+            `scan`, and "distance" the pairs whose rebased prices stayed closest.
         baskets: Your own, in place of a method: weights by ticker, lists of tickers to fit weights
             to, rows of a scan, or a Front.
-        count: How many baskets to trade. Each gets `leverage` / `count` of equity, gross.
-        formation, trading: The bars that baskets are formed on, and then traded for.
-        entry, exit, stop: Levels of |z|. `stop=None` never stops.
-        max_hold: Close a position after this many bars.
+        count: How many baskets to trade. With `baskets` it is their number.
+        formation: The bars that baskets are formed on.
+        trading: The bars that they are then traded for.
+        entry: Open a position when |z| reaches this.
+        exit: Close it when z is back within this of the mean. A negative level lies past the mean.
+        stop: Close it when |z| reaches this. None never stops.
+        max_hold: Close it after this many bars.
         hedge: Refit the weights on the whole window by "ols", "tls" or "johansen", or let them
             adapt by "kalman". Unless given, the method's own weights are traded.
         significant_only: Trade only baskets that pass the test on the window's last third.
-        max_legs, dollar_neutral, groups, costs, effort, seed: As in `select`. `costs` only decides
-            which spreads are too narrow; the backtest's own are what is paid.
+        leverage: Each position opens at `leverage` / `count` of equity, gross.
+        max_legs: The most tickers in a basket that "nsga2" finds, from 2 to 6.
+        dollar_neutral: Hold as much short as long. It needs "nsga2" or "distance", and no hedge.
+        groups: The group of each ticker, such as its sector. A basket stays within one.
+        costs: Decide which spreads are too narrow to trade. The backtest's own are what is paid.
+        effort: Scales the work, and the time, of each search by "nsga2".
+        seed: Of the search and the test. The same seed gives the same baskets.
     """
 
     saved_as = "trader"
@@ -67,188 +98,189 @@ class Trader(Strategy):
         hedge: str | None = None,
         significant_only: bool = False,
         leverage: float = 1.0,
-        max_legs: int = 4,
+        max_legs: int = DEFAULT_MAX_LEGS,
         dollar_neutral: bool = False,
         groups: Groups | None = None,
         costs: Costs = DEFAULT_COSTS,
         effort: float = 1.0,
         seed: int = 0,
     ) -> None:
-        if baskets is not None and (method is not None or groups is not None):
+        self.baskets = None
+        self.method = None
+        if baskets is None:
+            self.method = checks.one_of("method", method or _DEFAULT_METHOD, FORMATION_METHODS)
+            self.count = checks.whole_number("count", count, 1, MAX_BASKETS)
+        elif method is None and groups is None:
+            self.baskets = as_baskets(baskets)
+            self.count = len(self.baskets)
+        else:
             raise ValueError("Give baskets, or a method and groups to find them by, not both.")
-        self.baskets = None if baskets is None else as_baskets(baskets)
-        self.method = None if self.baskets else checks.one_of("method", method or "nsga2", METHODS)
-        self.count = (
-            len(self.baskets)
-            if self.baskets
-            else checks.whole_number("count", count, 1, MOST_BASKETS)
-        )
-        # Given baskets can be traded untested on a window too short to split.
-        fewest = FEWEST_BARS if self.baskets and not significant_only else 3 * FEWEST_BARS + 1
-        self.formation = checks.whole_number("formation", formation, fewest)
+        self.significant_only = significant_only
+        self.max_legs = max_legs
+        self.dollar_neutral = dollar_neutral
+        self.groups = groups
+        self.costs = Costs.checked(costs)
+        self.effort = checks.positive("effort", effort, limits.MAX_EFFORT)
+        self.seed = checks.whole_number("seed", seed, 0)
+        formation_method = self._formation_method()
+
+        self.formation = checks.whole_number("formation", formation, formation_method.min_bars)
         self.trading = checks.whole_number("trading", trading, 2)
         super().__init__(lookback=self.formation - 1, every=self.trading)
-        self.bands = Bands(entry, exit, stop, max_hold)
+
         self.entry = entry
         self.exit = exit
         self.stop = stop
         self.max_hold = max_hold
-        self.max_legs = max_legs
-        self.dollar_neutral = dollar_neutral
+        self._trading_rule()  # which checks those four
         self.hedge = None if hedge is None else checks.one_of("hedge", hedge, HEDGES)
-        if dollar_neutral and (hedge or self.method not in ("nsga2", "distance")):
+        if dollar_neutral and (hedge or not formation_method.can_be_dollar_neutral):
             raise ValueError("dollar_neutral needs the method nsga2 or distance, and no hedge.")
-        self.significant_only, self.groups, self.costs = (
-            significant_only,
-            groups,
-            Costs.checked(costs),
-        )
         self.leverage = checks.positive("leverage", leverage, limits.MAX_LEVERAGE)
-        self.rules = BasketRules(max_legs, max_net=0.0 if dollar_neutral else BasketRules.max_net)
-        self.effort = checks.positive("effort", effort, limits.MAX_EFFORT)
-        self.seed = checks.whole_number("seed", seed, 0)
-        self._known: dict[pd.Timestamp, list[Formed]] = {}
+        self._resumed_formations: dict[pd.Timestamp, list[FormedBasket]] = {}
 
     def prepare(self, tickers: pd.Index) -> None:
-        if unknown := [t for basket in self.baskets or [] for t in basket if t not in tickers]:
+        named = [ticker for basket in self.baskets or [] for ticker in basket]
+        unknown = [ticker for ticker in named if ticker not in tickers]
+        if unknown:
             hint = suggestion(unknown[0], tickers)
             raise DataError(f"The baskets name {listing(unknown)}, not in the market. {hint}")
         if self.groups is not None and tickers.isin([*dict(self.groups)]).sum() < 2:
             raise DataError(f"groups names fewer than two of the tickers ({listing(tickers)}).")
 
     def resuming(self, result: Backtest) -> Self:
-        """A trader that keeps the baskets of an earlier run in the windows which that run formed.
+        """Return a trader that keeps an earlier run's baskets, in the windows that it formed.
 
         A search can change its picks when the same prices are rounded or adjusted afresh.
+
+        Args:
+            result: That run's backtest, fresh or loaded.
         """
-        resumed, legs = copy.copy(self), result.records["legs"].set_index("ticker")
-        resumed._known = {}
-        for name, formed, p_value, significant in result.records["baskets"].itertuples(index=False):
-            weights = legs.loc[legs["basket"] == name, "weight"]
-            resumed._known.setdefault(formed, []).append(Formed(weights, p_value, significant))
+        resumed = copy.copy(self)
+        resumed._resumed_formations = PairsRecords.read(result).formations()
         return resumed
 
     def fit(self, past: Market) -> Policy:
+        method = self._formation_method()
         try:
-            universe, formed = self._form(past)
+            universe, formed = self._form(method, past)
         except TooFewTickersError as error:
-            return WindowPolicy([], 0, self.trading, [], idle=str(error))
-        notes = [note for note in universe.notes if note.startswith("Left out")]
-        traded: list[Traded] = []
+            return self._policy([], [], hold_reason=str(error))
+        if self.significant_only:
+            formed = [basket for basket in formed if basket.significant]
+
+        notes = _exclusions(universe, past)
+        traded: list[TradedBasket] = []
         for basket in formed:
-            legs = "/".join(basket.weights.index)
-            if basket.significant or not self.significant_only:
-                spread = self._spread(universe, basket.weights)
-                if isinstance(spread, str):
-                    notes.append(f"Skipped {legs}: {spread}.")
-                    continue
-                tag = f"{date_label(past.dates[-1])} #{len(traded) + 1} {legs}"
-                fitted = basket._replace(weights=pd.Series(spread.weights, basket.weights.index))
-                traded.append(Traded(tag, fitted, spread, Stance(self.bands), universe.dates))
-        notes += [
-            f"Skipped {'/'.join(basket)}: too short a history."
-            for basket in self.baskets or []
-            if not set(basket) <= set(universe.tickers)
-        ]
-        idle = (
-            ""
-            if traded
-            else f"No basket was {'significant' if self.significant_only else 'fit to trade'}."
-        )
-        return WindowPolicy(traded, self.leverage / self.count, self.trading, notes, idle)
-
-    def _form(self, past: Market) -> tuple[Universe, list[Formed]]:
-        if known := self._known.get(past.dates[-1]):
-            return self._own_legs(past, [basket.weights.index for basket in known]), known
-        if self.baskets:
-            universe = self._own_legs(past, self.baskets)
-            picker: formation.Picker = partial(_given, self.baskets)
-            if len(universe.dates) <= 3 * FEWEST_BARS:
-                return universe, formation.on_whole_window(universe, picker, [])
-        else:
-            universe = tradable(Universe.of(past, self.groups, self.costs.rate))
-            picker = self._picked
-        early = formation.tested(universe, picker, HOLDOUT, FDR, self.seed)
-        if self.method == "nsga2":  # the largest leg first, since a hedge explains it by the others
-            early = [
-                x._replace(weights=x.weights.sort_values(key=abs, ascending=False)) for x in early
-            ]
-        if self.method == "nsga2" or self.significant_only:
-            return universe, early
-        return universe, formation.on_whole_window(universe, picker, early)
-
-    def _own_legs(self, past: Market, baskets: Iterable[Iterable[str]]) -> Universe:
-        """Just these baskets' tickers, on the dates that they share."""
-        named = {ticker for basket in baskets for ticker in basket}
-        if not (present := [ticker for ticker in past.tickers if ticker in named]):
-            raise TooFewTickersError("No basket's tickers have enough history.")
-        return Universe.of(past.select(present).replace(missing="trim"))
-
-    def _picked(self, universe: Universe) -> Baskets:
-        if self.method == "cointegration":
-            return formation.cointegrated_pairs(universe, self.count)
-        if self.method == "distance":
-            return formation.closest_pairs(universe, self.count)
-        objectives = basket_objectives(DEFAULT_OBJECTIVES)
-        return pick(objectives, universe, self.rules, self.count, self.effort, self.seed)[:2]
-
-    def _spread(self, universe: Universe, weights: pd.Series) -> LogSpread | str:
-        """The spread to trade, or why there is none."""
-        if not set(weights.index) <= set(universe.tickers):
-            return "too short a history"
-        levels = universe.levels[universe.tickers.get_indexer(weights.index)].T
-        spread = LogSpread(levels, weights.to_numpy())
-        if not spread.deviation >= 2 * universe.round_trip:
-            return "its spread is too narrow"
-        if self.hedge == "kalman":
-            spread = KalmanSpread(levels)
-        elif self.hedge:
             try:
-                spread = LogSpread(levels, static_weights(levels, self.hedge))
-            except DataError:
-                return "a leg is a copy of others"
-        elif self.method == "distance":
-            spread = RebasedSpread(levels)
-        as_given = not self.hedge and any(
-            isinstance(x, dict) and list(x) == list(weights.index) for x in self.baskets or []
-        )
-        return (
-            spread if as_given or spread.is_hedged else "its fitted weights are mostly on one side"
-        )
+                spread = self._spread(method, universe, basket)
+            except _UntradableBasketError as error:
+                notes.append(_skipped(basket.tickers, str(error)))
+                continue
+            tag = f"{date_label(past.dates[-1])} #{len(traded) + 1} {'/'.join(basket.tickers)}"
+            hedged = replace(basket, weights=pd.Series(spread.weights, basket.weights.index))
+            traded.append(TradedBasket(tag, hedged, spread, universe.dates))
+        notes += [_skipped(tickers, _TOO_SHORT) for tickers in method.unavailable(universe)]
+
+        if traded:
+            return self._policy(traded, notes)
+        wanted = "significant" if self.significant_only else "fit to trade"
+        return self._policy([], notes, hold_reason=f"No basket was {wanted}.")
 
     def review(self, result: Backtest, memory: dict[str, Any]) -> PairsBacktest:
-        notes = list(dict.fromkeys(memory.get("notes", [])))
-        result.notes += [f"In some windows: {note}" for note in notes[:_MOST_NOTES]]
-        if len(notes) > _MOST_NOTES:
-            result.notes.append(
-                f"And {len(notes) - _MOST_NOTES} more such notes, in records['notes']."
-            )
-        result.records["notes"] = pd.DataFrame({"note": notes})
-        return PairsBacktest.of(result, memory.get("baskets", []), self.bands)
+        log = TradingLog.kept_in(memory)
+        rule = self._trading_rule()
+        distinct_notes = list(dict.fromkeys(log.notes))
+        PairsRecords.of(log.baskets, distinct_notes, rule).write(result)
+        result.notes += _window_notes(distinct_notes)
+        result.facts["Rules"] = rule.describe()
+        result.facts["Significant"] = _significance_fact([entry.basket for entry in log.baskets])
+        return PairsBacktest.like(result)
 
     def describe(self) -> str:
-        kind = counted(self.count, "basket" if self.method in (None, "nsga2") else "pair")
         source = "given" if self.method is None else f"by {self.method}"
-        extras = [f"{self.hedge} hedge"] * bool(self.hedge) + [
-            "significant only"
-        ] * self.significant_only
-        return ", ".join([f"{kind} {source}", *extras])
+        parts = [f"{counted(self.count, self._formation_method().noun)} {source}"]
+        if self.hedge:
+            parts.append(f"{self.hedge} hedge")
+        if self.significant_only:
+            parts.append("significant only")
+        return ", ".join(parts)
 
     def cautions(self) -> list[str]:
         return [_GIVEN] if self.baskets else []
 
-
-def _given(baskets: list[Given], universe: Universe) -> Baskets:
-    """Those whose tickers are all here, with weights fitted by regression where none were given."""
-    present = [basket for basket in baskets if all(ticker in universe.tickers for ticker in basket)]
-    shape = len(present), max(map(len, baskets))
-    legs, weights = np.full(shape, NO_LEG), np.zeros(shape)
-    for row, basket in enumerate(present):
-        places = legs[row, : len(basket)] = universe.tickers.get_indexer(pd.Index(list(basket)))
-        sizes = (
-            np.array(list(basket.values()))
-            if isinstance(basket, dict)
-            else static_weights(universe.levels[places].T, "ols")
+    def _formation_method(self) -> FormationMethod:
+        max_net = 0.0 if self.dollar_neutral else DEFAULT_MAX_NET
+        config = FormationConfig(
+            count=self.count,
+            significant_only=self.significant_only,
+            constraints=BasketConstraints(self.max_legs, max_net=max_net),
+            groups=self.groups,
+            cost_rate=self.costs.rate,
+            effort=self.effort,
+            seed=self.seed,
         )
-        weights[row, : len(basket)] = sizes / np.abs(sizes).sum()
-    return legs, weights
+        if self.method is None:
+            return GivenBaskets(config, self.baskets or [])
+        return FORMATION_METHODS[self.method](config)
+
+    def _trading_rule(self) -> TradingRule:
+        return Bands(self.entry, self.exit, self.stop, self.max_hold)
+
+    def _form(self, method: FormationMethod, past: Market) -> tuple[Universe, list[FormedBasket]]:
+        """Return a window's tickers and baskets: a resumed run's own, or else the method's."""
+        resumed = self._resumed_formations.get(past.dates[-1])
+        if resumed:
+            return Universe.of_legs(past, [basket.tickers for basket in resumed]), resumed
+        universe = method.universe(past)
+        return universe, method.form(universe)
+
+    def _spread(self, method: FormationMethod, universe: Universe, basket: FormedBasket) -> Spread:
+        """Return the spread to trade, or raise _UntradableBasketError."""
+        if not universe.has(basket.tickers):
+            raise _UntradableBasketError(_TOO_SHORT)
+        log_prices = universe.log_prices_of(basket.tickers)
+        weights = basket.weights.to_numpy()
+        if not LogSpread(log_prices, weights).deviation >= universe.min_spread_volatility:
+            raise _UntradableBasketError("its spread is too narrow")
+        make_spread = method.spread_type if self.hedge is None else HEDGES[self.hedge]
+        try:
+            spread = make_spread(log_prices, weights)
+        except DependentLegsError as error:
+            raise _UntradableBasketError("a leg is a copy of others") from error
+        is_as_given = self.hedge is None and method.has_users_weights(basket)
+        if not (spread.is_hedged or is_as_given):
+            raise _UntradableBasketError("its fitted weights are mostly on one side")
+        return spread
+
+    def _policy(
+        self, traded: list[TradedBasket], notes: list[str], hold_reason: str | None = None
+    ) -> WindowPolicy:
+        sizing = EqualSizing(self.leverage / self.count)
+        return WindowPolicy(traded, self._trading_rule(), sizing, self.trading, notes, hold_reason)
+
+
+def _exclusions(universe: Universe, past: Market) -> list[str]:
+    """Return what a window left out. The market's own notes are in the backtest already."""
+    own_notes = [note for note in universe.notes if note not in past.notes]
+    return [note for note in own_notes if kind_of(note) is NoteKind.EXCLUSION]
+
+
+def _skipped(tickers: Iterable[str], reason: str) -> Note:
+    return Note(f"Skipped {'/'.join(tickers)}: {reason}.", NoteKind.EXCLUSION)
+
+
+def _window_notes(notes: list[str]) -> list[Note]:
+    """Return the first few notes of a run's windows, and where to find the rest."""
+    shown = [prefixed("In some windows: ", note) for note in notes[:_MAX_WINDOW_NOTES]]
+    hidden = len(notes) - len(shown)
+    if hidden:
+        text = f"And {hidden} more such notes, in records['notes']."
+        shown.append(Note(text, NoteKind.EXCLUSION))
+    return shown
+
+
+def _significance_fact(baskets: list[FormedBasket]) -> str:
+    significant = sum(basket.significant for basket in baskets)
+    tested = sum(basket.is_tested for basket in baskets)
+    return f"{significant} of {counted(len(baskets), 'basket')}, {tested} of which were tested"

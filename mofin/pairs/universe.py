@@ -1,6 +1,6 @@
 """The tickers that baskets may be made of, as log prices."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -8,14 +8,25 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from mofin.core import DataError, Floats, Indices, Mask, counted, listing
+from mofin.core import DataError, Floats, Indices, Mask, Note, NoteKind, counted, listing
 from mofin.market import TRADING_DAYS, Market, complete_prices, infer_periods_per_year, period_label
 from mofin.objectives import Spreads
 
 Groups = Mapping[str, str] | pd.Series
-FEWEST_BARS = 30
-_STALE_SHARE, _STALE_ENDING = 0.2, 10
-_LEAST_ROUND_TRIP = 1e-5  # so that duplicates are known as such even at no cost
+MIN_BARS = 30
+
+_MIN_ROUND_TRIP_COST = 1e-5  # so that duplicates are known as such even at no cost
+_MIN_VOLATILITY_IN_ROUND_TRIPS = 2
+_MAX_TICKERS_IN_A_NOTE = 100
+
+# A price is stale if it is unchanged on a share of bars above BASE + FACTOR * the median ticker's.
+_STALE_BASE = 0.2
+_STALE_FACTOR = 1.5
+_ALWAYS_STALE = 0.9
+_STALE_LAST_BARS = 10
+
+# The difference of two twins' returns has less than this share of the variance of one.
+_TWIN_VARIANCE_RATIO = 0.1
 
 
 class TooFewTickersError(DataError):
@@ -27,113 +38,215 @@ class Universe:
     """Tickers with a complete history, in alphabetical order.
 
     Attributes:
-        levels: Log prices, assets by bars.
-        group: Legs must share a number here.
-        round_trip: The cost of opening and closing a basket, as a fraction of its gross value.
+        tickers: Their names.
+        dates: The bars that all of them have.
+        log_prices: (assets, bars).
+        periods_per_year: Bars in a year.
+        group: A number for each ticker, which a basket's legs must share: (assets,).
+        round_trip_cost: Of opening and closing a basket, as a fraction of its gross value.
+        notes: The market's own, and which tickers were left out.
+        dropped_incomplete: Whether some ticker was left out for an incomplete history.
     """
 
     tickers: pd.Index
     dates: pd.DatetimeIndex
-    levels: Floats
+    log_prices: Floats
     periods_per_year: float
     group: Indices
-    round_trip: float
+    round_trip_cost: float
     notes: tuple[str, ...]
+    dropped_incomplete: bool
 
     @classmethod
     def of(cls, market: Market, groups: Groups | None = None, cost_rate: float = 0.0) -> Self:
-        """Leave out the tickers that are incomplete, constant or in no group, and say so."""
-        close, notes = complete_prices(market.close, market.missing)
-        if len(close) < FEWEST_BARS:
-            raise TooFewTickersError(f"Pairs need {FEWEST_BARS} bars, and there are {len(close)}.")
-        order = close.columns.argsort()
-        tickers, dates = close.columns[order], pd.DatetimeIndex(close.index)
-        if groups is not None and not hasattr(groups, "items"):
-            raise TypeError("groups gives each ticker's group, as in {'AAPL': 'Tech'}.")
-        named = None if groups is None else {str(ticker): x for ticker, x in groups.items()}
-        universe = cls(
-            tickers,
-            dates,
-            np.log(close.to_numpy().T[order]),
-            market.stated_periods_per_year or infer_periods_per_year(dates),
-            np.zeros(len(order), np.intp) if named is None else pd.factorize(tickers.map(named))[0],
-            max(2 * cost_rate, _LEAST_ROUND_TRIP),
-            (*market.notes, *notes),
-        )
-        universe = universe.without(universe.group < 0, "being in no group")
-        return universe.without(np.ptp(universe.levels, axis=1) == 0, "a constant price")
+        """Return a market's tickers, less those that are incomplete, constant or in no group.
 
-    def without(self, unwanted: Mask, reason: str) -> Self:
-        """The other tickers, with a note."""
-        left = self
-        if unwanted.any():
-            note = f"Left out for {reason}: {listing(self.tickers[unwanted], most=100)}."
-            parts = {
-                name: getattr(self, name)[~unwanted] for name in ("tickers", "levels", "group")
-            }
-            left = replace(self, **parts, notes=(*self.notes, note))
-        if len(left.tickers) < 2:
-            hint = ['missing="trim" keeps incomplete ones.'] * (
-                "incomplete" in " ".join(left.notes)
-            )
-            raise TooFewTickersError(" ".join(["Pairs need two tickers.", *left.notes, *hint]))
-        return left
+        Args:
+            market: The prices.
+            groups: The group of each ticker, or None to put all of them in one.
+            cost_rate: The cost of trading one way, as a fraction of the value traded.
+        """
+        close, notes = complete_prices(market.close, market.missing)
+        if len(close) < MIN_BARS:
+            raise TooFewTickersError(f"Pairs need {MIN_BARS} bars, and there are {len(close)}.")
+        alphabetical = close.columns.argsort()
+        tickers = close.columns[alphabetical]
+        dates = pd.DatetimeIndex(close.index)
+        universe = cls(
+            tickers=tickers,
+            dates=dates,
+            log_prices=np.log(close.to_numpy().T[alphabetical]),
+            group=_group_numbers(tickers, groups),
+            periods_per_year=market.stated_periods_per_year or infer_periods_per_year(dates),
+            round_trip_cost=max(2 * cost_rate, _MIN_ROUND_TRIP_COST),
+            notes=(*market.notes, *notes),
+            dropped_incomplete=len(tickers) < len(market.tickers),
+        )
+        universe = universe._without(universe.group < 0, "being in no group")
+        is_constant = np.ptp(universe.log_prices, axis=1) == 0
+        return universe._without(is_constant, "a constant price")
+
+    @classmethod
+    def of_legs(cls, market: Market, baskets: Iterable[Iterable[str]]) -> Self:
+        """Return just the tickers of some baskets, on the dates that they share.
+
+        Args:
+            market: The prices. Tickers that it lacks are passed over.
+            baskets: The tickers of each basket.
+        """
+        named = {ticker for basket in baskets for ticker in basket}
+        present = [ticker for ticker in market.tickers if ticker in named]
+        if not present:
+            raise TooFewTickersError("No basket's tickers have enough history.")
+        return cls.of(market.select(present).replace(missing="trim"))
+
+    def tradable(self, judged_on: Self | None = None) -> Self:
+        """Return it without the tickers that are stale or move like cash.
+
+        Args:
+            judged_on: The same tickers on the bars to judge by. All the bars unless given.
+        """
+        judged = judged_on or self
+        # A leg that hardly moves hedges nothing, and leaves a bet on the others.
+        is_like_cash = judged.is_too_still(np.diff(judged.log_prices).std(axis=1))
+        fresh = self._without(judged.is_stale, "stale prices")
+        return fresh._without(is_like_cash[~judged.is_stale], "moving like cash")
 
     def bars(self, start: int, stop: int | None) -> Self:
-        """The same tickers on some of the bars."""
-        levels = np.ascontiguousarray(self.levels[:, start:stop])
-        return replace(self, dates=self.dates[start:stop], levels=levels)
+        """Return the same tickers on some of the bars.
 
-    def flipped(self, rng: np.random.Generator) -> Self:
-        """Each bar's returns, all together, with a random sign.
+        Args:
+            start: The position of the first bar.
+            stop: The position after the last bar, or None for the end.
+        """
+        log_prices = np.ascontiguousarray(self.log_prices[:, start:stop])
+        return replace(self, dates=self.dates[start:stop], log_prices=log_prices)
+
+    def sign_flipped(self, rng: np.random.Generator) -> Self:
+        """Return a null market, in which each bar's returns, all together, have a random sign.
 
         Correlations and the path of volatility stay, and nothing is cointegrated any more.
+
+        Args:
+            rng: Draws the signs.
         """
-        changes = np.diff(self.levels, prepend=self.levels[:, :1])
-        return replace(
-            self, levels=np.cumsum(changes * rng.choice([-1, 1], len(self.dates)), axis=1)
-        )
+        returns = np.diff(self.log_prices, prepend=self.log_prices[:, :1])
+        signs = rng.choice([-1, 1], len(self.dates))
+        return replace(self, log_prices=np.cumsum(returns * signs, axis=1))
+
+    def has(self, tickers: Iterable[str]) -> bool:
+        """Return whether all of some tickers are here.
+
+        Args:
+            tickers: Their names.
+        """
+        return all(ticker in self.tickers for ticker in tickers)
+
+    def log_prices_of(self, tickers: Iterable[str]) -> Floats:
+        """Return the log prices of a basket's legs: (bars, legs).
+
+        Args:
+            tickers: The legs, all of which must be here.
+        """
+        return self.log_prices[self.tickers.get_indexer(pd.Index(list(tickers)))].T
 
     def spreads(self, legs: Indices, weights: Floats) -> Spreads:
-        """These baskets, to be measured."""
-        return Spreads(self.levels, self.periods_per_year, legs, weights)
+        """Return the spreads of some baskets, ready to be measured.
+
+        Args:
+            legs: Positions among the tickers: (baskets, slots).
+            weights: Signed weights, and 0 in unused slots: (baskets, slots).
+        """
+        return Spreads(self.log_prices, self.periods_per_year, legs, weights)
 
     @cached_property
-    def level_covariance(self) -> Floats:
-        """The covariance of log prices."""
-        return np.cov(self.levels)
+    def price_covariance(self) -> Floats:
+        """The covariance of log prices: (assets, assets)."""
+        return np.cov(self.log_prices)
 
     @cached_property
-    def change_covariance(self) -> Floats:
-        """The covariance of log returns."""
-        return np.cov(np.diff(self.levels))
+    def return_covariance(self) -> Floats:
+        """The covariance of log returns: (assets, assets)."""
+        return np.cov(np.diff(self.log_prices))
 
     @cached_property
-    def stale(self) -> Mask:
-        """Tickers whose price is unchanged so often that it would pass for stationary."""
-        still = np.diff(self.levels) == 0
-        unchanged = still.mean(axis=1)
-        ended = still[:, -_STALE_ENDING:].all(axis=1)  # as a delisting looks once it is filled in
-        usual = np.quantile(unchanged, 0.5, method="lower")
-        return np.asarray(ended | (unchanged > min(_STALE_SHARE + 1.5 * usual, 0.9)))
+    def is_stale(self) -> Mask:
+        """Whether a price is unchanged so often that it would pass for stationary: (assets,)."""
+        is_unchanged = np.diff(self.log_prices) == 0
+        unchanged_share = is_unchanged.mean(axis=1)
+        median_share = np.quantile(unchanged_share, 0.5, method="lower")
+        threshold = min(_STALE_BASE + _STALE_FACTOR * median_share, _ALWAYS_STALE)
+        # This is how a delisting looks once it is filled in.
+        has_stopped = is_unchanged[:, -_STALE_LAST_BARS:].all(axis=1)
+        return np.asarray(has_stopped | (unchanged_share > threshold))
 
     @cached_property
     def family(self) -> Indices:
-        """Duplicates and share classes have the same number here, and count as one ticker."""
-        covariance, own = self.change_covariance, self.change_covariance.diagonal()
-        apart = np.add.outer(own, own) - 2 * covariance
-        twins = self.too_still(np.sqrt(np.maximum(apart, 0)) / 2) & (apart < 0.1 * own)
-        return np.asarray((twins | np.eye(len(own), dtype=bool)).argmax(axis=1))
+        """A number that twins share, so that they count as one ticker: (assets,).
 
-    def too_still(self, move: Floats) -> Mask:
-        """Whether a spread with this deviation per bar moves less in a day than a round trip."""
-        return np.asarray(move * np.sqrt(self.periods_per_year / TRADING_DAYS) < self.round_trip)
+        Twins are duplicates and share classes: their difference moves too little to trade.
+        """
+        variances = self.return_covariance.diagonal()
+        difference_variance = np.add.outer(variances, variances) - 2 * self.return_covariance
+        move = np.sqrt(np.maximum(difference_variance, 0)) / 2
+        is_twin = self.is_too_still(move) & (difference_variance < _TWIN_VARIANCE_RATIO * variances)
+        is_itself = np.eye(len(variances), dtype=bool)
+        return np.asarray((is_twin | is_itself).argmax(axis=1))
 
-    def too_narrow(self, volatility: Floats, move: Floats) -> Mask:
-        """Whether a spread has too little room to pay for a round trip."""
-        return self.too_still(move) | ~(volatility >= 2 * self.round_trip)
+    @property
+    def min_spread_volatility(self) -> float:
+        """The least standard deviation that leaves a spread room to pay for a round trip."""
+        return _MIN_VOLATILITY_IN_ROUND_TRIPS * self.round_trip_cost
+
+    def is_too_still(self, move: Floats) -> Mask:
+        """Return whether each spread moves less in a day than a round trip costs.
+
+        Args:
+            move: The standard deviation of one bar's change, for each spread.
+        """
+        daily_move = move * np.sqrt(self.periods_per_year / TRADING_DAYS)
+        return np.asarray(daily_move < self.round_trip_cost)
+
+    def is_too_narrow(self, volatility: Floats, move: Floats) -> Mask:
+        """Return whether each spread has too little room to pay for a round trip.
+
+        Args:
+            volatility: The standard deviation of each spread's level. NaN is too narrow.
+            move: The standard deviation of one bar's change, for each spread.
+        """
+        return self.is_too_still(move) | ~(volatility >= self.min_spread_volatility)
 
     def describe(self) -> str:
-        """The data in a line, for a page."""
+        """Return the data in a line, for a page."""
         size = f"{counted(len(self.tickers), 'ticker')}, {counted(len(self.dates), 'bar')}"
         return f"{size} from {period_label(self.dates)}"
+
+    def _without(self, unwanted: Mask, reason: str) -> Self:
+        """Return the other tickers, with a note. At least two must be left."""
+        remaining = self
+        if unwanted.any():
+            names = listing(self.tickers[unwanted], most=_MAX_TICKERS_IN_A_NOTE)
+            note = Note(f"Left out for {reason}: {names}.", NoteKind.EXCLUSION)
+            remaining = replace(
+                self,
+                tickers=self.tickers[~unwanted],
+                log_prices=self.log_prices[~unwanted],
+                group=self.group[~unwanted],
+                notes=(*self.notes, note),
+            )
+        if len(remaining.tickers) < 2:
+            sentences = ["Pairs need two tickers.", *remaining.notes]
+            if self.dropped_incomplete:
+                sentences.append('missing="trim" keeps incomplete ones.')
+            raise TooFewTickersError(" ".join(sentences))
+        return remaining
+
+
+def _group_numbers(tickers: pd.Index, groups: Groups | None) -> Indices:
+    """Return a number for each ticker's group, and −1 for a ticker in none."""
+    if groups is None:
+        return np.zeros(len(tickers), np.intp)
+    if not hasattr(groups, "items"):
+        raise TypeError("groups gives each ticker's group, as in {'AAPL': 'Tech'}.")
+    group_of = {str(ticker): group for ticker, group in groups.items()}
+    return pd.factorize(tickers.map(group_of))[0]

@@ -46,3 +46,12 @@ def recovery(front, truth):
     found = list(zip(legs_of(front), front.details["significant"], strict=True))
     within = [[significant for legs, significant in found if basket <= legs] for basket in truth]
     return sum(map(bool, within)), sum(map(any, within))
+
+
+def assert_valid(weights, max_legs=4, max_net=0.5, min_weight=0.05):
+    legs = (weights != 0).sum(axis=1)
+    assert ((legs >= 2) & (legs <= max_legs)).all()
+    np.testing.assert_allclose(np.abs(weights).sum(axis=1), 1)
+    assert np.abs(weights[weights != 0]).min() >= min_weight
+    assert np.abs(weights.sum(axis=1)).max() <= max_net + 1e-15
+    assert ((weights.min(axis=1) < 0) & (weights.max(axis=1) > 0)).all()

@@ -3,7 +3,7 @@ import pytest
 from playwright.sync_api import expect
 
 import mofin
-from mofin.pairs.page import scan_page
+from mofin.pairs import scan_page
 from mofin.reporting import write_page
 
 

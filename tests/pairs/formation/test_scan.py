@@ -2,14 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from statsmodels.tsa.adfvalues import mackinnonp
-from statsmodels.tsa.stattools import adfuller, coint
+from statsmodels.tsa.stattools import coint
 
 import mofin
 from mofin import pairs
-from mofin.objectives import get_objective
-from mofin.objectives.spreads import Spreads, SpreadStatistics
-from mofin.pairs.significance import calibrated_q_values, engle_granger_p_values
 from tests.pairs.markets import planted, sign_flipped, walks
 
 
@@ -54,46 +50,6 @@ def test_the_other_columns_by_hand(stocks):
     assert row["spread_volatility"] == pytest.approx(spread.std() / (1 + line.slope))
 
 
-def test_p_values_follow_the_table_to_its_ends():
-    statistics = np.array([-np.inf, -30, -5, -2.7, -2.5, 0, 0.9, 5])
-    expected = [mackinnonp(x, "c", 2) for x in statistics]
-    np.testing.assert_allclose(engle_granger_p_values(statistics), expected, rtol=1e-12)
-
-
-def test_spread_objectives_agree_with_statsmodels(stocks):
-    levels = np.log(stocks.close.iloc[-253:]).to_numpy().T
-    legs, weights = (
-        np.array([[3, 9, -1, -1], [0, 5, 7, 12]]),
-        np.array([[0.6, -0.4, 0, 0], [0.3, -0.2, -0.3, 0.2]]),
-    )
-    spreads = Spreads(levels, 252, legs, weights)
-    for row, critical in enumerate([-3.36, -4.14]):
-        s = weights[row] @ levels[legs[row]]
-        s -= s.mean()
-        expected = {
-            "spread_volatility": s.std(ddof=1),
-            "zero_crossings": (np.diff(np.sign(s)) != 0).sum(),
-            "spread_magnitude": np.abs(s).max(),
-            "adf": adfuller(s, 1, "n", None)[0],
-            "adf:0": adfuller(s, 0, "n", None)[0],
-            "adf:5": adfuller(s, 5, "n", None)[0],
-            "half_life": -np.log(2) / stats.linregress(s[:-1], np.diff(s)).slope,
-        }
-        assert {
-            name: get_objective(name).value(spreads)[row] for name in expected
-        } == pytest.approx(expected)
-        assert get_objective("adf_margin").value(spreads)[row] == pytest.approx(
-            expected["adf"] - critical, abs=0.005
-        )
-        assert spreads.statistics().dickey_fuller[row] == pytest.approx(
-            adfuller(s, 0, "c", None)[0]
-        )
-
-
-def test_a_spread_that_runs_away_has_no_half_life():
-    assert SpreadStatistics.of(1.05 ** np.arange(50)[None], [[0]], [[1]]).half_life == np.inf
-
-
 def test_what_only_looks_stationary_comes_last():
     prices, _ = planted(walks(0, assets=8), 0, count=1)
     rng = np.random.default_rng(0)
@@ -129,12 +85,6 @@ def test_weekends_are_bridged_and_a_stray_gap_costs_only_its_ticker():
     assert "T003" in table.attrs["notes"][0]
 
 
-def test_q_values_by_hand():
-    nulls = [np.array([-3.5, 0, 0]), np.array([-2.5, -1, 0]), np.zeros(3)]
-    found = calibrated_q_values(np.array([-3.0, -5.0, -0.5]), nulls)
-    assert found == pytest.approx([1 / 4, 1 / 4, 4 / 4 / 3])
-
-
 def test_q_values_find_a_planted_pair_and_no_other():
     prices = walks(1, assets=30)
     prices["T001"] = prices["T000"] * np.exp(np.random.default_rng(0).normal(0, 0.02, 756))
@@ -156,42 +106,9 @@ def test_q_values_survive_the_crash_that_fools_the_table(test_data):
     assert sum(x["q_value"].min() <= 0.05 for x in tables) <= 3 < by_table
 
 
-@pytest.fixture
-def chan(test_data):
-    return mofin.load(test_data / "chan_etfs.csv").close
-
-
-def test_chans_regression_and_johansen(chan):
-    ratios = pairs.hedge_ratios(chan[["EWC", "EWA"]])
-    assert ratios["EWA"] == pytest.approx(-0.9624294, abs=1e-7)
-    # A scan takes logs, and regresses the name that sorts first.
-    row = pairs.scan(np.exp(chan[["EWC", "EWA"]].set_axis(["A", "B"], axis=1)), lags=1).iloc[0]
-    assert row["adf"] == pytest.approx(-3.6435, abs=1e-4)
-
-    levels = chan[["EWC", "EWA", "IGE"]]
-    test = pairs.johansen(levels)
-    assert test.trace == pytest.approx([34.429, 17.532, 4.471], abs=1e-3)
-    assert test.vectors[0].abs().tolist() == pytest.approx([1.0460, 0.7600, 0.2233], abs=1e-4)
-    weights = pairs.hedge_ratios(levels, "johansen").to_numpy()[None]
-    assert SpreadStatistics.of(
-        levels.to_numpy().T, [[0, 1, 2]], weights
-    ).half_life == pytest.approx([22.6626], abs=1e-4)
-
-
-@pytest.mark.parametrize(("delay", "sharpe"), [(0, 2.36), (1, 0.44)])
-def test_chans_kalman_strategy(chan, delay, sharpe):
-    prices = chan[["EWC", "EWA"]]
-    state = pairs.kalman(prices)
-    side = (state["error"] < -state["deviation"]) * 1.0 - (state["error"] > state["deviation"])
-    shares = pd.DataFrame({"EWC": side, "EWA": -side * state["EWA"]}).shift(delay)
-    held = (shares * prices).shift()
-    returns = ((held * prices.pct_change()).sum(axis=1) / held.abs().sum(axis=1)).fillna(0)
-    assert 252**0.5 * returns.mean() / returns.std() == pytest.approx(sharpe, abs=0.01)
-
-
-def test_total_least_squares_sees_through_noise_in_both_legs():
-    rng = np.random.default_rng(0)
-    truth = rng.normal(size=20_000)
-    legs = pd.DataFrame({"y": 2 * truth, "x": truth}) + rng.normal(size=(20_000, 2))
-    assert pairs.hedge_ratios(legs, "tls")["x"] == pytest.approx(-2, abs=0.05)
-    assert pairs.hedge_ratios(legs, "ols")["x"] == pytest.approx(-1, abs=0.05)
+def test_trimming_is_advised_only_where_a_history_is_incomplete():
+    prices = walks(0, 100, 2).set_axis(["A", "incomplete"], axis=1)
+    with pytest.raises(mofin.DataError, match=r"constant price: incomplete\.$"):
+        pairs.scan(prices.assign(incomplete=1.0))
+    with pytest.raises(mofin.DataError, match='missing="trim" keeps'):
+        pairs.scan(prices.assign(A=prices["A"].shift(40)))

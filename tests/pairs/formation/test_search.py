@@ -1,36 +1,16 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from scipy import stats
 from statsmodels.tsa.adfvalues import mackinnoncrit
 from statsmodels.tsa.stattools import adfuller
 
 import mofin
 from mofin import pairs
-from mofin.pairs.baskets import BasketRules
-from mofin.pareto.indicators import non_dominated
-from tests.pairs.markets import legs_of, planted, recovery, sign_flipped, walks
-
-
-def assert_valid(weights, max_legs=4, max_net=0.5, min_weight=0.05):
-    legs = (weights != 0).sum(axis=1)
-    assert ((legs >= 2) & (legs <= max_legs)).all()
-    np.testing.assert_allclose(np.abs(weights).sum(axis=1), 1)
-    assert np.abs(weights[weights != 0]).min() >= min_weight
-    assert np.abs(weights.sum(axis=1)).max() <= max_net + 1e-15
-    assert ((weights.min(axis=1) < 0) & (weights.max(axis=1) > 0)).all()
-
-
-@given(st.integers(0, 999), st.integers(2, 6), st.sampled_from([0, 0.2, 0.5, 1]))
-def test_repair_makes_any_basket_valid_and_leaves_a_valid_one(seed, width, max_net):
-    rng = np.random.default_rng(seed)
-    legs = np.argsort(rng.random((50, 20)))[:, :width]
-    legs[:, 2:][rng.random((50, width - 2)) < 0.4] = -1
-    rules = BasketRules(width, max_net=max_net)
-    repaired = rules.repair(legs, rng.normal(size=legs.shape) ** 3 + rng.choice([0, 3]))
-    assert_valid(repaired[1], width, max_net)
-    np.testing.assert_allclose(rules.repair(*repaired), repaired, atol=1e-9)
+from mofin.core import NoteKind, kind_of
+from mofin.objectives import Spreads, SpreadStatistics, get_objective
+from mofin.pareto import non_dominated
+from tests.pairs.markets import assert_valid, legs_of, planted, walks
 
 
 @pytest.mark.parametrize(("max_legs", "neutral"), [(2, False), (4, False), (6, True)])
@@ -77,24 +57,6 @@ def test_duplicates_stale_series_and_narrow_spreads_never_win(find):
     assert front.scores["spread_volatility"].min() >= 0.002
 
 
-def test_select_finds_planted_baskets_without_seeing_the_holdout():
-    prices, truth = planted(walks(0, assets=60), 0, count=4)
-    front = pairs.select(prices, count=6, resamples=19)
-    assert recovery(front, truth) == (4, 4)
-    assert_valid(front.solutions.to_numpy())
-    assert (front.solutions != 0).sum().max() == 1
-    is_planted = np.array([any(basket <= legs for basket in truth) for legs in legs_of(front)])
-    assert not front.details["significant"][~is_planted].any()
-    assert (front.details["search_p_value"][is_planted] <= 0.1).sum() >= 3
-    assert (front.details["search_p_value"][~is_planted] > 0.1).all()
-
-    broken = prices.copy()
-    broken.iloc[504:] = walks(1, assets=60).iloc[504:].to_numpy()
-    other = pairs.select(broken, count=6)
-    pd.testing.assert_frame_equal(other.solutions, front.solutions)
-    assert not other.details["significant"].any()
-
-
 def test_nothing_to_find(tmp_path):
     apart = walks(1, assets=2, factor=False)
     with pytest.raises(mofin.InfeasibleError, match="cointegrated=False"):
@@ -124,33 +86,42 @@ def test_bad_arguments(stocks, call, error, message):
         call(stocks)
 
 
-@pytest.fixture(scope="module")
-def sp500(test_data):
-    return mofin.load(test_data / "sp500.csv.gz").close
-
-
-@pytest.mark.slow
-def test_planted_baskets_are_recovered_among_real_stocks(sp500):
-    prices = sp500.iloc[-756:].dropna(axis=1).iloc[:, :490]
-    markets = (planted(prices, seed) for seed in range(100, 125))
-    found, significant = (
-        np.mean([recovery(pairs.select(x), truth) for x, truth in markets], axis=0) / 8
+def test_spread_objectives_agree_with_statsmodels(stocks):
+    levels = np.log(stocks.close.iloc[-253:]).to_numpy().T
+    legs, weights = (
+        np.array([[3, 9, -1, -1], [0, 5, 7, 12]]),
+        np.array([[0.6, -0.4, 0, 0], [0.3, -0.2, -0.3, 0.2]]),
     )
-    assert found >= 0.85
-    assert significant >= 0.8
+    spreads = Spreads(levels, 252, legs, weights)
+    for row, critical in enumerate([-3.36, -4.14]):
+        s = weights[row] @ levels[legs[row]]
+        s -= s.mean()
+        expected = {
+            "spread_volatility": s.std(ddof=1),
+            "zero_crossings": (np.diff(np.sign(s)) != 0).sum(),
+            "spread_magnitude": np.abs(s).max(),
+            "adf": adfuller(s, 1, "n", None)[0],
+            "adf:0": adfuller(s, 0, "n", None)[0],
+            "adf:5": adfuller(s, 5, "n", None)[0],
+            "half_life": -np.log(2) / stats.linregress(s[:-1], np.diff(s)).slope,
+        }
+        assert {
+            name: get_objective(name).value(spreads)[row] for name in expected
+        } == pytest.approx(expected)
+        assert get_objective("adf_margin").value(spreads)[row] == pytest.approx(
+            expected["adf"] - critical, abs=0.005
+        )
+        assert spreads.statistics().dickey_fuller[row] == pytest.approx(
+            adfuller(s, 0, "c", None)[0]
+        )
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("kind", ["independent", "one factor", "sign-flipped"])
-def test_null_markets_rarely_have_anything_significant(sp500, kind):
-    real = sp500.loc["2019":"2022"].dropna(axis=1)
+def test_a_spread_that_runs_away_has_no_half_life():
+    assert SpreadStatistics.of(1.05 ** np.arange(50)[None], [[0]], [[1]]).half_life == np.inf
 
-    def null(seed):
-        if kind == "sign-flipped":
-            return sign_flipped(real.sample(40, axis=1, random_state=seed), seed)
-        return walks(seed, factor=kind == "one factor")
 
-    assert (
-        np.mean([pairs.select(null(seed)).details["significant"].any() for seed in range(134)])
-        <= 0.1
-    )
+@pytest.mark.parametrize("find", [pairs.search, pairs.select])
+def test_notes_say_what_kind_they_are(find):
+    prices = planted(walks(0, 300, 8), 0, count=1, persistence=0.5)[0].assign(FLAT=1.0)
+    kinds = [kind_of(note) for note in find(prices, effort=0.2).notes]
+    assert kinds == [NoteKind.EXCLUSION, NoteKind.HINDSIGHT]

@@ -1,0 +1,163 @@
+"""Batched regressions of each basket's first leg on its others, from covariances alone."""
+
+import numpy as np
+from numba import njit
+
+from mofin.core import Floats, Indices
+from mofin.pairs.baskets import NO_LEG
+from mofin.pairs.universe import Universe
+
+# The penalty on (Σw)² that makes weights dollar-neutral, in units of the first leg's variance.
+_NET_PENALTY = 1e4
+# Added to a diagonal, so that collinear legs can be inverted.
+_RELATIVE_RIDGE = 1e-10
+_ABSOLUTE_RIDGE = 1e-30
+# The least share of its own variance that a leg, or a candidate for one, counts as unexplained.
+_MIN_LEG_RESIDUAL = 1e-9
+_MIN_CANDIDATE_RESIDUAL = 1e-6
+# Below every real gain, since those are variances.
+_INELIGIBLE = -1.0
+
+
+def regression_weights(
+    universe: Universe, legs: Indices, persistence: Floats | float, dollar_neutral: bool
+) -> Floats:
+    """Return least-squares weights, of any scale, for spreads that are AR(1): (baskets, slots).
+
+    Args:
+        universe: The prices.
+        legs: Positions among its tickers, with the leg to explain first: (baskets, slots).
+        persistence: The share of itself that a spread keeps from bar to bar, for all baskets or
+            for each. At 0 this regresses prices, at 1 returns, and in between it is generalised
+            least squares.
+        dollar_neutral: Whether the weights must sum to about zero.
+    """
+    kept = np.reshape(persistence, (-1, 1, 1))
+    is_used = legs != NO_LEG
+    blocks = kept * _covariance_blocks(universe.return_covariance, legs)
+    blocks += (1 - kept) ** 2 * _covariance_blocks(universe.price_covariance, legs)
+    if dollar_neutral:
+        blocks += _NET_PENALTY * blocks[:, :1, :1] * is_used[:, :, None] * is_used[:, None]
+    return np.asarray(_precision(blocks)[:, 0] * is_used)
+
+
+def drop_weakest_leg(covariance: Floats, legs: Indices) -> Indices:
+    """Return the baskets without the leg that explains least of the first: backward selection.
+
+    Args:
+        covariance: (assets, assets).
+        legs: Positions among the assets, with unused slots last: (baskets, slots).
+    """
+    baskets, slots = legs.shape
+    precision = _precision(_covariance_blocks(covariance, legs))
+    strength = precision[:, 0] ** 2 / precision.diagonal(axis1=1, axis2=2)
+    weakest = 1 + np.where(legs == NO_LEG, np.inf, strength)[:, 1:].argmin(axis=1)
+    is_kept = np.arange(slots) != weakest[:, None]
+    return np.column_stack([legs[is_kept].reshape(baskets, -1), np.full(baskets, NO_LEG)])
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def add_best_leg(
+    covariance: Floats, group: Indices, family: Indices, legs: Indices, skips: Indices
+) -> Indices:
+    """Return the baskets with the asset that best explains the first leg's residual added.
+
+    This is a step of forward selection. A basket that is full, or whose group has nothing more to
+    offer, stays as it is.
+
+    Args:
+        covariance: (assets, assets).
+        group: A number that a basket's legs must share: (assets,).
+        family: A number that no two of its legs may share: (assets,).
+        legs: Positions among the assets, with unused slots last: (baskets, slots).
+        skips: How many of the best assets to pass over: (baskets,).
+    """
+    assets = len(covariance)
+    slots = legs.shape[1]
+    variances = np.diag(covariance)
+    grown = legs.copy()
+    basis = np.empty((slots, assets))
+    partial_covariance = np.empty(assets)
+    residual_variance = np.empty(assets)
+    gain = np.empty(assets)
+    for row in range(len(legs)):
+        count = (legs[row] >= 0).sum()
+        if count == slots:
+            continue
+        basket = legs[row, :count]
+        _partial_out(covariance, variances, basket, basis, partial_covariance, residual_variance)
+        for asset in range(assets):
+            residual = max(residual_variance[asset], _MIN_CANDIDATE_RESIDUAL * variances[asset])
+            explained = partial_covariance[asset] ** 2 / residual
+            gain[asset] = explained if group[asset] == group[basket[0]] else _INELIGIBLE
+        for leg in basket:
+            taken = family[leg]
+            for asset in range(assets):
+                gain[asset] = _INELIGIBLE if family[asset] == taken else gain[asset]
+        grown[row, count] = _best_after_skipping(gain, skips[row])
+    return grown
+
+
+@njit(cache=True, nogil=True, error_model="numpy", inline="always")
+def _partial_out(
+    covariance: Floats,
+    variances: Floats,
+    basket: Indices,
+    basis: Floats,
+    partial_covariance: Floats,
+    residual_variance: Floats,
+) -> None:
+    """Regress the basket's other legs out of every asset at once, by Gram-Schmidt.
+
+    This fills in what is left of each asset's covariance with the first leg, and of its own
+    variance. `basis` is scratch space: (slots, assets).
+    """
+    assets = len(covariance)
+    first = basket[0]
+    for asset in range(assets):
+        partial_covariance[asset] = covariance[first, asset]
+        residual_variance[asset] = variances[asset]
+    for slot in range(1, len(basket)):
+        leg = basket[slot]
+        vector = basis[slot]
+        for asset in range(assets):
+            vector[asset] = covariance[leg, asset]
+        for earlier in range(1, slot):
+            overlap = basis[earlier, leg]
+            for asset in range(assets):
+                vector[asset] -= overlap * basis[earlier, asset]
+        scale = 1 / np.sqrt(max(vector[leg], _MIN_LEG_RESIDUAL * variances[leg]))
+        loading = vector[first] * scale
+        for asset in range(assets):
+            vector[asset] *= scale
+            partial_covariance[asset] -= loading * vector[asset]
+            residual_variance[asset] -= vector[asset] ** 2
+
+
+@njit(cache=True, nogil=True, error_model="numpy", inline="always")
+def _best_after_skipping(gain: Floats, skips: int) -> int:
+    """Return the asset of that rank in `gain`, or the last eligible one, or else NO_LEG."""
+    chosen = NO_LEG
+    for _ in range(skips + 1):
+        best = NO_LEG
+        best_gain = _INELIGIBLE
+        for asset in range(len(gain)):
+            if gain[asset] > best_gain:
+                best = asset
+                best_gain = gain[asset]
+        if best != NO_LEG:
+            chosen = best
+            gain[best] = _INELIGIBLE
+    return chosen
+
+
+def _covariance_blocks(covariance: Floats, legs: Indices) -> Floats:
+    """Return each basket's covariance, with unused slots independent: (baskets, slots, slots)."""
+    is_used = legs != NO_LEG
+    blocks = covariance[legs[:, :, None], legs[:, None]]
+    return np.where(is_used[:, :, None] & is_used[:, None], blocks, np.eye(legs.shape[1]))
+
+
+def _precision(blocks: Floats) -> Floats:
+    identity = np.eye(blocks.shape[1])
+    return np.linalg.inv(blocks * (1 + _RELATIVE_RIDGE * identity) + _ABSOLUTE_RIDGE * identity)

@@ -1,0 +1,1 @@
+"""Pages of a scan and of a pairs backtest, made from plain tables."""

@@ -1,0 +1,91 @@
+"""What a scan found, for a terminal or a page."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mofin.core import Note, NoteKind, counted
+from mofin.market import Market
+from mofin.objectives import FRACTION
+from mofin.pairs.formation.significance import SIGNIFICANCE_LEVEL
+from mofin.reporting import Facts, Figure, Gallery, Notes, Page, Table, series, table_of
+
+_MAX_PAIRS_ON_PAGE = 100
+_MAX_POINTS_PER_CHART = 1000
+_BAND = 2  # the level of |z| that is drawn
+_IN_SAMPLE = Note(
+    "In sample. A p-value allows for neither the number of pairs nor shifts in volatility.",
+    NoteKind.HINDSIGHT,
+)
+
+
+class ScanSummary(NamedTuple):
+    """A scan in words.
+
+    Attributes:
+        facts: The data, and how many pairs passed.
+        notes: What to know before trusting that.
+    """
+
+    facts: dict[str, str]
+    notes: list[str]
+
+
+def scan_table(pairs: pd.DataFrame, most: int) -> Table:
+    """Return the first pairs of a scan as text.
+
+    Args:
+        pairs: The table from `scan`.
+        most: The most pairs to show.
+    """
+    shown = pairs.head(most).drop(columns=["distance", "lags"])
+    title = f"The first {len(shown):,} of {counted(len(pairs), 'pair')}"
+    return table_of(shown, title, {"spread_volatility": FRACTION})
+
+
+def scan_facts(pairs: pd.DataFrame) -> ScanSummary:
+    """Return what a scan found, and what to know about it.
+
+    Args:
+        pairs: The table from `scan`, with its `attrs`.
+    """
+    passed = (pairs["p_value"] < SIGNIFICANCE_LEVEL).sum()
+    by_chance = len(pairs) / (1 / SIGNIFICANCE_LEVEL)
+    facts = {
+        "Data": pairs.attrs["data"],
+        f"p below {SIGNIFICANCE_LEVEL}": (
+            f"{passed:,} of {counted(len(pairs), 'pair')}; "
+            f"chance alone gives {by_chance:,.0f} or more"
+        ),
+    }
+    if pairs.attrs["resamples"]:
+        discoveries = (pairs["q_value"] <= SIGNIFICANCE_LEVEL).sum()
+        facts[f"q at most {SIGNIFICANCE_LEVEL}"] = (
+            f"{discoveries:,}, calibrated on sign-flipped markets"
+        )
+    return ScanSummary(facts, [*pairs.attrs["notes"], _IN_SAMPLE])
+
+
+def scan_page(pairs: pd.DataFrame, market: Market) -> Page:
+    """Return a page of the first pairs of a scan, each with its spread.
+
+    Args:
+        pairs: The table from `scan`, with its `attrs`.
+        market: The prices that were scanned.
+    """
+    shown = pairs[["a", "b", "hedge_ratio"]].head(_MAX_PAIRS_ON_PAGE)
+    figures = [
+        _spread_figure(market.close[a], market.close[b], hedge_ratio)
+        for a, b, hedge_ratio in shown.itertuples(index=False)
+    ]
+    table = scan_table(pairs, _MAX_PAIRS_ON_PAGE)
+    gallery = Gallery(table, figures, "Click a pair to see its spread.")
+    facts, notes = scan_facts(pairs)
+    return Page("Pairs scan", "Engle-Granger on log prices", [Facts(facts), Notes(notes), gallery])
+
+
+def _spread_figure(prices_a: pd.Series, prices_b: pd.Series, hedge_ratio: float) -> Figure:
+    spread = (prices_a.map(np.log) - hedge_ratio * prices_b.map(np.log)).dropna()
+    z = (spread - spread.mean()) / spread.std()
+    return series.z_scores(z.to_frame("spread"), [_BAND], _MAX_POINTS_PER_CHART)
