@@ -105,11 +105,12 @@ def shared_returns(close: pd.DataFrame, missing: str = "error") -> SharedReturns
             tickers = tickers[~dropped]
             priced = priced[:, ~dropped]
             absent = absent[:, ~dropped]
-        shared = priced.all(axis=1)
+        shared = np.asarray(priced.all(axis=1))
         if not shared.all():
+            gappy = np.flatnonzero(~priced.all(axis=0))
             text = (
                 f"Used the {shared.sum():,} of {counted(len(dates), 'date')} that all assets "
-                f"share; prices are missing for {listing(tickers[~priced.all(axis=0)])}."
+                f"share; prices are missing for {listing(tickers[gappy])}."
             )
             notes.append(Note(text, NoteKind.DATA))
             spans_absence = np.diff(np.cumsum(absent.any(axis=1))[shared]) > 0

@@ -160,7 +160,7 @@ class Market(DeclaredPanels):
             hint = suggestion(str(unknown[0]), self.tickers)
             raise DataError(f"Not in the market: {listing(unknown)}. {hint}")
         wanted = list(dict.fromkeys(wanted))
-        any_priced = is_priced(self.close[wanted].to_numpy()).any(axis=1)
+        any_priced = np.asarray(is_priced(self.close[wanted].to_numpy()).any(axis=1))
         if not any_priced.any():
             raise DataError(f"No prices for {listing(wanted)} in this period.")
         selected = {name: table.loc[any_priced, wanted] for name, table in self.panels.items()}

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from mofin.core import Floats, checks
+from mofin.core import Floats, Note, NoteKind, checks
 from mofin.market.market import Market
+
+_FIRST_DAY = np.datetime64("1950-01-02")
+_FIRST_PRICE = 100
 
 
 def autoregressive(
@@ -16,9 +19,19 @@ def autoregressive(
     seed: int = 0,
     lag: int = 1,
 ) -> Market:
-    """Assets whose return is a coefficient times that of `lag` bars ago, plus normal noise."""
+    """Return a market in which each return is a multiple of an earlier one, plus normal noise.
+
+    Args:
+        bars: How many daily prices each asset has.
+        coefficients: Each asset's multiple, between −1 and 1: momentum if positive, reversal if
+            negative.
+        volatility: The standard deviation of the noise in one bar.
+        seed: Fixes the noise.
+        lag: How many bars earlier that return is.
+    """
     shocks = _shocks(bars, len(coefficients), volatility, seed)
-    return _market(_filtered(shocks, np.array(coefficients), checks.whole_number("lag", lag, 1)))
+    lag = checks.whole_number("lag", lag, 1)
+    return _market_of(_autoregression(shocks, np.array(coefficients), lag))
 
 
 def best_weights(
@@ -27,12 +40,19 @@ def best_weights(
     volatility: float = 0.01,
     short: bool = True,
 ) -> pd.DataFrame:
-    """The weights with the best Sharpe ratio in an `autoregressive` market, at no cost or delay.
+    """Return the weights with the best Sharpe ratio at no cost or delay, dates by tickers.
 
     With expected returns μ they are μ/(σ² + μ·μ), up to a scale, which here keeps Σ|w| ≤ 1.
+
+    Args:
+        market: An `autoregressive` market with a lag of one bar.
+        coefficients: Those that it was made with.
+        volatility: That which it was made with, σ.
+        short: Whether weights may be negative.
     """
     expected = market.returns * np.array(coefficients)
-    expected = expected if short else expected.clip(lower=0)
+    if not short:
+        expected = expected.clip(lower=0)
     weights = expected.div(volatility**2 + (expected**2).sum(axis=1), axis=0)
     return weights / float(weights.abs().sum(axis=1).max())
 
@@ -45,31 +65,47 @@ def trending(
     volatility: float = 0.01,
     seed: int = 0,
 ) -> Market:
-    """Assets with a hidden mean return that wanders slowly, with standard deviation `drift`."""
-    noise, steps = np.split(_shocks(bars, 2 * assets, 1.0, seed), 2, axis=1)
-    means = _filtered(steps * drift * np.sqrt(1 - persistence**2), np.full(assets, persistence))
-    return _market(means + volatility * noise)
+    """Return a market in which each asset has a hidden mean return that wanders slowly.
+
+    Args:
+        bars: How many daily prices each asset has.
+        assets: How many assets there are.
+        persistence: The autocorrelation of the hidden mean from one bar to the next.
+        drift: The standard deviation of the hidden mean.
+        volatility: The standard deviation of a bar's return around that mean.
+        seed: Fixes the means and the noise.
+    """
+    noise, innovations = np.split(_shocks(bars, 2 * assets, 1.0, seed), 2, axis=1)
+    innovations = innovations * drift * np.sqrt(1 - persistence**2)
+    means = _autoregression(innovations, np.full(assets, persistence), lag=1)
+    return _market_of(means + volatility * noise)
 
 
 def _shocks(bars: int, assets: int, volatility: float, seed: int) -> Floats:
-    shape = checks.whole_number("bars", bars, 2) - 1, assets
+    """Normal noise for each return: (bars − 1, assets)."""
+    shape = (checks.whole_number("bars", bars, 2) - 1, assets)
     return np.random.default_rng(seed).normal(0, checks.positive("volatility", volatility), shape)
 
 
-def _filtered(shocks: Floats, coefficients: Floats, lag: int = 1) -> Floats:
+def _autoregression(shocks: Floats, coefficients: Floats, lag: int) -> Floats:
+    """r[t] = coefficient · r[t − lag] + shock[t], for each asset: (bars, assets)."""
     from scipy.signal import lfilter
 
     if np.abs(coefficients).max() >= 1:
         raise ValueError("Coefficients and persistence must lie between -1 and 1.")
-    pairs = zip(coefficients, shocks.T, strict=True)
-    gap = [0.0] * (lag - 1)
-    return np.column_stack([lfilter([1.0], [1.0, *gap, -float(x)], column) for x, column in pairs])
+    columns = []
+    for coefficient, column in zip(coefficients, shocks.T, strict=True):
+        denominator = np.zeros(lag + 1)
+        denominator[0] = 1.0
+        denominator[lag] = -coefficient
+        columns.append(lfilter([1.0], denominator, column))
+    return np.column_stack(columns)
 
 
-def _market(returns: Floats) -> Market:
-    prices = 100 * np.cumprod(np.vstack([np.ones(returns.shape[1]), 1 + returns]), axis=0)
-    days = np.busday_offset(np.datetime64("1950-01-02"), np.arange(len(prices))).astype(
-        "datetime64[us]"
-    )
-    tickers = [f"S{number}" for number in range(1, returns.shape[1] + 1)]
-    return Market(pd.DataFrame(prices, days, tickers), notes=["These prices are simulated."])
+def _market_of(returns: Floats) -> Market:
+    assets = returns.shape[1]
+    prices = _FIRST_PRICE * np.cumprod(np.vstack([np.ones(assets), 1 + returns]), axis=0)
+    dates = np.busday_offset(_FIRST_DAY, np.arange(len(prices))).astype("datetime64[us]")
+    tickers = [f"S{number}" for number in range(1, assets + 1)]
+    note = Note("These prices are simulated.", NoteKind.DATA)
+    return Market(pd.DataFrame(prices, dates, tickers), notes=[note])

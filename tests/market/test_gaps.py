@@ -3,6 +3,8 @@ import pytest
 
 import mofin
 from mofin import DataError
+from mofin.core import NoteKind
+from mofin.market import complete_prices, shared_returns
 from tests.helpers import random_prices
 
 
@@ -80,3 +82,20 @@ def test_a_hole_that_all_assets_share_is_no_bar_either(prices):
 def test_monthly_bars_that_turn_daily_are_refused(prices, daily, message):
     with pytest.raises(DataError, match=message):
         mofin.frontier(prices[prices.index.is_month_end | (prices.index > prices.index[-daily])])
+
+
+def test_only_notes_on_tickers_that_are_left_out_are_exclusions(prices):
+    prices.iloc[:100, 1] = np.nan
+    prices.iloc[200, [0, 2]] = np.nan
+    prices = prices.drop(prices.index[300:312])
+    kinds = [note.kind for note in shared_returns(prices, "drop").notes]
+    assert kinds == [NoteKind.EXCLUSION, NoteKind.DATA, NoteKind.DATA]
+    kept, notes = complete_prices(prices)
+    assert kept.columns.tolist() == ["OLD", "MID"]
+    assert [note.kind for note in notes] == [NoteKind.EXCLUSION, NoteKind.DATA]
+
+
+@pytest.mark.parametrize("use", [shared_returns, complete_prices, mofin.load])
+def test_an_unknown_policy_is_never_taken_for_another(prices, use):
+    with pytest.raises(ValueError, match="Unknown missing 'trimm'. Did you mean 'trim'"):
+        use(prices, missing="trimm")

@@ -6,7 +6,7 @@ from enum import Enum, auto
 import numpy as np
 import pandas as pd
 
-from mofin.core import Floats
+from mofin.core import Floats, Mask
 from mofin.market.availability import is_priced
 from mofin.market.panels import without_bad_prices
 
@@ -52,7 +52,7 @@ def adjusted_like_close(
     return {name: without_bad_prices(table * factor) for name, table in prices.items()}
 
 
-def _fit_closes(prices: Mapping[str, pd.DataFrame], closes: Floats) -> np.ndarray:
+def _fit_closes(prices: Mapping[str, pd.DataFrame], closes: Floats) -> Mask:
     """Which tickers close between their lows and highs: (assets,)."""
     if not {"low", "high"} <= prices.keys():
         return np.zeros(closes.shape[1], dtype=bool)

@@ -112,7 +112,7 @@ def holds_bars(table: pd.DataFrame, columns: BarColumns | None, options: ReadOpt
     label = names[columns.close]
     if sum(plain(name) == plain(label) for name in names) > 1:
         raise DataError(f"Several columns are called {label}, and no header names their tickers.")
-    has_words = read_cells(table.head(_ROWS_THAT_SHOW_NUMBERS)).unread.any(axis=0)
+    has_words = np.asarray(read_cells(table.head(_ROWS_THAT_SHOW_NUMBERS)).unread.any(axis=0))
     possible_tickers = [
         name
         for name in compress(names, ~has_words)

@@ -16,6 +16,7 @@ import charset_normalizer
 import pandas as pd
 
 from mofin.core import DataError, checks, limits
+from mofin.market.io.cells import padded
 from mofin.market.io.headers import fields_in
 
 _PARQUET_SUFFIXES = (".parquet", ".pq")
@@ -171,8 +172,7 @@ def _as_csv(sheet: Any) -> bytes:
     width = max(map(len, rows), default=0)
     limits.check_table(len(rows), width)
     text = io.StringIO()
-    padding = [None] * width
-    csv.writer(text).writerows(row + padding[len(row) :] for row in rows)
+    csv.writer(text).writerows(padded(row, width) for row in rows)
     return text.getvalue().encode()
 
 

@@ -25,6 +25,7 @@ from mofin.market.io.tables import as_numbers
 
 _MOST_LONG_COLUMNS = 100
 _ROWS_THAT_SHOW_TICKERS = 200
+_LEAST_WORDS = 0.5  # the share of a column of tickers that is no number
 _DATES_LABEL = re.compile(r"(?i)dates?[\W_]*\d*")
 
 
@@ -202,7 +203,7 @@ def _ticker_column(table: pd.DataFrame) -> int | None:
     head = table.head(_ROWS_THAT_SHOW_TICKERS)
     is_word = read_cells(head).unread
     is_code = head.astype("str").apply(lambda column: column.str.match(r"0\d+$")).to_numpy(bool)
-    candidates = np.flatnonzero((is_word | is_code).mean(axis=0) >= 0.5)
+    candidates = np.flatnonzero((is_word | is_code).mean(axis=0) >= _LEAST_WORDS)
     return int(candidates[0]) if len(candidates) == 1 else None
 
 

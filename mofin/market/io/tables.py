@@ -140,7 +140,7 @@ def _check_prices(prices: pd.DataFrame, values: Floats) -> None:
     row, column = np.argwhere(is_bad)[0]
     ticker = prices.columns[column]
     rule = "Prices must be positive and finite"
-    if len(others := prices.columns[is_bad.any(axis=0)].drop(ticker)):
+    if len(others := prices.columns[np.flatnonzero(is_bad.any(axis=0))].drop(ticker)):
         rule += f", which also fails for {listing(others)}"
     if (values < 0).mean() > _MOST_NEGATIVE_PRICES:
         remedy = 'These look like returns: pass kind="returns" for fractions, or kind="percent".'

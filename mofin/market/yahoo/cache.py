@@ -14,13 +14,17 @@ from mofin.core import DataError, PathLike, write_atomically
 from mofin.market.yahoo.history import COLUMNS, History
 
 _FORMAT = 1
-# A file may lack the other columns, whose values are then unknown.
+# The keys under "bars". A file may lack the optional ones, whose values are then unknown.
 _REQUIRED_COLUMNS = ("close", "unadjusted", "volume")
-_MOMENTS = ("since", "pending", "fetched", "expires")
+_OPTIONAL_COLUMNS = ("open", "high", "low")
 
 
 class Cache:
-    """A folder of histories. `place` names it; True is the default folder and False is none."""
+    """A folder of histories.
+
+    Args:
+        place: The folder, True for the default one, or False for none.
+    """
 
     def __init__(self, place: PathLike | bool) -> None:
         if not isinstance(place, bool | str | os.PathLike):
@@ -30,20 +34,31 @@ class Cache:
         self._folder = None if place is False else Path(place).expanduser()
 
     def read(self, symbol: str, interval: str) -> History | None:
-        """The stored history, unless it is absent, damaged or in another format."""
+        """Return a stored history, or None if it is absent, damaged or in another format.
+
+        Args:
+            symbol: The ticker, as Yahoo spells it.
+            interval: The length of its bars, such as "1d".
+        """
         if self._folder is None:
             return None
         try:
-            return _decode((self._folder / _name(symbol, interval)).read_bytes())
+            return _decode((self._folder / _file_name(symbol, interval)).read_bytes())
         except (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError):
             return None
 
     def write(self, symbol: str, interval: str, history: History) -> None:
-        """Replace a history whole: a new dividend or split changes every earlier price."""
+        """Replace a history whole: a new dividend or split changes every earlier price.
+
+        Args:
+            symbol: The ticker, as Yahoo spells it.
+            interval: The length of its bars, such as "1d".
+            history: What to store.
+        """
         if self._folder is None:
             return
         try:
-            write_atomically(self._folder / _name(symbol, interval), _encode(history))
+            write_atomically(self._folder / _file_name(symbol, interval), _encode(history))
         except OSError as error:
             raise DataError(
                 f"Cannot write to the cache in {self._folder}: {error.strerror}. Set MOFIN_CACHE "
@@ -51,7 +66,7 @@ class Cache:
             ) from error
 
 
-def _name(symbol: str, interval: str) -> str:
+def _file_name(symbol: str, interval: str) -> str:
     # The prefix also keeps a ticker such as CON from naming a device on Windows.
     return f"yahoo-{interval}-{quote(symbol, safe='')}.json.gz"
 
@@ -62,9 +77,12 @@ def _encode(history: History) -> bytes:
         "format": _FORMAT,
         "currency": history.currency,
         "zone": None if dates.tz is None else str(dates.tz),
-        **{name: getattr(history, name).isoformat() for name in _MOMENTS},
+        "since": history.since.isoformat(),
+        "pending": history.pending.isoformat(),
+        "fetched": history.fetched.isoformat(),
+        "expires": history.expires.isoformat(),
         "seconds": dates.as_unit("s").astype("int64").tolist(),
-        "bars": {name: history.bars[name].tolist() for name in COLUMNS},
+        "bars": {key: history.bars[key].tolist() for key in _REQUIRED_COLUMNS + _OPTIONAL_COLUMNS},
     }
     # gzip's checksum is what gives a damaged file away.
     return gzip.compress(json.dumps(entry).encode(), compresslevel=1)
@@ -76,8 +94,13 @@ def _decode(content: bytes) -> History | None:
         return None
     dates = pd.to_datetime(entry["seconds"], unit="s", utc=True).tz_convert(entry["zone"])
     bars = pd.DataFrame(entry["bars"], index=dates, dtype=float)
-    if not set(_REQUIRED_COLUMNS) <= set(bars.columns):
+    if any(key not in bars for key in _REQUIRED_COLUMNS):
         return None
-    bars = bars.reindex(columns=COLUMNS)
-    moments = {name: pd.Timestamp(entry[name]) for name in _MOMENTS}
-    return History(bars, entry["currency"], **moments)
+    return History(
+        bars=bars.reindex(columns=COLUMNS),
+        currency=entry["currency"],
+        since=pd.Timestamp(entry["since"]),
+        pending=pd.Timestamp(entry["pending"]),
+        fetched=pd.Timestamp(entry["fetched"]),
+        expires=pd.Timestamp(entry["expires"]),
+    )

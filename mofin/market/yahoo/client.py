@@ -12,7 +12,7 @@ import pandas as pd
 from mofin.market.yahoo import clock
 from mofin.market.yahoo.failures import OutageError, UnknownTickerError
 from mofin.market.yahoo.history import History
-from mofin.market.yahoo.replies import empty_reply, read_reply
+from mofin.market.yahoo.replies import Listing, empty_reply, read_reply
 from mofin.market.yahoo.window import DAYS_SERVED, Window
 
 with warnings.catch_warnings():  # importing yfinance adds a warning filter
@@ -23,26 +23,38 @@ with warnings.catch_warnings():  # importing yfinance adds a warning filter
 
 _BACK_OFF_SECONDS = (2, 8, 30)
 # After this many failures in a row, the remaining tickers are not tried.
-_PATIENCE = 4
+_MOST_FAILURES = 4
 _SETTINGS_LOCK = threading.Lock()
 
 
 @contextmanager
 def connected(session: object) -> Iterator["Client"]:
-    """A client, with yfinance made to raise its errors instead of logging them while it is used."""
-    debug, logger = yfinance.config.debug, logging.getLogger("yfinance")
+    """Yield a client. While it is in use, yfinance raises its errors instead of logging them.
+
+    Args:
+        session: A curl_cffi or requests Session, or None for yfinance's own.
+    """
+    debug = yfinance.config.debug
+    logger = logging.getLogger("yfinance")
     with _SETTINGS_LOCK, warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="yfinance")
-        before = debug.hide_exceptions, logger.disabled
-        debug.hide_exceptions, logger.disabled = False, True
+        was_hiding = debug.hide_exceptions
+        was_disabled = logger.disabled
+        debug.hide_exceptions = False
+        logger.disabled = True
         try:
             yield Client(session)
         finally:
-            debug.hide_exceptions, logger.disabled = before
+            debug.hide_exceptions = was_hiding
+            logger.disabled = was_disabled
 
 
 class Client:
-    """Fetches histories. Threads may share one."""
+    """Fetches histories. Threads may share one.
+
+    Args:
+        session: A curl_cffi or requests Session, or None for yfinance's own.
+    """
 
     def __init__(self, session: object) -> None:
         try:
@@ -57,20 +69,27 @@ class Client:
         self._failures: list[str] = []
 
     def fetch(self, symbol: str, window: Window) -> History:
-        """A ticker's bars from the window's first day up to the present."""
-        if len(failures := self._failures) >= _PATIENCE:
+        """Return a ticker's bars up to the present, or raise UnknownTickerError or OutageError.
+
+        Args:
+            symbol: The ticker, as Yahoo spells it.
+            window: The interval and the first day. Its end is ignored.
+        """
+        failures = self._failures  # another thread may replace the list
+        if len(failures) >= _MOST_FAILURES:
             raise OutageError(failures[-1])
         try:
-            history = self._ask_patiently(symbol, window)
+            history = self._ask_with_back_off(symbol, window)
         except UnknownTickerError:
             raise
         except Exception as error:  # a broken reply can make yfinance raise almost anything
-            self._failures.append(reason := _reason(error))
+            reason = _reason(error)
+            self._failures.append(reason)
             raise OutageError(reason) from error
         self._failures = []
         return history
 
-    def _ask_patiently(self, symbol: str, window: Window) -> History:
+    def _ask_with_back_off(self, symbol: str, window: Window) -> History:
         for seconds in _BACK_OFF_SECONDS:
             try:
                 return self._ask(symbol, window)
@@ -89,16 +108,18 @@ class Client:
                 start=_start(window, now), interval=window.interval, auto_adjust=False, keepna=True
             )
         except YFPricesMissingError as error:
+            # Yahoo's own wording is all that tells these cases apart.
             reason = error.yahoo_reason or ""
             if reason.startswith("No data found"):
                 raise UnknownTickerError(symbol) from None
             if reason.startswith("Data doesn't exist") or "symbol" in prices.get_history_metadata():
                 return empty_reply(window, now)
             raise OutageError(reason or "its reply could not be read") from None
-        meta = prices.get_history_metadata()
-        if not window.intraday and (given := meta.get("dataGranularity", "1d")) != "1d":
-            raise OutageError(f"it sent {given} bars for daily ones")
-        return read_reply(table, meta, window, now)
+        metadata = prices.get_history_metadata()
+        interval_sent = metadata.get("dataGranularity", "1d")
+        if not window.intraday and interval_sent != "1d":
+            raise OutageError(f"it sent {interval_sent} bars for daily ones")
+        return read_reply(table, Listing.from_metadata(metadata, now), window, now)
 
 
 def _start(window: Window, now: pd.Timestamp) -> pd.Timestamp:

@@ -10,5 +10,5 @@ DAY = pd.Timedelta(days=1)
 
 
 def now() -> pd.Timestamp:
-    """The present, in UTC."""
+    """Return the present, in UTC."""
     return pd.Timestamp.now("UTC")

@@ -1,96 +1,134 @@
-"""Bring prices in several currencies into one, at rates that were known on each bar."""
+"""Bring prices in several currencies into one, at rates that were known on each bar.
+
+A *unit* is what Yahoo quotes a ticker in: a currency, or a fraction of one such as pence.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 import pandas as pd
 
-from mofin.core import DataError, counted, listing
+from mofin.core import DataError, Note, NoteKind, counted, listing
 from mofin.market.yahoo.clock import DAY
 from mofin.market.yahoo.history import PRICES
-from mofin.market.yahoo.store import Key, Store
+from mofin.market.yahoo.store import Request, Store
 from mofin.market.yahoo.window import Window
 
-# Yahoo quotes some exchanges in a fraction of the currency: pence, cents, agorot and fils.
+
+class _Fraction(NamedTuple):
+    currency: str
+    parts: int
+
+
+# Pence, cents, agorot and fils.
 _FRACTIONS = {
-    "GBp": ("GBP", 100),
-    "GBX": ("GBP", 100),
-    "ZAc": ("ZAR", 100),
-    "ILA": ("ILS", 100),
-    "KWF": ("KWD", 1000),
+    "GBp": _Fraction("GBP", 100),
+    "GBX": _Fraction("GBP", 100),
+    "ZAc": _Fraction("ZAR", 100),
+    "ILA": _Fraction("ILS", 100),
+    "KWF": _Fraction("KWD", 1000),
 }
 # A rate stands over a weekend with a holiday on each side, and no longer.
 _RATE_LIFE = 4 * DAY
 
 
 def as_currency(code: object) -> str:
-    """A user's currency code, in upper case."""
+    """Return a currency's code in upper case, or raise if it is not one.
+
+    Args:
+        code: What the user passed.
+    """
     if not isinstance(code, str) or not re.fullmatch("[A-Za-z]{3}", code):
         raise ValueError(f"currency must be a code of three letters, such as 'USD', not {code!r}.")
     if code in _FRACTIONS:
-        raise ValueError(f"{code} is a fraction of a currency. Ask for {whole(code)!r}.")
+        raise ValueError(f"{code} is a fraction of a currency. Ask for {currency_of(code)!r}.")
     return code.upper()
 
 
-def whole(unit: str) -> str:
-    """The currency of a unit of quotation: GBP for pence."""
-    return _FRACTIONS[unit][0] if unit in _FRACTIONS else unit
+def currency_of(unit: str) -> str:
+    """Return the currency of a unit: GBP for pence.
+
+    Args:
+        unit: Such as "USD" or "GBp".
+    """
+    return _FRACTIONS[unit].currency if unit in _FRACTIONS else unit
 
 
 def most_common(units: Iterable[str | None]) -> str | None:
-    """The currency of most tickers; in a tie, the one met first."""
-    counts = Counter(whole(unit) for unit in units if unit)
-    return counts.most_common(1)[0][0] if counts else None
+    """Return the currency of most tickers, the first in a tie, or None if none is stated.
+
+    Args:
+        units: Each ticker's unit, or None.
+    """
+    counts = Counter(currency_of(unit) for unit in units if unit)
+    return max(counts, key=counts.__getitem__, default=None)
 
 
 def convert(
-    tables: Mapping[str, pd.DataFrame],
+    bars_by_symbol: Mapping[str, pd.DataFrame],
     units: Mapping[str, str | None],
     target: str | None,
     window: Window,
     store: Store,
-) -> tuple[dict[str, pd.DataFrame], list[str]]:
-    """Each ticker's bars with their prices in the target currency, and notes on what was done."""
-    quoted_in: dict[str, list[str]] = {}
-    for symbol in tables:
-        if unit := units[symbol]:
-            quoted_in.setdefault(unit, []).append(symbol)
-    pairs = {unit: f"{whole(unit)}{target}=X" for unit in quoted_in if whole(unit) != target}
-    lead_in = window.reaching_back(window.first_day - _RATE_LIFE)
-    histories = store.get([(pair, lead_in) for pair in pairs.values()])
+) -> tuple[dict[str, pd.DataFrame], list[Note]]:
+    """Return each ticker's bars with all their prices in one currency, and notes on what was done.
 
-    converted, notes = dict(tables), []
-    if unstated := [symbol for symbol in tables if not units[symbol]]:
-        notes.append(f"Yahoo states no currency for {listing(unstated)}: not converted.")
-    for unit, symbols in quoted_in.items():
+    Args:
+        bars_by_symbol: Each ticker's bars.
+        units: Each ticker's unit. One with None is left as it is.
+        target: The currency to convert to. It is None only if no unit is stated.
+        window: The period and interval of the bars.
+        store: Where the exchange rates come from.
+    """
+    symbols_by_unit: dict[str, list[str]] = {}
+    for symbol in bars_by_symbol:
+        if unit := units[symbol]:
+            symbols_by_unit.setdefault(unit, []).append(symbol)
+    with_lead_in = window.reaching_back(window.first_day - _RATE_LIFE)
+    requests = {
+        unit: Request(f"{currency_of(unit)}{target}=X", with_lead_in)
+        for unit in symbols_by_unit
+        if currency_of(unit) != target
+    }
+    histories = store.get(list(requests.values()))
+
+    converted = dict(bars_by_symbol)
+    texts = []
+    if unstated := [symbol for symbol in bars_by_symbol if not units[symbol]]:
+        texts.append(f"Yahoo states no currency for {listing(unstated)}: not converted.")
+    for unit, symbols in symbols_by_unit.items():
         if unit in _FRACTIONS:
             currency, parts = _FRACTIONS[unit]
-            converted |= {symbol: _priced_at(1 / parts, tables[symbol]) for symbol in symbols}
-            notes.append(f"Divided {listing(symbols)} by {parts}, from {unit} to {currency}.")
-        if pair := pairs.get(unit):
-            notes.append(
-                f"Converted {listing(symbols)} from {whole(unit)} to {target} at {pair}, so their "
-                "returns include the currency's."
-            )
-            quotes = histories[Key(pair, window.interval)].bars["close"]
             for symbol in symbols:
-                converted[symbol] = _exchanged(converted[symbol], quotes)
-                if converted[symbol].empty:
-                    raise DataError(f"Cannot convert {symbol}: {pair} has no rates {window}.")
-                if lost := len(tables[symbol]) - len(converted[symbol]):
-                    notes.append(f"Left out {counted(lost, 'bar')} of {symbol}: no {pair} rate.")
-    return converted, notes
+                converted[symbol] = _prices_times(1 / parts, converted[symbol])
+            texts.append(f"Divided {listing(symbols)} by {parts}, from {unit} to {currency}.")
+        if unit not in requests:
+            continue
+        pair = requests[unit].symbol
+        exchange_rates = histories[requests[unit].key].bars["close"]
+        texts.append(
+            f"Converted {listing(symbols)} from {currency_of(unit)} to {target} at {pair}, so "
+            "their returns include the currency's."
+        )
+        for symbol in symbols:
+            converted[symbol] = _exchanged(converted[symbol], exchange_rates)
+            if converted[symbol].empty:
+                raise DataError(f"Cannot convert {symbol}: {pair} has no rates {window}.")
+            if lost := len(bars_by_symbol[symbol]) - len(converted[symbol]):
+                texts.append(f"Left out {counted(lost, 'bar')} of {symbol}: no {pair} rate.")
+    return converted, [Note(text, NoteKind.DATA) for text in texts]
 
 
-def _exchanged(bars: pd.DataFrame, quotes: pd.Series) -> pd.DataFrame:
+def _exchanged(bars: pd.DataFrame, exchange_rates: pd.Series) -> pd.DataFrame:
     """The bars that have a recent rate, each at the latest rate dated no later than itself."""
-    quotes = quotes[quotes > 0]
-    if quotes.empty:
+    exchange_rates = exchange_rates[exchange_rates > 0]
+    if exchange_rates.empty:
         return bars.iloc[:0]
-    rates = quotes.reindex(bars.index, method="ffill", tolerance=_RATE_LIFE)
-    return _priced_at(rates, bars)[rates.notna()]
+    by_bar = exchange_rates.reindex(bars.index, method="ffill", tolerance=_RATE_LIFE)
+    return _prices_times(by_bar, bars)[by_bar.notna()]
 
 
-def _priced_at(rate: "float | pd.Series", bars: pd.DataFrame) -> pd.DataFrame:
+def _prices_times(rate: "float | pd.Series", bars: pd.DataFrame) -> pd.DataFrame:
     return bars.assign(**{name: bars[name] * rate for name in PRICES})

@@ -20,24 +20,43 @@ YAHOO_COLUMNS = {
 }
 COLUMNS = list(YAHOO_COLUMNS)
 PRICES = [name for name in COLUMNS if PANELS[name].kind is PanelKind.PRICE]
+CLOSES = ["close", "unadjusted"]
 
 
 @dataclass(frozen=True)
 class History:
-    """It comes from a single reply, so all of it is adjusted for the same dividends and splits."""
+    """One ticker's bars from a single reply, so all adjusted for the same dividends and splits.
 
-    bars: pd.DataFrame  # COLUMNS by local date, or by zoned time if intraday
+    Attributes:
+        bars: `COLUMNS` by local date, or by time with its zone if intraday.
+        currency: The unit of its prices as Yahoo spells it, such as "USD" or "GBp", if stated.
+        since: The first day that was asked for, which may be before the listing.
+        pending: On the bars' clock: every bar before this is here, and final.
+        fetched: When Yahoo was asked.
+        expires: When Yahoo may have another finished bar.
+    """
+
+    bars: pd.DataFrame
     currency: str | None
-    since: pd.Timestamp  # the first day asked for, which may be before the listing
-    pending: pd.Timestamp  # on the bars' clock: every bar before this is here, and final
+    since: pd.Timestamp
+    pending: pd.Timestamp
     fetched: pd.Timestamp
-    expires: pd.Timestamp  # when Yahoo may have another finished bar
+    expires: pd.Timestamp
 
     def reaches_back_to(self, window: Window) -> bool:
+        """Return whether the history starts early enough.
+
+        Args:
+            window: The bars that are wanted.
+        """
         return self.since <= window.first_day
 
     def covers(self, window: Window) -> bool:
-        """Whether asking Yahoo again would add no bar to the window."""
+        """Return whether asking Yahoo again would add no bar.
+
+        Args:
+            window: The bars that are wanted.
+        """
         dates = pd.DatetimeIndex(self.bars.index)
-        ended = window.last is not None and in_timezone_of(dates, window.last) < self.pending
-        return self.reaches_back_to(window) and (ended or clock.now() < self.expires)
+        has_ended = window.last is not None and in_timezone_of(dates, window.last) < self.pending
+        return self.reaches_back_to(window) and (has_ended or clock.now() < self.expires)

@@ -18,13 +18,24 @@ _AGGREGATES = {
 
 
 def period_ends(dates: pd.Index, interval: str) -> pd.DatetimeIndex:
-    """The Friday that ends each date's week, or the last calendar day of its month."""
+    """Return the Friday that ends each date's week, or the last calendar day of its month.
+
+    Args:
+        dates: The dates of daily bars.
+        interval: "1wk" or "1mo".
+    """
     periods = pd.DatetimeIndex(dates).tz_localize(None).to_period(RESAMPLED[interval])
     return periods.to_timestamp(how="end").normalize()
 
 
 def resampled(bars: pd.DataFrame, window: Window, pending: pd.Timestamp) -> pd.DataFrame:
-    """The bars at the window's interval, less any week or month not over before `pending`."""
+    """Return bars at a window's interval, without any week or month that is not over.
+
+    Args:
+        bars: One ticker's bars, as they were fetched.
+        window: The bars that are wanted.
+        pending: The date of its first daily bar that is not final.
+    """
     if window.interval not in RESAMPLED:
         return bars
     periods = bars.groupby(period_ends(bars.index, window.interval))

@@ -16,15 +16,26 @@ _LEAD_IN = 100 * DAY
 
 
 def rate_window(window: Window) -> Window:
-    """The quotes to make rates from. They start early, so that the first bar has a rate."""
+    """Return the quotes to make rates from. They start early, so that the first bar has a rate.
+
+    Args:
+        window: The bars of the market.
+    """
     interval = "1d" if window.intraday else window.interval
     return replace(window, interval=interval, first=window.first_day - _LEAD_IN)
 
 
 def rates_from_history(symbol: str, history: History, window: Window) -> pd.Series:
-    """Annual rates for a market over `window`, each dated when it became known."""
-    quoted = rate_window(window)
-    quotes = resampled(quoted.source.cut(history.bars), quoted, history.pending)["close"]
+    """Return annual rates, each dated when it became known.
+
+    Args:
+        symbol: A yield index or a cash fund.
+        history: Its daily bars, over `rate_window(window)`.
+        window: The bars of the market.
+    """
+    wanted = rate_window(window)
+    daily_bars = wanted.source.cut(history.bars)
+    quotes = resampled(daily_bars, wanted, history.pending)["close"]
     if quotes.empty:
         raise DataError(f"Yahoo has no quotes {window} for {symbol}, the risk-free rate.")
     rates = rates_from_quotes(symbol, quotes)

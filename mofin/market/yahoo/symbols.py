@@ -11,7 +11,11 @@ _SYMBOL = re.compile(r"[A-Za-z0-9^][A-Za-z0-9.^=&+_-]{0,39}")
 
 
 def as_symbol(ticker: object) -> str:
-    """One ticker, in upper case."""
+    """Return one ticker in upper case, or raise if Yahoo could have no such ticker.
+
+    Args:
+        ticker: What the user passed.
+    """
     if not isinstance(ticker, str):
         raise TypeError(f"A ticker must be a string, not {ticker!r}.")
     if not _SYMBOL.fullmatch(ticker.strip()):
@@ -23,7 +27,11 @@ def as_symbol(ticker: object) -> str:
 
 
 def as_symbols(tickers: str | Iterable[str]) -> list[str]:
-    """Distinct tickers in the order given. One string is split at commas and spaces."""
+    """Return tickers in upper case and in the order given, or raise if any is repeated.
+
+    Args:
+        tickers: A list, or one string that is split at commas and spaces.
+    """
     if isinstance(tickers, str):
         tickers = tickers.replace(",", " ").split()
     if not isinstance(tickers, Iterable):

@@ -20,7 +20,13 @@ _DEFAULT_LENGTH = pd.DateOffset(years=5)
 
 @dataclass(frozen=True)
 class Window:
-    """Bars of one interval from `first` to `last`, both included; None is up to the present."""
+    """The bars of one interval within a period.
+
+    Attributes:
+        interval: The length of a bar, one of `INTERVALS`.
+        first: The first instant of the period.
+        last: Its last instant, which is included, or None for the present.
+    """
 
     interval: str
     first: pd.Timestamp
@@ -28,13 +34,19 @@ class Window:
 
     @classmethod
     def between(cls, start: DateLike | None, end: DateLike | None, interval: str) -> Self:
-        """Read a user's arguments."""
+        """Return the window that a user's arguments name.
+
+        Args:
+            start: The first date, or None for five years back or all intraday bars served.
+            end: The last date, which is included, or None for the present.
+            interval: The length of a bar.
+        """
         checks.one_of("interval", interval, INTERVALS)
         now = clock.now().tz_localize(None)
-        last = None if end is None else span_of(end)[1]
+        last = None if end is None else span_of(end).last
         latest = now if last is None else last.tz_localize(None)
         if start is not None:
-            first = span_of(start)[0]
+            first = span_of(start).first
         elif interval in DAYS_SERVED:
             first = min(oldest_served(interval), latest.normalize())
         else:
@@ -47,10 +59,12 @@ class Window:
 
     @property
     def intraday(self) -> bool:
+        """Whether a bar is shorter than a day."""
         return self.interval in DAYS_SERVED
 
     @property
     def first_day(self) -> pd.Timestamp:
+        """The day on which the period begins, with no time zone."""
         return self.first.tz_localize(None).normalize()
 
     @property
@@ -62,13 +76,21 @@ class Window:
         return replace(self, interval="1d", first=period.start_time)
 
     def reaching_back(self, day: pd.Timestamp) -> Self:
-        """Start on an earlier day, or as near to it as Yahoo serves."""
+        """Return the window with an earlier start, or one as near to it as Yahoo serves.
+
+        Args:
+            day: The day to start on, unless the window starts earlier already.
+        """
         if self.intraday:
             day = max(day, oldest_served(self.interval))
         return replace(self, first=min(day, self.first_day))
 
     def cut(self, bars: pd.DataFrame) -> pd.DataFrame:
-        """The bars that fall within the window."""
+        """Return the bars that fall within the window.
+
+        Args:
+            bars: A table by date.
+        """
         dates = pd.DatetimeIndex(bars.index)
         inside = dates >= in_timezone_of(dates, self.first)
         if self.last is not None:
@@ -89,5 +111,9 @@ class Window:
 
 
 def oldest_served(interval: str) -> pd.Timestamp:
-    """The first whole day for which Yahoo has an intraday interval."""
+    """Return the first whole day for which Yahoo has intraday bars.
+
+    Args:
+        interval: The length of a bar, a key of `DAYS_SERVED`.
+    """
     return (clock.now().tz_localize(None) - DAYS_SERVED[interval] * clock.DAY).ceil("D")

@@ -76,7 +76,10 @@ class FakeYahoo(requests.adapters.BaseAdapter):
 
 
 class Listing:
-    """One ticker's bars at one interval, and the exchange it trades on."""
+    """One ticker's bars at one interval, and the exchange it trades on.
+
+    The open, high and low equal the close, unless `quoted` gives them by name.
+    """
 
     def __init__(
         self,
@@ -90,11 +93,13 @@ class Listing:
         kind="EQUITY",
         feed_delay="0s",
         states_hours=True,
+        quoted=None,
     ):
         self.hours = [pd.Timedelta(f"{hour}:00") for hour in hours]
         starts = close.index + self.hours[0] if interval == "1d" else close.index
         adjusted = close if adjusted is None else adjusted
         bars = pd.DataFrame({"close": close, "adjclose": adjusted, "volume": volume})
+        bars = bars.assign(**dict.fromkeys(("open", "high", "low"), close) | (quoted or {}))
         self.bars = bars.set_axis([int(start.timestamp()) for start in starts.tz_localize(zone)])
         self.zone, self.feed_delay, self.states_hours = zone, pd.Timedelta(feed_delay), states_hours
         self.meta = {
@@ -116,9 +121,8 @@ class Listing:
         if bars.empty:
             return {"meta": meta, "indicators": {"quote": [{}]}}
         values = bars.astype(object).where(bars.notna(), None).to_dict("list")
-        quote = dict.fromkeys(("open", "high", "low", "close"), values["close"])
         indicators = {
-            "quote": [quote | {"volume": values["volume"]}],
+            "quote": [{name: values[name] for name in ("open", "high", "low", "close", "volume")}],
             "adjclose": [{"adjclose": values["adjclose"]}],
         }
         return {"meta": meta, "timestamp": bars.index.tolist(), "indicators": indicators}

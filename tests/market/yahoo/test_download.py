@@ -10,6 +10,7 @@ import requests
 import yfinance
 
 from mofin import DataError, download
+from mofin.core import NoteKind
 from tests.market.yahoo.fake import FakeYahoo
 
 
@@ -145,3 +146,15 @@ def test_reading_the_cache_does_not_import_yfinance(yahoo):
         "print(len(market), 'yfinance' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "2 False\n"
+
+
+def test_only_a_dropped_ticker_is_an_exclusion(yahoo):
+    yahoo.add("A", [100, 0, 300], currency="GBp")
+    yahoo.add("LATE", [1, 2], start="2024-03-11", currency="GBP")
+    market = download("A LATE", "2024-03-04", "2024-03-06", missing="drop")
+    assert [note.kind for note in market.notes] == [
+        NoteKind.DATA,
+        NoteKind.DATA,
+        NoteKind.EXCLUSION,
+    ]
+    assert "LATE" in market.notes[-1]

@@ -6,6 +6,8 @@ import pytest
 
 import mofin
 from mofin import DataError
+from mofin.core import NoteKind
+from mofin.market.io.reading import Layout
 from tests.helpers import random_prices
 
 CLEAN = "Date,AAA,NA\n2024-01-12,10.5,20\n2024-01-15,11,\n2024-01-16,12,22.25\n"
@@ -193,3 +195,23 @@ def test_a_period_can_leave_out_a_bad_price():
     assert len(mofin.load(prices, start=np.int64(2021))) == len(prices.loc["2021"])
     with pytest.raises(TypeError, match="not a date"):
         mofin.load(prices, start=2021.0)
+
+
+@pytest.mark.parametrize("option", ["kind", "repeats"])
+def test_an_unknown_choice_is_refused(option):
+    with pytest.raises(ValueError, match=f"Unknown {option} 'other'"):
+        mofin.load(random_prices(), **{option: "other"})
+
+
+def test_a_reading_says_how_a_file_was_understood(tmp_path):
+    text = "Datum;Schluss\n12.01.2024;10,5\n15.01.2024;11\nMittel;10,75\n"
+    market = mofin.load([written(tmp_path, text), "sample:stocks"])
+    reading = market.readings[0]
+    assert (reading.layout, reading.decimal_mark) == (Layout.BARS, ",")
+    assert reading.facts == {
+        "Dates": "%d.%m.%Y",
+        "Layout": "one ticker's bars",
+        "Prices": "Schluss",
+        "Decimal mark": "comma",
+    }
+    assert [note.kind for note in market.notes] == [NoteKind.DATA, NoteKind.DATA]

@@ -1,0 +1,179 @@
+"""`download`: a Market from Yahoo Finance."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from mofin.core import DataError, Note, NoteKind, PathLike, counted, listing
+from mofin.market import rates
+from mofin.market.calendar import DateLike
+from mofin.market.gaps import missing_policy
+from mofin.market.io.tables import tidy_prices
+from mofin.market.market import Market
+from mofin.market.yahoo import currencies
+from mofin.market.yahoo.cache import Cache
+from mofin.market.yahoo.history import CLOSES, COLUMNS, History
+from mofin.market.yahoo.resampling import period_ends, resampled
+from mofin.market.yahoo.risk_free import rate_window, rates_from_history
+from mofin.market.yahoo.store import Request, Store
+from mofin.market.yahoo.symbols import as_symbol, as_symbols
+from mofin.market.yahoo.window import RESAMPLED, Window
+
+_MOST_LISTED = 40
+
+
+def download(
+    tickers: str | Iterable[str],
+    start: DateLike | None = None,
+    end: DateLike | None = None,
+    *,
+    interval: str = "1d",
+    currency: str | None = None,
+    risk_free: "float | str | pd.Series" = 0.0,
+    benchmark: "str | pd.Series | None" = None,
+    periods_per_year: float | None = None,
+    missing: str = "error",
+    cache: PathLike | bool = True,
+    refresh: bool = False,
+    offline: bool = False,
+    session: object = None,
+) -> Market:
+    """Return a Market of finished bars from Yahoo Finance, through a cache on disk.
+
+    Args:
+        tickers: A list, or one string such as "AAPL MSFT".
+        start: The first date. By default five years before `end`, or all the intraday bars
+            that Yahoo serves.
+        end: The last date, included: "2022" is the whole of that year. By default, now.
+        interval: "1d", "1wk" or "1mo"; or "1m", "2m", "5m", "15m", "30m" or "1h".
+        currency: The currency to convert to. By default, that of most tickers.
+        risk_free: An annual rate, a Series of them, or the ticker of a yield or a cash fund.
+        benchmark: A ticker, or a Series of prices. Equal weight unless given.
+        periods_per_year: Bars in a year. Inferred unless given.
+        missing: What estimates do about short histories: "error", "drop" or "trim". "drop" also
+            drops a ticker that has no prices in the period.
+        cache: A folder, or False for none. By default MOFIN_CACHE, or the user's cache folder.
+        refresh: Fetch even what the cache holds.
+        offline: Use the cache alone.
+        session: A curl_cffi or requests Session for yfinance to use.
+    """
+    assets = as_symbols(tickers)
+    window = Window.between(start, end, interval)
+    if currency is not None:
+        currency = currencies.as_currency(currency)
+    risk_free = _checked_risk_free(risk_free)
+    benchmark = _checked_benchmark(benchmark, interval)
+    policy = missing_policy(missing)
+    store = Store(Cache(cache), refresh, offline, session)
+
+    symbols = [*assets, benchmark] if isinstance(benchmark, str) else assets
+    price_requests = [Request(symbol, window.source) for symbol in symbols]
+    rate_requests = []
+    if isinstance(risk_free, str):
+        rate_requests.append(Request(risk_free, rate_window(window).source))
+    fetched = store.get(price_requests + rate_requests)
+    histories = {request.symbol: fetched[request.key] for request in price_requests}
+    currency = currency or currencies.most_common(histories[name].currency for name in assets)
+    bars, notes = _bars_by_symbol(histories, window, currency, store)
+
+    assets = [symbol for symbol in assets if symbol in bars]
+    if absent := [symbol for symbol in histories if symbol not in bars]:
+        names = listing(absent, most=_MOST_LISTED)
+        lacks_benchmark = isinstance(benchmark, str) and benchmark in absent
+        if not policy.drops_tickers or not assets or lacks_benchmark:
+            raise DataError(" ".join([f"No {interval} prices {window} for {names}.", *store.notes]))
+        notes.append(Note(f"Dropped for having no prices {window}: {names}.", NoteKind.EXCLUSION))
+    if isinstance(risk_free, str):
+        history = fetched[rate_requests[0].key]
+        notes += _foreign_rate_notes(risk_free, history, currency)
+        risk_free = rates_from_history(risk_free, history, window)
+    if isinstance(benchmark, str):
+        benchmark = bars[benchmark]["close"].rename(benchmark)
+
+    market = Market(
+        **_known_panels({symbol: bars[symbol] for symbol in assets}),
+        risk_free=risk_free,
+        benchmark=benchmark,
+        periods_per_year=periods_per_year,
+        missing=missing,
+        currency=currency,
+        notes=[*store.notes, *notes, *_cautions(assets, window)],
+    )
+    rates.rates_on(market.dates[1:2], market.risk_free)  # raises if the first return has no rate
+    return market
+
+
+def _checked_risk_free(risk_free: "float | str | pd.Series") -> "float | str | pd.Series":
+    return as_symbol(risk_free) if isinstance(risk_free, str) else rates.annual_rates(risk_free)
+
+
+def _checked_benchmark(benchmark: object, interval: str) -> "str | pd.Series | None":
+    if benchmark is None:
+        return None
+    if not isinstance(benchmark, pd.Series):
+        return as_symbol(benchmark)
+    if interval not in RESAMPLED:
+        return benchmark
+    prices = tidy_prices(benchmark.to_frame(benchmark.name or "benchmark"))
+    return prices.groupby(period_ends(prices.index, interval)).last().iloc[:, 0]
+
+
+def _bars_by_symbol(
+    histories: Mapping[str, History], window: Window, currency: str | None, store: Store
+) -> tuple[dict[str, pd.DataFrame], list[Note]]:
+    """The bars of each ticker that has any in the window, in one currency and on one clock."""
+    priced = {}
+    notes = []
+    for symbol, bars in _on_one_clock(histories).items():
+        bars = window.source.cut(bars)
+        is_zero = (bars[CLOSES] == 0).any(axis=1)
+        if zeros := int(is_zero.sum()):
+            text = f"Left out {counted(zeros, 'bar')} of {symbol} with a price of zero."
+            notes.append(Note(text, NoteKind.DATA))
+        if zeros < len(bars):
+            priced[symbol] = bars[~is_zero]
+    units = {symbol: history.currency for symbol, history in histories.items()}
+    converted, conversion_notes = currencies.convert(priced, units, currency, window.source, store)
+    finished = {}
+    for symbol, bars in converted.items():
+        bars = resampled(bars, window, histories[symbol].pending)
+        if len(bars):
+            finished[symbol] = bars
+    return finished, notes + conversion_notes
+
+
+def _on_one_clock(histories: Mapping[str, History]) -> dict[str, pd.DataFrame]:
+    """The bars of each ticker that has any, in UTC if their time zones differ."""
+    listed = {symbol: history.bars for symbol, history in histories.items() if len(history.bars)}
+    zones = {str(pd.DatetimeIndex(bars.index).tz) for bars in listed.values()}
+    if len(zones) > 1:
+        return {symbol: bars.tz_convert("UTC") for symbol, bars in listed.items()}
+    return listed
+
+
+def _known_panels(bars_by_symbol: Mapping[str, pd.DataFrame]) -> dict[str, Any]:
+    """Each panel that has any value, as keywords of Market."""
+    panels = {}
+    for name in COLUMNS:
+        columns = {symbol: bars[name] for symbol, bars in bars_by_symbol.items()}
+        panel = pd.concat(columns, axis=1, sort=True)
+        if panel.notna().any(axis=None):
+            panels[name] = panel
+    return panels
+
+
+def _foreign_rate_notes(symbol: str, history: History, currency: str | None) -> list[Note]:
+    if not currency or not history.currency or currencies.currency_of(history.currency) == currency:
+        return []
+    text = f"{symbol} is a rate on {history.currency}; prices are in {currency}."
+    return [Note(text, NoteKind.DATA)]
+
+
+def _cautions(assets: list[str], window: Window) -> list[Note]:
+    texts = []
+    if window.intraday:
+        texts.append("Intraday prices are not adjusted for dividends.")
+    if yields := [symbol for symbol in assets if symbol in rates.YIELD_TICKERS]:
+        texts.append(f"{listing(yields)}: a yield is not a price, and its changes are not returns.")
+    return [Note(text, NoteKind.DATA) for text in texts]
