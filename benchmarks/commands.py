@@ -36,7 +36,8 @@ COMMANDS = (
 
 def run(prices, sizes):
     compileall.compile_dir(Path(mofin.__file__).parent, quiet=1)  # as pip does when it installs
-    small, large = (universe(prices, size, TEN_YEARS) for size in (min(sizes), max(sizes)))
+    small = universe(prices, min(sizes), TEN_YEARS)
+    large = universe(prices, max(sizes), TEN_YEARS)
     columns = "first run", "later", "within Python", f"later, {large.shape[1]} stocks"
     heading(f"Commands on {small.shape[1]} stocks and ten years", "command", *columns)
     for command in COMMANDS:
@@ -47,18 +48,20 @@ def run(prices, sizes):
 def times(command, folder, small, large):
     """The folder starts with no compiled kernels."""
     words = [*command.split(), str(folder / "prices.csv")]
-    words += [] if command == "data" else ["--out", str(folder / "out")]
-    settings = os.environ | {"NUMBA_CACHE_DIR": str(folder / "kernels")}
+    if command != "data":
+        words += ["--out", str(folder / "out")]
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(folder / "kernels")}
 
     def process():
         line = [sys.executable, "-m", "mofin", *words]
-        subprocess.run(line, env=settings, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(line, env=environment, check=True, stdout=subprocess.DEVNULL)
 
     def within():
         assert CliRunner().invoke(app, words).exit_code == 0
 
     small.to_csv(folder / "prices.csv")
-    first, later = (timed(process, most=1)[0] for _ in range(2))
+    first = timed(process, most=1)[0]
+    later = timed(process, most=1)[0]
     within()
     warm = timed(within, most=1)[0]
     large.to_csv(folder / "prices.csv")

@@ -1,3 +1,5 @@
+"""`python -m mofin` runs the command line."""
+
 from mofin.cli import main
 
 if __name__ == "__main__":

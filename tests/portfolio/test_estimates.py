@@ -9,7 +9,7 @@ from skfolio import moments, prior
 
 import mofin
 from mofin import DataError
-from mofin.cli.estimating import EstimateOptions
+from mofin.cli.options.estimates import EstimateOptions
 from mofin.core import from_saved
 from mofin.objectives import Sample, resolve_objectives
 from mofin.portfolio.estimates import Estimates

@@ -1,0 +1,60 @@
+"""The list of commands."""
+
+from typing import Annotated
+
+import typer
+
+import mofin
+from mofin.cli.commands.allocate import allocate
+from mofin.cli.commands.backtest import backtest
+from mofin.cli.commands.data import data
+from mofin.cli.commands.demo import demo
+from mofin.cli.commands.evaluate import evaluate
+from mofin.cli.commands.frontier import frontier
+from mofin.cli.commands.objectives import objectives
+from mofin.cli.commands.orders import orders
+from mofin.cli.commands.pairs.backtest import backtest as pairs_backtest
+from mofin.cli.commands.pairs.scan import scan
+from mofin.cli.commands.pairs.search import search
+from mofin.cli.commands.pairs.select import select
+from mofin.cli.commands.train import train
+from mofin.cli.commands.tune import tune
+
+# In the order of help.
+_COMMANDS = (demo, frontier, backtest, train, evaluate, allocate, tune, orders, data, objectives)
+_PAIRS_COMMANDS = (scan, search, select, pairs_backtest)
+
+app = typer.Typer(
+    help="Multi-objective finance research. Start with `mofin demo`.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in _COMMANDS:
+    app.command()(command)
+
+_pairs_app = typer.Typer(help="Find and trade pairs and baskets.", no_args_is_help=True)
+for command in _PAIRS_COMMANDS:
+    _pairs_app.command()(command)
+app.add_typer(_pairs_app, name="pairs")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"mofin {mofin.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    """Run the command line."""
+    app(prog_name="mofin")

@@ -1,0 +1,135 @@
+"""`mofin backtest`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+
+import typer
+
+import mofin
+from mofin.cli.invocation import Invocation, command
+from mofin.cli.options.choice import ChoiceOptions
+from mofin.cli.options.common import Seed, Sources, flag_of
+from mofin.cli.options.constraints import ConstraintOptions
+from mofin.cli.options.data import DataOptions
+from mofin.cli.options.estimates import EstimateOptions
+from mofin.cli.options.forecast import ForecastOptions
+from mofin.cli.options.parsing import parse_period
+from mofin.cli.options.search import SearchOptions
+from mofin.cli.options.trading import TradingOptions
+from mofin.cli.output.backtests import report_backtest
+from mofin.core import checks
+
+if TYPE_CHECKING:
+    from mofin.backtesting import StrategyLike
+
+
+class _Baseline(NamedTuple):
+    """A plain strategy: its class in `mofin.portfolio`, and the keywords of a schedule it takes."""
+
+    class_name: str
+    takes: tuple[str, ...]
+
+
+_FRONTIER = "frontier"
+_BASELINES = {
+    "equal-weight": _Baseline("EqualWeight", takes=("every",)),
+    "inverse-volatility": _Baseline("InverseVolatility", takes=("lookback", "every")),
+    "buy-and-hold": _Baseline("BuyAndHold", takes=()),
+}
+_STRATEGIES = (_FRONTIER, *_BASELINES)
+
+
+@command
+def backtest(
+    sources: Sources,
+    invocation: Invocation,
+    data: DataOptions,
+    search: SearchOptions,
+    constraints: ConstraintOptions,
+    estimates: EstimateOptions,
+    forecast: ForecastOptions,
+    choice: ChoiceOptions,
+    trading: TradingOptions,
+    strategy: Annotated[str, typer.Option(help=f"{', '.join(_STRATEGIES)}.")] = _FRONTIER,
+    weights: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Trade these target weights, dates by tickers."),
+    ] = None,
+    every: Annotated[
+        str | None,
+        typer.Option(help="day, week, month, quarter, year, never or bars; monthly unless given."),
+    ] = None,
+    lookback: Annotated[
+        int | None, typer.Option(help="Returns per fit: 756 for a frontier, 252 for volatility.")
+    ] = None,
+    expanding: Annotated[
+        bool, typer.Option("--expanding", help="Fit on all earlier bars, and at least --lookback.")
+    ] = False,
+    seed: Seed = 0,
+) -> None:
+    """Walk a strategy forward through the prices, with costs, beside equal weight."""
+    checks.one_of("strategy", strategy, _STRATEGIES)
+    schedule: dict[str, Any] = {}
+    if lookback is not None:
+        schedule["lookback"] = lookback
+    if every is not None:
+        schedule["every"] = parse_period(every)
+
+    traded: StrategyLike
+    if weights is None and strategy == _FRONTIER:
+        if expanding:
+            schedule |= {"lookback": None, "min_history": lookback}
+        row_choice = choice.row_choice()
+        traded = mofin.portfolio.Rebalance(
+            choose=row_choice.rule,
+            limits=row_choice.limits,
+            preference=row_choice.preference,
+            goals=row_choice.goals,
+            constraints=constraints.constraints(search),
+            estimates=estimates.estimates(),
+            forecast=forecast.model(),
+            costs=trading.costs(),
+            seed=seed,
+            **search.keywords(),
+            **schedule,
+        )
+    elif expanding or any(map(_is_given, (search, constraints, estimates, forecast, choice))):
+        raise ValueError(
+            "Objectives, constraints, estimates, choosing and --expanding need --strategy frontier."
+        )
+    elif weights is None:
+        traded = _baseline(strategy, schedule)
+    elif strategy == _FRONTIER:
+        traded = _target_weights(weights, schedule, data.date_format)
+    else:
+        raise ValueError("Give --weights or --strategy, not both.")
+
+    market = data.market(sources)
+    report_backtest(invocation, market, trading.backtest(market, traded))
+
+
+def _is_given(group: object) -> bool:
+    """Whether any option of a group differs from its default."""
+    return group != type(group)()
+
+
+def _baseline(name: str, schedule: dict[str, Any]) -> "StrategyLike":
+    baseline = _BASELINES[name]
+    _refuse_unused(schedule, baseline.takes, name)
+    strategy: StrategyLike = getattr(mofin.portfolio, baseline.class_name)(**schedule)
+    return strategy
+
+
+def _target_weights(
+    path: Path, schedule: dict[str, Any], date_format: str | None
+) -> "StrategyLike":
+    from mofin.market import read_by_date
+
+    _refuse_unused(schedule, (), "--weights")
+    return read_by_date(path, date_format)
+
+
+def _refuse_unused(schedule: dict[str, Any], takes: tuple[str, ...], strategy: str) -> None:
+    for keyword in schedule:
+        if keyword not in takes:
+            raise ValueError(f"{flag_of(keyword)} means nothing to {strategy}.")

@@ -1,0 +1,81 @@
+"""`mofin data`."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from mofin.cli.invocation import Invocation, command
+from mofin.cli.options.common import Sources
+from mofin.cli.options.data import DataOptions
+from mofin.cli.output.documents import json_rows, print_json
+from mofin.cli.output.terminal import print_facts, print_page_path, print_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from mofin.market import Market
+    from mofin.reporting import Table
+
+_ROWS_SHOWN = 30
+_TITLES = {"read": "How it was read", "coverage": "Coverage", "oddities": "What looks wrong"}
+
+
+@command
+def data(sources: Sources, invocation: Invocation, options: DataOptions) -> None:
+    """Show how the prices were understood, and what looks wrong in them."""
+    from mofin.core import Note, NoteKind
+    from mofin.reporting import Facts, Notes, Page
+    from mofin.workflows import save_tables
+
+    # Dates that conflict stop any other command. Here they are listed.
+    if options.repeats == "error":
+        options = replace(options, repeats="drop")
+    market = options.read(sources)
+    frames = {
+        "read": _readings(market),
+        "coverage": market.coverage(),
+        "oddities": market.oddities(),
+    }
+    facts = {
+        "Market": market.summary(),
+        "Frequency": market.frequency(),
+        "Volumes": "none" if market.volume is None else "yes",
+    }
+    notes = list(market.notes)
+    if frames["oddities"].empty:
+        notes.append(Note("Nothing looks wrong.", NoteKind.DATA))
+    shown = {_TITLES[name]: frame for name, frame in frames.items() if len(frame)}
+
+    page_path = None
+    if invocation.out is not None:
+        tables = [_table(frame, title, len(frame)) for title, frame in shown.items()]
+        page = Page("Data", facts["Market"], [Facts(facts), Notes(notes), *tables])
+        exports = {"prices": market.close, **frames}
+        page_path = save_tables(invocation.out, exports, page, invocation.record(market))
+    if invocation.json:
+        rows = {name: json_rows(frame) for name, frame in frames.items()}
+        print_json({"facts": facts, "notes": notes, **rows})
+        return
+    print_facts(facts, notes)
+    for title, frame in shown.items():
+        print_table(_table(frame, title, _ROWS_SHOWN))
+    print_page_path(page_path)
+
+
+def _table(frame: "pd.DataFrame", title: str, most_rows: int) -> "Table":
+    from mofin.objectives import FRACTION
+    from mofin.reporting import table_of
+
+    left_out = len(frame) - most_rows
+    caption = f"And {left_out:,} more." if left_out > 0 else ""
+    return table_of(frame.head(most_rows), title, {"share": FRACTION}, caption)
+
+
+def _readings(market: "Market") -> "pd.DataFrame":
+    """A row per file, with how it was understood."""
+    import pandas as pd
+
+    rows = []
+    for reading in market.readings:
+        facts = {name.lower(): fact for name, fact in reading.facts.items()}
+        rows.append({"source": reading.source, **facts})
+    return pd.DataFrame(rows).fillna("")

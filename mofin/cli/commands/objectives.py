@@ -1,0 +1,46 @@
+"""`mofin objectives`."""
+
+from typing import TYPE_CHECKING, Any
+
+from mofin.cli.invocation import command
+from mofin.cli.options.common import Json
+from mofin.cli.output.documents import print_json
+from mofin.cli.output.terminal import print_table
+
+if TYPE_CHECKING:
+    from mofin.objectives import BaseObjective
+
+
+@command
+def objectives(json: Json = False) -> None:
+    """List every objective, with its direction, unit and definition."""
+    from mofin.objectives import VOCABULARY
+    from mofin.reporting import Table
+
+    if json:
+        print_json([_json_entry(objective) for objective in VOCABULARY.values()])
+        return
+    header = ["objective", "aim", "unit", "definition"]
+    rows = [_row(name, objective) for name, objective in VOCABULARY.items()]
+    caption = "Use two to ten at once, as in --objectives return,cvar:0.99,skewness."
+    print_table(Table("", header, rows, caption, words=range(len(header))))
+
+
+def _json_entry(objective: "type[BaseObjective]") -> dict[str, Any]:
+    entry: dict[str, Any] = {
+        "name": objective.name,
+        "direction": objective.direction,
+        "unit": objective.unit,
+        "definition": objective.definition,
+    }
+    if parameter := objective.parameter:
+        entry["parameter"] = {"name": parameter.name, "default": parameter.default}
+    return entry
+
+
+def _row(name: str, objective: "type[BaseObjective]") -> list[str]:
+    definition = objective.definition
+    if parameter := objective.parameter:
+        name += f"[:{parameter.name}]"
+        definition += f"; {parameter.name} {parameter.default:g} unless given"
+    return [name, objective.direction, objective.unit, definition]

@@ -1,0 +1,113 @@
+"""`mofin orders`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from mofin.cli.invocation import Invocation, command
+from mofin.cli.options.choice import ChoiceOptions
+from mofin.cli.options.common import Seed, Sources
+from mofin.cli.options.data import DataOptions
+from mofin.cli.options.saved_run import opened_run
+from mofin.cli.output.documents import json_rows, print_json
+from mofin.cli.output.terminal import print_facts, print_line, print_table, shows_progress
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from mofin.reporting import Table
+
+_HEADER = ["", "ticker", "shares", "price", "value", "held", "after", "weight", "reason"]
+_WORD_COLUMNS = [_HEADER.index(name) for name in ("", "ticker", "reason")]
+
+
+@command
+def orders(
+    run: Annotated[
+        Path, typer.Argument(metavar="RUN", help="A saved frontier, backtest or agent.")
+    ],
+    sources: Sources,
+    invocation: Invocation,
+    data: DataOptions,
+    choice: ChoiceOptions,
+    holdings: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A table with the columns ticker and shares."),
+    ] = None,
+    cash: Annotated[float, typer.Option(help="The cash in the account.")] = 0.0,
+    features: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="An agent's features, up to date.")
+    ] = None,
+    seed: Seed = 0,
+) -> None:
+    """Say what to trade next, in whole shares, to follow a saved run."""
+    from mofin.market import date_label, read_holdings
+    from mofin.reporting import Facts, Notes, Page
+    from mofin.workflows import save_tables
+
+    out = invocation.out
+    if out is not None and out.resolve() == run.resolve():
+        raise ValueError(
+            "--out would replace the run's own page and record. Choose another folder."
+        )
+    with opened_run(run, choice, features, data) as saved:
+        description = saved.description
+    held = None if holdings is None else read_holdings(holdings)
+    data = data.inheriting(saved.data_settings)
+    market = data.market(sources)
+    trades = saved.orders(
+        market, holdings=held, cash=cash, inherit_settings=False, progress=shows_progress()
+    )
+
+    date = date_label(trades.attrs["date"])
+    cash_left = trades.attrs["cash"]
+    notes = trades.attrs["notes"]
+    facts = {
+        "Following": description,
+        "Prices": f"the close of {date}",
+        "Cash": f"{_money(cash)} now, and {_money(cash_left)} after trades and costs",
+    }
+    table = _orders_table(trades)
+    if out is not None:
+        page = Page("Orders", description, [Facts(facts), Notes(notes), table])
+        record = replace(invocation, data=data, followed_run=run).record(market)
+        save_tables(out, {"orders": trades}, page, record)
+    if invocation.json:
+        rows = json_rows(trades.reset_index())
+        print_json({"date": date, "cash": cash_left, "notes": notes, "orders": rows})
+        return
+    print_facts(facts, notes)
+    if len(trades):
+        print_table(table)
+    else:
+        print_line("\nNothing to trade.", "bold")
+
+
+def _money(amount: float) -> str:
+    from mofin.objectives import MONEY
+    from mofin.reporting import format_value
+
+    return format_value(amount, MONEY)
+
+
+def _orders_table(trades: "pd.DataFrame") -> "Table":
+    from mofin.reporting import Table, format_value
+
+    rows = [
+        [
+            "buy" if shares > 0 else "sell",
+            ticker,
+            f"{abs(shares):,}",
+            format_value(price) if price < 1 else f"{price:,.2f}",
+            f"{abs(value):,.2f}",
+            f"{held:,.10g}",
+            f"{after:,.10g}",
+            f"{weight:.2%}",
+            reason,
+        ]
+        for ticker, shares, price, value, held, after, weight, reason in trades.itertuples()
+    ]
+    caption = "Prices will have moved by the time you trade."
+    return Table("Orders", _HEADER, rows, caption, words=_WORD_COLUMNS)

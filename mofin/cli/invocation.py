@@ -1,0 +1,131 @@
+"""How a function becomes a command, and what it is told about its own invocation."""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from inspect import Parameter
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from mofin.cli.options.common import Json, Out
+from mofin.cli.options.data import DataOptions
+from mofin.cli.output.errors import reporting_mistakes
+from mofin.core import cluster
+
+if TYPE_CHECKING:
+    from mofin.market import Market
+    from mofin.workflows import RunRecord
+
+_CONTEXT = Parameter("context", Parameter.KEYWORD_ONLY, annotation=typer.Context)
+_OUTPUT_FLAGS = (
+    Parameter("out", Parameter.KEYWORD_ONLY, default=None, annotation=Out),
+    Parameter("json", Parameter.KEYWORD_ONLY, default=False, annotation=Json),
+)
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """One use of a command. A command that takes this has the flags --out and --json.
+
+    Attributes:
+        command: Its name, such as "pairs scan".
+        arguments: Every other argument and flag as typed or by default, by the flag's name.
+        out: The folder to save the run in, if any.
+        json: Whether to print JSON in place of tables.
+        data: How its prices are read, if it has the data options.
+        followed_run: The folder of the saved run that it follows, if any.
+    """
+
+    command: str
+    arguments: Mapping[str, Any]
+    out: Path | None
+    json: bool
+    data: DataOptions | None
+    followed_run: Path | None = None
+
+    @property
+    def seed(self) -> int:
+        """--seed, or 0 for a command that draws nothing."""
+        return int(self.arguments.get("seed", 0))
+
+    def record(self, market: "Market") -> "RunRecord":
+        """Return the record of how the run was made.
+
+        Args:
+            market: The prices that it used.
+        """
+        from mofin.workflows import RunRecord
+
+        return RunRecord.of(
+            market,
+            self.arguments,
+            seed=self.seed,
+            command=self.command,
+            data_settings=None if self.data is None else self.data.settings(),
+            followed_run=self.followed_run,
+        )
+
+
+def command(function: Callable[..., None]) -> Callable[..., None]:
+    """Return a function as a command for typer.
+
+    The command runs connected to any --cluster, and reports a user's mistake in a line.
+
+    Args:
+        function: Its parameters are typer's arguments and options; or a dataclass, whose fields
+            become options, so that a group is declared once; or the `Invocation`.
+    """
+    own: dict[str, Parameter] = {}
+    groups: dict[str, Any] = {}
+    invocation_name = None
+    for name, parameter in inspect.signature(function).parameters.items():
+        if parameter.annotation is Invocation:
+            invocation_name = name
+        elif dataclasses.is_dataclass(parameter.annotation):
+            groups[name] = parameter.annotation
+        else:
+            own[name] = parameter.replace(kind=Parameter.KEYWORD_ONLY)
+
+    @functools.wraps(function)
+    def run(context: typer.Context, **values: Any) -> None:
+        with reporting_mistakes(context):
+            gathered = {group: _gather(group, values) for group in groups.values()}
+            keywords = {name: values[name] for name in own}
+            keywords |= {name: gathered[group] for name, group in groups.items()}
+            if invocation_name is not None:
+                keywords[invocation_name] = _invocation(context, values, gathered.get(DataOptions))
+            with cluster.connected(values.get("cluster")):
+                function(**keywords)
+
+    parameters = [_CONTEXT, *own.values()]
+    if invocation_name is not None:
+        parameters += [flag for flag in _OUTPUT_FLAGS if flag.name not in own]
+    for group in groups.values():
+        parameters += _fields_of(group)
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def _fields_of(group: type) -> list[Parameter]:
+    parameters = inspect.signature(group).parameters.values()
+    return [parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in parameters]
+
+
+def _gather(group: type, values: Mapping[str, Any]) -> Any:
+    return group(**{field.name: values[field.name] for field in _fields_of(group)})
+
+
+def _invocation(context: Any, values: Mapping[str, Any], data: DataOptions | None) -> Invocation:
+    names: list[str] = []
+    while context.parent is not None:
+        names.insert(0, context.info_name)
+        context = context.parent
+    arguments = dict(values)
+    out = arguments.pop("out")
+    json = arguments.pop("json")
+    return Invocation(" ".join(names), arguments, out, json, data)

@@ -1,0 +1,54 @@
+"""The options that say what baskets may be."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from mofin.cli.options.common import fraction_option, option
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PANEL = "Baskets"
+DEFAULT_OBJECTIVES = "spread_volatility,zero_crossings,adf_margin,spread_magnitude"
+
+Groups = Annotated[
+    Path | None, option(PANEL, "FILE", "Stay within groups: a table of ticker and group.")
+]
+Count = Annotated[int, option(PANEL, "N", "The most baskets to pick.")]
+Objectives = Annotated[str, option(PANEL, "A,B", "Spread objectives; see `mofin objectives`.")]
+MinWeight = Annotated[float, fraction_option(PANEL, "The least size of a leg.")]
+MaxNet = Annotated[float, fraction_option(PANEL, "The most net exposure.")]
+CostBps = Annotated[float, option(PANEL, "BP", "The cost of a trade, which sets what is narrow.")]
+
+
+@dataclass(frozen=True)
+class BasketOptions:
+    """What baskets may be, and how hard to look for them."""
+
+    max_legs: Annotated[int, option(PANEL, "N", "From 2 to 6.")] = 4
+    dollar_neutral: Annotated[
+        bool, option(PANEL, None, "As much short as long.", "--dollar-neutral")
+    ] = False
+    groups: Groups = None
+    effort: Annotated[float, option(PANEL, "N", "Scales the search's work and time.")] = 1.0
+
+    def keywords(self) -> dict[str, Any]:
+        """Return the keywords that `search`, `select` and `Trader` share."""
+        return {
+            "max_legs": self.max_legs,
+            "dollar_neutral": self.dollar_neutral,
+            "groups": groups_in(self.groups),
+            "effort": self.effort,
+        }
+
+
+def groups_in(path: Path | None) -> "pd.Series | None":
+    """Return each ticker's group, or None without a file.
+
+    Args:
+        path: What --groups names.
+    """
+    from mofin.market import read_groups
+
+    return None if path is None else read_groups(path)

@@ -1,0 +1,182 @@
+"""From the command line's SOURCE and data options to a Market."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Self
+
+import mofin
+from mofin.cli.options.common import flag_of, option
+from mofin.cli.options.parsing import parse_fraction
+from mofin.cli.output.terminal import working
+from mofin.core import names_in
+
+if TYPE_CHECKING:
+    from mofin.market import Market
+    from mofin.workflows import DataSettings
+
+_PANEL = "Data"
+_FILE_OPTIONS = ("kind", "date_format", "decimal", "column", "sheet", "encoding", "repeats")
+_TICKER_OPTIONS = ("interval", "currency", "offline", "refresh")
+
+_NUMBER = re.compile(r"[-+]?[\d.,]+(e-?\d+)?%?")
+# Yahoo's exchange suffixes (.L, .TO, .NYB) are short, and look like none of these.
+_LOOKS_LIKE_A_FILE = re.compile(
+    r"[/\\:_~*]|^\.|\.(cs\w*|cvs|scv|tsv|txt|parq\w*|pq|xl\w+|ods|json|gz|zip|dat|\w{4,})$",
+    re.IGNORECASE,
+)
+_LONGEST_TICKER = 5
+_MISTYPED_SIMILARITY = 0.8
+
+
+@dataclass(frozen=True)
+class DataOptions:
+    """How to read the sources."""
+
+    start: Annotated[str | None, option(_PANEL, "DATE", "The first date, such as 2018.")] = None
+    end: Annotated[str | None, option(_PANEL, "DATE", "The last date, included.")] = None
+    tickers: Annotated[
+        str | None, option(_PANEL, "A,B", "Keep only these tickers of the files.")
+    ] = None
+    missing: Annotated[
+        str, option(_PANEL, "error|drop|trim", "On short histories: drop tickers, or trim dates.")
+    ] = "error"
+    risk_free: Annotated[
+        str, option(_PANEL, "RATE", "An annual rate such as 4%, or a ticker such as ^IRX.")
+    ] = "0"
+    benchmark: Annotated[
+        str | None, option(_PANEL, "TICKER", "The benchmark; equal weight unless given.")
+    ] = None
+    periods_per_year: Annotated[
+        float | None, option(_PANEL, "N", "Bars in a year; inferred unless given.")
+    ] = None
+    date_format: Annotated[
+        str | None, option(_PANEL, "FORMAT", "Files: how dates are written, such as %d/%m/%Y.")
+    ] = None
+    kind: Annotated[
+        str, option(_PANEL, "prices|returns|percent", "Files: prices, or returns in either unit.")
+    ] = "prices"
+    decimal: Annotated[str | None, option(_PANEL, ".|,", "Files: the decimal mark.")] = None
+    column: Annotated[str | None, option(_PANEL, "NAME", "Files: the column of prices.")] = None
+    sheet: Annotated[str | None, option(_PANEL, "NAME", "Files: a workbook's sheet.")] = None
+    encoding: Annotated[str | None, option(_PANEL, "NAME", "Files: such as cp1251.")] = None
+    repeats: Annotated[
+        str, option(_PANEL, "error|first|last|drop", "Files: on a date with two prices.")
+    ] = "error"
+    interval: Annotated[
+        str | None, option(_PANEL, "BAR", "Tickers: 1d unless given; 1wk, 1mo, 1h and so on.")
+    ] = None
+    currency: Annotated[
+        str | None, option(_PANEL, "CODE", "Tickers: convert prices to this currency.")
+    ] = None
+    offline: Annotated[bool, option(_PANEL, None, "Tickers: use only the cache.", "--offline")] = (
+        False
+    )
+    refresh: Annotated[
+        bool, option(_PANEL, None, "Tickers: fetch even what is cached.", "--refresh")
+    ] = False
+
+    def market(self, sources: list[str]) -> "Market":
+        """Return the prices, with a note if any look wrong.
+
+        Args:
+            sources: Tickers, files, a folder or a sample.
+        """
+        from mofin.market import summarise_oddities
+
+        market = self.read(sources)
+        if all(source.startswith("sample:") for source in sources):
+            return market  # the samples' crashes are known to be real
+        oddities = market.oddities()
+        if len(oddities):
+            market.notes += (summarise_oddities(oddities),)
+        return market
+
+    @working("Reading prices")
+    def read(self, sources: list[str]) -> "Market":
+        """Return the prices, unchecked. A mistyped file name is never sent to Yahoo.
+
+        Args:
+            sources: Tickers, files, a folder or a sample.
+        """
+        keywords: dict[str, Any] = {
+            "start": self.start,
+            "end": self.end,
+            "risk_free": self._risk_free(),
+            "benchmark": self.benchmark,
+            "periods_per_year": self.periods_per_year,
+            "missing": self.missing,
+        }
+        for_files = self.given(_FILE_OPTIONS)
+        for_tickers = {name: value for name, value in self.given(_TICKER_OPTIONS).items() if value}
+        if any(map(_is_file_name, sources)):
+            _refuse(for_tickers, "is for tickers, not for files.")
+            market = mofin.load(sources, **keywords, **for_files)
+        else:
+            _refuse(for_files, "is for files, not for tickers.")
+            market = mofin.download(" ".join(sources), **keywords, **for_tickers)
+        if self.tickers is None:
+            return market
+        return market.select(names_in(self.tickers))
+
+    def given(self, names: Iterable[str]) -> dict[str, Any]:
+        """Return the values of those options that differ from their defaults.
+
+        Args:
+            names: The options to look at.
+        """
+        values = {name: getattr(self, name) for name in names}
+        return {name: value for name, value in values.items() if value != getattr(_DEFAULTS, name)}
+
+    def settings(self) -> "DataSettings":
+        """Return the options that change what a strategy decides, for a run's record."""
+        from mofin.workflows import DataSettings
+
+        return DataSettings(
+            risk_free=self._risk_free(),
+            benchmark=self.benchmark,
+            periods_per_year=self.periods_per_year,
+            interval=self.interval,
+            currency=self.currency,
+        )
+
+    def inheriting(self, settings: "DataSettings") -> Self:
+        """Return these options, with a saved run's own where they were not given.
+
+        Args:
+            settings: How the run read its prices.
+        """
+        inherited: dict[str, Any] = {
+            "risk_free": str(settings.risk_free or _DEFAULTS.risk_free),
+            "benchmark": settings.benchmark,
+            "periods_per_year": settings.periods_per_year,
+            "interval": settings.interval,
+            "currency": settings.currency,
+        }
+        return replace(self, **inherited | self.given(inherited))
+
+    def _risk_free(self) -> float | str:
+        """An annual rate, or a ticker."""
+        if _NUMBER.fullmatch(self.risk_free):
+            return parse_fraction(self.risk_free, "--risk-free")
+        return self.risk_free
+
+
+_DEFAULTS = DataOptions()
+
+
+def _refuse(given: dict[str, Any], reason: str) -> None:
+    if given:
+        raise ValueError(f"{flag_of(next(iter(given)))} {reason}")
+
+
+def _is_file_name(source: str) -> bool:
+    """Whether a source is a file, or seems to be meant as one."""
+    if _LOOKS_LIKE_A_FILE.search(source) or Path(source).exists():
+        return True
+    nearby = [name.lower() for path in Path().iterdir() for name in (path.name, path.stem)]
+    if source.isupper():  # surely a ticker, even if a file is named after it, unless it is long
+        return len(source) > _LONGEST_TICKER and source.isalpha() and source.lower() in nearby
+    return bool(get_close_matches(source.lower(), nearby, cutoff=_MISTYPED_SIMILARITY))

@@ -1,0 +1,77 @@
+"""The options that say where expected returns and the covariance come from."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from mofin.cli.options.common import option
+from mofin.cli.options.parsing import parse_fraction
+from mofin.core import suggestion
+
+if TYPE_CHECKING:
+    from mofin.portfolio import Estimates
+
+_PANEL = "Estimates"
+
+
+@dataclass(frozen=True)
+class EstimateOptions:
+    """How to estimate means and covariance."""
+
+    covariance: Annotated[
+        str, option(_PANEL, "NAME|FILE", "sample, ledoit_wolf, ewma, or a table of annual ones.")
+    ] = "sample"
+    half_life: Annotated[
+        float | None, option(_PANEL, "BARS", "How soon ewma forgets; 60 unless given.")
+    ] = None
+    mean: Annotated[
+        str | None,
+        option(_PANEL, "NAME|FILE", "sample, shrunk, equilibrium, or annual returns by ticker."),
+    ] = None
+    view: Annotated[
+        list[str] | None,
+        option(_PANEL, "VIEW", 'Black-Litterman: "XOM = 8%", "KO - PEP = 2% @ 75%". Repeatable.'),
+    ] = None
+    confidence: Annotated[
+        str, option(_PANEL, "SHARE", "That of views which give none after an @.")
+    ] = "50%"
+    market_weights: Annotated[
+        Path | None,
+        option(_PANEL, "FILE", "Weights or capitalisations by ticker, for the views' prior."),
+    ] = None
+    risk_aversion: Annotated[
+        float, option(_PANEL, "N", "The market's excess return over its variance.")
+    ] = 2.5
+    tau: Annotated[
+        float, option(_PANEL, "N", "The prior's uncertainty, as a share of the covariance.")
+    ] = 0.05
+
+    def estimates(self) -> "Estimates":
+        """Return the same estimates, for the library."""
+        from mofin.market import read_column, read_numbers
+        from mofin.portfolio import COVARIANCES, MEANS, Estimates
+
+        return Estimates(
+            covariance=_method_or_file(self.covariance, "--covariance", COVARIANCES, read_numbers),
+            half_life=self.half_life,
+            mean=_method_or_file(self.mean, "--mean", MEANS, read_column) if self.mean else None,
+            views=self.view,
+            confidence=parse_fraction(self.confidence, "--confidence"),
+            market_weights=read_column(self.market_weights) if self.market_weights else None,
+            risk_aversion=self.risk_aversion,
+            tau=self.tau,
+        )
+
+
+def _method_or_file(
+    text: str, flag: str, methods: Collection[str], read: Callable[[Path], Any]
+) -> Any:
+    """The name of one of the methods, or else the numbers in the file that the text names."""
+    method = text.lower().replace("-", "_")
+    if method in methods:
+        return method
+    path = Path(text).expanduser()
+    if not path.is_file():
+        raise ValueError(f"{flag} {text} is no method and no file. {suggestion(text, methods)}")
+    return read(path)

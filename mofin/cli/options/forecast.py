@@ -1,0 +1,34 @@
+"""The options of a forecast."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
+
+import mofin
+from mofin.cli.options.common import option
+
+if TYPE_CHECKING:
+    from mofin.forecasting import Forecast
+
+_PANEL = "Forecast"
+
+
+@dataclass(frozen=True)
+class ForecastOptions:
+    """Whether to plan a path of weights, and on what."""
+
+    forecast: Annotated[
+        str | None, option(_PANEL, "MODEL", "Plan a path on forecasts by mean, ridge or lstm.")
+    ] = None
+    periods: Annotated[int, option(_PANEL, "N", "The periods in the path.")] = 3
+    step: Annotated[int, option(_PANEL, "BARS", "The length of one.")] = 21
+    lags: Annotated[int, option(_PANEL, "N", "The past periods that the model sees.")] = 3
+
+    def model(self) -> "Forecast | None":
+        """Return the same forecast for the library, or None without --forecast."""
+        if self.forecast is not None:
+            return mofin.Forecast(
+                self.forecast, periods=self.periods, step=self.step, lags=self.lags
+            )
+        if self != ForecastOptions():
+            raise ValueError("--periods, --step and --lags need --forecast.")
+        return None

@@ -1,0 +1,117 @@
+"""The options that say which frontier to find."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import mofin
+from mofin.cli.options.common import option
+from mofin.core import checks, limits, names_in
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from mofin.objectives import ObjectiveLike
+
+_PANEL = "Frontier"
+_METHODS = ("auto", "exact", "nsga2")
+_TRAPEZOID_PREFIX = "trapezoid_"
+_LIQUIDITY_PREFIX = "liquidity_"
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    """Which frontier to find, and how."""
+
+    objectives: Annotated[
+        str | None,
+        option(
+            _PANEL, "A,B", "Two to ten from `mofin objectives`; return,volatility unless given."
+        ),
+    ] = None
+    points: Annotated[int, option(_PANEL, "N", "The most portfolios to find.")] = 100
+    method: Annotated[str, option(_PANEL, "NAME", "auto, exact or nsga2.")] = "auto"
+    effort: Annotated[float, option(_PANEL, "N", "Scales a search's work and time.")] = 1.0
+    horizon: Annotated[int, option(_PANEL, "BARS", "Measure risk over this holding period.")] = 1
+    scores: Annotated[
+        Path | None,
+        option(
+            _PANEL,
+            "FILE",
+            "Numbers by ticker. Its column esg is the objective max:esg or min:esg.",
+        ),
+    ] = None
+    trapezoids: Annotated[
+        Path | None,
+        option(
+            _PANEL,
+            "FILE",
+            "Your own, by ticker: low, core_low, core_high, high; and liquidity_low...",
+        ),
+    ] = None
+
+    def __post_init__(self) -> None:
+        checks.one_of("method", self.method, _METHODS)
+        checks.whole_number("points", self.points, 2, limits.MAX_POINTS)
+        checks.positive("effort", self.effort, limits.MAX_EFFORT)
+
+    def keywords(self) -> dict[str, Any]:
+        """Return the keywords that `mofin.frontier` and `Rebalance` take."""
+        from mofin.portfolio import DEFAULT_OBJECTIVES
+
+        objectives: Any = DEFAULT_OBJECTIVES
+        if self.objectives is not None:
+            objectives = [self.objective(name) for name in names_in(self.objectives)]
+        return {
+            "objectives": objectives,
+            "points": self.points,
+            "method": self.method,
+            "effort": self.effort,
+            "horizon": self.horizon,
+        }
+
+    def objective(self, name: str) -> "ObjectiveLike":
+        """Return the objective that a name stands for.
+
+        Args:
+            name: One of `mofin objectives`, which is returned as it is unless --trapezoids
+                gives its numbers; or a column of --scores, as in "max:esg".
+        """
+        if self.trapezoids is not None and name.startswith(_TRAPEZOID_PREFIX):
+            return _trapezoid_objective(name, self.trapezoids)
+        direction, _, column = name.partition(":")
+        if direction not in ("min", "max"):
+            return name
+        if self.scores is None:
+            raise ValueError(f"{name} needs --scores FILE, with the columns ticker and {column}.")
+        table = _read_table(self.scores)
+        checks.one_of(f"column of {self.scores}", column.lower(), table.columns.tolist())
+        return mofin.Score(column, table[column.lower()], direction)  # type: ignore[arg-type]
+
+    def check_files_are_used(self, required: list[str]) -> None:
+        """Refuse --trapezoids or --scores if no objective reads it.
+
+        Args:
+            required: The objectives that --require names, which may read them too.
+        """
+        named = ",".join([self.objectives or "", *required])
+        if self.trapezoids and _TRAPEZOID_PREFIX not in named:
+            raise ValueError("--trapezoids needs an objective such as trapezoid_return.")
+        if self.scores and "min:" not in named and "max:" not in named:
+            raise ValueError("--scores needs an objective that names a column, such as max:esg.")
+
+
+def _read_table(path: Path) -> "pd.DataFrame":
+    from mofin.market import read_numbers
+
+    return read_numbers(path).rename(columns=str.lower)
+
+
+def _trapezoid_objective(name: str, path: Path) -> "ObjectiveLike":
+    """The objective of this name on a file's trapezoids, or the name if the file gives none."""
+    table = _read_table(path)
+    liquidity = table.filter(like=_LIQUIDITY_PREFIX)
+    liquidity = liquidity.rename(columns=lambda column: column.partition("_")[2])
+    objectives = mofin.portfolio.trapezoids(table, None if liquidity.empty else liquidity)
+    by_name: dict[str, ObjectiveLike] = {objective.name: objective for objective in objectives}
+    return by_name.get(name, name)

@@ -1,0 +1,1 @@
+"""What commands print: text for a terminal, JSON for a program, and errors."""

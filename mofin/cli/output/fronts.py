@@ -1,0 +1,121 @@
+"""Saving and printing a front."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mofin.cli.invocation import Invocation
+from mofin.cli.output.documents import json_row, json_rows, print_json
+from mofin.cli.output.terminal import (
+    CHOSEN_STYLE,
+    print_facts,
+    print_line,
+    print_page_path,
+    print_table,
+)
+from mofin.core import InfeasibleError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from mofin.market import Market
+    from mofin.pareto import Front
+    from mofin.workflows import RowChoice
+
+_ROWS_SHOWN = 12
+_BASKETS_SHOWN = 15
+_LEGS_SHOWN = 6
+
+
+def report_front(
+    invocation: Invocation, market: "Market", front: "Front", choice: "RowChoice", rule: str
+) -> "pd.Series":
+    """Return the row that is chosen from a front, after saving and printing both.
+
+    Args:
+        invocation: It says where to save, and how to print.
+        market: The prices, for the run's record.
+        front: The result.
+        choice: It picks the row.
+        rule: What the printed line calls that choice.
+    """
+    try:
+        chosen = choice.pick(front)
+    except InfeasibleError as error:
+        if invocation.out is None or front.kind.is_quick_to_find:
+            raise
+        # It took long to find, and the limit could not be checked before.
+        front.save(invocation.out)
+        raise ValueError(f"{error} The front is saved in {invocation.out}.") from error
+    page_path = _save(invocation, market, front, chosen)
+    if invocation.json:
+        document = _front_document(front)
+        document["chosen"] = {"row": chosen.name, f"{front.kind.part_name}s": json_row(chosen)}
+        document["solutions"] = json_rows(front.solutions)
+        print_json(document)
+    else:
+        _print_front(front, chosen, rule)
+        print_page_path(page_path)
+    return chosen
+
+
+def report_baskets(invocation: Invocation, market: "Market", front: "Front") -> None:
+    """Save and print a front of baskets, from which none is chosen.
+
+    Args:
+        invocation: It says where to save, and how to print.
+        market: The prices, for the run's record.
+        front: What `search` or `select` gave.
+    """
+    from mofin.pareto import evenly_spaced_rows, front_table
+
+    page_path = _save(invocation, market, front, chosen=None)
+    if invocation.json:
+        legs = [weights[weights != 0].to_dict() for _, weights in front.solutions.iterrows()]
+        print_json(_front_document(front) | {"solutions": legs})
+        return
+    rows = evenly_spaced_rows(front, len(front) if front.is_selection else _BASKETS_SHOWN)
+    title = f"{len(rows)} of {len(front)} baskets"
+    print_facts(front.facts, front.notes)
+    print_table(front_table(front, rows, title, most_parts=_LEGS_SHOWN, holdout=False))
+    print_page_path(page_path)
+
+
+def _save(
+    invocation: Invocation, market: "Market", front: "Front", chosen: "pd.Series | None"
+) -> Path | None:
+    from mofin.workflows import save_front
+
+    if invocation.out is None:
+        return None
+    return save_front(invocation.out, front, invocation.record(market), chosen)
+
+
+def _front_document(front: "Front") -> dict[str, Any]:
+    """What every front has, for JSON."""
+    return {
+        "objectives": [axis.to_json() for axis in front.objectives],
+        "exact": front.exact,
+        "facts": front.facts,
+        "notes": front.notes,
+        "scores": json_rows(front.scores),
+        "holdout": None if front.holdout is None else json_rows(front.holdout),
+        "details": json_rows(front.details),
+        **{name: json_rows(extra.table) for name, extra in front.tables.items()},
+    }
+
+
+def _print_front(front: "Front", chosen: "pd.Series", rule: str) -> None:
+    from mofin.pareto import parts_text, stability_text, terminal_extra_tables, terminal_table
+
+    position = front.position_of(chosen)
+    table, marked_row = terminal_table(front, position, _ROWS_SHOWN)
+    print_facts(front.facts, front.notes)
+    print_table(table, marked=marked_row)
+    for extra_table in terminal_extra_tables(front):
+        print_table(extra_table)
+    print_line()
+    print_line(f"Chosen by {rule}: {front.kind.noun} {chosen.name}", CHOSEN_STYLE)
+    print_line(parts_text(front, position))
+    # They take many more searches, so they are shown only where the page has needed them anyway.
+    if front.ranges_are_computed and front.ranges is not None:
+        print_line(stability_text(front, position))

@@ -1,0 +1,1 @@
+"""Agents with what judges them: other seeds, and static portfolios. These need the extra `rl`."""

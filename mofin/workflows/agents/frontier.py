@@ -1,0 +1,53 @@
+"""A frontier of agents, with the frontier of static portfolios beside it."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from mofin import portfolio
+from mofin.market import Market, MarketLike
+from mofin.objectives import VOCABULARY, ObjectiveLike
+from mofin.pareto import Front
+
+_STATIC_POINTS = 20
+
+
+def agent_frontier(
+    market: MarketLike, objectives: Any = None, *, method: str = "direct", **options: Any
+) -> Front:
+    """Return the front of `mofin.rl.frontier`, with static portfolios among its `others`.
+
+    They are fitted on the training bars and traded under the agents' rules, so they show what
+    learning adds.
+
+    Args:
+        market: A Market or a DataFrame of prices.
+        objectives: What the agents trade off. Those of `mofin.rl.frontier` unless given.
+        method: How they learn: "direct", "dqn" or "ppo".
+        options: Other keywords of `mofin.rl.frontier`, such as `points` and `seeds`.
+    """
+    from mofin import rl
+
+    if objectives is None:
+        objectives = ("log_return", "variance")  # TRANSITIONAL
+    resolved = rl.objectives_for(method, objectives)
+    names = [axis.name for axis in rl.axes_for(resolved)]  # TRANSITIONAL
+    known = [x for x in names if x.partition(":")[0] in VOCABULARY and x != "turnover"]
+    rivals = partial(static_portfolios, known)
+    return rl.frontier(market, resolved, method=method, portfolios=rivals, **options)
+
+
+def static_portfolios(objectives: Sequence[ObjectiveLike], training: Market) -> pd.DataFrame:
+    """Return a long-only frontier's weights, (portfolios, tickers).
+
+    Args:
+        objectives: Those of the agents' that a constant portfolio can trade off. With fewer than
+            two, the frontier is that of return and volatility.
+        training: The bars to fit on.
+    """
+    if len(objectives) < 2:
+        objectives = portfolio.DEFAULT_OBJECTIVES
+    front = portfolio.frontier(training, objectives, points=_STATIC_POINTS, missing="trim")
+    return front.solutions

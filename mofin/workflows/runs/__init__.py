@@ -1,0 +1,1 @@
+"""Saved runs: a result with the record of how it was made, and the orders that follow it."""

@@ -1,0 +1,94 @@
+"""Which row of a front to take."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import pandas as pd
+
+from mofin.pareto import AGENT, Axis, Choice, Front, Goals, Limits
+
+
+class NotAFrontError(ValueError):
+    """A row was asked of a saved run that has no rows."""
+
+
+@dataclass(frozen=True)
+class RowChoice:
+    """A rule that picks one row of a front, or the row itself.
+
+    Attributes:
+        rule: An objective's name, or a rule of `Front.choose` such as "knee".
+        limits: The worst acceptable score by objective, or a pair (least, most).
+        preference: How much each objective matters.
+        goals: A target or a `Goal` by objective.
+        row: A row's label, in place of all the others.
+    """
+
+    rule: str | None = None
+    limits: Limits | None = None
+    preference: Mapping[str, float] | None = None
+    goals: Goals | None = None
+    row: Hashable | None = None
+
+    def __post_init__(self) -> None:
+        if self.row is not None and (self.rule or self.limits or self.preference or self.goals):
+            raise ValueError("Give a row, or a rule, limits, a preference or goals, but not both.")
+
+    @property
+    def is_given(self) -> bool:
+        """Whether it asks for anything. If not, a saved run keeps the row that it chose."""
+        return self.needs_a_front or bool(self.preference)
+
+    @property
+    def needs_a_front(self) -> bool:
+        """Whether it asks for more than a preference, which one conditioned agent can take too."""
+        return self.row is not None or bool(self.rule or self.limits or self.goals)
+
+    def keywords(self) -> dict[str, Any]:
+        """Return the rule, limits, preference and goals, as `Front.choose` takes them."""
+        return {
+            "rule": self.rule,
+            "limits": self.limits,
+            "preference": self.preference,
+            "goals": self.goals,
+        }
+
+    def pick(self, front: Front) -> pd.Series:
+        """Return one row of a front's `solutions`, named by its label.
+
+        Args:
+            front: The front to choose from.
+        """
+        if self.row is not None:
+            return front.solutions.iloc[front.position_of(self.row)]
+        return front.choose(**self.keywords())
+
+    def rule_on(self, axes: Sequence[Axis]) -> str:
+        """Return the name of the rule that would apply, or raise if the choice does not fit.
+
+        Args:
+            axes: The objectives of a front, which need not have been found yet.
+        """
+        return Choice(axes, **self.keywords()).rule
+
+    def among_agents(self, objectives: Sequence[str]) -> Self:
+        """Return the same choice, with its preference read as training reads one.
+
+        The objectives that it does not name share what is left of 1. On any other front they
+        would not matter at all.
+
+        Args:
+            objectives: The names of the agents' objectives.
+        """
+        from mofin.rl import preference_weights
+
+        if self.row is not None:
+            return self
+        choice = self
+        if self.preference:
+            weights = preference_weights(self.preference, objectives)
+            choice = replace(choice, preference=dict(zip(objectives, weights, strict=True)))
+        if not self.rule and not self.goals:
+            choice = replace(choice, rule=AGENT.default_rule)
+        return choice

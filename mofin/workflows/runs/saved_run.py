@@ -1,0 +1,158 @@
+"""`SavedRun`: orders from a saved frontier, backtest or agent."""
+
+from collections.abc import Hashable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import pandas as pd
+
+from mofin.backtesting import Backtest, Strategy, orders
+from mofin.core import PathLike
+from mofin.market import Market, MarketLike, as_market
+from mofin.pareto import Goals, Limits
+from mofin.workflows.runs.choice import RowChoice
+from mofin.workflows.runs.data_settings import DataSettings
+from mofin.workflows.runs.following import Followed
+from mofin.workflows.runs.opening import open_latest_result
+from mofin.workflows.runs.record import RunRecord
+from mofin.workflows.runs.results import SavedResult
+
+if TYPE_CHECKING:
+    from mofin.rl import Agent
+
+
+class SavedRun:
+    """The result that was last saved in a folder, ready to follow. Get one from `SavedRun.open`.
+
+    Args:
+        result: What the folder holds.
+        choice: The row of a front to follow, or the preference of an agent.
+        features: An agent's features, (dates, features), continued to later dates.
+    """
+
+    def __init__(
+        self, result: SavedResult, choice: RowChoice, features: pd.DataFrame | None
+    ) -> None:
+        self._result = result
+        self._choice = choice
+        self._features = features
+
+    @classmethod
+    def open(
+        cls,
+        folder: PathLike,
+        rule: str | None = None,
+        *,
+        limits: Limits | None = None,
+        preference: Mapping[str, float] | None = None,
+        goals: Goals | None = None,
+        row: Hashable | None = None,
+        features: pd.DataFrame | None = None,
+    ) -> Self:
+        """Return the run in a folder. Opening it runs no code of the folder's.
+
+        Unless another is asked for, a front is followed at the row that its run chose.
+
+        Args:
+            folder: Where a command's --out, a result's `save`, `save_front` or `save_backtest`
+                wrote it.
+            rule: For a front: an objective's name, or a rule of `Front.choose` such as "knee".
+            limits: For a front: the worst acceptable score by objective, or (least, most).
+            preference: For a front or a conditioned agent: how much each objective matters.
+            goals: For a front: a target or a `Goal` by objective.
+            row: For a front: a row's label, in place of those four.
+            features: For agents that read features: the same columns, up to the latest date.
+        """
+        choice = RowChoice(rule, limits, preference, goals, row)
+        return cls(open_latest_result(Path(folder).expanduser()), choice, features)
+
+    @property
+    def record(self) -> RunRecord | None:
+        """How it was made. None if it was saved without a record, or has been replaced since."""
+        return self._result.record
+
+    @property
+    def data_settings(self) -> DataSettings:
+        """How it read its prices, as far as that is known."""
+        return self._result.data_settings()
+
+    @property
+    def description(self) -> str:
+        """What its orders follow, in a line."""
+        return self._followed.description
+
+    @property
+    def strategy(self) -> Strategy | pd.Series:
+        """What its orders follow: a strategy, an agent, or a portfolio's weights by ticker."""
+        return self._followed.strategy
+
+    @cached_property
+    def agent(self) -> "Agent":
+        """Its agent. It is an error if the run holds none."""
+        return self._result.agent(self._choice, self._features)
+
+    def orders(
+        self,
+        market: MarketLike,
+        *,
+        holdings: Mapping[str, float] | pd.Series | None = None,
+        cash: float = 0.0,
+        inherit_settings: bool = True,
+        n_jobs: int = 1,
+        progress: bool = False,
+    ) -> pd.DataFrame:
+        """Return the whole shares to trade next, under the run's costs, margin and delisting rule.
+
+        Args:
+            market: Prices up to the latest close. Tickers that the run did not know, and bars
+                before its first, are left out.
+            holdings: The shares you hold, by ticker; negative if short.
+            cash: The cash you hold, proceeds of short sales included.
+            inherit_settings: Where the market has no risk-free rate, benchmark or stated bars in
+                a year, take the run's own.
+            n_jobs: Processes for the fits; −1 means every core.
+            progress: Show a bar on stderr.
+
+        Returns:
+            The table of `mofin.orders`: a row per ticker to trade.
+        """
+        followed = self._followed
+        held_tickers: list[str] = [] if holdings is None else list(holdings.keys())
+        market = followed.market_as_known(self._market(market, inherit_settings), held_tickers)
+        return orders(
+            market,
+            followed.strategy,
+            holdings=holdings,
+            cash=cash,
+            costs=followed.config.costs,
+            margin=followed.config.margin,
+            delist_after=followed.config.delist_after,
+            start=followed.start,
+            n_jobs=n_jobs,
+            progress=progress,
+        )
+
+    def evaluate(
+        self, market: MarketLike, *, inherit_settings: bool = True, **options: Any
+    ) -> Backtest:
+        """Return a backtest of its agent on the bars after those that it learnt from.
+
+        Args:
+            market: Prices that include the agent's tickers.
+            inherit_settings: Where the market has no risk-free rate, benchmark or stated bars in
+                a year, take the run's own.
+            options: Keywords of `mofin.backtest`. The costs and delay are the agent's unless given.
+        """
+        return self.agent.test(self._market(market, inherit_settings), **options)
+
+    def __repr__(self) -> str:
+        return f"SavedRun({self._result.folder})"
+
+    @cached_property
+    def _followed(self) -> Followed:
+        return self._result.follow(self._choice, self._features)
+
+    def _market(self, market: MarketLike, inherit_settings: bool) -> Market:
+        market = as_market(market)
+        return self.data_settings.apply_to(market) if inherit_settings else market

@@ -1,0 +1,1 @@
+"""Tuning of mofin's own strategies, judged on a holdout."""

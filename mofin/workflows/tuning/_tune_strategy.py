@@ -1,0 +1,156 @@
+"""Tune a strategy on earlier bars, and score its front once on later ones."""
+
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any
+
+import pandas as pd
+
+from mofin.backtesting import DEFAULT_COSTS, Backtest, Costs, EqualWeight, Strategy, backtest
+from mofin.core import DataError, Note, NoteKind, checks, parallel_map
+from mofin.market import (
+    DateLike,
+    Market,
+    MarketLike,
+    as_market,
+    period_label,
+    returns_before_holdout,
+)
+from mofin.pareto import Front
+from mofin.tuning import TuningObjectives, TuningObjectivesLike, parameters_of, score_backtest, tune
+from mofin.workflows.tuning.rows import attach_strategies
+from mofin.workflows.tuning.spaces import STRATEGY_KINDS
+
+_FEWEST_BARS = 60
+_BASELINE = "equal weight"
+_HOLDOUT_NOTE = Note(
+    "The holdout is a fair test only once: tuning again after seeing it spends it.", NoteKind.METHOD
+)
+
+
+def tune_strategy(
+    market: MarketLike,
+    kind: str,
+    objectives: TuningObjectivesLike | None = None,
+    *,
+    space: Mapping[str, Any] | None = None,
+    holdout: float | DateLike = 0.3,
+    costs: Costs = DEFAULT_COSTS,
+    delay: int = 1,
+    capital: float = 1e6,
+    seed: int = 0,
+    n_jobs: int = 1,
+    **options: Any,
+) -> Front:
+    """Return the front of a strategy's settings, with `holdout` scores from bars it never saw.
+
+    Args:
+        market: A Market or a DataFrame of prices.
+        kind: "pairs", "portfolio" or "agent".
+        objectives: The measures of a backtest to trade off. The Sharpe ratio (CAGR for agents)
+            and the drawdown unless given.
+        space: Ranges or lists that replace or join the kind's own. A list of one fixes a value.
+        holdout: The fraction of the last bars that only judge, or their first date.
+        costs: What every backtest is charged.
+        delay: The bars from a decision to its trade.
+        capital: The cash that every backtest starts with.
+        seed: The seed of the tuner and of the strategies.
+        n_jobs: Processes for the backtests; −1 means every core. The result is the same.
+        options: Other keywords of `mofin.tune`, such as `trials` and `storage`.
+    """
+    market = as_market(market)
+    earlier = market.bars(0, returns_before_holdout(market.dates, holdout, _FEWEST_BARS) + 1)
+    strategy_kind = STRATEGY_KINDS[checks.one_of("kind", kind, STRATEGY_KINDS)]
+    tunable = strategy_kind.tunable(earlier, Costs.checked(costs), delay, seed)
+    objectives = objectives or strategy_kind.default_objectives
+    space = tunable.space | dict(space or {})
+    for name in space:
+        checks.one_of("parameter", name, tunable.keywords)
+    first_bar = _first_traded_bar(earlier, tunable.window, space[tunable.window])
+    rules: dict[str, Any] = {"costs": costs, "delay": delay, "capital": capital}
+
+    def on_earlier_bars(strategy: Strategy) -> Backtest:
+        return backtest(earlier, strategy, start=earlier.dates[first_bar], **rules)
+
+    def on_holdout(strategy: Strategy) -> Backtest:
+        return backtest(market, strategy, start=earlier.dates[-1], **rules)
+
+    def trial(**parameters: Any) -> Backtest:
+        return on_earlier_bars(tunable.build(**parameters))
+
+    about = _study_identity(kind, earlier, costs, delay, capital, seed)
+    front = tune(trial, space, objectives, about=about, seed=seed, n_jobs=n_jobs, **options)
+
+    strategies = [tunable.build(**parameters_of(front, row)) for row in front.solutions.index]
+    *holdouts, baseline_holdout = parallel_map(
+        on_holdout, [*strategies, EqualWeight()], len(front) + 1, n_jobs
+    )
+    baseline = on_earlier_bars(EqualWeight())
+    _add_holdout(front, TuningObjectives(objectives, None), holdouts, baseline, baseline_holdout)
+    attach_strategies(front, holdouts)
+    front.facts |= {
+        "Strategy": kind,
+        "Tuned on": period_label(earlier.dates[first_bar:]),
+        "Holdout": period_label(market.dates[len(earlier) :]),
+        "Costs": costs.describe(),
+    }
+    front.notes = [*market.notes, *front.notes, _HOLDOUT_NOTE]
+    return front
+
+
+def _first_traded_bar(earlier: Market, name: str, window_range: Any) -> int:
+    """The bar after the longest window in a range: all trials trade the same bars, to compare."""
+    windows = [window for window in window_range if window != "log"]
+    if not all(isinstance(window, Integral) for window in windows):
+        raise ValueError(f"To be tuned, {name} must be a number of bars, not {windows}.")
+    longest: int = max(windows)
+    if len(earlier) - longest < _FEWEST_BARS:
+        raise DataError(
+            f"A {name} of {longest:,} leaves too few of the {len(earlier):,} earlier bars "
+            "to trade on."
+        )
+    return longest
+
+
+def _study_identity(
+    kind: str, earlier: Market, costs: Costs, delay: int, capital: float, seed: int
+) -> dict[str, Any]:
+    """What a stored study must match to be resumed. Its keys are stored, so they never change."""
+    return {
+        "costs": {
+            "commission_bps": costs.commission_bps,
+            "slippage_bps": costs.slippage_bps,
+            "short_fee": costs.short_fee,
+            "financing_spread": costs.financing_spread,
+        },
+        "delay": delay,
+        "capital": capital,
+        "kind": kind,
+        "data": earlier.fingerprint(),
+        "seed": seed,
+    }
+
+
+def _add_holdout(
+    front: Front,
+    objectives: TuningObjectives,
+    holdouts: list[Backtest],
+    baseline: Backtest,
+    baseline_holdout: Backtest,
+) -> None:
+    """Add each row's backtest on the holdout, and equal weight's on both stretches."""
+
+    def scores_of(results: list[Backtest]) -> pd.DataFrame:
+        rows = [score_backtest(result, objectives) for result in results]
+        return pd.DataFrame(rows)[objectives.names]
+
+    front.holdout = scores_of(holdouts)
+    front.baselines = scores_of([baseline]).set_axis([_BASELINE])
+    front.holdout_baselines = scores_of([baseline_holdout]).set_axis([_BASELINE])
+    if front.returns is None:
+        return
+    front.baseline_returns = baseline.returns.reindex(front.returns.index).to_frame(_BASELINE)
+    columns = {str(row): result.returns for row, result in enumerate(holdouts)}
+    columns[_BASELINE] = baseline_holdout.returns
+    # A ruined account earns nothing more.
+    front.holdout_returns = pd.concat(columns, axis=1, sort=True).fillna(0.0)

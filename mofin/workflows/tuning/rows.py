@@ -1,0 +1,73 @@
+"""From a row of `tune_strategy`'s front back to its strategy."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import pandas as pd
+
+from mofin.backtesting import Backtest, Strategy, backtest, strategy_from_version_1
+from mofin.core import DataError
+from mofin.market import MarketLike, as_market
+from mofin.pareto import Front
+from mofin.workflows.strategies import strategy_from_saved
+
+_ATTACHMENT = "strategies"
+_VERSION = 2
+
+
+def attach_strategies(front: Front, results: Sequence[Backtest]) -> None:
+    """Keep each row's strategy in the front, so that it is saved with it.
+
+    Args:
+        front: A front of settings.
+        results: A backtest of each row, in order.
+    """
+    rows = [result.saved_strategy for result in results]
+    front.attachments[_ATTACHMENT] = {"version": _VERSION, "rows": rows}
+
+
+def strategy_of(front: Front, row: pd.Series | Hashable) -> Strategy:
+    """Return the strategy of one row, to backtest or to ask for orders.
+
+    Args:
+        front: What `tune_strategy` gave.
+        row: What `front.choose()` gives, or a row's label.
+    """
+    if _ATTACHMENT not in front.attachments:
+        raise ValueError("This front did not come from tune_strategy.")
+    attached = front.attachments[_ATTACHMENT]
+    position = front.position_of(row)
+    if isinstance(attached, list):  # version 1: a class's name and its keywords, for each row
+        saved = strategy_from_version_1(*attached[position])
+    elif attached["version"] == _VERSION:
+        saved = attached["rows"][position]
+    else:
+        raise DataError("A later mofin saved this front's strategies. Upgrade mofin.")
+    if saved is None:
+        raise DataError(
+            "This row's strategy used your own code, table or features, which are not saved."
+        )
+    return strategy_from_saved(saved)
+
+
+def holdout_backtest(
+    market: MarketLike, front: Front, row: pd.Series | Hashable, **options: Any
+) -> Backtest:
+    """Return the backtest of one row on the holdout. Once saved, it can be followed by orders.
+
+    Args:
+        market: The prices that the front was tuned and judged on.
+        front: What `tune_strategy` gave.
+        row: What `front.choose()` gives, or a row's label.
+        options: Keywords of `mofin.backtest`. Give the costs, delay and capital of the tuning.
+    """
+    strategy = strategy_of(front, row)
+    if front.holdout_returns is None:
+        raise DataError("This front has no returns on its holdout, so its dates are not known.")
+    market = as_market(market)
+    tuned_on = market.dates[market.dates < front.holdout_returns.index[0]]
+    if tuned_on.empty:
+        raise DataError(
+            "This market has no bar before the holdout. Give the one that was tuned on."
+        )
+    return backtest(market, strategy, start=tuned_on[-1], **options)

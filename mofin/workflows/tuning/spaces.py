@@ -1,0 +1,150 @@
+"""What is worth tuning in each kind of strategy, and how to build one from parameters."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from mofin.backtesting import Costs, Strategy
+from mofin.market import Market
+
+# Keywords that the builders below set themselves, so that a space may not.
+_RESERVED = ("costs", "delay", "seed", "preference", "constraints", "estimates", "test")
+
+_USUAL_FORMATION = 504
+_USUAL_LOOKBACK = 756
+_FRONTIER_POINTS = 20
+# An agent's lookback ranges over these bars at the least, however short the market.
+_SHORTEST_TRAINING = (160, 200)
+
+
+@dataclass(frozen=True)
+class Tunable:
+    """A family of strategies.
+
+    Attributes:
+        space: The range or the choices of each parameter, as `mofin.tune` takes them.
+        build: From one value of each parameter, as keywords, to a strategy.
+        window: The parameter that says how many bars it needs before it can trade.
+        keywords: Every parameter that a user's space may name.
+    """
+
+    space: dict[str, Any]
+    build: Callable[..., Strategy]
+    window: str
+    keywords: list[str]
+
+
+@dataclass(frozen=True)
+class StrategyKind:
+    """A kind of strategy that `tune_strategy` knows.
+
+    Attributes:
+        tunable: From the bars to tune on, the costs, the delay and the seed, to its family.
+        default_objectives: What it is tuned for unless told, joined by commas.
+    """
+
+    tunable: Callable[[Market, Costs, int, int], Tunable]
+    default_objectives: str
+
+
+def _pairs(earlier: Market, costs: Costs, delay: int, seed: int) -> Tunable:
+    """The windows and bands of a `Trader`."""
+    from mofin.pairs import Trader
+
+    longest = _longest_window(earlier, _USUAL_FORMATION)
+    space = {
+        "method": ["cointegration", "distance", "nsga2"],
+        "count": (2, 12),
+        "formation": (longest // 2, longest),
+        "trading": (longest // 12, longest // 3),
+        "entry": (1.0, 3.0),
+        "exit": (0.0, 0.9),
+        "stop": (3.5, 6.0),
+    }
+    build = partial(Trader, costs=costs, seed=seed)
+    return Tunable(space, build, "formation", _keywords(space, Trader))
+
+
+def _portfolio(earlier: Market, costs: Costs, delay: int, seed: int) -> Tunable:
+    """The risk that `Rebalance` sets against return, how much it minds it, and its estimates."""
+    from mofin.portfolio import Constraints, Estimates, Rebalance
+
+    def build(risk: str, caution: float, max_weight: float, mean: str, **others: Any) -> Strategy:
+        others.setdefault("points", _FRONTIER_POINTS)
+        return Rebalance(
+            ["return", risk],
+            preference={"return": 1 - caution, risk: caution},
+            constraints=Constraints(max_weight=max_weight),
+            estimates=Estimates(mean=mean),
+            seed=seed,
+            **others,
+        )
+
+    longest = _longest_window(earlier, _USUAL_LOOKBACK)
+    usual_assets = max(earlier.close.count(axis=1).median(), 1)
+    twice_equal_weight = float(2 / usual_assets)
+    space = {
+        "risk": ["volatility", "semideviation", "cvar"],
+        "caution": (0.2, 1.0),
+        "max_weight": (min(twice_equal_weight, 0.9), 1.0, "log"),
+        "mean": ["sample", "shrunk"],
+        "lookback": (longest // 6, longest),
+        "every": ["month", "quarter"],
+    }
+    return Tunable(space, build, "lookback", _keywords(space, Rebalance))
+
+
+def _agent(earlier: Market, costs: Costs, delay: int, seed: int) -> Tunable:
+    """What a direct agent sees and fears. It is trained anew every quarter of the earlier bars."""
+    from mofin.rl import Retrain, train
+
+    quarter = len(earlier) // 4
+    half = len(earlier) // 2
+
+    def build(risk: str, caution: float, **others: Any) -> Strategy:
+        others.setdefault("every", quarter)
+        return Retrain(
+            ["log_return", risk],
+            preference=[1 - caution, caution],
+            costs=costs,
+            delay=delay,
+            seed=seed,
+            **others,
+        )
+
+    shortest, longest = _SHORTEST_TRAINING
+    space = {
+        "risk": ["variance", "downside_risk"],
+        "caution": (0.0, 0.8),
+        "window": (2, 30),
+        "balance": ["fixed", "cagrad", "pcgrad", "nash"],
+        "short": [False, True],
+        "lookback": (max(quarter, shortest), max(half, longest)),
+    }
+    return Tunable(space, build, "lookback", _keywords(space, Retrain, train))
+
+
+def _keywords(space: dict[str, Any], *functions: Callable[..., Any]) -> list[str]:
+    """The names in a space, and then the other keywords that these functions take."""
+    names = list(space)
+    for function in functions:
+        for name, parameter in inspect.signature(function).parameters.items():
+            is_free = parameter.kind is parameter.KEYWORD_ONLY and name not in _RESERVED
+            if is_free and name not in names:
+                names.append(name)
+    return names
+
+
+def _longest_window(earlier: Market, usual: int) -> int:
+    """A window that leaves three fifths of the bars to trade on."""
+    return min(usual, len(earlier) * 2 // 5)
+
+
+STRATEGY_KINDS = {
+    "pairs": StrategyKind(_pairs, "sharpe,max_drawdown"),
+    "portfolio": StrategyKind(_portfolio, "sharpe,max_drawdown"),
+    # An agent may stay in cash, which has no Sharpe ratio.
+    "agent": StrategyKind(_agent, "cagr,max_drawdown"),
+}

@@ -1,0 +1,65 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import mofin
+from tests.helpers import random_prices
+
+
+def test_the_command_gives_what_python_gives(run, stocks):
+    Path("sectors.csv").write_text("Symbol;GICS Sector\nAMD;Tech, chips\nLLY ;Health\n")
+    printed = run(
+        "frontier sample:stocks --start 2018 --objectives return,cvar --max-weight 20% --points 9 "
+        "--groups sectors.csv --group-limit 'Tech, chips=:0.1' --choose return --limit cvar=3% "
+        "--seed 4 --json --out run"
+    )
+    limits = mofin.Constraints(max_weight=0.2, groups={"AMD": "T"}, group_limits={"T": (0, 0.1)})
+    front = mofin.frontier(stocks, ["return", "cvar"], points=9, constraints=limits)
+    chosen = front.choose("return", limits={"cvar": 0.03})
+    document = json.loads(printed)
+    pd.testing.assert_frame_equal(pd.DataFrame(document["scores"]), front.scores)
+    assert document["chosen"]["weights"] == pytest.approx(chosen.to_dict())
+    pd.testing.assert_frame_equal(mofin.Front.load("run").solutions, front.solutions)
+    assert pd.read_csv("run/chosen.csv")["weight"].tolist() == pytest.approx(chosen.tolist())
+    record = json.loads(Path("run/run.json").read_text())
+    assert (record["seed"], record["arguments"]["max_weight"]) == (4, "20%")
+    assert record["data_hash"] == stocks.fingerprint()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("AAA --objectives return,var", "'variance' or 'value_at_risk'"),
+        ("AAA --choose sharpe", "Unknown rule 'sharpe'"),
+        ("AAA --max-weight lots", "--max-weight needs a number"),
+        ("AAA --limit cvar", "NAME=VALUE"),
+        ("AAA --group-limit Tech=0:1", "go together"),
+        ("sample:stocks --max-weight 0.01", "--max-weight lets 20 assets hold only 0.2"),
+        ("sample:stocks --start yesterday", "year first"),
+        ("sample:stocks --limit volatility=1%", "runs from"),
+        ("sample:stocks --risk-free 4", "0.04 for 4%"),
+        ("sample:stocks --tickers AAPL,APPL", "Did you mean 'AAPL'"),
+        ("sample:stocks --offline", "for tickers"),
+        ("sample:ohlcv", "--missing drop to leave out those tickers"),
+    ],
+)
+def test_mistakes_get_a_short_message(run, yahoo, line, message):
+    printed = run(f"frontier {line}", status=2)
+    assert message in printed
+    assert printed.count("\n") == 1
+    assert not yahoo.asked
+
+
+def test_a_users_file_is_not_overwritten(run):
+    Path("report.html").write_text("mine")
+    assert "report.html" in run("frontier sample:stocks --out .", status=2)
+    assert [path.name for path in Path().iterdir()] == ["report.html"]
+
+
+def test_tickers_are_not_terminal_markup(run):
+    random_prices(assets=2, tickers=["[red]A[/x]", "B\x1b[2J"]).to_csv("prices.csv")
+    printed = run("frontier prices.csv")
+    assert "[red]A[/x]" in printed
+    assert "\x1b" not in printed

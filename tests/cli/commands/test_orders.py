@@ -1,0 +1,59 @@
+import json
+
+import pandas as pd
+import pytest
+
+import mofin
+
+SOURCE = "sample:stocks --start 2018"
+
+
+def test_orders_follow_the_point_that_was_chosen(run, stocks):
+    assert "holdout return" in run(f"frontier {SOURCE} --choose return --holdout 25% --out run")
+    best = mofin.Front.load("run").choose("return").idxmax()
+    assert [
+        x["ticker"] for x in json.loads(run(f"orders run {SOURCE} --cash 9000 --json"))["orders"]
+    ] == [best]
+    assert run(f"orders run {SOURCE} --cash 90000 --choose volatility --out next").count("buy") > 3
+    assert len(pd.read_csv("next/orders.csv")) > 3
+
+    mofin.frontier(stocks, points=3).save("run")
+    assert "portfolio 1 of" in run(f"orders run {SOURCE} --cash 9000")
+
+
+def test_orders_notice_data_that_would_change_the_strategy(run):
+    run(f"backtest {SOURCE} --strategy buy-and-hold --tickers KO,XOM --out run")
+    assert run("orders run sample:stocks --cash 9000").count("as held since 2018-01-02") == 2
+    assert "depends on its start" in run("orders run sample:stocks --start 2022 --cash 9", status=2)
+    assert "lacks: XOM" in run("orders run sample:stocks --tickers KO --cash 9", status=2)
+
+
+@pytest.mark.parametrize("command", ["allocate", "backtest --expanding --lookback 252"])
+def test_orders_ignore_bars_from_before_the_run_and_need_all_of_its_own(run, command):
+    run(f"{command} sample:stocks --start 2021 --every quarter --out run")
+    asked = "orders run sample:stocks --cash 100000 --json"
+    assert run(f"{asked} --start 2015") == run(f"{asked} --start 2021")
+    assert "depends on its start" in run(f"{asked} --start 2021-03", status=2)
+
+
+def test_orders_keep_to_the_margin_of_a_saved_backtest(run, stocks):
+    mix = mofin.portfolio.ConstantMix({"KO": 2.5, "PEP": 2.5})
+    mofin.backtest(stocks, mix, margin=mofin.Margin()).save("run")
+    # On the first bar of a month the mix goes back to its targets.
+    printed = json.loads(run(f"orders run {SOURCE} --end 2022-12-01 --cash 1e6 --json"))
+    assert [order["weight"] for order in printed["orders"]] == pytest.approx([1.5, 1.5], abs=0.001)
+
+
+def test_a_choice_that_a_backtest_cannot_take_is_named_by_its_flags(run):
+    run(f"backtest {SOURCE} --strategy equal-weight --out run")
+    assert "--prefer and --goal are for a frontier" in run(f"orders run {SOURCE} --choose knee", 2)
+    assert "is a backtest, and not an agent" in run(f"evaluate run {SOURCE}", status=2)
+
+
+def test_orders_read_prices_as_the_run_did_unless_told_otherwise(run):
+    source = "sample:stocks --start 2021 --tickers AAPL,KO,XOM"
+    run(f"backtest {source} --strategy equal-weight --risk-free 3% --benchmark KO --out run")
+    for flags, rate in (("", 0.03), ("--risk-free 1%", 0.01), ("--risk-free 0%", 0.0)):
+        run(f"orders run {source} {flags} --cash 9000 --out next")
+        settings = mofin.workflows.RunRecord.load("next").data_settings
+        assert (settings.risk_free, settings.benchmark) == (rate, "KO")

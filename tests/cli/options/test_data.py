@@ -1,0 +1,37 @@
+import json
+
+import pandas as pd
+import pytest
+
+import mofin
+from tests.helpers import random_prices
+
+
+def test_tickers_are_downloaded(run, yahoo):
+    prices = random_prices(bars=40, assets=3, tickers=["AAA", "BRK-B", "X.TO"], start="2024-01-02")
+    for ticker, close in prices.items():
+        yahoo.add(ticker, close)
+    document = json.loads(run("frontier aaa BRK-B X.TO --start 2024 --points 5 --json"))
+    expected = mofin.frontier(prices, points=5).scores
+    pd.testing.assert_frame_equal(pd.DataFrame(document["scores"]), expected, rtol=1e-5)
+    assert "NOPE" in run("frontier AAA NOPE", status=2)
+
+
+@pytest.mark.parametrize(
+    "sources",
+    [
+        "price.csv",
+        "prices.cvs",
+        "prices",
+        "price",
+        "PRICES",
+        "data/prices",
+        "my_prices",
+        "sample:stock",
+        "AAA prices.csv",
+    ],
+)
+def test_a_mistyped_file_is_never_sent_to_yahoo(run, yahoo, sources):
+    random_prices().to_csv("prices.csv")
+    assert "There is no" in run(f"frontier {sources}", status=2)
+    assert not yahoo.asked
