@@ -121,7 +121,8 @@ def _outside_vocabulary(name: str, direction: str | None, error: ValueError) -> 
     """Return a figure of a backtest's summary, such as "cagr", or a score of the user's own."""
     direction = direction or _SUMMARY_DIRECTIONS.get(name)
     if direction is None:
-        raise ValueError(
+        # The same type, so that an unknown name is still known for one.
+        raise type(error)(
             f"{error} For a score of your own, give directions: {{{name!r}: 'max', ...}}."
         ) from None
     axis = Axis(name, direction, METRIC_UNITS.get(name, NO_UNIT))
