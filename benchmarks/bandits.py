@@ -16,7 +16,9 @@ from mofin.bandits import (
     generalized_gini,
 )
 
-ARMS, WEIGHTS, ROUNDS = 5, 0.5 ** np.arange(5), (250, 1_000, 5_000)
+ARMS = 5
+WEIGHTS = 0.5 ** np.arange(5)
+ROUNDS = (250, 1_000, 5_000)
 
 
 def regrets(kind, seed, rounds=ROUNDS):
@@ -27,7 +29,8 @@ def regrets(kind, seed, rounds=ROUNDS):
     if kind is not None:
         bandit = kind(ARMS, WEIGHTS, seed=seed)
         for turn, luck in enumerate(rng.random((max(rounds), len(WEIGHTS)))):
-            mixtures[turn], arm = bandit.mixture, bandit.choose()
+            mixtures[turn] = bandit.mixture
+            arm = bandit.choose()
             bandit.update(arm, luck < means[arm])
     averages = np.array([mixtures[:count].mean(axis=0) for count in rounds])
     least = generalized_gini(best_mixture(means, WEIGHTS) @ means, WEIGHTS)
@@ -35,7 +38,7 @@ def regrets(kind, seed, rounds=ROUNDS):
 
 
 def regret_table():
-    heading("Pseudo-regret: 5 arms, 5 Bernoulli costs", "method", "problems", *ROUNDS, "a round")
+    heading("Pseudo-regret: 5 arms, 5 Bernoulli losses", "method", "problems", *ROUNDS, "a round")
     for name, kind, problems in (
         ("uniform", None, 30),
         ("MO-OGDE", MOOGDE, 30),
@@ -55,12 +58,12 @@ def allocation_table(prices):
     heading(title, "method", "feedback", *columns, "time")
 
     def figures(result):
-        x = result.summary()
+        summary = result.summary()
         return (
-            f"{x['cagr']:.1%}",
-            f"{x['sharpe']:.2f}",
-            f"{x['max_drawdown']:.1%}",
-            f"{x['turnover']:.2f}",
+            f"{summary['cagr']:.1%}",
+            f"{summary['sharpe']:.2f}",
+            f"{summary['max_drawdown']:.1%}",
+            f"{summary['turnover']:.2f}",
         )
 
     start = prices.index[Allocator().min_history]
@@ -72,7 +75,7 @@ def allocation_table(prices):
             seconds, result = timed(partial(mofin.backtest, prices, strategy), budget=0.5)
             both = mofin.compare({"mine": result, "equal weight": equal})
             gap = "{:+.2f} ({:+.2f} to {:+.2f})".format(*both.less_baseline("mine").loc["sharpe"])
-            gini = f"{result.records['parts']['gini']['strategy']:+.2%}"
+            gini = f"{result.allocation.parts['gini']['strategy']:+.2%}"
             row(method, feedback, *figures(result), gini, gap, duration(seconds))
 
 

@@ -1,12 +1,14 @@
-"""Bandits with several costs, and a strategy that splits capital with them."""
+"""Bandits with several losses, and a strategy that splits capital with them."""
 
-from mofin.bandits.allocator import METHODS, Allocator
+from mofin.bandits._market_of import market_of
+from mofin.bandits.allocator import Allocator
 from mofin.bandits.bandit import Bandit
 from mofin.bandits.contextual import ContextualGini
+from mofin.bandits.methods import METHODS
 from mofin.bandits.molp import MOLP, best_mixture
 from mofin.bandits.ogde import MOOGDE
+from mofin.bandits.records import AllocationRecords
 from mofin.bandits.results import AllocatorBacktest
-from mofin.bandits.strategy_market import market_of
 from mofin.bandits.ucb import ParetoUCB1
 from mofin.pareto import generalized_gini, lorenz
 
@@ -14,6 +16,7 @@ __all__ = [
     "METHODS",
     "MOLP",
     "MOOGDE",
+    "AllocationRecords",
     "Allocator",
     "AllocatorBacktest",
     "Bandit",

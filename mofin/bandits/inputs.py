@@ -6,8 +6,14 @@ from numpy.typing import ArrayLike
 from mofin.core import Floats
 
 
-def numbers(name: str, values: ArrayLike, shape: tuple[int, ...] | None = None) -> Floats:
-    """A copy of the values as floats, if they have this shape."""
+def as_floats(name: str, values: ArrayLike, shape: tuple[int, ...] | None = None) -> Floats:
+    """Return a copy of the values as an array of floats.
+
+    Args:
+        name: What an error message calls them.
+        values: The user's numbers.
+        shape: The shape that they must have, or None for any.
+    """
     try:
         array = np.array(values, dtype=float)
     except (TypeError, ValueError):
@@ -17,21 +23,31 @@ def numbers(name: str, values: ArrayLike, shape: tuple[int, ...] | None = None) 
     return array
 
 
-def check_costs(costs: Floats) -> None:
-    """Refuse costs outside [0, 1], for which the steps and bounds are tuned."""
-    if not (inside := (costs >= 0) & (costs <= 1)).all():
+def check_losses(losses: Floats) -> None:
+    """Refuse losses outside [0, 1], the range for which the steps and bounds are tuned.
+
+    Args:
+        losses: Those of one round: (seen arms, objectives).
+    """
+    inside = (losses >= 0) & (losses <= 1)
+    if not inside.all():
         raise ValueError(
-            f"Costs must lie between 0 and 1, not {costs[~inside][0]:g}. Scale them first; a "
-            "reward r in that range is the cost 1 − r."
+            f"Losses must lie between 0 and 1, not {losses[~inside][0]:g}. Scale them first; a "
+            "reward r in that range is the loss 1 − r."
         )
 
 
 def gini_weights(weights: ArrayLike) -> Floats:
-    """The weights, if they make a convex index: falling, and none below zero."""
-    checked = numbers("weights", weights)
+    """Return the weights of a Generalized Gini index, if they make it convex: (objectives,).
+
+    Args:
+        weights: The user's weights. They must start above zero, never rise and not be negative.
+    """
+    checked = as_floats("weights", weights)
     if checked.ndim != 1 or not len(checked):
         raise ValueError("weights must be a list with one for each cost, such as [1, 0.5, 0.25].")
-    if not (0 < checked[0] < np.inf and checked[-1] >= 0 and (np.diff(checked) <= 0).all()):
+    never_rise = (np.diff(checked) <= 0).all()
+    if not (0 < checked[0] < np.inf and never_rise and checked[-1] >= 0):
         raise ValueError(
             "weights go to the costs from the worst to the best, so they must start above zero, "
             f"never rise and not be negative, as in [1, 0.5, 0.25]. These are {checked.tolist()}."

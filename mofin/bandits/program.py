@@ -1,7 +1,8 @@
 """The mixture with the least Generalized Gini index, as a linear program.
 
-With y = μᵀα, the sum of the d worst costs is the least d·r_d + Σ_j b_dj for which b ≥ 0 and
-r_d + b_dj ≥ y_j. The index weighs those sums by w_d − w_{d+1}.
+With the mixture's losses y = μᵀα, the sum of the d worst is the least d·r_d + Σ_j b_dj for which
+b ≥ 0 and r_d + b_dj ≥ y_j. So r_d is a threshold, and b_dj is loss j's excess over it. The index
+weighs those sums by w_d − w_{d+1}.
 """
 
 import highspy
@@ -11,44 +12,69 @@ from mofin.core import Floats, Mask, highs
 
 
 class GiniProgram:
-    """Solves for one table of means after another, each from the last one's basis."""
+    """Solves for one table of means after another, each from the last one's basis.
+
+    Args:
+        arms: How many arms there are.
+        weights: The index's weights of the losses, from the worst to the best: (objectives,).
+    """
 
     def __init__(self, arms: int, weights: Floats) -> None:
-        size = len(weights)
-        gaps = -np.diff(weights, append=0) / weights[0]
-        self._shares = np.arange(arms, dtype=np.int32)
-        self._means: Floats = np.zeros((arms, size))
-        self._lp = highs.quiet_solver(presolve="off")
-        # The columns are α, y, r and b.
-        y, r, b = arms, arms + size, arms + 2 * size
-        cost = np.concatenate([np.zeros(r), gaps * np.arange(1, size + 1), gaps.repeat(size)])
-        lower = np.repeat([0, -np.inf, 0], [arms, 2 * size, size * size])
-        self._lp.addVars(len(cost), lower, np.full(len(cost), np.inf))
-        self._lp.changeColsCost(len(cost), np.arange(len(cost), dtype=np.int32), cost)
-        for j in range(size):  # `solve` writes the means into these rows
-            self._add_row(0, 0, {y + j: -1})
-        self._add_row(1, 1, dict.fromkeys(range(arms), 1))
-        for d, j in np.ndindex(size, size):
-            self._add_row(0, np.inf, {r + d: 1, b + d * size + j: 1, y + j: -1})
+        objectives = len(weights)
+        self._mixture_columns = np.arange(arms, dtype=np.int32)
+        self._means: Floats = np.zeros((arms, objectives))
+        self._solver = highs.quiet_solver(presolve="off")
 
-    def _add_row(self, low: float, high: float, entries: dict[int, int]) -> None:
-        columns, values = np.array([*entries], np.int32), np.array([*entries.values()], float)
-        self._lp.addRow(low, high, len(entries), columns, values)
+        weight_gaps = -np.diff(weights, append=0) / weights[0]
+        mixture = self._add_columns(np.zeros(arms), lower=0)
+        losses = self._add_columns(np.zeros(objectives), lower=-np.inf)
+        thresholds = self._add_columns(weight_gaps * np.arange(1, objectives + 1), lower=-np.inf)
+        excesses = self._add_columns(weight_gaps.repeat(objectives), lower=0)
+
+        # These rows come first, and say y_j = Σ_k μ_kj α_k once `solve` has written the means in.
+        for loss in losses:
+            self._add_row({loss: -1}, lower=0, upper=0)
+        self._add_row(dict.fromkeys(mixture, 1), lower=1, upper=1)
+        for d, j in np.ndindex(objectives, objectives):
+            excess = excesses[d * objectives + j]
+            self._add_row({thresholds[d]: 1, excess: 1, losses[j]: -1}, lower=0, upper=np.inf)
 
     def solve(self, means: Floats, available: Mask, floor: float = 0.0) -> Floats:
-        """The best shares of the available arms, with none of those below `floor`."""
+        """Return the best mixture: (arms,).
+
+        Args:
+            means: The mean losses: (arms, objectives).
+            available: The arms that may take part: (arms,).
+            floor: The least probability of each available arm.
+        """
         for arm, objective in np.argwhere(means != self._means).tolist():
-            self._lp.changeCoeff(objective, arm, means[arm, objective])
+            self._solver.changeCoeff(objective, arm, means[arm, objective])
         self._means = means.copy()
-        lower, upper = np.where(available, floor, 0.0), available.astype(float)
-        self._lp.changeColsBounds(len(means), self._shares, lower, upper)
+        lower = np.where(available, floor, 0.0)
+        upper = available.astype(float)
+        self._solver.changeColsBounds(len(means), self._mixture_columns, lower, upper)
         if not self._run():
-            self._lp.clearSolver()  # new means can make the last basis singular
+            self._solver.clearSolver()  # new means can make the last basis singular
             if not self._run():
                 raise ArithmeticError(f"No best mixture was found for {means.tolist()}.")
-        shares = np.clip(self._lp.getSolution().col_value[: len(means)], lower, upper)
-        return np.asarray(shares / shares.sum())
+        mixture = np.clip(self._solver.getSolution().col_value[: len(means)], lower, upper)
+        return np.asarray(mixture / mixture.sum())
+
+    def _add_columns(self, objective: Floats, lower: float) -> range:
+        """Add variables with these coefficients in the objective, and return their positions."""
+        count = len(objective)
+        first = self._solver.getNumCol()
+        columns = range(first, first + count)
+        self._solver.addVars(count, np.full(count, lower, float), np.full(count, np.inf))
+        self._solver.changeColsCost(count, np.array(columns, np.int32), objective.tolist())
+        return columns
+
+    def _add_row(self, coefficients: dict[int, int], lower: float, upper: float) -> None:
+        columns = np.array(list(coefficients), np.int32)
+        values = np.array(list(coefficients.values()), float)
+        self._solver.addRow(lower, upper, len(columns), columns, values)
 
     def _run(self) -> bool:
-        self._lp.run()
-        return self._lp.getModelStatus() == highspy.HighsModelStatus.kOptimal
+        """Solve, and return whether an optimum was found."""
+        self._solver.run()
+        return self._solver.getModelStatus() == highspy.HighsModelStatus.kOptimal

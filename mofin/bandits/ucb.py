@@ -1,4 +1,4 @@
-"""Pareto UCB1: no preference among the costs, and an even share for each arm that may be best."""
+"""Pareto UCB1: no preference among the losses, and an even chance for each arm that may be best."""
 
 import moocore
 import numpy as np
@@ -8,20 +8,24 @@ from mofin.core import Floats
 
 
 class ParetoUCB1(Bandit):
-    """Lower each mean cost by √(2 ln(t(DK)^¼)/n), and draw evenly among the undominated arms.
+    """Draws evenly among the arms whose lower confidence bounds no other arm's dominate.
+
+    After t rounds, the bound lies √(2 ln(t(DK)^¼)/n) below the mean of an arm seen n times.
 
     Args:
-        arms, objectives: How many there are: K and D.
-        explore: Lower the means. With `update_all` that is not needed.
-        seed: Of the draws.
+        arms: How many arms there are: K.
+        objectives: How many losses each pull gives: D.
+        explore: Use the bounds, and not the means themselves. With `update_all` there is no need.
+        seed: Seeds the draws of `choose`.
     """
 
     @property
     def mixture(self) -> Floats:
-        hopes = self.means[self._available]
+        bounds = self.means[self._available]
         if self.explore:
-            confidence = np.log(max(self.rounds, 1) * hopes.size**0.25)
-            hopes -= np.sqrt(2 * confidence / np.maximum(self.counts[self._available], 1))[:, None]
-        shares = np.zeros(self.arms)
-        shares[self._available] = moocore.is_nondominated(hopes, keep_weakly=True)
-        return np.asarray(shares / shares.sum())
+            confidence = np.log(max(self.rounds, 1) * bounds.size**0.25)
+            pulls = np.maximum(self.counts[self._available], 1)
+            bounds -= np.sqrt(2 * confidence / pulls)[:, None]
+        undominated = np.zeros(self.arms)
+        undominated[self._available] = moocore.is_nondominated(bounds, keep_weakly=True)
+        return np.asarray(undominated / undominated.sum())

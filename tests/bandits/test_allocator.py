@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import mofin
-from mofin.backtesting import EqualWeight, InverseVolatility
-from mofin.bandits import METHODS, Allocator, market_of
-from mofin.bandits.bar_costs import bar_costs
+from mofin.backtesting import EqualWeight
+from mofin.bandits import METHODS, Allocator, AllocatorBacktest, market_of
+from mofin.bandits.losses import bar_losses
 from mofin.core import from_saved
 from tests.helpers import random_prices
 
@@ -32,10 +32,12 @@ def stocks():
     return mofin.load("sample:stocks", start="2021").select(["AAPL", "KO", "XOM"])
 
 
-# Two costs of three arms, beyond equal weight's, where the remaining cost is the same for all.
+# Two losses of three arms, beyond equal weight's, where the remaining loss is the same for all.
 # Under these weights the index is then the worse of the two plus a tenth of the better. That is
 # least where they are even, with the first two arms mixed two to one.
-GAPS, WEIGHTS, BEST = 4e-4 * np.array([[-2, 1], [2, -4], [0, 3]]), [1, 1, 0.1], [2 / 3, 1 / 3, 0]
+GAPS = 4e-4 * np.array([[-2, 1], [2, -4], [0, 3]])
+WEIGHTS = [1, 1, 0.1]
+BEST = [2 / 3, 1 / 3, 0]
 
 
 def assert_finds_the_best(prices, within, method, **options):
@@ -75,22 +77,11 @@ def test_an_arm_is_funded_from_enough_history_until_it_stops(ragged):
     assert plan["holed"].iloc[39:44].gt(0).all()
 
 
-def test_costs_by_hand_across_a_hole():
+def test_losses_by_hand_across_a_hole():
     close = pd.DataFrame({"a": [100, 90, np.nan, np.nan, np.nan, 72]})
-    costs = bar_costs(close, pd.DataFrame({"a": {1: 0.01}}), 2 * np.pi)[:, 0]
-    assert np.isnan(costs[[0, 2, 3, 4]]).all()
-    assert costs[[1, 5]] == pytest.approx(np.array([[0.09, 0.1, 0.01], [0.05, 0.1, 0]]))
-
-
-@pytest.mark.parametrize("delay", [0, 1])
-def test_strategies_pay_their_own_costs_once(stocks, delay):
-    busy = mofin.backtest(stocks, InverseVolatility(5, every=1), delay=delay)
-    market, own_costs = market_of({"busy": busy, "KO": stocks.returns["KO"]})
-    assert market.returns["KO"].to_numpy() == pytest.approx(stocks.returns["KO"].to_numpy())
-    held = mofin.backtest(market, {"busy": 1}, costs=FREE, delay=0, start=busy.equity.index[0])
-    assert held.equity.iloc[-1] == pytest.approx(busy.equity.iloc[-1])
-    paid = own_costs["busy"] * market.close["busy"].shift() * 1e4
-    assert paid.sum() == pytest.approx(busy.trades["cost"].sum())
+    losses = bar_losses(close, pd.DataFrame({"a": {1: 0.01}}), 2 * np.pi)[:, 0]
+    assert np.isnan(losses[[0, 2, 3, 4]]).all()
+    assert losses[[1, 5]] == pytest.approx(np.array([[0.09, 0.1, 0.01], [0.05, 0.1, 0]]))
 
 
 def test_of_two_like_strategies_it_funds_the_cheaper(stocks):
@@ -106,12 +97,6 @@ def test_of_two_like_strategies_it_funds_the_cheaper(stocks):
     assert result.saved_strategy is None
 
 
-def test_a_ruined_strategy_keeps_its_loss():
-    prices = prices_of({"a": [0, 0, 0, -0.6, 0]})
-    market, _ = market_of({"levered": mofin.backtest(prices, {"a": 2})})
-    assert market.returns["levered"].iloc[-1] == pytest.approx(-1)
-
-
 def test_the_default_trades_little_and_its_page_shows_the_gini_index(stocks, tmp_path):
     result = mofin.backtest(stocks, Allocator())
     assert result.summary()["turnover"] < 2
@@ -120,7 +105,22 @@ def test_the_default_trades_little_and_its_page_shows_the_gini_index(stocks, tmp
     assert "Gini index" in page
 
 
-def test_orders_follow_the_mixture_of_a_rebuilt_recipe(stocks):
+def test_its_records_are_read_back_after_saving(stocks, tmp_path):
+    result = mofin.backtest(stocks, Allocator())
+    result.save(tmp_path)
+    loaded = AllocatorBacktest.load(tmp_path).allocation
+    for name in ("mixture", "parts", "gini"):
+        pd.testing.assert_frame_equal(getattr(loaded, name), result.records[name], check_freq=False)
+
+
+def test_a_run_that_never_held_an_arm_has_no_records_and_still_a_page(stocks, tmp_path):
+    result = mofin.backtest(stocks.bars(0, 22), Allocator())
+    assert result.allocation is None
+    assert result.tables() == []
+    assert "Gini index" not in result.report(tmp_path / "page.html").read_text()
+
+
+def test_orders_follow_the_mixture_of_a_saved_strategy(stocks):
     strategy = Allocator(feedback="bandit", weights=[3, 2, 1], every="week", seed=4)
     rebuilt = from_saved(json.loads(json.dumps(strategy.to_saved())))
     bought = mofin.orders(stocks, rebuilt, cash=1e7)["weight"].reindex(stocks.tickers, fill_value=0)
@@ -131,6 +131,10 @@ def test_orders_follow_the_mixture_of_a_rebuilt_recipe(stocks):
 def test_bad_arguments(stocks):
     with pytest.raises(ValueError, match="Did you mean 'ogde'"):
         Allocator("ogd")
+    with pytest.raises(ValueError, match="Did you mean 'bandit'"):
+        Allocator(feedback="bandits")
+    with pytest.raises(ValueError, match="Only ogde takes steps"):
+        Allocator("lp", step=2)
     with pytest.raises(ValueError, match="three weights"):
         Allocator(weights=[1, 0.5])
     with pytest.raises(mofin.DataError, match="only one arm"):

@@ -59,7 +59,7 @@ def test_one_step_by_hand():
     assert bandit.mixture == pytest.approx([0.5 + moved, 0.5 - moved])
 
 
-def test_an_unseen_arm_is_not_a_zero_cost():
+def test_an_unseen_arm_is_not_a_zero_loss():
     bandit = MOLP(2, WEIGHTS)
     bandit.update_all([[0.2, 0.4], [0.6, 0.8]])
     bandit.update_all([[0.4, 0.4], [np.nan, np.nan]])
@@ -67,7 +67,7 @@ def test_an_unseen_arm_is_not_a_zero_cost():
 
 
 @pytest.mark.parametrize("kind", GINI)
-def test_rescaling_is_as_if_the_costs_had_come_scaled(kind):
+def test_rescaling_is_as_if_the_losses_had_come_scaled(kind):
     late, early = make(kind, explore=False), make(kind, explore=False)
     late.update_all(0.5 + (MEANS - 0.5) / 100)
     late.rescale(0.5)

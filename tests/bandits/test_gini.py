@@ -8,9 +8,9 @@ from hypothesis.extra.numpy import arrays
 from scipy.optimize import linprog
 
 from mofin.bandits import best_mixture, generalized_gini, lorenz
-from mofin.bandits.ogde import onto_simplex
+from mofin.bandits.ogde import project_onto_simplex
 from mofin.bandits.program import GiniProgram
-from mofin.pareto.scalarisers import gini_gradient
+from mofin.pareto import gini_gradient
 
 vectors = arrays(float, 4, elements=st.floats(-1, 1))
 falling = arrays(float, 4, elements=st.floats(0.01, 1)).map(lambda w: np.sort(w)[::-1])
@@ -19,18 +19,18 @@ quickly = settings(max_examples=50, deadline=None)
 
 @quickly
 @given(vectors, falling)
-def test_gini_is_the_worst_pairing_and_a_sum_over_the_lorenz_vector(costs, weights):
-    gini = generalized_gini(costs, weights)
-    assert gini == pytest.approx(max(weights @ order for order in permutations(costs)))
-    assert gini == pytest.approx(-np.diff(weights, append=0) @ lorenz(costs))
+def test_gini_is_the_worst_pairing_and_a_sum_over_the_lorenz_vector(losses, weights):
+    gini = generalized_gini(losses, weights)
+    assert gini == pytest.approx(max(weights @ order for order in permutations(losses)))
+    assert gini == pytest.approx(-np.diff(weights, append=0) @ lorenz(losses))
 
 
 @quickly
 @given(vectors)
-def test_lorenz_holds_the_greatest_sum_of_each_size(costs):
+def test_lorenz_holds_the_greatest_sum_of_each_size(losses):
     subsets = np.array([*product([0, 1], repeat=4)])
-    greatest = [(subsets[subsets.sum(axis=1) == size] @ costs).max() for size in range(1, 5)]
-    assert lorenz(costs) == pytest.approx(greatest)
+    greatest = [(subsets[subsets.sum(axis=1) == size] @ losses).max() for size in range(1, 5)]
+    assert lorenz(losses) == pytest.approx(greatest)
 
 
 @quickly
@@ -44,16 +44,16 @@ def test_gini_is_convex_and_above_its_subgradient(one, other, weights, share):
 
 @quickly
 @given(vectors, falling, st.floats(0, 1))
-def test_evening_out_two_costs_never_hurts(costs, weights, share):
-    evened = costs + share * (costs[1] - costs[0]) * np.array([1, -1, 0, 0])
-    assert (lorenz(evened) <= lorenz(costs) + 1e-12).all()
-    assert generalized_gini(evened, weights) <= generalized_gini(costs, weights) + 1e-12
+def test_evening_out_two_losses_never_hurts(losses, weights, share):
+    evened = losses + share * (losses[1] - losses[0]) * np.array([1, -1, 0, 0])
+    assert (lorenz(evened) <= lorenz(losses) + 1e-12).all()
+    assert generalized_gini(evened, weights) <= generalized_gini(losses, weights) + 1e-12
 
 
 @quickly
 @given(vectors, st.floats(0, 0.25))
 def test_no_corner_is_at_an_acute_angle_to_the_projection(point, floor):
-    nearest = onto_simplex(point, floor)
+    nearest = project_onto_simplex(point, floor)
     assert nearest.sum() == pytest.approx(1)
     assert nearest.min() >= floor
     corners = floor + (1 - 4 * floor) * np.eye(4)
@@ -75,6 +75,6 @@ def test_the_warm_program_equals_a_minimax_over_every_order(weights):
         rows = [[*means @ order, -1] for order in permutations(weights)]
         bounds = [(floor, 1) if x else (0, 0) for x in available] + [(None, None)]
         least = linprog([0] * 6 + [1], rows, [0] * 6, [[1] * 6 + [0]], [1], bounds).fun
-        shares = program.solve(means, available, floor)
-        assert generalized_gini(shares @ means, weights) == pytest.approx(least)
-        assert not shares[~available].any()
+        mixture = program.solve(means, available, floor)
+        assert generalized_gini(mixture @ means, weights) == pytest.approx(least)
+        assert not mixture[~available].any()

@@ -1,0 +1,69 @@
+"""Each arm's three losses at each bar: return forgone, downside and its own trading costs.
+
+They are in one unit, so that the Gini index can rank them: times the bars in a year, each is an
+annual fraction of capital.
+"""
+
+import numpy as np
+import pandas as pd
+
+from mofin.core import Floats, Mask
+from mofin.market import bars_since_price
+
+OBJECTIVES = ("return", "downside", "cost")
+ROUNDING = 1e-9  # smaller differences between the losses of arms mean nothing
+
+
+def bar_losses(
+    close: pd.DataFrame, own_costs: pd.DataFrame | None, periods_per_year: float
+) -> Floats:
+    """Return the losses, NaN where an arm has no return: (bars, arms, objectives).
+
+    Args:
+        close: The arms' prices, net of their own costs: (bars, arms).
+        own_costs: What each arm paid to trade, as a fraction of its value, by date and arm. What
+            it leaves out counts as nothing, and so does None.
+        periods_per_year: Bars in a year.
+    """
+    net_returns = (close / close.ffill().shift() - 1).to_numpy()
+    paid = np.where(np.isnan(net_returns), np.nan, _aligned(own_costs, close))
+    # A return across a hole counts once, at the size that one bar of it would have.
+    bars_spanned = np.roll(bars_since_price(close.to_numpy()), 1, axis=0) + 1
+    forgone = -(net_returns + paid) / bars_spanned
+    # A normal return loses σ/√(2π) on average, so this reads as a volatility.
+    downside = np.maximum(-net_returns, 0) * np.sqrt(2 * np.pi / periods_per_year / bars_spanned)
+    return np.stack([forgone, downside, paid / bars_spanned], axis=-1)
+
+
+def has_return(losses: Floats) -> Mask:
+    """Return where an arm has a return, and so losses: (bars, arms).
+
+    Args:
+        losses: What `bar_losses` gave, on any scale: (bars, arms, objectives).
+    """
+    return ~np.isnan(losses[..., 0])
+
+
+def equal_weight_losses(losses: Floats) -> Floats:
+    """Return the mean over the arms that have a return: (bars, objectives).
+
+    Args:
+        losses: What `bar_losses` gave: (bars, arms, objectives).
+    """
+    arms_with_return = (~np.isnan(losses)).sum(axis=1)
+    return np.asarray(np.nansum(losses, axis=1) / np.maximum(arms_with_return, 1))
+
+
+def excess_losses(losses: Floats) -> Floats:
+    """Return the losses less equal weight's, which puts the three on one level, in the same shape.
+
+    Args:
+        losses: What `bar_losses` gave: (bars, arms, objectives).
+    """
+    return losses - equal_weight_losses(losses)[:, None]
+
+
+def _aligned(own_costs: pd.DataFrame | None, close: pd.DataFrame) -> Floats:
+    if own_costs is None:
+        return np.zeros(close.shape)
+    return own_costs.reindex(index=close.index, columns=close.columns).fillna(0).to_numpy()

@@ -1,0 +1,74 @@
+"""What an allocator adds to the tear sheet."""
+
+import pandas as pd
+
+from mofin.bandits.records import AllocationRecords
+from mofin.objectives import ANNUAL, FRACTION
+from mofin.reporting import Block, Chart, Row, Table, largest_weights, series, style, table_of
+
+_MOST_ARMS = 12
+_MOST_DATES = 500
+# The mean of the first few bars is noise and would dwarf the rest, so the first 1/20 is left off.
+_BURN_IN_DIVISOR = 20
+
+
+def allocation_blocks(records: AllocationRecords, weights: pd.DataFrame) -> list[Block]:
+    """Return the mixture and the Gini index over time, each beside its table.
+
+    Args:
+        records: What the allocator recorded.
+        weights: The weights after every bar, dates by arms.
+    """
+    return [
+        Row([_mixture_chart(records), largest_arms_table(records, weights)], wide_first=True),
+        Row([_gini_chart(records), losses_table(records)], wide_first=True),
+    ]
+
+
+def losses_table(records: AllocationRecords) -> Table:
+    """Return the three losses and their Gini index, beside equal weight's.
+
+    Args:
+        records: What the allocator recorded.
+    """
+    return table_of(
+        records.parts.T.rename_axis("").reset_index(),
+        "The three costs",
+        dict.fromkeys(records.parts.index, ANNUAL),
+        "Annual means of the arms held, before diversification. The Gini index weighs the gaps to "
+        "equal weight, the worst gap most: below zero is better.",
+    )
+
+
+def largest_arms_table(records: AllocationRecords, weights: pd.DataFrame) -> Table:
+    """Return the largest weights of the latest mixture, beside those arms' mean weights.
+
+    Args:
+        records: What the allocator recorded.
+        weights: The weights after every bar, dates by arms.
+    """
+    latest = largest_weights(records.mixture.iloc[-1], _MOST_ARMS)
+    table = pd.DataFrame({"latest": latest, "mean": weights.mean()[latest.index]})
+    return table_of(
+        table.rename_axis("arm").reset_index(),
+        "Largest shares",
+        dict.fromkeys(table.columns, FRACTION),
+    )
+
+
+def _mixture_chart(records: AllocationRecords) -> Chart:
+    largest = largest_weights(records.mixture.mean(), _MOST_ARMS).index
+    others = records.mixture.drop(columns=largest).sum(axis=1).rename("others")
+    weights = pd.concat([records.mixture[largest], others], axis=1)
+    figure = series.stacked(series.evenly_thinned(weights, _MOST_DATES), FRACTION)
+    return Chart("Mixture", figure, "After each trade.")
+
+
+def _gini_chart(records: AllocationRecords) -> Chart:
+    burn_in = len(records.gini) // _BURN_IN_DIVISOR
+    settled = series.evenly_thinned(records.gini.iloc[burn_in:], _MOST_DATES)
+    return Chart(
+        "Gini index",
+        series.lines(settled, [style.MAIN, *style.OTHERS], unit=ANNUAL),
+        "Of the mean costs up to each date, less equal weight's. Lower is better.",
+    )
