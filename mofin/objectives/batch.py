@@ -9,14 +9,20 @@ from mofin.objectives.sample import Sample
 
 # A standard deviation per bar below this is rounding in the prices, not risk.
 NO_RISK = 1e-12
-_SINGLE_BARS = 4096  # more would leave single precision too few bits to sort by
+_MOST_SINGLE_PRECISION_BARS = 4096  # more would leave too few bits to sort by
 
 
 class Batch:
     """Portfolios on a sample, given as rows of weights or as rows of returns.
 
-    Attributes:
+    Args:
+        sample: The data that they are measured on.
+        weights: (portfolios, assets).
+        series: Their returns, (portfolios, bars), in place of weights.
         smoothing: How far gradients may blur a kink, in standard deviations. Zero is exact.
+
+    Attributes:
+        parts: For a path of weights, a batch for each period, which all objectives share.
     """
 
     def __init__(
@@ -27,29 +33,30 @@ class Batch:
         series: Floats | None = None,
         smoothing: float = 0.0,
     ) -> None:
-        self.sample, self.smoothing = sample, smoothing
+        self.sample = sample
+        self.smoothing = smoothing
+        self.parts: list[Batch] = []
         self._weights = weights
-        self._lowest: dict[int, Floats] = {}
-        self.parts: list[Batch] = []  # for a path of weights, its periods
-        self._longer: dict[int, Batch] = {}
+        self._lowest_by_count: dict[int, Floats] = {}
+        self._by_horizon: dict[int, Batch] = {}
         if series is not None:
             self.series = series
 
     @property
     def weights(self) -> Floats:
-        """Portfolios by assets."""
+        """The weights, (portfolios, assets)."""
         if self._weights is None:
             raise ValueError("This objective reads weights, and only returns are known.")
         return self._weights
 
     @cached_property
     def series(self) -> Floats:
-        """Portfolios by bars: the return series x."""
+        """The returns, (portfolios, bars)."""
         series: Floats = self.weights @ self.sample.returns.T
-        return series + self._interest[:, None] if self.sample.has_carry else series
+        return series + self._carry[:, None] if self.sample.has_carry else series
 
     @property
-    def _interest(self) -> Floats:
+    def _carry(self) -> Floats:
         """What cash earns, less what borrowing money and shares costs."""
         sample = self.sample
         earned = (1 - self.weights.sum(axis=1)) * sample.cash_rate
@@ -59,17 +66,23 @@ class Batch:
 
     @cached_property
     def short(self) -> Floats:
-        """The size of the short positions."""
+        """The size of the short positions, (portfolios,)."""
         return np.asarray(np.maximum(-self.weights, 0).sum(axis=1))
 
     @cached_property
     def debt(self) -> Floats:
-        """The long positions beyond equity."""
+        """The long positions beyond equity, (portfolios,)."""
         return np.asarray(np.maximum(self.weights.sum(axis=1) + self.short - 1, 0))
 
     def borrowing_slope(self, of_debt: float, of_shorts: float) -> Floats:
-        """The derivative of a mix of `debt` and `short` by the weights."""
-        slope = np.where(self.weights < 0, -of_shorts, of_debt * (self.debt > 0)[:, None])
+        """Return the derivative of a mix of `debt` and `short`, (portfolios, assets).
+
+        Args:
+            of_debt: The coefficient of `debt` in the mix.
+            of_shorts: The coefficient of `short`.
+        """
+        of_longs = np.where(self.debt > 0, of_debt, 0.0)
+        slope = np.where(self.weights < 0, -of_shorts, of_longs[:, None])
         return slope.astype(self.weights.dtype)
 
     @property
@@ -79,97 +92,128 @@ class Batch:
 
     @cached_property
     def mean(self) -> Floats:
-        """The expected return per bar, which follows the sample's means if they were stated."""
+        """The expected return per bar, (portfolios,). It follows any stated means."""
         if self._weights is None:
             return np.asarray(self.series.mean(axis=1))
-        return self._weights @ self.sample.mean + self._interest
+        return self._weights @ self.sample.mean + self._carry
 
     @cached_property
     def variance(self) -> Floats:
-        """The variance per bar, which follows the sample's covariance if it was stated."""
+        """The variance per bar, (portfolios,). It follows any stated covariance."""
         if self.sample.stated_covariance is None:
-            return self.m2 * (self.bars / (self.bars - 1) if self.bars > 1 else np.nan)
+            bessel_correction = self.bars / (self.bars - 1) if self.bars > 1 else np.nan
+            return self.m2 * bessel_correction
         return np.asarray(np.vecdot(self.weights, self.covariances).clip(min=0))
 
     @cached_property
     def covariances(self) -> Floats:
-        """Each portfolio's covariance with each asset."""
+        """Each portfolio's covariance with each asset, (portfolios, assets)."""
         return self.weights @ self.sample.covariance
 
     @cached_property
     def centred(self) -> Floats:
-        """Each series less its own mean."""
-        if self._weights is None or "series" in vars(self):
+        """Each series less its own mean, (portfolios, bars)."""
+        has_series = "series" in vars(self)  # then a subtraction saves a matrix product
+        if self._weights is None or has_series:
             return np.asarray(self.series - self.series.mean(axis=1, keepdims=True))
         return self._weights @ self.sample.centred.T
 
     @cached_property
     def squares(self) -> Floats:
-        """The centred series, squared."""
+        """The centred series squared, (portfolios, bars)."""
         return np.square(self.centred)
 
     @cached_property
     def m2(self) -> Floats:
-        """The second central moment."""
+        """The second central moment, (portfolios,)."""
         return mean_product(self.centred, self.centred)
 
     @cached_property
     def m3(self) -> Floats:
-        """The third central moment."""
+        """The third central moment, (portfolios,)."""
         return mean_product(self.squares, self.centred)
 
     @cached_property
     def m4(self) -> Floats:
-        """The fourth central moment."""
+        """The fourth central moment, (portfolios,)."""
         return mean_product(self.squares, self.squares)
 
     @cached_property
     def growth(self) -> Floats:
-        """1 + x, and never below zero: two bars that each lose everything do not make a gain."""
+        """1 + return, (portfolios, bars). It stops at 0, or two total losses would be a gain."""
         return np.maximum(self.series + 1, 0)
 
     def over(self, bars: int) -> "Batch":
-        """The same portfolios, on returns over this many bars."""
-        if bars not in self._longer:
-            self._longer[bars] = self.on_sample(self.sample.over(bars))
-        return self._longer[bars]
+        """Return the same portfolios, on returns over a holding period.
+
+        Args:
+            bars: The holding period.
+        """
+        if bars not in self._by_horizon:
+            self._by_horizon[bars] = self.on_sample(self.sample.over(bars))
+        return self._by_horizon[bars]
 
     def on_sample(self, sample: Sample) -> "Batch":
-        return self._on(sample)
+        """Return the same portfolios on other data.
+
+        Args:
+            sample: Data on the same assets.
+        """
+        return self._on(sample)  # TRANSITIONAL
 
     def _on(self, sample: Sample) -> "Batch":  # TRANSITIONAL
         return Batch(sample, self.weights, smoothing=self.smoothing)
 
     @cached_property
     def ordered(self) -> Floats:
-        """Each series, sorted."""
+        """Each series sorted, (portfolios, bars)."""
         return np.sort(self.series, axis=1)
 
     def unordered(self, by_rank: Floats) -> Floats:
-        """Values for the places in `ordered`, put back at their bars. Near ties may be swapped."""
+        """Return values that belong to the places in `ordered`, put back at their bars.
+
+        Args:
+            by_rank: (portfolios, bars). The values of near ties may be swapped.
+        """
         # Each return carries its bar in its last bits, since a sort is far quicker than an argsort.
-        keys = self.series.astype(self.series.dtype if self.bars <= _SINGLE_BARS else float, "C")
-        bits, mask = keys.view(f"i{keys.itemsize}"), 2 ** (self.bars - 1).bit_length() - 1
-        bits &= ~mask
+        precision = self.series.dtype if self.bars <= _MOST_SINGLE_PRECISION_BARS else float
+        keys = self.series.astype(precision, order="C")
+        bits = keys.view(f"i{keys.itemsize}")
+        bar_mask = 2 ** (self.bars - 1).bit_length() - 1
+        bits &= ~bar_mask
         bits |= np.arange(self.bars, dtype=bits.dtype)
         keys.sort(axis=1)
-        places = np.minimum(bits & mask, self.bars - 1) + self.bars * np.arange(len(keys))[:, None]
+        row_starts = self.bars * np.arange(len(keys))[:, None]
+        flat_places = np.minimum(bits & bar_mask, self.bars - 1) + row_starts
         at_bars = np.zeros(keys.size, by_rank.dtype)
-        at_bars[places.ravel()] = by_rank.ravel()
+        at_bars[flat_places.ravel()] = by_rank.ravel()
         return at_bars.reshape(keys.shape)
 
     def lowest(self, count: int) -> Floats:
-        """The `count` lowest returns of each series, with the highest of them last."""
-        if count not in self._lowest:
-            self._lowest[count] = np.partition(self.series, count - 1, axis=1)[:, :count]
-        return self._lowest[count]
+        """Return the lowest returns of each series, (portfolios, count), with the highest last.
+
+        Args:
+            count: How many.
+        """
+        if count not in self._lowest_by_count:
+            self._lowest_by_count[count] = np.partition(self.series, count - 1, axis=1)[:, :count]
+        return self._lowest_by_count[count]
 
 
 def mean_product(left: Floats, right: Floats) -> Floats:
-    """The mean of left·right along each row."""
+    """Return the mean of left·right along each row, (portfolios,).
+
+    Args:
+        left: (portfolios, bars).
+        right: In the same shape.
+    """
     return np.asarray(np.vecdot(left, right) / left.shape[1])
 
 
 def nan_if_riskless(risk: Floats) -> Floats:
-    """A risk to divide by. It is NaN where there is none, so that no ratio wins by having none."""
+    """Return a risk to divide by: NaN where there is none, so that no ratio wins by having none.
+
+    Args:
+        risk: A standard deviation or the like, in any shape.
+    """
     return np.where(risk > NO_RISK, risk, np.nan)

@@ -11,7 +11,14 @@ from mofin.core import Floats
 
 @dataclass(frozen=True)
 class Linear:
-    """Exactly c·w + trading·Σ|w − holdings| + constant; with `long_only`, just while w ≥ 0."""
+    """An objective that is exactly c·w + trading·Σ|w − holdings| + constant.
+
+    Attributes:
+        coefficients: c, (assets,).
+        long_only: Whether the form holds only while w ≥ 0, because shorts count by their size.
+        trading: The coefficient of the weight that is bought and sold.
+        constant: The part that no weight changes.
+    """
 
     coefficients: Floats
     long_only: bool = False
@@ -21,21 +28,34 @@ class Linear:
 
 @dataclass(frozen=True)
 class Quadratic:
-    """wᵀQw."""
+    """The risk wᵀQw.
+
+    Attributes:
+        matrix: Q, (assets, assets).
+    """
 
     matrix: Floats
 
 
 @dataclass(frozen=True)
 class SquaredShortfall:
-    """Σ min(Rw, 0)² over the scenarios R."""
+    """The risk Σ min(Rw, 0)².
+
+    Attributes:
+        matrix: R, (scenarios, assets).
+    """
 
     matrix: Floats
 
 
 @dataclass(frozen=True)
 class TailLoss:
-    """The mean of the `tail` largest losses −Rw over the scenarios R; `tail` may be fractional."""
+    """The mean of the largest losses −Rw.
+
+    Attributes:
+        matrix: R, (scenarios, assets).
+        tail: How many of the losses are averaged. It may be fractional.
+    """
 
     matrix: Floats
     tail: float

@@ -11,10 +11,20 @@ from mofin.objectives.batch import Batch
 
 @dataclass(frozen=True)
 class Gradient:
-    """Partial derivatives by the `Batch` attributes of the same names, a row per portfolio.
+    """Partial derivatives by the `Batch` attributes of the same names. None stands for zero.
 
     Gradients are mixed in these terms and carried to the weights once, so any number of
     objectives costs one matrix product, and the moments cost one pass over the bars.
+
+    Attributes:
+        mean: By the mean return: (portfolios,), or one number for all.
+        variance: By the variance: (portfolios,), or one number for all.
+        m2: By the second central moment, (portfolios,).
+        m3: By the third, (portfolios,).
+        m4: By the fourth, (portfolios,).
+        series: By each bar's return, (portfolios, bars).
+        ordered: By each return after sorting, (portfolios, bars).
+        weights: By the weights directly, (portfolios, assets).
     """
 
     mean: Floats | float | None = None
@@ -28,64 +38,86 @@ class Gradient:
 
     @classmethod
     def mix(cls, terms: Iterable[tuple["Gradient", Floats]]) -> "Gradient":
-        """The sum of gradients, each times a factor per portfolio."""
+        """Return a weighted sum of gradients.
+
+        Args:
+            terms: Each gradient with its factor, (portfolios,).
+        """
         total: dict[str, Floats] = {}
         for gradient, factor in terms:
-            for name, part in vars(gradient).items():
-                if part is not None:
-                    term = part * (factor[:, None] if np.ndim(part) == 2 else factor)
+            for name, partial in vars(gradient).items():
+                if partial is not None:
+                    term = partial * (factor[:, None] if np.ndim(partial) == 2 else factor)
                     total[name] = term + total[name] if name in total else term
         return cls(**total)
 
     def in_series(self, batch: Batch) -> Floats:
-        """dF/dx for portfolios given as return series."""
-        slope = self._through_bars(batch, self.variance)
+        """Return the derivative by each bar's return, (portfolios, bars).
+
+        Args:
+            batch: The portfolios at which it was taken, given as return series.
+        """
+        slope = self._by_bar(batch, self.variance)
         if slope is None:
             slope = np.zeros_like(batch.series)
         return slope if self.mean is None else slope + _column(self.mean) / batch.bars
 
     def in_weights(self, batch: Batch) -> Floats:
-        """dF/dw for portfolios given as weights."""
+        """Return the derivative by each weight, (portfolios, assets).
+
+        Args:
+            batch: The portfolios at which it was taken, given as weights.
+        """
         sample = batch.sample
-        stated = sample.stated_covariance is not None
-        slope = self._through_bars(batch, None if stated else self.variance)
-        total = np.zeros_like(batch.weights) if slope is None else slope @ sample.returns
+        is_covariance_stated = sample.stated_covariance is not None
+        by_bar = self._by_bar(batch, None if is_covariance_stated else self.variance)
+        total = np.zeros_like(batch.weights) if by_bar is None else by_bar @ sample.returns
         if self.mean is not None:
             total += _column(self.mean) * sample.mean
-        if stated and self.variance is not None:
+        if is_covariance_stated and self.variance is not None:
             total += 2 * _column(self.variance) * batch.covariances
         if sample.has_carry:  # which moves every bar's return alike
-            level = 0 if slope is None else slope.sum(axis=1, keepdims=True)
-            level = level + (0 if self.mean is None else _column(self.mean))
+            by_level = 0 if by_bar is None else by_bar.sum(axis=1, keepdims=True)
+            if self.mean is not None:
+                by_level = by_level + _column(self.mean)
             carry = sample.cash_rate + batch.borrowing_slope(sample.financing, sample.short_fee)
-            total -= level * carry
+            total -= by_level * carry
         if self.weights is not None:
             total += self.weights
         return total
 
-    def _through_bars(self, batch: Batch, variance: Floats | float | None) -> Floats | None:
-        series = self.series
+    def _by_bar(self, batch: Batch, by_variance: Floats | float | None) -> Floats | None:
+        """All that passes through the bars, but for the mean; None if nothing does."""
+        direct = self.series
         if self.ordered is not None:
-            series = batch.unordered(self.ordered) + (0 if series is None else series)
-        if all(part is None for part in (variance, self.m2, self.m3, self.m4)):
-            return series
+            direct = batch.unordered(self.ordered) + (0 if direct is None else direct)
+        if all(partial is None for partial in (by_variance, self.m2, self.m3, self.m4)):
+            return direct
+        slope = self._through_moments(batch, by_variance)
+        if direct is not None:
+            slope += direct
+        return slope
+
+    def _through_moments(self, batch: Batch, by_variance: Floats | float | None) -> Floats:
         # d m_k / dx = k (c^(k−1) − m_(k−1)) / T for the centred series c, summed by Horner's rule.
-        bars, centred, zero = batch.bars, batch.centred, np.zeros_like(batch.m2)
-        m2, m3, m4, variance = (
-            zero if part is None else part + zero for part in (self.m2, self.m3, self.m4, variance)
-        )
-        linear = _column(2 * (m2 / bars + variance / (bars - 1)))
+        bars = batch.bars
+        centred = batch.centred
+        zero = np.zeros_like(batch.m2)
+
+        def by_portfolio(partial: Floats | float | None) -> Floats:
+            return zero if partial is None else partial + zero
+
+        linear = _column(2 * (by_portfolio(self.m2) / bars + by_portfolio(by_variance) / (bars - 1)))
         if self.m3 is None and self.m4 is None:
-            slope = linear * centred
-        else:
-            slope = _column(4 * m4 / bars) * centred
-            slope += _column(3 * m3 / bars)
-            slope *= centred
-            slope += linear
-            slope *= centred
-            slope -= _column((3 * m3 * batch.m2 + 4 * m4 * batch.m3) / bars)
-        if series is not None:
-            slope += series
+            return linear * centred
+        by_m3 = by_portfolio(self.m3)
+        by_m4 = by_portfolio(self.m4)
+        slope = _column(4 * by_m4 / bars) * centred
+        slope += _column(3 * by_m3 / bars)
+        slope *= centred
+        slope += linear
+        slope *= centred
+        slope -= _column((3 * by_m3 * batch.m2 + 4 * by_m4 * batch.m3) / bars)
         return slope
 
 

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from mofin.core import DataError, Floats, listing
+from mofin.core import DataError, Floats, Note, NoteKind, listing
 from mofin.market import (
     Market,
     Moments,
@@ -17,111 +17,113 @@ from mofin.market import (
     rates_on,
     shared_returns,
 )
+from mofin.objectives.needs import Need
 
-_BENCHMARK, _EQUAL_WEIGHT = "the benchmark", "equal weight"
-FEWEST_HORIZONS = 3
-_CORNERS = (0.05, 0.4, 0.6, 0.95)
+FEWEST_HORIZONS = 3  # separate holding periods in a sample
 # Volatility as a share of the median asset's: a Treasury bill fund's, and rounding in a price.
-CASH_LIKE, _RISKLESS = 0.05, 0.003
+CASH_LIKE = 0.05
+_RISKLESS = 0.003
+_RATE_ROUNDING = 1e-9
+_BENCHMARK_COLUMN = "the benchmark"
+_CORNERS = (0.05, 0.4, 0.6, 0.95)  # the quantiles that make a trapezoid
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Returns, or stated moments, with whatever else objectives read. All are per bar.
+    """Returns, or stated moments, with whatever else objectives read.
 
     Scoring the same portfolios on later bars, or under better estimates, is just another sample.
+    Returns and rates are per bar, unless they are said to be annual.
+
+    Attributes:
+        tickers: The assets.
+        periods_per_year: How many bars make a year.
+        history: Simple returns, (bars, assets). Stated moments have none.
+        dates: Where each return ends.
+        stated_mean: Expected returns in place of the history's, (assets,).
+        stated_covariance: A covariance in place of the history's, (assets, assets).
+        risk_free: The annual risk-free rate.
+        benchmark: The benchmark's returns, (bars,).
+        traded_value: Each asset's median traded value, (assets,).
+        benchmark_name: What the benchmark is called in results.
+        benchmark_is_equal_weight: Whether the assets' mean stands in for a benchmark.
+        notes: What a reader should know of the data.
+        holdings: The current weights, (assets,).
+        held_elsewhere: The size of the holdings in other assets, which any trade sells.
+        cash_rate: What is earned on the cash that the weights leave of 1.
+        financing: What is paid beyond that on debt.
+        short_fee: What is paid on short positions.
+        traded_corners: P5, P40, P60 and P95 of each asset's traded value, (4, assets).
+        budget: What the weights sum to, for the convex forms.
+        horizon: How many of the market's bars make one of these.
     """
 
     tickers: pd.Index
     periods_per_year: float
-    history: Floats | None = None  # bars by assets
-    dates: pd.DatetimeIndex | None = None  # where each return ends
+    history: Floats | None = None
+    dates: pd.DatetimeIndex | None = None
     stated_mean: Floats | None = None
     stated_covariance: Floats | None = None
-    risk_free: float = 0.0  # annual
+    risk_free: float = 0.0
     benchmark: Floats | None = None
     traded_value: Floats | None = None
-    benchmark_name: str = _EQUAL_WEIGHT
+    benchmark_name: str = "equal weight"
+    benchmark_is_equal_weight: bool = True
     notes: tuple[str, ...] = ()
     holdings: Floats | None = None
-    held_elsewhere: float = 0.0  # the size of holdings in other assets, which any trade sells
-    cash_rate: float = 0.0  # earned on what weights leave of 1
-    financing: float = 0.0  # paid beyond that on debt
+    held_elsewhere: float = 0.0
+    cash_rate: float = 0.0
+    financing: float = 0.0
     short_fee: float = 0.0
     traded_corners: Floats | None = None
-    budget: float = 1.0  # what the weights sum to, for the convex forms
-    horizon: int = 1  # the market's bars in one of these
+    budget: float = 1.0
+    horizon: int = 1
 
     @classmethod
     def of_market(
-        cls, market: Market, needs: Collection[str] = (), missing: str | None = None
+        cls, market: Market, needs: Collection[Need] = (), missing: str | None = None
     ) -> Self:
-        """Returns on the dates that all assets share, and the benchmark too if it is needed."""
+        """Return the returns on the dates that all assets share.
+
+        Args:
+            market: The prices.
+            needs: What else to take from it: a benchmark, the risk-free rate or traded value.
+            missing: What to do about short histories. The market's own rule unless given.
+        """
         close = market.close
-        with_benchmark = "benchmark" in needs and market.benchmark is not None
-        if with_benchmark:
-            close = close.assign(**{_BENCHMARK: market.benchmark})
+        reads_own_benchmark = Need.BENCHMARK in needs and market.benchmark is not None
+        if reads_own_benchmark:
+            close = close.assign(**{_BENCHMARK_COLUMN: market.benchmark})
         shared = shared_returns(close, missing or market.missing)
-        returns, tickers, benchmark = shared.values, shared.tickers, None
-        if with_benchmark:
-            if tickers[-1] != _BENCHMARK or len(tickers) == 1:
-                raise DataError(
-                    'The benchmark and the assets cover different periods. Pass missing="trim".'
-                )
-            returns, tickers, benchmark = returns[:, :-1], tickers[:-1], returns[:, -1]
-        elif "benchmark" in needs:
-            benchmark = returns.mean(axis=1)
         sample = cls(
-            tickers,
+            shared.tickers,
             market.stated_periods_per_year or infer_periods_per_year(shared.price_dates),
-            returns,
+            shared.values,
             shared.dates,
-            risk_free=(
-                float(rates_on(shared.dates, market.risk_free).mean())
-                if "risk_free" in needs
-                else 0.0
-            ),
-            benchmark=benchmark,
-            benchmark_name=_EQUAL_WEIGHT
-            if market.benchmark is None
-            else str(market.benchmark.name),
             notes=market.notes + shared.notes,
         )
-        if "traded_value" in needs:
-            levels = _traded_levels(market, shared.price_dates, tickers)
+        if market.benchmark is not None:
+            name = str(market.benchmark.name)
+            sample = replace(sample, benchmark_name=name, benchmark_is_equal_weight=False)
+        if reads_own_benchmark:
+            sample = sample._with_last_asset_as_benchmark()
+        elif Need.BENCHMARK in needs:
+            sample = replace(sample, benchmark=sample.returns.mean(axis=1))
+        if Need.TRADED_VALUE in needs:
+            levels = _traded_levels(market, shared.price_dates, sample.tickers)
             sample = replace(sample, traded_value=levels[-1], traded_corners=levels[:-1])
-        return sample._beside_cash() if "risk_free" in needs else sample
-
-    @property
-    def relative_risks(self) -> Floats:
-        """Each asset's volatility over the median asset's."""
-        risks = self.centred.std(axis=0)
-        return np.asarray(risks / (np.median(risks) or risks.max() or 1.0))
-
-    def _beside_cash(self) -> Self:
-        """Deal with cash-like assets that beat the risk-free rate, which ratios would chase."""
-        risks, earned = self.relative_risks, self.mean * self.periods_per_year
-        candidates = np.where(
-            (risks < CASH_LIKE) & (earned > self.risk_free + 1e-9), earned, -np.inf
-        )
-        if np.isinf(candidates.max()) or risks.max() < CASH_LIKE:
-            return self
-        riskless = np.where(risks < _RISKLESS, candidates, -np.inf)
-        if np.isfinite(riskless.max()):
-            # Against any lower rate, a ratio grows without limit as a portfolio nears that asset.
-            ticker, rate = self.tickers[int(riskless.argmax())], float(riskless.max())
-            note = f"{ticker} earns {rate:.2%} at no risk, so that is the risk-free rate."
-            return replace(self, risk_free=rate, notes=(*self.notes, note))
-        ticker = self.tickers[int(candidates.argmax())]
-        note = (
-            f"{ticker} is nearly riskless and earned {candidates.max():.2%} against a risk-free "
-            f"rate of {self.risk_free:.2%}, which inflates ratios. Consider risk_free={ticker!r}."
-        )
-        return replace(self, notes=(*self.notes, note))
+        if Need.RISK_FREE in needs:
+            rate = float(rates_on(shared.dates, market.risk_free).mean())
+            sample = replace(sample, risk_free=rate)._allowing_for_cash_like_assets()
+        return sample
 
     @classmethod
     def of_moments(cls, moments: Moments) -> Self:
-        """Stated moments, as given."""
+        """Return stated moments as they are given, with no annualising.
+
+        Args:
+            moments: Expected returns, their covariance and a risk-free rate.
+        """
         return cls(
             moments.mean.index,
             periods_per_year=1,
@@ -130,16 +132,53 @@ class Sample:
             risk_free=moments.risk_free,
         )
 
+    def _with_last_asset_as_benchmark(self) -> Self:
+        if self.tickers[-1] != _BENCHMARK_COLUMN or len(self.tickers) == 1:
+            raise DataError(
+                'The benchmark and the assets cover different periods. Pass missing="trim".'
+            )
+        return replace(
+            self,
+            tickers=self.tickers[:-1],
+            history=self.returns[:, :-1],
+            benchmark=self.returns[:, -1],
+        )
+
+    def _allowing_for_cash_like_assets(self) -> Self:
+        """Deal with cash-like assets that beat the risk-free rate, which ratios would chase."""
+        risks = self.relative_risks
+        earned = self.mean * self.periods_per_year
+        beats_cash = (risks < CASH_LIKE) & (earned > self.risk_free + _RATE_ROUNDING)
+        if not beats_cash.any() or risks.max() < CASH_LIKE:
+            return self
+
+        def best_of(assets: np.ndarray) -> tuple[str, float]:
+            best = int(np.where(assets, earned, -np.inf).argmax())
+            return self.tickers[best], float(earned[best])
+
+        riskless = beats_cash & (risks < _RISKLESS)
+        if riskless.any():
+            # Against any lower rate, a ratio grows without limit as a portfolio nears that asset.
+            ticker, rate = best_of(riskless)
+            text = f"{ticker} earns {rate:.2%} at no risk, so that is the risk-free rate."
+            return replace(self, risk_free=rate, notes=(*self.notes, Note(text, NoteKind.METHOD)))
+        ticker, rate = best_of(beats_cash)
+        text = (
+            f"{ticker} is nearly riskless and earned {rate:.2%} against a risk-free "
+            f"rate of {self.risk_free:.2%}, which inflates ratios. Consider risk_free={ticker!r}."
+        )
+        return replace(self, notes=(*self.notes, Note(text, NoteKind.METHOD)))
+
     @property
     def returns(self) -> Floats:
-        """Bars by assets."""
+        """The history, (bars, assets), or an error if there is none."""
         if self.history is None:
             raise DataError("This needs a history of prices, and Moments have none.")
         return self.history
 
     @property
     def held(self) -> Floats:
-        """The current weights."""
+        """The current weights, (assets,), or an error if they are not known."""
         if self.holdings is None:
             raise ValueError("Turnover and net_return start from current weights: give holdings.")
         return self.holdings
@@ -155,86 +194,109 @@ class Sample:
         return bool(self.cash_rate or self.financing or self.short_fee)
 
     @cached_property
-    def return_corners(self) -> Floats:
-        """Each asset's P5, P40, P60 and P95."""
-        return np.asarray(np.quantile(self.returns, _CORNERS, axis=0), self.returns.dtype)
-
-    @cached_property
-    def trailing_sums(self) -> Floats:
-        """Each asset's last return, the sum of its last two, and so on."""
-        return np.asarray(self.returns[::-1].cumsum(axis=0))
-
-    def over(self, bars: int) -> "Sample":
-        """The overlapping returns of each asset over this many bars. Means stay in proportion."""
-        if bars not in self._longer:
-            if len(self.returns) < FEWEST_HORIZONS * bars:
-                raise TooFewDatesError(
-                    f"A horizon of {bars:,} bars needs {FEWEST_HORIZONS * bars:,} returns, and "
-                    f"there are {len(self.returns):,} in the bars that are fitted or held out."
-                )
-            stated, history = self.stated_covariance, _compounded(self.returns, bars)
-            benchmark = None if self.benchmark is None else _compounded(self.benchmark, bars)
-            if benchmark is not None and self.benchmark_name == _EQUAL_WEIGHT:
-                benchmark = history.mean(axis=1)  # bought and held, like the portfolios
-            self._longer[bars] = replace(
-                self,
-                periods_per_year=self.periods_per_year / bars,
-                history=history,
-                dates=None if self.dates is None else self.dates[bars - 1 :],
-                stated_mean=self.mean * bars,
-                stated_covariance=None if stated is None else stated * bars,
-                benchmark=benchmark,
-                cash_rate=self.cash_rate * bars,
-                financing=self.financing * bars,
-                short_fee=self.short_fee * bars,
-                horizon=bars,
-            )
-        return self._longer[bars]
-
-    @cached_property
-    def _longer(self) -> "dict[int, Sample]":
-        return {}
-
-    @cached_property
     def mean(self) -> Floats:
-        """Each asset's expected return."""
+        """Each asset's expected return, (assets,)."""
         return self.returns.mean(axis=0) if self.stated_mean is None else self.stated_mean
 
     @cached_property
     def centred(self) -> Floats:
-        """Returns less each asset's own mean."""
-        return self.returns - (self.mean if self.stated_mean is None else self.returns.mean(axis=0))
+        """Returns less each asset's own historical mean, (bars, assets)."""
+        own_mean = self.mean if self.stated_mean is None else self.returns.mean(axis=0)
+        return self.returns - own_mean
 
     @cached_property
     def covariance(self) -> Floats:
-        """The assets' covariance."""
+        """The assets' covariance, (assets, assets)."""
         if self.stated_covariance is not None:
             return self.stated_covariance
         products = self.centred.T @ self.centred
         products /= len(self.centred) - 1
         return products
 
-    def in_single_precision(self) -> Self:
-        """A copy that is twice as quick to search on. Reported scores never come from it."""
-        arrays = (
-            "history",
-            "stated_mean",
-            "stated_covariance",
-            "benchmark",
-            "traded_value",
-            "holdings",
+    @property
+    def relative_risks(self) -> Floats:
+        """Each asset's volatility over the median asset's, (assets,)."""
+        risks = self.centred.std(axis=0)
+        typical = np.median(risks) or risks.max() or 1.0  # most assets, or all, may have no risk
+        return np.asarray(risks / typical)
+
+    @cached_property
+    def return_corners(self) -> Floats:
+        """P5, P40, P60 and P95 of each asset's returns, (4, assets)."""
+        return np.asarray(np.quantile(self.returns, _CORNERS, axis=0), self.returns.dtype)
+
+    @cached_property
+    def trailing_sums(self) -> Floats:
+        """Each asset's last return, the sum of its last two, and so on: (bars, assets)."""
+        return np.asarray(self.returns[::-1].cumsum(axis=0))
+
+    def over(self, bars: int) -> "Sample":
+        """Return the overlapping returns over a holding period. Means stay in proportion.
+
+        Args:
+            bars: The holding period.
+        """
+        if bars not in self._by_horizon:
+            self._by_horizon[bars] = self._compounded_over(bars)
+        return self._by_horizon[bars]
+
+    @cached_property
+    def _by_horizon(self) -> "dict[int, Sample]":
+        return {}
+
+    def _compounded_over(self, bars: int) -> "Sample":
+        if len(self.returns) < FEWEST_HORIZONS * bars:
+            raise TooFewDatesError(
+                f"A horizon of {bars:,} bars needs {FEWEST_HORIZONS * bars:,} returns, and "
+                f"there are {len(self.returns):,} in the bars that are fitted or held out."
+            )
+        history = _compounded(self.returns, bars)
+        if self.benchmark is None:
+            benchmark = None
+        elif self.benchmark_is_equal_weight:
+            benchmark = history.mean(axis=1)  # bought and held, like the portfolios
+        else:
+            benchmark = _compounded(self.benchmark, bars)
+        covariance = self.stated_covariance
+        return replace(
+            self,
+            periods_per_year=self.periods_per_year / bars,
+            history=history,
+            dates=None if self.dates is None else self.dates[bars - 1 :],
+            stated_mean=self.mean * bars,
+            stated_covariance=None if covariance is None else covariance * bars,
+            benchmark=benchmark,
+            cash_rate=self.cash_rate * bars,
+            financing=self.financing * bars,
+            short_fee=self.short_fee * bars,
+            horizon=bars,
         )
-        present = {name: value for name in arrays if (value := getattr(self, name)) is not None}
-        return replace(self, **{name: value.astype(np.float32) for name, value in present.items()})
+
+    def in_single_precision(self) -> Self:
+        """Return a copy that is twice as quick to search on. Reported scores never come from it."""
+        return replace(
+            self,
+            history=_single(self.history),
+            stated_mean=_single(self.stated_mean),
+            stated_covariance=_single(self.stated_covariance),
+            benchmark=_single(self.benchmark),
+            traded_value=_single(self.traded_value),
+            holdings=_single(self.holdings),
+        )
+
+
+def _single(values: Floats | None) -> Floats | None:
+    return None if values is None else values.astype(np.float32)
 
 
 def _compounded(returns: Floats, bars: int) -> Floats:
-    sums = np.cumulative_sum(np.log1p(returns), axis=0, dtype=float, include_initial=True)
-    return np.asarray(np.expm1(sums[bars:] - sums[:-bars]), returns.dtype)
+    """The return of every run of this many bars, along the first axis."""
+    log_wealth = np.cumulative_sum(np.log1p(returns), axis=0, dtype=float, include_initial=True)
+    return np.asarray(np.expm1(log_wealth[bars:] - log_wealth[:-bars]), returns.dtype)
 
 
 def _traded_levels(market: Market, dates: pd.DatetimeIndex, tickers: pd.Index) -> Floats:
-    """The corners of each asset's traded value, and then its median."""
+    """The corners of each asset's traded value, and then its median: (5, assets)."""
     traded = market.traded_value
     if traded is None:
         raise DataError("liquidity needs volumes, and this market has only prices.")

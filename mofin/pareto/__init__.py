@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 from mofin._lazy import lazy_exports
 from mofin.pareto.axis import Axis, axes_of, axis_position, matching_axes
-from mofin.pareto.choosing import Choice, Limits, check_not_percentage, limit_bounds
+from mofin.pareto.choosing import Choice
+from mofin.pareto.limits import Limits, check_not_percentage, limit_bounds
 from mofin.pareto.data import ExtraTable
 from mofin.pareto.front import Front
 from mofin.pareto.goals import Goal, Goals

@@ -1,23 +1,58 @@
 """Rules that pick one point of a front."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from mofin.core import Floats, InfeasibleError, checks, listing
-from mofin.objectives import as_unit
+from mofin.core import Floats, Indices, InfeasibleError, Mask, checks, listing
 from mofin.pareto import scalarisers
 from mofin.pareto.axis import Axis, axis_position, matching_axes
 from mofin.pareto.goals import Goal, Goals
 from mofin.pareto.indicators import MinMaxScale, has_all_scores
+from mofin.pareto.limits import ColumnLimit, Limits, check_not_percentage, limit_bounds
 
-RULES = ("knee", "weighted", "tchebycheff", "gini", "goals")
-Limits = Mapping[str, float | tuple[float | None, float | None]]
+
+def _weighted_gini(scaled: Floats, weights: Floats) -> Floats:
+    return scalarisers.generalized_gini(scaled * weights)
+
+
+# Each takes scaled losses, (points, objectives), and a preference. The least result wins.
+_SCALARISERS: Mapping[str, Callable[[Floats, Floats], Floats]] = {
+    "knee": scalarisers.weighted_sum,
+    "weighted": scalarisers.weighted_sum,
+    "tchebycheff": scalarisers.tchebycheff,
+    "gini": _weighted_gini,
+}
+_BY_GOALS = "goals"
+RULES = (*_SCALARISERS, _BY_GOALS)
+_LIMIT_SLACK = 1e-12  # of the largest score, so that rounding breaks no limit
+
+
+class _Segment(NamedTuple):
+    """The rule "knee:2/3": the second of three equal segments of the last risk."""
+
+    column: int
+    number: int
+    segments: int
 
 
 class Choice:
-    """A checked rule for choosing on these axes. `Front.choose` describes the arguments."""
+    """A checked rule for choosing among points.
+
+    Args:
+        axes: The objectives, in the order of the columns of scores.
+        rule: An objective's name, "knee:2/3" or one of RULES, as `Front.choose` explains.
+        limits: The worst acceptable score by objective, or a pair (least, most).
+        preference: How much each objective matters; one that is not named does not.
+        goals: A target or a `Goal` by objective.
+
+    Attributes:
+        rule: The rule, with the default filled in.
+        objective: The column whose best is chosen, if the rule is an objective's name.
+        limits: The limits, by column.
+    """
 
     def __init__(
         self,
@@ -27,138 +62,148 @@ class Choice:
         preference: Mapping[str, float] | None = None,
         goals: Goals | None = None,
     ) -> None:
-        self._axes = axes
         if goals is not None and not hasattr(goals, "keys"):
             raise TypeError("goals must give a target by objective, as in {'return': 0.1}.")
-        goals = dict({} if goals is None else goals)
-        self.rule = rule or ("goals" if goals else "knee" if preference is None else "tchebycheff")
-        if (self.rule == "goals") != bool(goals):
+        goals = {} if goals is None else dict(goals)
+        self.rule = rule or _default_rule(preference, goals)
+        if (self.rule == _BY_GOALS) != bool(goals):
             raise ValueError('The rule "goals" and goals={objective: target} go together.')
-        self._goals = {axis_position(x, axes): Goal.checked(x, y) for x, y in goals.items()}
-        for column, goal in self._goals.items():
-            check_not_percentage(axes[column], goal.target)
-        self._segment = _segment(self.rule, axes)
-        if not (self._segment or matching_axes(self.rule, axes)):
-            checks.one_of("rule", self.rule, [*RULES, *(axis.name for axis in axes)])
-        is_rule = self._segment or self.rule in RULES
-        self.objective = None if is_rule else axis_position(self.rule, axes)
+
+        self._axes = axes
+        self._goals = _goals_by_column(goals, axes)
+        self._segment = _segment_of(self.rule, axes)
+        self.objective = None if self._segment else _objective_of(self.rule, axes)
         if self.objective is not None and preference is not None:
             raise ValueError(f"Choosing the best {self.rule} leaves no room for a preference.")
-        self._weights = self._preference_weights(preference)
-        if goals and not self._weights[[*self._goals]].any():
+        self._weights = _preference_weights(preference, axes)
+        if goals and not self._weights[list(self._goals)].any():
             raise ValueError("preference must give some goal a weight above zero.")
-        self.limits = [
-            (axis_position(name, axes), *limit_bounds(axes[axis_position(name, axes)], limit))
-            for name, limit in (limits or {}).items()
-        ]
+        self.limits = []
+        for name, limit in (limits or {}).items():
+            column = axis_position(name, axes)
+            self.limits.append(ColumnLimit(column, *limit_bounds(axes[column], limit)))
 
     def pick(self, scores: Floats) -> int:
-        """The position of the chosen row."""
+        """Return the position of the chosen point.
+
+        Args:
+            scores: (points, objectives), in natural sign and unit.
+
+        Raises:
+            InfeasibleError: If the limits, the segment or the goals' vetoes leave no point.
+        """
         allowed = has_all_scores(scores)
         if not allowed.any():
             raise InfeasibleError("This front has no point with all its scores.")
-        costs = scores * [axis.sign for axis in self._axes]
-        scaled = MinMaxScale.of(costs[allowed])(costs)
-        for column, low, high in self.limits:
-            values, slack = scores[:, column], 1e-12 * np.abs(scores[allowed, column]).max()
-            within = allowed & (values >= low - slack) & (values <= high + slack)
-            if not within.any():
-                raise InfeasibleError(self._out_of_reach(column, low, high, values[allowed]))
-            allowed = within
+        losses = scores * [axis.sign for axis in self._axes]
+        scaled = MinMaxScale.of(losses[allowed])(losses)
+        for limit in self.limits:
+            allowed = self._within_limit(limit, scores[:, limit.column], allowed)
         if self._segment:
-            risk, part, parts = self._segment
-            allowed &= np.clip(np.ceil(scaled[:, risk] * parts), 1, parts) == part
-            if not allowed.any():
-                raise InfeasibleError(
-                    f"No point lies in segment {part} of {parts} of {self._axes[risk].name}."
-                )
-            scaled = MinMaxScale.of(costs[allowed])(costs)
-        (rows,) = allowed.nonzero()
-        merit = self._dissatisfaction(costs[rows]) if self._goals else self._merit(scaled[rows])
-        # Ties go to the point that misses its goals least, and then to the better one overall.
-        misses = np.zeros(len(rows))
-        for column, goal in self._goals.items():
-            miss = costs[rows, column] - self._axes[column].sign * goal.target - goal.indifference
-            misses += (miss > 0) * scaled[rows, column]
-        return int(rows[np.lexsort([scaled[rows].sum(axis=1), misses, merit])[0]])
+            allowed = self._within_segment(self._segment, scaled, allowed)
+            scaled = MinMaxScale.of(losses[allowed])(losses)
+        rows: Indices = np.flatnonzero(allowed)
+        return int(rows[self._best(losses[rows], scaled[rows])])
 
-    def _dissatisfaction(self, costs: Floats) -> Floats:
-        """Minus the weighted satisfaction, and NaN, which sorts last, where a goal vetoes."""
-        total, vetoes = np.zeros(len(costs)), []
+    def _within_limit(self, limit: ColumnLimit, scores: Floats, allowed: Mask) -> Mask:
+        slack = _LIMIT_SLACK * np.abs(scores[allowed]).max()
+        within: Mask = allowed & (scores >= limit.low - slack) & (scores <= limit.high + slack)
+        if within.any():
+            return within
+        sides = (("at least", limit.low), ("at most", limit.high))
+        wanted = " and ".join(f"{side} {bound:g}" for side, bound in sides if np.isfinite(bound))
+        is_first = limit.column == self.limits[0].column
+        among = "on this front" if is_first else "within the other limits"
+        raise InfeasibleError(
+            f"No point has {self._axes[limit.column].name} {wanted}: {among} it runs from "
+            f"{scores[allowed].min():.6g} to {scores[allowed].max():.6g}."
+        )
+
+    def _within_segment(self, segment: _Segment, scaled: Floats, allowed: Mask) -> Mask:
+        numbers = np.ceil(scaled[:, segment.column] * segment.segments).clip(1, segment.segments)
+        within: Mask = allowed & (numbers == segment.number)
+        if not within.any():
+            raise InfeasibleError(
+                f"No point lies in segment {segment.number} of {segment.segments} of "
+                f"{self._axes[segment.column].name}."
+            )
+        return within
+
+    def _best(self, losses: Floats, scaled: Floats) -> int:
+        """Ties go to the point that misses its goals least, and then to the better one overall."""
+        by_rule = self._dissatisfaction(losses) if self._goals else self._scalarised(scaled)
+        by_misses = np.zeros(len(losses))
         for column, goal in self._goals.items():
-            degrees = goal.satisfaction(costs[:, column] - self._axes[column].sign * goal.target)
-            total -= self._weights[column] * degrees
-            vetoes.append(f"{self._axes[column].name} rules out {np.isnan(degrees).sum():,}")
+            is_missed = self._misses(losses, column) - goal.indifference > 0
+            by_misses += np.where(is_missed, scaled[:, column], 0)
+        overall = scaled.sum(axis=1)
+        return int(np.lexsort([overall, by_misses, by_rule])[0])
+
+    def _misses(self, losses: Floats, column: int) -> Floats:
+        """How far each point falls short of the target of this column's goal."""
+        return losses[:, column] - self._axes[column].sign * self._goals[column].target
+
+    def _dissatisfaction(self, losses: Floats) -> Floats:
+        """Minus the weighted satisfaction, and NaN, which sorts last, where a goal vetoes."""
+        total = np.zeros(len(losses))
+        vetoes = []
+        for column, goal in self._goals.items():
+            satisfaction = goal.satisfaction(self._misses(losses, column))
+            total -= self._weights[column] * satisfaction
+            vetoes.append(f"{self._axes[column].name} rules out {np.isnan(satisfaction).sum():,}")
         if np.isnan(total).all():
             raise InfeasibleError(
                 f"Every one of {len(total):,} points is vetoed: {listing(vetoes)}."
             )
         return total
 
-    def _merit(self, scaled: Floats) -> Floats:
+    def _scalarised(self, scaled: Floats) -> Floats:
         if self.objective is not None:
             return scaled[:, self.objective]
         if self._segment:  # it is often straight, and then a plain sum would pick either end
             return scalarisers.weighted_sum(scaled**2, self._weights)
-        if self.rule == "gini":
-            return scalarisers.generalized_gini(scaled * self._weights)
-        if self.rule == "tchebycheff":
-            return scalarisers.tchebycheff(scaled, self._weights)
-        return scalarisers.weighted_sum(scaled, self._weights)
-
-    def _preference_weights(self, preference: Mapping[str, float] | None) -> Floats:
-        if preference is None:
-            return np.ones(len(self._axes))
-        if not hasattr(preference, "keys"):
-            raise TypeError("preference must give a weight by objective, as in {'return': 2}.")
-        weights = np.zeros(len(self._axes))
-        for name, weight in preference.items():
-            weights[axis_position(name, self._axes)] = checks.number(
-                f"preference {name}", weight, 0
-            )
-        if not weights.any():
-            raise ValueError("preference must give some objective a weight above zero.")
-        return weights
-
-    def _out_of_reach(self, column: int, low: float, high: float, reachable: Floats) -> str:
-        sides = (("at least", low), ("at most", high))
-        wanted = " and ".join(f"{side} {bound:g}" for side, bound in sides if np.isfinite(bound))
-        among = "on this front" if column == self.limits[0][0] else "within the other limits"
-        return (
-            f"No point has {self._axes[column].name} {wanted}: {among} it runs from "
-            f"{reachable.min():.6g} to {reachable.max():.6g}."
-        )
+        return _SCALARISERS[self.rule](scaled, self._weights)
 
 
-def _segment(rule: str, axes: Sequence[Axis]) -> tuple[int, int, int] | None:
-    """Read "knee:2/3": the knee of the second third of the last objective that is minimised."""
-    if not (found := re.fullmatch(r"knee:(\d+)/(\d+)", str(rule))):
+def _default_rule(preference: Mapping[str, float] | None, goals: Goals) -> str:
+    if goals:
+        return _BY_GOALS
+    return "knee" if preference is None else "tchebycheff"
+
+
+def _goals_by_column(goals: Goals, axes: Sequence[Axis]) -> dict[int, Goal]:
+    checked = {axis_position(name, axes): Goal.checked(name, goal) for name, goal in goals.items()}
+    for column, goal in checked.items():
+        check_not_percentage(axes[column], goal.target)
+    return checked
+
+
+def _segment_of(rule: str, axes: Sequence[Axis]) -> _Segment | None:
+    found = re.fullmatch(r"knee:(\d+)/(\d+)", str(rule))
+    if found is None:
         return None
-    risks = [place for place, axis in enumerate(axes) if axis.sign > 0]
-    if not (risks and 1 <= int(found[1]) <= int(found[2])):
+    number, segments = map(int, found.groups())
+    risks = [column for column, axis in enumerate(axes) if axis.direction == "min"]
+    if not risks or not 1 <= number <= segments:
         raise ValueError(f"{rule!r} needs a risk among the objectives, and a segment such as 2/3.")
-    return risks[-1], int(found[1]), int(found[2])
+    return _Segment(risks[-1], number, segments)
 
 
-def limit_bounds(
-    axis: Axis, limit: float | tuple[float | None, float | None]
-) -> tuple[float, float]:
-    """The least and the most, from a pair of them or from the worst acceptable score."""
-    if not isinstance(limit, tuple | list):
-        limit = (None, limit) if axis.direction == "min" else (limit, None)
-    if len(limit) != 2:
-        raise ValueError(f"The limit on {axis.name} must be a number or a pair (least, most).")
-    low, high = (
-        open_side if side is None else checks.number(f"The limit on {axis.name}", side)
-        for side, open_side in zip(limit, (-np.inf, np.inf), strict=True)
-    )
-    check_not_percentage(axis, high)
-    return low, high
+def _objective_of(rule: str, axes: Sequence[Axis]) -> int | None:
+    """The column that a rule names, or None for one of RULES."""
+    if not matching_axes(rule, axes):
+        checks.one_of("rule", rule, [*RULES, *(axis.name for axis in axes)])
+    return None if rule in RULES else axis_position(rule, axes)
 
 
-def check_not_percentage(axis: Axis, level: float) -> None:
-    """Refuse a level of risk that can only be a percentage without its sign."""
-    if (axis.name, axis.unit) == ("turnover", "fraction a year"):  # TRANSITIONAL
-        return
-    if axis.sign > 0 and as_unit(axis.unit).risk_ceiling <= level < np.inf:
-        raise ValueError(f"The limit on {axis.name} is {level:g}. Write 0.05 for 5%.")
+def _preference_weights(preference: Mapping[str, float] | None, axes: Sequence[Axis]) -> Floats:
+    if preference is None:
+        return np.ones(len(axes))
+    if not hasattr(preference, "keys"):
+        raise TypeError("preference must give a weight by objective, as in {'return': 2}.")
+    weights = np.zeros(len(axes))
+    for name, weight in preference.items():
+        weights[axis_position(name, axes)] = checks.number(f"preference {name}", weight, 0)
+    if not weights.any():
+        raise ValueError("preference must give some objective a weight above zero.")
+    return weights

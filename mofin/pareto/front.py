@@ -20,7 +20,8 @@ from mofin.core import (
 )
 from mofin.pareto import indicators, saving
 from mofin.pareto.axis import axis_position
-from mofin.pareto.choosing import Choice, Limits
+from mofin.pareto.choosing import Choice
+from mofin.pareto.limits import Limits
 from mofin.pareto.data import FrontData
 from mofin.pareto.goals import Goals
 from mofin.pareto.report.figures import tradeoffs_of

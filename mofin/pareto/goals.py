@@ -7,11 +7,15 @@ import numpy as np
 
 from mofin.core import Floats, checks
 
+_DISTANCES = ("indifference", "nil", "veto")
+_TINY = 1e-300  # stands for a width of zero, to divide by
+
 
 class Goal(NamedTuple):
     """A target, and three distances short of it in the objective's own unit.
 
     Attributes:
+        target: The score that is wanted.
         indifference: A miss up to this satisfies fully.
         nil: One of this or more satisfies not at all. Unless given, it is the front's worst miss.
         veto: A point that misses by more is ruled out.
@@ -24,24 +28,33 @@ class Goal(NamedTuple):
 
     @classmethod
     def checked(cls, name: str, goal: "float | Sequence[float | None]") -> "Goal":
-        """From a target alone, or from up to four numbers."""
-        parts = list(goal) if isinstance(goal, tuple | list) else [goal]
-        if not 1 <= len(parts) <= len(cls._fields):
+        """Return a goal from a user's numbers.
+
+        Args:
+            name: The objective's name, for messages.
+            goal: A target alone, or the target and up to three distances. None leaves one out.
+        """
+        numbers = list(goal) if isinstance(goal, tuple | list) else [goal]
+        if not 1 <= len(numbers) <= 1 + len(_DISTANCES):
             raise ValueError(f"The goal for {name} is (target, indifference, nil, veto).")
-        target = checks.number(f"The goal for {name}", parts[0])
-        given = {
-            field: checks.number(f"The {field} of {name}", x, 0)
-            for field, x in zip(cls._fields[1:], parts[1:], strict=False)
-            if x is not None
+        target = checks.number(f"The goal for {name}", numbers[0])
+        distances = {
+            role: checks.number(f"The {role} of {name}", distance, 0)
+            for role, distance in zip(_DISTANCES, numbers[1:], strict=False)
+            if distance is not None
         }
-        if sorted(given.values()) != [*given.values()]:
+        if sorted(distances.values()) != list(distances.values()):
             raise ValueError(f"The goal for {name} needs indifference ≤ nil ≤ veto.")
-        return cls(target, **given)
+        return cls(target, **distances)
 
     def satisfaction(self, misses: Floats) -> Floats:
-        """From 1 down to 0, and NaN past the veto."""
+        """Return how well each point satisfies, from 1 down to 0, and NaN past the veto.
+
+        Args:
+            misses: How far each point falls short of the target, (points,).
+        """
         nil = max(float(misses.max()), self.indifference) if self.nil is None else self.nil
-        falling = (nil - misses) / max(nil - self.indifference, 1e-300)
+        falling = (nil - misses) / max(nil - self.indifference, _TINY)
         degrees = np.where(misses <= self.indifference, 1.0, np.clip(falling, 0, 1))
         return degrees if self.veto is None else np.where(misses > self.veto, np.nan, degrees)
 

@@ -147,9 +147,7 @@ def _ranges_from_saved(saved: Mapping[str, Any]) -> WeightRanges:
 
 def _from_version_1(old: store.Content) -> store.Content:
     """Version 1 kept units and notes as bare text, and told some things by a key's presence."""
-    # It left out whatever its front had no field for.
-    optional = ("holdout", "holdout_baselines", "holdout_returns", "ranges")
-    old = dict.fromkeys(optional) | _VERSION_1_DEFAULTS | old
+    old = _version_1_defaults() | old
     attachments = dict(old["attachments"])
     standing_limits = attachments.pop("limits", {})
     has_several_seeds = old["kind"] == "agent" and bool(old["tables"])
@@ -159,8 +157,6 @@ def _from_version_1(old: store.Content) -> store.Content:
         "part_details": ["seed"] if has_several_seeds else [],
         "is_selection": "significant" in old["details"],
         "standing_limits": standing_limits,
-        "others": dict(old["others"]),
-        "holdout_others": dict(old["holdout_others"]),
         "tables": {name: _table_from_version_1(extra) for name, extra in old["tables"].items()},
         "attachments": attachments,
         "notes": notes_from_version_1(old["notes"]),
@@ -171,10 +167,9 @@ def _from_version_1(old: store.Content) -> store.Content:
 def _axis_from_version_1(
     kind: str, name: str, direction: str, text: str, definition: str
 ) -> dict[str, Any]:
-    unit = as_unit(text)
-    # These were a year's turnover, though a tuned front's unit did not say so.
-    if name == "turnover" and (text == ANNUAL_TURNOVER or kind == "setting"):
-        unit = Unit(text, unit.notation)
+    # An agent's or a tuned strategy's turnover is a year's, though only the agent's unit said so.
+    is_annual = text == "fraction a year" or (kind == "setting" and text == "fraction")
+    unit = ANNUAL_TURNOVER if name == "turnover" and is_annual else as_unit(text)
     return {"name": name, "direction": direction, "unit": unit.to_saved(), "definition": definition}
 
 
@@ -190,11 +185,19 @@ def _ranges_from_version_1(old: Mapping[str, Any]) -> dict[str, Any]:
     return {"resamples": old["resamples"], "failed": old["failed"], "bands": bands}
 
 
-_VERSION_1_DEFAULTS: Mapping[str, Any] = {
-    "others": {},
-    "holdout_others": {},
-    "stretches": ["in sample", "holdout"],
-    "tables": {},
-    "attachments": {},
-}
+def _version_1_defaults() -> store.Content:
+    """The keys that a file of version 1 may lack."""
+    return {
+        "holdout": None,
+        "holdout_baselines": None,
+        "holdout_returns": None,
+        "others": {},
+        "holdout_others": {},
+        "stretches": ["in sample", "holdout"],
+        "tables": {},
+        "attachments": {},
+        "ranges": None,
+    }
+
+
 FORMAT = store.Format("front", version=2, migrations={1: _from_version_1})

@@ -1,4 +1,4 @@
-"""Ways to fold several costs into one. Costs lie along the last axis, and smaller is better."""
+"""Ways to fold several losses f into one. They lie along the last axis, and smaller is better."""
 
 import numpy as np
 
@@ -7,36 +7,73 @@ from mofin.core import Floats
 _AUGMENTATION = 0.05
 
 
-def weighted_sum(costs: Floats, weights: Floats) -> Floats:
-    """Σ λ_j f_j."""
-    return np.asarray((costs * weights).sum(axis=-1))
+def weighted_sum(losses: Floats, weights: Floats) -> Floats:
+    """Return Σ λ_j f_j.
+
+    Args:
+        losses: f, (..., objectives).
+        weights: λ, (objectives,) or in the shape of the losses.
+    """
+    return np.asarray((losses * weights).sum(axis=-1))
 
 
-def tchebycheff(costs: Floats, weights: Floats) -> Floats:
-    """max λ_j f_j + 0.05 Σ λ_j f_j, which also reaches the hollows that a weighted sum skips."""
-    return np.asarray((costs * weights).max(axis=-1) + _AUGMENTATION * weighted_sum(costs, weights))
+def tchebycheff(losses: Floats, weights: Floats) -> Floats:
+    """Return max λ_j f_j + 0.05 Σ λ_j f_j, which also reaches the hollows that a sum skips.
+
+    Args:
+        losses: f, (..., objectives), measured from the ideal point.
+        weights: λ, (objectives,) or in the shape of the losses.
+    """
+    worst = (losses * weights).max(axis=-1)
+    return np.asarray(worst + _AUGMENTATION * weighted_sum(losses, weights))
 
 
-def generalized_gini(costs: Floats, weights: Floats | None = None) -> Floats:
-    """Falling weights, 1, ½, ¼... unless given, times the costs sorted from the worst down."""
+def generalized_gini(losses: Floats, weights: Floats | None = None) -> Floats:
+    """Return the sum of falling weights times the losses sorted from the worst down.
+
+    Args:
+        losses: (..., objectives).
+        weights: The weight of each rank, (objectives,). 1, ½, ¼ and so on unless given.
+    """
     if weights is None:
-        weights = 0.5 ** np.arange(costs.shape[-1])
-    return weighted_sum(np.sort(costs, axis=-1)[..., ::-1], weights)
+        weights = 0.5 ** np.arange(losses.shape[-1])
+    return weighted_sum(_worst_first(losses), weights)
 
 
-def gini_gradient(costs: Floats, weights: Floats) -> Floats:
-    """A subgradient of `generalized_gini`: each cost gets the weight of its rank."""
-    return weights[np.argsort(np.argsort(-costs, axis=-1), axis=-1)]
+def gini_gradient(losses: Floats, weights: Floats) -> Floats:
+    """Return a subgradient of `generalized_gini`: each loss gets the weight of its rank.
+
+    Args:
+        losses: (..., objectives).
+        weights: The weight of each rank, (objectives,).
+    """
+    ranks = np.argsort(np.argsort(-losses, axis=-1), axis=-1)
+    return weights[ranks]
 
 
-def lorenz(costs: Floats) -> Floats:
-    """The worst cost, the sum of the two worst, and so on. Gini is Σ (w_d − w_{d+1}) L_d."""
-    return np.cumsum(np.sort(costs, axis=-1)[..., ::-1], axis=-1)
+def lorenz(losses: Floats) -> Floats:
+    """Return L: the worst loss, the sum of the two worst, and so on.
+
+    The generalized Gini index with weights w is Σ (w_d − w_{d+1}) L_d.
+
+    Args:
+        losses: (..., objectives).
+    """
+    return np.cumsum(_worst_first(losses), axis=-1)
 
 
-def smooth_maximum(costs: Floats, temperature: float) -> tuple[Floats, Floats]:
-    """t·ln Σ exp(f_j/t), a differentiable Tchebycheff function, and its gradient."""
-    worst = costs.max(axis=-1, keepdims=True)
-    shares = np.exp((costs - worst) / temperature)
-    total = shares.sum(axis=-1, keepdims=True)
-    return (worst + temperature * np.log(total))[..., 0], shares / total
+def smooth_maximum(losses: Floats, temperature: float) -> tuple[Floats, Floats]:
+    """Return t·ln Σ exp(f_j/t), a differentiable Tchebycheff function, and its gradient by f.
+
+    Args:
+        losses: f, (..., objectives).
+        temperature: t. The result nears the plain maximum as it falls to 0.
+    """
+    worst = losses.max(axis=-1, keepdims=True)
+    exponentials = np.exp((losses - worst) / temperature)
+    total = exponentials.sum(axis=-1, keepdims=True)
+    return (worst + temperature * np.log(total))[..., 0], exponentials / total
+
+
+def _worst_first(losses: Floats) -> Floats:
+    return np.sort(losses, axis=-1)[..., ::-1]

@@ -171,18 +171,17 @@ class Cube(Projection):
         return {axis: style.numbers(scores[:, column]) for axis, column in self._COLUMN_OF_AXIS}
 
     def layout(self) -> dict[str, Any]:
-        scene: dict[str, Any] = {
-            "aspectmode": "cube",
-            "camera": {
-                "eye": {"x": -1.1, "y": -1.6, "z": 0.35},
-                "center": {"x": 0, "y": 0, "z": -0.15},
-            },
-        }
+        scene: dict[str, Any] = {}
         for axis, column in self._COLUMN_OF_AXIS:
             dimension = self.dimensions[column]
             settings = style.axis(dimension.name, dimension.unit)
             del settings["automargin"]  # a scene has no margins
             scene[f"{axis}axis"] = settings
+        scene["aspectmode"] = "cube"
+        scene["camera"] = {
+            "eye": {"x": -1.1, "y": -1.6, "z": 0.35},
+            "center": {"x": 0, "y": 0, "z": -0.15},
+        }
         margin = {"l": 0, "r": 0, "t": 30, "b": 0}
         return style.layout(scene=scene, margin=margin, uirevision="keep")
 
