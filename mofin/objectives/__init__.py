@@ -2,7 +2,7 @@
 
 from mofin.objectives.base import DIRECTIONS, BaseObjective, Direction, PathRule, WrappedObjective
 from mofin.objectives.batch import NO_RISK, Batch, nan_if_riskless
-from mofin.objectives.custom import Objective
+from mofin.objectives.custom import Objective, Score
 from mofin.objectives.forms import (
     Form,
     Linear,
@@ -13,14 +13,15 @@ from mofin.objectives.forms import (
     TailLoss,
 )
 from mofin.objectives.gradient import Gradient
-from mofin.objectives.holdings import AnnualTurnover, Score, Turnover
 from mofin.objectives.horizon import OverHorizon, over_horizon
 from mofin.objectives.linear import trade_sides
+from mofin.objectives.measures.drawdown import drawdowns, falls_from_peak
+from mofin.objectives.measures.holdings import AnnualTurnover, Turnover
+from mofin.objectives.measures.tails import mean_loss
 from mofin.objectives.needs import Need
 from mofin.objectives.sample import CASH_LIKE, FEWEST_HORIZONS, Sample
-from mofin.objectives.spreads import MOST_LEGS, Spreads, SpreadStatistics
-from mofin.objectives.tails import drawdowns, falls_from_peak, mean_loss
-from mofin.objectives.trapezoidal import trapezoids
+from mofin.objectives.spreads.batch import MOST_LEGS, Spreads, SpreadStatistics
+from mofin.objectives.uncertain.trapezoidal import trapezoids
 from mofin.objectives.units import (
     ANNUAL,
     ANNUAL_TURNOVER,

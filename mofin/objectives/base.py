@@ -71,6 +71,7 @@ class BaseObjective(Parameterised, ABC):
         reads_past_growth: Whether it rests on historical means, whatever the estimates say.
         is_scale_free: Whether it stays the same when all positions are scaled up together.
         measures_spreads: Whether it can score a basket's spread.
+        is_built_in: Whether its name is enough to find it again in the vocabulary.
         is_own_code: Whether it runs a function of the user's.
         has_fixed_scores: Whether it holds numbers that were stated once, and not known by date.
         path_rule: How it carries over a forecast's path.
@@ -92,6 +93,7 @@ class BaseObjective(Parameterised, ABC):
     reads_past_growth: bool = False
     is_scale_free: bool = False
     measures_spreads: bool = False
+    is_built_in: bool = False
     is_own_code: bool = False
     has_fixed_scores: bool = False
     path_rule: PathRule = PathRule.MEAN

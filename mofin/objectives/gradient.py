@@ -107,7 +107,8 @@ class Gradient:
         def by_portfolio(partial: Floats | float | None) -> Floats:
             return zero if partial is None else partial + zero
 
-        linear = _column(2 * (by_portfolio(self.m2) / bars + by_portfolio(by_variance) / (bars - 1)))
+        by_sum_of_squares = by_portfolio(self.m2) / bars + by_portfolio(by_variance) / (bars - 1)
+        linear = _column(2 * by_sum_of_squares)
         if self.m3 is None and self.m4 is None:
             return linear * centred
         by_m3 = by_portfolio(self.m3)

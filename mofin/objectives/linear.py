@@ -1,5 +1,7 @@
 """The base of objectives that are linear in the weights and in the size of trades."""
 
+from abc import abstractmethod
+
 import numpy as np
 
 from mofin.core import Floats
@@ -10,13 +12,14 @@ from mofin.objectives.gradient import Gradient
 from mofin.objectives.sample import Sample
 
 _BLUR = 0.01  # the weight over which a smoothing of 1 rounds the kink at no trade
+_TINY = 1e-30  # stands for no smoothing, to divide by
 
 
 class LinearObjective(BaseObjective):
     """An objective that is its own form. One that is long-only counts shorts by their size."""
 
-    def form(self, sample: Sample) -> Linear:
-        raise NotImplementedError
+    @abstractmethod
+    def form(self, sample: Sample) -> Linear: ...
 
     def value(self, batch: Batch) -> Floats:
         form = self.form(batch.sample)
@@ -29,10 +32,16 @@ class LinearObjective(BaseObjective):
         slope = np.zeros_like(batch.weights)
         if form.trading:
             slope += form.trading * trade_sides(batch.weights - batch.sample.held, batch.smoothing)
-        slope += form.coefficients * (np.where(batch.weights < 0, -1, 1) if form.long_only else 1)
+        sides = np.where(batch.weights < 0, -1, 1) if form.long_only else 1
+        slope += form.coefficients * sides
         return Gradient(weights=slope)
 
 
 def trade_sides(trades: Floats, smoothing: float) -> Floats:
-    """The slope of a trade's size: its sign, rounded off near no trade."""
-    return np.asarray((trades / (_BLUR * smoothing + 1e-30)).clip(-1, 1))
+    """Return the slope of each trade's size: its sign, rounded off near no trade.
+
+    Args:
+        trades: Changes of weight, in any shape.
+        smoothing: The batch's smoothing. Zero gives the exact sign.
+    """
+    return np.asarray((trades / (_BLUR * smoothing + _TINY)).clip(-1, 1))

@@ -230,6 +230,16 @@ class Sample:
         """Each asset's last return, the sum of its last two, and so on: (bars, assets)."""
         return np.asarray(self.returns[::-1].cumsum(axis=0))
 
+    def with_constant(self, constant: float) -> Floats:
+        """Return the history with a column for a constant return, as a risk's form may have.
+
+        Args:
+            constant: What is added to every portfolio's return at every bar. Zero adds no column.
+        """
+        if not constant:
+            return self.returns
+        return np.pad(self.returns, [(0, 0), (0, 1)], constant_values=constant)
+
     def over(self, bars: int) -> "Sample":
         """Return the overlapping returns over a holding period. Means stay in proportion.
 

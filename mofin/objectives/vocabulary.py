@@ -5,22 +5,21 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from mofin.core import Floats, limits, names_in, suggestion
-from mofin.objectives import (
+from mofin.objectives.base import BaseObjective
+from mofin.objectives.batch import Batch
+from mofin.objectives.measures import (
+    drawdown,
     exposures,
-    fuzzy,
     holdings,
-    intervals,
     moments,
     ratios,
     returns,
     risk,
-    spreads,
     tails,
-    trapezoidal,
 )
-from mofin.objectives.base import BaseObjective
-from mofin.objectives.batch import Batch
 from mofin.objectives.needs import Need
+from mofin.objectives.spreads import measures as spreads
+from mofin.objectives.uncertain import fuzzy, intervals, trapezoidal
 
 ObjectiveLike = str | BaseObjective
 
@@ -40,8 +39,8 @@ _BUILT_IN: tuple[type[BaseObjective], ...] = (
     tails.ValueAtRisk,
     tails.ConditionalValueAtRisk,
     tails.WorstLoss,
-    tails.MaxDrawdown,
-    tails.ConditionalDrawdownAtRisk,
+    drawdown.MaxDrawdown,
+    drawdown.ConditionalDrawdownAtRisk,
     moments.Skewness,
     moments.Kurtosis,
     exposures.Liquidity,
@@ -69,13 +68,19 @@ _BUILT_IN: tuple[type[BaseObjective], ...] = (
 VOCABULARY = {kind.name: kind for kind in _BUILT_IN}
 # Names that stand for a model's objectives together.
 BUNDLES = {
-    "fuzzy": ("fuzzy_return", "fuzzy_downside_risk", "fuzzy_skewness"),
-    "intervals": ("return_low", "return_high", "volatility_low", "volatility_high"),
+    kind.bundle: tuple(member.name for member in _BUILT_IN if member.bundle == kind.bundle)
+    for kind in _BUILT_IN
+    if kind.bundle is not None
 }
 
 
 def get_objective(objective: ObjectiveLike) -> BaseObjective:
-    """The objective that a name such as "return" or "cvar:0.99" stands for."""
+    """Return the objective that a name stands for.
+
+    Args:
+        objective: A name such as "return" or "cvar:0.99", or an objective, which is returned as
+            it is.
+    """
     if isinstance(objective, BaseObjective):
         return objective
     if not isinstance(objective, str):
@@ -83,14 +88,14 @@ def get_objective(objective: ObjectiveLike) -> BaseObjective:
             f"An objective is a name or a mofin.Objective(name, function, direction), not "
             f"{objective!r}."
         )
-    name, colon, typed = (part.strip() for part in objective.lower().partition(":"))
+    name, colon, typed_setting = (part.strip() for part in objective.lower().partition(":"))
     if name == "var":
         raise ValueError(f"{objective!r} could mean 'variance' or 'value_at_risk'. Say which.")
     if name not in VOCABULARY:
         raise ValueError(f"Unknown objective {objective!r}. {suggestion(name, VOCABULARY)}")
     kind = VOCABULARY[name]
-    found = kind(_setting(kind, typed) if colon else None)
-    found.name = name + colon + typed
+    found = kind(_parsed_setting(kind, typed_setting) if colon else None)
+    found.name = name + colon + typed_setting
     found.is_built_in = True
     if kind.parameter is not None:
         found.definition = f"{kind.definition} ({kind.parameter.name} {found.setting:g})"
@@ -98,59 +103,86 @@ def get_objective(objective: ObjectiveLike) -> BaseObjective:
 
 
 def resolve_objectives(objectives: ObjectiveLike | Iterable[ObjectiveLike]) -> list[BaseObjective]:
-    """Distinct objectives from a list, or from names joined by commas."""
+    """Return distinct objectives, with each bundle replaced by its members.
+
+    Args:
+        objectives: A list of names and objectives, one of either, or names joined by commas.
+    """
     if isinstance(objectives, Mapping | set):
         raise TypeError("Give objectives as a list. Each has its own direction.")
     if isinstance(objectives, str):
         objectives = names_in(objectives)
-    listed = [objectives] if isinstance(objectives, BaseObjective) else objectives
-    found = [get_objective(part) for objective in listed for part in _unbundled(objective)]
+    elif isinstance(objectives, BaseObjective):
+        objectives = [objectives]
+    found = [get_objective(member) for given in objectives for member in _unbundled(given)]
     for position, objective in enumerate(found):
-        if any(_same(objective, earlier) for earlier in found[:position]):
+        if any(_are_the_same(objective, earlier) for earlier in found[:position]):
             raise ValueError(f"The objective {objective.name} is listed twice.")
     return found
 
 
 def front_objectives(objectives: ObjectiveLike | Iterable[ObjectiveLike]) -> list[BaseObjective]:
-    """Resolve objectives, and check that their number makes a front."""
+    """Return distinct objectives, after checking that their number makes a front.
+
+    Args:
+        objectives: A list of names and objectives, or names joined by commas.
+    """
     chosen = resolve_objectives(objectives)
     limits.check_objectives(len(chosen))
     return chosen
 
 
 def data_needs(objectives: Iterable[BaseObjective]) -> frozenset[Need]:
-    """Everything that these objectives read from a sample."""
+    """Return everything that some objectives read from a sample.
+
+    Args:
+        objectives: The objectives.
+    """
     return frozenset(need for objective in objectives for need in objective.needs)
 
 
 def score(objectives: Sequence[BaseObjective], batch: Batch) -> Floats:
-    """Portfolios by objectives, in natural sign and unit."""
+    """Return scores in natural sign and unit, (portfolios, objectives).
+
+    Args:
+        objectives: What to measure.
+        batch: The portfolios, on their sample.
+    """
     return np.column_stack([objective.value(batch) for objective in objectives])
 
 
 def _unbundled(objective: ObjectiveLike) -> list[ObjectiveLike]:
-    name, colon, typed = str(objective).strip().lower().partition(":")
-    return [part + colon + typed for part in BUNDLES[name]] if name in BUNDLES else [objective]
+    if not isinstance(objective, str):
+        return [objective]
+    name, colon, typed_setting = objective.strip().lower().partition(":")
+    if name not in BUNDLES:
+        return [objective]
+    return [member + colon + typed_setting for member in BUNDLES[name]]
 
 
-def _setting(kind: type[BaseObjective], typed: str) -> float:
-    if kind.parameter is None:
+def _parsed_setting(kind: type[BaseObjective], typed: str) -> float:
+    parameter = kind.parameter
+    if parameter is None:
         raise ValueError(f"{kind.name} takes no parameter, and was given {typed!r}.")
-    name, default, low, high, whole = kind.parameter
     try:
-        setting = int(typed) if whole else float(typed)
-        if low <= setting < high and np.isfinite(setting):
-            return setting
+        setting = int(typed) if parameter.whole else float(typed)
     except ValueError:
-        pass
-    allowed = f" between {low:g} and {high - whole:g}" if np.isfinite(low) else ""
+        setting = np.nan
+    if parameter.low <= setting < parameter.high and np.isfinite(setting):
+        return setting
+
+    wanted = "a whole number" if parameter.whole else "a number"
+    if np.isfinite(parameter.low):
+        highest = parameter.high - 1 if parameter.whole else parameter.high
+        wanted += f" between {parameter.low:g} and {highest:g}"
     raise ValueError(
-        f"The {name} of {kind.name} must be a {'whole ' * whole}number{allowed}, as in "
-        f"'{kind.name}:{default:g}', not {typed!r}."
+        f"The {parameter.name} of {kind.name} must be {wanted}, as in "
+        f"'{kind.name}:{parameter.default:g}', not {typed!r}."
     )
 
 
-def _same(one: BaseObjective, other: BaseObjective) -> bool:
+def _are_the_same(one: BaseObjective, other: BaseObjective) -> bool:
+    """Whether they would share a column, or are one objective written two ways."""
     if type(one) is type(other) and one.parameter is not None:
         return one.setting == other.setting
     return one.name == other.name

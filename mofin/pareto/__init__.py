@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 from mofin._lazy import lazy_exports
 from mofin.pareto.axis import Axis, axes_of, axis_position, matching_axes
 from mofin.pareto.choosing import Choice
-from mofin.pareto.limits import Limits, check_not_percentage, limit_bounds
 from mofin.pareto.data import ExtraTable
 from mofin.pareto.front import Front
 from mofin.pareto.goals import Goal, Goals
 from mofin.pareto.indicators import MinMaxScale, has_all_scores, non_dominated
 from mofin.pareto.kinds import AGENT, BASKET, PORTFOLIO, SETTING, SOLUTION, SolutionKind
+from mofin.pareto.limits import Limits, check_not_percentage, limit_bounds
 from mofin.pareto.ranges import WeightBands, WeightRanges
 from mofin.pareto.report.parts import parts_text, solution_parts, stability_text
 from mofin.pareto.report.tables import (

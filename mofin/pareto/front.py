@@ -21,9 +21,9 @@ from mofin.core import (
 from mofin.pareto import indicators, saving
 from mofin.pareto.axis import axis_position
 from mofin.pareto.choosing import Choice
-from mofin.pareto.limits import Limits
 from mofin.pareto.data import FrontData
 from mofin.pareto.goals import Goals
+from mofin.pareto.limits import Limits
 from mofin.pareto.report.figures import tradeoffs_of
 from mofin.pareto.report.page import page_of
 from mofin.reporting import Page, write_page

@@ -8,7 +8,7 @@ from scipy.integrate import quad
 import mofin
 from mofin import Constraints, Goal, InfeasibleError, Margin
 from mofin.objectives import Batch, Sample, get_objective, resolve_objectives, score
-from mofin.objectives.fuzzy import FuzzyNumber
+from mofin.objectives.uncertain.fuzzy import FuzzyNumber
 from mofin.portfolio import Rebalance, trapezoids
 from tests.helpers import prices_from, random_prices
 

@@ -10,14 +10,12 @@ from mofin.objectives.gradient import Gradient
 from mofin.objectives.linear import LinearObjective
 from mofin.objectives.needs import Need
 from mofin.objectives.sample import Sample
-from mofin.objectives.units import (
-    ANNUAL,
-    MONEY_PER_BAR,
-    Unit,
-)
+from mofin.objectives.units import ANNUAL, MONEY_PER_BAR, Unit
 
 
 class Liquidity(LinearObjective):
+    """Σ|w|·(the asset's median traded value)."""
+
     name = "liquidity"
     direction = "max"
     unit = MONEY_PER_BAR
@@ -29,27 +27,33 @@ class Liquidity(LinearObjective):
 
 
 class BetaGap(BaseObjective):
+    """|β − target|, where β is the slope of returns on the benchmark's."""
+
     name = "beta_gap"
     direction = "min"
     unit = Unit("beta")
     definition = "Distance of beta from a target, against the benchmark or else equal weight"
     needs = frozenset({Need.HISTORY, Need.BENCHMARK})
-    parameter = Parameter("target", 1.0, -np.inf, np.inf)
+    parameter = Parameter("target", default=1.0, low=-np.inf, high=np.inf)
 
     def value(self, batch: Batch) -> Floats:
         return np.abs(batch.series @ _beta_loadings(batch.sample) - self.setting)
 
     def gradient(self, batch: Batch) -> Gradient:
         loadings = _beta_loadings(batch.sample)
-        return Gradient(series=np.outer(np.sign(batch.series @ loadings - self.setting), loadings))
+        sides = np.sign(batch.series @ loadings - self.setting)
+        return Gradient(series=np.outer(sides, loadings))
 
     def form(self, sample: Sample) -> TailLoss:
         loadings = _beta_loadings(sample)
         gap = np.append(loadings @ sample.returns, -self.setting)
+        # The size of the gap is the worse of two losses: the gap and its negative.
         return TailLoss(np.array([gap, -gap]), 1)
 
 
 class TrackingError(BaseObjective):
+    """The annual volatility of the active return."""
+
     name = "tracking_error"
     direction = "min"
     unit = ANNUAL
@@ -58,23 +62,27 @@ class TrackingError(BaseObjective):
     reads_horizon = True
 
     def value(self, batch: Batch) -> Floats:
-        gaps = _gaps(batch)
-        return np.asarray(np.sqrt(_annual(batch) * np.vecdot(gaps, gaps)))
+        active = _active_returns(batch)
+        return np.asarray(np.sqrt(_annualising_factor(batch) * np.vecdot(active, active)))
 
     def gradient(self, batch: Batch) -> Gradient:
         risk = np.maximum(self.value(batch), NO_RISK)
-        return Gradient(series=_gaps(batch) * (_annual(batch) / risk)[:, None])
+        return Gradient(
+            series=_active_returns(batch) * (_annualising_factor(batch) / risk)[:, None]
+        )
 
     def form(self, sample: Sample) -> Quadratic:
-        both = np.column_stack([sample.centred, -_centred_benchmark(sample)])
-        return Quadratic(both.T @ both)
+        with_short_benchmark = np.column_stack([sample.centred, -_centred_benchmark(sample)])
+        return Quadratic(with_short_benchmark.T @ with_short_benchmark)
 
 
-def _gaps(batch: Batch) -> Floats:
+def _active_returns(batch: Batch) -> Floats:
+    """Returns less the benchmark's, centred: (portfolios, bars)."""
     return batch.centred - _centred_benchmark(batch.sample)
 
 
-def _annual(batch: Batch) -> float:
+def _annualising_factor(batch: Batch) -> float:
+    """Turns a sum of squares into an annual variance."""
     return batch.sample.periods_per_year / (batch.bars - 1)
 
 

@@ -6,12 +6,10 @@ from mofin.core import Floats
 from mofin.objectives.base import BaseObjective
 from mofin.objectives.batch import Batch, nan_if_riskless
 from mofin.objectives.gradient import Gradient
+from mofin.objectives.measures.returns import Return
+from mofin.objectives.measures.risk import DownsideRisk, Volatility
 from mofin.objectives.needs import Need
-from mofin.objectives.returns import Return
-from mofin.objectives.risk import DownsideRisk, Volatility
-from mofin.objectives.units import (
-    RATIO,
-)
+from mofin.objectives.units import RATIO
 
 
 class _ExcessOverRisk(BaseObjective):
@@ -28,12 +26,9 @@ class _ExcessOverRisk(BaseObjective):
 
     def gradient(self, batch: Batch) -> Gradient:
         risk = nan_if_riskless(self.risk.value(batch))
-        return Gradient.mix(
-            [
-                (self.reward.gradient(batch), 1 / risk),
-                (self.risk.gradient(batch), -self._excess(batch) / risk**2),
-            ]
-        )
+        through_reward = (self.reward.gradient(batch), 1 / risk)
+        through_risk = (self.risk.gradient(batch), -self._excess(batch) / risk**2)
+        return Gradient.mix([through_reward, through_risk])
 
     def as_ratio(self) -> tuple[BaseObjective, BaseObjective]:
         return self.reward, self.risk
@@ -43,6 +38,8 @@ class _ExcessOverRisk(BaseObjective):
 
 
 class Sharpe(_ExcessOverRisk):
+    """The Sharpe ratio."""
+
     name = "sharpe"
     definition = "Return above the risk-free rate, over volatility"
     needs = frozenset({Need.RISK_FREE})
@@ -51,6 +48,8 @@ class Sharpe(_ExcessOverRisk):
 
 
 class Sortino(_ExcessOverRisk):
+    """The Sortino ratio, with a threshold of zero."""
+
     name = "sortino"
     definition = "Return above the risk-free rate, over downside risk"
     needs = frozenset({Need.HISTORY, Need.RISK_FREE})

@@ -8,22 +8,22 @@ import numpy as np
 import pandas as pd
 
 from mofin.core import DataError, Floats, listing
+from mofin.objectives.custom import Score
 from mofin.objectives.forms import Linear
-from mofin.objectives.holdings import Score
 from mofin.objectives.linear import LinearObjective
 from mofin.objectives.needs import Need
 from mofin.objectives.sample import Sample
-from mofin.objectives.units import (
-    MONEY_PER_BAR,
-    PER_BAR,
-)
+from mofin.objectives.units import FRACTION, MONEY_PER_BAR, PER_BAR
 
 CORNERS = ("low", "core_low", "core_high", "high")
 # With the core (a, b) and spreads c and d: (a + b)/2 + (d − c)/6, and (b − a) + (c + d)/3.
-_MEAN, _RISK = np.array([1, 2, 2, 1]) / 6, np.array([-1, -2, 2, 1]) / 3
+_MEAN = np.array([1, 2, 2, 1]) / 6
+_RISK = np.array([-1, -2, 2, 1]) / 3
 
 
 class TrapezoidReturn(LinearObjective):
+    """The possibilistic mean of the portfolio's trapezoid of returns."""
+
     name = "trapezoid_return"
     direction = "max"
     unit = PER_BAR
@@ -37,6 +37,8 @@ class TrapezoidReturn(LinearObjective):
 
 
 class TrapezoidRisk(LinearObjective):
+    """The width of the portfolio's trapezoid of returns."""
+
     name = "trapezoid_risk"
     direction = "min"
     unit = PER_BAR
@@ -50,6 +52,8 @@ class TrapezoidRisk(LinearObjective):
 
 
 class TrapezoidLiquidity(LinearObjective):
+    """The possibilistic mean of the portfolio's trapezoid of traded value."""
+
     name = "trapezoid_liquidity"
     direction = "max"
     unit = MONEY_PER_BAR
@@ -64,24 +68,31 @@ class TrapezoidLiquidity(LinearObjective):
 
 
 def trapezoids(returns: pd.DataFrame, liquidity: pd.DataFrame | None = None) -> list[Score]:
-    """Return, risk and perhaps liquidity as objectives, from trapezoids of your own.
+    """Return objectives of return, risk and perhaps liquidity, from trapezoids of your own.
 
-    Each table has a row per ticker, and the columns low, core_low, core_high and high.
+    Args:
+        returns: A row per ticker, with the columns low, core_low, core_high and high.
+        liquidity: The same for any measure of liquidity.
     """
-
-    def score(kind: type[LinearObjective], table: pd.DataFrame, mix: Floats, unit: str) -> Score:
-        if not isinstance(table, pd.DataFrame) or not {*CORNERS} <= {*table.columns}:
-            raise ValueError(f"Trapezoids need a table with the columns {listing(CORNERS)}.")
-        corners = table[[*CORNERS]].astype(float)
-        if (falling := (corners.diff(axis=1) < 0).any(axis=1)).any():
-            raise ValueError(f"The corners of {listing(table.index[falling])} are not in order.")
-        values = pd.Series(corners.to_numpy() @ mix, table.index)
-        return Score(
-            kind.name, values, kind.direction, unit=unit, by_size=kind is not TrapezoidReturn
-        )
-
-    found = [
-        score(TrapezoidReturn, returns, _MEAN, "fraction"),
-        score(TrapezoidRisk, returns, _RISK, "fraction"),
+    corners = _checked_corners(returns)
+    mean = pd.Series(corners @ _MEAN, returns.index)
+    width = pd.Series(corners @ _RISK, returns.index)
+    objectives = [
+        Score(TrapezoidReturn.name, mean, "max", unit=FRACTION),
+        Score(TrapezoidRisk.name, width, "min", unit=FRACTION, by_size=True),
     ]
-    return found if liquidity is None else [*found, score(TrapezoidLiquidity, liquidity, _MEAN, "")]
+    if liquidity is not None:
+        mean = pd.Series(_checked_corners(liquidity) @ _MEAN, liquidity.index)
+        objectives.append(Score(TrapezoidLiquidity.name, mean, "max", by_size=True))
+    return objectives
+
+
+def _checked_corners(table: pd.DataFrame) -> Floats:
+    """The corners as (tickers, 4)."""
+    if not isinstance(table, pd.DataFrame) or not set(CORNERS) <= set(table.columns):
+        raise ValueError(f"Trapezoids need a table with the columns {listing(CORNERS)}.")
+    corners = table[list(CORNERS)].astype(float)
+    is_unordered = (corners.diff(axis=1) < 0).any(axis=1)
+    if is_unordered.any():
+        raise ValueError(f"The corners of {listing(table.index[is_unordered])} are not in order.")
+    return corners.to_numpy()

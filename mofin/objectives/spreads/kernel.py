@@ -7,18 +7,26 @@ from mofin.core import Floats, Indices
 
 _VECTORISED = {"reassoc", "contract", "nsz"}
 _STATISTICS = 8
+_ALL_BUT_THE_SIGN = 0x7FFFFFFFFFFFFFFF
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath=_VECTORISED)
 def statistics(levels: Floats, legs: Indices, weights: Floats, lags: int, by_aic: bool) -> Floats:
-    """The fields of `SpreadStatistics` by spreads, for Σ weights·levels[legs] less its mean.
+    """Return the fields of `SpreadStatistics` in their order, as (statistics, baskets).
 
-    The ADF regression has no constant, and `lags` lagged changes or the best by AIC up to that.
+    Args:
+        levels: Log prices, (assets, bars).
+        legs: The rows of `levels` in each basket, (baskets, legs).
+        weights: Their weights, (baskets, legs). A spread is the weighted sum, less its mean.
+        lags: How many lagged changes the ADF regression has. It has no constant.
+        by_aic: Whether to take the best number by AIC, up to `lags`.
     """
     bars = levels.shape[1]
     out = np.empty((_STATISTICS, len(legs)))
-    spread, change = np.empty(bars), np.empty(bars - 1)
-    gram, factor = np.empty((lags + 2, lags + 2)), np.empty((lags + 2, lags + 2))
+    spread = np.empty(bars)
+    change = np.empty(bars - 1)
+    gram = np.empty((lags + 2, lags + 2))
+    factor = np.empty((lags + 2, lags + 2))
     for row in range(len(legs)):
         spread[:] = 0
         for leg in range(legs.shape[1]):
@@ -32,37 +40,47 @@ def statistics(levels: Floats, legs: Indices, weights: Floats, lags: int, by_aic
             total += spread[t]
         for t in range(bars):
             spread[t] -= total / bars
-        crossings, squares, moves, pull = 0.0, 0.0, 0.0, 0.0
+
+        crossings = 0.0
+        level_squares = 0.0
+        change_squares = 0.0
+        products = 0.0
         for t in range(bars - 1):
             change[t] = spread[t + 1] - spread[t]
             crossings += 1.0 if (spread[t + 1] > 0) != (spread[t] > 0) else 0.0
-            squares += spread[t] * spread[t]
-            moves += change[t] * change[t]
-            pull += spread[t] * change[t]
+            level_squares += spread[t] * spread[t]
+            change_squares += change[t] * change[t]
+            products += spread[t] * change[t]
+
         # Δs = c + λs, from those sums; the earlier levels add up to minus the last.
-        last, drift, steps = spread[-1], spread[-1] - spread[0], bars - 1
-        level_variation, pull = squares - last * last / steps, pull + last * drift / steps
-        moves -= drift * drift / steps
-        reversion = pull / level_variation
-        noise = (moves - reversion * pull) / (steps - 2)
+        last = spread[-1]
+        drift = spread[-1] - spread[0]
+        steps = bars - 1
+        level_variation = level_squares - last * last / steps
+        covariation = products + last * drift / steps
+        change_variation = change_squares - drift * drift / steps
+        reversion = covariation / level_variation
+        noise = (change_variation - reversion * covariation) / (steps - 2)
+
         lag = _best_lag(spread, change, lags, gram, factor) if by_aic else lags
-        out[0, row] = np.sqrt((squares + last * last) / steps)
+        out[0, row] = np.sqrt((level_squares + last * last) / steps)  # volatility
         out[1, row] = crossings
-        out[2, row] = _largest(spread)
-        out[3, row] = np.sqrt(max(moves, 0) / (steps - 1))
+        out[2, row] = _largest_size(spread)  # magnitude
+        out[3, row] = np.sqrt(max(change_variation, 0) / (steps - 1))  # move
         out[4, row] = reversion
-        out[5, row] = reversion / np.sqrt(noise / level_variation)
+        out[5, row] = reversion / np.sqrt(noise / level_variation)  # dickey_fuller
         out[6, row] = _adf(spread, change, lag, gram, factor)
         out[7, row] = lag
     return out
 
 
 @njit(cache=True, nogil=True)
-def _largest(values: Floats) -> float:
+def _largest_size(values: Floats) -> float:
     # Without its sign bit a float orders as an integer does, and integer maxima vectorise.
-    bits, most = values.view(np.int64), np.int64(0)
+    bits = values.view(np.int64)
+    most = np.int64(0)
     for t in range(len(bits)):
-        most = max(most, bits[t] & 0x7FFFFFFFFFFFFFFF)
+        most = max(most, bits[t] & _ALL_BUT_THE_SIGN)
     return float(np.int64(most).view(np.float64))
 
 
@@ -71,13 +89,17 @@ def _best_lag(spread: Floats, change: Floats, most: int, gram: Floats, factor: F
     """All lags are fitted on the same rows, so one factorisation gives every residual sum."""
     _cross_products(spread, change, most, gram)
     _factorise(gram, most + 2, factor)
-    residual, best, least = gram[most + 1, most + 1], 0, np.inf
-    penalty, growth = 1.0, np.exp(2 / (len(change) - most))
+    residual = gram[most + 1, most + 1]
+    best = 0
+    least = np.inf
+    penalty = 1.0
+    penalty_per_lag = np.exp(2 / (len(change) - most))
     for lag in range(most + 1):
         residual -= factor[lag, most + 1] ** 2
         if residual * penalty < least:  # exp(AIC / rows), up to a constant
-            best, least = lag, residual * penalty
-        penalty *= growth
+            best = lag
+            least = residual * penalty
+        penalty *= penalty_per_lag
     return best
 
 
@@ -91,34 +113,43 @@ def _adf(spread: Floats, change: Floats, lags: int, gram: Floats, factor: Floats
     for other in range(lags + 2):
         gram[other, 0], gram[other, lags] = gram[other, lags], gram[other, 0]
     _factorise(gram, lags + 2, factor)
-    freedom = len(change) - 2 * lags - 1
-    return float(factor[lags, lags + 1] / factor[lags + 1, lags + 1] * np.sqrt(freedom))
+    degrees_of_freedom = len(change) - 2 * lags - 1
+    return float(factor[lags, lags + 1] / factor[lags + 1, lags + 1] * np.sqrt(degrees_of_freedom))
 
 
 @njit(cache=True, nogil=True, fastmath=_VECTORISED)
 def _cross_products(spread: Floats, change: Floats, lags: int, gram: Floats) -> None:
-    """Of the level, the lagged changes and, last, the change itself.
+    """Fill `gram` with the products of the level, the lagged changes and, last, the change y.
 
     Only the products with the change need a pass over the bars. Each other is a neighbour's, with
     one row gained and one lost.
     """
-    end, y = len(change), lags + 1
-    now, level = change[lags:], spread[lags:end]
+    end = len(change)
+    y = lags + 1
+    now = change[lags:]
+    level = spread[lags:end]
     yy = level_y = level_level = 0.0
     for t in range(len(now)):
         yy += now[t] * now[t]
         level_y += level[t] * now[t]
         level_level += level[t] * level[t]
-    gram[y, y], gram[0, y], gram[y, 0], gram[0, 0] = yy, level_y, level_y, level_level
+    gram[y, y] = yy
+    gram[0, y] = gram[y, 0] = level_y
+    gram[0, 0] = level_level
     for lag in range(1, lags + 1, 3):  # three at a time, to load `now` once for them
-        second, third = min(lag + 1, lags), min(lag + 2, lags)
-        a, b, c = change[lags - lag :], change[lags - second :], change[lags - third :]
-        with_a = with_b = with_c = 0.0
+        second = min(lag + 1, lags)
+        third = min(lag + 2, lags)
+        lagged_1 = change[lags - lag :]
+        lagged_2 = change[lags - second :]
+        lagged_3 = change[lags - third :]
+        product_1 = product_2 = product_3 = 0.0
         for t in range(len(now)):
-            with_a += now[t] * a[t]
-            with_b += now[t] * b[t]
-            with_c += now[t] * c[t]
-        gram[y, lag], gram[y, second], gram[y, third] = with_a, with_b, with_c
+            product_1 += now[t] * lagged_1[t]
+            product_2 += now[t] * lagged_2[t]
+            product_3 += now[t] * lagged_3[t]
+        gram[y, lag] = product_1
+        gram[y, second] = product_2
+        gram[y, third] = product_3
     for i in range(1, lags + 1):
         gram[i, y] = gram[y, i]
         for j in range(i, lags + 1):
@@ -133,7 +164,7 @@ def _cross_products(spread: Floats, change: Floats, lags: int, gram: Floats) -> 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath=_VECTORISED)
 def _factorise(gram: Floats, size: int, factor: Floats) -> None:
-    """The upper Cholesky factor."""
+    """Fill `factor` with the upper Cholesky factor of the first `size` rows and columns."""
     for i in range(size):
         scale = 0.0
         for j in range(i, size):

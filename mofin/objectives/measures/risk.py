@@ -8,14 +8,12 @@ from mofin.objectives.batch import NO_RISK, Batch, mean_product
 from mofin.objectives.forms import Quadratic, SquaredShortfall, TailLoss
 from mofin.objectives.gradient import Gradient
 from mofin.objectives.sample import Sample
-from mofin.objectives.units import (
-    ANNUAL,
-    PER_BAR,
-    Unit,
-)
+from mofin.objectives.units import ANNUAL, PER_BAR, Unit
 
 
 class Variance(BaseObjective):
+    """P·var(x), for returns x and P bars a year."""
+
     name = "variance"
     direction = "min"
     unit = Unit("squared fraction a year")
@@ -35,6 +33,8 @@ class Variance(BaseObjective):
 
 
 class Volatility(Variance):
+    """√(P·var(x))."""
+
     name = "volatility"
     direction = "min"
     unit = ANNUAL
@@ -49,11 +49,13 @@ class Volatility(Variance):
 
 
 class DownsideRisk(BaseObjective):
+    """√(P·mean(min(x − τ, 0)²)) for a threshold τ."""
+
     name = "downside_risk"
     direction = "min"
     unit = ANNUAL
     definition = "Annualised root mean square of returns below a threshold per bar"
-    parameter = Parameter("threshold", 0.0, -1.0, 1.0)
+    parameter = Parameter("threshold", default=0.0, low=-1.0, high=1.0)
     reads_horizon = True
 
     def value(self, batch: Batch) -> Floats:
@@ -63,15 +65,15 @@ class DownsideRisk(BaseObjective):
         return Gradient(series=_root_mean_square_slope(self._shortfall(batch), batch))
 
     def form(self, sample: Sample) -> SquaredShortfall:
-        if not (margin := sample.interest - self.setting):
-            return SquaredShortfall(sample.returns)
-        return SquaredShortfall(np.pad(sample.returns, [(0, 0), (0, 1)], constant_values=margin))
+        return SquaredShortfall(sample.with_constant(sample.interest - self.setting))
 
     def _shortfall(self, batch: Batch) -> Floats:
         return np.asarray(np.minimum(batch.series - self.setting, 0))
 
 
 class Semideviation(BaseObjective):
+    """Downside risk with the mean return as its threshold."""
+
     name = "semideviation"
     direction = "min"
     unit = ANNUAL
@@ -90,6 +92,8 @@ class Semideviation(BaseObjective):
 
 
 class MeanAbsoluteDeviation(BaseObjective):
+    """mean(|x − mean(x)|)."""
+
     name = "mad"
     direction = "min"
     unit = PER_BAR
@@ -115,4 +119,5 @@ def _annual_root_mean_square(shortfall: Floats, batch: Batch) -> Floats:
 
 def _root_mean_square_slope(shortfall: Floats, batch: Batch) -> Floats:
     risk = np.maximum(_annual_root_mean_square(shortfall, batch), NO_RISK)
-    return np.asarray(shortfall * (batch.sample.periods_per_year / batch.bars / risk)[:, None])
+    scale = batch.sample.periods_per_year / batch.bars / risk
+    return np.asarray(shortfall * scale[:, None])

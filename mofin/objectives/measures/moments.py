@@ -6,17 +6,17 @@ from mofin.core import Floats
 from mofin.objectives.base import BaseObjective
 from mofin.objectives.batch import Batch, nan_if_riskless
 from mofin.objectives.gradient import Gradient
-from mofin.objectives.units import (
-    Unit,
-)
+from mofin.objectives.units import Unit
 
-_SHAPE = Unit("of one-bar returns")
+_OF_ONE_BAR = Unit("of one-bar returns")
 
 
 class Skewness(BaseObjective):
+    """m₃/m₂^1.5, for the central moments m."""
+
     name = "skewness"
     direction = "max"
-    unit = _SHAPE
+    unit = _OF_ONE_BAR
     definition = "Third central moment over the second to the power 1.5"
     reads_horizon = True
     is_scale_free = True
@@ -30,9 +30,11 @@ class Skewness(BaseObjective):
 
 
 class Kurtosis(BaseObjective):
+    """m₄/m₂², for the central moments m."""
+
     name = "kurtosis"
     direction = "min"
-    unit = _SHAPE
+    unit = _OF_ONE_BAR
     definition = "Fourth central moment over the second squared; 3 for a normal"
     reads_horizon = True
 

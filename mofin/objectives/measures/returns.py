@@ -8,14 +8,12 @@ from mofin.objectives.batch import Batch
 from mofin.objectives.forms import Linear
 from mofin.objectives.gradient import Gradient
 from mofin.objectives.sample import Sample
-from mofin.objectives.units import (
-    ANNUAL,
-    FRACTION,
-    Unit,
-)
+from mofin.objectives.units import ANNUAL, FRACTION, Unit
 
 
 class Return(BaseObjective):
+    """P·mean(x), for returns x and P bars a year."""
+
     name = "return"
     direction = "max"
     unit = ANNUAL
@@ -37,6 +35,8 @@ class Return(BaseObjective):
 
 
 class LogReturn(BaseObjective):
+    """P·mean(ln(1 + x)), the rate of compound growth."""
+
     name = "log_return"
     direction = "max"
     unit = ANNUAL
@@ -51,6 +51,8 @@ class LogReturn(BaseObjective):
 
 
 class Wealth(BaseObjective):
+    """Π(1 + x) over the returns x."""
+
     name = "wealth"
     direction = "max"
     unit = Unit("multiple")
@@ -66,6 +68,8 @@ class Wealth(BaseObjective):
 
 
 class Profit(Wealth):
+    """Π(1 + x) − 1 over the returns x."""
+
     name = "profit"
     direction = "max"
     unit = FRACTION

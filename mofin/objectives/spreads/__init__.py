@@ -1,0 +1,1 @@
+"""Objectives of a basket's spread, and the statistics behind them."""

@@ -1,0 +1,1 @@
+"""Objectives from models of uncertain returns."""
