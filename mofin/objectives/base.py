@@ -99,8 +99,6 @@ class BaseObjective(Parameterised, ABC):
     path_rule: PathRule = PathRule.MEAN
     stake: float = 0.0
 
-    is_built_in = False
-
     def __init__(self, setting: float | None = None) -> None:
         if self.parameter is not None:
             self.setting = self.parameter.default if setting is None else setting

@@ -54,8 +54,6 @@ def check_not_percentage(axis: Axis, level: float) -> None:
         axis: The objective. Only one that is minimised is a risk, and its unit has the ceiling.
         level: A limit or a target for it. An infinite one is no limit, and passes.
     """
-    if (axis.name, axis.unit) == ("turnover", "fraction a year"):  # TRANSITIONAL
-        return
     axis = axis._replace(unit=as_unit(axis.unit))  # TRANSITIONAL
     if axis.direction == "min" and axis.unit.risk_ceiling <= level < np.inf:
         raise ValueError(f"The limit on {axis.name} is {level:g}. Write 0.05 for 5%.")

@@ -72,7 +72,7 @@ def _greedy(room: Floats, inverse_rays: Floats, first: Indices, count: int) -> I
         gain = np.float32(0)
         for ray in range(len(reach)):
             gain += max(reach[ray] - covered[ray], np.float32(0))
-        beats_the_rest = not queue or -gain <= queue[0][0]
+        beats_the_rest = len(queue) == 0 or -gain <= queue[0][0]
         if is_forced or (gain > 0 and beats_the_rest):
             for ray in range(len(reach)):
                 covered[ray] = max(covered[ray], reach[ray])

@@ -7,12 +7,10 @@ from scipy import stats
 from skfolio import measures
 
 import mofin
-from mofin.objectives import Batch, Sample, get_objective, resolve_objectives
-from mofin.objectives.horizon import over_horizon
-from mofin.objectives.vocabulary import BUNDLES
+from mofin.objectives import Batch, Need, Sample, get_objective, over_horizon, resolve_objectives
 from tests.helpers import PORTFOLIO_OBJECTIVES, RISKS, prices_from, random_prices, random_returns
 
-ALL_NEEDS = ("risk_free", "benchmark", "traded_value")
+ALL_NEEDS = (Need.RISK_FREE, Need.BENCHMARK, Need.TRADED_VALUE)
 NAMES = [
     *PORTFOLIO_OBJECTIVES,
     "cvar:0.99",
@@ -20,7 +18,7 @@ NAMES = [
     "downside_risk:0.001",
     "beta_gap:0.2",
 ]
-OF_SERIES = [name for name in NAMES if "weights" not in get_objective(name).needs]
+OF_SERIES = [name for name in NAMES if Need.WEIGHTS not in get_objective(name).needs]
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +34,7 @@ def weights():
 
 
 def value_of(name, returns, **market):
-    sample = Sample.of_market(mofin.load(prices_from(returns), **market), ["risk_free"])
+    sample = Sample.of_market(mofin.load(prices_from(returns), **market), [Need.RISK_FREE])
     return get_objective(name).value(Batch(sample, np.ones((1, 1))))[0]
 
 
@@ -71,7 +69,7 @@ def peer_values(x, benchmark):
     }
 
 
-@pytest.mark.parametrize("name", [x for x in OF_SERIES if x not in sum(BUNDLES.values(), ())])
+@pytest.mark.parametrize("name", [x for x in OF_SERIES if get_objective(x).bundle is None])
 def test_values_agree_with_scipy_and_skfolio(name, sample, weights):
     returns = random_returns(1, bars=333)
     expected = [peer_values(returns @ w, returns.mean(axis=1))[name] for w in weights]
@@ -162,7 +160,7 @@ def test_beta_is_measured_against_the_benchmark_on_shared_dates():
     index = random_returns(0, assets=1)
     prices = prices_from(np.hstack([2 * index, index / 2]), "AB")
     market = mofin.load(prices, benchmark=prices_from(index)["S0"].iloc[3:])
-    sample = Sample.of_market(market, ["benchmark"])
+    sample = Sample.of_market(market, [Need.BENCHMARK])
     assert get_objective("beta_gap").value(Batch(sample, np.eye(2))) == pytest.approx([1, 0.5])
 
 

@@ -21,7 +21,7 @@ def front_of(rows, **directions):
 
 @pytest.fixture
 def front():
-    # Scaled costs: (1, 0), (0.6, 0.1), (0.45, 0.45), (0.1, 0.7), (0, 1).
+    # Scaled losses: (1, 0), (0.6, 0.1), (0.45, 0.45), (0.1, 0.7), (0, 1).
     rows = [(0, 1), (4, 2), (5.5, 5.5), (9, 8), (10, 11)]
     return front_of(rows, gain="max", **{"cvar:0.99": "min"})
 
@@ -89,34 +89,34 @@ def test_hypervolume_by_hand():
 @pytest.mark.parametrize(("objectives", "tolerance"), [(3, 1e-12), (6, 1e-12), (8, 0.02)])
 def test_hypervolume_agrees_with_inclusion_and_exclusion(objectives, tolerance):
     units = 10.0 ** np.arange(objectives)
-    costs = np.random.default_rng(0).uniform(0, 0.7, (6, objectives)) * units
+    losses = np.random.default_rng(0).uniform(0, 0.7, (6, objectives)) * units
     expected = sum(
         -((-1) ** size) * np.prod(units - np.max(subset, axis=0))
         for size in range(1, 7)
-        for subset in itertools.combinations(costs, size)
+        for subset in itertools.combinations(losses, size)
     )
-    assert hypervolume(costs, units) == pytest.approx(expected, rel=tolerance)
+    assert hypervolume(losses, units) == pytest.approx(expected, rel=tolerance)
 
 
 def test_gini_by_hand():
-    costs = np.array([[1, 0], [0, 1], [0.5, 0.5]])
-    assert generalized_gini(costs).tolist() == [1, 1, 0.75]
+    losses = np.array([[1, 0], [0, 1], [0.5, 0.5]])
+    assert generalized_gini(losses).tolist() == [1, 1, 0.75]
 
 
 @given(st.integers(2, 6), st.integers(2, 60), st.integers(0, 99))
 def test_thinning_gives_distinct_points_with_the_ends(objectives, count, seed):
     rng = np.random.default_rng(seed)
-    costs = rng.dirichlet(np.ones(objectives), 61)
-    chosen = thin_front(costs, count, rng, rays_each=2)
+    losses = rng.dirichlet(np.ones(objectives), 61)
+    chosen = thin_front(losses, count, rng, rays_each=2)
     assert len(set(chosen)) == count
-    assert count < objectives or set(costs.argmin(axis=0)) <= set(chosen)
+    assert count < objectives or set(losses.argmin(axis=0)) <= set(chosen)
 
 
 def test_thinning_is_close_to_the_best_subset():
     rng = np.random.default_rng(0)
-    costs = rng.dirichlet(np.ones(3), 14)
-    costs = (costs - costs.min(axis=0)) / np.ptp(costs, axis=0)
-    ends = set(costs.argmin(axis=0))
+    losses = rng.dirichlet(np.ones(3), 14)
+    losses = (losses - losses.min(axis=0)) / np.ptp(losses, axis=0)
+    ends = set(losses.argmin(axis=0))
     subsets = [list(rows) for rows in itertools.combinations(range(14), 7) if ends <= set(rows)]
-    best = max(hypervolume(costs[rows]) for rows in subsets)
-    assert hypervolume(costs[thin_front(costs, 7, rng)]) > 0.98 * best
+    best = max(hypervolume(losses[rows]) for rows in subsets)
+    assert hypervolume(losses[thin_front(losses, 7, rng)]) > 0.98 * best

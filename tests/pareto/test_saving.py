@@ -1,4 +1,5 @@
 import json
+import pickle
 from dataclasses import fields
 from pathlib import Path
 
@@ -8,8 +9,21 @@ import pytest
 
 import mofin
 from mofin import DataError, Front, MofinError
-from mofin.core import files
+from mofin.core import Note, NoteKind, files, kind_of, store
+from mofin.objectives import ANNUAL_TURNOVER, MONEY, Notation
+from mofin.pareto import (
+    AGENT,
+    BASKET,
+    PORTFOLIO,
+    SETTING,
+    Axis,
+    ExtraTable,
+    WeightBands,
+    WeightRanges,
+)
 from tests.helpers import random_prices
+
+RELEASED = Path(__file__).parents[1] / "compatibility" / "format_1"
 
 
 @pytest.fixture
@@ -53,6 +67,110 @@ def test_format_1_still_opens():
     assert front.solutions.iloc[-1].to_dict() == {"AAPL": 0.0, "KO": 0.0, "XOM": 1.0}
     assert front.exact
     assert front.returns.shape == (19, 3)
+
+
+def test_typed_fields_come_back_typed(tmp_path):
+    weights = pd.DataFrame({"A": [0.5, 1.0], "B": [0.5, 0.0]})
+    bands = WeightBands(weights / 2, weights, pd.Series([0.1, 0.3]))
+    Front(
+        pd.DataFrame({"trading": [2.0, 4.0], "gain": [1.0, 2.0]}),
+        weights,
+        [Axis("trading", "min", ANNUAL_TURNOVER), Axis("gain", "max", MONEY)],
+        kind=PORTFOLIO,
+        details=pd.DataFrame({"seed": [1, 2]}),
+        part_details=["seed"],
+        is_selection=True,
+        standing_limits={"trading": 3.0},
+        tables={"more": ExtraTable(weights, {"A": MONEY}, "A caption.")},
+        notes=[Note("Too good to be true.", NoteKind.HINDSIGHT), "Said to be in sample."],
+        make_ranges=lambda: WeightRanges(28, 2, bands),
+    ).save(tmp_path)
+    loaded = pickle.loads(pickle.dumps(Front.load(tmp_path)))
+
+    assert loaded.choose("gain").name == 0
+    assert loaded.choose("gain", limits={"trading": 5}).name == 1
+    assert (loaded.part_details, loaded.is_selection) == (("seed",), True)
+    assert loaded.objectives[1].unit.notation is Notation.MONEY
+    assert loaded.tables["more"].units["A"].notation is Notation.MONEY
+    pd.testing.assert_frame_equal(loaded.tables["more"]["table"], weights)
+    assert [kind_of(note) for note in loaded.notes] == [NoteKind.HINDSIGHT, NoteKind.UNSPECIFIED]
+    assert (loaded.ranges.resamples, loaded.ranges.failed) == (28, 2)
+    assert loaded.stability(1).to_dict("index") == {"A": {"weight": 1, "low": 0.5, "high": 1}}
+    assert loaded.stability(1).attrs["moved"] == 0.3
+
+
+def test_the_keys_of_version_2_stay_as_they_are(front, tmp_path):
+    front.save(tmp_path)
+    document = json.loads((tmp_path / "front.json").read_text())
+    keys = """attachments baseline_returns baselines components details exact facts holdout
+        holdout_baselines holdout_others holdout_returns is_selection kind notes objectives others
+        part_details ranges returns scores solutions standing_limits stretches tables"""
+    assert document["format_version"] == 2
+    assert sorted(document["values"] | document["tables"]) == keys.split()
+    assert document["values"]["objectives"][0] == {
+        "name": "return",
+        "direction": "max",
+        "unit": {"text": "fraction a year", "notation": "percent", "risk_ceiling": 2.0},
+        "definition": "Mean return per bar, times bars per year",
+    }
+
+
+def test_an_unknown_kind_is_refused(front, tmp_path):
+    front.save(tmp_path)
+    document = tmp_path / "front.json"
+    document.write_text(document.read_text().replace('"kind": "portfolio"', '"kind": "swap"'))
+    with pytest.raises(DataError, match="Unknown kind of solution 'swap'"):
+        Front.load(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("run", "kind", "is_selection"),
+    [
+        ("frontier", PORTFOLIO, False),
+        ("pairs_search", BASKET, False),
+        ("pairs_select", BASKET, True),
+        ("agent_frontier", AGENT, False),
+        ("tuned_strategy", SETTING, False),
+    ],
+)
+def test_version_1_gets_its_kind_and_saves_again_with_the_same_page(
+    run, kind, is_selection, tmp_path
+):
+    old = Front.load(RELEASED / run)
+    assert old.kind is kind
+    assert old.is_selection == is_selection
+    old.save(tmp_path)
+    assert Front.load(tmp_path).page() == old.page()
+
+
+def test_version_1_gets_typed_notes_and_ranges():
+    old = Front.load(RELEASED / "frontier")
+    (in_sample,) = [note for note in old.notes if note.startswith("In sample")]
+    assert kind_of(in_sample) is NoteKind.HINDSIGHT
+    assert old.ranges.resamples == 30
+    assert old.ranges.bands.low.shape == old.solutions.shape
+
+
+def test_a_tuned_front_of_version_1_keeps_its_limits_and_takes_a_years_turnover(tmp_path):
+    content = {
+        "scores": pd.DataFrame({"sharpe": [0.1, 0.5, 0.9], "turnover": [1.0, 2.5, 6.0]}),
+        "solutions": pd.DataFrame({"window": [60, 20, 5]}),
+        "details": pd.DataFrame({"trial": [0, 1, 2]}),
+        "objectives": [["sharpe", "max", "ratio", ""], ["turnover", "min", "fraction", ""]],
+        "attachments": {"limits": {"sharpe": 0.3}},
+        "kind": "setting",
+        "exact": False,
+        "facts": {},
+        "notes": [],
+        **dict.fromkeys(["baselines", "components", "returns", "baseline_returns"]),
+    }
+    for name, data in store.Format("front", version=1).encode(content).items():
+        (tmp_path / name).write_bytes(data)
+    old = Front.load(tmp_path)
+    assert old.standing_limits == {"sharpe": 0.3}
+    assert old.attachments == {}
+    assert old.choose("turnover").name == 1
+    assert old.choose("sharpe", limits={"turnover": 3}).name == 1
 
 
 def test_exports_hold_no_formulas(front, tmp_path):

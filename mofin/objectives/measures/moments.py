@@ -37,6 +37,7 @@ class Kurtosis(BaseObjective):
     unit = _OF_ONE_BAR
     definition = "Fourth central moment over the second squared; 3 for a normal"
     reads_horizon = True
+    is_scale_free = True
 
     def value(self, batch: Batch) -> Floats:
         return batch.m4 / _deviation(batch) ** 4

@@ -1,7 +1,7 @@
 """Many baskets at once, with the statistics of their spreads: s = Σ w·ln(price), less its mean."""
 
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Final, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -55,7 +55,7 @@ class SpreadStatistics(NamedTuple):
         from mofin.objectives.spreads.kernel import statistics  # numba is slow to import
 
         # Any other layout would be compiled again.
-        layout = ("C_CONTIGUOUS", "WRITEABLE")
+        layout: Final = ("C_CONTIGUOUS", "WRITEABLE")
         levels = np.require(levels, float, layout)
         legs = np.require(legs, np.intp, layout)
         weights = np.require(weights, float, layout)
