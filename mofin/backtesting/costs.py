@@ -79,13 +79,14 @@ class Costs(Parameterised):
         Args:
             paid: What the ledger charged, dates by tickers.
         """
-        total = paid.sum(axis=1)
+        total = paid.to_numpy().sum(axis=1)
         all_bps = (self.commission_bps + self.slippage_bps) or 1.0
         return pd.DataFrame(
             {
                 "commission": total * (self.commission_bps / all_bps),
                 "slippage": total * (self.slippage_bps / all_bps),
-            }
+            },
+            paid.index,
         )
 
     def describe(self) -> str:

@@ -15,5 +15,11 @@ np.empty(30_000_000, np.uint8)
 
 
 def evenly_spaced(count: int, most: int) -> list[int]:
-    """At most `most` of `count` positions, with the first and the last."""
-    return sorted({round(x) for x in np.linspace(0, count - 1, min(most, count)).tolist()})
+    """Return evenly spaced positions, with the first and the last among them.
+
+    Args:
+        count: How many positions there are.
+        most: The most to return.
+    """
+    spaced = np.linspace(0, count - 1, min(most, count))
+    return sorted({round(position) for position in spaced.tolist()})

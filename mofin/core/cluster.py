@@ -12,12 +12,12 @@ from weakref import WeakKeyDictionary
 from mofin.core import extras
 from mofin.core.files import digest
 
-_PATIENCE = 10  # seconds
+_TIMEOUT = 10  # seconds
 _SENT: "WeakKeyDictionary[Any, Any]" = WeakKeyDictionary()
 
 
 def active_client() -> Any:
-    """The default dask client, or None. If dask was never imported there is none."""
+    """Return the default dask client, or None. If dask was never imported there is none."""
     if "distributed" not in sys.modules:
         return None
     try:
@@ -28,7 +28,11 @@ def active_client() -> Any:
 
 @contextmanager
 def connected(address: str | None) -> Iterator[None]:
-    """Make the scheduler at this address the active one, if an address is given."""
+    """Yield with a dask scheduler as the active one.
+
+    Args:
+        address: The scheduler's, or None to leave things as they are.
+    """
     if address is None:
         yield
         return
@@ -40,7 +44,7 @@ def connected(address: str | None) -> Iterator[None]:
             await scheduler.identity()
 
     try:  # a client would wait for ever on a port that is open but silent
-        asyncio.run(asyncio.wait_for(greet(), _PATIENCE))
+        asyncio.run(asyncio.wait_for(greet(), _TIMEOUT))
     except OSError as error:
         raise OSError(f"No dask scheduler answers at {address}.") from error
     with Client(address):
@@ -48,15 +52,19 @@ def connected(address: str | None) -> Iterator[None]:
 
 
 def sent_once(client: Any, function: Callable[..., Any]) -> Any:
-    """A future of a function and the data that it holds, which each worker fetches once.
+    """Return a future of a function and the data that it holds, which each worker fetches once.
 
     It is a task and not scattered data, so the scheduler can make it again if a worker dies. The
     last is kept, since a tuner maps the same function many times.
+
+    Args:
+        client: The dask client.
+        function: What the workers will call.
     """
     import cloudpickle
 
     try:
-        client.wait_for_workers(1, _PATIENCE)
+        client.wait_for_workers(1, _TIMEOUT)
     except TimeoutError as error:
         raise OSError("The cluster has no workers. Start some with `dask worker`.") from error
     packed = cloudpickle.dumps(function)

@@ -18,7 +18,12 @@ _PAGE_SIGNATURE = b'<meta name="generator" content="mofin">'
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """Leave either the old file or the whole new one, whenever the process dies."""
+    """Leave either the old file or the whole new one, whenever the process dies.
+
+    Args:
+        path: The file. Its folder is made if need be.
+        content: What it will hold.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
@@ -32,18 +37,30 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 
 def digest(content: bytes) -> str:
-    """The SHA-256 of some bytes, in hex."""
+    """Return a SHA-256, in hex.
+
+    Args:
+        content: The bytes to hash.
+    """
     return hashlib.sha256(content).hexdigest()
 
 
 def is_page(path: Path) -> bool:
-    """Whether a file is a page that mofin wrote."""
+    """Return whether a file is a page that mofin wrote.
+
+    Args:
+        path: A file that exists.
+    """
     with path.open("rb") as file:
         return _PAGE_SIGNATURE in file.read(300)
 
 
 def written_by_mofin(folder: Path) -> set[str]:
-    """The names of the files that were saved into a folder."""
+    """Return the names of the files that were saved into a folder.
+
+    Args:
+        folder: Any folder.
+    """
     return {entry.partition(" ")[2] for entries in _listed(folder).values() for entry in entries}
 
 
@@ -51,6 +68,11 @@ def write_files(folder: PathLike, result: str, files: Mapping[str, bytes]) -> No
     """Write a result's files in order, or none of them if one would replace the user's.
 
     What is left of an earlier result of the same name is removed, since it would be stale.
+
+    Args:
+        folder: Where to write.
+        result: The kind of result, such as "front". A folder holds one of each kind.
+        files: The content of each file, by name.
     """
     root = Path(folder).expanduser()
     if root.exists() and not root.is_dir():

@@ -6,9 +6,15 @@ TOLERANCE = 1e-9
 
 
 def quiet_solver(**options: bool | float | str) -> highspy.Highs:
-    """HiGHS with tight tolerances."""
+    """Return a HiGHS solver that prints nothing and has tight tolerances.
+
+    Args:
+        **options: Further HiGHS options, by their own names.
+    """
     solver = highspy.Highs()  # type: ignore[no-untyped-call]
-    tight = {f"{kind}_feasibility_tolerance": TOLERANCE for kind in ("primal", "dual", "mip")}
-    for option, value in {"output_flag": False, **tight, **options}.items():
+    solver.setOptionValue("output_flag", False)
+    for kind in ("primal", "dual", "mip"):
+        solver.setOptionValue(f"{kind}_feasibility_tolerance", TOLERANCE)
+    for option, value in options.items():
         solver.setOptionValue(option, value)
     return solver

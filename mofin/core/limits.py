@@ -17,16 +17,27 @@ MAX_PAIRS = 20_000_000
 
 
 def check_objectives(count: int) -> None:
-    """Refuse a number of objectives that makes no front."""
+    """Refuse a number of objectives that makes no front.
+
+    Args:
+        count: How many were given.
+    """
     if not 2 <= count <= MAX_OBJECTIVES:
         raise ValueError(f"A front takes 2 to {MAX_OBJECTIVES} objectives, not {count}.")
 
 
 def check_table(rows: int, columns: int) -> None:
-    """Refuse a table before it is built, if it would be too large."""
+    """Refuse a table before it is built, if it would be too large.
+
+    Args:
+        rows: How many it would have, or 0 if that is not known yet.
+        columns: How many it would have.
+    """
     if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
+        size = f"{columns:,} tickers or columns"
+        if rows:
+            size += f" and {rows:,} rows"
         raise DataError(
-            f"The table would have {columns:,} tickers or columns"
-            + f" and {rows:,} rows" * bool(rows)
-            + f". The limits are {MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells."
+            f"The table would have {size}. The limits are {MAX_COLUMNS:,} columns and "
+            f"{MAX_CELLS:,} cells."
         )

@@ -12,7 +12,8 @@ from mofin.core.progress import tracked
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 # Limits on threads, and torch's seeds, belong to a whole process, so its tasks take turns.
-_TURN, _TASK = threading.Lock(), threading.local()
+_TURN = threading.Lock()
+_TASK = threading.local()
 
 
 def parallel_map(
@@ -23,14 +24,20 @@ def parallel_map(
     progress: str | None = None,
     threads: bool = False,
 ) -> list[_Result]:
-    """Apply a function to `count` items, in order, on `n_jobs` processes; −1 means every core.
-
-    With an active dask client it runs on that cluster. Large data belongs in the function, which
-    travels once, and not in the items.
+    """Return a function's result for each item, in order.
 
     Each call gets one thread, since the number of threads can change the last bit of a sum and
-    results must not depend on `n_jobs`. A `progress` label shows a bar on stderr. `threads` suits
-    compiled work that releases the interpreter's lock, and starts at once.
+    results must not depend on `n_jobs`.
+
+    Args:
+        function: What to apply. Large data belongs in it, since it travels once, and not in the
+            items.
+        items: What to apply it to.
+        count: How many items there are.
+        n_jobs: The processes to use; −1 means every core. An active dask client takes their place.
+        progress: The label of a bar on stderr, or None for no bar.
+        threads: Use threads, which start at once and suit compiled work that releases the
+            interpreter's lock.
     """
     return list(parallel_results(function, items, count, n_jobs, progress, threads))
 
@@ -43,7 +50,18 @@ def parallel_results(
     progress: str | None = None,
     threads: bool = False,
 ) -> Iterator[_Result]:
-    """The same map, giving each result as soon as it and those before it are known."""
+    """Yield the results of `parallel_map`, each as soon as it and those before it are known.
+
+    Args:
+        function: What to apply. Large data belongs in it, since it travels once, and not in the
+            items.
+        items: What to apply it to.
+        count: How many items there are.
+        n_jobs: The processes to use; −1 means every core. An active dask client takes their place.
+        progress: The label of a bar on stderr, or None for no bar.
+        threads: Use threads, which start at once and suit compiled work that releases the
+            interpreter's lock.
+    """
     if not checks.whole_number("n_jobs", n_jobs, -1):
         raise ValueError("n_jobs must be a number of processes, or -1 for every core.")
     is_alone = count <= 1 or getattr(_TASK, "running", False)
@@ -58,9 +76,13 @@ def parallel_results(
         workers = Parallel(n_jobs, backend="threading", return_as="generator")
         yield from tracked(workers(map(delayed(function), items)), count, progress)
         return
-    shared = function if client is None else cluster.sent_once(client, function)
-    with parallel_config(**({} if client is None else {"backend": "dask", "client": client})):
-        workers = Parallel(n_jobs if client is None else -1, return_as="generator")
+    if client is None:
+        shared = function
+        workers = Parallel(n_jobs, return_as="generator")
+    else:
+        shared = cluster.sent_once(client, function)
+        with parallel_config(backend="dask", client=client):
+            workers = Parallel(-1, return_as="generator")
     yield from tracked(workers(delayed(_task)(shared, item) for item in items), count, progress)
 
 

@@ -8,7 +8,13 @@ _Item = TypeVar("_Item")
 
 
 def tracked(items: Iterable[_Item], count: int, label: str | None) -> Iterator[_Item]:
-    """The items, with a bar on stderr if there is a label."""
+    """Yield some items, with a bar on stderr that shows how many are done.
+
+    Args:
+        items: What to yield.
+        count: How many there are.
+        label: The bar's, or None for no bar.
+    """
     with progress_bar(label, count) as advance:
         for done, item in enumerate(items, 1):
             yield item
@@ -17,7 +23,12 @@ def tracked(items: Iterable[_Item], count: int, label: str | None) -> Iterator[_
 
 @contextmanager
 def progress_bar(label: str | None, total: int) -> Iterator[Callable[[int], None]]:
-    """Gives a function to call with the amount done. With no label, nothing is shown."""
+    """Yield a function that moves a bar on stderr to the amount done.
+
+    Args:
+        label: The bar's, or None for no bar.
+        total: The amount at which it is full.
+    """
     if label is None:
         yield lambda done: None
         return

@@ -12,10 +12,10 @@ import pandas as pd
 
 from mofin.core.errors import DataError
 from mofin.core.files import PathLike, digest
+from mofin.core.table_codec import Arrays, decode_table, encode_table
 
 _Result = TypeVar("_Result")
 Content = dict[str, Any]
-_Arrays = dict[str, np.ndarray]
 _TABLE = "mofin table"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -34,21 +34,28 @@ class Format(NamedTuple):
     migrations: Mapping[int, Callable[[Content], Content]] = {}
 
     def encode(self, content: Mapping[str, Any]) -> dict[str, bytes]:
-        """The files, in the order to write them.
+        """Return a result's files by name, in the order to write them.
 
         The arrays' file is named by its hash and the document comes last, so replacing the
         document switches from the whole old result to the whole new one.
+
+        Args:
+            content: The result, under the format's own keys.
         """
-        arrays: _Arrays = {}
+        arrays: Arrays = {}
+
+        def encoded(value: Any) -> Any:
+            return (
+                {_TABLE: encode_table(value, arrays)} if isinstance(value, pd.DataFrame) else None
+            )
+
         tables = {
-            name: _encode_table(value, arrays)
+            name: encode_table(value, arrays)
             for name, value in content.items()
             if isinstance(value, pd.DataFrame)
         }
-        values = _nested(
-            {name: value for name, value in content.items() if name not in tables},
-            lambda x: {_TABLE: _encode_table(x, arrays)} if isinstance(x, pd.DataFrame) else None,
-        )
+        others = {name: value for name, value in content.items() if name not in tables}
+        values = _nested(others, encoded)
         packed = _pack(arrays)
         document = {
             "format": f"mofin {self.name}",
@@ -63,7 +70,12 @@ class Format(NamedTuple):
         }
 
     def load(self, folder: PathLike, build: Callable[[Content], _Result]) -> _Result:
-        """Read a folder, and pass its content, in the current version, to `build`."""
+        """Return the result that is saved in a folder.
+
+        Args:
+            folder: Where it was saved, by this release or an earlier one.
+            build: Makes the result from its content, which is in the current version.
+        """
         path = Path(folder).expanduser() / f"{self.name}.json"
         if not path.is_file():
             raise DataError(f"{path.parent} holds no saved {self.name}: {path.name} is missing.")
@@ -73,17 +85,7 @@ class Format(NamedTuple):
             packed = path.with_name(self._arrays_name(document["arrays"])).read_bytes()
             if digest(packed) != document["arrays"]:
                 raise ValueError("its arrays have changed since they were saved")
-            arrays = np.load(io.BytesIO(packed), allow_pickle=False)
-            tables = {name: _decode_table(x, arrays) for name, x in document["tables"].items()}
-            values = _nested(
-                document["values"],
-                lambda x: (
-                    _decode_table(x[_TABLE], arrays)
-                    if isinstance(x, dict) and _TABLE in x
-                    else None
-                ),
-            )
-            content = values | tables
+            content = _decode(document, np.load(io.BytesIO(packed), allow_pickle=False))
             for version in range(document["format_version"], self.version):
                 content = self.migrations[version](content)
             return build(content)
@@ -94,8 +96,23 @@ class Format(NamedTuple):
         return f"{self.name}-{fingerprint[:12]}.npz"
 
 
+def _decode(document: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Content:
+    def decoded(value: Any) -> Any:
+        is_table = isinstance(value, dict) and _TABLE in value
+        return decode_table(value[_TABLE], arrays) if is_table else None
+
+    tables = {name: decode_table(layout, arrays) for name, layout in document["tables"].items()}
+    return {**_nested(document["values"], decoded), **tables}
+
+
 def check_version(path: Path, found: int, known: int) -> None:
-    """Refuse a file from a later release."""
+    """Refuse a file from a later release.
+
+    Args:
+        path: The file, for the message.
+        found: Its format version.
+        known: The latest that this release reads.
+    """
     if found > known:
         raise DataError(
             f"{path} has format version {found}, and this mofin reads up to {known}. Upgrade mofin."
@@ -103,26 +120,27 @@ def check_version(path: Path, found: int, known: int) -> None:
 
 
 def csv_files(tables: Mapping[str, pd.DataFrame]) -> dict[str, bytes]:
-    """Tables as CSV, in which no text is taken for a spreadsheet formula."""
+    """Return CSV files by name, in which no text is taken for a spreadsheet formula.
 
-    def inert(cell: Any) -> Any:
-        return (
-            f"'{cell}"
-            if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS)
-            else cell
-        )
+    Args:
+        tables: By name, without ".csv".
+    """
+    return {f"{name}.csv": _as_csv(table) for name, table in tables.items()}
 
-    def encoded(table: pd.DataFrame) -> bytes:
-        text = table.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"]).columns
-        safe = table.copy()
-        for column in text:
-            safe[column] = table[column].replace(
-                {x: inert(x) for x in table[column].unique() if inert(x) is not x}
-            )
-        safe = safe.rename(index=inert, columns=inert)
-        return safe.to_csv(index_label=inert(str(table.index.name or "row"))).encode()
 
-    return {f"{name}.csv": encoded(table) for name, table in tables.items()}
+def _as_csv(table: pd.DataFrame) -> bytes:
+    text_columns = table.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"]).columns
+    safe = table.copy()
+    for column in text_columns:
+        quoted = {cell: _inert(cell) for cell in table[column].unique() if _inert(cell) is not cell}
+        safe[column] = table[column].replace(quoted)
+    safe = safe.rename(index=_inert, columns=_inert)
+    return safe.to_csv(index_label=_inert(str(table.index.name or "row"))).encode()
+
+
+def _inert(cell: Any) -> Any:
+    looks_like_a_formula = isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS)
+    return f"'{cell}" if looks_like_a_formula else cell
 
 
 def _nested(value: Any, replacement: Callable[[Any], Any]) -> Any:
@@ -136,15 +154,12 @@ def _nested(value: Any, replacement: Callable[[Any], Any]) -> Any:
 
 def _plain(value: Any) -> Any:
     """JSON's form of the numbers and mappings that users pass in place of Python's own."""
-    return value.item() if isinstance(value, np.generic) else {str(k): x for k, x in value.items()}
+    if isinstance(value, np.generic):
+        return value.item()
+    return {str(key): part for key, part in value.items()}
 
 
-def _zone(zone: Any) -> str:
-    """A time zone's name. One without a name becomes UTC, and its instants stay the same."""
-    return str(zone) if hasattr(zone, "key") or hasattr(zone, "zone") else "UTC"
-
-
-def _pack(arrays: _Arrays) -> bytes:
+def _pack(arrays: Arrays) -> bytes:
     """An .npz without time stamps, so that equal results are equal bytes."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
@@ -152,43 +167,3 @@ def _pack(arrays: _Arrays) -> bytes:
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
     return buffer.getvalue()
-
-
-def _encode_table(table: pd.DataFrame, arrays: _Arrays) -> dict[str, Any]:
-    def stored(values: np.ndarray) -> str:
-        arrays[str(len(arrays))] = values
-        return str(len(arrays) - 1)
-
-    def vector(values: "pd.Index | pd.Series") -> dict[str, Any]:
-        if isinstance(values, pd.RangeIndex):
-            return {"name": values.name, "range": [values.start, values.stop, values.step]}
-        if isinstance(values.dtype, pd.DatetimeTZDtype):
-            instants = pd.DatetimeIndex(values).tz_convert(None).to_numpy()
-            return {"name": values.name, "array": stored(instants), "zone": _zone(values.dtype.tz)}
-        if isinstance(values.dtype, np.dtype) and values.dtype.kind in "biufmM":
-            return {"name": values.name, "array": stored(values.to_numpy())}
-        cells = [None if x is pd.NA or x != x else x for x in values.tolist()]
-        return {"name": values.name, "list": cells, "dtype": str(values.dtype)}
-
-    labels = {"index": vector(table.index), "columns": vector(table.columns)}
-    if set(table.dtypes.tolist()) == {np.dtype(float)}:
-        return labels | {"matrix": stored(table.to_numpy())}
-    return labels | {"cells": [vector(cells.rename(None)) for _, cells in table.items()]}
-
-
-def _decode_table(layout: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> pd.DataFrame:
-    def vector(part: Mapping[str, Any]) -> pd.Index:
-        if "range" in part:
-            return pd.RangeIndex.from_range(range(*part["range"]), name=part["name"])
-        if "zone" in part:
-            instants = pd.DatetimeIndex(arrays[part["array"]], tz="UTC", name=part["name"])
-            return instants.tz_convert(part["zone"])
-        cells = arrays[part["array"]] if "array" in part else part["list"]
-        labels: pd.Index = pd.Index(cells, dtype=part.get("dtype"), name=part["name"])
-        return labels
-
-    index, columns = vector(layout["index"]), vector(layout["columns"])
-    if "matrix" in layout:
-        return pd.DataFrame(arrays[layout["matrix"]], index=index, columns=columns)
-    cells = {i: pd.Series(vector(part), index=index) for i, part in enumerate(layout["cells"])}
-    return pd.DataFrame(cells, index=index).set_axis(columns, axis=1)

@@ -111,7 +111,7 @@ def test_commands_take_an_address(address, command):
 
 
 def test_a_scheduler_that_is_gone_is_a_short_message(monkeypatch):
-    monkeypatch.setattr(cluster, "_PATIENCE", 0.5)
+    monkeypatch.setattr(cluster, "_TIMEOUT", 0.5)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         flag = f"--cluster=127.0.0.1:{silent.getsockname()[1]}"
         result = CliRunner().invoke(app, ["backtest", "sample:stocks", flag])

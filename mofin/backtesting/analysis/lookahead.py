@@ -190,22 +190,22 @@ def _altered_futures(
     market: Market, cut: int, rng: np.random.Generator
 ) -> Iterator[tuple[str, Market]]:
     """Markets that are the same up to a bar, each with the word for what differs after it."""
-    tables = {
-        name: getattr(market, name) for name in ("close", "volume", "unadjusted", "benchmark")
-    }
-    changes = {
-        name: _perturbed(table, cut, rng) for name, table in tables.items() if table is not None
-    }
+    changes = {name: _perturbed(panel, cut, rng) for name, panel in market.panels.items()}
+    if market.benchmark is not None:
+        changes["benchmark"] = _perturbed(market.benchmark, cut, rng)
     if isinstance(market.risk_free, pd.Series):
         known = pd.DatetimeIndex(market.risk_free.index)
         is_later = known > in_timezone_of(known, market.dates[cut])
         changes["risk_free"] = market.risk_free + _RATE_SHIFT * is_later
     yield "perturbed", market.replace(**changes)
 
-    blanked = market.close.copy()
-    half_of_the_assets = rng.permutation(blanked.shape[1])[::2]
-    blanked.iloc[cut + 1 :, half_of_the_assets] = np.nan
-    yield "blanked", market.replace(close=blanked)
+    is_blanked = np.zeros(market.close.shape, bool)
+    half_of_the_assets = rng.permutation(len(market.tickers))[::2]
+    is_blanked[cut + 1 :, half_of_the_assets] = True
+    blanked: dict[str, Any] = {
+        name: panel.mask(is_blanked) for name, panel in market.panels.items()
+    }
+    yield "blanked", market.replace(**blanked)
 
     yield "cut off", market.bars(0, cut + 1)
 

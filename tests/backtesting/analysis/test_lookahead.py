@@ -97,3 +97,18 @@ def test_a_rare_leak_and_a_filled_hole_are_caught(market):
 def test_annualising_is_no_leak():
     hourly = random_prices(assets=1, freq="h")
     assert mofin.check_lookahead(hourly, lambda m: m.close * 0 + m.periods_per_year**-0.5)
+
+
+@pytest.mark.parametrize("panel", mofin.market.PANELS)
+def test_a_peek_at_any_panel_is_caught(panel):
+    market = mofin.load("sample:ohlcv", start="2012-06")
+
+    def rule(shift):
+        def weights(market):
+            table = market.panels[panel]
+            return (table.shift(shift) > table) / 5
+
+        return weights
+
+    assert mofin.check_lookahead(market, rule(shift=1), cuts=2)
+    assert not mofin.check_lookahead(market, rule(shift=-1), cuts=2)
