@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from mofin.core import Floats, limits, names_in, suggestion
+from mofin.core import Floats, UnknownNameError, limits, names_in, suggestion
 from mofin.objectives.base import BaseObjective
 from mofin.objectives.batch import Batch
 from mofin.objectives.measures import (
@@ -92,7 +92,7 @@ def get_objective(objective: ObjectiveLike) -> BaseObjective:
     if name == "var":
         raise ValueError(f"{objective!r} could mean 'variance' or 'value_at_risk'. Say which.")
     if name not in VOCABULARY:
-        raise ValueError(f"Unknown objective {objective!r}. {suggestion(name, VOCABULARY)}")
+        raise UnknownNameError(f"Unknown objective {objective!r}. {suggestion(name, VOCABULARY)}")
     kind = VOCABULARY[name]
     found = kind(_parsed_setting(kind, typed_setting) if colon else None)
     found.name = name + colon + typed_setting

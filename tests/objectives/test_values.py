@@ -7,6 +7,7 @@ from scipy import stats
 from skfolio import measures
 
 import mofin
+from mofin.core import UnknownNameError
 from mofin.objectives import Batch, Need, Sample, get_objective, over_horizon, resolve_objectives
 from tests.helpers import PORTFOLIO_OBJECTIVES, RISKS, prices_from, random_prices, random_returns
 
@@ -180,6 +181,11 @@ def test_beta_is_measured_against_the_benchmark_on_shared_dates():
 def test_bad_names_say_what_is_wrong(typed, message):
     with pytest.raises(ValueError, match=message):
         resolve_objectives(typed)
+
+
+def test_an_unknown_name_has_its_own_type_of_error():
+    with pytest.raises(UnknownNameError):
+        get_objective("volatilty")
 
 
 def test_a_users_function_cannot_disturb_other_objectives(sample, weights):
