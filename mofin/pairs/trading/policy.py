@@ -1,5 +1,6 @@
 """Trades one formation's baskets through its trading window."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -55,7 +56,9 @@ class TradedBasket:
         """
         if date == self.formed:
             return float(self.spread.formation_z[-1])
-        z = np.nan if np.isnan(prices).any() else self.spread.update(np.log(prices))
+        # On so few legs, plain Python is several times quicker than NumPy.
+        lacks_a_price = any(map(math.isnan, prices.tolist()))
+        z = math.nan if lacks_a_price else self.spread.update(np.log(prices))
         self.trading_dates.append(date)
         self.trading_z.append(z)
         return z
