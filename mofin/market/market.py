@@ -160,13 +160,13 @@ class Market(DeclaredPanels):
             hint = suggestion(str(unknown[0]), self.tickers)
             raise DataError(f"Not in the market: {listing(unknown)}. {hint}")
         wanted = list(dict.fromkeys(wanted))
-        any_priced = np.asarray(is_priced(self.close[wanted].to_numpy()).any(axis=1))
-        if not any_priced.any():
+        columns = known.get_indexer(pd.Index(wanted))
+        rows = np.flatnonzero(is_priced(self.close.to_numpy()[:, columns]).any(axis=1))
+        if not len(rows):
             raise DataError(f"No prices for {listing(wanted)} in this period.")
-        selected = {name: table.loc[any_priced, wanted] for name, table in self.panels.items()}
-        part = self._with_panels(Panels(selected))
+        part = self._with_panels(self.panels.take(rows, columns))
         if self.benchmark is not None:
-            part.benchmark = self.benchmark[any_priced]
+            part.benchmark = self.benchmark.take(rows)
         return part
 
     def _with_panels(self, panels: Panels) -> Self:
@@ -264,7 +264,7 @@ def _aligned_panels(close: pd.DataFrame, others: Mapping[str, pd.DataFrame | Non
     for name, panel in PANELS.items():
         if (table := others.get(name)) is not None:
             tables[name] = panel.aligned(table, close)
-    return Panels(tables)
+    return Panels(tables, len(close))
 
 
 def _column(table: pd.DataFrame, ticker: str, argument: str) -> pd.Series:

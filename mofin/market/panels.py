@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass
 from enum import Enum, auto
-from typing import Any, Generic, Literal, NamedTuple, NoReturn, Self, TypeVar, cast, overload
+from typing import Any, Generic, Literal, NoReturn, Self, TypeVar, cast, overload
 
 import numpy as np
 import pandas as pd
 
+from mofin.core import Indices
 from mofin.market.io.tables import tidy_prices, tidy_table
 
 Table = TypeVar("Table", bound=pd.DataFrame | None)
@@ -109,7 +110,8 @@ def without_bad_prices(prices: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(kept, prices.index, prices.columns, copy=False)
 
 
-class _PendingCut(NamedTuple):
+@dataclass(slots=True)
+class _PendingCut:
     """Some rows of a table, which have not been taken from it yet."""
 
     table: pd.DataFrame
@@ -123,10 +125,12 @@ class Panels(Mapping[str, pd.DataFrame]):
 
     Args:
         tables: Tables that all have the same dates and tickers.
+        bars: How many dates that is.
     """
 
-    def __init__(self, tables: Mapping[str, pd.DataFrame | _PendingCut]) -> None:
+    def __init__(self, tables: Mapping[str, pd.DataFrame | _PendingCut], bars: int) -> None:
         self._tables = dict(tables)
+        self._bars = bars
 
     def cut(self, start: int | None, stop: int | None) -> "Panels":
         """Return some consecutive rows of every panel.
@@ -135,13 +139,24 @@ class Panels(Mapping[str, pd.DataFrame]):
             start: The position of the first row, as in a slice.
             stop: The position after the last row, as in a slice.
         """
+        rows = range(self._bars)[start:stop]
         cuts = {}
         for name, table in self._tables.items():
             if isinstance(table, _PendingCut):
                 cuts[name] = _PendingCut(table.table, table.rows[start:stop])
             else:
-                cuts[name] = _PendingCut(table, range(len(table))[start:stop])
-        return Panels(cuts)
+                cuts[name] = _PendingCut(table, rows)
+        return Panels(cuts, len(rows))
+
+    def take(self, rows: Indices, columns: Indices) -> "Panels":
+        """Return some rows and columns of every panel.
+
+        Args:
+            rows: The positions of the dates.
+            columns: The positions of the tickers.
+        """
+        taken = {name: table.take(columns, axis=1).take(rows) for name, table in self.items()}
+        return Panels(taken, len(rows))
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         table = self._tables[name]
@@ -159,9 +174,9 @@ class Panels(Mapping[str, pd.DataFrame]):
     def __len__(self) -> int:
         return len(self._tables)
 
-    def __reduce__(self) -> tuple[type["Panels"], tuple[dict[str, pd.DataFrame]]]:
+    def __reduce__(self) -> tuple[type["Panels"], tuple[dict[str, pd.DataFrame], int]]:
         # A copy, or a market sent to a worker, holds its own rows and no later ones.
-        return Panels, (dict(self),)
+        return Panels, (dict(self), self._bars)
 
     def __repr__(self) -> str:
         return f"Panels({', '.join(self)})"
