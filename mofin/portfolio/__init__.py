@@ -2,11 +2,11 @@
 
 from mofin.backtesting import BuyAndHold, ConstantMix, EqualWeight, InverseVolatility
 from mofin.objectives import trapezoids
-from mofin.portfolio.constraints import OTHER_TICKERS, Constraints
-from mofin.portfolio.estimates import COVARIANCES, MEANS, Estimates
-from mofin.portfolio.frontiers import frontier
+from mofin.portfolio._frontier import frontier
+from mofin.portfolio.constraints.constraints import OTHER_TICKERS, Constraints
+from mofin.portfolio.estimation.estimates import COVARIANCES, MEANS, Estimates
 from mofin.portfolio.mandate import DEFAULT_OBJECTIVES, Mandate
-from mofin.portfolio.path_results import path_of
+from mofin.portfolio.multi_period.results import path_of
 from mofin.portfolio.rebalance import Rebalance
 
 __all__ = [

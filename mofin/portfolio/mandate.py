@@ -20,13 +20,13 @@ from mofin.objectives import (
     over_horizon,
 )
 from mofin.pareto import axes_of, limit_bounds, matching_axes
-from mofin.portfolio.constraints import Constraints
-from mofin.portfolio.estimates import Estimates
-from mofin.portfolio.exact.program import LinearLimit
-from mofin.portfolio.limits import Limit
-from mofin.portfolio.margins import MarginUse
-from mofin.portfolio.paths import PathRegion, PathSample, over_path
-from mofin.portfolio.region import Region
+from mofin.portfolio.constraints.constraints import Constraints
+from mofin.portfolio.constraints.feasible_set import Region
+from mofin.portfolio.constraints.limits import Limit
+from mofin.portfolio.constraints.margin_use import MarginUse
+from mofin.portfolio.constraints.polytope import LinearLimit
+from mofin.portfolio.estimation.estimates import Estimates
+from mofin.portfolio.multi_period.objectives import PathRegion, PathSample, over_path
 
 DEFAULT_OBJECTIVES = ("return", "volatility")
 _SIZELESS = ("sharpe", "sortino", "skewness", "fuzzy_skewness")

@@ -35,11 +35,11 @@ from mofin.objectives import (
     score,
 )
 from mofin.pareto import Choice, Goals, Limits, axes_of, non_dominated
-from mofin.portfolio.conflicts import OutOfReachError
-from mofin.portfolio.constraints import Constraints
-from mofin.portfolio.estimates import Estimates
+from mofin.portfolio.constraints.constraints import Constraints
+from mofin.portfolio.constraints.feasibility import OutOfReachError
+from mofin.portfolio.estimation.estimates import Estimates
 from mofin.portfolio.mandate import DEFAULT_OBJECTIVES, Mandate, Problem
-from mofin.portfolio.solving import allowed, relaxed, solve
+from mofin.portfolio.optimizers.dispatch import allowed, relaxed, solve
 
 _EXPANDING_HISTORY = 252
 

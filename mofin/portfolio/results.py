@@ -11,7 +11,7 @@ from mofin.market import period_label
 from mofin.objectives import BaseObjective, Batch, OverHorizon, Sample, get_objective, score
 from mofin.pareto import Front, axes_of, non_dominated
 from mofin.portfolio.mandate import Mandate, Problem
-from mofin.portfolio.solving import Solved
+from mofin.portfolio.optimizers.dispatch import Solved
 from mofin.reporting import SMALLEST_SHOWN
 
 EQUAL_WEIGHT, HOLDINGS = "equal weight", "current holdings"

@@ -4,7 +4,7 @@ import pytest
 
 import mofin
 from mofin.portfolio import Rebalance
-from mofin.portfolio.exact.tail import TailSolver
+from mofin.portfolio.optimizers.convex.tail import TailSolver
 from tests.helpers import RISKS, random_prices
 
 

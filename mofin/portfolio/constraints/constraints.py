@@ -11,9 +11,9 @@ import pandas as pd
 from mofin.backtesting import Margin
 from mofin.core import Floats, InfeasibleError, Parameterised, checks, listing, suggestion
 from mofin.objectives import ObjectiveLike
-from mofin.portfolio.conflicts import workable
-from mofin.portfolio.region import Region
-from mofin.portfolio.sparsity import Sparsity
+from mofin.portfolio.constraints.cardinality import Sparsity
+from mofin.portfolio.constraints.feasibility import workable
+from mofin.portfolio.constraints.feasible_set import Region
 
 Bound = float | Mapping[str, float] | pd.Series
 Limit = tuple[float | None, float | None]

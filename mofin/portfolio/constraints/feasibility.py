@@ -7,8 +7,8 @@ import numpy as np
 
 from mofin.core import Floats, InfeasibleError, counted, listing
 from mofin.objectives import Linear
-from mofin.portfolio.exact.program import Program
-from mofin.portfolio.region import SLACK, Region
+from mofin.portfolio.constraints.feasible_set import SLACK, Region
+from mofin.portfolio.constraints.polytope import Program
 
 _ROUNDING = 1e-10
 _NONE = "No portfolio meets the constraints"

@@ -22,7 +22,7 @@ from mofin.objectives import (
     Sample,
     trade_sides,
 )
-from mofin.portfolio.region import Region
+from mofin.portfolio.constraints.feasible_set import Region
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -10,7 +10,7 @@ import mofin
 from mofin import Constraints, InfeasibleError, Score
 from mofin.portfolio import Rebalance
 from tests.helpers import or_library, random_prices
-from tests.portfolio.mandates import Case, tail_mean
+from tests.portfolio.constraints.random_mandates import Case, tail_mean
 
 CONVEX = (
     "volatility tracking_error downside_risk:0.001 cvar mad worst_loss cdar concentration turnover"

@@ -22,12 +22,12 @@ from mofin.market import (
 )
 from mofin.objectives import VOCABULARY, BaseObjective, Batch, ObjectiveLike, Sample, score
 from mofin.pareto import Front
-from mofin.portfolio.constraints import Constraints
-from mofin.portfolio.estimates import Estimates
+from mofin.portfolio.constraints.constraints import Constraints
+from mofin.portfolio.estimation.estimates import Estimates
 from mofin.portfolio.mandate import DEFAULT_OBJECTIVES, Holdings, Mandate
-from mofin.portfolio.path_results import path_front
+from mofin.portfolio.multi_period.results import path_front
+from mofin.portfolio.optimizers.dispatch import solve
 from mofin.portfolio.results import portfolio_front
-from mofin.portfolio.solving import solve
 from mofin.portfolio.stability import weight_ranges
 
 _COARSE_POINTS, _COARSE_EFFORT = 15, 0.25

@@ -6,8 +6,8 @@ import numpy as np
 
 from mofin.core import Floats
 from mofin.objectives import Linear
-from mofin.portfolio.exact.linear import Vertex, maximise
-from mofin.portfolio.region import Region
+from mofin.portfolio.constraints.feasible_set import Region
+from mofin.portfolio.constraints.linear_program import Vertex, maximise
 
 LinearLimit = tuple[Linear, float, float]
 SAME_GAIN = 1e-9

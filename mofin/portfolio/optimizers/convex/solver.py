@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mofin.core import Floats
-from mofin.portfolio.exact.program import Program
+from mofin.portfolio.constraints.polytope import Program
 
 # A point is proven when its risk is this close to a lower bound from duality. Solvers scale risk
 # so that a typical asset's is near 1, which gives the absolute part its meaning.

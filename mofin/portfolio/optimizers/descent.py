@@ -9,9 +9,9 @@ from scipy.special import expit
 from mofin.core import Floats, Mask
 from mofin.objectives import BaseObjective, Batch, Gradient, Sample, score
 from mofin.pareto import Archive, MinMaxScale, smooth_maximum
-from mofin.portfolio.limits import Limit
-from mofin.portfolio.probing import ProbedGradient
-from mofin.portfolio.region import Region
+from mofin.portfolio.constraints.feasible_set import Region
+from mofin.portfolio.constraints.limits import Limit
+from mofin.portfolio.optimizers.finite_differences import ProbedGradient
 
 # These shrink from the first value to the second as the search goes on.
 _TEMPERATURE = (0.15, 0.03)

@@ -5,11 +5,10 @@ import numpy as np
 from mofin.core import Floats
 from mofin.objectives import Batch, Linear
 from mofin.pareto import MinMaxScale
-from mofin.portfolio.descent import Descent, Pace
-from mofin.portfolio.exact import ConvexProblem
-from mofin.portfolio.exact.sweep import cost_form
-from mofin.portfolio.limits import Limit, meet
+from mofin.portfolio.constraints.limits import Limit, meet
 from mofin.portfolio.mandate import Problem
+from mofin.portfolio.optimizers.convex.problem import ConvexProblem, cost_form
+from mofin.portfolio.optimizers.descent import Descent, Pace
 
 _STARTS, _ROUNDS, _STEPS = 12, 6, 40
 

@@ -9,11 +9,10 @@ import numpy as np
 
 from mofin.core import Floats, evenly_spaced
 from mofin.objectives import Quadratic
-from mofin.portfolio.exact import ConvexProblem
-from mofin.portfolio.exact.program import Program
-from mofin.portfolio.exact.quadratic import EQUALITY
-from mofin.portfolio.exact.sweep import normalised
-from mofin.portfolio.region import Region
+from mofin.portfolio.constraints.feasible_set import Region
+from mofin.portfolio.constraints.polytope import Program
+from mofin.portfolio.optimizers.convex.problem import ConvexProblem, normalised
+from mofin.portfolio.optimizers.convex.quadratic import EQUALITY
 
 _SEARCHED_TARGETS, _ENTRANTS, _LEAVERS = 40, 8, 12
 _LARGEST_SUPPORT = 40  # past this, a swap matters little and costs much

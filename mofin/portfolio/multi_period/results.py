@@ -9,9 +9,9 @@ from mofin.core import DataError
 from mofin.objectives import Batch, Sample, score
 from mofin.pareto import Front, axes_of
 from mofin.portfolio.mandate import Mandate, Problem
-from mofin.portfolio.paths import PathSample, TerminalWealth
+from mofin.portfolio.multi_period.objectives import PathSample, TerminalWealth
+from mofin.portfolio.optimizers.dispatch import Solved
 from mofin.portfolio.results import EQUAL_WEIGHT, HOLDINGS, best_rows, details_of, facts_of
-from mofin.portfolio.solving import Solved
 
 
 def path_front(mandate: Mandate, problem: Problem, solved: Solved, history: Sample) -> Front:

@@ -15,9 +15,9 @@ import numpy as np
 
 from mofin.core import Floats, Indices, highs
 from mofin.objectives import TailDrawdown, TailLoss, falls_from_peak, mean_loss
-from mofin.portfolio.exact.linear import compressed
-from mofin.portfolio.exact.program import Program
-from mofin.portfolio.exact.solver import Optimum, RiskSolver
+from mofin.portfolio.constraints.linear_program import compressed
+from mofin.portfolio.constraints.polytope import Program
+from mofin.portfolio.optimizers.convex.solver import Optimum, RiskSolver
 
 _MAX_ROUNDS = 200
 _FEWEST_ADDED = 12

@@ -4,9 +4,9 @@ import daqp
 import numpy as np
 
 from mofin.core import Floats, Indices
-from mofin.portfolio.exact.curvature import Curvature
-from mofin.portfolio.exact.program import Program
-from mofin.portfolio.exact.solver import Optimum, RiskSolver, allowed_gap
+from mofin.portfolio.constraints.polytope import Program
+from mofin.portfolio.optimizers.convex.curvature import Curvature
+from mofin.portfolio.optimizers.convex.solver import Optimum, RiskSolver, allowed_gap
 
 _MAX_STEPS = 300
 _FEWEST_ADDED = 8

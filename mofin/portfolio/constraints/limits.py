@@ -7,9 +7,9 @@ import numpy as np
 
 from mofin.core import Floats, InfeasibleError
 from mofin.objectives import BaseObjective, Batch, Form, Linear, Quadratic, Sample, TailLoss
-from mofin.portfolio.exact.program import LinearLimit
-from mofin.portfolio.exact.sweep import cost_form
-from mofin.portfolio.region import SLACK, Region
+from mofin.portfolio.constraints.feasible_set import SLACK, Region
+from mofin.portfolio.constraints.polytope import LinearLimit
+from mofin.portfolio.optimizers.convex.problem import cost_form
 
 
 class Limit(NamedTuple):

@@ -12,8 +12,8 @@ from mofin import DataError
 from mofin.cli.options.estimates import EstimateOptions
 from mofin.core import from_saved
 from mofin.objectives import Sample, resolve_objectives
-from mofin.portfolio.estimates import Estimates
-from mofin.portfolio.views import View
+from mofin.portfolio.estimation.estimates import Estimates
+from mofin.portfolio.estimation.views import View
 
 TICKERS = pd.Index(["A", "B", "C", "D", "E"])
 

@@ -10,8 +10,8 @@ import pandas as pd
 from mofin.core import DataError, Floats, Parameterised, checks, counted, listing
 from mofin.market import Moments, as_tickers
 from mofin.objectives import BaseObjective, Sample
-from mofin.portfolio import estimators
-from mofin.portfolio.views import View, ViewsLike, black_litterman, view_texts
+from mofin.portfolio.estimation import covariance
+from mofin.portfolio.estimation.views import View, ViewsLike, black_litterman, view_texts
 
 MEANS = ("sample", "shrunk", "equilibrium")
 COVARIANCES = ("sample", "ledoit_wolf", "ewma")
@@ -218,14 +218,14 @@ class Estimates(Parameterised):
                     )
             return np.asarray(matrix)
         if self.half_life is None:
-            return estimators.ledoit_wolf(sample)
-        weights = estimators.recency_weights(sample, self.half_life)
+            return covariance.ledoit_wolf(sample)
+        weights = covariance.recency_weights(sample, self.half_life)
         if (bars := 1 / (weights @ weights)) < 2 * len(sample.tickers):
             notes.append(
                 f"This half-life leaves the worth of {bars:.0f} returns, too few for "
                 f"{len(sample.tickers)} assets: risk is far understated."
             )
-        return estimators.weighted_covariance(sample, weights)
+        return covariance.weighted_covariance(sample, weights)
 
     def _mean(self, sample: Sample, notes: list[str]) -> Floats:
         year = sample.periods_per_year
@@ -241,7 +241,7 @@ class Estimates(Parameterised):
                 notes.append("Your expected returns are all under 0.5%. They are taken as annual.")
             return mean / year
         if self._mean_kind == "shrunk":
-            mean, share = estimators.bayes_stein(sample)
+            mean, share = covariance.bayes_stein(sample)
             notes.append(f"Each mean was moved {share:.0%} of the way to the average asset's.")
             return mean
         weights: Floats = np.ones(len(sample.tickers))

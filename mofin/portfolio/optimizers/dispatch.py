@@ -8,13 +8,13 @@ import numpy as np
 
 from mofin.core import Floats, InfeasibleError, checks, listing
 from mofin.objectives import Batch
-from mofin.portfolio.exact import ConvexProblem, convex_problem
-from mofin.portfolio.exact.solver import Optimum
-from mofin.portfolio.limits import meet
+from mofin.portfolio.constraints.feasible_set import SLACK
+from mofin.portfolio.constraints.limits import meet
 from mofin.portfolio.mandate import Problem
-from mofin.portfolio.paths import PathRegion, PathSample
-from mofin.portfolio.region import SLACK
-from mofin.portfolio.swaps import SwapSearch
+from mofin.portfolio.multi_period.objectives import PathRegion, PathSample
+from mofin.portfolio.optimizers.convex.problem import ConvexProblem, convex_problem
+from mofin.portfolio.optimizers.convex.solver import Optimum
+from mofin.portfolio.optimizers.swaps import SwapSearch
 
 METHODS = ("auto", "exact", "nsga2")
 
@@ -50,7 +50,7 @@ def solve(problem: Problem, method: Any, points: int, effort: float, seed: int) 
                 return Solved(hints, False, "a search of swaps between assets")
     # Imported here: pymoo and numba take longer to load than an exact frontier takes to solve.
     from mofin.pareto import is_algorithm
-    from mofin.portfolio.search import search
+    from mofin.portfolio.optimizers.nsga2 import search
 
     if not named and not is_algorithm(method):
         raise TypeError(f"method must be {listing(METHODS)} or a pymoo algorithm, not {method!r}.")
@@ -76,7 +76,7 @@ def relaxed(problem: Problem) -> ConvexProblem | None:
     try:
         return convex_problem(objectives, sample, region, problem.rows())
     except InfeasibleError:
-        from mofin.portfolio.reaching import reach
+        from mofin.portfolio.optimizers.reachability import reach
 
         reach(problem, np.empty((0, len(region.lower))), np.random.default_rng(0))
         raise InfeasibleError(

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mofin.core import Floats, Indices
-from mofin.portfolio.sparsity import Sparsity
+from mofin.portfolio.constraints.cardinality import Sparsity
 
 SLACK = 1e-9
 
@@ -126,7 +126,7 @@ class Region:
         return weights
 
     def _nearest(self, points: Floats, lower: Floats, upper: Floats) -> Floats:
-        from mofin.portfolio.projection import Shape, project  # numba is slow to import
+        from mofin.portfolio.constraints.projection import Shape, project
 
         members = np.argsort(self.group, kind="stable")
         starts = np.searchsorted(self.group[members], np.arange(len(self.group_names) + 1))

@@ -11,11 +11,11 @@ import numpy as np
 from mofin.core import Floats, InfeasibleError
 from mofin.objectives import Batch, score
 from mofin.pareto import Archive, MinMaxScale, Search, evolve, non_dominated, thin_front
-from mofin.portfolio.descent import Descent, Pace, shrunk
-from mofin.portfolio.exact import convex_problem
+from mofin.portfolio.constraints.feasible_set import SLACK
 from mofin.portfolio.mandate import Problem
-from mofin.portfolio.reaching import reach
-from mofin.portfolio.region import SLACK
+from mofin.portfolio.optimizers.convex.problem import convex_problem
+from mofin.portfolio.optimizers.descent import Descent, Pace, shrunk
+from mofin.portfolio.optimizers.reachability import reach
 
 _MEMBERS = 100
 _GENERATIONS, _STEPS = 8, 14

@@ -8,12 +8,12 @@ import numpy as np
 
 from mofin.core import Floats, InfeasibleError
 from mofin.objectives import BaseObjective, Form, Linear, Quadratic, Sample, TailDrawdown, TailLoss
-from mofin.portfolio.exact.curvature import Covariance, LosingBars
-from mofin.portfolio.exact.program import SAME_GAIN, LinearLimit, Program
-from mofin.portfolio.exact.quadratic import QuadraticSolver
-from mofin.portfolio.exact.solver import Optimum, RiskSolver, allowed_gap
-from mofin.portfolio.exact.tail import DrawdownSolver, TailSolver
-from mofin.portfolio.region import Region
+from mofin.portfolio.constraints.feasible_set import Region
+from mofin.portfolio.constraints.polytope import SAME_GAIN, LinearLimit, Program
+from mofin.portfolio.optimizers.convex.curvature import Covariance, LosingBars
+from mofin.portfolio.optimizers.convex.quadratic import QuadraticSolver
+from mofin.portfolio.optimizers.convex.solver import Optimum, RiskSolver, allowed_gap
+from mofin.portfolio.optimizers.convex.tail import DrawdownSolver, TailSolver
 
 # Gains are scaled so that the best and the worst asset lie 1 apart.
 _PROBE = 1e-4

@@ -1,0 +1,1 @@
+"""Expected returns and covariances: their estimators, and views that adjust them."""

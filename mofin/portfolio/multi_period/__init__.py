@@ -1,0 +1,1 @@
+"""Paths of weights over several periods, on forecasts, after Abolmakarem et al. (2023)."""

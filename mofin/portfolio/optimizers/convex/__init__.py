@@ -1,0 +1,1 @@
+"""Exact frontiers of one linear objective against one convex risk."""
