@@ -17,7 +17,8 @@ def returns_of(prices):
 
 
 def cvxcla(prices):
-    returns, size = returns_of(prices), prices.shape[1]
+    returns = returns_of(prices)
+    size = prices.shape[1]
     corners = CLA(
         mean=returns.mean(axis=0),
         covariance=np.cov(returns.T),

@@ -10,7 +10,9 @@ import mofin
 from benchmarks.exact import POINTS, returns_of
 from benchmarks.harness import duration, heading, ratio, row, timed, universe
 
-SECTORS, SECTOR_LIMITS, TURNOVER = 10, (0.03, 0.2), 0.3
+SECTORS = 10
+SECTOR_LIMITS = (0.03, 0.2)
+TURNOVER = 0.3
 SOLVED_BY_SCIP = (0, 10, 20, 30, 40)
 MEASURES = {
     "variance": (RiskMeasure.VARIANCE, "CLARABEL"),
@@ -23,7 +25,8 @@ MEASURES = {
 
 def mandates(tickers):
     """By name: the risks to try, our constraints, and skfolio's keywords for the same."""
-    sectors, (low, high) = [f"G{i % SECTORS}" for i in range(len(tickers))], SECTOR_LIMITS
+    sectors = [f"G{i % SECTORS}" for i in range(len(tickers))]
+    low, high = SECTOR_LIMITS
     yield (
         "sector limits and turnover",
         ("variance", "cvar"),
@@ -69,25 +72,28 @@ def compare(prices, risk, constraints, keywords):
     ours, found = timed(lambda: front(pd.Series(1 / prices.shape[1], prices.columns)))
     theirs, weights = timed(lambda: model.fit(returns_of(prices)).weights_[0])
     their_risk = front(pd.Series(weights, prices.columns), 2, None).baselines[risk].iloc[-1]
-    quality = f"{found.scores[risk].min() / their_risk:.6f}" + (
-        "" if found.exact else ", not proven"
-    )
+    quality = f"{found.scores[risk].min() / their_risk:.6f}"
+    if not found.exact:
+        quality += ", not proven"
     return duration(ours), duration(theirs), ratio(theirs, ours), quality
 
 
 def ten_stocks(prices):
-    returns, ten = returns_of(prices), mofin.Constraints(max_assets=10)
+    returns = returns_of(prices)
+    ten = mofin.Constraints(max_assets=10)
     mofin.frontier(prices, points=2, constraints=ten)  # compiled, as it is after any first use
     ours, front = timed(
         lambda: mofin.frontier(prices, "return,variance", points=POINTS, constraints=ten)
     )
-    times, excesses = [], []
+    times = []
+    excesses = []
     for level, variance in front.scores.to_numpy()[list(SOLVED_BY_SCIP)]:
         model = MeanRisk(cardinality=10, min_return=level / 252 - 1e-12, solver="SCIP")
         time, weights = timed(lambda model=model: model.fit(returns).weights_, most=1)
         times.append(time)
         excesses.append(variance / (252 * np.var(returns @ weights, ddof=1)))
-    ours, theirs = ours / len(front), np.mean(times)
+    ours /= len(front)
+    theirs = np.mean(times)
     cells = duration(ours), duration(theirs), ratio(theirs, ours), f"{max(excesses):.6f} at most"
     row("at most ten stocks, a point", "variance", *cells)
 

@@ -40,12 +40,12 @@ class Normalise(Repair):
         return x / x.sum(axis=1, keepdims=True)
 
 
-def stock_nsga2(prices, costs, objectives):
+def stock_nsga2(prices, losses, objectives):
     returns = returns_of(prices)
 
     class Portfolios(Problem):
         def _evaluate(self, x, out, *args, **kwargs):
-            out["F"] = costs(x @ returns.T)
+            out["F"] = losses(x @ returns.T)
 
     problem = Portfolios(n_var=returns.shape[1], n_obj=objectives, xl=0.0, xu=1.0)
     return minimize(problem, NSGA2(pop_size=100, repair=Normalise()), ("n_gen", 1000), seed=0).X
@@ -54,19 +54,20 @@ def stock_nsga2(prices, costs, objectives):
 def run(prices, sizes):
     columns = ("mofin", "pymoo", "speed-up", "hypervolume", "pymoo's", "share of 10x effort")
     heading("Searched frontiers", "objectives", "stocks", *columns)
-    for names, costs in MIXES.items():
+    for names, losses in MIXES.items():
         for size, frame in universes(prices, sizes):
-            row(names.replace(",", ", "), size, *compare(frame, names, costs))
+            row(names.replace(",", ", "), size, *compare(frame, names, losses))
 
 
-def compare(prices, names, costs):
+def compare(prices, names, losses):
     harder = mofin.frontier(prices, names, effort=10)
     ours, front = timed(lambda: mofin.frontier(prices, names))
-    theirs, weights = timed(lambda: stock_nsga2(prices, costs, len(front.objectives)))
+    theirs, weights = timed(lambda: stock_nsga2(prices, losses, len(front.objectives)))
     # All three are scored by this file's formulas, on one scale from 0 to 1.
     found = [front.solutions.to_numpy(), weights, harder.solutions.to_numpy()]
-    scored = [costs(w @ returns_of(prices).T) for w in found]
-    best, span = np.vstack(scored).min(axis=0), np.ptp(np.vstack(scored), axis=0)
+    scored = [losses(w @ returns_of(prices).T) for w in found]
+    best = np.vstack(scored).min(axis=0)
+    span = np.ptp(np.vstack(scored), axis=0)
     default, stock, tenfold = (moocore.hypervolume((f - best) / span, ref=1.1) for f in scored)
     times = duration(ours), duration(theirs), ratio(theirs, ours)
     return *times, f"{default:.3f}", f"{stock:.3f}", f"{default / tenfold:.1%}"

@@ -12,9 +12,8 @@ from pymoo.optimize import minimize
 
 import mofin
 from benchmarks.harness import duration, heading, ratio, row, timed, universe
-from mofin.objectives import Batch, Sample, score
-from mofin.portfolio import path_of
-from mofin.portfolio.mandate import Mandate
+from mofin.objectives import Sample
+from mofin.portfolio import Mandate, path_of
 
 STOCKS = 100
 
@@ -62,21 +61,22 @@ MODELS = {
 
 def compare(market, options, repaired):
     mandate = Mandate(**options)
-    objectives, sample, region, _ = mandate.problem(Sample.of_market(market, mandate.needs), None)
+    posed = mandate.problem(Sample.of_market(market, mandate.needs), None)
+    allowed = posed.feasible_set
 
-    def costs(weights):
-        return score(objectives, Batch(sample, weights)) * [x.sign for x in objectives]
+    def losses(weights):
+        return posed.scores(weights) * posed.signs
 
     class Portfolios(Problem):
         def _evaluate(self, x, out, *args, **kwargs):
-            out["F"] = costs(x)
+            out["F"] = losses(x)
 
     class Scaling(Repair):
         def _do(self, problem, x, **kwargs):
             return repaired(x)
 
     problem = Portfolios(
-        n_var=len(region.lower), n_obj=len(objectives), xl=region.lower, xu=region.upper
+        n_var=allowed.dimension, n_obj=len(posed.objectives), xl=allowed.lower, xu=allowed.upper
     )
     mofin.frontier(market, effort=0.01, **options)  # compiled, as it is after any first use
     ours, front = timed(lambda: mofin.frontier(market, **options))
@@ -86,8 +86,9 @@ def compare(market, options, repaired):
     weights = front.solutions.to_numpy()
     if "forecast" in options:
         weights = np.array([path_of(front, x).to_numpy().ravel() for x in front.solutions.index])
-    both = [costs(weights), found.F]
-    best, span = np.vstack(both).min(axis=0), np.ptp(np.vstack(both), axis=0)
+    both = [losses(weights), found.F]
+    best = np.vstack(both).min(axis=0)
+    span = np.ptp(np.vstack(both), axis=0)
     volumes = [f"{moocore.hypervolume((x - best) / span, ref=1.1):.3f}" for x in both]
     return duration(ours), duration(theirs), ratio(theirs, ours), *volumes
 

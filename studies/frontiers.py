@@ -13,7 +13,8 @@ FRONTIERS = {
     "VaR": ["return", "value_at_risk"],
     "four moments": ["return", "variance", "skewness", "kurtosis"],
 }
-FITTED, JUDGED = 756, 252
+FITTED = 756
+JUDGED = 252
 
 
 def strategies(quick: bool) -> dict[str, mofin.Strategy]:
@@ -38,11 +39,13 @@ def persistence(market: mofin.Market, objectives: list[str], first: int, quick: 
 
 def study(setup: Setup) -> list:
     """Which frontiers survive out of sample?"""
-    market, tried = setup.market, strategies(setup.quick)
+    market = setup.market
+    tried = strategies(setup.quick)
     results = setup.map(mofin.backtest, [(market, x) for x in tried.values()])
     plain = mofin.backtest(market, EqualWeight(), start=results[0].equity.index[0])
     comparison = mofin.compare(dict(zip(tried, results, strict=True)) | {"equal weight": plain})
-    starts, rows = range(0, len(market) - FITTED - JUDGED, JUDGED), []
+    starts = range(0, len(market) - FITTED - JUDGED, JUDGED)
+    rows = []
     for name, objectives in FRONTIERS.items():
         ranks = setup.map(persistence, [(market, objectives, x, setup.quick) for x in starts])
         rows += [

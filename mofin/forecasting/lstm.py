@@ -8,39 +8,59 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 
 from mofin.core import Floats
 
-_BATCH = 512
+_BATCH_SIZE = 512
+_FIRST_LEARNING_RATE = 0.02  # it falls in a straight line to zero
 
 
 class LSTMRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignore[misc]
-    """Reads each row as a sequence, oldest first. It starts from predicting the mean."""
+    """Reads each row as a sequence, oldest first. It starts from predicting the mean.
+
+    Args:
+        cells: The size of its hidden state.
+        updates: The steps of gradient descent.
+        random_state: The same seed gives the same fit.
+    """
 
     def __init__(self, cells: int = 16, updates: int = 150, random_state: int = 0) -> None:
-        self.cells, self.updates, self.random_state = cells, updates, random_state
+        self.cells = cells
+        self.updates = updates
+        self.random_state = random_state
 
     def fit(self, inputs: Floats, targets: Floats) -> Self:
-        """Minimise the squared error."""
-        rows = torch.tensor(inputs, dtype=torch.float32)
-        wanted = torch.tensor(targets, dtype=torch.float32).reshape(len(rows), -1)
+        """Return itself, fitted to minimise the squared error.
+
+        Args:
+            inputs: (rows, lags)
+            targets: (rows, periods), or (rows,) for one period.
+        """
+        sequences = torch.tensor(inputs, dtype=torch.float32)
+        outputs = torch.tensor(targets, dtype=torch.float32).reshape(len(sequences), -1)
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(self.random_state)
-            self.memory_ = torch.nn.LSTM(1, self.cells, batch_first=True)
-            self.head_ = torch.nn.Linear(self.cells, wanted.shape[1])
-            self.head_.weight.data[:], self.head_.bias.data[:] = 0, wanted.mean(dim=0)
-            optimiser = torch.optim.AdamW([*self.memory_.parameters(), *self.head_.parameters()])
+            self.lstm_ = torch.nn.LSTM(1, self.cells, batch_first=True)
+            self.head_ = torch.nn.Linear(self.cells, outputs.shape[1])
+            self.head_.weight.data[:] = 0
+            self.head_.bias.data[:] = outputs.mean(dim=0)
+            optimizer = torch.optim.AdamW([*self.lstm_.parameters(), *self.head_.parameters()])
             for update in range(self.updates):
-                batch = torch.randint(len(rows), (_BATCH,))
-                optimiser.param_groups[0]["lr"] = 0.02 * (1 - update / self.updates)
-                optimiser.zero_grad()
-                loss = torch.nn.functional.mse_loss(self._outputs(rows[batch]), wanted[batch])
+                rows = torch.randint(len(sequences), (_BATCH_SIZE,))
+                optimizer.param_groups[0]["lr"] = _FIRST_LEARNING_RATE * (1 - update / self.updates)
+                optimizer.zero_grad()
+                loss = torch.nn.functional.mse_loss(self._forward(sequences[rows]), outputs[rows])
                 loss.backward()  # type: ignore[no-untyped-call]
-                optimiser.step()
+                optimizer.step()
         return self
 
     def predict(self, inputs: Floats) -> Floats:
-        """A row of predictions for each row of inputs."""
-        with torch.no_grad():
-            return np.asarray(self._outputs(torch.tensor(inputs, dtype=torch.float32)), float)
+        """Return the predictions: (rows, periods).
 
-    def _outputs(self, rows: torch.Tensor) -> torch.Tensor:
-        outputs: torch.Tensor = self.head_(self.memory_(rows[..., None])[0][:, -1])
+        Args:
+            inputs: (rows, lags)
+        """
+        with torch.no_grad():
+            return np.asarray(self._forward(torch.tensor(inputs, dtype=torch.float32)), float)
+
+    def _forward(self, sequences: torch.Tensor) -> torch.Tensor:
+        hidden_states, _ = self.lstm_(sequences[..., None])
+        outputs: torch.Tensor = self.head_(hidden_states[:, -1])
         return outputs

@@ -4,15 +4,19 @@ from mofin.backtesting import BuyAndHold, ConstantMix, EqualWeight, InverseVolat
 from mofin.objectives import trapezoids
 from mofin.portfolio._frontier import frontier
 from mofin.portfolio.constraints.constraints import OTHER_TICKERS, Constraints
-from mofin.portfolio.estimation.estimates import COVARIANCES, MEANS, Estimates
+from mofin.portfolio.estimation.covariance import COVARIANCES
+from mofin.portfolio.estimation.estimates import Estimates
+from mofin.portfolio.estimation.expected_returns import MEANS
 from mofin.portfolio.mandate import DEFAULT_OBJECTIVES, Mandate
-from mofin.portfolio.multi_period.results import path_of
+from mofin.portfolio.multi_period.later_steps import path_of
+from mofin.portfolio.optimizers.dispatch import METHODS
 from mofin.portfolio.rebalance import Rebalance
 
 __all__ = [
     "COVARIANCES",
     "DEFAULT_OBJECTIVES",
     "MEANS",
+    "METHODS",
     "OTHER_TICKERS",
     "BuyAndHold",
     "ConstantMix",

@@ -1,6 +1,6 @@
 """`frontier`: the best trade-offs between objectives, over portfolios of a market's assets."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
@@ -8,29 +8,31 @@ import numpy as np
 import pandas as pd
 
 from mofin.backtesting import DEFAULT_COSTS, Costs
-from mofin.core import DataError, Floats, checks, limits, listing
+from mofin.core import DataError, Floats, checks, listing
 from mofin.forecasting import Forecast
-from mofin.market import (
-    MISSING_POLICIES,
-    DateLike,
-    Market,
-    MarketLike,
-    Moments,
-    as_market,
-    default_delist_after,
-    split_holdout,
-)
-from mofin.objectives import VOCABULARY, BaseObjective, Batch, ObjectiveLike, Sample, score
+from mofin.market import MISSING_POLICIES, DateLike, MarketLike, Moments, as_market, split_holdout
+from mofin.objectives import VOCABULARY, Need, ObjectiveLike, Sample
 from mofin.pareto import Front
 from mofin.portfolio.constraints.constraints import Constraints
+from mofin.portfolio.constraints.feasible_set import FeasibleSet
 from mofin.portfolio.estimation.estimates import Estimates
+from mofin.portfolio.holdout import holdout_sample
 from mofin.portfolio.mandate import DEFAULT_OBJECTIVES, Holdings, Mandate
 from mofin.portfolio.multi_period.results import path_front
-from mofin.portfolio.optimizers.dispatch import solve
+from mofin.portfolio.optimizers.dispatch import Auto, SolverSettings, get_method
 from mofin.portfolio.results import portfolio_front
 from mofin.portfolio.stability import weight_ranges
 
-_COARSE_POINTS, _COARSE_EFFORT = 15, 0.25
+# The frontier of each resample is coarse and quick.
+_REFIT_POINTS = 15  # for two objectives
+_MAX_REFIT_POINTS = 100
+_MAX_REFIT_EFFORT = 0.25
+
+# Holdings beyond these are surely shares or money.
+_MAX_NET_HOLDINGS = 2  # times the budget
+_MAX_GROSS_HOLDINGS = 20
+
+_NAMES_LISTED = 12
 
 
 def frontier(
@@ -50,7 +52,7 @@ def frontier(
     effort: float = 1.0,
     seed: int = 0,
 ) -> Front:
-    """The portfolios that cannot be improved in one objective without losing in another.
+    """Return the portfolios that cannot be improved in one objective without losing in another.
 
     Args:
         market: A Market, a DataFrame of prices, or Moments.
@@ -75,37 +77,43 @@ def frontier(
     mandate = Mandate(objectives, constraints, estimates, horizon, forecast, costs)
     if forecast is not None and holdout is not None:
         raise ValueError("A forecast is for the bars after the last. Test it with a backtest.")
-    points = checks.whole_number("points", points, 2, limits.MAX_POINTS)
-    effort = checks.positive("effort", effort, limits.MAX_EFFORT)
-    seed = checks.whole_number("seed", seed, 0)
+    settings = SolverSettings.checked(points, effort, seed)
+    optimizer = get_method(method)
     if missing is not None:
         checks.one_of("missing", missing, MISSING_POLICIES)
-    later = None
+
+    later_sample = None
     if isinstance(market, Moments):
-        if horizon > 1 or forecast:
-            raise DataError("A horizon or a forecast needs prices, and Moments have none.")
-        raw, universe = _sample_of_moments(market, mandate.measured, holdout), market.mean.index
+        _check_moments_are_enough(mandate, holdout)
+        universe = market.mean.index
+        sample = Sample.of_moments(market)
     else:
-        prices = as_market(market)
-        fitting, rest = (prices, None) if holdout is None else split_holdout(prices, holdout)
-        raw, universe = Sample.of_market(fitting, mandate.needs, missing), prices.close.columns
-        if rest is not None:
-            later = mandate.holding(_later_sample(rest, raw, mandate.needs), universe, holdings)
-    problem = mandate.problem(raw, universe, holdings, seed)
-    if (held := None if holdings is None else problem.region.holdings) is not None and (
-        held.sum() > 2 * max(problem.region.budget + problem.region.spare, 1)
-        or np.abs(held).sum() > 20
-    ):
-        raise ValueError("holdings are weights, such as 0.2 for 20%, not shares or money.")
-    solved = solve(problem, method, points, effort, seed)
+        market = as_market(market)
+        universe = market.close.columns
+        if holdout is None:
+            sample = Sample.of_market(market, mandate.needs, missing)
+        else:
+            earlier, later = split_holdout(market, holdout)
+            sample = Sample.of_market(earlier, mandate.needs, missing)
+            later_sample = holdout_sample(later, sample, mandate.needs)
+            later_sample = mandate.with_account(later_sample, universe, holdings)
+
+    problem = mandate.problem(sample, universe, holdings, settings.seed)
+    _check_holdings_are_weights(problem.feasible_set)
+    solution = optimizer.solve(problem, settings)
     if forecast is not None:
-        return path_front(mandate, problem, solved, raw)
-    front = portfolio_front(mandate, problem, solved, later)
-    if raw.history is not None:
-        refit = partial(_refit, mandate, universe, holdings, effort, seed)
-        signed = front.scores.to_numpy() * [objective.sign for objective in mandate.objectives]
+        return path_front(mandate, problem, solution, sample)
+
+    front = portfolio_front(mandate, problem, solution, later_sample)
+    if sample.history is not None:
         front.make_ranges = partial(
-            weight_ranges, raw, refit, front.solutions, signed, seed, slow=not solved.exact
+            weight_ranges,
+            sample,
+            partial(_refit, mandate, universe, holdings, settings),
+            front.solutions,
+            front.scores.to_numpy() * problem.signs,
+            settings.seed,
+            slow=not solution.exact,
         )
     return front
 
@@ -114,47 +122,33 @@ def _refit(
     mandate: Mandate,
     universe: pd.Index,
     holdings: Holdings | None,
-    effort: float,
-    seed: int,
-    raw: Sample,
+    settings: SolverSettings,
+    resample: Sample,
 ) -> tuple[Floats, Floats]:
-    """The weights and costs of a coarse, quick frontier on other bars."""
-    problem = mandate.problem(raw, universe, holdings)
-    points = _COARSE_POINTS * (len(mandate.objectives) - 1) ** 2
-    weights = solve(problem, "auto", min(points, 100), min(effort, _COARSE_EFFORT), seed).weights
-    scores = score(mandate.objectives, Batch(problem.sample, weights))
-    return weights, scores * [objective.sign for objective in mandate.objectives]
+    """Return the weights and the losses of a coarse frontier on other bars."""
+    problem = mandate.problem(resample, universe, holdings)
+    points = min(_REFIT_POINTS * (len(mandate.objectives) - 1) ** 2, _MAX_REFIT_POINTS)
+    coarse = SolverSettings(points, min(settings.effort, _MAX_REFIT_EFFORT), settings.seed)
+    weights = Auto().solve(problem, coarse).weights
+    return weights, problem.scores(weights) * problem.signs
 
 
-def _sample_of_moments(
-    moments: Moments, objectives: Sequence[BaseObjective], holdout: object
-) -> Sample:
+def _check_moments_are_enough(mandate: Mandate, holdout: object) -> None:
+    if mandate.horizon > 1 or mandate.forecast:
+        raise DataError("A horizon or a forecast needs prices, and Moments have none.")
     if holdout is not None:
         raise DataError("A holdout needs prices, and Moments have none.")
-    if unmet := [objective.name for objective in objectives if "history" in objective.needs]:
-        enough = [
-            name for name, kind in VOCABULARY.items() if not {"history", "spread"} & {*kind.needs}
-        ]
+    if unmet := [each.name for each in mandate.measured if Need.HISTORY in each.needs]:
+        lacking = {Need.HISTORY, Need.SPREAD}
+        usable = [name for name, kind in VOCABULARY.items() if lacking.isdisjoint(kind.needs)]
         raise DataError(
             f"Moments are not enough for {listing(unmet)}: give prices, or choose from "
-            f"{listing(enough, most=12)}."
+            f"{listing(usable, most=_NAMES_LISTED)}."
         )
-    return Sample.of_moments(moments)
 
 
-def _later_sample(later: Market, fitted: Sample, read: set[str]) -> Sample:
-    """The fit's assets on the later bars.
-
-    None can be dropped now: knowing that it would stop trading would have been look-ahead. As in
-    the ledger, it is sold at its last price, and the proceeds earn nothing.
-    """
-    close = later.close[fitted.tickers].dropna(how="all")
-    patience = default_delist_after(fitted.periods_per_year)
-    ended = close.iloc[-patience:].isna().all() & close.notna().any()
-    sold = close.bfill().isna() & ended
-    notes = [f"Held as cash after the last price: {listing(close.columns[ended])}."] * int(
-        ended.any()
-    )
-    return Sample.of_market(
-        later.replace(close=close.mask(sold, close.ffill()), notes=notes), read, "trim"
-    )
+def _check_holdings_are_weights(feasible_set: FeasibleSet) -> None:
+    net = feasible_set.holdings.sum()
+    gross = np.abs(feasible_set.holdings).sum()
+    if net > _MAX_NET_HOLDINGS * max(feasible_set.max_budget, 1) or gross > _MAX_GROSS_HOLDINGS:
+        raise ValueError("holdings are weights, such as 0.2 for 20%, not shares or money.")

@@ -1,8 +1,7 @@
-"""What a portfolio is for and may hold, bound to data as a problem to solve."""
+"""What a portfolio is for and what it may hold, before any data is known."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,42 +11,51 @@ from mofin.core import DataError, checks, limits, listing
 from mofin.forecasting import Forecast
 from mofin.objectives import (
     BaseObjective,
+    Need,
     ObjectiveLike,
     Sample,
+    Turnover,
     data_needs,
     front_objectives,
     get_objective,
     over_horizon,
 )
 from mofin.pareto import axes_of, limit_bounds, matching_axes
-from mofin.portfolio.constraints.constraints import Constraints
-from mofin.portfolio.constraints.feasible_set import Region
-from mofin.portfolio.constraints.limits import Limit
+from mofin.portfolio.constraints.constraints import Constraints, Range
+from mofin.portfolio.constraints.limits import AT_LEAST, AT_MOST, ObjectiveLimit
 from mofin.portfolio.constraints.margin_use import MarginUse
-from mofin.portfolio.constraints.polytope import LinearLimit
 from mofin.portfolio.estimation.estimates import Estimates
-from mofin.portfolio.multi_period.objectives import PathRegion, PathSample, over_path
+from mofin.portfolio.multi_period.feasible_paths import FeasiblePaths
+from mofin.portfolio.multi_period.objectives import over_path
+from mofin.portfolio.multi_period.scenarios import PathSample
+from mofin.portfolio.problem import Problem
 
 DEFAULT_OBJECTIVES = ("return", "volatility")
-_SIZELESS = ("sharpe", "sortino", "skewness", "fuzzy_skewness")
+_DEFAULT_PATH_OBJECTIVES = ("wealth", "volatility")  # return would not pay for a path's trades
+
 Holdings = Mapping[str, float] | pd.Series
 
 
-class Problem(NamedTuple):
-    """Objectives on a sample, within a region and limits."""
-
-    objectives: list[BaseObjective]
-    sample: Sample
-    region: Region
-    limits: list[Limit]
-
-    def rows(self) -> list[LinearLimit]:
-        """The limits that are linear."""
-        return [row for limit in self.limits for row in limit.as_rows(self.sample, self.region)]
-
-
 class Mandate:
-    """The checked arguments of `frontier` that say what to solve."""
+    """The checked arguments of `frontier` and `Rebalance` that say what to solve.
+
+    Making one reads no data, so it reports mistakes in them before any is loaded.
+
+    Args:
+        objectives: Two to ten names, or Objectives of your own.
+        constraints: Limits on weights and on objectives. Long-only and fully invested unless given.
+        estimates: How to estimate means and covariance. The sample's own unless given.
+        horizon: The holding period, in bars, over which risk is measured.
+        forecast: Plan a path of weights on these forecasts.
+        costs: Of trading along such a path, and of borrowing on margin.
+
+    Attributes:
+        given: The objectives as they are measured on single bars.
+        objectives: The same, as they are measured over the horizon or along the path.
+        limits: The limits on objectives, with any margin as the last of them.
+        measured: The objectives, and then those of the limits.
+        needs: Everything that a sample must have.
+    """
 
     def __init__(
         self,
@@ -58,44 +66,36 @@ class Mandate:
         forecast: Forecast | None = None,
         costs: Costs = DEFAULT_COSTS,
     ) -> None:
-        for name, given, kind in (
-            ("constraints", constraints, Constraints),
-            ("estimates", estimates, Estimates),
-            ("forecast", forecast, Forecast),
-        ):
-            if given is not None and not isinstance(given, kind):
-                raise TypeError(f"{name} must be a mofin.{kind.__name__}(...).")
-        self.constraints, self.estimates = constraints or Constraints(), estimates or Estimates()
+        _check_type("constraints", constraints, Constraints)
+        _check_type("estimates", estimates, Estimates)
+        _check_type("forecast", forecast, Forecast)
         if forecast and objectives is DEFAULT_OBJECTIVES:
-            objectives = ("wealth", "volatility")  # return would not pay for the path's trades
-        self.horizon, self.given = (
-            checks.whole_number("horizon", horizon, 1),
-            front_objectives(objectives),
-        )
-        self.forecast, self.costs = forecast, Costs.checked(costs)
-        if forecast and (horizon > 1 or self.estimates.to_saved() != Estimates().to_saved()):
+            objectives = _DEFAULT_PATH_OBJECTIVES
+        self.constraints = constraints or Constraints()
+        self.estimates = estimates or Estimates()
+        self.horizon = checks.whole_number("horizon", horizon, 1)
+        self.given = front_objectives(objectives)
+        self.forecast = forecast
+        self.costs = Costs.checked(costs)
+        if forecast and (horizon > 1 or self.estimates.changes_sample):
             raise ValueError(
                 "A forecast has its own step and returns: leave out horizon and estimates."
             )
-        self.objectives = [*map(self._measured, self.given)]
-        self.limits = [
-            x for named in (self.constraints.limits or {}).items() for x in self._limits(*named)
-        ]
-        if (margin := self.constraints.margin) is not None:
-            self.limits.append(Limit(self._measured(MarginUse(margin), 1), 1, 1.0))
-            if all(x.sign > 0 or x.family in _SIZELESS for x in self.given):
-                raise ValueError(
-                    "None of these objectives gains from investing more, so on margin the front "
-                    "would be cash. Add one such as return."
-                )
+
+        self.objectives = [self._as_measured(objective) for objective in self.given]
+        self._stated_limits: list[ObjectiveLimit] = []
+        for key, levels in (self.constraints.limits or {}).items():
+            self._stated_limits += self._limits_on(key, levels)
+        self.limits = [*self._stated_limits, *self._margin_limits()]
         self.measured = [*self.objectives, *(limit.objective for limit in self.limits)]
-        if spread := [objective.name for objective in self.measured if "spread" in objective.needs]:
-            raise ValueError(f"Only baskets have {listing(spread)}: see mofin.pairs.search.")
-        self.needs = data_needs(self.measured) | self.estimates.needs
-        self.needs |= (
-            {"holdings"} if self.constraints.max_turnover is not None or forecast else set()
-        )
-        self.needs |= {"risk_free"} if self.constraints.budget != 1 or margin else set()
+        if of_baskets := [each.name for each in self.measured if Need.SPREAD in each.needs]:
+            raise ValueError(f"Only baskets have {listing(of_baskets)}: see mofin.pairs.search.")
+        self.needs = self._data_needs()
+
+    @property
+    def needs_holdings(self) -> bool:
+        """Whether current weights must be given. Without them a forecast starts from cash."""
+        return Need.HOLDINGS in self.needs and self.forecast is None
 
     def problem(
         self,
@@ -104,46 +104,60 @@ class Mandate:
         holdings: Holdings | None = None,
         seed: int = 0,
     ) -> Problem:
-        """The problem on a raw sample. `universe` has the tickers that it may have left out."""
-        if len(sample.tickers) > limits.MAX_ASSETS:
-            raise DataError(
-                f"A frontier takes up to {limits.MAX_ASSETS:,} assets, not {len(sample.tickers):,}."
-            )
-        sample = self.estimates.apply(self.holding(sample, universe, holdings), universe)
-        region = self.constraints.compile(
+        """Return the problem that this mandate poses on some data.
+
+        Args:
+            sample: The bars, before any estimates are applied.
+            universe: All of the market's tickers, if the sample may have left some out.
+            holdings: The current weights by ticker.
+            seed: For a forecast's model.
+        """
+        assets = len(sample.tickers)
+        if assets > limits.MAX_ASSETS:
+            raise DataError(f"A frontier takes up to {limits.MAX_ASSETS:,} assets, not {assets:,}.")
+        sample = self.with_account(sample, universe, holdings)
+        sample = self.estimates.apply(sample, universe)
+        feasible_set = self.constraints.compile(
             sample.tickers, universe, sample.holdings, sample.held_elsewhere
         )
-        if (forecast := self.forecast) is not None:
-            sample = PathSample.of(sample, forecast.outlook(sample, seed), forecast.step)
-            region = PathRegion.of(region, forecast.periods) if forecast.periods > 1 else region
-        return Problem(self.objectives, sample, region, self.limits)
+        if self.forecast is not None:
+            sample = PathSample.of(sample, self.forecast.outlook(sample, seed), self.forecast.step)
+            if self.forecast.periods > 1:
+                feasible_set = FeasiblePaths.of(feasible_set, self.forecast.periods)
+        return Problem(self.objectives, sample, feasible_set, self.limits)
 
-    def holding(
+    def with_account(
         self, sample: Sample, universe: pd.Index | None, holdings: Holdings | None
     ) -> Sample:
-        """The sample with these weights held, and interest on what the budget leaves in cash."""
-        budget, rate = self.constraints.budget, sample.risk_free / sample.periods_per_year
-        if rate and budget != 1:
-            sample = replace(sample, cash_rate=rate, budget=budget)
+        """Return a sample that knows the holdings, what cash earns and what borrowing costs.
+
+        Args:
+            sample: The bars.
+            universe: All of the market's tickers, if the sample may have left some out.
+            holdings: The current weights by ticker.
+        """
+        year = sample.periods_per_year
+        cash_rate = sample.risk_free / year
+        if cash_rate and self.constraints.budget != 1:
+            sample = replace(sample, cash_rate=cash_rate, budget=self.constraints.budget)
         if self.constraints.margin is not None:
-            terms = BacktestConfig(self.costs).ledger_params(
-                sample.tickers, sample.periods_per_year
-            )
+            ledger = BacktestConfig(self.costs).ledger_params(sample.tickers, year)
             sample = replace(
-                sample, cash_rate=rate, financing=terms.financing, short_fee=terms.short_fee
+                sample, cash_rate=cash_rate, financing=ledger.financing, short_fee=ledger.short_fee
             )
         if holdings is None:
             return sample
-        weights = _checked(holdings, sample.tickers if universe is None else universe)
-        own = np.array([weights.pop(ticker, 0.0) for ticker in sample.tickers.tolist()])
-        return replace(sample, holdings=own, held_elsewhere=sum(map(abs, weights.values())))
+        weights = _checked_holdings(holdings, sample.tickers if universe is None else universe)
+        in_sample = np.array([weights.pop(ticker, 0.0) for ticker in sample.tickers.tolist()])
+        elsewhere = sum(abs(weight) for weight in weights.values())
+        return replace(sample, holdings=in_sample, held_elsewhere=elsewhere)
 
     def from_cash(self) -> "Mandate":
-        """The same with no limit on turnover, which a first purchase could not meet."""
+        """Return the same with no limit on turnover, which a first purchase could not meet."""
         kept = {
-            x: y
-            for x, y in (self.constraints.limits or {}).items()
-            if getattr(x, "name", x) != "turnover"
+            key: levels
+            for key, levels in (self.constraints.limits or {}).items()
+            if not isinstance(self._limited_objective(key), Turnover)
         }
         constraints = replace(self.constraints, max_turnover=None, limits=kept)
         return Mandate(
@@ -151,42 +165,79 @@ class Mandate:
         )
 
     def describe(self) -> str:
-        """The constraints and limits in a line, for a page."""
-        return "; ".join(
-            [
-                self.constraints.describe(),
-                *(str(x) for x in self.limits if x.objective.name != MarginUse.name),
-            ]
-        )
+        """Return the constraints and limits in a line, for a page."""
+        return "; ".join([self.constraints.describe(), *map(str, self._stated_limits)])
 
-    def _measured(self, objective: BaseObjective, sign: int = 0) -> BaseObjective:
+    def _as_measured(
+        self, objective: BaseObjective, limit_sign: int | None = None
+    ) -> BaseObjective:
         if self.forecast is None:
             return over_horizon(objective, self.horizon)
-        return over_path(objective, self.forecast.step, self.costs.rate, sign)
+        return over_path(objective, self.forecast.step, self.costs.rate, limit_sign)
 
-    def _limits(self, name: ObjectiveLike, limit: object) -> list[Limit]:
-        own = matching_axes(name, axes_of(self.objectives)) if isinstance(name, str) else []
-        objective = self.given[own[0]] if len(own) == 1 else get_objective(name)
-        same = self.objectives[own[0]] if len(own) == 1 and not self.forecast else None
-        levels = limit_bounds(axes_of([objective])[0], limit)  # type: ignore[arg-type]
-        if levels[0] > levels[1]:
-            raise ValueError(f"The limit on {objective.name} must be (least, most), not {limit}.")
-        return [
-            Limit(same or self._measured(objective, sign), sign, x)
-            for sign, x in zip((-1, 1), levels, strict=True)
-            if np.isfinite(x)
-        ]
+    def _column_of(self, key: ObjectiveLike) -> int | None:
+        """Return which of the front's own objectives a limit's key names, if it names just one."""
+        columns = matching_axes(key, axes_of(self.objectives)) if isinstance(key, str) else []
+        return columns[0] if len(columns) == 1 else None
+
+    def _limited_objective(self, key: ObjectiveLike) -> BaseObjective:
+        column = self._column_of(key)
+        return get_objective(key) if column is None else self.given[column]
+
+    def _limits_on(self, key: ObjectiveLike, levels: float | Range) -> list[ObjectiveLimit]:
+        objective = self._limited_objective(key)
+        (axis,) = axes_of([objective])
+        least, most = limit_bounds(axis, levels)
+        if least > most:
+            raise ValueError(f"The limit on {objective.name} must be (least, most), not {levels}.")
+        # A limit shares the front's own object, so that an exact front can be cut short at it.
+        # Along a path it cannot: the limit is on the worst period, and the front on their mean.
+        column = None if self.forecast else self._column_of(key)
+        found = []
+        for sign, level in ((AT_LEAST, least), (AT_MOST, most)):
+            if not np.isfinite(level):
+                continue
+            if column is None:
+                found.append(ObjectiveLimit(self._as_measured(objective, sign), sign, level))
+            else:
+                found.append(ObjectiveLimit(self.objectives[column], sign, level))
+        return found
+
+    def _margin_limits(self) -> list[ObjectiveLimit]:
+        if self.constraints.margin is None:
+            return []
+        if all(each.direction == "min" or each.is_scale_free for each in self.given):
+            raise ValueError(
+                "None of these objectives gains from investing more, so on margin the front "
+                "would be cash. Add one such as return."
+            )
+        margin_use = self._as_measured(MarginUse(self.constraints.margin), AT_MOST)
+        return [ObjectiveLimit(margin_use, AT_MOST, 1.0)]
+
+    def _data_needs(self) -> frozenset[Need]:
+        needs = data_needs(self.measured) | self.estimates.needs
+        if self.constraints.max_turnover is not None or self.forecast:
+            needs |= {Need.HOLDINGS}
+        if self.constraints.budget != 1 or self.constraints.margin:
+            needs |= {Need.RISK_FREE}
+        return needs
 
 
-def _checked(holdings: Holdings, tickers: pd.Index) -> dict[str, float]:
+def _check_type(argument: str, given: object, kind: type) -> None:
+    if given is not None and not isinstance(given, kind):
+        raise TypeError(f"{argument} must be a mofin.{kind.__name__}(...).")
+
+
+def _checked_holdings(holdings: Holdings, universe: pd.Index) -> dict[str, float]:
+    """Return the weights that are not zero, by ticker."""
     if not hasattr(holdings, "keys"):
         raise TypeError("holdings must be weights by ticker, in a dict or a Series.")
-    weights: dict[str, float] = {}
-    known = set(tickers.tolist())
     if isinstance(holdings, pd.Series):  # its own items() are slow
         pairs = list(zip(holdings.index.tolist(), holdings.tolist(), strict=True))
     else:
         pairs = list(holdings.items())
+    known = set(universe.tolist())
+    weights: dict[str, float] = {}
     for ticker, weight in pairs:
         if checks.number(f"The holding of {ticker}", weight):
             if str(ticker) not in known:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from mofin.backtesting import (
@@ -18,30 +17,19 @@ from mofin.backtesting import (
     Schedule,
     Strategy,
 )
-from mofin.core import Floats, InfeasibleError, checks, listing
-from mofin.core import limits as sizes
+from mofin.core import Floats, InfeasibleError, Note, NoteKind, checks, listing
 from mofin.forecasting import Forecast
 from mofin.market import Market, TooFewDatesError
-from mofin.objectives import (
-    FEWEST_HORIZONS,
-    BaseObjective,
-    Batch,
-    Linear,
-    ObjectiveLike,
-    Risk,
-    Sample,
-    Score,
-    get_objective,
-    score,
-)
+from mofin.objectives import FEWEST_HORIZONS, Need, ObjectiveLike, Sample
 from mofin.pareto import Choice, Goals, Limits, axes_of, non_dominated
 from mofin.portfolio.constraints.constraints import Constraints
-from mofin.portfolio.constraints.feasibility import OutOfReachError
+from mofin.portfolio.constraints.feasibility import TurnoverTooLowError
 from mofin.portfolio.estimation.estimates import Estimates
-from mofin.portfolio.mandate import DEFAULT_OBJECTIVES, Mandate, Problem
-from mofin.portfolio.optimizers.dispatch import allowed, relaxed, solve
+from mofin.portfolio.mandate import DEFAULT_OBJECTIVES, Mandate
+from mofin.portfolio.optimizers.dispatch import SolverSettings, get_method
+from mofin.portfolio.problem import Problem
 
-_EXPANDING_HISTORY = 252
+_MIN_HISTORY_WITHOUT_LOOKBACK = 252
 
 
 class Rebalance(Strategy):
@@ -50,15 +38,27 @@ class Rebalance(Strategy):
     On a date when the constraints or limits cannot be met, it holds and records why.
 
     Args:
-        objectives, constraints, estimates, horizon, forecast, costs, points, method, effort, seed:
-            As in `frontier`. The holdings are the drifted weights, and the first purchase has no
-            turnover limit. With a forecast, it trades the first step of the path.
-        choose, limits, preference, goals: As in `Front.choose`. The best of one objective is
+        objectives: Two to ten names, such as "cvar:0.99", or Objectives of your own.
+        choose: A rule such as "knee", or the name of the objective whose best is wanted. That is
             solved directly where an exact method exists, without the rest of the frontier.
+        limits: Choose only among points with at least these scores, by objective. A pair gives
+            (least, most).
+        preference: How much each objective counts in the choice, by name.
+        goals: A target for each objective, for the rule "goals".
+        constraints: Limits on weights. Turnover counts from the weights as they have drifted, and
+            the first purchase has no limit on it.
+        estimates: How to estimate means and covariance at each fit. The sample's own unless given.
+        horizon: Measure risk, tails and moments over a holding period of this many bars.
+        forecast: Plan a path of weights on these forecasts, and trade its first step.
+        costs: What it plans to pay along such a path, and on margin. Give the backtest's own.
         lookback: The returns that each fit uses, or None for all so far.
         min_history: The returns that an asset needs. It is `lookback`, or else 252, unless given.
         every: "day", "week", "month", "quarter", "year", "never" or a number of bars. Monthly,
             or a forecast's step, unless given.
+        points: The most portfolios in each frontier.
+        method: "exact", "nsga2", "auto" for exact where possible, or a pymoo algorithm.
+        effort: Scales the work of a search, and its time. Exact frontiers need none.
+        seed: The same seed gives the same weights.
     """
 
     saved_as = "rebalance"
@@ -84,43 +84,36 @@ class Rebalance(Strategy):
         effort: float = 1.0,
         seed: int = 0,
     ) -> None:
+        mandate = Mandate(objectives, constraints, estimates, horizon, forecast, costs)
         if lookback is None and min_history is None:
-            min_history = _EXPANDING_HISTORY
-        self._mandate = Mandate(objectives, constraints, estimates, horizon, forecast, costs)
-        every = every if every is not None else forecast.step if forecast else "month"
+            min_history = _MIN_HISTORY_WITHOUT_LOOKBACK
+        if every is None:
+            every = forecast.step if forecast else "month"
         super().__init__(every=every, lookback=lookback, min_history=min_history)
-        checks.whole_number(
-            "lookback" if min_history is None else "min_history", Schedule.of(self).min_history, 2
-        )
-        if forecast and forecast.bars_needed > (lookback or np.inf):
-            raise ValueError(f"This forecast needs a lookback of {forecast.bars_needed:,}.")
-        self.margin = self._mandate.constraints.margin
-        self.objectives = self._mandate.given
-        self.constraints = self._mandate.constraints
-        self.estimates = self._mandate.estimates
-        self.horizon = self._mandate.horizon
-        self.forecast = forecast
-        self.costs = costs
-        self.reads_holdings = "holdings" in self._mandate.needs
-        if FEWEST_HORIZONS * horizon > (lookback or np.inf) and horizon > 1:
-            raise ValueError(
-                f"A horizon of {horizon} needs a lookback of {FEWEST_HORIZONS * horizon}."
-            )
-        self._choice = Choice(axes_of(self._mandate.objectives), choose, limits, preference, goals)
+        self._mandate = mandate
+        self._check_history_is_enough()
+        self._choice = Choice(axes_of(mandate.objectives), choose, limits, preference, goals)
+        self._settings = SolverSettings.checked(points, effort, seed)
+        self._optimizer = get_method(method)
+        self._universe: pd.Index | None = None
+        self.margin = mandate.constraints.margin
+        self.reads_holdings = Need.HOLDINGS in mandate.needs
+
+        # What `get_params` gives.
+        self.objectives = mandate.given
         self.choose = choose
         self.limits = limits
         self.preference = preference
         self.goals = goals
+        self.constraints = mandate.constraints
+        self.estimates = mandate.estimates
+        self.horizon = mandate.horizon
+        self.forecast = forecast
+        self.costs = costs
+        self.points = self._settings.points
         self.method = method
-        self.points = points
-        self.effort = effort
-        self.seed = seed
-        self._solving: dict[str, Any] = {
-            "method": method,
-            "points": checks.whole_number("points", points, 2, sizes.MAX_POINTS),
-            "effort": checks.positive("effort", effort, sizes.MAX_EFFORT),
-            "seed": checks.whole_number("seed", seed, 0),
-        }
+        self.effort = self._settings.effort
+        self.seed = self._settings.seed
 
     def prepare(self, tickers: pd.Index) -> None:
         self._universe = tickers
@@ -131,90 +124,96 @@ class Rebalance(Strategy):
         except TooFewDatesError as error:
             return Hold(str(error))
         if self.reads_holdings:
-            return _FromHoldings(partial(self._decided, sample))
-        return self._decided(sample)
-
-    def _decided(self, sample: Sample, holdings: "pd.Series | None" = None) -> Decision:
-        mandate, universe = self._mandate, getattr(self, "_universe", None)
-        if holdings is not None and not holdings.any():
-            mandate = mandate.from_cash()
-        try:
-            problem = mandate.problem(sample, universe, holdings, self._solving["seed"])
-            weights = self._candidates(problem)
-            scores = score(self._mandate.objectives, Batch(problem.sample, weights))
-            kept = non_dominated(
-                scores * [objective.sign for objective in self._mandate.objectives]
-            )
-            chosen = weights[kept][self._choice.pick(scores[kept])]
-            return pd.Series(chosen[: len(sample.tickers)], sample.tickers)  # a path's first step
-        except OutOfReachError as error:
-            # Holding would let the drift grow, and lock the portfolio out for good.
-            return pd.Series(error.step, sample.tickers)
-        except (InfeasibleError, TooFewDatesError) as error:
-            return Hold(str(error))
-
-    def _candidates(self, problem: Problem) -> Floats:
-        """Portfolios among which the choice is sure to be."""
-        if self._choice.objective is not None and self._solving["method"] in ("auto", "exact"):
-            weights = self._solved_directly(
-                problem, self._mandate.objectives[self._choice.objective]
-            )
-            if weights is not None and allowed(problem, weights).all():
-                return weights
-        return solve(problem, **self._solving).weights
-
-    def _solved_directly(self, problem: Problem, wanted: BaseObjective) -> Floats | None:
-        limits, sample = self._choice.limits, problem.sample
-        if convex := relaxed(problem):
-            if not limits and isinstance(convex.risk, Risk):
-                is_gain = isinstance(wanted.form(sample), Linear)
-                return convex.weights([convex.boldest if is_gain else convex.safest])
-            optima = [convex.safest, convex.boldest]
-            for column, *levels in limits:
-                measured = partial(self._mandate.objectives[column].of, sample)
-                optima += [o for x in levels if np.isfinite(x) for o in convex.where(measured, x)]
-            return convex.weights(optima)
-        # Among more objectives, the least of a convex risk is still one exact solve.
-        if (
-            limits
-            or self._mandate.forecast
-            or self._solving["method"] != "auto"
-            or not isinstance(wanted.form(sample), Risk)
-        ):
-            return None
-        convex = relaxed(problem._replace(objectives=[get_objective("return"), wanted]))
-        return None if convex is None else convex.weights([convex.safest])
+            return _DecideOnceFromHoldings(partial(self._target_weights, sample))
+        return self._target_weights(sample)
 
     def cautions(self) -> list[str]:
-        fixed = [x.name for x in self._mandate.measured if isinstance(x, Score)]
-        scores = f"The same {listing(fixed)} served on every date, which may be hindsight."
-        drift = "Where the turnover limit cannot undo drift past another limit, it undoes part."
-        cautions = [scores] * bool(fixed) + [drift] * (self.constraints.max_turnover is not None)
-        return self._mandate.estimates.hindsight() + cautions
+        notes = self.estimates.hindsight()
+        if fixed := [each.name for each in self._mandate.measured if each.has_fixed_scores]:
+            text = f"The same {listing(fixed)} served on every date, which may be hindsight."
+            notes.append(Note(text, NoteKind.HINDSIGHT))
+        if self.constraints.max_turnover is not None:
+            text = "Where the turnover limit cannot undo drift past another limit, it undoes part."
+            notes.append(Note(text, NoteKind.METHOD))
+        return notes
 
     def review(self, result: Backtest, memory: dict[str, Any]) -> Backtest:
-        own = self._mandate.costs
-        if (self.margin or self._mandate.forecast) and own != result.config.costs:
-            result.notes.append(f"It planned for other costs than it paid: {own.describe()}.")
+        plans_with_costs = self.margin or self.forecast
+        if plans_with_costs and self.costs != result.config.costs:
+            text = f"It planned for other costs than it paid: {self.costs.describe()}."
+            result.notes.append(Note(text, NoteKind.METHOD))
         return result
 
     def describe(self) -> str:
-        names = listing(objective.name for objective in self._mandate.objectives)
-        rule = self._choice.rule if self._choice.objective is None else f"best {self._choice.rule}"
-        ahead = f", on forecasts by {x.describe()}" if (x := self._mandate.forecast) else ""
-        return f"{rule} of {names}{' within limits' if self._choice.limits else ''}{ahead}"
+        choice = self._choice
+        rule = choice.rule if choice.objective is None else f"best {choice.rule}"
+        text = f"{rule} of {listing(objective.name for objective in self.objectives)}"
+        if choice.limits:
+            text += " within limits"
+        if self.forecast:
+            text += f", on forecasts by {self.forecast.describe()}"
+        return text
+
+    def _check_history_is_enough(self) -> None:
+        argument = "lookback" if self.min_history is None else "min_history"
+        checks.whole_number(argument, Schedule.of(self).min_history, 2)
+        if not self.lookback:
+            return
+        forecast = self._mandate.forecast
+        if forecast and forecast.bars_needed > self.lookback:
+            raise ValueError(f"This forecast needs a lookback of {forecast.bars_needed:,}.")
+        horizon = self._mandate.horizon
+        if horizon > 1 and FEWEST_HORIZONS * horizon > self.lookback:
+            raise ValueError(
+                f"A horizon of {horizon} needs a lookback of {FEWEST_HORIZONS * horizon}."
+            )
+
+    def _target_weights(self, sample: Sample, holdings: "pd.Series | None" = None) -> Decision:
+        mandate = self._mandate
+        if holdings is not None and not holdings.any():
+            mandate = mandate.from_cash()
+        try:
+            problem = mandate.problem(sample, self._universe, holdings, self._settings.seed)
+            chosen = self._chosen(problem)
+        except TurnoverTooLowError as error:
+            # Holding would let the drift grow, and lock the portfolio out for good.
+            return pd.Series(error.partial_step, sample.tickers)
+        except (InfeasibleError, TooFewDatesError) as error:
+            return Hold(str(error))
+        first_step = chosen[: len(sample.tickers)]  # all of it, unless it is a path
+        return pd.Series(first_step, sample.tickers)
+
+    def _chosen(self, problem: Problem) -> Floats:
+        weights = self._shortcut(problem)
+        if weights is None or not problem.allows(weights).all():
+            weights = self._optimizer.solve(problem, self._settings).weights
+        scores = problem.scores(weights)
+        is_efficient = non_dominated(scores * problem.signs)
+        chosen: Floats = weights[is_efficient][self._choice.pick(scores[is_efficient])]
+        return chosen
+
+    def _shortcut(self, problem: Problem) -> Floats | None:
+        """Return a few portfolios among which the choice is sure to be, if such can be found."""
+        if self._choice.objective is None:
+            return None
+        levels = []
+        for column, least, most in self._choice.limits:
+            limited = problem.objectives[column]
+            levels += [(limited, least), (limited, most)]
+        return self._optimizer.shortcut(problem, problem.objectives[self._choice.objective], levels)
 
 
-class _FromHoldings(Policy):
-    """Decides once, at its first bar, from the weights as they have drifted."""
+class _DecideOnceFromHoldings(Policy):
+    """Decides at its first bar, from the weights as they have drifted."""
 
-    def __init__(self, decided: Callable[[pd.Series], Decision]) -> None:
-        self._decided, self._done = decided, False
+    def __init__(self, target_weights: Callable[[pd.Series], Decision]) -> None:
+        self._target_weights = target_weights
+        self._has_decided = False
 
     def decide(self, past: Market, book: Book) -> Decision:
-        if self._done:
+        if self._has_decided:
             return None
-        self._done = True
+        self._has_decided = True
         # A target that has yet to trade is what the next one will trade from.
-        targets = [x for x in book.pending if isinstance(x, pd.Series)]
-        return self._decided(targets[-1] if targets else book.weights)
+        targets = [decision for decision in book.pending if isinstance(decision, pd.Series)]
+        return self._target_weights(targets[-1] if targets else book.weights)

@@ -1,94 +1,109 @@
-"""How far a frontier's weights move when the same history is dealt again."""
+"""How far a frontier's weights move when it is found again on resamples of the same history."""
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mofin.backtesting import block_resamples
-from mofin.core import Floats, MofinError
+from mofin.core import Floats, Indices, MofinError
 from mofin.objectives import Sample
-from mofin.pareto import MinMaxScale, has_all_scores, non_dominated
+from mofin.pareto import MinMaxScale, WeightBands, WeightRanges, has_all_scores, non_dominated
 
-# From a raw sample to a frontier: weights, and costs in which smaller is better, a row per point.
+# From a raw sample to its frontier: weights, (points, assets), and losses, (points, objectives).
 Refit = Callable[[Sample], tuple[Floats, Floats]]
 
-_RESAMPLES, _SLOW_RESAMPLES, _LEAST_RESAMPLES = 30, 12, 5
-_SLOW_CELLS = 250_000
+_RESAMPLES = 30
+_SLOW_RESAMPLES = 12
+_MIN_RESAMPLES = 5
+_SLOW_CELLS = 250_000  # bars times assets
+_QUANTILES = (0.1, 0.9)
 
 
 def weight_ranges(
     sample: Sample,
     refit: Refit,
     solutions: pd.DataFrame,
-    costs: Floats,
+    losses: Floats,
     seed: int,
     slow: bool = False,
-) -> dict[str, Any]:
-    """What `Front.make_ranges` gives: each row's weights on frontiers of block-bootstrapped bars.
+) -> WeightRanges:
+    """Return the range of each row's weights over frontiers of block-bootstrapped bars.
 
     Args:
         sample: The bars, before any estimates are applied.
         refit: Finds the frontier of one resample. Those on which it finds none are counted.
-        solutions, costs: The front's weights, and its scores as costs.
+        solutions: The front's weights: rows by tickers.
+        losses: Its scores, signed so that less is better. (rows, objectives)
         seed: The same seed gives the same resamples.
         slow: Whether a refit is slow, as a search is. Fewer are then made, as for a large sample.
     """
-    count = _SLOW_RESAMPLES if slow or sample.returns.size > _SLOW_CELLS else _RESAMPLES
-    places, matchers = _places(costs), []
-    for picks in block_resamples(len(sample.returns), count, np.random.default_rng(seed)):
+    attempts = _SLOW_RESAMPLES if slow or sample.returns.size > _SLOW_CELLS else _RESAMPLES
+    fronts = []
+    for bars in block_resamples(len(sample.returns), attempts, np.random.default_rng(seed)):
         try:
-            weights, found = refit(_resampled(sample, picks))
+            weights, refit_losses = refit(_resampled(sample, bars))
         except MofinError:
             continue
-        (rows,) = has_all_scores(found).nonzero()
+        (rows,) = has_all_scores(refit_losses).nonzero()
         if len(rows):
-            rows = rows[non_dominated(found[rows])]
-            matchers.append(_matcher(weights[rows], _places(found[rows])))
-    counts = {"resamples": len(matchers), "failed": count - len(matchers)}
-    if len(matchers) < _LEAST_RESAMPLES:
-        return counts
-    bounds, moved = [], []
-    for place, held in zip(places, solutions.to_numpy(), strict=True):
-        rivals = np.array([match(place) for match in matchers])
-        bounds.append(np.quantile(rivals, [0.1, 0.9], axis=0))
-        both = (np.abs(rivals) + np.abs(held)).sum(axis=1)
+            rows = rows[non_dominated(refit_losses[rows])]
+            fronts.append(_ResampledFront(weights[rows], refit_losses[rows]))
+    bands = _bands(fronts, solutions, losses) if len(fronts) >= _MIN_RESAMPLES else None
+    return WeightRanges(resamples=len(fronts), failed=attempts - len(fronts), bands=bands)
+
+
+class _ResampledFront:
+    """The frontier of one resample, which gives its weights at any relative place."""
+
+    def __init__(self, weights: Floats, losses: Floats) -> None:
+        places = _relative_places(losses)
+        self._is_curve = places.shape[1] == 2
+        order = places[:, 0].argsort() if self._is_curve else slice(None)
+        self._places = places[order]
+        self._weights = weights[order]
+        self._rows = np.arange(len(weights))
+
+    def weights_at(self, place: Floats) -> Floats:
+        if not self._is_curve:
+            nearest = np.square(self._places - place).sum(axis=1).argmin()
+            return np.asarray(self._weights[nearest])
+        # A curve is interpolated, so that the gaps in a coarse one are not taken for instability.
+        row, fraction = divmod(float(np.interp(place[0], self._places[:, 0], self._rows)), 1)
+        before = self._weights[int(row)]
+        after = self._weights[min(int(row) + 1, len(self._rows) - 1)]
+        return np.asarray(before + fraction * (after - before))
+
+
+def _bands(fronts: list[_ResampledFront], solutions: pd.DataFrame, losses: Floats) -> WeightBands:
+    quantiles = []
+    moved = []
+    for place, weights in zip(_relative_places(losses), solutions.to_numpy(), strict=True):
+        resampled = np.array([front.weights_at(place) for front in fronts])  # (resamples, assets)
+        quantiles.append(np.quantile(resampled, _QUANTILES, axis=0))
+        difference = np.abs(resampled - weights).sum(axis=1)
+        joint_size = (np.abs(resampled) + np.abs(weights)).sum(axis=1)
         # The mean, since a median calls a corner stable if it wins just over half the time.
-        moved.append(np.mean(np.abs(rivals - held).sum(axis=1) / np.where(both, both, 1)))
-    low, high = (
-        pd.DataFrame(side, solutions.index, solutions.columns) for side in np.stack(bounds, axis=1)
+        moved.append(np.mean(difference / np.where(joint_size, joint_size, 1)))
+    low, high = np.stack(quantiles, axis=1)
+    return WeightBands(
+        low=pd.DataFrame(low, solutions.index, solutions.columns),
+        high=pd.DataFrame(high, solutions.index, solutions.columns),
+        moved=pd.Series(moved, solutions.index),
     )
-    return counts | {"low": low, "high": high, "moved": pd.DataFrame({"moved": moved}, low.index)}
 
 
-def _resampled(sample: Sample, picks: np.ndarray) -> Sample:
+def _resampled(sample: Sample, bars: Indices) -> Sample:
     return replace(
         sample,
-        history=sample.returns[picks],
-        dates=None if sample.dates is None else sample.dates[picks],
-        benchmark=None if sample.benchmark is None else sample.benchmark[picks],
+        history=sample.returns[bars],
+        dates=None if sample.dates is None else sample.dates[bars],
+        benchmark=None if sample.benchmark is None else sample.benchmark[bars],
     )
 
 
-def _places(costs: Floats) -> Floats:
-    """Where points lie along their own front, whatever its level and its curvature."""
-    scaled = MinMaxScale.of(costs)(costs)
+def _relative_places(losses: Floats) -> Floats:
+    """Return where points lie along their own front, whatever its level and its curvature."""
+    scaled = MinMaxScale.of(losses)(losses)
     return np.asarray(scaled - scaled.mean(axis=1, keepdims=True))
-
-
-def _matcher(weights: Floats, places: Floats) -> Callable[[Floats], Floats]:
-    """Gives a front's weights at a place."""
-    if places.shape[1] > 2:
-        return lambda place: weights[np.square(places - place).sum(axis=1).argmin()]
-    # A curve is interpolated, so that the gaps in a coarse one are not taken for instability.
-    order = places[:, 0].argsort()
-    along, weights, steps = places[order, 0], weights[order], np.arange(len(order))
-
-    def between(place: Floats) -> Floats:
-        step, share = divmod(float(np.interp(place[0], along, steps)), 1)
-        before, after = weights[int(step)], weights[min(int(step) + 1, len(order) - 1)]
-        return np.asarray(before + share * (after - before))
-
-    return between

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import mofin
+from mofin.core import NoteKind, kind_of
 from tests.helpers import RISKS, assert_valid_front, prices_from, random_prices, random_returns
 
 BASE = random_returns(0, 80, 4)
@@ -124,3 +125,21 @@ def test_an_asset_that_ends_in_a_monthly_holdout_cuts_no_month_from_it():
     prices = random_prices(0, 100, 3, freq="ME")
     prices.iloc[-6:, 0] = np.nan
     assert len(mofin.frontier(prices, holdout=0.3).holdout_returns) == 30
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"holdout": 0.2, "holdings": {"S0": 0.5}, "horizon": 2},
+        {"estimates": mofin.Estimates(mean="shrunk", covariance="ewma", half_life=1)},
+        {"forecast": mofin.Forecast("mean", periods=1, step=2)},
+    ],
+)
+def test_every_note_has_a_kind_and_one_says_that_it_is_in_sample(options):
+    prices = random_prices(assets=3)
+    if "holdout" in options:
+        prices.iloc[220:, 2] = np.nan
+    kinds = [kind_of(note) for note in mofin.frontier(prices, points=3, **options).notes]
+    assert len(kinds) >= 3
+    assert NoteKind.UNSPECIFIED not in kinds
+    assert kinds.count(NoteKind.HINDSIGHT) == 1

@@ -9,7 +9,7 @@ import pytest
 
 from mofin import DataError, Front, InfeasibleError
 from mofin.objectives import Sample
-from mofin.pareto import stability_text
+from mofin.pareto import PORTFOLIO, stability_text
 from mofin.portfolio.stability import weight_ranges
 
 TICKERS = pd.Index(["A", "B"])
@@ -26,21 +26,21 @@ def front_of(edge, refit=towards_the_best_mean, seed=0):
     noise = np.random.default_rng(0).normal(0, 0.01, (400, 2))
     history = noise - noise.mean(axis=0) + [edge, 0]
     sample = Sample(TICKERS, 252, history, benchmark=history[:, 0])
-    weights, costs = towards_the_best_mean(sample, points=11)
+    weights, losses = towards_the_best_mean(sample, points=11)
     solutions = pd.DataFrame(weights, columns=TICKERS)
     return Front(
-        pd.DataFrame(costs, columns=["loss", "tilt"]),
+        pd.DataFrame(losses, columns=["loss", "tilt"]),
         solutions,
         [("loss", "min"), ("tilt", "min")],
-        kind="portfolio",
-        make_ranges=partial(weight_ranges, sample, refit, solutions, costs, seed),
+        kind=PORTFOLIO,
+        make_ranges=partial(weight_ranges, sample, refit, solutions, losses, seed),
     )
 
 
 def test_a_real_edge_is_stable_however_coarse_the_refits():
     front = front_of(edge=0.01)
-    for side in ("low", "high"):
-        np.testing.assert_allclose(front.ranges[side], front.solutions, atol=1e-12)
+    for side in (front.ranges.bands.low, front.ranges.bands.high):
+        np.testing.assert_allclose(side, front.solutions, atol=1e-12)
     assert front.stability(10).index.tolist() == ["A"]
     assert "on average 0% of" in stability_text(front, 5)
 
@@ -56,11 +56,11 @@ def test_a_lucky_edge_is_not_and_the_rival_is_listed():
 
 def test_the_share_moved_is_what_would_have_to_be_traded():
     def reversed_assets(sample):
-        weights, costs = towards_the_best_mean(sample)
-        return weights[:, ::-1], costs
+        weights, losses = towards_the_best_mean(sample)
+        return weights[:, ::-1], losses
 
     front = front_of(0.01, reversed_assets)
-    np.testing.assert_allclose(front.ranges["moved"]["moved"], np.linspace(0, 1, 11), atol=1e-12)
+    np.testing.assert_allclose(front.ranges.bands.moved, np.linspace(0, 1, 11), atol=1e-12)
     assert "owe much to chance" in stability_text(front, 10)
 
 
@@ -73,7 +73,7 @@ def test_three_objectives_match_the_nearest_place_at_any_scale():
         -corners,
         0,
     )
-    np.testing.assert_array_equal(ranges["low"], corners)
+    np.testing.assert_array_equal(ranges.bands.low, corners)
 
 
 def test_resampling_is_lazy_done_once_paired_and_saved(tmp_path):
@@ -88,10 +88,10 @@ def test_resampling_is_lazy_done_once_paired_and_saved(tmp_path):
     assert not seen
     front.save(tmp_path)
     pd.testing.assert_frame_equal(Front.load(tmp_path).stability(7), front.stability(7))
-    assert len(seen) == front.ranges["resamples"] == 30
+    assert len(seen) == front.ranges.resamples == 30
     assert all((sample.benchmark == sample.returns[:, 0]).all() for sample in seen)
     again = pickle.loads(pickle.dumps(front_of(1e-4)))
-    pd.testing.assert_frame_equal(again.ranges["moved"], front.ranges["moved"])
+    pd.testing.assert_series_equal(again.ranges.bands.moved, front.ranges.bands.moved)
 
 
 def test_resamples_without_a_frontier_are_counted(tmp_path):
@@ -101,8 +101,8 @@ def test_resamples_without_a_frontier_are_counted(tmp_path):
         return towards_the_best_mean(sample)
 
     some = front_of(0.01, partial(refit, 0.01))
-    assert 0 < some.ranges["failed"] < 25
-    assert f"{some.ranges['failed']} of 30 resamples" in stability_text(some, 0)
+    assert 0 < some.ranges.failed < 25
+    assert f"{some.ranges.failed} of 30 resamples" in stability_text(some, 0)
     none = front_of(0.01, partial(refit, 1))
     assert "Stability is unknown: 30 of 30" in none.report(tmp_path / "page.html").read_text()
     with pytest.raises(DataError, match="Too few resamples"):

@@ -11,18 +11,20 @@ import pandas as pd
 from mofin.backtesting import Margin
 from mofin.core import Floats, InfeasibleError, Parameterised, checks, listing, suggestion
 from mofin.objectives import ObjectiveLike
-from mofin.portfolio.constraints.cardinality import Sparsity
-from mofin.portfolio.constraints.feasibility import workable
-from mofin.portfolio.constraints.feasible_set import Region
+from mofin.portfolio.constraints.cardinality import Cardinality
+from mofin.portfolio.constraints.feasibility import check_feasible
+from mofin.portfolio.constraints.feasible_set import NO_GROUP, FeasibleSet
 
 Bound = float | Mapping[str, float] | pd.Series
-Limit = tuple[float | None, float | None]
+Range = tuple[float | None, float | None]
 
 OTHER_TICKERS = "*"
 _DEFAULT_BOUNDS = {"min_weight": 0.0, "max_weight": 1.0}
 # Past ten times the capital in one asset, a bound is surely a percentage typed by mistake.
 _LARGEST_BOUND = 10
-_USUAL_POSITION = 0.01
+_LARGEST_SIZES = {"min_position": 1, "max_leverage": 20, "max_turnover": _LARGEST_BOUND}
+_USUAL_MIN_POSITION = 0.01
+_FRACTIONS_HINT = "Weights are fractions: 0.2 means 20%."
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -30,11 +32,13 @@ class Constraints(Parameterised):
     """Limits on weights.
 
     Args:
-        min_weight, max_weight: One number, or numbers by ticker; a ticker that is not named takes
-            the number under "*", or else the default. A negative `min_weight` allows shorts.
+        min_weight: The least weight: one number, or numbers by ticker. A ticker that is not named
+            takes the number under "*", or else 0. A negative one allows shorts.
+        max_weight: The greatest weight, in the same way. It is 1 unless given.
         groups: The group of each ticker, such as its sector.
         group_limits: The least and most that a group may hold. None leaves a side open.
-        min_assets, max_assets: How many may be held, long or short.
+        min_assets: The fewest that may be held, long or short.
+        max_assets: The most that may be held, long or short.
         min_position: Each weight is zero, or at least this in size. With `min_assets` it is 1%
             unless given, or half of an equal share if that is less.
         budget: What the weights sum to. The rest is cash, at the risk-free rate.
@@ -50,7 +54,7 @@ class Constraints(Parameterised):
     min_weight: Bound = 0.0
     max_weight: Bound = 1.0
     groups: Mapping[str, str] | pd.Series | None = None
-    group_limits: Mapping[str, Limit] | None = None
+    group_limits: Mapping[str, Range] | None = None
     min_assets: int | None = None
     max_assets: int | None = None
     min_position: float | None = None
@@ -58,182 +62,236 @@ class Constraints(Parameterised):
     max_leverage: float | None = None
     max_turnover: float | None = None
     margin: Margin | None = None
-    limits: Mapping[ObjectiveLike, float | Limit] | None = None
+    limits: Mapping[ObjectiveLike, float | Range] | None = None
 
     def __post_init__(self) -> None:
-        for name in ("min_assets", "max_assets"):
-            if (count := getattr(self, name)) is not None:
-                checks.whole_number(name, count, 1)
-        checks.number("budget", self.budget, -_LARGEST_BOUND, _LARGEST_BOUND)
-        for name, most in (
-            ("min_position", 1),
-            ("max_leverage", 20),
-            ("max_turnover", _LARGEST_BOUND),
-        ):
-            if (value := getattr(self, name)) is not None and checks.number(name, value, 0) > most:
-                raise ValueError(f"{name} is {value}. Weights are fractions: 0.2 means 20%.")
-        if (self.min_assets or 0) > (self.max_assets or np.inf):
-            raise InfeasibleError("min_assets is above max_assets.")
-        if self.min_assets and self.min_position == 0:
-            raise ValueError("min_assets needs a min_position above zero, to say what counts.")
+        self._check_sizes()
+        self._check_cardinality()
         if not isinstance(self.margin, Margin | None):
             raise TypeError("margin must be a mofin.Margin(...).")
         if self.margin is not None and self.budget != 1:
             raise ValueError("On margin the weights' sum is free, so leave out the budget.")
         if self.limits is not None and not isinstance(self.limits, Mapping):
             raise TypeError("limits gives a level by objective, as in {'value_at_risk': 0.02}.")
-        for name in _DEFAULT_BOUNDS:
-            for value in _values(getattr(self, name)):
-                if abs(checks.number(name, value)) > _LARGEST_BOUND:
-                    raise ValueError(f"{name} is {value}. Weights are fractions: 0.2 means 20%.")
-        if not (self.groups is None or hasattr(self.groups, "items")):
-            raise TypeError("groups gives each ticker's group, as in {'AAPL': 'Tech'}.")
-        if (
-            min(_values(self.min_weight), default=0) >= 0 and not self.margin
-        ):  # then no part can exceed the whole
-            caps = {
-                "max_weight": _values(self.max_weight),
-                "max_turnover": [self.max_turnover or 0],
-            }
-            caps["A group limit"] = [self._limits_of(x)[1] for x in self.group_limits or {}]
-            for name, values in caps.items():
-                if over := [x for x in values if max(self.budget, 1) < x < np.inf]:
-                    raise ValueError(
-                        f"{name} is {over[0]:g}. Weights are fractions: 0.2 means 20%."
-                    )
-        if not all(isinstance(group, Hashable) for group in self._group_of.values()):
-            raise TypeError("groups gives each ticker's group, as in {'AAPL': 'Tech'}.")
-        for group in self.group_limits or {}:
-            self._limits_of(group)
+        self._check_groups()
+        self._check_no_part_exceeds_the_whole()
 
     def compile(
         self,
         tickers: pd.Index,
-        known: pd.Index | None = None,
+        universe: pd.Index | None = None,
         holdings: Floats | None = None,
         held_elsewhere: float = 0.0,
-    ) -> Region:
-        """The region for these assets. Tickers in `known` may be named though they are left out."""
+    ) -> FeasibleSet:
+        """Return the set of weights that these constraints allow, apart from `limits`.
+
+        Args:
+            tickers: The assets that may be held.
+            universe: All of the market's tickers. They may be named though they are left out.
+            holdings: The current weights, which `max_turnover` needs. (assets,)
+            held_elsewhere: The size of holdings in other assets, whose sale counts as turnover.
+
+        Raises:
+            InfeasibleError: If they allow none. The message names the limits that conflict.
+        """
         if self.max_turnover is not None and holdings is None:
             raise ValueError("max_turnover counts from current weights: give holdings.")
-        names = tuple(self.group_limits or {})
-        group_of = self._group_of
-        positions = {name: position for position, name in enumerate(names)}
-        limits = np.array([self._limits_of(name) for name in names]).reshape(-1, 2)
-        known = tickers if known is None else known
-        if names and group_of.keys().isdisjoint(known.tolist()):
-            raise ValueError(f"groups names none of the tickers ({listing(known)}).")
-        # A list of sectors may name far more tickers than the data, but not misspell one of them.
-        loose = self.ungrouped(known)
-        spellings = {_folded(ticker): ticker for ticker in group_of} if loose else {}
-        for ticker in loose:
-            if typed := spellings.get(_folded(ticker)):
-                raise ValueError(f"groups names {typed!r}, and the data calls it {ticker!r}.")
-        lower = self._per_asset("min_weight", tickers, known)
-        leverage = np.inf if self.max_leverage is None else self.max_leverage
-        spare = 0.0
-        if (margin := self.margin) is not None:
-            # With equal margins this is the whole rule, and otherwise a limit does the rest.
-            leverage = min(
-                leverage,
-                1 + 1 / (min(margin.long, margin.short) if lower.min() < 0 else margin.long),
-            )
-            spare = min(leverage, 1 + 1 / margin.long)
-        elif lower.min() >= 0 and leverage >= self.budget:
-            leverage = np.inf  # with no shorts it cannot bind
-        region = Region(
+        universe = tickers if universe is None else universe
+        self._check_group_tickers(universe)
+        lower = self._per_asset("min_weight", tickers, universe)
+        upper = self._per_asset("max_weight", tickers, universe)
+
+        group_names = tuple(self.group_limits or {})
+        group_ranges = [self._group_range(name) for name in group_names]
+        positions = {name: position for position, name in enumerate(group_names)}
+        groups = [self._group_of.get(ticker, "") for ticker in tickers.tolist()]
+
+        max_leverage = self._leverage_limit(allows_shorts=lower.min() < 0)
+        max_traded = np.inf if self.max_turnover is None else 2 * self.max_turnover - held_elsewhere
+        if self.margin is None:
+            budget = self.budget
+            budget_range = 0.0
+        else:
+            budget = 0.0
+            budget_range = min(max_leverage, 1 + 1 / self.margin.long)
+
+        feasible_set = FeasibleSet(
             tickers,
             lower=lower,
-            upper=self._per_asset("max_weight", tickers, known),
-            group=np.array([positions.get(group_of.get(t, ""), -1) for t in tickers.tolist()]),
-            group_names=names,
-            group_lower=limits[:, 0].copy(),
-            group_upper=limits[:, 1].copy(),
-            budget=0.0 if self.margin else self.budget,
-            spare=spare,
+            upper=upper,
+            asset_groups=np.array([positions.get(group, NO_GROUP) for group in groups]),
+            group_names=group_names,
+            group_lower=np.array([least for least, _ in group_ranges], dtype=float),
+            group_upper=np.array([most for _, most in group_ranges], dtype=float),
+            budget=budget,
+            budget_range=budget_range,
             holdings=np.zeros(len(tickers)) if holdings is None else holdings,
-            leverage=leverage,
-            trading=np.inf if self.max_turnover is None else 2 * self.max_turnover - held_elsewhere,
-            sparsity=self._sparsity(len(tickers)),
+            max_leverage=max_leverage,
+            max_traded=max_traded,
+            cardinality=self._cardinality(len(tickers)),
         )
-        return workable(region, held_elsewhere)
+        return check_feasible(feasible_set, held_elsewhere)
 
     def ungrouped(self, tickers: pd.Index) -> list[str]:
-        """Those that `groups` leaves out, if any group is limited."""
-        group_of = self._group_of
-        return [x for x in tickers.tolist() if x not in group_of] if self.group_limits else []
+        """Return the tickers that `groups` leaves out, or none if no group is limited.
+
+        Args:
+            tickers: Those to look among.
+        """
+        if not self.group_limits:
+            return []
+        return [ticker for ticker in tickers.tolist() if ticker not in self._group_of]
 
     def describe(self) -> str:
-        """The limits in a line, for a page."""
-
-        def bound(value: Bound) -> str:
-            return "a bound by ticker" if hasattr(value, "keys") else f"{value * 100:g}%"
-
-        parts = [f"each weight from {bound(self.min_weight)} to {bound(self.max_weight)}"]
+        """Return the constraints in a line, for a page."""
+        parts = [f"each weight from {_percent(self.min_weight)} to {_percent(self.max_weight)}"]
         for group in self.group_limits or {}:
-            sides = zip(("at least", "at most"), self._limits_of(group), strict=True)
-            parts += [f"{group} {side} {bound(x)}" for side, x in sides if np.isfinite(x)]
-        sparsity = self._sparsity(np.iinfo(int).max)
-        further = {
-            "at least {} assets": self.min_assets,
-            "at most {} assets": self.max_assets,
-            "no position under {}": bound(sparsity.floor) if sparsity and sparsity.floor else None,
-            "weights sum to {}": None if self.budget == 1 else bound(self.budget),
-            "{}": self.margin and self.margin.describe(),
-            "leverage at most {:g}": self.max_leverage,
-            "turnover at most {}": None if self.max_turnover is None else bound(self.max_turnover),
-        }
-        parts += [text.format(x) for text, x in further.items() if x is not None]
+            least, most = self._group_range(group)
+            if np.isfinite(least):
+                parts.append(f"{group} at least {_percent(least)}")
+            if np.isfinite(most):
+                parts.append(f"{group} at most {_percent(most)}")
+        if self.min_assets is not None:
+            parts.append(f"at least {self.min_assets} assets")
+        if self.max_assets is not None:
+            parts.append(f"at most {self.max_assets} assets")
+        if self._least_position:
+            parts.append(f"no position under {_percent(self._least_position)}")
+        if self.budget != 1:
+            parts.append(f"weights sum to {_percent(self.budget)}")
+        if self.margin is not None:
+            parts.append(self.margin.describe())
+        if self.max_leverage is not None:
+            parts.append(f"leverage at most {self.max_leverage:g}")
+        if self.max_turnover is not None:
+            parts.append(f"turnover at most {_percent(self.max_turnover)}")
         return "; ".join(parts)
 
-    def _sparsity(self, assets: int) -> Sparsity | None:
-        fewest, most = self.min_assets or 0, min(self.max_assets or assets, assets)
-        floor = self.min_position or (min(_USUAL_POSITION, 0.5 / fewest) if fewest else 0.0)
-        return Sparsity(fewest, most, floor) if floor or most < assets else None
+    def _check_sizes(self) -> None:
+        checks.number("budget", self.budget, -_LARGEST_BOUND, _LARGEST_BOUND)
+        for name, largest in _LARGEST_SIZES.items():
+            value = getattr(self, name)
+            if value is not None and checks.number(name, value, 0) > largest:
+                raise ValueError(f"{name} is {value}. {_FRACTIONS_HINT}")
+        for name in _DEFAULT_BOUNDS:
+            for value in _numbers_in(getattr(self, name)):
+                if abs(checks.number(name, value)) > _LARGEST_BOUND:
+                    raise ValueError(f"{name} is {value}. {_FRACTIONS_HINT}")
+
+    def _check_cardinality(self) -> None:
+        if self.min_assets is not None:
+            checks.whole_number("min_assets", self.min_assets, 1)
+        if self.max_assets is not None:
+            checks.whole_number("max_assets", self.max_assets, 1)
+        if self.min_assets and self.max_assets and self.min_assets > self.max_assets:
+            raise InfeasibleError("min_assets is above max_assets.")
+        if self.min_assets and self.min_position == 0:
+            raise ValueError("min_assets needs a min_position above zero, to say what counts.")
+
+    def _check_groups(self) -> None:
+        is_by_ticker = self.groups is None or hasattr(self.groups, "items")
+        groups = self._group_of.values() if is_by_ticker else ()
+        if not is_by_ticker or not all(isinstance(group, Hashable) for group in groups):
+            raise TypeError("groups gives each ticker's group, as in {'AAPL': 'Tech'}.")
+        for group in self.group_limits or {}:
+            self._group_range(group)
+
+    def _check_no_part_exceeds_the_whole(self) -> None:
+        """Without shorts or borrowing, such a cap is a percentage typed by mistake."""
+        if self.margin or min(_numbers_in(self.min_weight), default=0) < 0:
+            return
+        caps = {
+            "max_weight": _numbers_in(self.max_weight),
+            "max_turnover": [self.max_turnover or 0],
+            "A group limit": [self._group_range(group)[1] for group in self.group_limits or {}],
+        }
+        for name, values in caps.items():
+            for value in values:
+                if max(self.budget, 1) < value < np.inf:
+                    raise ValueError(f"{name} is {value:g}. {_FRACTIONS_HINT}")
+
+    def _check_group_tickers(self, universe: pd.Index) -> None:
+        """A list of sectors may name far more tickers than the data, but not misspell one."""
+        if self.group_limits and self._group_of.keys().isdisjoint(universe.tolist()):
+            raise ValueError(f"groups names none of the tickers ({listing(universe)}).")
+        ungrouped = self.ungrouped(universe)
+        if not ungrouped:
+            return
+        spellings = {_letters_and_digits(ticker): ticker for ticker in self._group_of}
+        for ticker in ungrouped:
+            if typed := spellings.get(_letters_and_digits(ticker)):
+                raise ValueError(f"groups names {typed!r}, and the data calls it {ticker!r}.")
+
+    def _leverage_limit(self, allows_shorts: bool) -> float:
+        """Return the most Σ|w|, or infinity where no limit can bind."""
+        stated = np.inf if self.max_leverage is None else self.max_leverage
+        if self.margin is not None:
+            # With equal margins this is the whole rule, and otherwise `MarginUse` does the rest.
+            rate = min(self.margin.long, self.margin.short) if allows_shorts else self.margin.long
+            return min(stated, 1 + 1 / rate)
+        return stated if allows_shorts or stated < self.budget else np.inf
+
+    @property
+    def _least_position(self) -> float:
+        if self.min_position:
+            return self.min_position
+        return min(_USUAL_MIN_POSITION, 0.5 / self.min_assets) if self.min_assets else 0.0
+
+    def _cardinality(self, assets: int) -> Cardinality | None:
+        max_assets = min(self.max_assets or assets, assets)
+        if not self._least_position and max_assets == assets:
+            return None
+        return Cardinality(self.min_assets or 0, max_assets, self._least_position)
 
     @cached_property
     def _group_of(self) -> dict[str, str]:
         pairs = () if self.groups is None else self.groups.items()
         return {str(ticker): group for ticker, group in pairs}
 
-    def _limits_of(self, group: str) -> tuple[float, float]:
+    def _group_range(self, group: str) -> tuple[float, float]:
+        """Return the least and the most that a group may hold. An open side is infinite."""
         groups = set(self._group_of.values())
         if group not in groups:
-            hint = (
-                suggestion(str(group), sorted(map(str, groups))) if groups else "Pass groups too."
-            )
+            names = sorted(map(str, groups))
+            hint = suggestion(str(group), names) if groups else "Pass groups too."
             raise ValueError(f"group_limits names {group!r}, which no ticker is in. {hint}")
         limit = (self.group_limits or {})[group]
         if not isinstance(limit, tuple | list) or len(limit) != 2:
             raise TypeError(f"The limit on {group} must be a pair (least, most), not {limit!r}.")
-        low, high = (
-            open_side
-            if side is None
-            else checks.number(f"The limit on {group}", side, -_LARGEST_BOUND, _LARGEST_BOUND)
-            for side, open_side in zip(limit, (-np.inf, np.inf), strict=True)
-        )
-        return low, high
 
-    def _per_asset(self, name: str, tickers: pd.Index, known: pd.Index) -> Floats:
+        def checked(side: float | None, if_open: float) -> float:
+            if side is None:
+                return if_open
+            return checks.number(f"The limit on {group}", side, -_LARGEST_BOUND, _LARGEST_BOUND)
+
+        return checked(limit[0], -np.inf), checked(limit[1], np.inf)
+
+    def _per_asset(self, name: str, tickers: pd.Index, universe: pd.Index) -> Floats:
+        """Return `min_weight` or `max_weight` for each asset: (assets,)."""
         bound = getattr(self, name)
         if not hasattr(bound, "keys"):
             return np.full(len(tickers), float(bound))
         by_ticker = {str(ticker): float(value) for ticker, value in bound.items()}
-        usual = by_ticker.pop(OTHER_TICKERS, _DEFAULT_BOUNDS[name])
-        if unknown := [ticker for ticker in by_ticker if ticker not in known]:
-            raise ValueError(
-                f"{name} names {listing(unknown)}, not in the data. {suggestion(unknown[0], known)}"
-            )
-        if name == "min_weight" and (
-            owed := [t for t, x in by_ticker.items() if x > 0 and t not in tickers]
-        ):
-            raise InfeasibleError(f"min_weight asks for {listing(owed)}, with too short a history.")
-        return np.array([by_ticker.get(ticker, usual) for ticker in tickers])
+        for_others = by_ticker.pop(OTHER_TICKERS, _DEFAULT_BOUNDS[name])
+        if unknown := [ticker for ticker in by_ticker if ticker not in universe]:
+            hint = suggestion(unknown[0], universe)
+            raise ValueError(f"{name} names {listing(unknown)}, not in the data. {hint}")
+        if name == "min_weight":
+            required = [ticker for ticker, least in by_ticker.items() if least > 0]
+            if left_out := [ticker for ticker in required if ticker not in tickers]:
+                raise InfeasibleError(
+                    f"min_weight asks for {listing(left_out)}, with too short a history."
+                )
+        return np.array([by_ticker.get(ticker, for_others) for ticker in tickers])
 
 
-def _values(bound: Bound) -> list[float]:
-    return [x for _, x in bound.items()] if hasattr(bound, "items") else [bound]
+def _numbers_in(bound: Bound) -> list[float]:
+    return [value for _, value in bound.items()] if hasattr(bound, "items") else [bound]
 
 
-def _folded(ticker: str) -> str:
+def _percent(bound: Bound) -> str:
+    return "a bound by ticker" if hasattr(bound, "keys") else f"{bound * 100:g}%"
+
+
+def _letters_and_digits(ticker: str) -> str:
     return re.sub(r"[\W_]", "", ticker).upper()

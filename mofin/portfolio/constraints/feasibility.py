@@ -1,4 +1,4 @@
-"""Whether a region holds any portfolio, and if not, why."""
+"""Whether a set of constraints allows any portfolio, and if not, why."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,37 +7,52 @@ import numpy as np
 
 from mofin.core import Floats, InfeasibleError, counted, listing
 from mofin.objectives import Linear
-from mofin.portfolio.constraints.feasible_set import SLACK, Region
-from mofin.portfolio.constraints.polytope import Program
+from mofin.portfolio.constraints.feasible_set import FEASIBILITY_TOLERANCE, NO_GROUP, FeasibleSet
+from mofin.portfolio.constraints.polytope import Polytope
 
 _ROUNDING = 1e-10
-_NONE = "No portfolio meets the constraints"
+_NO_PORTFOLIO = "No portfolio meets the constraints"
 
 
-class OutOfReachError(InfeasibleError):
-    """Allowed portfolios exist, but not within the turnover. `step` goes that far towards one."""
+class TurnoverTooLowError(InfeasibleError):
+    """Allowed portfolios exist, but none is within the limit on turnover.
 
-    step: Floats
+    Attributes:
+        partial_step: The weights that go as far towards the nearest as the limit allows. (assets,)
+    """
 
-
-def workable(region: Region, held_elsewhere: float) -> Region:
-    """The region, with a point inside it if a search will need one, or an error."""
-    conflict = (
-        "" if region.spare else _of_bounds(region) or _of_groups(region) or _of_sparsity(region)
-    )
-    if not conflict and (region.has_balls or region.sparsity):
-        if (inside := _inside(region)) is not None:
-            return replace(region, inside=inside)
-        conflict = _of_all(region, held_elsewhere)
-    if conflict:
-        raise InfeasibleError(f"{_NONE}: {conflict}.")
-    return region
+    partial_step: Floats
 
 
-def _of_bounds(region: Region) -> str:
-    lower, upper, budget = region.lower, region.upper, region.budget
-    if (crossed := lower > upper).any():
-        return f"min_weight is above max_weight for {listing(region.tickers[crossed])}"
+def check_feasible(feasible_set: FeasibleSet, held_elsewhere: float) -> FeasibleSet:
+    """Return the set, with a `feasible_point` if a search will need one.
+
+    Args:
+        feasible_set: The set, which may be empty.
+        held_elsewhere: The size of holdings in other assets, whose sale counts as turnover.
+
+    Raises:
+        InfeasibleError: If it is empty. The message names the limits that conflict.
+    """
+    if feasible_set.has_fixed_budget:
+        for find_conflict in (_bounds_conflict, _groups_conflict, _cardinality_conflict):
+            if conflict := find_conflict(feasible_set):
+                raise InfeasibleError(f"{_NO_PORTFOLIO}: {conflict}.")
+    if not feasible_set.has_l1_limits and feasible_set.cardinality is None:
+        return feasible_set
+    point = _find_feasible_point(feasible_set)
+    if point is None:
+        raise _joint_conflict_error(feasible_set, held_elsewhere)
+    return replace(feasible_set, feasible_point=point)
+
+
+def _bounds_conflict(feasible_set: FeasibleSet) -> str | None:
+    lower = feasible_set.lower
+    upper = feasible_set.upper
+    budget = feasible_set.budget
+    crossed = lower > upper
+    if crossed.any():
+        return f"min_weight is above max_weight for {listing(feasible_set.tickers[crossed])}"
     assets = counted(len(lower), "asset")
     if upper.sum() < budget - _ROUNDING:
         return (
@@ -49,113 +64,144 @@ def _of_bounds(region: Region) -> str:
             f"min_weight makes {assets} hold {lower.sum():g} in all, and weights must sum to "
             f"{budget:g}. Lower it to at most {budget:g}/{len(upper)}"
         )
-    return ""
+    return None
 
 
-def _of_groups(region: Region) -> str:
-    if not region.group_names:
-        return ""
-    floors, caps = region.membership @ region.lower, region.membership @ region.upper
-    limits = zip(region.group_names, region.group_lower, region.group_upper, strict=True)
-    for (name, low, high), floor, cap in zip(limits, floors, caps, strict=True):
+def _groups_conflict(feasible_set: FeasibleSet) -> str | None:
+    if not feasible_set.group_names:
+        return None
+    floors = feasible_set.membership @ feasible_set.lower
+    caps = feasible_set.membership @ feasible_set.upper
+    for group, name in enumerate(feasible_set.group_names):
+        low = feasible_set.group_lower[group]
+        high = feasible_set.group_upper[group]
+        floor = floors[group]
+        cap = caps[group]
         if low > high:
             return f"{name} must hold at least {low:g} but at most {high:g}"
-        if low > 0 and name not in (region.group_names[x] for x in {*region.group} - {-1}):
+        if low > 0 and not feasible_set.membership[group].any():
             return f"{name} must hold {low:g}, and none of its assets is in the data"
         if cap < low - _ROUNDING:
             return f"{name} must hold {low:g}, and max_weight lets its assets hold only {cap:g}"
         if floor > high + _ROUNDING:
             return f"{name} may hold {high:g}, and min_weight makes its assets hold {floor:g}"
-    free, budget = region.group < 0, region.budget
-    most = np.minimum(caps, region.group_upper).sum() + region.upper[free].sum()
-    least = np.maximum(floors, region.group_lower).sum() + region.lower[free].sum()
+
+    ungrouped = feasible_set.asset_groups == NO_GROUP
+    most = np.minimum(caps, feasible_set.group_upper).sum() + feasible_set.upper[ungrouped].sum()
+    least = np.maximum(floors, feasible_set.group_lower).sum() + feasible_set.lower[ungrouped].sum()
+    budget = feasible_set.budget
     if most < budget - _ROUNDING or least > budget + _ROUNDING:
         total = f"at most {most:g}" if most < budget else f"at least {least:g}"
         return (
-            f"with the group limits on {listing(region.group_names)} the weights sum to {total}, "
-            f"and they must sum to {budget:g}"
+            f"with the group limits on {listing(feasible_set.group_names)} the weights sum to "
+            f"{total}, and they must sum to {budget:g}"
         )
-    return ""
+    return None
 
 
-def _of_sparsity(region: Region) -> str:
-    if region.sparsity is None:
-        return ""
-    (fewest, most, floor), budget = region.sparsity, region.budget
-    can_long, can_short = region.sparsity.possible(region.lower, region.upper)
-    owed, can_hold = (region.lower > 0) | (region.upper < 0), can_long | can_short
-    if (owed & ~can_hold).any() or not can_hold.any():
-        return f"min_position is above max_weight for {listing(region.tickers[~can_hold])}"
-    if fewest > can_hold.sum():
-        return f"min_assets is {fewest}, and only {can_hold.sum()} can be held"
-    if owed.sum() > most:
+def _cardinality_conflict(feasible_set: FeasibleSet) -> str | None:
+    cardinality = feasible_set.cardinality
+    if cardinality is None:
+        return None
+    min_assets = cardinality.min_assets
+    max_assets = cardinality.max_assets
+    budget = feasible_set.budget
+    can_long, can_short = cardinality.possible_sides(feasible_set.lower, feasible_set.upper)
+    can_hold = can_long | can_short
+    must_hold = (feasible_set.lower > 0) | (feasible_set.upper < 0)
+
+    if (must_hold & ~can_hold).any() or not can_hold.any():
+        return f"min_position is above max_weight for {listing(feasible_set.tickers[~can_hold])}"
+    if min_assets > can_hold.sum():
+        return f"min_assets is {min_assets}, and only {can_hold.sum()} can be held"
+    if must_hold.sum() > max_assets:
         return (
-            f"min_weight makes {owed.sum()} assets be held, and max_assets is {most}. For a least "
-            "size of those held, use min_position"
+            f"min_weight makes {must_hold.sum()} assets be held, and max_assets is {max_assets}. "
+            "For a least size of those held, use min_position"
         )
-    if (reach := np.sort(region.upper * can_long)[-most:].sum()) < budget - _ROUNDING:
+    most = np.sort(feasible_set.upper * can_long)[-max_assets:].sum()
+    if most < budget - _ROUNDING:
         return (
-            f"max_assets and max_weight let {counted(most, 'asset')} hold only {reach:g} in all, "
-            f"and weights must sum to {budget:g}"
+            f"max_assets and max_weight let {counted(max_assets, 'asset')} hold only {most:g} in "
+            f"all, and weights must sum to {budget:g}"
         )
-    if not can_short.any() and fewest * floor > budget + _ROUNDING:
+    least = min_assets * cardinality.min_position
+    if not can_short.any() and least > budget + _ROUNDING:
         return (
-            f"min_assets and min_position make {fewest} assets hold {fewest * floor:g} in all, and "
+            f"min_assets and min_position make {min_assets} assets hold {least:g} in all, and "
             f"weights must sum to {budget:g}"
         )
-    return ""
+    return None
 
 
-def _inside(region: Region) -> Floats | None:
-    size = len(region.lower)
-    guesses = np.array([region.holdings, np.full(size, region.budget / size)])
-    if region.sparsity is not None:
-        guesses = region.project(guesses)
-    if len(allowed := guesses[region.violation(guesses) <= SLACK / 10]):
+def _find_feasible_point(feasible_set: FeasibleSet) -> Floats | None:
+    """Try the holdings and equal weights, and only then a linear or mixed-integer program."""
+    assets = feasible_set.dimension
+    guesses = np.array([feasible_set.holdings, np.full(assets, feasible_set.budget / assets)])
+    if feasible_set.cardinality is not None:
+        guesses = feasible_set.project(guesses)
+    allowed = guesses[feasible_set.violation(guesses) <= FEASIBILITY_TOLERANCE / 10]
+    if len(allowed):
         return np.asarray(allowed[0])
-    program = Program(region)
-    return program.best_sparse(np.zeros(len(program.lower)))
+    polytope = Polytope(feasible_set)
+    return polytope.best_weights(np.zeros(len(polytope.lower)))
 
 
-def _of_all(region: Region, held_elsewhere: float) -> str:
-    """Drop limits while the rest still leave nothing, and name those that stay."""
-    open_sides = np.full(len(region.group_names), np.inf)
-
-    def sparsity(**changes: float) -> Callable[[Region], Region]:
-        return lambda x: replace(x, sparsity=x.sparsity and x.sparsity._replace(**changes))  # type: ignore[arg-type]
-
-    without: dict[str, Callable[[Region], Region]] = {
-        "group_limits": lambda x: replace(x, group_lower=-open_sides, group_upper=open_sides),
-        "min_assets": sparsity(fewest=0),
-        "max_assets": sparsity(most=len(region.lower)),
-        "min_position": sparsity(floor=0.0),
-        "max_leverage": lambda x: replace(x, leverage=np.inf),
-        "max_turnover": lambda x: replace(x, trading=np.inf),
-    }
-    blamed, rest = [], region
-    for name, drop in without.items():
-        if _inside(drop(rest)) is None:
-            rest = drop(rest)
-        else:
-            blamed.append(name)
-    conflict = (
-        f"{listing(blamed) or 'the margin'} cannot be met with the budget and the bounds on weights"
+def _joint_conflict_error(feasible_set: FeasibleSet, held_elsewhere: float) -> InfeasibleError:
+    blamed = _conflicting_limits(feasible_set)
+    message = (
+        f"{_NO_PORTFOLIO}: {listing(blamed) or 'the margin'} cannot be met with the budget and the "
+        "bounds on weights."
     )
-    if blamed[-1:] == ["max_leverage"]:
-        free = replace(region, holdings=0 * region.holdings, leverage=np.inf)
-        if (nearest := _nearest_to_holdings(free)) is not None:
-            conflict += f". max_leverage must be at least {np.abs(nearest).sum():.6g}"
-    elif blamed[-1:] == ["max_turnover"] and (nearest := _nearest_to_holdings(region)) is not None:
-        trades = nearest - region.holdings
-        size = np.abs(trades).sum()
-        error = OutOfReachError(
-            f"{_NONE}: {conflict}. max_turnover must be at least {(size + held_elsewhere) / 2:.6g}."
-        )
-        error.step = region.holdings + trades * max(region.trading, 0) / (size or 1)
-        raise error
-    return conflict
+    if "max_turnover" in blamed:
+        nearest = _nearest_to_holdings(feasible_set)
+        if nearest is None:
+            return InfeasibleError(message)
+        trades = nearest - feasible_set.holdings
+        traded = np.abs(trades).sum()
+        turnover = (traded + held_elsewhere) / 2
+        error = TurnoverTooLowError(f"{message} max_turnover must be at least {turnover:.6g}.")
+        allowed_trades = trades * max(feasible_set.max_traded, 0) / (traded or 1)
+        error.partial_step = feasible_set.holdings + allowed_trades
+        return error
+    if "max_leverage" in blamed:
+        # The least leverage is the least that must be traded from cash.
+        cash = np.zeros(feasible_set.dimension)
+        nearest = _nearest_to_holdings(replace(feasible_set, holdings=cash, max_leverage=np.inf))
+        if nearest is not None:
+            message += f" max_leverage must be at least {np.abs(nearest).sum():.6g}."
+    return InfeasibleError(message)
 
 
-def _nearest_to_holdings(region: Region) -> Floats | None:
-    program = Program(replace(region, trading=np.inf), trades=True)
-    return program.best_sparse(-program.linear(Linear(0 * region.lower, trading=1)))
+def _conflicting_limits(feasible_set: FeasibleSet) -> list[str]:
+    """Drop each limit if the rest still allow nothing. Return the keywords of those that stay."""
+    open_sides = np.full(len(feasible_set.group_names), np.inf)
+    relaxations: dict[str, Callable[[FeasibleSet], FeasibleSet]] = {
+        "group_limits": lambda kept: replace(kept, group_lower=-open_sides, group_upper=open_sides),
+        "min_assets": lambda kept: _with_cardinality(kept, min_assets=0),
+        "max_assets": lambda kept: _with_cardinality(kept, max_assets=kept.dimension),
+        "min_position": lambda kept: _with_cardinality(kept, min_position=0),
+        "max_leverage": lambda kept: replace(kept, max_leverage=np.inf),
+        "max_turnover": lambda kept: replace(kept, max_traded=np.inf),
+    }
+    blamed = []
+    for keyword, relax in relaxations.items():
+        relaxed = relax(feasible_set)
+        if _find_feasible_point(relaxed) is None:
+            feasible_set = relaxed
+        else:
+            blamed.append(keyword)
+    return blamed
+
+
+def _with_cardinality(feasible_set: FeasibleSet, **changes: int) -> FeasibleSet:
+    if feasible_set.cardinality is None:
+        return feasible_set
+    return replace(feasible_set, cardinality=replace(feasible_set.cardinality, **changes))
+
+
+def _nearest_to_holdings(feasible_set: FeasibleSet) -> Floats | None:
+    """Return the weights that need the least trading, whatever the limit on turnover."""
+    polytope = Polytope(replace(feasible_set, max_traded=np.inf), trades=True)
+    traded = Linear(np.zeros(feasible_set.dimension), trading=1)
+    return polytope.best_weights(-polytope.lift_form(traded))

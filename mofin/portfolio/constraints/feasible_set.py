@@ -1,4 +1,4 @@
-"""The set of allowed weights, in the forms that solvers need."""
+"""The set of allowed weights, as arrays that optimizers can work on."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,130 +8,213 @@ import numpy as np
 import pandas as pd
 
 from mofin.core import Floats, Indices
-from mofin.portfolio.constraints.cardinality import Sparsity
+from mofin.portfolio.constraints.cardinality import Cardinality, Quota
+from mofin.portfolio.constraints.linear_program import LinearRows
 
-SLACK = 1e-9
+# A limit that is broken by no more than this counts as met.
+FEASIBILITY_TOLERANCE = 1e-9
+NO_GROUP = -1
+_DUST = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
-class Region:
-    """Weights that sum to a budget, within bounds on each asset and on disjoint groups of them.
+class FeasibleSet:
+    """Weights w that sum to a budget, within bounds on each asset and on disjoint groups of them.
 
     `Constraints.compile` makes one, and never an empty one.
+
+    Attributes:
+        tickers: The assets.
+        lower: The least weights. (assets,)
+        upper: The greatest weights. (assets,)
+        asset_groups: Each asset's position in `group_names`, or NO_GROUP. (assets,)
+        group_names: The groups that have limits.
+        group_lower: The least that each group may hold. (groups,)
+        group_upper: The most that each group may hold. (groups,)
+        budget: The least Σw.
+        holdings: The current weights, or zeros. (assets,)
+        max_leverage: The most Σ|w|.
+        max_traded: The most Σ|w − holdings|, which is twice the one-way turnover.
+        budget_range: How far Σw may exceed the budget. It is zero except on margin.
+        cardinality: The limits on the number and least size of positions, if there are any.
+        feasible_point: Weights that are known to be allowed, where any are hard to find. (assets,)
     """
 
     tickers: pd.Index
     lower: Floats
     upper: Floats
-    group: Indices  # each asset's position in group_names, or −1
+    asset_groups: Indices
     group_names: tuple[str, ...]
     group_lower: Floats
     group_upper: Floats
     budget: float
-    holdings: Floats  # zeros if there are none
-    leverage: float = np.inf  # the most Σ|w|
-    trading: float = np.inf  # the most Σ|w − holdings|
-    spare: float = 0.0  # how much more than the budget they may sum to
-    sparsity: Sparsity | None = None
-    inside: Floats | None = None  # allowed weights, where sparsity makes any hard to find
+    holdings: Floats
+    max_leverage: float = np.inf
+    max_traded: float = np.inf
+    budget_range: float = 0.0
+    cardinality: Cardinality | None = None
+    feasible_point: Floats | None = None
 
     @property
-    def convex(self) -> Self:
-        """The same without sparsity."""
-        return self if self.sparsity is None else replace(self, sparsity=None)
+    def dimension(self) -> int:
+        """The number of weights in a solution."""
+        return len(self.lower)
 
     @property
-    def has_balls(self) -> bool:
+    def max_budget(self) -> float:
+        """The most Σw."""
+        return self.budget + self.budget_range
+
+    @property
+    def has_fixed_budget(self) -> bool:
+        """Whether Σw must equal the budget."""
+        return not self.budget_range
+
+    @property
+    def allows_shorts(self) -> bool:
+        """Whether any weight may be negative."""
+        return bool(self.lower.min() < 0)
+
+    @property
+    def has_l1_limits(self) -> bool:
         """Whether leverage or trading is limited."""
-        return min(self.leverage, self.trading) < np.inf
+        return min(self.max_leverage, self.max_traded) < np.inf
 
-    @cached_property
-    def rows(self) -> tuple[Floats, Floats, Floats]:
-        """A, low and high of the linear limits low ≤ Aw ≤ high. The budget comes first."""
-        return (
-            np.vstack([np.ones(len(self.lower)), self.membership]),
-            np.append(self.budget, self.group_lower),
-            np.append(self.budget + self.spare, self.group_upper),
-        )
+    @property
+    def relaxed(self) -> Self:
+        """The convex set that is left without the limits on cardinality."""
+        return self if self.cardinality is None else replace(self, cardinality=None)
 
     @cached_property
     def membership(self) -> Floats:
-        """Groups by assets."""
-        return np.equal.outer(np.arange(len(self.group_names)), self.group).astype(float)
+        """1 where an asset is in a group, and 0 elsewhere. (groups, assets)"""
+        return np.equal.outer(np.arange(len(self.group_names)), self.asset_groups).astype(float)
+
+    @cached_property
+    def rows(self) -> LinearRows:
+        """The limits on sums of weights: the budget first, and then each group."""
+        return LinearRows(
+            matrix=np.vstack([np.ones(self.dimension), self.membership]),
+            low=np.append(self.budget, self.group_lower),
+            high=np.append(self.max_budget, self.group_upper),
+        )
 
     def violation(self, weights: Floats) -> Floats:
-        """The most by which each row of weights breaks any limit."""
-        matrix, low, high = self.rows
-        sums = weights @ matrix.T
-        sides = (self.lower - weights, weights - self.upper, low - sums, sums - high)
-        excesses = [excess.max(axis=1, initial=0) for excess in sides]
-        if self.has_balls:
-            excesses.append(np.abs(weights).sum(axis=1) - self.leverage)
-            excesses.append(np.abs(weights - self.holdings).sum(axis=1) - self.trading)
-        if self.sparsity is not None:
-            excesses.append(self.sparsity.violation(weights))
+        """Return the most by which each portfolio breaks any limit.
+
+        Args:
+            weights: (portfolios, assets)
+        """
+        sums = weights @ self.rows.matrix.T
+        overshoots = (
+            self.lower - weights,
+            weights - self.upper,
+            self.rows.low - sums,
+            sums - self.rows.high,
+        )
+        excesses = [overshoot.max(axis=1, initial=0) for overshoot in overshoots]
+        if self.has_l1_limits:
+            excesses.append(np.abs(weights).sum(axis=1) - self.max_leverage)
+            excesses.append(np.abs(weights - self.holdings).sum(axis=1) - self.max_traded)
+        if self.cardinality is not None:
+            excesses.append(self.cardinality.violation(weights))
         return np.asarray(np.max(excesses, axis=0))
 
-    def project(self, points: Floats, known: Floats | None = None) -> Floats:
-        """The nearest allowed weights to each row; under sparsity, near ones.
+    def project(self, points: Floats, fallback: Floats | None = None) -> Floats:
+        """Return the allowed weights nearest to each point; under cardinality limits, near ones.
 
-        Where the largest weights make no workable support, that of the same row of `known` is used.
+        Args:
+            points: (portfolios, assets)
+            fallback: Allowed weights for each point, or else `feasible_point`. Their support is
+                used where that of the point's largest weights holds no allowed portfolio.
         """
-        weights = self._nearest(points, self.lower[None], self.upper[None])
-        if self.sparsity is None:
+        weights = self._project_within(points, self.lower[None], self.upper[None])
+        if self.cardinality is None:
             return weights
-        quotas = [*zip(self.membership > 0, self.group_lower, strict=True)]
-        quotas = [x for x in quotas if x[1] > 0] + [(self.upper > 0, self.budget)]
-        total = self.budget + self.spare
-        sides = self.sparsity.support(weights, points, self.lower, self.upper, quotas, total)
-        weights = self.within(points, sides)
-        if (known := self.inside if known is None else known) is not None:
-            failed = self.violation(weights) > SLACK
-            sides = np.sign(np.broadcast_to(known, points.shape)[failed])
-            weights[failed] = self.within(points[failed], sides)
+        sides = self.cardinality.likely_support(
+            weights, points, self.lower, self.upper, self._quotas(), self.max_budget
+        )
+        weights = self._project_on_support(points, sides)
+        if fallback is None:
+            fallback = self.feasible_point
+        if fallback is not None:
+            failed = self.violation(weights) > FEASIBILITY_TOLERANCE
+            sides = np.sign(np.broadcast_to(fallback, points.shape)[failed])
+            weights[failed] = self._project_on_support(points[failed], sides)
         return weights
 
-    def along(self, slope: Floats, weights: Floats) -> Floats:
-        """A slope less the part that a fixed budget cannot follow."""
-        return slope if self.spare else slope - np.vecdot(slope, weights)[:, None]
+    def along_budget(self, gradient: Floats, weights: Floats) -> Floats:
+        """Return a gradient g less the part that a fixed budget cannot follow: g − g·w.
 
-    def within(self, points: Floats, sides: np.ndarray) -> Floats:
-        """The nearest weights to each row on that row's support."""
-        assert self.sparsity is not None
-        return self._nearest(points, *self.sparsity.bounds(sides, self.lower, self.upper))
+        Args:
+            gradient: (portfolios, assets)
+            weights: Where it was taken. (portfolios, assets)
+        """
+        if self.has_fixed_budget:
+            return np.asarray(gradient - np.vecdot(gradient, weights)[:, None])
+        return gradient
 
-    def tidy(self, weights: Floats) -> Floats:
-        """Clear the rounding from a solver's weights, so that they are allowed."""
-        weights = np.where(np.abs(weights - self.holdings) < 1e-12, self.holdings, weights)
-        weights = np.clip(np.where(np.abs(weights) < 1e-12, 0.0, weights), self.lower, self.upper)
-        if (astray := ~(self.violation(weights) <= SLACK)).any():
-            weights[astray] = self.project(weights[astray])
+    def clean(self, weights: Floats) -> Floats:
+        """Return a solver's weights with their rounding cleared, so that they are allowed.
+
+        Args:
+            weights: (portfolios, assets)
+        """
+        weights = np.where(np.abs(weights - self.holdings) < _DUST, self.holdings, weights)
+        weights = np.where(np.abs(weights) < _DUST, 0.0, weights)
+        weights = np.clip(weights, self.lower, self.upper)
+        outside = ~(self.violation(weights) <= FEASIBILITY_TOLERANCE)
+        if outside.any():
+            weights[outside] = self.project(weights[outside])
         return weights
 
-    def best(self, scores: Floats) -> Floats:
-        """The greatest scores·w under the bounds and groups alone: fill the best assets first."""
-        order = np.argsort(-scores, kind="stable")
-        weights, ceiling = self.lower.copy(), self.upper.copy()
+    def greedy_maximum(self, scores: Floats) -> Floats:
+        """Return the weights with the greatest scores·w, under the bounds and groups alone.
+
+        Args:
+            scores: The assets are filled in order of these, the highest first. (assets,)
+        """
+        best_first = np.argsort(-scores, kind="stable")
+        weights = self.lower.copy()
+        ceiling = self.upper.copy()
 
         def filled(assets: Indices, total: float, caps: Floats) -> Floats:
             room = caps[assets] - weights[assets]
             left = total - weights[assets].sum() - (np.cumsum(room) - room)
             return np.where(left >= room, caps[assets], weights[assets] + np.maximum(left, 0))
 
-        for position in range(len(self.group_names)):
-            members = order[self.group[order] == position]
-            ceiling[members] = filled(members, self.group_upper[position], self.upper)
-            weights[members] = filled(members, self.group_lower[position], self.upper)
-        weights[order] = filled(order, self.budget + self.spare, ceiling)
+        for group in range(len(self.group_names)):
+            members = best_first[self.asset_groups[best_first] == group]
+            ceiling[members] = filled(members, self.group_upper[group], self.upper)
+            weights[members] = filled(members, self.group_lower[group], self.upper)
+        weights[best_first] = filled(best_first, self.max_budget, ceiling)
         return weights
 
-    def _nearest(self, points: Floats, lower: Floats, upper: Floats) -> Floats:
-        from mofin.portfolio.constraints.projection import Shape, project
+    def _quotas(self) -> list[Quota]:
+        groups = zip(self.membership > 0, self.group_lower, strict=True)
+        of_groups = [Quota(members, least) for members, least in groups if least > 0]
+        return [*of_groups, Quota(self.upper > 0, self.budget)]
 
-        members = np.argsort(self.group, kind="stable")
-        starts = np.searchsorted(self.group[members], np.arange(len(self.group_names) + 1))
-        limits = self.group_lower, self.group_upper, float(self.leverage), float(self.trading)
-        shape = Shape(
-            float(self.budget), float(self.spare), members, starts, *limits, self.holdings
+    def _project_on_support(self, points: Floats, sides: Indices) -> Floats:
+        assert self.cardinality is not None
+        lower, upper = self.cardinality.bounds_on_support(sides, self.lower, self.upper)
+        return self._project_within(points, lower, upper)
+
+    def _project_within(self, points: Floats, lower: Floats, upper: Floats) -> Floats:
+        # Imported here, since numba is slow to load.
+        from mofin.portfolio.constraints.projection import SumLimits, project
+
+        members = np.argsort(self.asset_groups, kind="stable")
+        starts = np.searchsorted(self.asset_groups[members], np.arange(len(self.group_names) + 1))
+        limits = SumLimits(
+            budget=float(self.budget),
+            budget_range=float(self.budget_range),
+            group_members=members,
+            group_starts=starts,
+            group_lower=self.group_lower,
+            group_upper=self.group_upper,
+            max_leverage=float(self.max_leverage),
+            max_traded=float(self.max_traded),
+            holdings=self.holdings,
         )
-        return project(np.ascontiguousarray(points, dtype=float), lower, upper, shape)
+        return project(np.ascontiguousarray(points, dtype=float), lower, upper, limits)

@@ -1,65 +1,95 @@
 """Limits on objectives, such as a most for VaR. No projection meets these."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mofin.core import Floats, InfeasibleError
-from mofin.objectives import BaseObjective, Batch, Form, Linear, Quadratic, Sample, TailLoss
-from mofin.portfolio.constraints.feasible_set import SLACK, Region
+from mofin.core import Floats, Mask
+from mofin.objectives import BaseObjective, Batch, Linear, Sample, TailLoss
+from mofin.portfolio.constraints.convexity import convex_form
+from mofin.portfolio.constraints.feasible_set import FEASIBILITY_TOLERANCE, FeasibleSet
 from mofin.portfolio.constraints.polytope import LinearLimit
-from mofin.portfolio.optimizers.convex.problem import cost_form
+
+AT_MOST = 1
+AT_LEAST = -1
 
 
-class Limit(NamedTuple):
-    """sign·objective ≤ sign·level: a most if the sign is 1, and a least if it is −1."""
+@dataclass(frozen=True)
+class ObjectiveLimit:
+    """The limit sign·objective ≤ sign·level.
+
+    Attributes:
+        objective: What is limited.
+        sign: AT_MOST or AT_LEAST.
+        level: The worst acceptable score, in the objective's unit.
+    """
 
     objective: BaseObjective
     sign: int
     level: float
 
     def excess(self, batch: Batch) -> Floats:
-        """How far each portfolio is past it, and infinity where the objective is undefined."""
-        past = self.sign * (self.objective.value(batch) - self.level)
-        return np.where(np.isnan(past), np.inf, past)
+        """Return how far each portfolio is past it, and infinity where the score is undefined.
 
-    def met(self, batch: Batch) -> np.ndarray:
-        """Which portfolios meet it, but for rounding."""
-        return self.excess(batch) <= SLACK * max(abs(self.level), 1)
+        Args:
+            batch: The portfolios.
+        """
+        excess = self.sign * (self.objective.value(batch) - self.level)
+        return np.where(np.isnan(excess), np.inf, excess)
 
-    def as_rows(self, sample: Sample, region: Region) -> list[LinearLimit]:
-        """Its linear form, if it has one."""
-        form, size = cost_form(self.objective, sample, region, self.sign), len(region.lower)
+    def is_met(self, batch: Batch) -> Mask:
+        """Return which portfolios meet it, but for rounding.
+
+        Args:
+            batch: The portfolios.
+        """
+        return self.excess(batch) <= FEASIBILITY_TOLERANCE * max(abs(self.level), 1)
+
+    def opposite(self) -> "ObjectiveLimit":
+        """Return the limit on the other side of the same level."""
+        return replace(self, sign=-self.sign)
+
+    def as_linear(self, sample: Sample, feasible_set: FeasibleSet) -> list[LinearLimit]:
+        """Return linear limits that together say the same, or none if there are no such.
+
+        Args:
+            sample: The data that the objective is measured on.
+            feasible_set: The weights for which they must say the same.
+        """
+        form = convex_form(self.objective, sample, feasible_set, self.sign)
         if isinstance(form, Linear):
-            return [(form, -np.inf, self.sign * self.level)]
-        if isinstance(form, TailLoss) and (form.tail, *form.matrix.shape) == (1, 2, size + 1):
-            # The larger of two linear functions, as a distance is.
-            return [(Linear(-x[:-1], constant=-x[-1]), -np.inf, self.level) for x in form.matrix]
+            return [LinearLimit(form, self.sign * self.level)]
+        # A distance, such as beta_gap, is the worse of two scenarios that each have a constant.
+        two_scenarios = (2, feasible_set.dimension + 1)
+        if isinstance(form, TailLoss) and form.tail == 1 and form.matrix.shape == two_scenarios:
+            losses = [Linear(-scenario[:-1], constant=-scenario[-1]) for scenario in form.matrix]
+            return [LinearLimit(loss, self.level) for loss in losses]
         return []
 
-    def is_on(
-        self, risk: Form, problem_objectives: Sequence[BaseObjective], sample: Sample
-    ) -> bool:
-        """Whether it is on a front's own objective, or one that rises and falls with its risk."""
-        own = self.objective.form(sample)
-        same = (
-            isinstance(own, Quadratic) and isinstance(risk, Quadratic) and own.matrix is risk.matrix
-        )
-        return same or self.objective in problem_objectives
-
-    def unreachable(self, low: float, high: float) -> InfeasibleError:
-        """The error for a limit outside the objective's range."""
-        return InfeasibleError(
-            f"No portfolio was found with {self}: within the other constraints it runs from "
-            f"{low:.6g} to {high:.6g}."
-        )
-
     def __str__(self) -> str:
-        return f"{self.objective.name} at {'most' if self.sign > 0 else 'least'} {self.level:g}"
+        side = "most" if self.sign == AT_MOST else "least"
+        return f"{self.objective.name} at {side} {self.level:g}"
 
 
-def meet(limits: Sequence[Limit], batch: Batch) -> np.ndarray:
-    """Which portfolios meet all of them."""
-    met = [np.ones(len(batch.weights), bool), *(limit.met(batch) for limit in limits)]
-    return np.asarray(np.all(met, axis=0))
+def meets_all(limits: Sequence[ObjectiveLimit], batch: Batch) -> Mask:
+    """Return which portfolios meet every limit.
+
+    Args:
+        limits: Any number of them.
+        batch: The portfolios.
+    """
+    met = np.ones(len(batch.weights), bool)
+    for limit in limits:
+        met &= limit.is_met(batch)
+    return met
+
+
+def excesses_over(limits: Sequence[ObjectiveLimit], batch: Batch) -> Floats:
+    """Return how far each portfolio is past each limit: (portfolios, limits).
+
+    Args:
+        limits: At least one.
+        batch: The portfolios.
+    """
+    return np.column_stack([limit.excess(batch) for limit in limits])

@@ -4,13 +4,21 @@ import numpy as np
 
 from mofin.backtesting import Margin
 from mofin.core import Floats
-from mofin.objectives import FRACTION, BaseObjective, Batch, Gradient
+from mofin.objectives import FRACTION, BaseObjective, Batch, Gradient, Need
 
 
 class MarginUse(BaseObjective):
-    name, direction, unit = "margin_use", "min", FRACTION
+    """margin.long·debt + margin.short·short value, which may be at most 1.
+
+    Args:
+        margin: The broker's rules.
+    """
+
+    name = "margin_use"
+    direction = "min"
+    unit = FRACTION
     definition = "The share of equity that the initial margin takes"
-    needs = ("weights",)
+    needs = frozenset({Need.WEIGHTS})
 
     def __init__(self, margin: Margin) -> None:
         self._margin = margin

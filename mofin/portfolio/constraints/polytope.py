@@ -1,150 +1,231 @@
-"""A convex region as bounds and linear rows alone, which is what the exact solvers take."""
+"""A convex feasible set as bounds and linear rows alone, which is what exact solvers take."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from mofin.core import Floats
 from mofin.objectives import Linear
-from mofin.portfolio.constraints.feasible_set import Region
-from mofin.portfolio.constraints.linear_program import Vertex, maximise
+from mofin.portfolio.constraints.feasible_set import FeasibleSet
+from mofin.portfolio.constraints.linear_program import LinearRows, Vertex, maximise
 
-LinearLimit = tuple[Linear, float, float]
-SAME_GAIN = 1e-9
+# Gains that differ by no more than this are tied.
+GAIN_TOLERANCE = 1e-9
 
 
-class Program:
-    """Variables z that make up the weights.
+class LinearLimit(NamedTuple):
+    """The limit form(w) ≤ most.
 
-    Leverage and trading have kinks at 0 and at the holdings. Where they matter, each stretch of a
-    weight between kinks is a variable, counted away from where the asset rests, and they become
-    linear. A last variable is always 1, unless the variables are just the weights.
+    Attributes:
+        form: A function of the weights that is linear, but for a cost of trading.
+        most: Its greatest allowed value.
+    """
+
+    form: Linear
+    most: float
+
+
+class Polytope:
+    """Variables z that make up the weights w, in which every convex limit is linear.
+
+    Leverage and trading have kinks at 0 and at the holdings. Where they matter, each segment of a
+    weight between kinks is a variable, counted away from an origin at the last kink:
+
+        w_i = origin_i + Σ direction_k·z_k over the segments k of asset i
+
+    A last variable is always 1, unless the variables are just the weights.
 
     Args:
-        limits: Further low ≤ form ≤ high. Each must be convex on its finite sides.
+        feasible_set: The set to restate. Only `best_weights` heeds its cardinality.
+        limits: Further limits.
         trades: Whether an objective will need the kink at the holdings.
         constant: Whether a form will need the last variable.
+
+    Attributes:
+        lower: The least z. (variables,)
+        upper: The greatest z. (variables,)
+        rows: The other limits on z. The budget comes first.
+        headroom: No variable can rise further than this, so a bound beyond it can be left out.
     """
 
     def __init__(
         self,
-        region: Region,
+        feasible_set: FeasibleSet,
         limits: Sequence[LinearLimit] = (),
         trades: bool = False,
         constant: bool = False,
     ) -> None:
-        self.region, size = region, len(region.lower)
-        trades = trades or region.trading < np.inf or any(form.trading for form, *_ in limits)
-        kinks: list[Floats] = [np.zeros(size)] if region.leverage < np.inf else []
-        kinks += [region.holdings] if trades else []
-        self._is_plain, self._as_weights = (
-            not (kinks or limits or region.spare),
-            not (kinks or constant),
-        )
-        self._asset, self._sign, self._rest = np.arange(size), np.ones(size), np.zeros(size)
-        self.lower, self.upper = region.lower, region.upper
+        self.feasible_set = feasible_set
+        assets = feasible_set.dimension
+        kinks: list[Floats] = []
+        if feasible_set.max_leverage < np.inf:
+            kinks.append(np.zeros(assets))
+        limits_trading = any(limit.form.trading for limit in limits)
+        if trades or limits_trading or feasible_set.max_traded < np.inf:
+            kinks.append(feasible_set.holdings)
+        self._greedy_is_exact = feasible_set.has_fixed_budget and not (kinks or limits)
+        self._variables_are_weights = not (kinks or constant)
+
+        self._origin = np.zeros(assets)
+        self._segment_assets = np.arange(assets)
+        self._directions = np.ones(assets)
+        self.lower = feasible_set.lower
+        self.upper = feasible_set.upper
         if kinks:
-            self._split_at(np.clip(kinks, region.lower, region.upper))
-        if not self._as_weights:
-            self.lower, self.upper = np.append(self.lower, 1), np.append(self.upper, 1)
-        matrix, low, high = region.rows
-        further = [
-            (self._distance(centre), -np.inf, most)
-            for centre, most in (
-                (np.zeros(size), region.leverage),
-                (region.holdings, region.trading),
-            )
-            if most < np.inf
-        ]
-        for form, least, most in limits:
-            scale = np.abs(row := self.linear(form)).max() or 1.0
-            further.append(
-                (row / scale, (least - form.constant) / scale, (most - form.constant) / scale)
-            )
-        self.rows = (
-            np.vstack([self.lift(matrix), *(x[0] for x in further)]),
-            np.append(low, [x[1] for x in further]),
-            np.append(high, [x[2] for x in further]),
-        )
-        # No variable can rise further than this, so a bound beyond it can be left out.
-        self.headroom = np.inf if kinks or region.spare else region.budget - region.lower.sum()
+            self._split_at(np.clip(kinks, feasible_set.lower, feasible_set.upper))
+        if not self._variables_are_weights:
+            self.lower = np.append(self.lower, 1)
+            self.upper = np.append(self.upper, 1)
+
+        self.rows = self._all_rows(limits)
+        self.headroom = np.inf
+        if feasible_set.has_fixed_budget and not kinks:
+            self.headroom = feasible_set.budget - feasible_set.lower.sum()
 
     def lift(self, rows: Floats) -> Floats:
-        """Linear functions of the weights, perhaps with a constant after them, as ones of z."""
-        if self._as_weights:
-            return rows
-        size = len(self._rest)
-        constant = rows[..., :size] @ self._rest + rows[..., size:].sum(axis=-1)
-        return np.concatenate([rows[..., self._asset] * self._sign, constant[..., None]], axis=-1)
+        """Return linear functions of the weights as ones of z: (..., variables).
 
-    def linear(self, form: Linear) -> Floats:
-        """A form, less its constant, as a function of z."""
+        Args:
+            rows: (..., assets), or (..., assets + 1) with a constant after the coefficients.
+        """
+        if self._variables_are_weights:
+            return rows
+        assets = len(self._origin)
+        slopes = rows[..., self._segment_assets] * self._directions
+        constant = rows[..., :assets] @ self._origin + rows[..., assets:].sum(axis=-1)
+        return np.concatenate([slopes, constant[..., None]], axis=-1)
+
+    def lift_form(self, form: Linear) -> Floats:
+        """Return a form, less its constant, as coefficients of z: (variables,).
+
+        Args:
+            form: A linear function of the weights, perhaps with a term in the weight traded.
+        """
         row = self.lift(form.coefficients)
-        return row + form.trading * self._distance(self.region.holdings) if form.trading else row
+        if form.trading:
+            return row + form.trading * self._distance_from(self.feasible_set.holdings)
+        return row
 
     def weights(self, point: Floats) -> Floats:
-        """Those that some variables make up."""
-        if self._as_weights:
+        """Return the weights that a point makes up: (assets,).
+
+        Args:
+            point: (variables,)
+        """
+        if self._variables_are_weights:
             return point
-        moves = np.bincount(self._asset, point[: len(self._asset)] * self._sign, len(self._rest))
-        return np.asarray(self._rest + moves)
+        signed = point[: len(self._segment_assets)] * self._directions
+        moves = np.bincount(self._segment_assets, signed, len(self._origin))
+        return np.asarray(self._origin + moves)
 
-    def best(self, gain: Floats) -> Vertex | None:
-        """The variables with the greatest gain·z, if any are allowed."""
-        if not self._is_plain:
+    def best_vertex(self, gain: Floats) -> Vertex | None:
+        """Return the point with the greatest gain·z, or None if the polytope is empty.
+
+        Args:
+            gain: (variables,)
+        """
+        if not self._greedy_is_exact:
             return maximise(gain, self.lower, self.upper, self.rows)
-        size = len(self._rest)
-        top = np.append(self.region.best(gain[:size]), self.lower[size:])
-        gives, takes = top > self.lower, top < self.upper
+        assets = len(self._origin)
+        point = np.append(self.feasible_set.greedy_maximum(gain[:assets]), self.lower[assets:])
         # It is the only one if no two assets can trade weight and keep the gain.
-        ties = np.abs(np.subtract.outer(gain[gives], gain[takes])) <= SAME_GAIN
-        return Vertex(top, bool(ties.sum() == (gives & takes).sum()))
+        can_fall = point > self.lower
+        can_rise = point < self.upper
+        ties = np.abs(np.subtract.outer(gain[can_fall], gain[can_rise])) <= GAIN_TOLERANCE
+        return Vertex(point, unique=bool(ties.sum() == (can_fall & can_rise).sum()))
 
-    def best_sparse(self, gain: Floats) -> Floats | None:
-        """The weights with the greatest gain·z that also meet the sparsity, if any are found."""
-        region, (matrix, low, high) = self.region, self.rows
-        if region.sparsity is None:
-            found = self.best(gain)
-            return None if found is None else self.weights(found.point)
-        (fewest, most, floor), size = region.sparsity, len(self._rest)
-        # After z come whether each asset is long, and whether it is short.
-        weights, one = self.lift(np.eye(size)), np.eye(size)
-        nothing, never = np.zeros(size), np.full(size, np.inf)
-        blocks = np.block(
-            [
-                [matrix, np.zeros((len(matrix), 2 * size))],
-                [weights, -floor * one, -np.diag(region.lower)],
-                [weights, -np.diag(region.upper), floor * one],
-                [0 * weights, one, one],
-                [np.zeros((1, len(gain))), np.ones((1, 2 * size))],
-            ]
+    def best_weights(self, gain: Floats) -> Floats | None:
+        """Return the weights with the greatest gain·z that meet the cardinality too, or None.
+
+        Args:
+            gain: (variables,)
+        """
+        feasible_set = self.feasible_set
+        if feasible_set.cardinality is None:
+            vertex = self.best_vertex(gain)
+            return None if vertex is None else self.weights(vertex.point)
+
+        # After z come binary variables: whether each asset is long, and then whether it is short.
+        binaries = 2 * feasible_set.dimension
+        possible = feasible_set.cardinality.possible_sides(feasible_set.lower, feasible_set.upper)
+        vertex = maximise(
+            np.pad(gain, (0, binaries)),
+            np.pad(self.lower, (0, binaries)),
+            np.concatenate([self.upper, *possible]),
+            self._rows_with_binaries(),
+            integers=binaries,
         )
-        found = maximise(
-            np.pad(gain, (0, 2 * size)),
-            np.pad(self.lower, (0, 2 * size)),
-            np.concatenate([self.upper, *region.sparsity.possible(region.lower, region.upper)]),
-            (
-                blocks,
-                np.concatenate([low, nothing, -never, nothing, [fewest]]),
-                np.concatenate([high, never, nothing, nothing + 1, [most]]),
-            ),
-            whole=2 * size,
-        )
-        if found is None:
+        if vertex is None:
             return None
-        is_held = found.point[len(gain) :].reshape(2, size).sum(axis=0) > 0.5
-        return np.asarray(self.weights(found.point[: len(gain)]) * is_held)
+        point, is_long, is_short = np.split(vertex.point, [len(gain), len(gain) + binaries // 2])
+        return np.asarray(self.weights(point) * (is_long + is_short > 0.5))
 
     def _split_at(self, kinks: Floats) -> None:
-        self._rest = kinks[-1]
+        """Make a variable of each segment. `kinks` is (kinks, assets)."""
+        self._origin = kinks[-1]
         ends = np.sort(np.vstack([self.lower, kinks, self.upper]), axis=0)
         lengths = np.diff(ends, axis=0)
-        stretch, self._asset = (lengths > 0).nonzero()
-        self.lower, self.upper = np.zeros(len(stretch)), lengths[stretch, self._asset]
-        self._middle = ends[stretch, self._asset] + self.upper / 2
-        self._sign = np.where(self._middle > self._rest[self._asset], 1.0, -1.0)
+        segments, self._segment_assets = (lengths > 0).nonzero()
+        self.lower = np.zeros(len(segments))
+        self.upper = lengths[segments, self._segment_assets]
+        self._midpoints = ends[segments, self._segment_assets] + self.upper / 2
+        is_above = self._midpoints > self._origin[self._segment_assets]
+        self._directions = np.where(is_above, 1.0, -1.0)
 
-    def _distance(self, centre: Floats) -> Floats:
-        """Σ|w − centre| for a centre at the kinks, or more if z takes a roundabout way to w."""
-        slopes = self._sign * np.sign(self._middle - centre[self._asset])
-        return np.append(slopes, np.abs(self._rest - centre).sum())
+    def _distance_from(self, kink: Floats) -> Floats:
+        """Return the coefficients of Σ|w − kink|. They give more if z takes a detour to w."""
+        slopes = self._directions * np.sign(self._midpoints - kink[self._segment_assets])
+        return np.append(slopes, np.abs(self._origin - kink).sum())
+
+    def _all_rows(self, limits: Sequence[LinearLimit]) -> LinearRows:
+        feasible_set = self.feasible_set
+        further_rows = []
+        further_high = []
+        if feasible_set.max_leverage < np.inf:
+            further_rows.append(self._distance_from(np.zeros(feasible_set.dimension)))
+            further_high.append(feasible_set.max_leverage)
+        if feasible_set.max_traded < np.inf:
+            further_rows.append(self._distance_from(feasible_set.holdings))
+            further_high.append(feasible_set.max_traded)
+        for limit in limits:
+            row = self.lift_form(limit.form)
+            scale = np.abs(row).max() or 1.0
+            further_rows.append(row / scale)
+            further_high.append((limit.most - limit.form.constant) / scale)
+        return LinearRows(
+            matrix=np.vstack([self.lift(feasible_set.rows.matrix), *further_rows]),
+            low=np.append(feasible_set.rows.low, np.full(len(further_rows), -np.inf)),
+            high=np.append(feasible_set.rows.high, further_high),
+        )
+
+    def _rows_with_binaries(self) -> LinearRows:
+        """Return the rows, and after them these in the binary variables `long` and `short`:
+
+        w ≥ min_position·long + lower·short
+        w ≤ upper·long − min_position·short
+        long + short ≤ 1
+        min_assets ≤ Σ(long + short) ≤ max_assets
+        """
+        feasible_set = self.feasible_set
+        cardinality = feasible_set.cardinality
+        assert cardinality is not None
+        assets = feasible_set.dimension
+        identity = np.eye(assets)
+        weights = self.lift(identity)
+        least_size = cardinality.min_position * identity
+        matrix = np.block(
+            [
+                [self.rows.matrix, np.zeros((len(self.rows.matrix), 2 * assets))],
+                [weights, -least_size, -np.diag(feasible_set.lower)],
+                [weights, -np.diag(feasible_set.upper), least_size],
+                [np.zeros_like(weights), identity, identity],
+                [np.zeros((1, len(self.lower))), np.ones((1, 2 * assets))],
+            ]
+        )
+        zeros = np.zeros(assets)
+        unlimited = np.full(assets, np.inf)
+        low = np.concatenate([self.rows.low, zeros, -unlimited, zeros, [cardinality.min_assets]])
+        ones = np.ones(assets)
+        high = np.concatenate([self.rows.high, unlimited, zeros, ones, [cardinality.max_assets]])
+        return LinearRows(matrix, low, high)

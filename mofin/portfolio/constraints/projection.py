@@ -1,4 +1,12 @@
-"""Euclidean projection onto a convex region, for many portfolios at once."""
+"""Euclidean projection onto a convex set of weights, for many portfolios at once.
+
+The projection of a point p is the w with the least ½‖w − p‖². With multipliers a on leverage and
+b on trading, and a shift s for the budget, it separates by asset:
+
+    w_i = clip(argmin_v ½(v − (p_i − s))² + a·|v| + b·|v − holdings_i|, lower_i, upper_i)
+
+So it is three nested searches in one variable: for b, within that for a, and within that for s.
+"""
 
 from typing import NamedTuple
 
@@ -8,117 +16,212 @@ from numba import njit
 from mofin.core import Floats, Indices
 
 _ON_THE_LIMIT = 1e-11
-_FIRST_PRICE, _HOPELESS_PRICE, _MOST_TRIES = 0.01, 1e5, 80
+_FIRST_MULTIPLIER = 0.01
+_MULTIPLIER_GROWTH = 6
+_HOPELESS_MULTIPLIER = 1e5
+_MAX_MULTIPLIER_STEPS = 80
+
+_ON_THE_TOTAL = 1e-13
+_MAX_SHIFT_STEPS = 200
+
+# The rows of the scratch array. The first five hold one group's members.
+_POINT = 0
+_LOWER = 1
+_UPPER = 2
+_HOLDINGS = 3
+_AT_GROUP_LIMIT = 4
+_FLOOR = 5
+_CEILING = 6
+_SCRATCH_ROWS = 7
 
 
-class Shape(NamedTuple):
-    """What a region has besides its bounds. A limit that is not there is infinite."""
+class SumLimits(NamedTuple):
+    """The limits on sums of weights. One that is not there is infinite.
+
+    Attributes:
+        budget: The least Σw.
+        budget_range: How far Σw may exceed the budget.
+        group_members: The assets, in order of their groups. (assets,)
+        group_starts: Where each group begins among those, and where the last ends. (groups + 1,)
+        group_lower: The least that each group may hold. (groups,)
+        group_upper: The most that each group may hold. (groups,)
+        max_leverage: The most Σ|w|.
+        max_traded: The most Σ|w − holdings|.
+        holdings: The current weights. (assets,)
+    """
 
     budget: float
-    spare: float  # how much more the weights may sum to
-    members: Indices  # the assets of the first group, then the second's, and so on
-    starts: Indices  # where each group begins among those, and where the last ends
+    budget_range: float
+    group_members: Indices
+    group_starts: Indices
     group_lower: Floats
     group_upper: Floats
-    leverage: float  # the most Σ|w|
-    trading: float  # the most Σ|w − holdings|
+    max_leverage: float
+    max_traded: float
     holdings: Floats
 
 
-@njit(cache=True, nogil=True)
-def project(points: Floats, lower: Floats, upper: Floats, shape: Shape) -> Floats:
-    """The nearest allowed weights to each row, within that row's bounds or the only ones given.
+class _Multipliers(NamedTuple):
+    leverage: float
+    trading: float
 
-    Leverage and trading are met by finding the least price of each at which they hold. Where the
-    bounds leave nothing allowed, the result breaks some limit.
+
+class _Bracket(NamedTuple):
+    """A multiplier that is too low and one that is too high, with the limit's excess at each."""
+
+    low: float
+    low_excess: float
+    high: float
+    high_excess: float
+    low_moved_last: bool
+
+
+@njit(cache=True, nogil=True)
+def project(points: Floats, lower: Floats, upper: Floats, limits: SumLimits) -> Floats:
+    """Return the allowed weights nearest to each point: (portfolios, assets).
+
+    Where the bounds leave nothing allowed, the result breaks some limit.
+
+    Args:
+        points: (portfolios, assets)
+        lower: The least weights, for each point or for all. (portfolios or 1, assets)
+        upper: The greatest weights, in the same shape.
+        limits: The limits on their sums.
     """
-    count, size = points.shape
-    result, work = np.empty((count, size)), np.empty((7, size))
-    of_trading, of_leverage = np.empty(5), np.empty(5)
-    for row in range(count):
-        point, out, own = points[row], result[row], row if len(lower) > 1 else 0
-        trading_price = _opened(of_trading)
-        for _ in range(_MOST_TRIES):
-            leverage_price = _opened(of_leverage)
-            for _ in range(_MOST_TRIES):
-                prices = leverage_price, trading_price
-                _settle(point, lower[own], upper[own], shape, prices, work, out)
-                gross = 0.0
-                for i in range(size if shape.leverage < np.inf else 0):
-                    gross += abs(out[i])
-                leverage_price = _next_price(of_leverage, leverage_price, gross - shape.leverage)
-                if leverage_price < 0:
-                    break
-            traded = 0.0
-            for i in range(size if shape.trading < np.inf else 0):
-                traded += abs(out[i] - shape.holdings[i])
-            trading_price = _next_price(of_trading, trading_price, traded - shape.trading)
-            if trading_price < 0:
-                break
-    return result
+    portfolios, assets = points.shape
+    projected = np.empty((portfolios, assets))
+    scratch = np.empty((_SCRATCH_ROWS, assets))
+    for row in range(portfolios):
+        bounds_row = row if len(lower) > 1 else 0
+        _meet_trading(
+            points[row], lower[bounds_row], upper[bounds_row], limits, scratch, projected[row]
+        )
+    return projected
 
 
-@njit(cache=True, nogil=True)
-def _opened(bracket: Floats) -> float:
-    bracket[:] = 0
-    bracket[2] = np.inf
-    return 0.0
+@njit(cache=True, nogil=True, inline="always")
+def _meet_trading(
+    point: Floats, lower: Floats, upper: Floats, limits: SumLimits, scratch: Floats, out: Floats
+) -> None:
+    """Write the weights at the least multiplier on trading that keeps it within its limit."""
+    multiplier = 0.0
+    bracket = _open_bracket()
+    for _ in range(_MAX_MULTIPLIER_STEPS):
+        _meet_leverage(point, lower, upper, limits, multiplier, scratch, out)
+        traded = 0.0
+        if limits.max_traded < np.inf:
+            for asset in range(len(out)):
+                traded += abs(out[asset] - limits.holdings[asset])
+        excess = traded - limits.max_traded
+        if _is_settled(multiplier, excess):
+            break
+        bracket = _narrowed(bracket, multiplier, excess)
+        multiplier = _next_multiplier(bracket)
 
 
-@njit(cache=True, nogil=True)
-def _next_price(bracket: Floats, price: float, excess: float) -> float:
-    """A step of the Illinois method on a falling function, or −1 when it is over.
-
-    `bracket` is a price too low and its excess, one too high and its excess, and the last side.
-    """
-    if abs(excess) <= _ON_THE_LIMIT or (price == 0 and excess < 0) or price > _HOPELESS_PRICE:
-        return -1.0
-    side = 0 if excess > 0 else 2
-    if bracket[4] == side:
-        bracket[3 - side] /= 2
-    bracket[side], bracket[side + 1], bracket[4] = price, excess, side
-    low, over, high, under = bracket[0], bracket[1], bracket[2], bracket[3]
-    if high == np.inf:
-        return max(6 * price, _FIRST_PRICE)
-    return float(low + (high - low) * over / (over - under))
-
-
-@njit(cache=True, nogil=True)
-def _settle(
+@njit(cache=True, nogil=True, inline="always")
+def _meet_leverage(
     point: Floats,
     lower: Floats,
     upper: Floats,
-    shape: Shape,
-    prices: tuple[float, float],
-    work: Floats,
+    limits: SumLimits,
+    trading_multiplier: float,
+    scratch: Floats,
     out: Floats,
 ) -> None:
-    """The answer at these prices, where one shift meets the budget.
+    """Write the weights at the least multiplier on leverage that keeps it within its limit."""
+    multiplier = 0.0
+    bracket = _open_bracket()
+    for _ in range(_MAX_MULTIPLIER_STEPS):
+        multipliers = _Multipliers(multiplier, trading_multiplier)
+        _meet_groups(point, lower, upper, limits, multipliers, scratch, out)
+        leverage = 0.0
+        if limits.max_leverage < np.inf:
+            for asset in range(len(out)):
+                leverage += abs(out[asset])
+        excess = leverage - limits.max_leverage
+        if _is_settled(multiplier, excess):
+            break
+        bracket = _narrowed(bracket, multiplier, excess)
+        multiplier = _next_multiplier(bracket)
+
+
+@njit(cache=True, nogil=True)
+def _open_bracket() -> _Bracket:
+    return _Bracket(0.0, 0.0, np.inf, 0.0, True)
+
+
+@njit(cache=True, nogil=True)
+def _is_settled(multiplier: float, excess: float) -> bool:
+    does_not_bind = multiplier == 0 and excess < 0
+    return abs(excess) <= _ON_THE_LIMIT or does_not_bind or multiplier > _HOPELESS_MULTIPLIER
+
+
+@njit(cache=True, nogil=True)
+def _narrowed(bracket: _Bracket, multiplier: float, excess: float) -> _Bracket:
+    """Move one end to a trial. By the Illinois rule, an end that stays twice counts for half."""
+    if excess > 0:
+        high_excess = bracket.high_excess / 2 if bracket.low_moved_last else bracket.high_excess
+        return _Bracket(multiplier, excess, bracket.high, high_excess, True)
+    low_excess = bracket.low_excess if bracket.low_moved_last else bracket.low_excess / 2
+    return _Bracket(bracket.low, low_excess, multiplier, excess, False)
+
+
+@njit(cache=True, nogil=True)
+def _next_multiplier(bracket: _Bracket) -> float:
+    """Grow until one is too high. Then take the root of the line between the two ends."""
+    if bracket.high == np.inf:
+        return max(_MULTIPLIER_GROWTH * bracket.low, _FIRST_MULTIPLIER)
+    width = bracket.high - bracket.low
+    return bracket.low + width * bracket.low_excess / (bracket.low_excess - bracket.high_excess)
+
+
+@njit(cache=True, nogil=True)
+def _meet_groups(
+    point: Floats,
+    lower: Floats,
+    upper: Floats,
+    limits: SumLimits,
+    multipliers: _Multipliers,
+    scratch: Floats,
+    out: Floats,
+) -> None:
+    """Write the weights at these multipliers.
 
     A group at a limit has a shift of its own, so its limits become bounds on its members.
     """
-    if not len(shape.group_lower):
-        _meet_budget(point, lower, upper, shape, prices, out)
+    if not len(limits.group_lower):
+        _meet_budget(point, lower, upper, limits, multipliers, out)
         return
-    floor, ceiling = work[5], work[6]
+    floor = scratch[_FLOOR]
+    ceiling = scratch[_CEILING]
     for asset in range(len(point)):
-        floor[asset], ceiling[asset] = lower[asset], upper[asset]
-    for group in range(len(shape.group_lower)):
-        members = shape.members[shape.starts[group] : shape.starts[group + 1]]
-        n = len(members)
+        floor[asset] = lower[asset]
+        ceiling[asset] = upper[asset]
+    for group in range(len(limits.group_lower)):
+        members = limits.group_members[limits.group_starts[group] : limits.group_starts[group + 1]]
+        size = len(members)
         for place, asset in enumerate(members):
-            work[0, place], work[1, place] = point[asset], lower[asset]
-            work[2, place], work[3, place] = upper[asset], shape.holdings[asset]
+            scratch[_POINT, place] = point[asset]
+            scratch[_LOWER, place] = lower[asset]
+            scratch[_UPPER, place] = upper[asset]
+            scratch[_HOLDINGS, place] = limits.holdings[asset]
         for total, bound in (
-            (shape.group_lower[group], floor),
-            (shape.group_upper[group], ceiling),
+            (limits.group_lower[group], floor),
+            (limits.group_upper[group], ceiling),
         ):
-            _shift_to_sum(
-                work[0, :n], work[1, :n], work[2, :n], work[3, :n], prices, total, work[4]
+            _shift_to_total(
+                scratch[_POINT, :size],
+                scratch[_LOWER, :size],
+                scratch[_UPPER, :size],
+                scratch[_HOLDINGS, :size],
+                multipliers,
+                total,
+                scratch[_AT_GROUP_LIMIT],
             )
             for place, asset in enumerate(members):
-                bound[asset] = work[4, place]
-    _meet_budget(point, floor, ceiling, shape, prices, out)
+                bound[asset] = scratch[_AT_GROUP_LIMIT, place]
+    _meet_budget(point, floor, ceiling, limits, multipliers, out)
 
 
 @njit(cache=True, nogil=True)
@@ -126,58 +229,84 @@ def _meet_budget(
     point: Floats,
     lower: Floats,
     upper: Floats,
-    shape: Shape,
-    prices: tuple[float, float],
+    limits: SumLimits,
+    multipliers: _Multipliers,
     out: Floats,
 ) -> None:
+    """Write the weights at the least shift that brings their sum within the budget's range."""
     unshifted = 0.0
-    for i in range(len(point) if shape.spare else 0):
-        unshifted += min(max(_shrunk(point[i], shape.holdings[i], prices), lower[i]), upper[i])
-    total = min(max(unshifted, shape.budget), shape.budget + shape.spare)
-    _shift_to_sum(point, lower, upper, shape.holdings, prices, total, out)
+    if limits.budget_range:
+        for i in range(len(point)):
+            weight = _soft_threshold(point[i], limits.holdings[i], multipliers)
+            unshifted += min(max(weight, lower[i]), upper[i])
+    total = min(max(unshifted, limits.budget), limits.budget + limits.budget_range)
+    _shift_to_total(point, lower, upper, limits.holdings, multipliers, total, out)
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc", "nsz"})
-def _shift_to_sum(
+def _shift_to_total(
     point: Floats,
     lower: Floats,
     upper: Floats,
-    held: Floats,
-    prices: tuple[float, float],
+    holdings: Floats,
+    multipliers: _Multipliers,
     total: float,
     out: Floats,
 ) -> None:
-    """Write clip(shrink(point − shift)), for the shift that brings its sum nearest to `total`."""
-    low, high, least, most, both = np.inf, -np.inf, 0.0, 0.0, prices[0] + prices[1]
+    """Write clip(soft_threshold(point − shift)), at the shift whose sum is nearest to `total`."""
+    threshold = multipliers.leverage + multipliers.trading
+    low_shift = np.inf
+    high_shift = -np.inf
+    least_sum = 0.0
+    most_sum = 0.0
     for i in range(len(point)):
-        low, high = min(low, point[i] - upper[i] - both), max(high, point[i] - lower[i] + both)
-        least, most = least + lower[i], most + upper[i]
-    shift = np.inf if total <= least else -np.inf if total >= most else min(max(0.0, low), high)
-    # The sum is piecewise linear in the shift: Newton's method, kept within a bracket.
-    for _ in range(200 if least < total < most else 0):
-        excess, free = -total, 0.0
-        for i in range(len(point)):
-            value = _shrunk(point[i] - shift, held[i], prices) if both else point[i] - shift
-            excess += min(max(value, lower[i]), upper[i])
-            stuck = ((value == 0) & (prices[0] > 0)) | ((value == held[i]) & (prices[1] > 0))
-            free += (value > lower[i]) & (value < upper[i]) & (not stuck)
-        if abs(excess) < 1e-13:
-            break
-        if excess > 0:
-            low = shift
-        else:
-            high = shift
-        newton = shift + excess / free if free else np.inf
-        if newton == shift:
-            break
-        shift = newton if low < newton < high else (low + high) / 2
+        low_shift = min(low_shift, point[i] - upper[i] - threshold)
+        high_shift = max(high_shift, point[i] - lower[i] + threshold)
+        least_sum += lower[i]
+        most_sum += upper[i]
+
+    if total <= least_sum:
+        shift = np.inf
+    elif total >= most_sum:
+        shift = -np.inf
+    else:
+        shift = min(max(0.0, low_shift), high_shift)
+        # The sum is piecewise linear in the shift: Newton's method, kept within a bracket.
+        for _ in range(_MAX_SHIFT_STEPS):
+            excess = -total
+            free_assets = 0.0
+            for i in range(len(point)):
+                weight = point[i] - shift
+                if threshold:
+                    weight = _soft_threshold(weight, holdings[i], multipliers)
+                excess += min(max(weight, lower[i]), upper[i])
+                # & and | do not branch, so the loop is vectorised.
+                stuck_at_zero = (weight == 0) & (multipliers.leverage > 0)
+                stuck_at_holding = (weight == holdings[i]) & (multipliers.trading > 0)
+                is_stuck = stuck_at_zero | stuck_at_holding
+                free_assets += (weight > lower[i]) & (weight < upper[i]) & (not is_stuck)
+            if abs(excess) < _ON_THE_TOTAL:
+                break
+            if excess > 0:
+                low_shift = shift
+            else:
+                high_shift = shift
+            newton = shift + excess / free_assets if free_assets else np.inf
+            if newton == shift:
+                break
+            shift = newton if low_shift < newton < high_shift else (low_shift + high_shift) / 2
+
     for i in range(len(point)):
-        out[i] = min(max(_shrunk(point[i] - shift, held[i], prices), lower[i]), upper[i])
+        weight = _soft_threshold(point[i] - shift, holdings[i], multipliers)
+        out[i] = min(max(weight, lower[i]), upper[i])
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _shrunk(value: float, held: float, prices: tuple[float, float]) -> float:
-    """The w with the least ½(w − value)² + a·|w| + b·|w − held|, for the prices a and b."""
-    both, between = prices[0] + prices[1], prices[0] - prices[1]
-    middle = min(max(value - (between if held > 0 else -between), min(held, 0.0)), max(held, 0.0))
-    return min(value + both, max(value - both, middle))
+def _soft_threshold(value: float, holding: float, multipliers: _Multipliers) -> float:
+    """Return the w with the least ½(w − value)² + a·|w| + b·|w − holding|."""
+    # Beyond both kinks the two multipliers pull the same way, and between them against each other.
+    joint_pull = multipliers.leverage + multipliers.trading
+    net_pull = multipliers.leverage - multipliers.trading
+    pulled = value - (net_pull if holding > 0 else -net_pull)
+    between_kinks = min(max(pulled, min(holding, 0.0)), max(holding, 0.0))
+    return min(value + joint_pull, max(value - joint_pull, between_kinks))

@@ -1,54 +1,185 @@
-"""Means and covariances that carry less noise than the plain ones. All are per bar."""
+"""Estimators of the covariance.
+
+To add one, subclass `CovarianceEstimator` and list it in `COVARIANCES`. `Estimates`, its messages
+and `--covariance` then take its name.
+"""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 
-from mofin.core import Floats
+from mofin.core import DataError, Floats, checks, listing
+from mofin.market import Moments, as_tickers
 from mofin.objectives import CASH_LIKE, Sample
+from mofin.portfolio.estimation.base import Estimate, Estimator, positions_of
+
+# With fewer returns than this for each asset, an optimizer finds portfolios whose risk is hidden.
+MIN_RETURNS_PER_ASSET = 2
+_PLAUSIBLE_VARIANCE_RATIOS = (0.1, 10)
 
 
-def ledoit_wolf(sample: Sample) -> Floats:
-    """The covariance, shrunk towards equal variances and no correlation (Ledoit and Wolf 2004).
+class CovarianceEstimator(Estimator):
+    """Estimates the covariance of one bar's returns: (assets, assets).
 
-    Cash-like assets keep their own variance, or a Treasury bill would get a stock's risk.
+    Args:
+        half_life: The user's `half_life`, which only an estimator with a default for it takes.
+
+    Attributes:
+        default_half_life: In bars, if it forgets old returns.
     """
-    from sklearn.covariance import ledoit_wolf_shrinkage
 
-    centred, risky = sample.centred, sample.relative_risks > CASH_LIKE
-    covariance = centred.T @ centred / len(centred)
-    if not risky.any():
-        return covariance
-    share = float(np.clip(ledoit_wolf_shrinkage(centred[:, risky], assume_centered=True), 0, 1))
-    variances = covariance.diagonal()
-    target = np.where(risky, variances[risky].mean(), variances)
-    return np.asarray((1 - share) * covariance + share * np.diag(target))
+    default_half_life: ClassVar[float | None] = None
 
-
-def recency_weights(sample: Sample, half_life: float) -> Floats:
-    """A weight for each bar that halves every `half_life` bars back. They sum to 1."""
-    # Ages follow the dates, so that a bootstrap's shuffled bars still favour the recent ones.
-    bars = len(sample.returns)
-    places = np.arange(bars) if sample.dates is None else sample.dates.argsort(kind="stable")
-    weights = 0.5 ** ((bars - 1 - places.argsort()) / half_life)
-    return np.asarray(weights / weights.sum())
+    def __init__(self, half_life: float | None = None) -> None:
+        self.half_life = None
+        if self.default_half_life is not None:
+            given = self.default_half_life if half_life is None else half_life
+            self.half_life = checks.number("half_life", given, 1)
+        elif half_life is not None:
+            names = [f'"{name}"' for name, kind in COVARIANCES.items() if kind.default_half_life]
+            raise ValueError(f"half_life goes with the covariance {' or '.join(names)}.")
 
 
-def weighted_covariance(sample: Sample, weights: Floats) -> Floats:
-    """The unbiased covariance about the weighted mean."""
-    return np.atleast_2d(np.cov(sample.returns, rowvar=False, aweights=weights))
+class SampleCovariance(CovarianceEstimator):
+    """The sample's own."""
+
+    name = "sample"
+    needs_history = False
+    changes_sample = False
+
+    def estimate(self, sample: Sample) -> Estimate:
+        return Estimate(sample.covariance)
+
+    def describe(self, of_moments: bool) -> str:
+        return "covariance as given" if of_moments else "sample covariance"
 
 
-def bayes_stein(sample: Sample) -> tuple[Floats, float]:
-    """Means moved towards their average, and the share of the way that they went (Jorion 1986).
+class LedoitWolf(CovarianceEstimator):
+    """(1 − δ)·S + δ·v·I, for the sample covariance S and its mean variance v.
 
-    The share is (N + 2) / (N + 2 + T·dᵀΣ⁻¹d) for gaps d from the average. Σ is Ledoit and Wolf's,
-    which has an inverse with more assets than bars. Cash-like assets keep their own mean.
+    δ is that of Ledoit and Wolf (2004). Cash-like assets keep their own variance, or a Treasury
+    bill would get a stock's risk.
     """
-    mean, risky = sample.returns.mean(axis=0), sample.relative_risks > CASH_LIKE
-    if (count := int(risky.sum())) < 2:
-        return mean, 0.0
-    gaps, covariance = mean[risky] - mean[risky].mean(), ledoit_wolf(sample)[np.ix_(risky, risky)]
-    covariance[np.diag_indices(count)] *= 1 + 1e-12  # two bars leave nothing to shrink by
-    distance = len(sample.returns) * float(gaps @ np.linalg.solve(covariance, gaps))
-    share = (count + 2) / (count + 2 + distance)
-    mean[risky] -= share * gaps
-    return mean, share
+
+    name = "ledoit_wolf"
+
+    def estimate(self, sample: Sample) -> Estimate:
+        from sklearn.covariance import ledoit_wolf_shrinkage
+
+        centred = sample.centred
+        covariance = centred.T @ centred / len(centred)
+        is_risky = sample.relative_risks > CASH_LIKE
+        if not is_risky.any():
+            return Estimate(covariance)
+        shrinkage = ledoit_wolf_shrinkage(centred[:, is_risky], assume_centered=True)
+        shrinkage = float(np.clip(shrinkage, 0, 1))
+        variances = covariance.diagonal()
+        target = np.diag(np.where(is_risky, variances[is_risky].mean(), variances))
+        return Estimate((1 - shrinkage) * covariance + shrinkage * target)
+
+    def describe(self, of_moments: bool) -> str:
+        return "Ledoit-Wolf covariance"
+
+
+class ExponentiallyWeighted(CovarianceEstimator):
+    """The unbiased covariance about the weighted mean, with weights ∝ 0.5^(age / half_life)."""
+
+    name = "ewma"
+    default_half_life = 60.0
+    half_life: float
+
+    def estimate(self, sample: Sample) -> Estimate:
+        bar_weights = self._bar_weights(sample)
+        covariance = np.atleast_2d(np.cov(sample.returns, rowvar=False, aweights=bar_weights))
+        effective_bars = 1 / (bar_weights @ bar_weights)
+        if effective_bars >= MIN_RETURNS_PER_ASSET * len(sample.tickers):
+            return Estimate(covariance)
+        note = (
+            f"This half-life leaves the worth of {effective_bars:.0f} returns, too few for "
+            f"{len(sample.tickers)} assets: risk is far understated."
+        )
+        return Estimate(covariance, (note,))
+
+    def describe(self, of_moments: bool) -> str:
+        return f"exponentially weighted covariance, half-life {self.half_life:g} bars"
+
+    def _bar_weights(self, sample: Sample) -> Floats:
+        # Ages follow the dates, so that a bootstrap's shuffled bars still favour the recent ones.
+        bars = len(sample.returns)
+        order = np.arange(bars) if sample.dates is None else sample.dates.argsort(kind="stable")
+        ages = bars - 1 - order.argsort()
+        weights = 0.5 ** (ages / self.half_life)
+        return np.asarray(weights / weights.sum())
+
+
+COVARIANCES: dict[str, type[CovarianceEstimator]] = {
+    kind.name: kind for kind in (SampleCovariance, LedoitWolf, ExponentiallyWeighted)
+}
+
+
+class StatedCovariance(CovarianceEstimator):
+    """A user's own table.
+
+    Args:
+        table: Annual covariances, with tickers on both axes.
+        half_life: Refused, if there is one.
+    """
+
+    name = "your covariance"
+    needs_history = False
+    is_stated = True
+
+    def __init__(self, table: pd.DataFrame, half_life: float | None = None) -> None:
+        super().__init__(half_life)
+        self._table = table
+
+    def estimate(self, sample: Sample) -> Estimate:
+        positions = positions_of(sample.tickers, self._table.index, "The covariance")
+        covariance = self._table.to_numpy()[np.ix_(positions, positions)] / sample.periods_per_year
+        historical = 0 if sample.history is None else sample.returns.var(axis=0).sum()
+        if not historical:
+            return Estimate(covariance)
+        ratio = covariance.trace() / historical
+        least, most = _PLAUSIBLE_VARIANCE_RATIOS
+        if least < ratio < most:
+            return Estimate(covariance)
+        note = (
+            f"Your variances are {ratio:.3g} times the historical ones. They should be annual, "
+            "and of returns as fractions."
+        )
+        return Estimate(covariance, (note,))
+
+    def describe(self, of_moments: bool) -> str:
+        return self.name
+
+
+def checked_covariance(covariance: Any) -> "str | pd.DataFrame":
+    """Return a user's `covariance` as a known name, or as a valid copy of their table.
+
+    Args:
+        covariance: A name in `COVARIANCES`, a DataFrame, or a mapping of mappings.
+    """
+    if isinstance(covariance, str):
+        return checks.one_of("covariance", covariance, COVARIANCES)
+    if not isinstance(covariance, pd.DataFrame | Mapping):
+        raise TypeError(
+            f"covariance must be {listing(COVARIANCES)} or a DataFrame with tickers on both axes."
+        )
+    table = pd.DataFrame(covariance)
+    if unpaired := set(as_tickers(table.index)) ^ set(as_tickers(table.columns)):
+        raise DataError(f"The covariance has {listing(sorted(unpaired))} on only one of its axes.")
+    return Moments(pd.Series(0.0, table.columns), table).covariance
+
+
+def covariance_estimator(covariance: Any, half_life: float | None) -> CovarianceEstimator:
+    """Return the estimator that a user asked for.
+
+    Args:
+        covariance: What `checked_covariance` returned.
+        half_life: In bars, if they gave one.
+    """
+    if isinstance(covariance, str):
+        return COVARIANCES[covariance](half_life)
+    return StatedCovariance(covariance, half_life)

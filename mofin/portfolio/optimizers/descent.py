@@ -1,7 +1,14 @@
-"""Projected gradient descent for a whole population, each member towards its own anchor."""
+"""Projected gradient descent for a whole population, each member towards its own anchor.
+
+With scaled losses L, an anchor a and a temperature τ, a member lowers its merit
+
+    smooth_maximum(L − a, τ) + ε·ΣL + Σ over limits of k·s·softplus(excess / s)
+
+which is an augmented Chebyshev scalarisation, with a penalty of slope k and softness s at limits.
+"""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -9,111 +16,190 @@ from scipy.special import expit
 from mofin.core import Floats, Mask
 from mofin.objectives import BaseObjective, Batch, Gradient, Sample, score
 from mofin.pareto import Archive, MinMaxScale, smooth_maximum
-from mofin.portfolio.constraints.feasible_set import Region
-from mofin.portfolio.constraints.limits import Limit
-from mofin.portfolio.optimizers.finite_differences import ProbedGradient
+from mofin.portfolio.constraints.feasible_set import FeasibleSet
+from mofin.portfolio.constraints.limits import ObjectiveLimit, excesses_over
+from mofin.portfolio.optimizers.finite_differences import FiniteDifferences, Term
 
-# These shrink from the first value to the second as the search goes on.
-_TEMPERATURE = (0.15, 0.03)
-_SMOOTHING = (0.3, 0.03)
-_PROBE_SIZE = (0.1, 0.03)
-_WALL = (0.03, 0.002)
 
-# A little of every cost, so that a member still improves the objectives that do not hold it back.
+class Annealed(NamedTuple):
+    """A setting that changes geometrically as a search goes on.
+
+    Attributes:
+        first: Its value at the start.
+        last: Its value at the end.
+    """
+
+    first: float
+    last: float
+
+    def at(self, progress: float) -> float:
+        """Return its value part of the way through.
+
+        Args:
+            progress: From 0 at the start to 1 at the end.
+        """
+        return float(self.first * (self.last / self.first) ** progress)
+
+
+_TEMPERATURE = Annealed(0.15, 0.03)
+_KINK_SMOOTHING = Annealed(0.3, 0.03)
+_DIFFERENCE_STEP = Annealed(0.1, 0.03)
+_PENALTY_SOFTNESS = Annealed(0.03, 0.002)
+
+# ε, so that a member still improves the objectives that do not hold it back.
 _AUGMENTATION = 0.01
-_WALL_SLOPE = 5.0
+_PENALTY_SLOPE = 5.0
+# Steps are in single precision, so a point counts as within a limit only by this share of its span.
+_SAFELY_WITHIN = 1e-5
+
 _MOMENTUM = 0.7
-_FASTER, _SLOWER = 1.2, 0.5
+_RATE_AFTER_GAIN = 1.2
+_RATE_AFTER_LOSS = 0.5
+_MAX_RATE = 1e6
+_MAX_MOVE = 10
 
 
-class Pace(NamedTuple):
-    """How many steps to take, how long each member's first is, and how far the search has come."""
+class StepSchedule(NamedTuple):
+    """How far one run of descent goes.
+
+    Attributes:
+        steps: How many it takes.
+        first_lengths: The length of each member's first step, in weight. (members,)
+        progress: How far the whole search has come, from 0 to 1.
+    """
 
     steps: int
-    strides: Floats
+    first_lengths: Floats
     progress: float
 
 
+class _Penalty(NamedTuple):
+    value: Floats  # (members,)
+    factors: Floats  # its derivative by each limited objective: (members, limits)
+    within_limits: Mask  # (members,)
+
+
 class Descent:
-    """Lowers the smooth maximum of (scaled costs − anchor), in two matrix products a step."""
+    """Lowers each member's merit, in two matrix products a step.
+
+    Args:
+        objectives: Those whose losses make up the merit.
+        sample: The data that they are measured on.
+        feasible_set: What each step is projected onto.
+        limits: What a penalty keeps the members within.
+
+    Attributes:
+        limit_spans: How far each limited objective varies, which scales its excess. (limits,)
+    """
 
     def __init__(
         self,
         objectives: Sequence[BaseObjective],
         sample: Sample,
-        region: Region,
-        limits: Sequence[Limit] = (),
+        feasible_set: FeasibleSet,
+        limits: Sequence[ObjectiveLimit] = (),
     ) -> None:
-        self._objectives, self._region, self._limits = objectives, region, limits
-        self.limit_spans = np.ones(len(limits))  # how far each limited objective varies
+        self._objectives = objectives
         self._sample = sample.in_single_precision()
+        self._feasible_set = feasible_set
+        self._limits = limits
         self._signs = np.array([objective.sign for objective in objectives])
+        self.limit_spans: Floats = np.ones(len(limits))
 
     def run(
         self,
         weights: Floats,
         anchors: Floats,
         scale: MinMaxScale,
-        pace: Pace,
+        schedule: StepSchedule,
         rng: np.random.Generator,
-        trail: Archive | None = None,
+        visited: Archive | None = None,
     ) -> Floats:
-        """The best weights that each member passes. Every point passed is offered to `trail`."""
-        steps, strides, progress = pace
-        temperature, smoothing = shrunk(_TEMPERATURE, progress), shrunk(_SMOOTHING, progress)
-        probed = ProbedGradient(weights, shrunk(_PROBE_SIZE, progress), rng)
-        best, previous = weights.copy(), weights
-        best_merit = last_merit = rates = np.full(len(weights), np.inf)
-        for step in range(steps + 1):
+        """Return the best weights that each member passes: (members, assets).
+
+        Args:
+            weights: Where they start. (members, assets)
+            anchors: The scaled losses that each aims for. (members, objectives)
+            scale: What scales the losses.
+            schedule: How far to go.
+            rng: Draws the assets for finite differences.
+            visited: If given, it is offered every point that is passed within the limits.
+        """
+        temperature = _TEMPERATURE.at(schedule.progress)
+        smoothing = _KINK_SMOOTHING.at(schedule.progress)
+        softness = _PENALTY_SOFTNESS.at(schedule.progress)
+        differences = FiniteDifferences(weights.shape, _DIFFERENCE_STEP.at(schedule.progress), rng)
+
+        best_weights = weights.copy()
+        best_merit = np.full(len(weights), np.inf)
+        last_weights = weights
+        last_merit = best_merit
+        for step in range(schedule.steps + 1):
             batch = Batch(self._sample, weights.astype(np.float32), smoothing=smoothing)
-            costs = scale(score(self._objectives, batch) * self._signs)
-            merit, shares = smooth_maximum(costs - anchors, temperature)
-            factors = (shares + _AUGMENTATION) * self._signs / scale.span
-            inside: Any = slice(None)
+            losses = scale(score(self._objectives, batch) * self._signs)
+            merit, softmax = smooth_maximum(losses - anchors, temperature)
+            factors = (softmax + _AUGMENTATION) * self._signs / scale.span
+            within_limits: Mask | slice = slice(None)
             if self._limits:
-                penalties, pushes, inside = self._walls(batch, shrunk(_WALL, progress))
-                merit, factors = merit + penalties, np.hstack([factors, pushes])
-            if trail is not None:
-                trail.add(weights[inside], costs[inside])
-            merit = np.where(np.isfinite(merit), merit + _AUGMENTATION * costs.sum(axis=1), np.inf)
-            best[merit < best_merit] = weights[merit < best_merit]
+                penalty = self._penalty(batch, softness)
+                merit = merit + penalty.value
+                factors = np.hstack([factors, penalty.factors])
+                within_limits = penalty.within_limits
+            merit = np.where(np.isfinite(merit), merit + _AUGMENTATION * losses.sum(axis=1), np.inf)
+
+            if visited is not None:
+                visited.add(weights[within_limits], losses[within_limits])
+            is_best = merit < best_merit
+            best_weights[is_best] = weights[is_best]
             best_merit = np.minimum(merit, best_merit)
-            if step == steps:
+            if step == schedule.steps:
                 break
-            slope = self._slope(batch, factors.astype(np.float32), probed)
+
+            slope = self._slope(batch, factors.astype(np.float32), differences)
             improved = merit <= last_merit
             if step == 0:
-                movable = (slope < 0) | (weights > self._region.lower)
-                rates = strides / (np.linalg.norm(slope * movable, axis=1) + 1e-6)
+                rates = self._first_rates(weights, slope, schedule.first_lengths)
             else:
-                rates = np.minimum(rates * np.where(improved, _FASTER, _SLOWER), 1e6)
-            move = (weights - previous) * (_MOMENTUM * improved)[:, None] - rates[:, None] * slope
-            previous, last_merit = weights, merit
-            weights = self._region.project(weights + np.clip(move, -10, 10, out=move), weights)
-        return best
+                rates = rates * np.where(improved, _RATE_AFTER_GAIN, _RATE_AFTER_LOSS)
+                rates = np.minimum(rates, _MAX_RATE)
+            momentum = _MOMENTUM * improved
+            move = (weights - last_weights) * momentum[:, None] - rates[:, None] * slope
+            np.clip(move, -_MAX_MOVE, _MAX_MOVE, out=move)
+            last_weights = weights
+            last_merit = merit
+            weights = self._feasible_set.project(weights + move, fallback=weights)
+        return best_weights
 
-    def _walls(self, batch: Batch, softness: float) -> tuple[Floats, Floats, Mask]:
-        """A penalty that rises steeply at each limit, its slopes, and who is within them all."""
-        past = np.column_stack([limit.excess(batch) for limit in self._limits]) / self.limit_spans
-        pushes = _WALL_SLOPE * expit(past / softness) * [limit.sign for limit in self._limits]
-        penalties = _WALL_SLOPE * softness * np.logaddexp(0, past / softness).sum(axis=1)
-        return penalties, pushes / self.limit_spans, past.max(axis=1) < -1e-5
+    def _first_rates(self, weights: Floats, slope: Floats, lengths: Floats) -> Floats:
+        """Return the learning rates that give steps of these lengths: (members,)."""
+        can_move = (slope < 0) | (weights > self._feasible_set.lower)
+        return np.asarray(lengths / (np.linalg.norm(slope * can_move, axis=1) + 1e-6))
 
-    def _slope(self, batch: Batch, factors: Floats, probed: ProbedGradient) -> Floats:
-        """The rate of change of merit when moving towards each asset."""
-        known, unknown = [], []
+    def _penalty(self, batch: Batch, softness: float) -> _Penalty:
+        excesses = excesses_over(self._limits, batch) / self.limit_spans
+        signs = [limit.sign for limit in self._limits]
+        return _Penalty(
+            value=_PENALTY_SLOPE * softness * np.logaddexp(0, excesses / softness).sum(axis=1),
+            factors=_PENALTY_SLOPE * expit(excesses / softness) * signs / self.limit_spans,
+            within_limits=excesses.max(axis=1) < -_SAFELY_WITHIN,
+        )
+
+    def _slope(self, batch: Batch, factors: Floats, differences: FiniteDifferences) -> Floats:
+        """Return the rate of change of merit on a move towards each asset: (members, assets).
+
+        `factors` is the merit's derivative by each objective, and then by each limited one.
+        """
+        with_gradient = []
+        without_gradient = []
         measured = [*self._objectives, *(limit.objective for limit in self._limits)]
         for objective, factor in zip(measured, factors.T, strict=True):
-            if (gradient := objective.gradient(batch)) is None:
-                unknown.append((objective, factor))
+            gradient = objective.gradient(batch)
+            if gradient is None:
+                without_gradient.append(Term(objective, factor))
             else:
-                known.append((gradient, factor))
-        slope = self._region.along(Gradient.mix(known).in_weights(batch), batch.weights)
-        if unknown:
-            slope = probed.complete(slope, unknown, batch)
+                with_gradient.append((gradient, factor))
+        mixed = Gradient.mix(with_gradient).in_weights(batch)
+        slope = self._feasible_set.along_budget(mixed, batch.weights)
+        if without_gradient:
+            slope = differences.added_to(slope, without_gradient, batch)
         return slope if np.isfinite(slope).all() else np.nan_to_num(slope, posinf=0, neginf=0)
-
-
-def shrunk(ends: tuple[float, float], progress: float) -> float:
-    """Geometric interpolation between two ends."""
-    return float(ends[0] * (ends[1] / ends[0]) ** progress)

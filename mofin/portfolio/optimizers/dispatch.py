@@ -1,122 +1,202 @@
-"""The weights along a frontier, by the best method that applies."""
+"""The methods that `method=` names. To add one, subclass `Method` and list it in `METHODS`."""
 
-from dataclasses import replace
-from functools import partial
-from typing import Any, NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from mofin.core import Floats, InfeasibleError, checks, listing
-from mofin.objectives import Batch
-from mofin.portfolio.constraints.feasible_set import SLACK
-from mofin.portfolio.constraints.limits import meet
-from mofin.portfolio.mandate import Problem
-from mofin.portfolio.multi_period.objectives import PathRegion, PathSample
-from mofin.portfolio.optimizers.convex.problem import ConvexProblem, convex_problem
-from mofin.portfolio.optimizers.convex.solver import Optimum
-from mofin.portfolio.optimizers.swaps import SwapSearch
+from mofin import pareto
+from mofin.core import Floats, checks, limits, listing
+from mofin.objectives import BaseObjective
+from mofin.portfolio.multi_period.feasible_paths import FeasiblePaths
+from mofin.portfolio.multi_period.scenarios import PathSample
+from mofin.portfolio.optimizers import exact
+from mofin.portfolio.optimizers.exact import Levels
+from mofin.portfolio.optimizers.swaps import SwapSearch, suits_swaps
+from mofin.portfolio.problem import Problem, Solution
 
-METHODS = ("auto", "exact", "nsga2")
-
-
-class Solved(NamedTuple):
-    """Weights along a frontier, whether all are proven optimal, and how they were found."""
-
-    weights: Floats
-    exact: bool
-    method: str
+# A search of paths starts from a front of the first period, of this size and effort.
+_STEADY_PATH_POINTS = 40
+_STEADY_PATH_EFFORT = 0.2
 
 
-def solve(problem: Problem, method: Any, points: int, effort: float, seed: int) -> Solved:
-    """`frontier` describes the arguments."""
-    named, hints = isinstance(method, str), None
-    if isinstance(problem.region, PathRegion) and method != "exact":
-        hints = _steady_paths(problem, problem.region, seed)
-    if named and checks.one_of("method", method, METHODS) != "nsga2":
-        if convex := relaxed(problem):
-            solved = _sweep(problem, convex, points)
-            if allowed(problem, solved.weights).all():
-                return solved
-            hints = solved.weights
-        if method == "exact":
-            raise ValueError(_why_not_exact(problem, hints is not None))
-        if (
-            convex
-            and problem.region.sparsity
-            and SwapSearch.suits(convex, problem.region, solved.weights)
-        ):
-            hints = SwapSearch(convex, problem.region).front(solved.weights, points, effort)
-            if allowed(problem, hints := problem.region.tidy(hints)).all():
-                return Solved(hints, False, "a search of swaps between assets")
-    # Imported here: pymoo and numba take longer to load than an exact frontier takes to solve.
-    from mofin.pareto import is_algorithm
-    from mofin.portfolio.optimizers.nsga2 import search
+@dataclass(frozen=True)
+class SolverSettings:
+    """How much to solve for.
 
-    if not named and not is_algorithm(method):
+    Attributes:
+        points: The most portfolios to return.
+        effort: Scales the work of a search.
+        seed: The same seed gives the same portfolios.
+    """
+
+    points: int
+    effort: float
+    seed: int
+
+    @classmethod
+    def checked(cls, points: int, effort: float, seed: int) -> "SolverSettings":
+        """Return a user's settings, or raise an error that names the bad one.
+
+        Args:
+            points: At least 2.
+            effort: Above zero.
+            seed: A whole number from 0 up.
+        """
+        return cls(
+            points=checks.whole_number("points", points, 2, limits.MAX_POINTS),
+            effort=checks.positive("effort", effort, limits.MAX_EFFORT),
+            seed=checks.whole_number("seed", seed, 0),
+        )
+
+
+class Method(ABC):
+    """A way to find the portfolios along a frontier."""
+
+    @abstractmethod
+    def solve(self, problem: Problem, settings: SolverSettings) -> Solution:
+        """Return allowed portfolios along the frontier.
+
+        Args:
+            problem: What to solve.
+            settings: How much to solve for.
+        """
+
+    def shortcut(self, problem: Problem, objective: BaseObjective, levels: Levels) -> Floats | None:
+        """Return a few portfolios that include one objective's best, or None if that needs `solve`.
+
+        They are (portfolios, assets), and the caller checks that the problem allows them.
+
+        Args:
+            problem: What to solve.
+            objective: The one of its objectives whose best is wanted.
+            levels: Its objectives with scores at which the choice may have to stop.
+        """
+        return None
+
+
+class Exact(Method):
+    """Convex optimisation, or an error that says why it does not apply."""
+
+    def solve(self, problem: Problem, settings: SolverSettings) -> Solution:
+        convex = exact.convex_relaxation(problem)
+        if convex is None:
+            raise ValueError(_why_not_convex(problem))
+        solution = exact.relaxed_front(problem, convex, settings.points)
+        if problem.allows(solution.weights).all():
+            return solution
+        obstacles = [str(limit) for limit in problem.nonlinear_limits()]
+        if problem.feasible_set.cardinality is not None:
+            obstacles.append("limits on the number or least size of positions")
+        raise ValueError(
+            f'There is no exact method with {listing(obstacles)}; method="auto" searches.'
+        )
+
+    def shortcut(self, problem: Problem, objective: BaseObjective, levels: Levels) -> Floats | None:
+        convex = exact.convex_relaxation(problem)
+        if convex is None:
+            return None
+        return exact.candidates_for_best(problem, convex, objective, levels)
+
+
+class Auto(Method):
+    """The first that applies of convex optimisation, a search of swaps and NSGA-II."""
+
+    def solve(self, problem: Problem, settings: SolverSettings) -> Solution:
+        convex = exact.convex_relaxation(problem)
+        if convex is None:
+            return Evolutionary().solve(problem, settings)
+        solution = exact.relaxed_front(problem, convex, settings.points)
+        if problem.allows(solution.weights).all():
+            return solution
+        weights = solution.weights
+        if suits_swaps(convex, problem.feasible_set, weights):
+            swaps = SwapSearch(convex, problem.feasible_set, settings.effort)
+            weights = problem.feasible_set.clean(swaps.front(weights, settings.points))
+            if problem.allows(weights).all():
+                return Solution(weights, exact=False, method="a search of swaps between assets")
+        return Evolutionary().solve_from(weights, problem, settings)
+
+    def shortcut(self, problem: Problem, objective: BaseObjective, levels: Levels) -> Floats | None:
+        weights = Exact().shortcut(problem, objective, levels)
+        if weights is not None or levels or isinstance(problem.sample, PathSample):
+            return weights
+        # Among more objectives, the least of a convex risk is still one exact solve.
+        return exact.least_risk(problem, objective)
+
+
+class Evolutionary(Method):
+    """A search that takes any objectives and limits.
+
+    Args:
+        algorithm: A pymoo algorithm. Without one, it is NSGA-II with gradient steps.
+    """
+
+    def __init__(self, algorithm: Any = None) -> None:
+        self._algorithm = algorithm
+
+    def solve(self, problem: Problem, settings: SolverSettings) -> Solution:
+        return self.solve_from(_steady_paths(problem, settings.seed), problem, settings)
+
+    def solve_from(
+        self, warm_starts: Floats | None, problem: Problem, settings: SolverSettings
+    ) -> Solution:
+        """Return what a search finds when it also starts from some good portfolios.
+
+        Args:
+            warm_starts: Those, which need not be allowed. (portfolios, assets)
+            problem: What to solve.
+            settings: How much to solve for.
+        """
+        # Imported here: pymoo and numba take longer to load than an exact frontier takes to solve.
+        from mofin.portfolio.optimizers.nsga2 import search
+
+        weights = search(
+            problem, settings.points, settings.effort, settings.seed, self._algorithm, warm_starts
+        )
+        if self._algorithm is None:
+            name = "NSGA-II with gradient steps"
+        else:
+            name = f"pymoo's {type(self._algorithm).__name__}"
+        return Solution(weights, exact=False, method=f"{name}, seed {settings.seed}")
+
+
+METHODS: Mapping[str, Method] = {"auto": Auto(), "exact": Exact(), "nsga2": Evolutionary()}
+
+
+def get_method(method: Any) -> Method:
+    """Return the method that a user asked for.
+
+    Args:
+        method: A name in `METHODS`, or a pymoo algorithm.
+    """
+    if isinstance(method, str):
+        return METHODS[checks.one_of("method", method, METHODS)]
+    if not pareto.is_algorithm(method):
         raise TypeError(f"method must be {listing(METHODS)} or a pymoo algorithm, not {method!r}.")
-    weights = search(problem, points, effort, seed, None if named else method, hints)
-    name = "NSGA-II with gradient steps" if named else f"pymoo's {type(method).__name__}"
-    return Solved(weights, False, f"{name}, seed {seed}")
+    return Evolutionary(method)
 
 
-def _steady_paths(problem: Problem, region: PathRegion, seed: int) -> Floats:
-    """Paths that keep to the front of the first period."""
-    sample = problem.sample
-    assert isinstance(sample, PathSample)
-    first = replace(sample, tickers=region.tickers, periods=sample.periods[:1])
-    weights = solve(
-        Problem(problem.objectives, first, region.periods[0], []), "auto", 40, 0.2, seed
-    ).weights
-    return np.tile(weights, len(region.periods))
+def _steady_paths(problem: Problem, seed: int) -> Floats | None:
+    """For a path of several periods, return paths that keep to the front of the first."""
+    paths = problem.feasible_set
+    if not isinstance(paths, FeasiblePaths):
+        return None
+    assert isinstance(problem.sample, PathSample)
+    sample = replace(problem.sample, tickers=paths.tickers, periods=problem.sample.periods[:1])
+    first_period = Problem(problem.objectives, sample, paths.periods[0], limits=[])
+    settings = SolverSettings(_STEADY_PATH_POINTS, _STEADY_PATH_EFFORT, seed)
+    return np.tile(Auto().solve(first_period, settings).weights, len(paths.periods))
 
 
-def relaxed(problem: Problem) -> ConvexProblem | None:
-    """The convex problem that is left without sparsity and the limits that are not linear."""
-    objectives, sample, region, limits = problem
-    try:
-        return convex_problem(objectives, sample, region, problem.rows())
-    except InfeasibleError:
-        from mofin.portfolio.optimizers.reachability import reach
-
-        reach(problem, np.empty((0, len(region.lower))), np.random.default_rng(0))
-        raise InfeasibleError(
-            f"No portfolio has {' and '.join(map(str, limits))} at once."
-        ) from None
-
-
-def allowed(problem: Problem, weights: Floats) -> np.ndarray:
-    """Which rows meet everything."""
-    within = problem.region.violation(weights) <= SLACK
-    return np.asarray(within & meet(problem.limits, Batch(problem.sample, weights)))
-
-
-def _sweep(problem: Problem, convex: ConvexProblem, points: int) -> Solved:
-    """The front, cut short where it crosses a limit on one of its own objectives."""
-    ends: list[Optimum] = []
-    for limit in problem.limits:
-        if limit.is_on(convex.risk, problem.objectives, problem.sample) and not limit.as_rows(
-            *problem[1:3]
-        ):
-            ends = ends or [convex.safest, convex.boldest]
-            if crossing := convex.where(partial(limit.objective.of, problem.sample), limit.level):
-                broken = ~limit.met(Batch(problem.sample, convex.weights(ends)))
-                ends = [
-                    crossing[limit.sign > 0] if x else end
-                    for end, x in zip(ends, broken, strict=True)
-                ]
-    optima = convex.sweep(points, ends)
-    return Solved(convex.weights(optima), all(x.proven for x in optima), "convex optimisation")
-
-
-def _why_not_exact(problem: Problem, is_convex: bool) -> str:
-    if isinstance(problem.region, PathRegion):
+def _why_not_convex(problem: Problem) -> str:
+    if isinstance(problem.feasible_set, FeasiblePaths):
         return 'There is no exact method for a path of several periods; method="auto" searches.'
-    if is_convex:
-        what = [str(x) for x in problem.limits if not x.as_rows(*problem[1:3])]
-        what += ["limits on the number or least size of positions"] * bool(problem.region.sparsity)
-        return f'There is no exact method with {listing(what)}; method="auto" searches.'
+    names = listing(objective.name for objective in problem.objectives)
     return (
-        f"There is no exact method for {listing(o.name for o in problem.objectives)}. There is one "
-        "for a linear objective, such as return, against a convex one, such as volatility or cvar; "
-        'method="auto" searches for the rest.'
+        f"There is no exact method for {names}. There is one for a linear objective, such as "
+        'return, against a convex one, such as volatility or cvar; method="auto" searches for the '
+        "rest."
     )

@@ -1,66 +1,95 @@
-"""Before a search: can each limit be met at all?"""
+"""Before a search: can each limit on an objective be met at all?"""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from mofin.core import Floats
+from mofin.core import Floats, InfeasibleError
 from mofin.objectives import Batch, Linear
 from mofin.pareto import MinMaxScale
-from mofin.portfolio.constraints.limits import Limit, meet
-from mofin.portfolio.mandate import Problem
-from mofin.portfolio.optimizers.convex.problem import ConvexProblem, cost_form
-from mofin.portfolio.optimizers.descent import Descent, Pace
+from mofin.portfolio.constraints.convexity import convex_form
+from mofin.portfolio.constraints.limits import ObjectiveLimit, excesses_over, meets_all
+from mofin.portfolio.optimizers.convex.problem import ConvexProblem
+from mofin.portfolio.optimizers.descent import Descent, StepSchedule
+from mofin.portfolio.problem import Problem
 
-_STARTS, _ROUNDS, _STEPS = 12, 6, 40
+_STARTS = 12
+_ROUNDS = 6
+_STEPS_A_ROUND = 40
+_FIRST_STEP_LENGTH = 0.3
 
 
-def reach(problem: Problem, known: Floats, rng: np.random.Generator) -> Floats:
-    """The known weights, with more that meet any limit which none of them does, or an error."""
+def reach_limits(problem: Problem, known: Floats, rng: np.random.Generator) -> Floats:
+    """Return some known portfolios, and after them one for each limit that none of them meets.
+
+    If none meets all the limits at once, the nearest that can be found is added too.
+
+    Args:
+        problem: The problem whose limits are to be met.
+        known: Portfolios in its feasible set, perhaps none. (portfolios, assets)
+        rng: For objectives that have no gradient.
+
+    Raises:
+        InfeasibleError: If a limit is out of reach. The message gives the range that is not.
+    """
+    sample = problem.sample
     for limit in problem.limits:
-        if len(known) and limit.met(Batch(problem.sample, known)).any():
+        if len(known) and limit.is_met(Batch(sample, known)).any():
             continue
-        nearest = _furthest(problem, limit, known, rng)
-        if not limit.met(Batch(problem.sample, nearest[None])).item():
-            opposite = _furthest(problem, limit._replace(sign=-limit.sign), known, rng)
-            ends = sorted(limit.objective.of(problem.sample, x) for x in (nearest, opposite))
-            raise limit.unreachable(*ends)
-        known = np.vstack([known, nearest])
-    if len(problem.limits) > 1 and not meet(problem.limits, Batch(problem.sample, known)).any():
-        known = np.vstack([known, _descended(problem, problem.limits, known, rng)])
+        best = _furthest_inside(problem, limit, known, rng)
+        if not limit.is_met(Batch(sample, best[None])).item():
+            worst = _furthest_inside(problem, limit.opposite(), known, rng)
+            low, high = sorted(limit.objective.of(sample, weights) for weights in (best, worst))
+            raise InfeasibleError(
+                f"No portfolio was found with {limit}: within the other constraints it runs from "
+                f"{low:.6g} to {high:.6g}."
+            )
+        known = np.vstack([known, best])
+    if len(problem.limits) > 1 and not meets_all(problem.limits, Batch(sample, known)).any():
+        known = np.vstack([known, _least_excess(problem, problem.limits, known, rng)])
     return known
 
 
-def _furthest(problem: Problem, limit: Limit, known: Floats, rng: np.random.Generator) -> Floats:
-    """The weights that lie furthest inside a limit: exactly if that is a convex problem."""
-    _, sample, region, _ = problem
-    size, objective = len(region.lower), limit.objective
-    pool = [known, np.eye(size), np.full(size, region.budget / size)]
-    if (form := cost_form(objective, sample, region, limit.sign)) is not None:
-        convex = ConvexProblem(Linear(np.zeros(size)), form, region)
-        pool.append(convex.weights([convex.safest]))
-        if region.sparsity is None:
-            return np.asarray(pool[-1][0])
-    return _descended(problem, [limit], region.project(np.vstack(pool)), rng)
-
-
-def _descended(
-    problem: Problem, limits: list[Limit], weights: Floats, rng: np.random.Generator
+def _furthest_inside(
+    problem: Problem, limit: ObjectiveLimit, known: Floats, rng: np.random.Generator
 ) -> Floats:
-    """The weights whose worst excess over these limits is the least that descent can find."""
-    objectives, sample = [limit.objective for limit in limits], problem.sample
-    descent = Descent(objectives, sample, problem.region)
-    signs = np.array([limit.sign * limit.objective.sign for limit in limits])
+    """Return the weights that lie furthest inside a limit: exactly, if that is a convex problem."""
+    feasible_set = problem.feasible_set
+    assets = feasible_set.dimension
+    starts = [known, np.eye(assets), np.full(assets, feasible_set.budget / assets)]
+    form = convex_form(limit.objective, problem.sample, feasible_set, limit.sign)
+    if form is not None:
+        convex = ConvexProblem(Linear(np.zeros(assets)), form, feasible_set)
+        optimum = convex.weights([convex.min_risk])
+        if feasible_set.cardinality is None:
+            return np.asarray(optimum[0])
+        starts.append(optimum)
+    return _least_excess(problem, [limit], feasible_set.project(np.vstack(starts)), rng)
+
+
+def _least_excess(
+    problem: Problem, limits: Sequence[ObjectiveLimit], starts: Floats, rng: np.random.Generator
+) -> Floats:
+    """Return the weights whose worst excess over some limits is the least that descent finds."""
+    sample = problem.sample
+    descent = Descent([limit.objective for limit in limits], sample, problem.feasible_set)
     levels = np.array([limit.level * limit.objective.sign for limit in limits])
+    # −1 where a limit asks for a worse score, since a negative span turns an objective round.
+    signs = np.array([limit.sign * limit.objective.sign for limit in limits])
+    first_excesses = np.ma.masked_invalid(excesses_over(limits, Batch(sample, starts)))
+    spans = np.abs(first_excesses).max(axis=0).filled(1) + 1e-12
 
-    def excesses(rows: Floats) -> Floats:
-        return np.column_stack([limit.excess(Batch(sample, rows)) for limit in limits])
+    def worst_excess(weights: Floats) -> Floats:
+        return np.asarray((excesses_over(limits, Batch(sample, weights)) / spans).max(axis=1))
 
-    spans = np.abs(np.ma.masked_invalid(excesses(weights))).max(axis=0).filled(1) + 1e-12
-    for number in range(_ROUNDS):
-        weights = weights[np.argsort((excesses(weights) / spans).max(axis=1))[:_STARTS]]
-        # A negative span turns an objective round, and a shrinking one sharpens the maximum.
-        scale = MinMaxScale(levels, signs * spans / 2**number)
-        pace = Pace(_STEPS, np.full(len(weights), 0.3 / 2**number), number / (_ROUNDS - 1))
+    pool = starts
+    for halvings in range(_ROUNDS):
+        pool = pool[np.argsort(worst_excess(pool))[:_STARTS]]
+        scale = MinMaxScale(levels, signs * spans / 2**halvings)  # which sharpens the maximum
+        lengths = np.full(len(pool), _FIRST_STEP_LENGTH / 2**halvings)
+        schedule = StepSchedule(_STEPS_A_ROUND, lengths, progress=halvings / (_ROUNDS - 1))
+        anchors = np.zeros((len(pool), len(limits)))
         with np.errstate(all="ignore"):
-            moved = descent.run(weights, np.zeros((len(weights), len(limits))), scale, pace, rng)
-        weights = np.vstack([weights, moved])
-    return np.asarray(weights[(excesses(weights) / spans).max(axis=1).argmin()])
+            moved = descent.run(pool, anchors, scale, schedule, rng)
+        pool = np.vstack([pool, moved])
+    return np.asarray(pool[worst_excess(pool).argmin()])

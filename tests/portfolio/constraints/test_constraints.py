@@ -71,14 +71,14 @@ def test_projection_under_leverage_and_turnover_is_the_nearest_point(seed):
     if not case.is_possible():
         del case.given["group_limits"]
     tickers, w = case.market.close.columns, cp.Variable(case.size)
-    region = Constraints(groups=pd.Series(case.groups, tickers), **case.given).compile(
+    feasible_set = Constraints(groups=pd.Series(case.groups, tickers), **case.given).compile(
         tickers, None, case.held
     )
     points = np.random.default_rng(seed).normal(0, [[0.05], [0.5], [8]], (3, case.size))
-    for point, ours in zip(points, region.project(points), strict=True):
+    for point, ours in zip(points, feasible_set.project(points), strict=True):
         reach = cp.Problem(cp.Maximize((point - ours) @ w), case.rules(w)).solve(solver="HIGHS")
         assert (point - ours) @ ours == pytest.approx(reach, abs=1e-7)
-        assert region.violation(ours[None]).item() < 1e-10
+        assert feasible_set.violation(ours[None]).item() < 1e-10
 
 
 @pytest.mark.parametrize(

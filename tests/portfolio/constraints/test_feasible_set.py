@@ -23,7 +23,7 @@ def test_projection_and_best_match_a_convex_solver(seed):
     limits = {
         name: (x - rng.choice([0, 0.1]), x + rng.choice([0, 0.1])) for name, x in sums.items()
     }
-    region = Constraints(
+    feasible_set = Constraints(
         min_weight=pd.Series(lower, tickers),
         max_weight=pd.Series(upper, tickers),
         groups=groups,
@@ -36,15 +36,15 @@ def test_projection_and_best_match_a_convex_solver(seed):
         allowed += [held >= low, held <= high]
 
     points = rng.standard_normal((3, size)) * [[0.01], [1], [30]]
-    projected = region.project(points)
-    assert region.violation(projected).max() < 1e-11
-    assert region.violation(points).min() > 1e-3
+    projected = feasible_set.project(points)
+    assert feasible_set.violation(projected).max() < 1e-11
+    assert feasible_set.violation(points).min() > 1e-3
     for point, ours in zip(points, projected, strict=True):
         # The projection is the one allowed point that is farthest along (point − projection).
         reach = cp.Problem(cp.Maximize((point - ours) @ w), allowed).solve(solver="HIGHS")
         assert (point - ours) @ ours == pytest.approx(reach, abs=1e-8)
-        best = region.best(point)
-        assert region.violation(best[None]).item() < 1e-11
+        best = feasible_set.greedy_maximum(point)
+        assert feasible_set.violation(best[None]).item() < 1e-11
         highest = cp.Problem(cp.Maximize(point @ w), allowed).solve(solver="HIGHS")
         assert point @ best == pytest.approx(highest, abs=1e-8)
 

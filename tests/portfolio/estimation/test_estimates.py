@@ -152,7 +152,7 @@ def test_mistakes_are_named(sample, keywords, message):
         Estimates(**keywords).apply(sample)
 
 
-def test_a_recipe_rebuilds_it_through_json(sample):
+def test_its_parameters_rebuild_it_through_json(sample):
     table = pd.DataFrame(sample.covariance * 252, TICKERS, TICKERS)
     for estimates in (
         Estimates(covariance=table, views={"A - B": "2% @ 90%"}, market_weights=table["A"].abs()),

@@ -35,9 +35,9 @@ def test_the_risk_of_a_path_on_noise_is_near_the_truth():
     for seed in range(6):
         noise = autoregressive(757, [0] * 8, seed=seed)
         front = mofin.frontier(noise, forecast=Forecast(), **QUICK)
-        safest = front.choose("volatility")
-        true = 0.01 * 252**0.5 * np.linalg.norm(path_of(front, safest), axis=1).mean()
-        ratios.append(front.scores.loc[safest.name, "volatility"] / true)
+        min_risk = front.choose("volatility")
+        true = 0.01 * 252**0.5 * np.linalg.norm(path_of(front, min_risk), axis=1).mean()
+        ratios.append(front.scores.loc[min_risk.name, "volatility"] / true)
     assert front.scores.columns[0] == "wealth"
     assert 0.8 < np.mean(ratios) < 1.1
 
@@ -77,7 +77,9 @@ def test_wealth_is_as_by_hand_and_every_period_keeps_the_constraints(tmp_path):
 @pytest.mark.parametrize("name", ["wealth", "variance", "skewness"])
 def test_gradients_along_a_path(name):
     mandate = Mandate([name, "kurtosis"], forecast=Forecast(step=2), costs=Costs(50, 0))
-    (objective, _), sample, *_ = mandate.problem(Sample.of_market(SWINGING), None, {"S1": 1})
+    problem = mandate.problem(Sample.of_market(SWINGING), None, {"S1": 1})
+    objective = problem.objectives[0]
+    sample = problem.sample
     batch = Batch(sample, np.random.default_rng(0).random((1, 9)))
     up, down = (
         objective.value(Batch(sample, batch.weights + x * np.eye(9))) for x in (1e-6, -1e-6)
@@ -131,3 +133,16 @@ def test_on_a_planted_signal_the_predictive_strategy_beats_the_static_one():
 def test_mistakes(call, message):
     with pytest.raises((ValueError, mofin.DataError), match=message):
         call(SWINGING)
+
+
+def test_later_steps_open_without_a_version_and_not_from_a_newer_one():
+    front = mofin.frontier(SWINGING, forecast=Forecast(periods=2, step=1), **QUICK)
+    path = path_of(front, 0)
+    assert path.shape == (2, 3)
+    del front.attachments["version"]
+    pd.testing.assert_frame_equal(path_of(front, 0), path)
+    front.attachments["version"] = 2
+    with pytest.raises(mofin.DataError, match="Upgrade mofin"):
+        path_of(front, 0)
+    with pytest.raises(mofin.DataError, match="without a forecast"):
+        path_of(mofin.frontier(SWINGING, points=2), 0)

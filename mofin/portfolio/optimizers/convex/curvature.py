@@ -1,105 +1,138 @@
-"""Risks that are quadratic near any point, seen through a working set of assets."""
+"""Risks that are quadratic near any point, seen through a working set of variables."""
 
-from typing import Protocol
+from abc import ABC, abstractmethod
 
 import numpy as np
 
-from mofin.core import Floats, Indices
-from mofin.objectives import Quadratic, SquaredShortfall
+from mofin.core import Floats, Indices, Mask
 
 
-class Curvature(Protocol):
-    """Near the current point, risk is ½vᵀHv + linear·v + a constant in the working weights v.
+class LocalQuadratic(ABC):
+    """A risk that near the current point is ½vᵀHv + linear·v + a constant.
 
-    `hessian` becomes a new object whenever it changes.
+    v is the part of the point that is in the working set.
+
+    Attributes:
+        hessian: H. It becomes a new object whenever it changes. (working, working)
+        linear: (working,)
     """
 
     hessian: Floats
     linear: Floats
 
-    def restrict(self, working: Indices, rest: Floats) -> None:
-        """Let only the working assets move. `rest` holds the others' weights, and zeros."""
+    @abstractmethod
+    def restrict(self, working: Indices, fixed: Floats) -> None:
+        """Let only some variables move.
 
-    def expect(self, working_weights: Floats) -> None:
-        """Take the curvature of a point that may not be allowed."""
+        Args:
+            working: Their positions.
+            fixed: The values of the others, with zeros at those positions. (variables,)
+        """
 
-    def move(self, working_weights: Floats) -> float:
-        """Go to a point, and return its risk."""
+    @abstractmethod
+    def expand_at(self, values: Floats) -> None:
+        """Take `hessian` and `linear` from a point, which need not be allowed.
 
+        Args:
+            values: Its working variables. (working,)
+        """
+
+    @abstractmethod
+    def move_to(self, values: Floats) -> float:
+        """Return the risk of a point, which becomes the current one.
+
+        Args:
+            values: Its working variables. (working,)
+        """
+
+    @abstractmethod
     def gradient(self) -> Floats:
-        """The gradient at the current point, for all assets."""
+        """Return the gradient at the current point: (variables,)."""
 
-    def risk(self, weights: Floats) -> float:
-        """The risk of any weights."""
+    @abstractmethod
+    def risk(self, point: Floats) -> float:
+        """Return the risk of any point.
+
+        Args:
+            point: (variables,)
+        """
 
 
-class Covariance:
-    """½wᵀQw, which is the same quadratic everywhere."""
+class VarianceRisk(LocalQuadratic):
+    """½zᵀQz, which is the same quadratic everywhere.
 
-    hessian: Floats
-    linear: Floats
+    Args:
+        matrix: Q, such as a covariance. (variables, variables)
+    """
 
-    def __init__(self, form: Quadratic) -> None:
-        self._matrix = form.matrix
-        self._scale = 1 / (form.matrix.diagonal().mean() or 1.0)
+    def __init__(self, matrix: Floats) -> None:
+        self._matrix = matrix
+        self._scale = 1 / (matrix.diagonal().mean() or 1.0)
 
-    def restrict(self, working: Indices, rest: Floats) -> None:
-        self._working, self._rows = working, self._matrix[working] * self._scale
-        self._pull = self._matrix @ rest * self._scale if rest.any() else rest
-        self._base = float(rest @ self._pull) / 2
-        self.hessian, self.linear = self._rows.take(working, axis=1), self._pull[working]
+    def restrict(self, working: Indices, fixed: Floats) -> None:
+        self._working = working
+        self._working_rows = self._matrix[working] * self._scale
+        self._fixed_gradient = self._matrix @ fixed * self._scale if fixed.any() else fixed
+        self._fixed_risk = float(fixed @ self._fixed_gradient) / 2
+        self.hessian = self._working_rows.take(working, axis=1)
+        self.linear = self._fixed_gradient[working]
 
-    def expect(self, working_weights: Floats) -> None:
+    def expand_at(self, values: Floats) -> None:
         pass
 
-    def move(self, working_weights: Floats) -> float:
-        self._slope = working_weights @ self._rows + self._pull
-        return self._base + float(working_weights @ (self._slope[self._working] + self.linear)) / 2
+    def move_to(self, values: Floats) -> float:
+        self._gradient = values @ self._working_rows + self._fixed_gradient
+        return self._fixed_risk + float(values @ (self._gradient[self._working] + self.linear)) / 2
 
     def gradient(self) -> Floats:
-        return self._slope
+        return self._gradient
 
-    def risk(self, weights: Floats) -> float:
-        return float(weights @ self._matrix @ weights * self._scale / 2)
+    def risk(self, point: Floats) -> float:
+        return float(point @ self._matrix @ point * self._scale / 2)
 
 
-class LosingBars:
-    """½Σ min(x, 0)², which is quadratic while the set of losing bars stays the same."""
+class ShortfallRisk(LocalQuadratic):
+    """½Σ min(Rz, 0)², which is quadratic while the set of losing bars stays the same.
 
-    hessian: Floats
-    linear: Floats
+    Args:
+        returns: R, the returns above a threshold. (bars, variables)
+    """
 
-    def __init__(self, form: SquaredShortfall) -> None:
-        self._excess = form.matrix.T.copy(order="C")
-        self._excess /= np.sqrt(np.vecdot(self._excess, self._excess).mean()) or 1.0
-        self._losing = self._excess.mean(axis=0) < 0
+    def __init__(self, returns: Floats) -> None:
+        self._returns = returns.T.copy(order="C")  # (variables, bars)
+        self._returns /= np.sqrt(np.vecdot(self._returns, self._returns).mean()) or 1.0
+        self._losing = self._returns.mean(axis=0) < 0
 
-    def restrict(self, working: Indices, rest: Floats) -> None:
-        self._rows = self._excess[working]
-        self._offset = rest @ self._excess if rest.any() else np.zeros(len(self._losing))
-        self._losing, losing = np.zeros_like(self._losing), self._losing
-        self.hessian, self.linear = np.zeros((len(working),) * 2), np.zeros(len(working))
-        self._lose_on(losing)
+    def restrict(self, working: Indices, fixed: Floats) -> None:
+        losing = self._losing
+        self._working_returns = self._returns[working]
+        self._fixed_series = fixed @ self._returns if fixed.any() else np.zeros(len(losing))
+        # Start from no losing bars, and add them all again.
+        self._losing = np.zeros_like(losing)
+        self.hessian = np.zeros((len(working), len(working)))
+        self.linear = np.zeros(len(working))
+        self._set_losing(losing)
 
-    def expect(self, working_weights: Floats) -> None:
-        self._shortfall = np.minimum(working_weights @ self._rows + self._offset, 0)
-        self._lose_on(self._shortfall < 0)
+    def expand_at(self, values: Floats) -> None:
+        self._shortfall = np.minimum(values @ self._working_returns + self._fixed_series, 0)
+        self._set_losing(self._shortfall < 0)
 
-    def move(self, working_weights: Floats) -> float:
-        self.expect(working_weights)
+    def move_to(self, values: Floats) -> float:
+        self.expand_at(values)
         return float(self._shortfall @ self._shortfall) / 2
 
     def gradient(self) -> Floats:
-        return self._excess @ self._shortfall
+        return self._returns @ self._shortfall
 
-    def risk(self, weights: Floats) -> float:
-        return float(np.square(np.minimum(weights @ self._excess, 0)).sum()) / 2
+    def risk(self, point: Floats) -> float:
+        return float(np.square(np.minimum(point @ self._returns, 0)).sum()) / 2
 
-    def _lose_on(self, losing: np.ndarray) -> None:
+    def _set_losing(self, losing: Mask) -> None:
+        """Add the bars that now lose to the quadratic, and take out those that no longer do."""
         (changed,) = (losing != self._losing).nonzero()
         if len(changed):
-            bars = self._rows.take(changed, axis=1)
-            signed = bars * np.where(losing[changed], 1.0, -1.0)
-            self.hessian = self.hessian + signed @ bars.T
-            self.linear = self.linear + signed @ self._offset[changed]
+            returns = self._working_returns.take(changed, axis=1)
+            signed = returns * np.where(losing[changed], 1.0, -1.0)
+            self.hessian = self.hessian + signed @ returns.T
+            self.linear = self.linear + signed @ self._fixed_series[changed]
             self._losing = losing

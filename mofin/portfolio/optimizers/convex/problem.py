@@ -1,180 +1,255 @@
-"""Trace a convex frontier from its least risk to its greatest gain."""
+"""A convex frontier, traced from its least risk to its greatest return."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple, assert_never
 
 import numpy as np
 
 from mofin.core import Floats, InfeasibleError
-from mofin.objectives import BaseObjective, Form, Linear, Quadratic, Sample, TailDrawdown, TailLoss
-from mofin.portfolio.constraints.feasible_set import Region
-from mofin.portfolio.constraints.polytope import SAME_GAIN, LinearLimit, Program
-from mofin.portfolio.optimizers.convex.curvature import Covariance, LosingBars
+from mofin.objectives import (
+    BaseObjective,
+    Form,
+    Linear,
+    Quadratic,
+    Sample,
+    SquaredShortfall,
+    TailDrawdown,
+    TailLoss,
+)
+from mofin.portfolio.constraints.convexity import convex_form
+from mofin.portfolio.constraints.feasible_set import FeasibleSet
+from mofin.portfolio.constraints.polytope import GAIN_TOLERANCE, LinearLimit, Polytope
+from mofin.portfolio.optimizers.convex.curvature import ShortfallRisk, VarianceRisk
 from mofin.portfolio.optimizers.convex.quadratic import QuadraticSolver
-from mofin.portfolio.optimizers.convex.solver import Optimum, RiskSolver, allowed_gap
+from mofin.portfolio.optimizers.convex.solver import NO_TARGET, Optimum, RiskSolver, allowed_gap
 from mofin.portfolio.optimizers.convex.tail import DrawdownSolver, TailSolver
 
-# Gains are scaled so that the best and the worst asset lie 1 apart.
-_PROBE = 1e-4
-Score = Callable[[Floats], float]
+# From one portfolio's weights, (assets,), to a number.
+Measure = Callable[[Floats], float]
+
+_TIE_PROBE = 1e-4  # as a share of the frontier's range of gains
+_PEAK_TOLERANCE = 1e-6
+_UNDEFINED_SCORE = -1e9
+
+
+class Crossing(NamedTuple):
+    """The optima on either side of the place where a measure crosses a level.
+
+    Attributes:
+        above: The nearest at which the measure is at least the level.
+        below: The nearest at which it is at most the level.
+    """
+
+    above: Optimum
+    below: Optimum
 
 
 class ConvexProblem:
-    """The greatest linear gain against the least convex risk, in a region less its sparsity.
+    """The greatest linear gain against the least convex risk.
 
-    An optimum's "weights" are the program's variables, which `weights` turns into the assets'.
+    Args:
+        gain: The linear objective, with more being better. It is most often the return.
+        risk: The convex objective, with less being better.
+        feasible_set: The allowed weights. Its limits on cardinality are ignored.
+        limits: Further limits.
+
+    Raises:
+        InfeasibleError: If no portfolio meets the limits.
     """
 
     def __init__(
-        self, gain: Linear, risk: Form, region: Region, limits: Sequence[LinearLimit] = ()
+        self,
+        gain: Linear,
+        risk: Form,
+        feasible_set: FeasibleSet,
+        limits: Sequence[LinearLimit] = (),
     ) -> None:
-        self.gain, self.risk = gain, risk
-        trades = any(isinstance(form, Linear) and form.trading for form in (gain, risk))
-        constant = not isinstance(risk, Linear) and risk.matrix.shape[1] > len(region.lower)
-        self.program = Program(region, limits, trades, constant)
-        self._gain = self.program.linear(normalised(gain))
-        if (top := self.program.best(self._gain)) is None:
+        self.gain = gain
+        self.risk = risk
+        if isinstance(risk, Linear):
+            trades = bool(gain.trading or risk.trading)
+            has_constant = False
+        else:
+            trades = bool(gain.trading)
+            has_constant = risk.matrix.shape[1] > feasible_set.dimension
+        self._polytope = Polytope(feasible_set, limits, trades, has_constant)
+        self._gain_row = self._polytope.lift_form(normalised(gain))
+        top = self._polytope.best_vertex(self._gain_row)
+        if top is None:
             raise InfeasibleError("No portfolio meets the limits together.")
-        self._top_is_unique, self._highest = top.unique, float(self._gain @ top.point)
-        self._solver = _solver(self.program, self._gain, top.point, risk)
+        self._top_is_unique = top.unique
+        self._max_gain = float(self._gain_row @ top.point)
+        self._solver = _solver_for(risk, self._polytope, self._gain_row, top.point)
 
     def weights(self, optima: Sequence[Optimum]) -> Floats:
-        """A row for each."""
-        rows = [self.program.weights(optimum.weights) for optimum in optima]
-        return self.program.region.convex.tidy(np.array(rows))
+        """Return the weights of some optima: (optima, assets).
 
-    def sweep(self, points: int, ends: Sequence[Optimum] = ()) -> list[Optimum]:
-        """Optima at evenly spaced gains, or one if there is no trade-off.
-
-        They run from the least risk to the greatest gain, unless other ends are given.
+        Args:
+            optima: Solutions of this problem.
         """
-        first = ends[0] if ends else self.safest
-        lowest = float(self._gain @ first.weights)
-        highest = float(self._gain @ ends[1].weights) if ends else self._highest
-        found = [first]
-        if highest - lowest <= SAME_GAIN:
-            return found
-        for target in np.linspace(lowest, highest, points)[1:-1]:
-            onward = 2 * found[-1].weights - found[-2].weights if len(found) > 1 else None
-            found.append(self._solver.solve(target, onward))
-        return [*found, ends[1] if ends else self.boldest]
-
-    def where(self, score: Score, level: float) -> list[Optimum]:
-        """The optima just above and just below where a monotone score crosses a level."""
-        from scipy.optimize import brentq
-
-        low, high = float(self._gain @ self.safest.weights), self._highest
-        tried = {low: self.safest, high: self.boldest}
-
-        def excess(target: float) -> float:
-            if target not in tried:
-                tried[target] = self._solver.solve(target)
-            return score(self.program.weights(tried[target].weights)) - level
-
-        if high - low <= SAME_GAIN or excess(low) * excess(high) >= 0:
-            return []
-        root = brentq(excess, low, high, xtol=SAME_GAIN)
-        sides = [[target for target in tried if side * excess(target) >= 0] for side in (1, -1)]
-        return [tried[min(side, key=lambda target: abs(target - root))] for side in sides]
-
-    def peak(self, score: Score) -> Optimum:
-        """The optimum with the greatest score, for one that rises and then falls with gain."""
-        from scipy.optimize import minimize_scalar
-
-        low, high = float(self._gain @ self.safest.weights), self._highest
-        if high - low <= SAME_GAIN:
-            return self.safest
-
-        def loss(target: float) -> float:
-            weights = self.program.weights(self._solver.solve(target).weights)
-            return -float(np.nan_to_num(score(weights), nan=-1e9))
-
-        found = minimize_scalar(loss, bounds=(low, high), options={"xatol": 1e-6})
-        return self._solver.solve(float(found.x))
+        rows = [self._polytope.weights(optimum.point) for optimum in optima]
+        return self._polytope.feasible_set.relaxed.clean(np.array(rows))
 
     @cached_property
-    def safest(self) -> Optimum:
+    def min_risk(self) -> Optimum:
         """The least risk, and among portfolios that tie for it the greatest gain."""
-        best = self._solver.solve(-np.inf)
-        ceiling = best.risk + 1e-10 * abs(best.risk) + 1e-17
-        low, high = float(self._gain @ best.weights), self._highest
-        if high - low <= SAME_GAIN:
+        best = self._solver.solve(NO_TARGET)
+        tied_risk = best.risk + 1e-10 * abs(best.risk) + 1e-17
+        low = self._gain_of(best)
+        high = self._max_gain
+        if high - low <= GAIN_TOLERANCE:
             return best
         # One step up shows whether there are ties; only then is their end sought by bisection.
-        target = low + _PROBE * (high - low)
-        if self._solver.solve(target).risk > ceiling:
+        target = low + _TIE_PROBE * (high - low)
+        if self._solver.solve(target).risk > tied_risk:
             return best
-        if self.boldest.risk <= ceiling:
-            return self.boldest
-        while high - low > SAME_GAIN:
+        if self.max_return.risk <= tied_risk:
+            return self.max_return
+        while high - low > GAIN_TOLERANCE:
             trial = self._solver.solve(target)
-            if trial.proven and trial.risk <= ceiling:
-                best, low = trial, target
+            if trial.proven and trial.risk <= tied_risk:
+                best = trial
+                low = target
             else:
                 high = target
             target = (low + high) / 2
         return best
 
     @cached_property
-    def boldest(self) -> Optimum:
+    def max_return(self) -> Optimum:
         """The greatest gain, and among portfolios that tie for it the least risk."""
         corner = Optimum(self._solver.top, self._solver.risk(self._solver.top), proven=True)
         if self._top_is_unique:
             return corner
-        tied = self._solver.solve(self._highest - SAME_GAIN / 10)
-        gains_nothing = tied.risk > corner.risk - allowed_gap(corner.risk)
-        return corner._replace(proven=tied.proven) if gains_nothing else tied
+        tied = self._solver.solve(self._max_gain - GAIN_TOLERANCE / 10)
+        if tied.risk > corner.risk - allowed_gap(corner.risk):
+            return corner._replace(proven=tied.proven)
+        return tied
 
+    def sweep(self, points: int, ends: tuple[Optimum, Optimum] | None = None) -> list[Optimum]:
+        """Return optima at evenly spaced gains, or just one if there is no trade-off.
 
-def normalised(form: Linear) -> Linear:
-    """The same order of portfolios with one budget, on a scale that suits the solvers."""
-    spread = float(np.ptp(form.coefficients)) + abs(form.trading)
-    if spread <= 1e-11 * np.abs(form.coefficients).max() + 1e-16:
-        return Linear(np.zeros_like(form.coefficients))
-    centred = form.coefficients - form.coefficients.mean()
-    return Linear(centred / spread, trading=form.trading / spread)
+        Args:
+            points: How many.
+            ends: The first and the last. They are `min_risk` and `max_return` unless given.
+        """
+        first = ends[0] if ends else self.min_risk
+        low = self._gain_of(first)
+        high = self._gain_of(ends[1]) if ends else self._max_gain
+        optima = [first]
+        if high - low <= GAIN_TOLERANCE:
+            return optima
+        for target in np.linspace(low, high, points)[1:-1]:
+            extrapolated = 2 * optima[-1].point - optima[-2].point if len(optima) > 1 else None
+            optima.append(self._solver.solve(target, extrapolated))
+        # Solved last, since each solve starts from the one before.
+        optima.append(ends[1] if ends else self.max_return)
+        return optima
 
+    def crossing(self, measure: Measure, level: float) -> Crossing | None:
+        """Return where the frontier crosses a level, or None if it does not.
 
-def cost_form(objective: BaseObjective, sample: Sample, region: Region, sign: int) -> Form | None:
-    """The form of sign·objective, if that is convex in this region."""
-    if region.spare:  # the forms, and the solvers, count on a fixed budget
-        return None
-    form = objective.form(sample)
-    if not isinstance(form, Linear):
-        return form if sign > 0 else None
-    if sign * form.trading < 0 or (form.long_only and region.lower.min() < 0):
-        return None
-    return Linear(sign * form.coefficients, False, sign * form.trading, sign * form.constant)
+        Args:
+            measure: One that only rises, or only falls, along the frontier.
+            level: In the measure's unit.
+        """
+        from scipy.optimize import brentq
+
+        low = self._gain_of(self.min_risk)
+        high = self._max_gain
+        solved = {low: self.min_risk, high: self.max_return}
+
+        def excess(target: float) -> float:
+            if target not in solved:
+                solved[target] = self._solver.solve(target)
+            return measure(self._polytope.weights(solved[target].point)) - level
+
+        if high - low <= GAIN_TOLERANCE or excess(low) * excess(high) >= 0:
+            return None
+        root = brentq(excess, low, high, xtol=GAIN_TOLERANCE)
+        nearest_first = sorted(solved, key=lambda target: abs(target - root))
+        above = next(target for target in nearest_first if excess(target) >= 0)
+        below = next(target for target in nearest_first if excess(target) <= 0)
+        return Crossing(solved[above], solved[below])
+
+    def peak(self, measure: Measure) -> Optimum:
+        """Return the optimum at which a measure is greatest.
+
+        Args:
+            measure: One that rises and then falls along the frontier, as a Sharpe ratio does.
+        """
+        from scipy.optimize import minimize_scalar
+
+        low = self._gain_of(self.min_risk)
+        high = self._max_gain
+        if high - low <= GAIN_TOLERANCE:
+            return self.min_risk
+
+        def loss(target: float) -> float:
+            weights = self._polytope.weights(self._solver.solve(target).point)
+            return -float(np.nan_to_num(measure(weights), nan=_UNDEFINED_SCORE))
+
+        found = minimize_scalar(loss, bounds=(low, high), options={"xatol": _PEAK_TOLERANCE})
+        return self._solver.solve(float(found.x))
+
+    def _gain_of(self, optimum: Optimum) -> float:
+        return float(self._gain_row @ optimum.point)
 
 
 def convex_problem(
     objectives: Sequence[BaseObjective],
     sample: Sample,
-    region: Region,
+    feasible_set: FeasibleSet,
     limits: Sequence[LinearLimit] = (),
 ) -> ConvexProblem | None:
-    """The problem, if these are two convex objectives of which one is linear."""
+    """Return the problem if these are two convex objectives of which one is linear, or else None.
+
+    Args:
+        objectives: In any order.
+        sample: The data that they are measured on.
+        feasible_set: The allowed weights. Its limits on cardinality are ignored.
+        limits: Further limits.
+    """
     if len(objectives) != 2:
         return None
-    forms = [cost_form(objective, sample, region, objective.sign) for objective in objectives]
-    for cost, risk in (forms, forms[::-1]):
-        if isinstance(cost, Linear) and risk is not None:
-            return ConvexProblem(
-                Linear(-cost.coefficients, trading=-cost.trading), risk, region, limits
-            )
+    first, second = (
+        convex_form(objective, sample, feasible_set, objective.sign) for objective in objectives
+    )
+    for loss, risk in ((first, second), (second, first)):
+        if isinstance(loss, Linear) and risk is not None:
+            gain = Linear(-loss.coefficients, trading=-loss.trading)
+            return ConvexProblem(gain, risk, feasible_set, limits)
     return None
 
 
-def _solver(program: Program, gain: Floats, top: Floats, risk: Form) -> RiskSolver:
-    if isinstance(risk, Linear):  # the loss in a single scenario
-        return TailSolver(program, gain, top, TailLoss(-program.linear(normalised(risk))[None], 1))
+def normalised(form: Linear) -> Linear:
+    """Return a form that ranks portfolios of one budget alike, on a scale that suits the solvers.
+
+    Args:
+        form: Any linear form. In the result, its best and its worst asset lie at most 1 apart.
+    """
+    span = float(np.ptp(form.coefficients)) + abs(form.trading)
+    is_only_rounding = span <= 1e-11 * np.abs(form.coefficients).max() + 1e-16
+    if is_only_rounding:
+        return Linear(np.zeros_like(form.coefficients))
+    centred = form.coefficients - form.coefficients.mean()
+    return Linear(centred / span, trading=form.trading / span)
+
+
+def _solver_for(risk: Form, polytope: Polytope, gain: Floats, top: Floats) -> RiskSolver:
+    if isinstance(risk, Linear):
+        single_scenario = -polytope.lift_form(normalised(risk))[None]
+        return TailSolver(polytope, gain, top, TailLoss(single_scenario, 1))
     if isinstance(risk, Quadratic):
-        matrix = program.lift(program.lift(risk.matrix).T).T
-        return QuadraticSolver(program, gain, top, Covariance(Quadratic(matrix)))
-    lifted = replace(risk, matrix=program.lift(risk.matrix))
+        matrix = polytope.lift(polytope.lift(risk.matrix).T).T
+        return QuadraticSolver(polytope, gain, top, VarianceRisk(matrix))
+    lifted = replace(risk, matrix=polytope.lift(risk.matrix))
     if isinstance(lifted, TailDrawdown):
-        return DrawdownSolver(program, gain, top, lifted)
+        return DrawdownSolver(polytope, gain, top, lifted)
     if isinstance(lifted, TailLoss):
-        return TailSolver(program, gain, top, lifted)
-    return QuadraticSolver(program, gain, top, LosingBars(lifted))
+        return TailSolver(polytope, gain, top, lifted)
+    if isinstance(lifted, SquaredShortfall):
+        return QuadraticSolver(polytope, gain, top, ShortfallRisk(lifted.matrix))
+    assert_never(lifted)

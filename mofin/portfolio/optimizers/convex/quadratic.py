@@ -1,134 +1,180 @@
-"""Least variance or squared shortfall, as a run of small warm-started quadratic programs."""
+"""Least variance or squared shortfall, as a run of small warm-started quadratic programs.
+
+Each step solves for the working set v alone, with a proximal term about the last step's v₀:
+
+    min  ½vᵀHv + linear·v + ½ρ‖v − v₀‖²   within the polytope, with gain·z ≥ target
+
+The rows' multipliers λ give every variable's reduced gradient, r = ∇risk + Aᵀλ. The duality gap is
+Σ r_i·(z_i − the bound that r_i points to), and variables that add to it join the working set.
+"""
+
+from typing import NamedTuple
 
 import daqp
 import numpy as np
 
 from mofin.core import Floats, Indices
-from mofin.portfolio.constraints.polytope import Program
-from mofin.portfolio.optimizers.convex.curvature import Curvature
+from mofin.portfolio.constraints.polytope import Polytope
+from mofin.portfolio.optimizers.convex.curvature import LocalQuadratic
 from mofin.portfolio.optimizers.convex.solver import Optimum, RiskSolver, allowed_gap
 
+DAQP_EQUALITY = 5  # daqp's code for a row that is an equality
+DAQP_TOLERANCE = 1e-11
+_DAQP_SETTINGS = {"primal_tol": DAQP_TOLERANCE, "eps_prox": 0, "eq_reduction": -1}
+
 _MAX_STEPS = 300
-_FEWEST_ADDED = 8
-# A pull towards the previous step makes a singular Hessian solvable, and vanishes as steps settle.
+_MAX_HALVINGS = 29
+_MIN_ADDED = 8
+# A smaller working set must be factorised again, so it has to be smaller by this much.
+_SHRINK_FACTOR = 1.5
+_SHRINK_MARGIN = 4
+# ρ. It makes a singular Hessian solvable, and its term vanishes as the steps settle.
 _PROXIMAL = 1e-7
 # For when rounding makes a problem with a single feasible point look infeasible.
-_STRONGER_PULLS = (1e-5, 1e-3, 1e-1)
+_STRONGER_PROXIMALS = (1e-5, 1e-3, 1e-1)
 _NO_RISK = 1e-20
-EQUALITY = 5
-_SETTINGS = {"primal_tol": 1e-11, "eps_prox": 0, "eq_reduction": -1}
+
+
+class _Step(NamedTuple):
+    values: Floats  # (working,)
+    risk: float
+    is_full: bool  # whether it went all the way to the quadratic program's solution
 
 
 class QuadraticSolver(RiskSolver):
-    """Solves for a working set of assets, then frees those whose reduced gradient asks for it.
+    """Solves for a working set of variables, then frees those whose reduced gradient asks for it.
 
-    The other assets stay as they are in `top`, so the small problem is always feasible.
+    The other variables stay as they are in `top`, so the small problem is always feasible.
+
+    Args:
+        polytope: The allowed z.
+        gain: (variables,)
+        top: An allowed z with the greatest gain. (variables,)
+        quadratic: The risk.
     """
 
-    def __init__(self, program: Program, gain: Floats, top: Floats, curvature: Curvature) -> None:
-        super().__init__(program, gain, top)
-        self._curvature = curvature
-        self._weights = self.top
+    def __init__(
+        self, polytope: Polytope, gain: Floats, top: Floats, quadratic: LocalQuadratic
+    ) -> None:
+        super().__init__(polytope, gain, top)
+        self._quadratic = quadratic
+        self._point = top
         self._bound_multipliers = np.zeros(len(gain))
         self._row_multipliers = np.zeros(len(self.low))
-        self._restrict(np.flatnonzero(self.top > program.lower))
+        self._restrict(np.flatnonzero(top > polytope.lower))
 
-    def risk(self, weights: Floats) -> float:
-        return self._curvature.risk(weights)
+    def risk(self, point: Floats) -> float:
+        return self._quadratic.risk(point)
 
     def solve(self, target: float, guess: Floats | None = None) -> Optimum:
-        self._drop_idle_assets()
-        self._least[-1] = target - self._held[-1]
+        self._drop_idle_variables()
+        self._least[-1] = target - self._fixed_row_values[-1]
         self.low[-1] = target
-        point = (self._weights if guess is None else guess)[self._working]
-        self._curvature.expect(point)
+        values = (self._point if guess is None else guess)[self._working]
+        self._quadratic.expand_at(values)
         risk = np.inf
         for _ in range(_MAX_STEPS):
-            step = self._solve_restricted(point)
-            if step is None:
+            solution = self._solve_restricted(values)
+            if solution is None:
                 break
-            point, risk, whole = self._descend(point, step, risk)
-            self._weights = self._rest.copy()
-            self._weights[self._working] = point
-            reduced = self._curvature.gradient() + self._row_multipliers @ self.matrix
-            shortfalls = self.shortfalls(self._weights, reduced)
-            if (whole and shortfalls.sum() <= allowed_gap(risk)) or risk < _NO_RISK:
-                return Optimum(self._weights, risk, proven=True)
-            shortfalls[self._working] = 0
-            (wanted,) = (shortfalls > 0).nonzero()
-            if len(wanted):
-                most = max(_FEWEST_ADDED, len(self._working) // 2)
-                urgent = wanted[np.argsort(-np.abs(reduced[wanted]))[:most]]
-                self._restrict(np.concatenate([self._working, urgent]))
-                point = self._weights[self._working]
-        weights = self._weights if np.isfinite(risk) else self.top
-        return Optimum(weights, self.risk(weights), proven=False)
+            values, risk, is_full_step = self._line_search(values, solution, risk)
+            self._point = self._fixed.copy()
+            self._point[self._working] = values
 
-    def _descend(self, point: Floats, step: Floats, ceiling: float) -> tuple[Floats, float, bool]:
-        """Go to `step`, or part of the way if new losing bars make that worse than staying."""
-        for halvings in range(30):
-            risk = self._curvature.move(step)
-            if risk <= ceiling + allowed_gap(risk) / 1000 or halvings == 29:
-                break
-            step = (point + step) / 2
-        return step, risk, halvings == 0
+            reduced_gradient = self._quadratic.gradient() + self._row_multipliers @ self.matrix
+            better_bounds = np.where(reduced_gradient > 0, self.polytope.lower, self.polytope.upper)
+            gaps = reduced_gradient * (self._point - better_bounds)
+            if (is_full_step and gaps.sum() <= allowed_gap(risk)) or risk < _NO_RISK:
+                return Optimum(self._point, risk, proven=True)
 
-    def _drop_idle_assets(self) -> None:
+            gaps[self._working] = 0
+            (entrants,) = (gaps > 0).nonzero()
+            if len(entrants):
+                self._free_steepest(entrants, reduced_gradient)
+                values = self._point[self._working]
+        point = self._point if np.isfinite(risk) else self.top
+        return Optimum(point, self.risk(point), proven=False)
+
+    def _line_search(self, start: Floats, end: Floats, start_risk: float) -> _Step:
+        """Go to `end`, or part of the way if new losing bars make that worse than staying."""
+        risk = self._quadratic.move_to(end)
+        halvings = 0
+        while halvings < _MAX_HALVINGS and not risk <= start_risk + allowed_gap(risk) / 1000:
+            end = (start + end) / 2
+            risk = self._quadratic.move_to(end)
+            halvings += 1
+        return _Step(end, risk, halvings == 0)
+
+    def _free_steepest(self, entrants: Indices, reduced_gradient: Floats) -> None:
+        count = max(_MIN_ADDED, len(self._working) // 2)
+        steepest = entrants[np.argsort(-np.abs(reduced_gradient[entrants]))[:count]]
+        self._restrict(np.concatenate([self._working, steepest]))
+
+    def _drop_idle_variables(self) -> None:
+        """Fix again those that rest on a bound, at the value that they have in `top`."""
         working = self._working
-        needed = ((self._weights != self.top) | (self._bound_multipliers == 0))[working]
-        if 0 < 1.5 * np.count_nonzero(needed) < len(working) - 4:
+        needed = ((self._point != self.top) | (self._bound_multipliers == 0))[working]
+        if 0 < _SHRINK_FACTOR * np.count_nonzero(needed) < len(working) - _SHRINK_MARGIN:
             self._restrict(working[needed])
 
     def _restrict(self, working: Indices) -> None:
         if not len(working):  # the lower bounds use up the budget
             working = np.arange(1)
         self._working = working
-        self._rest = self.top.copy()
-        self._rest[working] = 0
-        self._held = self.matrix @ self._rest
-        self._lower, self._upper = self.program.lower[working], self.program.upper[working]
-        self._least = np.concatenate([self._lower, self.low - self._held])
-        self._most = np.concatenate([self._upper, self.high - self._held])
-        self._rows = self.matrix.take(working, axis=1)
+        self._fixed = self.top.copy()
+        self._fixed[working] = 0
+        self._fixed_row_values = self.matrix @ self._fixed
+        self._lower = self.polytope.lower[working]
+        self._upper = self.polytope.upper[working]
+        # daqp takes the limits of the variables and then those of the rows, in one array.
+        self._least = np.concatenate([self._lower, self.low - self._fixed_row_values])
+        self._most = np.concatenate([self._upper, self.high - self._fixed_row_values])
+        self._working_matrix = self.matrix.take(working, axis=1)
         self._ridge = _PROXIMAL * np.eye(len(working))
-        self._factorised: Floats | None = None
-        self._curvature.restrict(working, self._rest)
+        self._factorised_hessian: Floats | None = None
+        self._quadratic.restrict(working, self._fixed)
 
-    def _solve_restricted(self, point: Floats) -> Floats | None:
-        size, hessian = len(point), self._curvature.hessian
-        linear = self._curvature.linear - _PROXIMAL * point
-        if self._factorised is None:
-            self._set_up(point, _PROXIMAL, warm=bool(np.isfinite(self.low[-1])))
-        elif self._factorised is hessian:
+    def _solve_restricted(self, values: Floats) -> Floats | None:
+        """Return the working variables that solve the small program, or None if daqp fails."""
+        hessian = self._quadratic.hessian
+        linear = self._quadratic.linear - _PROXIMAL * values
+        if self._factorised_hessian is None:
+            self._set_up(values, _PROXIMAL, warm_start=bool(np.isfinite(self.low[-1])))
+        elif self._factorised_hessian is hessian:
             self._model.update(f=linear, blower=self._least)
         else:
             self._model.update(H=hessian + self._ridge, f=linear, blower=self._least)
-        self._factorised = hessian
+        self._factorised_hessian = hessian
+
         solution, _, status, info = self._model.solve()
-        for pull in _STRONGER_PULLS:
-            if status < 0:
-                self._set_up(point, pull, warm=False)
-                self._factorised = None
-                solution, _, status, info = self._model.solve()
+        for proximal in _STRONGER_PROXIMALS:
+            if status >= 0:
+                break
+            self._set_up(values, proximal, warm_start=False)
+            self._factorised_hessian = None
+            solution, _, status, info = self._model.solve()
         if status < 0:
             return None
-        on_bounds, self._row_multipliers = info["lam"][:size], info["lam"][size:]
-        self._bound_multipliers[self._working] = on_bounds
-        # Put weights exactly on their bounds, so that an asset not held is 0 and not 1e-17.
-        return np.where(on_bounds < 0, self._lower, np.where(on_bounds > 0, self._upper, solution))
 
-    def _set_up(self, point: Floats, pull: float, warm: bool) -> None:
-        kinds = np.zeros(len(self._least), dtype=np.intc)
-        kinds[len(point)] = EQUALITY
-        start = np.concatenate([self._bound_multipliers[self._working], self._row_multipliers])
+        bound_multipliers = info["lam"][: len(values)]
+        self._bound_multipliers[self._working] = bound_multipliers
+        self._row_multipliers = info["lam"][len(values) :]
+        # Put weights exactly on their bounds, so that an asset not held is 0 and not 1e-17.
+        solution = np.where(bound_multipliers > 0, self._upper, solution)
+        return np.where(bound_multipliers < 0, self._lower, solution)
+
+    def _set_up(self, values: Floats, proximal: float, warm_start: bool) -> None:
+        senses = np.zeros(len(self._least), dtype=np.intc)
+        senses[len(values)] = DAQP_EQUALITY  # the first row is the budget
+        multipliers = [self._bound_multipliers[self._working], self._row_multipliers]
         self._model = daqp.Model()
-        self._model.settings = _SETTINGS
+        self._model.settings = _DAQP_SETTINGS
         self._model.setup(
-            self._curvature.hessian + self._ridge * (pull / _PROXIMAL),
-            self._curvature.linear - pull * point,
-            self._rows,
+            self._quadratic.hessian + self._ridge * (proximal / _PROXIMAL),
+            self._quadratic.linear - proximal * values,
+            self._working_matrix,
             self._most,
             self._least,
-            kinds,
-            dual_start=start if warm else None,
+            senses,
+            dual_start=np.concatenate(multipliers) if warm_start else None,
         )

@@ -6,52 +6,76 @@ from typing import NamedTuple
 import numpy as np
 
 from mofin.core import Floats
-from mofin.portfolio.constraints.polytope import Program
+from mofin.portfolio.constraints.polytope import Polytope
 
 # A point is proven when its risk is this close to a lower bound from duality. Solvers scale risk
 # so that a typical asset's is near 1, which gives the absolute part its meaning.
 _RELATIVE_GAP = 2e-7
 _ABSOLUTE_GAP = 1e-12
 
+NO_TARGET = -np.inf
+
 
 class Optimum(NamedTuple):
-    """The least risk at one target."""
+    """The least risk at one target of gain.
 
-    weights: Floats
+    Attributes:
+        point: The polytope's variables, from which it gives the weights. (variables,)
+        risk: On the solver's own scale.
+        proven: Whether duality shows that no allowed point has less.
+    """
+
+    point: Floats
     risk: float
     proven: bool
 
 
 class RiskSolver(ABC):
-    """Minimises a risk subject to gain·w ≥ target, starting each solve where the last ended.
+    """Minimises a risk over a polytope, subject to gain·z ≥ target.
 
-    Its "weights" and "assets" are the program's variables.
+    Each solve starts where the last one ended. Without limits on leverage or trading, the
+    polytope's variables z are the assets' weights.
+
+    Args:
+        polytope: The allowed z.
+        gain: (variables,)
+        top: An allowed z with the greatest gain, which so meets every target. (variables,)
 
     Attributes:
-        top: Allowed weights with the greatest gain, so they meet every target.
-        matrix, low, high: The program's linear limits, with the target as the last of them.
+        matrix: The polytope's rows, with the gain as the last. (rows + 1, variables)
+        low: The least value of each of those. (rows + 1,)
+        high: The greatest value of each. (rows + 1,)
     """
 
-    def __init__(self, program: Program, gain: Floats, top: Floats) -> None:
-        self.program, self.top = program, top
-        matrix, low, high = program.rows
-        self.matrix = np.vstack([matrix, gain])
-        self.low, self.high = np.append(low, -np.inf), np.append(high, np.inf)
+    def __init__(self, polytope: Polytope, gain: Floats, top: Floats) -> None:
+        self.polytope = polytope
+        self.top = top
+        self.matrix = np.vstack([polytope.rows.matrix, gain])
+        self.low = np.append(polytope.rows.low, NO_TARGET)
+        self.high = np.append(polytope.rows.high, np.inf)
 
     @abstractmethod
     def solve(self, target: float, guess: Floats | None = None) -> Optimum:
-        """The optimum at a target, or with no target if that is −inf. `guess` may be infeasible."""
+        """Return the optimum at a target.
+
+        Args:
+            target: The least gain·z, or NO_TARGET.
+            guess: A point that is likely to be near it, and need not be allowed. (variables,)
+        """
 
     @abstractmethod
-    def risk(self, weights: Floats) -> float:
-        """The scaled risk of any weights."""
+    def risk(self, point: Floats) -> float:
+        """Return the risk of any point, on the solver's own scale.
 
-    def shortfalls(self, weights: Floats, reduced_gradient: Floats) -> Floats:
-        """What moving each weight to its better bound could gain. The sum is the duality gap."""
-        better = np.where(reduced_gradient > 0, self.program.lower, self.program.upper)
-        return np.asarray(reduced_gradient * (weights - better))
+        Args:
+            point: (variables,)
+        """
 
 
 def allowed_gap(risk: float) -> float:
-    """The largest duality gap that counts as a proof."""
+    """Return the largest duality gap that counts as a proof.
+
+    Args:
+        risk: That of the point, on its solver's scale.
+    """
     return _RELATIVE_GAP * abs(risk) + _ABSOLUTE_GAP

@@ -1,6 +1,8 @@
-"""Least mean tail loss (CVaR), through the dual linear program on the assets and bars that matter.
+"""Least mean tail loss (CVaR), through the dual linear program on the part that matters.
 
-With d = w − lower, the dual has a column q_t in [0, 1/tail] for each bar and a row for each asset:
+R is the returns, (scenarios, variables), and A the polytope's rows. With d = z − lower, the dual
+has a column q_t in [0, 1/tail] for each scenario, a column y ≥ 0 for each finite side of a row, a
+column β ≥ 0 for each upper bound, and a row for each variable:
 
     max  −(R·lower)·q + (limits − A·lower)·y − (upper − lower)·β
     s.t. Σq = 1,  (Rᵀq + Aᵀy − β)_i ≤ 0
@@ -16,169 +18,213 @@ import numpy as np
 from mofin.core import Floats, Indices, highs
 from mofin.objectives import TailDrawdown, TailLoss, falls_from_peak, mean_loss
 from mofin.portfolio.constraints.linear_program import compressed
-from mofin.portfolio.constraints.polytope import Program
+from mofin.portfolio.constraints.polytope import Polytope
 from mofin.portfolio.optimizers.convex.solver import Optimum, RiskSolver
 
 _MAX_ROUNDS = 200
-_FEWEST_ADDED = 12
+_MIN_ADDED = 12
+_FIRST_TAILS = 3  # the program starts with this many times the scenarios of one tail
+_RELATIVE_GAP = 100 * highs.TOLERANCE
+_SMALL_RISK = 0.01  # below this, the gap that counts as a proof shrinks no further
+_TARGET_COLUMN = 0
+_SUM_ROW = 0  # Σq = 1
 
 
 class TailSolver(RiskSolver):
-    """Adds assets that would lower the loss and bars that lie in the tail, until none is left."""
+    """Adds variables that would lower the loss and scenarios in the tail, until none is left.
 
-    def __init__(self, program: Program, gain: Floats, top: Floats, form: TailLoss) -> None:
-        super().__init__(program, gain, top)
+    Args:
+        polytope: The allowed z.
+        gain: (variables,)
+        top: An allowed z with the greatest gain. (variables,)
+        form: The risk, with a matrix of (scenarios, variables).
+    """
+
+    def __init__(self, polytope: Polytope, gain: Floats, top: Floats, form: TailLoss) -> None:
+        super().__init__(polytope, gain, top)
+        # (variables, scenarios)
         self._returns = np.divide(form.matrix.T, form.matrix.std() or 1.0, order="C")
-        self._tail, self._count = form.tail, math.ceil(form.tail)
-        self._floor_series = program.lower @ self._returns
+        self._series_at_lower = polytope.lower @ self._returns
+        self._tail = form.tail
+        self._tail_count = math.ceil(form.tail)
+
+        # What the program has so far, and where.
+        self._variables = np.empty(0, np.intp)
+        self._variable_rows = np.empty(0, np.intp)
+        self._scenarios = np.empty(0, np.intp)
+        self._scenario_columns = np.empty(0, np.intp)
+
         # Strategy 0 is the primal simplex after a new cost, and the dual after a new row.
         self._lp = highs.quiet_solver(
             presolve="off", solver="simplex", simplex_strategy=0, simplex_scale_strategy=0
         )
         self._lp.addRow(1, 1, 0, np.empty(0, np.int32), np.empty(0))
+        self._add_limit_columns(gain)
 
-        # Each finite side of a limit gets a column y ≥ 0. The target's is first.
-        held = self.matrix @ program.lower
-        sides = np.vstack([gain, self.matrix, -self.matrix])
-        costs = np.concatenate([[0], held - self.low, self.high - held])
-        self._floor_gain, self._sides = held[-1], sides[np.isfinite(costs)]
-        self._assets, self._bars = np.empty(0, np.intp), np.empty(0, np.intp)
-        self._bar_columns, self._asset_rows = np.empty(0, np.intp), np.empty(0, np.intp)
-        self._add_columns(costs[np.isfinite(costs)], np.inf, np.zeros((len(self._sides), 1)))
+        worst = np.argsort(self._returns.mean(axis=0))[: _FIRST_TAILS * self._tail_count]
+        tail_returns = self._returns[:, worst[: self._tail_count]].sum(axis=1)
+        least_hurt = np.argsort(-tail_returns)[:_MIN_ADDED]
+        self._add_scenarios(self._first_scenarios(worst))
+        self._add_variables(np.union1d(least_hurt, np.flatnonzero(top > polytope.lower)))
 
-        worst = np.argsort(self._returns.mean(axis=0))[: 3 * self._count]
-        safest = np.argsort(-self._returns[:, worst[: self._count]].sum(axis=1))[:_FEWEST_ADDED]
-        self._add_bars(self._first_bars(worst))
-        self._add_assets(np.union1d(safest, np.flatnonzero(self.top > program.lower)))
-
-    def risk(self, weights: Floats) -> float:
-        return self._tail_loss(weights @ self._returns)
+    def risk(self, point: Floats) -> float:
+        return self._tail_loss(point @ self._returns)
 
     def solve(self, target: float, guess: Floats | None = None) -> Optimum:
-        limited = np.isfinite(target)
-        self._lp.changeColCost(0, self._floor_gain - target if limited else 0)
-        self._lp.changeColBounds(0, 0, np.inf if limited else 0)
+        has_target = np.isfinite(target)
+        self._lp.changeColCost(_TARGET_COLUMN, self._gain_at_lower - target if has_target else 0)
+        self._lp.changeColBounds(_TARGET_COLUMN, 0, np.inf if has_target else 0)
         if guess is not None:
-            self._add_bars(self._missing_bars(guess @ self._returns))
+            self._add_scenarios(self._missing_scenarios(guess @ self._returns))
         for _ in range(_MAX_ROUNDS):
             self._lp.run()
             if self._lp.getModelStatus() != highspy.HighsModelStatus.kOptimal:
                 break
             solution = self._lp.getSolution()
-            columns, raised = (
-                np.array(solution.col_value),
-                -np.array(solution.row_dual)[self._asset_rows],
-            )
-            series = raised @ self._returns[self._assets] + self._floor_series
-            assets, bars = self._missing_assets(columns), self._missing_bars(series)
+            above_lower = -np.array(solution.row_dual)[self._variable_rows]
+            series = above_lower @ self._returns[self._variables] + self._series_at_lower
+            variables = self._missing_variables(np.array(solution.col_value))
+            scenarios = self._missing_scenarios(series)
             risk = self._tail_loss(series)
-            # The LP ignores the bars it lacks, so its value is a lower bound on the risk.
-            bounded = risk + self._lp.getObjectiveValue() <= 100 * highs.TOLERANCE * max(risk, 0.01)
-            if not len(assets) and (bounded or not len(bars)):
-                weights = self.program.lower.copy()
-                weights[self._assets] += raised
-                return Optimum(weights, risk, proven=bounded)
-            self._add_bars(bars)
-            self._add_assets(assets)
+            # The program ignores the scenarios it lacks, so its value is a lower bound on the risk.
+            lower_bound = -self._lp.getObjectiveValue()
+            gap_is_closed = risk - lower_bound <= _RELATIVE_GAP * max(risk, _SMALL_RISK)
+            if not len(variables) and (gap_is_closed or not len(scenarios)):
+                point = self.polytope.lower.copy()
+                point[self._variables] += above_lower
+                return Optimum(point, risk, proven=gap_is_closed)
+            self._add_scenarios(scenarios)
+            self._add_variables(variables)
         self._lp.clearSolver()
         return Optimum(self.top, self.risk(self.top), proven=False)
 
     def _tail_loss(self, series: Floats) -> float:
-        worst = np.partition(series, self._count - 1)[: self._count]
+        worst = np.partition(series, self._tail_count - 1)[: self._tail_count]
         return float(mean_loss(worst, self._tail))
 
-    def _at(self, series: Floats, bars: Indices) -> Floats:
-        """What some series earn in these scenarios."""
-        return series.take(bars, axis=-1)
+    def _outcomes(self, series: Floats, scenarios: Indices) -> Floats:
+        """Return what some series earn in these scenarios: (..., scenarios)."""
+        return series.take(scenarios, axis=-1)
 
-    def _first_bars(self, worst: Indices) -> Indices:
-        return worst
+    def _first_scenarios(self, worst_bars: Indices) -> Indices:
+        return worst_bars
 
-    def _tie(self, bars: Indices, entries: Floats) -> None:
-        """Enter new scenarios in any further rows."""
+    def _enter_in_further_rows(self, scenarios: Indices, entries: Floats) -> None:
+        """Write new scenarios' entries in the rows that a subclass has added."""
 
-    def _missing_assets(self, columns: Floats) -> Indices:
-        odds = columns[self._bar_columns]
-        (tail,) = odds.nonzero()
-        appeal = self._at(self._returns, self._bars[tail]) @ odds[tail]
-        appeal += columns[: len(self._sides)] @ self._sides
-        appeal[self._assets] = 0
-        (wanted,) = (appeal > highs.TOLERANCE).nonzero()
-        return wanted[np.argsort(-appeal[wanted])[: max(_FEWEST_ADDED, len(self._assets) // 2)]]
+    def _missing_variables(self, columns: Floats) -> Indices:
+        """Return the variables whose rows, which the program lacks, its solution breaks most."""
+        probabilities = columns[self._scenario_columns]
+        (in_tail,) = probabilities.nonzero()
+        excess = self._outcomes(self._returns, self._scenarios[in_tail]) @ probabilities[in_tail]
+        excess += columns[: len(self._limit_sides)] @ self._limit_sides
+        excess[self._variables] = 0
+        (broken,) = (excess > highs.TOLERANCE).nonzero()
+        count = max(_MIN_ADDED, len(self._variables) // 2)
+        return broken[np.argsort(-excess[broken])[:count]]
 
-    def _missing_bars(self, series: Floats) -> Indices:
-        """Bars in or near the tail that the LP lacks."""
-        near = min(self._count + len(self._assets) // 2, len(series))
-        wanted = np.zeros(len(series), dtype=bool)
-        wanted[np.argpartition(series, near - 1)[:near]] = True
-        wanted[self._bars] = False
-        return wanted.nonzero()[0]
+    def _missing_scenarios(self, series: Floats) -> Indices:
+        """Return the scenarios in or near the tail that the program lacks."""
+        count = min(self._tail_count + len(self._variables) // 2, len(series))
+        missing = np.zeros(len(series), dtype=bool)
+        missing[np.argpartition(series, count - 1)[:count]] = True
+        missing[self._scenarios] = False
+        return missing.nonzero()[0]
 
-    def _add_bars(self, bars: Indices) -> None:
-        if len(bars):
-            first = self._lp.getNumCol()
-            entries = np.zeros((len(bars), self._lp.getNumRow()))
-            entries[:, 0] = 1
-            entries[:, self._asset_rows] = self._at(self._returns[self._assets], bars).T
-            self._tie(bars, entries)
-            self._add_columns(self._at(self._floor_series, bars), 1 / self._tail, entries)
-            self._bars = np.append(self._bars, bars)
-            self._bar_columns = np.append(self._bar_columns, first + np.arange(len(bars)))
+    def _add_limit_columns(self, gain: Floats) -> None:
+        """Add the columns y. The target's is first, and `solve` sets its cost."""
+        rows_at_lower = self.matrix @ self.polytope.lower
+        self._gain_at_lower = rows_at_lower[-1]
+        sides = np.vstack([gain, self.matrix, -self.matrix])
+        slacks = np.concatenate([[0], rows_at_lower - self.low, self.high - rows_at_lower])
+        is_finite = np.isfinite(slacks)
+        self._limit_sides = sides[is_finite]
+        self._add_columns(slacks[is_finite], np.inf, np.zeros((len(self._limit_sides), 1)))
 
-    def _add_assets(self, assets: Indices) -> None:
-        if not len(assets):
+    def _add_scenarios(self, scenarios: Indices) -> None:
+        """Add their columns q."""
+        if not len(scenarios):
             return
-        count, rows = len(assets), self._lp.getNumRow()
+        columns = self._lp.getNumCol() + np.arange(len(scenarios))
+        entries = np.zeros((len(scenarios), self._lp.getNumRow()))
+        entries[:, _SUM_ROW] = 1
+        outcomes = self._outcomes(self._returns[self._variables], scenarios)
+        entries[:, self._variable_rows] = outcomes.T
+        self._enter_in_further_rows(scenarios, entries)
+        self._add_columns(self._outcomes(self._series_at_lower, scenarios), 1 / self._tail, entries)
+        self._scenarios = np.append(self._scenarios, scenarios)
+        self._scenario_columns = np.append(self._scenario_columns, columns)
+
+    def _add_variables(self, variables: Indices) -> None:
+        """Add their rows, and a column β for each upper bound that could bind."""
+        count = len(variables)
+        if not count:
+            return
+        rows = self._lp.getNumRow() + np.arange(count)
         entries = np.zeros((count, self._lp.getNumCol()))
-        entries[:, : len(self._sides)] = self._sides[:, assets].T
-        entries[:, self._bar_columns] = self._at(self._returns[assets], self._bars)
+        entries[:, : len(self._limit_sides)] = self._limit_sides[:, variables].T
+        outcomes = self._outcomes(self._returns[variables], self._scenarios)
+        entries[:, self._scenario_columns] = outcomes
         self._lp.addRows(count, np.full(count, -np.inf), np.zeros(count), *compressed(entries))
-        self._assets = np.append(self._assets, assets)
-        self._asset_rows = np.append(self._asset_rows, rows + np.arange(count))
-        room = (self.program.upper - self.program.lower)[assets]
-        (capped,) = (room < self.program.headroom).nonzero()
+        self._variables = np.append(self._variables, variables)
+        self._variable_rows = np.append(self._variable_rows, rows)
+
+        room = (self.polytope.upper - self.polytope.lower)[variables]
+        (capped,) = (room < self.polytope.headroom).nonzero()
         if len(capped):
-            entries = np.zeros((len(capped), rows + count))
-            entries[np.arange(len(capped)), rows + capped] = -1
+            entries = np.zeros((len(capped), self._lp.getNumRow()))
+            entries[np.arange(len(capped)), rows[capped]] = -1
             self._add_columns(room[capped], np.inf, entries)
 
-    def _add_columns(self, costs: np.ndarray, upper: float, entries: Floats) -> None:
-        count = len(costs)
-        self._lp.addCols(count, costs, np.zeros(count), np.full(count, upper), *compressed(entries))
+    def _add_columns(self, coefficients: np.ndarray, upper: float, entries: Floats) -> None:
+        count = len(coefficients)
+        lower = np.zeros(count)
+        self._lp.addCols(count, coefficients, lower, np.full(count, upper), *compressed(entries))
 
 
 class DrawdownSolver(TailSolver):
-    """A scenario is a fall from a peak to a bar, numbered peak·T + bar.
+    """Least mean tail drawdown (CDaR).
 
-    The falls to one bar share that bar's room of 1/tail, in a row of their own.
+    A scenario is a fall from a peak to a later bar, numbered peak·bars + bar. The falls to one bar
+    share that bar's probability of at most 1/tail, in a row of their own.
+
+    Args:
+        polytope: The allowed z.
+        gain: (variables,)
+        top: An allowed z with the greatest gain. (variables,)
+        form: The risk, with a matrix of cumulative returns. (bars, variables)
     """
 
-    def __init__(self, program: Program, gain: Floats, top: Floats, form: TailDrawdown) -> None:
-        self._length, self._shared_rows = len(form.matrix), np.zeros(len(form.matrix), np.intp)
-        super().__init__(program, gain, top, form)
+    def __init__(self, polytope: Polytope, gain: Floats, top: Floats, form: TailDrawdown) -> None:
+        self._bars = len(form.matrix)
+        self._bar_rows = np.zeros(self._bars, np.intp)  # 0 until a bar has a row
+        super().__init__(polytope, gain, top, form)
 
     def _tail_loss(self, series: Floats) -> float:
-        return super()._tail_loss(falls_from_peak(series)[0])
+        falls, _ = falls_from_peak(series)
+        return super()._tail_loss(falls)
 
-    def _at(self, series: Floats, bars: Indices) -> Floats:
-        peaks, ends = np.divmod(bars, self._length)
+    def _outcomes(self, series: Floats, scenarios: Indices) -> Floats:
+        peaks, ends = np.divmod(scenarios, self._bars)
         return np.asarray(series.take(ends, axis=-1) - series.take(peaks, axis=-1))
 
-    def _first_bars(self, worst: Indices) -> Indices:
-        return self._missing_bars(self.top @ self._returns)
+    def _first_scenarios(self, worst_bars: Indices) -> Indices:
+        return self._missing_scenarios(self.top @ self._returns)
 
-    def _missing_bars(self, series: Floats) -> Indices:
+    def _missing_scenarios(self, series: Floats) -> Indices:
         falls, peaks = falls_from_peak(series)
-        ends = np.argpartition(falls, self._count - 1)[: self._count]
-        return np.setdiff1d(peaks[ends] * self._length + ends, self._bars)
+        ends = np.argpartition(falls, self._tail_count - 1)[: self._tail_count]
+        return np.setdiff1d(peaks[ends] * self._bars + ends, self._scenarios)
 
-    def _add_bars(self, bars: Indices) -> None:
-        ends = bars % self._length
-        new = ends[self._shared_rows[ends] == 0]
-        self._shared_rows[new] = self._lp.getNumRow() + np.arange(len(new))
-        low, high = np.full(len(new), -np.inf), np.full(len(new), 1 / self._tail)
-        self._lp.addRows(len(new), low, high, *compressed(np.empty((len(new), 0))))
-        super()._add_bars(bars)
+    def _add_scenarios(self, scenarios: Indices) -> None:
+        ends = scenarios % self._bars
+        new_ends = ends[self._bar_rows[ends] == 0]
+        count = len(new_ends)
+        self._bar_rows[new_ends] = self._lp.getNumRow() + np.arange(count)
+        low = np.full(count, -np.inf)
+        high = np.full(count, 1 / self._tail)
+        self._lp.addRows(count, low, high, *compressed(np.empty((count, 0))))
+        super()._add_scenarios(scenarios)
 
-    def _tie(self, bars: Indices, entries: Floats) -> None:
-        entries[np.arange(len(bars)), self._shared_rows[bars % self._length]] = 1
+    def _enter_in_further_rows(self, scenarios: Indices, entries: Floats) -> None:
+        entries[np.arange(len(scenarios)), self._bar_rows[scenarios % self._bars]] = 1

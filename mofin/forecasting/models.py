@@ -1,0 +1,179 @@
+"""The models that `Forecast` names.
+
+To add one, subclass `Regression`, or else `Model`, and list it in `MODELS`. `Forecast`, its
+messages and `--forecast` then take its name.
+"""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from mofin.core import Floats, checks, extras
+
+_RIDGE_PENALTY = 20  # as if a coefficient were known beforehand to be within about 0.2 of zero
+_REGRESSOR_METHODS = ("fit", "predict", "get_params")
+
+
+class FitSettings(NamedTuple):
+    """What a model may need to know beside its data.
+
+    Attributes:
+        periods: How many periods ahead it forecasts.
+        step: The bars in a period. Rows are a bar apart, so this many of them are worth one.
+        pooled: Whether to fit one model to all assets, or None for the model's own default.
+        seed: The same seed gives the same fit.
+    """
+
+    periods: int
+    step: int
+    pooled: bool | None
+    seed: int
+
+
+class Model(ABC):
+    """Forecasts each asset's returns in the next periods from those in the last.
+
+    Attributes:
+        name: What users call it.
+        is_unconditional: Whether its forecast is just each asset's historical mean.
+    """
+
+    name: str
+    is_unconditional: ClassVar[bool] = False
+
+    @abstractmethod
+    def predict(
+        self, inputs: Floats, targets: Floats, later_inputs: Floats, settings: FitSettings
+    ) -> Floats:
+        """Return forecasts for later rows, from a fit to earlier: (later rows, assets, periods).
+
+        Args:
+            inputs: The past periods' returns, oldest first. (rows, assets, lags)
+            targets: Those of the periods that followed. (rows, assets, periods)
+            later_inputs: The inputs to forecast from. (later rows, assets, lags)
+            settings: How to fit.
+        """
+
+
+class HistoricalMean(Model):
+    """Each asset's mean, whatever its last periods were."""
+
+    name = "mean"
+    is_unconditional = True
+
+    def predict(
+        self, inputs: Floats, targets: Floats, later_inputs: Floats, settings: FitSettings
+    ) -> Floats:
+        return np.broadcast_to(targets.mean(axis=0), (len(later_inputs), *targets.shape[1:]))
+
+
+class Regression(Model):
+    """A regressor on returns over each asset's standard deviation.
+
+    Attributes:
+        pools_by_default: Whether one regressor serves all assets, unless the user says otherwise.
+    """
+
+    pools_by_default: ClassVar[bool] = False
+
+    @abstractmethod
+    def regressor(self, settings: FitSettings) -> Any:
+        """Return an unfitted scikit-learn regressor with an output for each period.
+
+        Args:
+            settings: How to fit.
+        """
+
+    def predict(
+        self, inputs: Floats, targets: Floats, later_inputs: Floats, settings: FitSettings
+    ) -> Floats:
+        scales = targets.std(axis=(0, 2))[:, None] + 1e-12  # (assets, 1)
+
+        def stacked(returns: Floats, assets: np.ndarray) -> Floats:
+            return np.reshape(returns[:, assets] / scales[assets], (-1, returns.shape[2]))
+
+        all_assets = np.arange(inputs.shape[1])
+        is_pooled = self.pools_by_default if settings.pooled is None else settings.pooled
+        pools = all_assets[None] if is_pooled else all_assets[:, None]
+        forecasts = np.empty((len(later_inputs), *targets.shape[1:]))
+        for assets in pools:
+            outputs = stacked(targets, assets)
+            if settings.periods == 1:
+                outputs = outputs[:, 0]
+            fitted = self.regressor(settings).fit(stacked(inputs, assets), outputs)
+            scaled = fitted.predict(stacked(later_inputs, assets))
+            scaled = np.reshape(scaled, (len(later_inputs), len(assets), -1))
+            forecasts[:, assets] = scaled * scales[assets]
+        if not np.isfinite(forecasts).all():
+            raise ValueError("The forecaster gave returns that are not finite.")
+        return forecasts
+
+
+class RidgeRegression(Regression):
+    """A linear regression with an L2 penalty."""
+
+    name = "ridge"
+
+    def regressor(self, settings: FitSettings) -> Any:
+        from sklearn.linear_model import Ridge
+
+        return Ridge(_RIDGE_PENALTY * settings.step)
+
+
+class LSTM(Regression):
+    """One small recurrent network for all assets."""
+
+    name = "lstm"
+    pools_by_default = True
+
+    def __init__(self) -> None:
+        extras.require("rl", "The LSTM")
+
+    def regressor(self, settings: FitSettings) -> Any:
+        from mofin.forecasting.lstm import LSTMRegressor
+
+        return LSTMRegressor(random_state=settings.seed)
+
+
+MODELS: dict[str, type[Model]] = {
+    kind.name: kind for kind in (HistoricalMean, RidgeRegression, LSTM)
+}
+
+
+class OwnRegression(Regression):
+    """A user's regressor.
+
+    Args:
+        prototype: A scikit-learn regressor. Only copies of it are fitted.
+    """
+
+    def __init__(self, prototype: Any) -> None:
+        self.name = type(prototype).__name__
+        self._prototype = prototype
+
+    def regressor(self, settings: FitSettings) -> Any:
+        from sklearn.base import clone
+        from sklearn.multioutput import MultiOutputRegressor
+        from sklearn.utils import get_tags
+
+        regressor = clone(self._prototype)
+        for name, value in regressor.get_params().items():
+            if name.endswith("random_state") and value is None:
+                regressor.set_params(**{name: settings.seed})
+        if settings.periods == 1 or get_tags(regressor).target_tags.multi_output:
+            return regressor
+        return MultiOutputRegressor(regressor)
+
+
+def get_model(model: Any) -> Model:
+    """Return the model that a user asked for.
+
+    Args:
+        model: A name in `MODELS`, or a scikit-learn regressor.
+    """
+    if isinstance(model, str):
+        return MODELS[checks.one_of("model", model, MODELS)]()
+    if not all(hasattr(model, method) for method in _REGRESSOR_METHODS):
+        raise TypeError(f"model is {', '.join(MODELS)} or a scikit-learn regressor.")
+    return OwnRegression(model)

@@ -1,0 +1,206 @@
+"""Estimators of expected returns.
+
+To add one, subclass `MeanEstimator` and list it in `MEANS`. `Estimates`, its messages and `--mean`
+then take its name.
+"""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mofin.core import DataError, Floats, checks, listing
+from mofin.market import as_tickers
+from mofin.objectives import CASH_LIKE, Sample
+from mofin.portfolio.estimation.base import Estimate, Estimator, positions_of
+from mofin.portfolio.estimation.covariance import LedoitWolf
+
+# Stated annual returns beyond these are surely percentages, and below this are perhaps per bar.
+_LARGEST_MEDIAN = 1
+_LARGEST_MEAN = 5
+_SUSPICIOUSLY_SMALL = 0.005
+
+
+class MarketPortfolio(NamedTuple):
+    """The portfolio that the average investor holds.
+
+    Attributes:
+        weights: Weights or capitalisations by ticker, at any scale. None means equal weights.
+        risk_aversion: Its return above the risk-free rate, over its variance.
+    """
+
+    weights: Mapping[str, float] | None
+    risk_aversion: float
+
+
+class MeanEstimator(Estimator):
+    """Estimates each asset's expected return in one bar: (assets,).
+
+    Args:
+        market: For an estimator that `reads_market`.
+
+    Attributes:
+        is_historical: Whether it rests on past means, which are mostly noise.
+        reads_market: Whether it reads the market portfolio, and with it the risk-free rate and the
+            estimated covariance.
+    """
+
+    is_historical: ClassVar[bool] = False
+    reads_market: ClassVar[bool] = False
+
+    def __init__(self, market: MarketPortfolio) -> None:
+        self.market = market
+
+
+class SampleMean(MeanEstimator):
+    """The sample's own."""
+
+    name = "sample"
+    needs_history = False
+    changes_sample = False
+    is_historical = True
+
+    def estimate(self, sample: Sample) -> Estimate:
+        return Estimate(sample.mean)
+
+    def describe(self, of_moments: bool) -> str:
+        return "means as given" if of_moments else "historical means"
+
+
+class BayesStein(MeanEstimator):
+    """Past means, moved towards their average (Jorion 1986).
+
+    With N assets, T bars and gaps d from the average, they move (N + 2) / (N + 2 + T·dᵀΣ⁻¹d) of
+    the way. Σ is Ledoit and Wolf's, which has an inverse with more assets than bars. Cash-like
+    assets keep their own mean.
+    """
+
+    name = "shrunk"
+    is_historical = True
+
+    def estimate(self, sample: Sample) -> Estimate:
+        mean = sample.returns.mean(axis=0)
+        is_risky = sample.relative_risks > CASH_LIKE
+        assets = int(is_risky.sum())
+        shrinkage = 0.0
+        if assets >= 2:
+            gaps = mean[is_risky] - mean[is_risky].mean()
+            covariance = LedoitWolf().estimate(sample).values[np.ix_(is_risky, is_risky)]
+            covariance[np.diag_indices(assets)] *= 1 + 1e-12  # two bars leave nothing to shrink by
+            distance = len(sample.returns) * float(gaps @ np.linalg.solve(covariance, gaps))
+            shrinkage = (assets + 2) / (assets + 2 + distance)
+            mean[is_risky] -= shrinkage * gaps
+        note = f"Each mean was moved {shrinkage:.0%} of the way to the average asset's."
+        return Estimate(mean, (note,))
+
+    def describe(self, of_moments: bool) -> str:
+        return "historical means, shrunk towards their average"
+
+
+class Equilibrium(MeanEstimator):
+    """The returns that make the market's weights w optimal: risk-free rate + risk aversion·Σw."""
+
+    name = "equilibrium"
+    needs_history = False
+    reads_market = True
+
+    def estimate(self, sample: Sample) -> Estimate:
+        weights: Floats = np.ones(len(sample.tickers))
+        if self.market.weights is not None:
+            weights = _aligned(self.market.weights, sample.tickers, "market_weights")
+        if not weights.any():
+            raise DataError(f"market_weights are zero for all of {listing(sample.tickers)}.")
+        premium = self.market.risk_aversion * sample.covariance @ (weights / weights.sum())
+        return Estimate(sample.risk_free / sample.periods_per_year + premium)
+
+    def describe(self, of_moments: bool) -> str:
+        weights = "equal weights" if self.market.weights is None else "the market weights"
+        return f"returns implied by {weights} at risk aversion {self.market.risk_aversion:g}"
+
+
+MEANS: dict[str, type[MeanEstimator]] = {
+    kind.name: kind for kind in (SampleMean, BayesStein, Equilibrium)
+}
+
+
+class StatedMean(MeanEstimator):
+    """A user's own numbers.
+
+    Args:
+        annual: Expected returns a year, by ticker.
+        market: Unused.
+    """
+
+    name = "your expected returns"
+    needs_history = False
+    is_stated = True
+
+    def __init__(self, annual: Mapping[str, float], market: MarketPortfolio) -> None:
+        super().__init__(market)
+        self._annual = annual
+
+    def estimate(self, sample: Sample) -> Estimate:
+        annual = _aligned(self._annual, sample.tickers, "mean")
+        sizes = np.abs(annual)
+        looks_like_percentages = np.median(sizes) > _LARGEST_MEDIAN or sizes.max() >= _LARGEST_MEAN
+        if sample.history is not None and looks_like_percentages:
+            largest = int(sizes.argmax())
+            raise ValueError(
+                f"mean gives {sample.tickers[largest]} {annual[largest]:.0%} a year. Write "
+                "fractions, such as 0.08 for 8%."
+            )
+        mean = annual / sample.periods_per_year
+        if sample.periods_per_year > 1 and 0 < sizes.max() < _SUSPICIOUSLY_SMALL:
+            note = "Your expected returns are all under 0.5%. They are taken as annual."
+            return Estimate(mean, (note,))
+        return Estimate(mean)
+
+    def describe(self, of_moments: bool) -> str:
+        return self.name
+
+
+def checked_mean(mean: Any) -> str | dict[str, float] | None:
+    """Return a user's `mean` as a known name, as a copy of their numbers, or as None.
+
+    Args:
+        mean: A name in `MEANS`, numbers by ticker, or None.
+    """
+    if isinstance(mean, str):
+        return checks.one_of("mean", mean, MEANS)
+    return None if mean is None else by_ticker(mean, "mean")
+
+
+def mean_estimator(mean: Any, market: MarketPortfolio, has_views: bool) -> MeanEstimator:
+    """Return the estimator that a user asked for.
+
+    Args:
+        mean: What `checked_mean` returned.
+        market: The market portfolio. If it has weights, the default is the equilibrium.
+        has_views: Whether there are views, which also start from the equilibrium by default.
+    """
+    if mean is None:
+        is_black_litterman = has_views or market.weights is not None
+        return Equilibrium(market) if is_black_litterman else SampleMean(market)
+    return MEANS[mean](market) if isinstance(mean, str) else StatedMean(mean, market)
+
+
+def by_ticker(numbers: Any, argument: str) -> dict[str, float]:
+    """Return a checked copy of a user's numbers.
+
+    Args:
+        numbers: A mapping or a Series, by ticker.
+        argument: What to call them in an error.
+    """
+    if not isinstance(numbers, Mapping | pd.Series):
+        raise TypeError(f"{argument} must be numbers by ticker, in a dict or a Series.")
+    tickers = as_tickers(pd.Index(list(numbers.keys())))
+    return {
+        ticker: checks.number(f"{argument} of {ticker}", number)
+        for ticker, (_, number) in zip(tickers, numbers.items(), strict=True)
+    }
+
+
+def _aligned(numbers: Mapping[str, float], tickers: pd.Index, argument: str) -> Floats:
+    given = pd.Series(numbers, dtype=float)
+    return given.iloc[positions_of(tickers, given.index, argument)].to_numpy()

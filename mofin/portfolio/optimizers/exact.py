@@ -1,0 +1,121 @@
+"""What the convex solvers can say of a whole problem, limits included."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from mofin.core import Floats, InfeasibleError
+from mofin.objectives import BaseObjective, Batch, Linear, Quadratic, Risk, get_objective
+from mofin.portfolio.constraints.limits import AT_MOST, ObjectiveLimit
+from mofin.portfolio.optimizers.convex.problem import ConvexProblem, convex_problem
+from mofin.portfolio.optimizers.convex.solver import Optimum
+from mofin.portfolio.problem import Problem, Solution
+
+# Objectives, each with a score at which a choice may have to stop. An infinite one is no limit.
+Levels = Sequence[tuple[BaseObjective, float]]
+
+
+def convex_relaxation(problem: Problem) -> ConvexProblem | None:
+    """Return the problem less its cardinality and nonlinear limits, if that is convex.
+
+    Args:
+        problem: The whole problem.
+
+    Raises:
+        InfeasibleError: If no portfolio meets its linear limits.
+    """
+    feasible_set = problem.feasible_set
+    try:
+        return convex_problem(
+            problem.objectives, problem.sample, feasible_set, problem.linear_limits()
+        )
+    except InfeasibleError:
+        # Imported here, since it loads pymoo. It raises if one limit alone is out of reach.
+        from mofin.portfolio.optimizers.reachability import reach_limits
+
+        reach_limits(problem, np.empty((0, feasible_set.dimension)), np.random.default_rng(0))
+        limits = " and ".join(map(str, problem.limits))
+        raise InfeasibleError(f"No portfolio has {limits} at once.") from None
+
+
+def relaxed_front(problem: Problem, convex: ConvexProblem, points: int) -> Solution:
+    """Return a convex frontier, cut short at any limit on its own objectives.
+
+    It may break the problem's other nonlinear limits, and its cardinality.
+
+    Args:
+        problem: The whole problem.
+        convex: Its relaxation.
+        points: The most portfolios to return.
+    """
+    ends = None
+    for limit in problem.nonlinear_limits():
+        if _is_monotone_along_front(limit, problem, convex):
+            ends = _cut_at(limit, ends or (convex.min_risk, convex.max_return), problem, convex)
+    optima = convex.sweep(points, ends)
+    is_proven = all(optimum.proven for optimum in optima)
+    return Solution(convex.weights(optima), is_proven, "convex optimisation")
+
+
+def candidates_for_best(
+    problem: Problem,
+    convex: ConvexProblem,
+    objective: BaseObjective,
+    levels: Levels,
+) -> Floats:
+    """Return a few points of a convex frontier, among them its best in one objective.
+
+    Args:
+        problem: The whole problem.
+        convex: Its relaxation.
+        objective: The one of its two objectives whose best is wanted.
+        levels: Scores of those objectives at which the choice may have to stop.
+    """
+    if not levels and isinstance(convex.risk, Risk):
+        is_the_gain = isinstance(objective.form(problem.sample), Linear)
+        return convex.weights([convex.max_return if is_the_gain else convex.min_risk])
+    optima = [convex.min_risk, convex.max_return]
+    for limited, level in levels:
+        if np.isfinite(level):
+            optima += convex.crossing(partial(limited.of, problem.sample), level) or ()
+    return convex.weights(optima)
+
+
+def least_risk(problem: Problem, objective: BaseObjective) -> Floats | None:
+    """Return the portfolio with the least of one convex risk, (1, assets), or else None.
+
+    Args:
+        problem: Gives the data and the constraints. Its own objectives are ignored.
+        objective: The risk. Among portfolios that tie for its least, the best return wins.
+    """
+    if not isinstance(objective.form(problem.sample), Risk):
+        return None
+    convex = convex_relaxation(replace(problem, objectives=[get_objective("return"), objective]))
+    return None if convex is None else convex.weights([convex.min_risk])
+
+
+def _is_monotone_along_front(
+    limit: ObjectiveLimit, problem: Problem, convex: ConvexProblem
+) -> bool:
+    """Return whether a limit is on one of the front's objectives, or on the same quadratic risk."""
+    if limit.objective in problem.objectives:
+        return True
+    form = limit.objective.form(problem.sample)
+    if isinstance(form, Quadratic) and isinstance(convex.risk, Quadratic):
+        return form.matrix is convex.risk.matrix
+    return False
+
+
+def _cut_at(
+    limit: ObjectiveLimit, ends: tuple[Optimum, Optimum], problem: Problem, convex: ConvexProblem
+) -> tuple[Optimum, Optimum]:
+    """Return a front's ends, with one that breaks a limit moved to where the front crosses it."""
+    crossing = convex.crossing(partial(limit.objective.of, problem.sample), limit.level)
+    if crossing is None:
+        return ends
+    just_within = crossing.below if limit.sign == AT_MOST else crossing.above
+    first, last = ends
+    first_is_within, last_is_within = limit.is_met(Batch(problem.sample, convex.weights(ends)))
+    return (first if first_is_within else just_within, last if last_is_within else just_within)

@@ -1,0 +1,141 @@
+"""The facts and the notes on the page of a frontier of portfolios."""
+
+from mofin.core import Floats, Note, NoteKind, counted, listing
+from mofin.market import period_label
+from mofin.objectives import Need, OverHorizon, Sample
+from mofin.portfolio.estimation.covariance import MIN_RETURNS_PER_ASSET
+from mofin.portfolio.mandate import Mandate
+from mofin.portfolio.problem import Solution
+
+_FULLY_INVESTED_TOLERANCE = 0.005
+_LEVERAGE_TOLERANCE = 1e-6
+
+
+def facts_of(mandate: Mandate, sample: Sample, solution: Solution) -> dict[str, str]:
+    """Return how a front was made, by heading.
+
+    Args:
+        mandate: What was asked for.
+        sample: The data that it was fitted to.
+        solution: What was found.
+    """
+    assets = counted(len(sample.tickers), "asset")
+    facts = {"Data": f"{assets}, {describe_bars(sample)}", "Constraints": mandate.describe()}
+    if mandate.forecast is None:
+        facts["Estimates"] = mandate.estimates.describe(of_moments=sample.history is None)
+    else:
+        facts["Forecast"] = mandate.forecast.describe()
+    if mandate.forecast or mandate.constraints.margin:
+        facts["Costs"] = mandate.costs.describe()
+    if mandate.horizon > 1:
+        facts["Horizon"] = counted(mandate.horizon, "bar")
+    if Need.RISK_FREE in mandate.needs:
+        facts["Risk-free rate"] = f"{sample.risk_free:.2%}"
+    if Need.BENCHMARK in mandate.needs:
+        facts["Benchmark"] = sample.benchmark_name
+    proof = "every point is a proven optimum" if solution.exact else "not proven optimal"
+    facts["Method"] = f"{solution.method}; {proof}"
+    return facts
+
+
+def describe_bars(sample: Sample) -> str:
+    """Return a sample's bars in a few words.
+
+    Args:
+        sample: Of prices, or of Moments, which have none.
+    """
+    if sample.dates is None:
+        return "with means and covariance as given"
+    return (
+        f"{counted(len(sample.dates), 'return')} from {period_label(sample.dates)}, "
+        f"{round(sample.periods_per_year, 1):,.10g} bars a year"
+    )
+
+
+def notes_of(
+    mandate: Mandate,
+    sample: Sample,
+    gross_exposures: Floats,
+    worst_returns: Floats | None,
+    has_holdout: bool,
+) -> list[str]:
+    """Return what a reader of a front should know.
+
+    Args:
+        mandate: What was asked for.
+        sample: The data that it was fitted to.
+        gross_exposures: Each portfolio's long plus short positions. (portfolios,)
+        worst_returns: Each one's return in its worst bar, or None for Moments. (portfolios,)
+        has_holdout: Whether they are also scored on later bars.
+    """
+    of_moments = sample.history is None
+    notes = list(sample.notes)
+    if not of_moments:
+        notes += _on_fitting(sample, has_holdout)
+    notes += mandate.estimates.cautions(mandate.measured, of_moments)
+    texts = [
+        *_on_horizon(mandate, sample),
+        *_on_holdings(sample),
+        *_on_positions(mandate, sample, gross_exposures, worst_returns),
+    ]
+    return [*notes, *(Note(text, NoteKind.METHOD) for text in texts)]
+
+
+def _on_fitting(sample: Sample, has_holdout: bool) -> list[Note]:
+    if has_holdout:
+        outlook = "Only the holdout scores come from later bars, which the fit never saw."
+    else:
+        outlook = "Expect worse on later bars, above all for return."
+    in_sample = (
+        "In sample: the same bars chose these portfolios and scored them, rebalanced every bar at "
+        f"no trading cost. {outlook}"
+    )
+    notes = [Note(in_sample, NoteKind.HINDSIGHT)]
+    bars, assets = sample.returns.shape
+    if bars < MIN_RETURNS_PER_ASSET * assets:
+        too_few = f"{bars} returns are too few for {assets} assets: risk is far understated."
+        notes.append(Note(too_few, NoteKind.METHOD))
+    return notes
+
+
+def _on_horizon(mandate: Mandate, sample: Sample) -> list[str]:
+    if mandate.horizon == 1:
+        return []
+    if not any(isinstance(objective, OverHorizon) for objective in mandate.measured):
+        return ["None of these objectives depends on the horizon."]
+    texts = [
+        f"Returns over {mandate.horizon} bars overlap: there are only "
+        f"{len(sample.returns) // mandate.horizon:,} separate ones, so tails rest on few events."
+    ]
+    if sample.stated_covariance is not None:
+        texts.append(
+            "The estimates give one bar's covariance, so variance does not depend on the horizon."
+        )
+    return texts
+
+
+def _on_holdings(sample: Sample) -> list[str]:
+    if sample.holdings is None or abs(sample.holdings.sum() - 1) <= _FULLY_INVESTED_TOLERANCE:
+        return []
+    cash = "cash" if sample.cash_rate else "cash that earns nothing"
+    return [
+        f"The current holdings among these assets sum to {sample.holdings.sum():.1%}. The rest is "
+        f"scored as {cash}."
+    ]
+
+
+def _on_positions(
+    mandate: Mandate, sample: Sample, gross_exposures: Floats, worst_returns: Floats | None
+) -> list[str]:
+    texts = []
+    if ungrouped := mandate.constraints.ungrouped(sample.tickers):
+        texts.append(f"In no group, and so under no group limit: {listing(ungrouped)}.")
+    leverage = gross_exposures.max()
+    if leverage > 1 + _LEVERAGE_TOLERANCE:
+        texts.append(f"Long plus short positions reach {leverage:.2f} times the capital.")
+    ruined = 0 if worst_returns is None else int((worst_returns <= -1).sum())
+    if ruined:
+        texts.append(f"{ruined} of these portfolios would have lost everything in one bar.")
+    if mandate.constraints.margin is not None:
+        texts.append("Rebalancing every bar hides margin calls, which a backtest would show.")
+    return texts
