@@ -6,8 +6,8 @@ import mofin
 from benchmarks.harness import heading, row
 from mofin.core.parallel import parallel_map
 from mofin.market.synthetic import autoregressive
-from mofin.rl.episodes import Episodes
-from mofin.rl.judging import accounts_for, judge
+from mofin.rl.envs.accounts import Accounts
+from mofin.rl.training.evaluation import evaluate_policy, evaluation_accounts
 from tests.rl.learning import FREE
 from tests.rl.treasure import best_utility, diver, mean_utility
 
@@ -37,9 +37,9 @@ def profit_scores(seed):
             **FREE,
         )
         summary = agent.test(fresh, in_sample=True).summary()
-        accounts = accounts_for(FRESH_BARS)
-        episodes = Episodes(fresh, agent.task, accounts, FREE["costs"], scaler=agent.scaler)
-        realised = fresh.periods_per_year * judge(episodes, agent.network).rewards[0]
+        count = evaluation_accounts(FRESH_BARS)
+        accounts = Accounts(fresh, agent.env_spec, count, FREE["costs"], scaler=agent.scaler)
+        realised = fresh.periods_per_year * evaluate_policy(accounts, agent.network).rewards[0]
         scores.append([realised, summary["log_return"], np.nan_to_num(summary["sharpe"])])
     return scores
 

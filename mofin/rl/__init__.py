@@ -8,45 +8,51 @@ from mofin.core import extras
 if not TYPE_CHECKING:  # before the imports that would fail less helpfully
     extras.require("rl", "mofin.rl")
 
-from mofin.rl.agent import Agent
+from mofin.rl.agent.agent import Agent
+from mofin.rl.agent.outcome import Outcome
+from mofin.rl.agent.result import AgentBacktest
 from mofin.rl.calibration import Calibration
 from mofin.rl.config import TrainingConfig
-from mofin.rl.environments import Scalarised, TradingEnv, TradingVectorEnv
+from mofin.rl.envs.rewards import DEFAULT_REWARDS, REWARDS, Reward
+from mofin.rl.envs.step import Step
+from mofin.rl.envs.trading import TradingEnv, TradingVectorEnv
+from mofin.rl.envs.wrappers import Scalarised
+from mofin.rl.fronts.axes import axes_for, portfolio_objectives
+from mofin.rl.methods import objectives_for
 from mofin.rl.preferences import preference_weights
-from mofin.rl.results import seeds_table
-from mofin.rl.rewards import REWARDS, Reward, Step
+from mofin.rl.report import seeds_table
+from mofin.rl.seeds import best_of_seeds
 
 # These load torch, which environments and trained agents do not need.
 if TYPE_CHECKING:
-    from mofin.rl.dqn import ConditionedDQN
-    from mofin.rl.frontiers import frontier
-    from mofin.rl.gradients import balanced_backward
-    from mofin.rl.ppo import BalancedPPO
-    from mofin.rl.retraining import Retrain
-    from mofin.rl.seeds import best_of_seeds
-    from mofin.rl.training import objectives_for, train
-    from mofin.rl.trials import axes_for
+    from mofin.rl._frontier import frontier
+    from mofin.rl._train import train
+    from mofin.rl.algorithms.dqn.conditioned_dqn import ConditionedDQN
+    from mofin.rl.algorithms.gradients import balanced_backward
+    from mofin.rl.algorithms.ppo.balanced_ppo import BalancedPPO
+    from mofin.rl.retrain import Retrain
 else:
     __getattr__, __dir__ = lazy_exports(
         __name__,
         {
-            "seeds": ["best_of_seeds"],
-            "trials": ["axes_for"],
-            "training": ["objectives_for", "train"],
-            "dqn": ["ConditionedDQN"],
-            "frontiers": ["frontier"],
-            "gradients": ["balanced_backward"],
-            "ppo": ["BalancedPPO"],
-            "retraining": ["Retrain"],
+            "_frontier": ["frontier"],
+            "_train": ["train"],
+            "algorithms.dqn.conditioned_dqn": ["ConditionedDQN"],
+            "algorithms.gradients": ["balanced_backward"],
+            "algorithms.ppo.balanced_ppo": ["BalancedPPO"],
+            "retrain": ["Retrain"],
         },
     )
 
 __all__ = [
+    "DEFAULT_REWARDS",
     "REWARDS",
     "Agent",
+    "AgentBacktest",
     "BalancedPPO",
     "Calibration",
     "ConditionedDQN",
+    "Outcome",
     "Retrain",
     "Reward",
     "Scalarised",
@@ -59,6 +65,7 @@ __all__ = [
     "best_of_seeds",
     "frontier",
     "objectives_for",
+    "portfolio_objectives",
     "preference_weights",
     "seeds_table",
     "train",

@@ -1,12 +1,13 @@
 """The scale of each objective, as measured on the training bars, and the utility built on it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from mofin.core import Floats
+from mofin.core import Floats, checks
 
 _PULL_AT_BEST = 0.15  # the best is only an estimate, so passing it must still pay
 _INFINITE_SHORTFALL = 1e3  # stands for a score that is infinitely bad
@@ -18,8 +19,10 @@ class Calibration(ABC):
 
     Attributes:
         ranges: How far each objective's score can move, (objectives,).
+        saved_as: The name of its utility in saved agents, which must never change.
     """
 
+    saved_as: ClassVar[str]
     ranges: Floats
 
     @abstractmethod
@@ -31,6 +34,19 @@ class Calibration(ABC):
             preference: Weights that sum to 1, (objectives,).
         """
 
+    @abstractmethod
+    def to_saved(self) -> dict[str, Any]:
+        """Return it as JSON."""
+
+    @classmethod
+    @abstractmethod
+    def from_saved(cls, saved: Mapping[str, Any]) -> Self:
+        """Return a saved calibration of this class.
+
+        Args:
+            saved: What `to_saved` gave.
+        """
+
 
 @dataclass(frozen=True, eq=False)
 class LinearCalibration(Calibration):
@@ -40,8 +56,17 @@ class LinearCalibration(Calibration):
         ranges: How far each mean reward moves from cash to seeking return, (objectives,).
     """
 
+    saved_as = "linear"
+
     def utility(self, scores: Floats, preference: Floats) -> float:
         return float(preference / self.ranges @ scores)
+
+    def to_saved(self) -> dict[str, Any]:
+        return {"utility": self.saved_as, "ranges": self.ranges.tolist()}
+
+    @classmethod
+    def from_saved(cls, saved: Mapping[str, Any]) -> Self:
+        return cls(ranges=np.array(saved["ranges"]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +81,7 @@ class CompromiseCalibration(Calibration):
         ideal: The best score of each objective, (objectives,).
     """
 
+    saved_as = "compromise"
     ideal: Floats
 
     @classmethod
@@ -95,3 +121,31 @@ class CompromiseCalibration(Calibration):
         """
         losses, _ = self.losses(scores)
         return float(np.mean(-np.vecdot(losses, preference)))
+
+    def to_saved(self) -> dict[str, Any]:
+        return {
+            "utility": self.saved_as,
+            "ranges": self.ranges.tolist(),
+            "ideal": self.ideal.tolist(),
+        }
+
+    @classmethod
+    def from_saved(cls, saved: Mapping[str, Any]) -> Self:
+        return cls(ranges=np.array(saved["ranges"]), ideal=np.array(saved["ideal"]))
+
+
+_CALIBRATIONS: dict[str, type[Calibration]] = {
+    LinearCalibration.saved_as: LinearCalibration,
+    CompromiseCalibration.saved_as: CompromiseCalibration,
+}
+
+
+def calibration_from_saved(saved: Mapping[str, Any]) -> Calibration:
+    """Return a saved calibration, of whichever class it was.
+
+    Args:
+        saved: What `Calibration.to_saved` gave.
+    """
+    return _CALIBRATIONS[checks.one_of("utility", saved["utility"], _CALIBRATIONS)].from_saved(
+        saved
+    )

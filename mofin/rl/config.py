@@ -1,8 +1,11 @@
 """The settings of one training."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mofin.backtesting import Costs
+from mofin.rl.envs.rewards import LogReturn, RewardLike
+from mofin.rl.envs.spec import EnvSpec
 from mofin.rl.methods import Architecture, Method
 
 POPULATION = "population"  # the `balance` that searches for fixed weights
@@ -28,7 +31,8 @@ class TrainingConfig:
         delay: The bars from a decision to its trade.
         window: How many past returns are observed.
         flat_at_close: Whether nothing is held after each day's last bar.
-        steps: The most bars to learn from, counting repeats.
+        steps: The most bars to learn from, counting repeats. An agent saved by mofin 0.1.0 has
+            the steps that it took.
         seed: The seed of every random draw.
     """
 
@@ -76,3 +80,24 @@ class TrainingConfig:
     def frictionless(self) -> bool:
         """Whether trades are free and immediate, so that no decision bears on the next."""
         return not (self.delay or self.costs.rate)
+
+    def env_spec(
+        self, assets: int, periods_per_year: float, rewards: Sequence[RewardLike]
+    ) -> EnvSpec:
+        """Return the observations and actions that these settings give on a market.
+
+        Args:
+            assets: How many assets it has.
+            periods_per_year: Its bars in a year.
+            rewards: Those to pay and to observe. With none, the log return is paid, which adds
+                nothing to an observation.
+        """
+        return EnvSpec(
+            assets,
+            periods_per_year,
+            rewards or [LogReturn()],
+            window=self.window,
+            short=self.short,
+            discrete=self.discrete,
+            delay=self.delay,
+        )

@@ -6,8 +6,7 @@ from typing import Any
 
 from mofin.core import checks
 from mofin.objectives import BaseObjective
-from mofin.rl.rewards import Reward
-from mofin.rl.rewards import resolve as resolve_rewards
+from mofin.rl.envs.rewards import Reward, resolve_rewards
 from mofin.rl.scoring import account_objectives
 
 AgentObjective = Reward | BaseObjective
@@ -50,7 +49,7 @@ class Method:
         label: A template of its description, which may use {network}, {balance} and {discount}.
         score_caption: What an objective's score in its history is, for a page.
         resolve_objectives: From what a user gives as `objectives` to those that it learns from.
-        default_steps: How long it trains unless told.
+        default_steps: How long it trains a perceptron unless told.
         patience: The rounds with no gain on the validation bars after which it stops.
         networks: Those that it can train.
         sees_account: Whether its network reads the holdings and the rewards' states, and not only
@@ -73,6 +72,14 @@ class Method:
     always_discrete: bool = False
     can_be_conditioned: bool = True
     always_conditioned: bool = False
+
+    def steps_for(self, network: Architecture) -> int:
+        """Return how long it trains a network unless told.
+
+        Args:
+            network: One of `networks`.
+        """
+        return self.default_steps * network.steps_factor
 
     def __repr__(self) -> str:
         return f"Method(name={self.name!r})"

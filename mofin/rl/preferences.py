@@ -1,7 +1,6 @@
 """How much each objective matters."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -9,101 +8,86 @@ from mofin.core import Floats, checks
 
 Preference = Mapping[str, float] | Sequence[float] | Floats | None
 
-DISCOUNTS = (0.81, 0.99)  # those that a DQN learns
-_PULL_AT_BEST = 0.15  # the best is only an estimate, so passing it must still pay
+DISCOUNTS = (0.81, 0.99)  # the lowest and the highest that a DQN learns
+_CANDIDATES_PER_POINT = 20
 
 
 def preference_weights(preference: Preference, names: Sequence[str]) -> Floats:
-    """Shares that sum to 1, in the order of `names`. Those not named split what is left of 1."""
+    """Return weights that sum to 1, (objectives,).
+
+    Args:
+        preference: Weights in order or by name, or None for equal ones. Objectives that are not
+            named split what is left of 1.
+        names: The objectives, in order.
+    """
     if preference is None:
         values = [1.0] * len(names)
-    elif hasattr(preference, "items"):
-        given = {checks.one_of("objective", name, names): x for name, x in preference.items()}
-        left = max(1 - sum(checks.number("preference", x, 0) for x in given.values()), 0.0)
-        values = [given.get(name, left / max(len(names) - len(given), 1)) for name in names]
+    elif hasattr(preference, "items"):  # a Series too
+        values = _in_order(dict(preference.items()), names)
     elif np.ndim(preference) != 1:
         raise TypeError(
             f"preference gives a share for each objective, as in {{{names[0]!r}: 0.7}}."
         )
     else:
         values = list(preference)
-    shares = np.array([checks.number("preference", value, 0) for value in values])
-    if len(shares) != len(names) or not shares.any():
+    weights = np.array([checks.number("preference", value, 0) for value in values])
+    if len(weights) != len(names) or not weights.any():
         raise ValueError(f"preference needs {len(names)} shares, at least one above zero.")
-    return np.asarray(shares / shares.sum())
+    return np.asarray(weights / weights.sum())
 
 
-def checked_ranges(ranges: Sequence[float] | Floats | None, count: int) -> Floats:
-    """What each objective is divided by: 1 unless given."""
-    if ranges is not None and len(ranges) != count:
-        raise ValueError(f"ranges needs {count} numbers, one for each objective.")
-    return (
-        np.ones(count)
-        if ranges is None
-        else np.array([checks.positive("ranges", x) for x in ranges])
-    )
+def preference_grid(objectives: int, count: int) -> Floats:
+    """Return preferences that are far apart, (count, objectives).
 
+    Each objective alone is among them if there is room. One objective has only one preference.
 
-def spread(objectives: int, count: int) -> Floats:
-    """This many preferences, far apart, with each objective alone among them if there is room."""
+    Args:
+        objectives: How many objectives there are.
+        count: How many preferences to give.
+    """
     if objectives == 1:
         return np.ones((1, 1))
     if objectives == 2:
         first = np.linspace(0, 1, count)
         return np.column_stack([first, 1 - first])
-    drawn = np.random.default_rng(0).dirichlet(np.ones(objectives), 20 * count)
-    pool = np.vstack([np.eye(objectives), np.full(objectives, 1 / objectives), drawn])
+    # From the corners and the centre, keep adding the candidate farthest from those chosen.
+    drawn = np.random.default_rng(0).dirichlet(np.ones(objectives), _CANDIDATES_PER_POINT * count)
+    candidates = np.vstack([np.eye(objectives), np.full(objectives, 1 / objectives), drawn])
     chosen = list(range(min(objectives + 1, count)))
-    distance = np.square(pool[:, None] - pool[chosen]).sum(axis=2).min(axis=1)
+    distances = np.square(candidates[:, None] - candidates[chosen]).sum(axis=2).min(axis=1)
     while len(chosen) < count:
-        chosen.append(int(distance.argmax()))
-        distance = np.minimum(distance, np.square(pool - pool[chosen[-1]]).sum(axis=1))
-    return np.asarray(pool[chosen])
+        farthest = int(distances.argmax())
+        chosen.append(farthest)
+        distances = np.minimum(distances, np.square(candidates - candidates[farthest]).sum(axis=1))
+    return np.asarray(candidates[chosen])
 
 
-class Compromise(NamedTuple):
-    """Utility that falls with the square of each objective's shortfall from its best.
+def preference_terms(names: Sequence[str], weights: Sequence[float]) -> list[str]:
+    """Return a preference in words, such as ["return 70%", "cvar 30%"].
 
-    A plain weighted sum would not do: return and CVaR both grow in step with the position, so every
-    preference would choose either cash or the whole stake.
+    Args:
+        names: The objectives.
+        weights: The weight of each.
     """
-
-    ideal: Floats
-    ranges: Floats  # from the worst to the best: below zero for what is minimised
-
-    @classmethod
-    def spanning(cls, scores: Floats, signs: Floats) -> Self:
-        """From some policies' scores. A ratio or a skewness counts as 0 in cash."""
-        costs = np.where(np.isnan(scores) & (signs < 0), 0, scores * signs)
-        known = np.ma.masked_invalid(costs)
-        best, spans = known.min(axis=0).filled(0), np.ma.ptp(known, axis=0).filled(0)
-        return cls(best * signs, -signs * np.where(spans > 0, spans, 1))
-
-    def settings(self) -> dict[str, list[float]]:
-        """As JSON."""
-        return {name: values.tolist() for name, values in self._asdict().items()}
-
-    def losses(self, scores: Floats) -> tuple[Floats, Floats]:
-        """Each score's loss, and the slope of that by the score."""
-        scores = np.where(np.isnan(scores) & (self.ranges > 0), 0, scores)
-        shortfalls = np.nan_to_num((self.ideal - scores) / self.ranges, nan=1, posinf=1e3)
-        behind = np.maximum(shortfalls, 0)
-        return behind**2 / 2 + _PULL_AT_BEST * shortfalls, -(behind + _PULL_AT_BEST) / self.ranges
-
-    def utility(self, scores: Floats, shares: Floats) -> Floats:
-        """Of each row of scores, under the same row of shares."""
-        return np.asarray(-np.vecdot(self.losses(scores)[0], shares))
+    return [f"{name} {weight:.0%}" for name, weight in zip(names, weights, strict=True)]
 
 
-def utility_of(scores: Floats, settings: Mapping[str, Any]) -> float:
-    """What the training with these settings would make of some scores."""
-    shares, ranges = np.array(settings["preference"]), np.array(settings["ranges"])
-    if "ideal" in settings:
-        return float(Compromise(np.array(settings["ideal"]), ranges).utility(scores, shares))
-    return float(shares / ranges @ scores)
+def checked_ranges(ranges: Sequence[float] | Floats | None, count: int) -> Floats:
+    """Return what each objective is divided by, (objectives,).
+
+    Args:
+        ranges: Positive numbers, or None for ones.
+        count: How many objectives there are.
+    """
+    if ranges is None:
+        return np.ones(count)
+    if len(ranges) != count:
+        raise ValueError(f"ranges needs {count} numbers, one for each objective.")
+    return np.array([checks.positive("ranges", value) for value in ranges])
 
 
-def condition_of(settings: Mapping[str, Any]) -> Floats:
-    """What an agent's family of networks is steered by: its shares, and any discount."""
-    discount = [settings["discount"]] if "discount" in settings else []
-    return np.array([*settings["preference"], *discount])
+def _in_order(named: Mapping[str, float], names: Sequence[str]) -> list[float]:
+    given = {checks.one_of("objective", name, names): weight for name, weight in named.items()}
+    total = sum(checks.number("preference", weight, 0) for weight in given.values())
+    each_other = max(1 - total, 0.0) / max(len(names) - len(given), 1)
+    return [given.get(name, each_other) for name in names]

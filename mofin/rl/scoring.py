@@ -6,13 +6,12 @@ from typing import Generic, Self, TypeVar
 
 import numpy as np
 
-from mofin.core import Floats, Indices, checks, limits, names_in
+from mofin.core import Floats, Indices, checks, limits
 from mofin.market import Market, rates_on
 from mofin.objectives import (
-    ANNUAL,
     BaseObjective,
     Batch,
-    Gradient,
+    Need,
     ObjectiveLike,
     Sample,
     data_needs,
@@ -21,108 +20,139 @@ from mofin.objectives import (
 
 _Values = TypeVar("_Values")
 _SMOOTHING = 0.2
+_UNKNOWN_TO_AN_ACCOUNT = frozenset({Need.SPREAD, Need.HOLDINGS})
 
 
 @dataclass(frozen=True)
-class Played(Generic[_Values]):
-    """A row per account, and bars along the last axis."""
+class Trajectories(Generic[_Values]):
+    """What some accounts did, as arrays or as tensors.
+
+    Attributes:
+        returns: Net simple returns, (accounts, bars).
+        weights: After each bar's trades, (accounts, assets, bars).
+        turnover: The fraction of equity traded, (accounts, bars).
+    """
 
     returns: _Values
-    weights: _Values  # by asset
-    traded: _Values  # as a fraction of equity
+    weights: _Values
+    turnover: _Values
 
+    def read_by(self, objective: BaseObjective) -> _Values:
+        """Return the part that an objective scores.
 
-class Turnover(BaseObjective):
-    """As in a backtest's summary. Its series is what was traded."""
-
-    name, direction, unit = "turnover", "min", ANNUAL
-    definition = "Half of the value traded in a year, over equity"
-
-    def value(self, batch: Batch) -> Floats:
-        return batch.sample.periods_per_year / 2 * batch.mean
-
-    def gradient(self, batch: Batch) -> Gradient:
-        return Gradient(mean=batch.sample.periods_per_year / 2)
+        Args:
+            objective: One from `account_objectives`.
+        """
+        parts = {
+            Need.TRADES: self.turnover,
+            Need.WEIGHTS: self.weights,
+            Need.HISTORY: self.returns,
+        }
+        return parts[_main_need(objective)]
 
 
 def account_objectives(objectives: ObjectiveLike | Iterable[ObjectiveLike]) -> list[BaseObjective]:
-    """Resolve objectives that can score an account."""
-    if isinstance(objectives, str | BaseObjective):
-        objectives = names_in(objectives) if isinstance(objectives, str) else [objectives]
-    found = resolve_objectives(
-        [Turnover() if str(x).strip().lower() == "turnover" else x for x in objectives]
-    )
-    checks.whole_number("The number of objectives", len(found), 1, limits.MAX_OBJECTIVES)
-    for objective in found:
-        if objective.reads_assets or {"spread", "holdings"} & {*objective.needs}:
+    """Return objectives that can score a running account, or fail.
+
+    Args:
+        objectives: An objective, a list of objectives and names, or names joined by commas.
+    """
+    resolved = [objective.for_account() for objective in resolve_objectives(objectives)]
+    checks.whole_number("The number of objectives", len(resolved), 1, limits.MAX_OBJECTIVES)
+    for objective in resolved:
+        if objective.reads_assets or _UNKNOWN_TO_AN_ACCOUNT.intersection(objective.needs):
             raise ValueError(f"{objective.name} cannot be an agent's objective.")
-        if objective.name == "utility":
-            raise ValueError('"utility" names the mix of the objectives. Give yours another name.')
-    return found
-
-
-def part_read_by(objective: BaseObjective) -> str:
-    """The field of `Played` that an objective scores."""
-    if isinstance(objective, Turnover):
-        return "traded"
-    return "weights" if "weights" in objective.needs else "returns"
+    return resolved
 
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
-    """Scores accounts on some bars. An objective that reads weights is averaged over the bars."""
+    """Scores accounts on some bars. An objective that reads weights is averaged over the bars.
+
+    Attributes:
+        objectives: From `account_objectives`.
+        sample: What they read of the market on those bars.
+    """
 
     objectives: list[BaseObjective]
     sample: Sample
 
     @classmethod
-    def of(cls, objectives: list[BaseObjective], market: Market, bars: Indices) -> Self:
-        """For the returns from each of these bars to the next of them."""
-        read, dates = data_needs(objectives), market.dates[bars]
-        sample = Sample(
-            market.close.columns,
-            market.periods_per_year,
-            risk_free=float(rates_on(dates[1:], market.risk_free).mean()),
-        )
-        if "benchmark" in read:
-            index = market.close if market.benchmark is None else market.benchmark.to_frame()
-            moves = index.ffill().iloc[bars].pct_change().mean(axis=1).fillna(0)
-            sample = replace(sample, benchmark=moves.to_numpy()[1:])
-        if "traded_value" in read:
-            volumes = Sample.of_market(market.bars(bars[0], bars[-1] + 1), ["traded_value"], "trim")
+    def for_bars(cls, objectives: list[BaseObjective], market: Market, bars: Indices) -> Self:
+        """Return a scorer of the returns from each of some bars to the next of them.
+
+        Args:
+            objectives: From `account_objectives`.
+            market: The prices.
+            bars: Positions in it, in order.
+        """
+        needs = data_needs(objectives)
+        risk_free = float(rates_on(market.dates[bars][1:], market.risk_free).mean())
+        sample = Sample(market.close.columns, market.periods_per_year, risk_free=risk_free)
+        if Need.BENCHMARK in needs:
+            levels = market.close if market.benchmark is None else market.benchmark.to_frame()
+            returns = levels.ffill().iloc[bars].pct_change().mean(axis=1).fillna(0)
+            sample = replace(sample, benchmark=returns.to_numpy()[1:])
+        if Need.TRADED_VALUE in needs:
+            stretch = market.bars(bars[0], bars[-1] + 1)
+            volumes = Sample.of_market(stretch, [Need.TRADED_VALUE], "trim")
             sample = replace(sample, traded_value=volumes.traded_value)
         return cls(objectives, sample)
 
-    def values(self, played: Played[Floats]) -> Floats:
-        """Accounts by objectives, in natural sign and unit."""
-        count = len(played.returns)
-        return np.column_stack(
-            [x.value(batch).reshape(count, -1).mean(axis=1) for x, batch in self._batches(played)]
-        )
+    def scores(self, trajectories: Trajectories[Floats]) -> Floats:
+        """Return the scores in natural sign and unit, (accounts, objectives).
 
-    def slopes(self, played: Played[Floats]) -> list[Floats]:
-        """Each objective's derivative by the part that it reads, and 0 where it is undefined."""
-        count, assets, bars = played.weights.shape
-        slopes = []
-        for objective, batch in self._batches(played):
-            if (gradient := objective.gradient(batch)) is None:
+        Args:
+            trajectories: What the accounts did on these bars.
+        """
+        accounts = len(trajectories.returns)
+        columns = [
+            objective.value(batch).reshape(accounts, -1).mean(axis=1)
+            for objective, batch in self._batches(trajectories)
+        ]
+        return np.column_stack(columns)
+
+    def gradients(self, trajectories: Trajectories[Floats]) -> list[Floats]:
+        """Return each objective's derivative by the part that it reads, and 0 where undefined.
+
+        Args:
+            trajectories: What the accounts did on these bars.
+        """
+        accounts, assets, bars = trajectories.weights.shape
+        derivatives = []
+        for objective, batch in self._batches(trajectories):
+            gradient = objective.gradient(batch)
+            if gradient is None:
                 raise ValueError(
                     f'method="direct" needs the gradient of {objective.name}: pass gradient= to '
                     "mofin.Objective."
                 )
-            if part_read_by(objective) == "weights":
-                by_bar = gradient.in_weights(batch).reshape(count, bars, assets)
-                slopes.append(by_bar.swapaxes(1, 2) / bars)
+            if _main_need(objective) is Need.WEIGHTS:
+                by_bar = gradient.in_weights(batch).reshape(accounts, bars, assets)
+                derivative = by_bar.swapaxes(1, 2) / bars
             else:
-                slopes.append(gradient.in_series(batch))
-        return [np.where(np.isfinite(slope), slope, 0) for slope in slopes]
+                derivative = gradient.in_series(batch)
+            derivatives.append(np.where(np.isfinite(derivative), derivative, 0))
+        return derivatives
 
-    def _batches(self, played: Played[Floats]) -> list[tuple[BaseObjective, Batch]]:
-        def batch(part: str) -> Batch:
-            if part == "weights":
-                rows = played.weights.swapaxes(1, 2).reshape(-1, len(self.sample.tickers))
-                return Batch(self.sample, rows)
-            return Batch(self.sample, series=getattr(played, part), smoothing=_SMOOTHING)
+    def _batches(self, trajectories: Trajectories[Floats]) -> list[tuple[BaseObjective, Batch]]:
+        """Objectives that read the same part share a batch, and so its cached moments."""
+        batches: dict[Need, Batch] = {}
+        for objective in self.objectives:
+            need = _main_need(objective)
+            if need in batches:
+                continue
+            part = trajectories.read_by(objective)
+            if need is Need.WEIGHTS:
+                portfolios = part.swapaxes(1, 2).reshape(-1, len(self.sample.tickers))
+                batches[need] = Batch(self.sample, portfolios)
+            else:
+                batches[need] = Batch(self.sample, series=part, smoothing=_SMOOTHING)
+        return [(objective, batches[_main_need(objective)]) for objective in self.objectives]
 
-        batches = {part: batch(part) for part in set(map(part_read_by, self.objectives))}
-        return [(x, batches[part_read_by(x)]) for x in self.objectives]
+
+def _main_need(objective: BaseObjective) -> Need:
+    """Whether it scores an account's trades, its weights or its history of returns."""
+    if Need.TRADES in objective.needs:
+        return Need.TRADES
+    return Need.WEIGHTS if Need.WEIGHTS in objective.needs else Need.HISTORY

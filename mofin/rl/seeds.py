@@ -1,35 +1,48 @@
 """Choosing among agents that differ only in their seed."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from mofin.backtesting import Backtest
-from mofin.rl.preferences import utility_of
+from mofin.rl.agent.agent import Agent
+from mofin.rl.agent.result import SEEDS_RECORD
+from mofin.rl.history import VALIDATION, best_round, score_column, utility_column
 
-if TYPE_CHECKING:
-    from mofin.rl.agent import Agent
+_ALWAYS_SHOWN = ("cagr", "sharpe", "turnover")
 
 
-def best_of_seeds(
-    agents: Sequence["Agent"], results: Sequence[Backtest]
-) -> tuple["Agent", Backtest]:
-    """The best agent on validation bars, and its backtest, which records how all of them did."""
-    # Each run measured its own ranges, so all are judged by the first's.
-    first = agents[0].settings
+def best_of_seeds(agents: Sequence[Agent], results: Sequence[Backtest]) -> tuple[Agent, Backtest]:
+    """Return the best agent on the validation bars, and its backtest.
+
+    If there are several, that backtest's `records["seeds"]` says how each of them did.
+
+    Args:
+        agents: Trained with the same arguments but for `seed`.
+        results: The backtest of each on the test bars, which takes no part in the choice.
+    """
+    shown = [*_ALWAYS_SHOWN, *agents[0].config.scored_by]
     rows = []
     for agent, result in zip(agents, results, strict=True):
-        kept = agent.history.iloc[int(agent.history["validation utility"].argmax())]
-        scores = kept[[f"validation {name}" for name in first["objectives"]]].to_numpy(float)
-        utility = utility_of(scores, first)
         summary = result.summary()
-        tested = summary[summary.index.isin(["cagr", "sharpe", "turnover", *first["scored_by"]])]
         rows.append(
-            {"seed": agent.settings["seed"], "validation utility": utility, **tested.to_dict()}
+            {
+                "seed": agent.config.seed,
+                utility_column(VALIDATION): _validation_utility(agent, judge=agents[0]),
+                **summary[summary.index.isin(shown)].to_dict(),
+            }
         )
     table = pd.DataFrame(rows)
-    best = int(table["validation utility"].argmax())
+    best = int(table[utility_column(VALIDATION)].argmax())
     if len(agents) > 1:
-        results[best].records["seeds"] = table
+        results[best].records[SEEDS_RECORD] = table
     return agents[best], results[best]
+
+
+def _validation_utility(agent: Agent, judge: Agent) -> float:
+    """Each training measured its own ranges, so all are compared by those of one."""
+    kept_round = agent.history.iloc[best_round(agent.history)]
+    columns = [score_column(VALIDATION, name) for name in judge.config.objectives]
+    scores = kept_round[columns].to_numpy(float)
+    return judge.calibration.utility(scores, np.array(judge.preference))

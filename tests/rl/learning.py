@@ -9,6 +9,15 @@ import mofin
 from mofin.market.synthetic import autoregressive, best_weights
 
 FREE = {"costs": mofin.Costs.none(), "delay": 0}
+QUICK = {"steps": 40_000, "short": True}
+DIRECT = QUICK | {"method": "direct"}
+
+
+class UnequalCosts(mofin.Costs):
+    """The first asset is free, and each of the others dearer than the last."""
+
+    def rates(self, tickers):
+        return np.linspace(0, self.rate, len(tickers))
 
 
 @cache
@@ -29,7 +38,7 @@ def trained(seed=0, short=True, **options):
 def share_and_volatility(agent):
     """Its Sharpe ratio over the best possible, and its volatility."""
     summary = agent.test(fresh(), in_sample=True).summary()
-    return summary["sharpe"] / best_sharpe(agent.task.short), summary["volatility"]
+    return summary["sharpe"] / best_sharpe(agent.config.short), summary["volatility"]
 
 
 @cache

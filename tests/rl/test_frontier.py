@@ -3,19 +3,11 @@ import pandas as pd
 import pytest
 
 import mofin
-from mofin.balancing import BALANCERS
+from mofin.core import NoteKind, kind_of
 from mofin.market.synthetic import autoregressive
 from mofin.rl import Agent, Retrain, Reward, frontier, train
-from mofin.rl.population import Population
-from mofin.rl.preferences import spread
-
-QUICK = {"steps": 40_000, "short": True}
-DIRECT = QUICK | {"method": "direct"}
-
-
-@pytest.fixture(scope="module")
-def market():
-    return mofin.load(autoregressive(900, (0.8, -0.8)).close, risk_free=0.02)
+from mofin.rl.fronts.batch_backtest import batch_backtest
+from tests.rl.learning import DIRECT, QUICK, UnequalCosts
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +18,7 @@ def front(market):
 def assert_rows_are_their_agents_backtests(front, market):
     for row in front.scores.index[[0, len(front) // 2, -1]]:
         agent = Agent.from_front(front, row)
-        assert agent.settings["preference"] == pytest.approx(front.solutions.loc[row].tolist())
+        assert agent.preference == pytest.approx(front.solutions.loc[row].tolist())
         chosen_on = agent.test(
             market.between(None, agent.periods["validation"][1]),
             start=agent.periods["training"][1],
@@ -97,98 +89,31 @@ def test_static_portfolios_see_the_training_bars_and_pay_the_same_costs(market):
     )
 
 
+@pytest.mark.parametrize("delay", [0, 1])
+def test_mixes_pay_what_the_ledger_charges_for_each_asset(market, delay):
+    rules = {"costs": UnequalCosts(50, 50), "delay": delay}
+    agent = train(market, "return,turnover", method="direct", steps=1, **rules)
+    objectives = mofin.rl.objectives_for("direct", "return,turnover")
+    result = batch_backtest(market, [agent], np.array([[0.7, 0.3]]), objectives, "test")
+    mix = mofin.portfolio.ConstantMix({"S1": 0.7, "S2": 0.3}, every=1)
+    expected = mofin.backtest(market, mix, start=agent.periods["validation"][1], **rules)
+    assert expected.paid["S1"].sum() == 0 < expected.paid["S2"].sum()
+    np.testing.assert_allclose(result.returns[1], expected.returns, atol=1e-12)
+    np.testing.assert_allclose(result.scores[1], expected.summary()[["return", "turnover"]])
+
+
+def test_what_came_of_every_training_is_said_of_each_agent():
+    falling = autoregressive(600, (0,)).close.mul(0.98 ** np.arange(600), axis=0)
+    front = frontier(falling, conditioned=False, points=2, steps=1)
+    assert front.notes[-1].startswith("Each agent has learnt to do nothing")
+    assert Agent.from_front(front, 0).outcome is mofin.rl.Outcome.IDLE
+    assert NoteKind.UNSPECIFIED not in map(kind_of, front.notes)
+
+
 def test_a_reward_with_no_objective_is_scored_by_its_mean(market):
     small = Reward("small", lambda step: -np.abs(step.weights).sum(axis=1))
     front = frontier(market, ["log_return", small], method="ppo", points=2, **QUICK)
     np.testing.assert_allclose(front.holdout["small"], -front.details["test gross_exposure"], 1e-5)
-
-
-@pytest.mark.parametrize("network", ["mlp", "lstm", "autoencoder"])
-def test_a_conditioned_agent_serves_any_preference_and_comes_back_whole(market, network, tmp_path):
-    prices = market.close.copy()
-    prices.iloc[[100, 600, 800, 801], 0] = np.nan
-    agent = train(prices, "return,volatility", network=network, conditioned=True, **DIRECT)
-    agent.save(tmp_path)
-    results = [agent.with_preference({"return": x}).test(prices) for x in (0, 0.23, 0.61)]
-    risks = [result.summary()["volatility"] for result in results]
-    assert 0 == risks[0] < risks[1] < risks[2]
-    assert results[2].summary()["sharpe"] > 3
-    loaded = Agent.load(tmp_path).with_preference({"return": 0.61})
-    pd.testing.assert_frame_equal(loaded.test(prices).weights, results[2].weights, check_exact=True)
-    assert mofin.check_lookahead(prices, loaded, cuts=2, start=agent.periods["test"][0])
-    account = {"holdings": results[2].shares.iloc[-2], "cash": results[2].accounts["cash"].iloc[-2]}
-    orders = mofin.orders(prices.iloc[:-1], loaded, **account)["weight"].sort_index()
-    np.testing.assert_allclose(orders, results[2].weights.iloc[-1], atol=1e-3)
-
-
-@pytest.mark.parametrize("balance", BALANCERS)
-def test_direct_learns_under_every_balancer(market, balance):
-    agent = train(
-        market, "sharpe,downside_risk,skewness", preference=[8, 1, 1], balance=balance, **DIRECT
-    )
-    assert agent.test(market).summary()["sharpe"] > 5
-
-
-def test_direct_takes_your_own_objective_if_it_has_a_gradient(market):
-    def fourth(x):
-        return (x**4).mean(axis=-1)
-
-    own = mofin.Objective("return_fourth", fourth, "min", lambda x: 4 * x**3 / x.shape[-1])
-    bold, careful = (
-        fourth(
-            train(market, ["return", own], preference=[1, x], **DIRECT)
-            .test(market)
-            .returns.to_numpy()
-        )
-        for x in (0, 5)
-    )
-    assert 0 < careful < bold / 2
-    with pytest.raises(ValueError, match="needs the gradient of fourth"):
-        train(market, ["return", mofin.Objective("fourth", fourth, "min")], **DIRECT)
-
-
-def test_direct_does_not_churn_on_noise():
-    noise = autoregressive(3000, (0, 0, 0))
-    assert train(noise, method="direct", short=True).test(noise).summary()["turnover"] < 2
-
-
-@pytest.mark.parametrize("method", ["ppo", "direct"])
-def test_a_population_copies_its_best_and_varies_its_weights(market, method, monkeypatch):
-    advance, seen = Population.advance, []
-
-    def watched(self):
-        figures = advance(self)
-        seen.append([x.actor().layers[0] for x in self.members])
-        return figures
-
-    monkeypatch.setattr(Population, "advance", watched)
-    agent = train(
-        market, method=method, balance="population", population=3, short=True, steps=62_000
-    )
-    distinct = [len({layer.tobytes() for layer in layers}) for layers in seen]
-    assert distinct[:4] == [3, 3, 2, 3]
-    assert agent.history["weight variance"].nunique() > 1
-    assert agent.test(market).summary()["sharpe"] > 3
-
-
-@pytest.mark.slow
-def test_retraining_follows_a_signal_that_turns_round():
-    returns = pd.concat([autoregressive(700, (x,), seed=1).returns for x in (0.6, -0.6)])
-    prices = (1 + returns).cumprod().set_axis(pd.bdate_range("2000", periods=len(returns)))
-    free = {"costs": mofin.Costs.none(), "delay": 0}
-    strategy = Retrain(lookback=300, every=350, **free, **QUICK)
-    once = Retrain(lookback=300, every="never", **free, **QUICK)
-    late = [mofin.backtest(prices, x, **free).returns.iloc[-350:].mean() for x in (strategy, once)]
-    assert late[0] > 0 > late[1]
-    assert mofin.check_lookahead(prices.iloc[:700], strategy, cuts=1, **free)
-
-
-@pytest.mark.parametrize(("objectives", "count"), [(2, 5), (3, 3), (4, 30)])
-def test_preferences_are_distinct_shares_with_the_corners(objectives, count):
-    shares = spread(objectives, count)
-    np.testing.assert_allclose(shares.sum(axis=1), 1)
-    assert len(np.unique(shares, axis=0)) == count
-    assert (shares.max(axis=0) == 1).all()
 
 
 @pytest.mark.parametrize(

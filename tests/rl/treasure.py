@@ -3,8 +3,8 @@
 import mo_gymnasium
 import numpy as np
 
-from mofin.rl.dqn import ConditionedDQN
-from mofin.rl.isolation import isolated
+from mofin.rl import ConditionedDQN
+from mofin.rl.training.isolation import isolated
 
 WEIGHTS = [np.array([x, 1 - x]) for x in np.linspace(0, 1, 101)]
 

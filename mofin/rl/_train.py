@@ -1,0 +1,217 @@
+"""`train`: an agent from a market, its objectives and a preference."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from mofin import balancing
+from mofin.backtesting import DEFAULT_COSTS, Costs
+from mofin.core import Note, NoteKind, PathLike, checks, progress_bar
+from mofin.market import DateLike, MarketLike, as_market
+from mofin.objectives import ObjectiveLike
+from mofin.rl.agent.agent import Agent
+from mofin.rl.agent.outcome import IDLE_EXPOSURE, Outcome
+from mofin.rl.algorithms.direct.algorithm import DirectAlgorithm
+from mofin.rl.algorithms.dqn.algorithm import DQNAlgorithm
+from mofin.rl.algorithms.ppo.algorithm import PPOAlgorithm
+from mofin.rl.config import POPULATION, TrainingConfig
+from mofin.rl.envs.features import checked_features
+from mofin.rl.envs.rewards import DEFAULT_REWARDS, Reward, RewardLike
+from mofin.rl.methods import DIRECT, DQN, PPO, Method, get_method, get_network
+from mofin.rl.preferences import Preference, preference_weights
+from mofin.rl.training.algorithm import Algorithm, Trainer
+from mofin.rl.training.data_split import DataSplit, common_history
+from mofin.rl.training.early_stopping import Checkpoint, EarlyStopping
+from mofin.rl.training.isolation import isolated
+from mofin.rl.training.population import Population
+
+Objectives = RewardLike | ObjectiveLike | Iterable[RewardLike | ObjectiveLike]
+
+ALGORITHMS: dict[Method, type[Algorithm]] = {
+    PPO: PPOAlgorithm,
+    DIRECT: DirectAlgorithm,
+    DQN: DQNAlgorithm,
+}
+_DEFAULT_POPULATION = 6
+_LARGEST_POPULATION = 100
+
+
+def train(
+    market: MarketLike,
+    objectives: Objectives = DEFAULT_REWARDS,
+    *,
+    method: str = "ppo",
+    network: str = "mlp",
+    balance: str | balancing.Balancer = "cagrad",
+    population: int | None = None,
+    preference: Preference = None,
+    conditioned: bool = False,
+    anchored: bool = True,
+    short: bool = False,
+    discrete: bool = False,
+    costs: Costs = DEFAULT_COSTS,
+    delay: int = 1,
+    window: int = 10,
+    features: pd.DataFrame | None = None,
+    flat_at_close: bool = False,
+    validation: float = 0.2,
+    test: float | DateLike = 0.2,
+    steps: int | None = None,
+    seed: int = 0,
+    checkpoint: PathLike | None = None,
+    progress: bool = False,
+) -> Agent:
+    """Train on the first bars, keep the agent that does best on the next, and leave the last alone.
+
+    Args:
+        market: A Market or a DataFrame of prices.
+        objectives: Rewards; or for "direct", a frontier's objectives and "turnover".
+        method: "ppo"; "direct", which backpropagates through the ledger; or "dqn", for one asset.
+        network: For "direct": "mlp", or an LSTM on dense ("lstm") or "autoencoder" features.
+        balance: A balancer or its name, or "population" to search for fixed weights.
+        population: How many learners that search has, 6 unless given. Each takes `steps`.
+        preference: Weights by name or in order; equal unless given. Each objective is measured by
+            its range on the training bars, so its unit does not matter.
+        conditioned: Train one network for all preferences, for `Agent.with_preference`.
+        anchored: Follow the preference, nudged by the balancer. Otherwise follow only the balancer.
+        short: Allow negative weights. Their sizes sum to at most 1 either way.
+        discrete: For one asset, hold it flat, long or short, and nothing between.
+        costs: What trading and carrying positions cost.
+        delay: The bars from a decision to its trade.
+        window: How many past returns it sees.
+        features: Your own columns by date. A row must hold only what is known at its date.
+        flat_at_close: Hold nothing after each day's last bar.
+        validation: The fraction of the bars that picks the best round.
+        test: The fraction of the bars that is left alone, or its first date.
+        steps: The most bars to learn from, counting repeats. Each method has its own default.
+        seed: The same seed gives the same agent.
+        checkpoint: A folder to save the best agent in, whenever it improves.
+        progress: Show a bar on stderr.
+
+    Returns:
+        The best agent on the validation bars. Ctrl-C ends training, and gives the best so far.
+    """
+    chosen_method = get_method(method)
+    resolved = chosen_method.resolve_objectives(objectives)
+    architecture = get_network(network)
+    if steps is None:
+        steps = chosen_method.steps_for(architecture)
+    seed = checks.whole_number("seed", seed, 0)
+    population = population_size(balance, population)
+    balancer = balancing.get(balance if population is None else "fixed", seed=seed)
+    names = [objective.name for objective in resolved]
+    config = TrainingConfig(
+        objectives=tuple(names),
+        scored_by=tuple(
+            objective.scored_by if isinstance(objective, Reward) else objective.name
+            for objective in resolved
+        ),
+        preference=tuple(preference_weights(preference, names).tolist()),
+        method=chosen_method,
+        network=architecture,
+        balance=balancer.name if population is None else POPULATION,
+        population=population,
+        conditioned=conditioned,
+        anchored=anchored,
+        short=short,
+        discrete=discrete or chosen_method.always_discrete,
+        costs=Costs.checked(costs),
+        delay=checks.whole_number("delay", delay, 0),
+        window=checks.whole_number("window", window, 1),
+        flat_at_close=flat_at_close,
+        steps=checks.whole_number("steps", steps, 1),
+        seed=seed,
+    )
+
+    market, data_notes = common_history(as_market(market), test)
+    rewards = [objective for objective in resolved if isinstance(objective, Reward)]
+    env_spec = config.env_spec(len(market.tickers), market.periods_per_year, rewards)
+    features = checked_features(features, market.periods_per_year)
+    split = DataSplit.in_time_order(
+        market, features, env_spec, config, validation=validation, test=test
+    )
+    with isolated():
+        algorithm = ALGORITHMS[chosen_method](split, resolved)
+        trainer: Trainer
+        if population is None:
+            trainer = algorithm.make_learner(balancer, seed)
+        else:
+            trainer = Population(algorithm, population)
+        return _training_loop(algorithm, trainer, data_notes, checkpoint, progress)
+
+
+def population_size(balance: str | balancing.Balancer, population: int | None) -> int | None:
+    """Return how many learners search for fixed weights, or None if there is no search.
+
+    Args:
+        balance: What `train` was given.
+        population: The size that was asked for, if any.
+    """
+    if balance != POPULATION:
+        if population is not None:
+            raise ValueError('A population needs balance="population".')
+        return None
+    size = _DEFAULT_POPULATION if population is None else population
+    return checks.whole_number("population", size, 2, _LARGEST_POPULATION)
+
+
+def _training_loop(
+    algorithm: Algorithm,
+    trainer: Trainer,
+    data_notes: list[str],
+    checkpoint: PathLike | None,
+    progress: bool,
+) -> Agent:
+    config = algorithm.config
+    stopping = EarlyStopping(algorithm, config.method.patience * config.network.patience_factor)
+    notes = [*data_notes, *algorithm.notes]
+    interrupted = False
+    try:
+        with progress_bar("Training" if progress else None, config.steps) as show_progress:
+            while trainer.steps < config.steps and not stopping.should_stop:
+                statistics = trainer.train_round()
+                has_improved = stopping.update(trainer.actor(), trainer.steps, statistics)
+                if has_improved and checkpoint:
+                    _best_agent(algorithm, stopping, notes, interrupted=False).save(checkpoint)
+                show_progress(trainer.steps)
+    except KeyboardInterrupt:
+        if not stopping.has_started:
+            raise
+        interrupted = True
+        text = f"Training was interrupted after {trainer.steps:,} of {config.steps:,} steps."
+        notes.append(Note(text, NoteKind.EVENT))
+    agent = _best_agent(algorithm, stopping, notes, interrupted)
+    if checkpoint:
+        agent.save(checkpoint)
+    return agent
+
+
+def _best_agent(
+    algorithm: Algorithm, stopping: EarlyStopping, notes: list[str], interrupted: bool
+) -> Agent:
+    split = algorithm.split
+    config = algorithm.config
+    return Agent(
+        tickers=split.training.tickers,
+        config=config,
+        calibration=algorithm.calibration,
+        env_spec=split.env_spec,
+        scaler=split.scaler,
+        features=split.features,
+        actor=stopping.best.actor,
+        preference=config.preference,
+        discount=algorithm.discount,
+        periods=split.periods,
+        history=stopping.history(),
+        outcome=_outcome_of(stopping.best, config.conditioned),
+        interrupted=interrupted,
+        training_notes=list(notes),
+    )
+
+
+def _outcome_of(best: Checkpoint, conditioned: bool) -> Outcome:
+    exposure = best.validation.exposure
+    # A conditioned network that holds little on average may still invest at some preference.
+    if not exposure or (exposure < IDLE_EXPOSURE and not conditioned):
+        return Outcome.IDLE
+    return Outcome.LEARNT if best.steps else Outcome.CONSTANT

@@ -1,0 +1,312 @@
+"""A trained agent: a strategy, and a record of how it was made."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+from mofin.backtesting import Backtest, BuyAndHold, Strategy, backtest
+from mofin.core import (
+    DataError,
+    Note,
+    NoteKind,
+    PathLike,
+    checks,
+    listing,
+    notes_from_saved,
+    notes_to_saved,
+    store,
+    write_files,
+)
+from mofin.market import Market, MarketLike, as_market, date_label
+from mofin.pareto import Front
+from mofin.rl.agent import storage
+from mofin.rl.agent.diagnostics import calendar_notes, delay_notes, trading_notes
+from mofin.rl.agent.inference import AccountPolicy, MarketPolicy, NetworkPolicy
+from mofin.rl.agent.networks import Actor, ConditionedNetwork
+from mofin.rl.agent.outcome import Outcome
+from mofin.rl.agent.result import AgentBacktest
+from mofin.rl.agent.storage import AGENT_FORMAT
+from mofin.rl.calibration import Calibration, calibration_from_saved
+from mofin.rl.config import TrainingConfig
+from mofin.rl.envs.features import Scaler, checked_features
+from mofin.rl.envs.rewards import Reward
+from mofin.rl.envs.spec import EnvSpec
+from mofin.rl.history import VALIDATION, Periods
+from mofin.rl.preferences import DISCOUNTS, Preference, preference_terms, preference_weights
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Agent(Strategy):
+    """A policy for `mofin.backtest` and `mofin.orders`. Get one from `mofin.rl.train`.
+
+    Attributes:
+        tickers: What it trades.
+        config: The arguments that it was trained with.
+        calibration: The objectives' ranges on the training bars, and the utility that they give.
+        env_spec: Its observations and actions.
+        scaler: The scales of its inputs, from the training bars.
+        features: The user's own columns, or None.
+        actor: What was trained: a network for one preference, or for all.
+        preference: The weights that it acts on: its training's, or those of `with_preference`.
+        discount: The discount that a DQN acts on, and None for any other agent.
+        periods: The first and last date of its "training", "validation" and "test" bars.
+        history: A row per round of training: scores on both periods, the balancer's weights and
+            the conflict between gradients.
+        outcome: Whether anything that it learnt beat cash and a constant mix.
+        interrupted: Whether Ctrl-C ended its training.
+        training_notes: What to know of its data and its training. `notes` adds the outcome.
+        network: The actor, at this preference and discount.
+    """
+
+    tickers: list[str]
+    config: TrainingConfig
+    calibration: Calibration
+    env_spec: EnvSpec
+    scaler: Scaler
+    features: pd.DataFrame | None
+    actor: Actor
+    preference: tuple[float, ...]
+    discount: float | None
+    periods: Periods
+    history: pd.DataFrame
+    outcome: Outcome
+    interrupted: bool
+    training_notes: list[str]
+
+    def __post_init__(self) -> None:
+        self.network = self.actor.at(self.preference, self.discount)
+        spec = self.env_spec
+        self.every = "never"
+        self.min_history = spec.window
+        # The bars beyond the window hold the last price before a hole.
+        self.lookback = spec.window + spec.delist_after + self.network.warm_up
+        _, self.learnt_until = self.periods[VALIDATION]
+        self.flat_at_close = self.config.flat_at_close
+
+    @property
+    def notes(self) -> list[str]:
+        """What to know about it, such as that it has learnt to do nothing."""
+        return self.training_notes + self.outcome.notes("The agent")
+
+    @property
+    def training_label(self) -> str:
+        """How it was trained, in a few words."""
+        config = self.config
+        return config.method.label.format(
+            network=config.network.name, balance=config.balance, discount=self.discount
+        )
+
+    # TRANSITIONAL: settings, task and costs, until the command line reads `config`.
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Use `config` and `interrupted`."""
+        return {"seed": self.config.seed, "interrupted": self.interrupted}
+
+    @property
+    def task(self) -> EnvSpec:
+        """Use `config`."""
+        return self.env_spec
+
+    @property
+    def costs(self) -> Any:
+        """Use `config.costs`."""
+        return self.config.costs
+
+    def with_preference(self, preference: Preference = None, discount: float | None = None) -> Self:
+        """Return the same conditioned network, acting on another preference or discount.
+
+        Args:
+            preference: Weights by name or in order, or None to keep the present ones.
+            discount: For a DQN, from 0.81 to 0.99, or None to keep the present one.
+        """
+        if not isinstance(self.actor, ConditionedNetwork):
+            raise ValueError("This agent knows one preference. Train it with conditioned=True.")
+        weights = self.preference
+        if preference is not None:
+            weights = tuple(preference_weights(preference, self.config.objectives).tolist())
+        if discount is None:
+            return replace(self, preference=weights)
+        if self.discount is None:
+            raise ValueError("Only a DQN has a discount to choose.")
+        discount = checks.number("discount", discount, *DISCOUNTS)
+        return replace(self, preference=weights, discount=discount)
+
+    def with_features(self, features: pd.DataFrame) -> Self:
+        """Return the same agent, with its features continued to later dates.
+
+        Args:
+            features: By date, with at least the columns that it was trained on.
+        """
+        later = checked_features(features, self.env_spec.periods_per_year)
+        if self.features is None:
+            raise DataError("The agent's features are: none.")
+        needed = self.features.columns.tolist()
+        if later is None or not set(needed) <= set(later.columns):
+            raise DataError(f"The agent's features are: {listing(needed)}.")
+        return replace(self, features=later[needed].combine_first(self.features)[needed])
+
+    def policy(self) -> NetworkPolicy:
+        """Return a new policy that trades with its network."""
+        kind = AccountPolicy if self.config.method.sees_account else MarketPolicy
+        return kind(self.network, self.tickers, self.env_spec, self.scaler, self.features)
+
+    def prepare(self, tickers: pd.Index) -> None:
+        lacking = [ticker for ticker in self.tickers if ticker not in tickers]
+        if lacking:
+            raise DataError(f"The agent trades {listing(lacking)}, which the market lacks.")
+
+    def fit(self, past: Market) -> NetworkPolicy:
+        return self.policy()
+
+    def rivals(self) -> dict[str, Strategy]:
+        return {"buy and hold": BuyAndHold()}
+
+    def review(self, result: Backtest, memory: dict[str, Any]) -> Backtest:
+        config = self.config
+        reviewed = AgentBacktest.with_training(result, config, self.periods, self.history)
+        reviewed.notes += calendar_notes(self.env_spec.periods_per_year, result.periods_per_year)
+        if self.preference != config.preference:
+            weights = ", ".join(f"{weight:.0%}" for weight in config.preference)
+            text = f"The learning curves are those of the preference {weights}."
+            reviewed.notes.append(Note(text, NoteKind.METHOD))
+        reviewed.notes += trading_notes(reviewed, config.costs, config.delay)
+        return reviewed
+
+    def describe(self) -> str:
+        terms = preference_terms(self.config.objectives, self.preference)
+        return f"Agent for {listing(terms)}: {self.training_label}"
+
+    def cautions(self) -> list[str]:
+        return self.notes
+
+    def order_cautions(self, market: Market) -> list[str]:
+        mismatches = calendar_notes(self.env_spec.periods_per_year, market.periods_per_year)
+        if mismatches:
+            raise DataError(mismatches[0])
+        return self.notes + delay_notes(self.config.delay)
+
+    def test(self, market: MarketLike, **options: Any) -> Backtest:
+        """Return a backtest on the bars after those it learnt from, under the rules that it knew.
+
+        Args:
+            market: Prices that include its tickers.
+            options: Those of `mofin.backtest`. `costs` and `delay` are the agent's unless given.
+        """
+        own_rules: dict[str, Any] = {"costs": self.config.costs, "delay": self.config.delay}
+        return backtest(as_market(market).select(self.tickers), self, **own_rules | options)
+
+    def report(self, market: MarketLike, path: PathLike) -> Path:
+        """Write the page of its training, and of a backtest on the bars after it.
+
+        Args:
+            market: Prices that include its tickers.
+            path: The file to write.
+
+        Returns:
+            Its path.
+        """
+        return self.test(market).report(path)
+
+    def save(self, folder: PathLike) -> None:
+        """Save as JSON and arrays. The code of your own rewards is not saved.
+
+        Args:
+            folder: Where to save.
+        """
+        write_files(folder, AGENT_FORMAT.name, self.files())
+
+    def files(self) -> dict[str, bytes]:
+        """Return what `save` writes, by file name."""
+        return store.csv_files({"history": self.history}) | AGENT_FORMAT.encode(self._to_content())
+
+    @classmethod
+    def load(cls, folder: PathLike, rewards: Iterable[Reward] = ()) -> Self:
+        """Return a saved agent. Loading runs no code.
+
+        Args:
+            folder: Where it was saved.
+            rewards: Those of your own rewards that have a state, since it observes them.
+        """
+        return AGENT_FORMAT.load(folder, lambda saved: cls._from_content(saved, rewards))
+
+    @staticmethod
+    def attachments(agents: "list[Agent]") -> dict[str, Any]:
+        """Return what a front holds so that `from_front` can give its agents.
+
+        Args:
+            agents: They share their features, which are kept once. The front's
+                `details["training"]` is a position among them.
+        """
+        own_keys = {"version": AGENT_FORMAT.version, "features": None}
+        return {
+            "features": agents[0].features,
+            "agents": [agent._to_content() | own_keys for agent in agents],
+        }
+
+    @classmethod
+    def from_front(
+        cls, front: Front, row: pd.Series | Hashable, rewards: Iterable[Reward] = ()
+    ) -> Self:
+        """Return the agent of one row of a front.
+
+        Args:
+            front: From `mofin.rl.frontier`, perhaps saved and loaded.
+            row: What `front.choose()` gave, or the row's label.
+            rewards: Those of your own rewards that have a state, since it observes them.
+        """
+        if not front.kind.holds_agents:
+            raise DataError(f"This front holds {front.kind.noun}s, and no agents.")
+        label = front.label_of(row)
+        payload = front.attachments["agents"][front.details.loc[label, "training"]]
+        saved = storage.upgraded(payload, AGENT_FORMAT.version, AGENT_FORMAT.migrations)
+        agent = cls._from_content(saved | {"features": front.attachments["features"]}, rewards)
+        if isinstance(agent.actor, ConditionedNetwork):
+            return agent.with_preference(front.solutions.loc[label].tolist())
+        return agent
+
+    def _to_content(self) -> store.Content:
+        return {
+            "tickers": self.tickers,
+            "periods_per_year": self.env_spec.periods_per_year,
+            "config": storage.config_to_saved(self.config),
+            "calibration": self.calibration.to_saved(),
+            "preference": list(self.preference),
+            "discount": self.discount,
+            "stateful_rewards": storage.rewards_to_saved(self.env_spec.stateful_rewards),
+            "scaler": storage.scaler_to_saved(self.scaler),
+            "actor": storage.actor_to_saved(self.actor),
+            "features": self.features,
+            "periods": storage.periods_to_saved(self.periods),
+            "history": self.history,
+            "outcome": self.outcome.value,
+            "interrupted": self.interrupted,
+            "notes": notes_to_saved(self.training_notes),
+        }
+
+    @classmethod
+    def _from_content(cls, saved: store.Content, rewards: Iterable[Reward]) -> Self:
+        config = storage.config_from_saved(saved["config"])
+        observed = storage.rewards_from_saved(saved["stateful_rewards"], rewards)
+        return cls(
+            tickers=saved["tickers"],
+            config=config,
+            calibration=calibration_from_saved(saved["calibration"]),
+            env_spec=config.env_spec(len(saved["tickers"]), saved["periods_per_year"], observed),
+            scaler=storage.scaler_from_saved(saved["scaler"]),
+            features=saved["features"],
+            actor=storage.actor_from_saved(saved["actor"]),
+            preference=tuple(saved["preference"]),
+            discount=saved["discount"],
+            periods=storage.periods_from_saved(saved["periods"]),
+            history=saved["history"],
+            outcome=Outcome(saved["outcome"]),
+            interrupted=saved["interrupted"],
+            training_notes=notes_from_saved(saved["notes"]),
+        )
+
+    def __repr__(self) -> str:
+        _, learnt_until = self.periods[VALIDATION]
+        return f"Agent({self.describe()}; learnt until {date_label(learnt_until)})"

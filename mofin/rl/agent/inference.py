@@ -1,0 +1,108 @@
+"""A trained network as a policy: it sees in a backtest just what it saw in the environment."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mofin.backtesting import Book, Decision, Policy
+from mofin.core import Floats
+from mofin.market import Market, is_listed, listed_at_end
+from mofin.rl.agent.networks import Network
+from mofin.rl.envs.actions import projected_weights
+from mofin.rl.envs.features import Scaler, features_at, log_returns, market_inputs
+from mofin.rl.envs.observations import build_observations
+from mofin.rl.envs.spec import EnvSpec
+from mofin.rl.envs.step import Step
+
+
+@dataclass(eq=False, repr=False)
+class NetworkPolicy(Policy):
+    """A network, and all that it takes to show it a market.
+
+    Attributes:
+        network: It gives the actions.
+        tickers: What it trades, in the order of its inputs.
+        env_spec: The observations and actions that it was trained on.
+        scaler: The scales of its inputs.
+        features: The user's own columns, or None.
+    """
+
+    network: Network
+    tickers: list[str]
+    env_spec: EnvSpec
+    scaler: Scaler
+    features: pd.DataFrame | None
+
+
+class MarketPolicy(NetworkPolicy):
+    """For a network that sees only the market, and so decides a whole stretch at once."""
+
+    def plan(self, market: Market, start: pd.Timestamp) -> pd.DataFrame:
+        spec = self.env_spec
+        market = market.select(self.tickers)
+        first = int(market.dates.searchsorted(start))
+        warm_up = min(self.network.warm_up, first - spec.window) if self.network.warm_up else 0
+        inputs = self.scaler(market_inputs(market, self.features, spec.delist_after))
+        observations = spec.observe_market(inputs, np.arange(first - warm_up, len(market)))
+        weights = projected_weights(self.network(observations)[warm_up:], spec.short)
+        listed = is_listed(market.close.to_numpy(), spec.delist_after)[first:]
+        return pd.DataFrame(weights * listed, market.dates[first:], market.close.columns)
+
+
+class AccountPolicy(NetworkPolicy):
+    """For a network that also sees its account, and so is asked at every bar."""
+
+    _last_weights: Floats | None = None  # (1, assets), once it has decided
+    _pending_orders: Floats
+
+    def decide(self, past: Market, book: Book) -> Decision:
+        spec = self.env_spec
+        if self._last_weights is None:
+            self._start(past, book)
+        weights = np.array([book.weights.to_numpy()[self._columns]])
+        self._follow_account(book.equity, weights)
+        prices = past.close.to_numpy()[-spec.window - spec.delist_after - 1 :, self._columns]
+        observation = build_observations(
+            self._inputs(prices, past),
+            spec.window,
+            np.array([spec.window - 1]),
+            weights,
+            self._pending_orders,
+            self._reward_state,
+        )
+        target = spec.target_weights(self.network(observation))
+        target = target * listed_at_end(prices, spec.delist_after)
+        self._pending_orders = np.concatenate([self._pending_orders, target[None]])[1:]
+        return dict(zip(self.tickers, target[0].tolist(), strict=True))
+
+    def _start(self, past: Market, book: Book) -> None:
+        spec = self.env_spec
+        self._columns = past.close.columns.get_indexer(pd.Index(self.tickers))
+        self._capital = book.equity
+        self._last_equity = book.equity
+        self._reward_state = spec.initial_reward_state[:, None].copy()
+        self._pending_orders = np.zeros((spec.pending_orders, 1, spec.assets))
+
+    def _follow_account(self, equity: float, weights: Floats) -> None:
+        """Bring the rewards' states up to date with the bar that has just closed."""
+        if self._last_weights is not None:
+            step = Step(
+                returns=np.array([equity]) / self._last_equity - 1,
+                equity=np.array([equity]) / self._capital,
+                turnover=np.array([np.nan]),  # a policy is not told
+                weights=weights,
+                weights_before=self._last_weights,
+            )
+            self.env_spec.update_reward_state(step, self._reward_state)
+        self._last_equity = equity
+        self._last_weights = weights
+
+    def _inputs(self, prices: Floats, past: Market) -> Floats:
+        """The window's scaled returns beside the latest features: (window, assets + features)."""
+        window = self.env_spec.window
+        inputs = log_returns(prices, self.env_spec.delist_after)[-window:]
+        if self.features is not None:
+            latest = features_at(self.features, past.dates[-1:])
+            inputs = np.hstack([inputs, np.repeat(latest, window, axis=0)])
+        return self.scaler(inputs)

@@ -1,0 +1,39 @@
+"""What came of a training."""
+
+from enum import StrEnum
+
+from mofin.core import Note, NoteKind
+
+IDLE_EXPOSURE = 0.01  # a mean gross exposure below this is doing nothing
+
+
+class Outcome(StrEnum):
+    """What did best on the validation bars. The values are stored in saved agents.
+
+    Attributes:
+        LEARNT: A trained network.
+        CONSTANT: A constant mix.
+        IDLE: Cash, or next to it.
+    """
+
+    LEARNT = "learnt"
+    CONSTANT = "constant"
+    IDLE = "idle"
+
+    def notes(self, subject: str) -> list[str]:
+        """Return what a user should be told of it, if anything.
+
+        Args:
+            subject: How the sentence begins, such as "The agent".
+        """
+        if self is Outcome.LEARNT:
+            return []
+        return [Note(f"{subject} {_PREDICATES[self]}", NoteKind.METHOD)]
+
+
+_PREDICATES = {
+    Outcome.CONSTANT: "holds a constant mix: nothing that it learnt beat that on validation bars.",
+    Outcome.IDLE: (
+        "has learnt to do nothing: nothing that it tried beat cash on the validation bars."
+    ),
+}

@@ -1,0 +1,57 @@
+"""An agent's backtest, whose page also shows how the agent learnt."""
+
+from functools import partial
+from typing import Self
+
+import pandas as pd
+
+from mofin.backtesting import Backtest
+from mofin.market import period_label
+from mofin.reporting import Block
+from mofin.rl.agent.migrations import metadata_from_version_1
+from mofin.rl.agent.storage import upgraded
+from mofin.rl.config import TrainingConfig
+from mofin.rl.history import TRAINING, VALIDATION, Periods
+from mofin.rl.methods import get_method
+from mofin.rl.report import learning_charts, seeds_table
+
+_METADATA_VERSION = 2
+_HISTORY_RECORD = "history"
+SEEDS_RECORD = "seeds"
+
+
+class AgentBacktest(Backtest):
+    """What `mofin.backtest` returns for an `Agent`."""
+
+    @classmethod
+    def with_training(
+        cls, result: Backtest, config: TrainingConfig, periods: Periods, history: pd.DataFrame
+    ) -> Self:
+        """Return a plain backtest, with the agent's past added.
+
+        Args:
+            result: The backtest.
+            config: The settings of the agent's training.
+            periods: Its training and validation dates.
+            history: Its rounds of training.
+        """
+        whole = cls.like(result)
+        whole.records[_HISTORY_RECORD] = history
+        whole.metadata |= {
+            "version": _METADATA_VERSION,
+            "method": config.method.name,
+            "objectives": list(config.objectives),
+        }
+        del whole.facts["Fitted"]
+        for period in (TRAINING, VALIDATION):
+            whole.facts[period.capitalize()] = period_label(pd.Index(periods[period]))
+        return whole
+
+    def own_blocks(self) -> list[Block]:
+        history = self.records[_HISTORY_RECORD]
+        migrations = {1: partial(metadata_from_version_1, history=history)}
+        metadata = upgraded(self.metadata, _METADATA_VERSION, migrations)
+        caption = get_method(metadata["method"]).score_caption
+        charts = learning_charts(history, metadata["objectives"], caption)
+        seeds = self.records.get(SEEDS_RECORD)
+        return charts if seeds is None else [seeds_table(seeds), *charts]

@@ -1,0 +1,1 @@
+"""Direct policy optimisation: backpropagation through a differentiable ledger."""

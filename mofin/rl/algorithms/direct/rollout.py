@@ -1,0 +1,104 @@
+"""A differentiable rollout: a stretch of bars, ready for the ledger's twin."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from mofin.backtesting import BacktestConfig
+from mofin.core import Floats, Indices
+from mofin.market import closing_bars, rates_on
+from mofin.objectives import BaseObjective
+from mofin.rl.algorithms.direct import twin
+from mofin.rl.envs.actions import projected_weights
+from mofin.rl.scoring import Scorer, Trajectories
+from mofin.rl.training.data_split import DataSplit
+
+
+class RolloutResult(NamedTuple):
+    """What some accounts did, twice over, since the objectives are written in NumPy.
+
+    Attributes:
+        tensors: To backpropagate through.
+        arrays: For the scorer.
+    """
+
+    tensors: Trajectories[torch.Tensor]
+    arrays: Trajectories[Floats]
+
+
+class Rollout:
+    """Bars on which every asset has a price. A return spans any bars left out between two.
+
+    Args:
+        split: The market, and the settings of the training.
+        objectives: From `account_objectives`.
+        bars: Positions in `split.market`, in order.
+
+    Attributes:
+        scorer: Of the objectives, on these bars.
+    """
+
+    def __init__(self, split: DataSplit, objectives: list[BaseObjective], bars: Indices) -> None:
+        market = split.market
+        config = split.config
+        self.bars = bars
+        self.scorer = Scorer.for_bars(objectives, market, bars)
+        self._config = config
+        prices = market.close.to_numpy()[bars].T
+        self._asset_returns = as_tensor(prices[:, 1:] / prices[:, :-1] - 1)
+        annual_rates = rates_on(market.dates[bars][1:], market.risk_free)
+        self._cash_returns = as_tensor(annual_rates * np.diff(bars) / market.periods_per_year)
+        self._ledger_params = BacktestConfig(config.costs).ledger_params(
+            market.close.columns, market.periods_per_year
+        )
+        self._may_hold = None
+        if config.flat_at_close:
+            self._may_hold = as_tensor(~closing_bars(market.dates)[bars])
+
+    def run(self, actions: torch.Tensor) -> RolloutResult:
+        """Return what accounts do that start in cash.
+
+        Args:
+            actions: A network's outputs, (accounts, assets, bars).
+        """
+        tensors = twin.simulate(
+            projected_weights(actions, self._config.short),
+            self._asset_returns,
+            self._cash_returns,
+            self._ledger_params,
+            self._config.delay,
+            self._may_hold,
+        )
+        arrays = Trajectories(
+            returns=tensors.returns.detach().numpy().astype(float),
+            weights=tensors.weights.detach().numpy(),
+            turnover=tensors.turnover.detach().numpy(),
+        )
+        return RolloutResult(tensors, arrays)
+
+    def surrogate_losses(
+        self, result: RolloutResult, gradients: list[Floats], factors: Floats
+    ) -> list[torch.Tensor]:
+        """Return for each objective a scalar with the gradient of Σ factor·score over the accounts.
+
+        Args:
+            result: From `run`.
+            gradients: From `scorer.gradients`.
+            factors: (accounts, objectives).
+        """
+        losses = []
+        parts = zip(self.scorer.objectives, gradients, factors.T, strict=True)
+        for objective, gradient, by_account in parts:
+            weighted = (gradient.T * by_account).T
+            losses.append((result.tensors.read_by(objective) * as_tensor(weighted)).sum())
+        return losses
+
+
+def as_tensor(values: np.ndarray) -> torch.Tensor:
+    """Return an array in the single precision that training uses.
+
+    Args:
+        values: Of any shape.
+    """
+    return torch.from_numpy(np.ascontiguousarray(values, dtype=np.float32))

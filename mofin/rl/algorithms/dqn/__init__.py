@@ -1,0 +1,1 @@
+"""A DQN that is conditioned on the preference and the discount."""

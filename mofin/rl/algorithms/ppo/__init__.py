@@ -1,0 +1,1 @@
+"""PPO with a critic for each objective, and balanced policy gradients."""

@@ -1,0 +1,1 @@
+"""Trading as a reinforcement-learning problem: observations, actions, rewards and accounts."""

@@ -1,0 +1,222 @@
+"""A Front of the agents that no other beats on the validation bars."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mofin.core import DataError, Floats, Indices, Note, NoteKind, counted, listing
+from mofin.market import period_label
+from mofin.objectives import NO_UNIT, Unit
+from mofin.pareto import AGENT, Axis, ExtraTable, Front, non_dominated
+from mofin.rl.agent.agent import Agent
+from mofin.rl.agent.outcome import IDLE_EXPOSURE
+from mofin.rl.fronts.batch_backtest import BatchResult
+from mofin.rl.history import TEST, VALIDATION, unused_label
+from mofin.rl.preferences import preference_terms
+
+_EQUAL_WEIGHT = "equal weight"
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """An agent for each seed and preference. The preference varies fastest.
+
+    Attributes:
+        trainings: What `train` gave: one for each seed, or one for each seed and preference.
+        seeds: Those that were trained.
+        preferences: (preferences, objectives).
+    """
+
+    trainings: list[Agent]
+    seeds: Sequence[int]
+    preferences: Floats
+
+    def __len__(self) -> int:
+        return len(self.seeds) * len(self.preferences)
+
+    def agents(self) -> list[Agent]:
+        """Return every candidate."""
+        if not self.trainings[0].config.conditioned:
+            return self.trainings
+        return [
+            training.with_preference(preference)
+            for training in self.trainings
+            for preference in self.preferences
+        ]
+
+    def origins(self) -> pd.DataFrame:
+        """Return each candidate's `seed`, and the position of its `training`."""
+        per_training = len(self) // len(self.trainings)
+        return pd.DataFrame(
+            {
+                "seed": np.repeat(self.seeds, len(self.preferences)),
+                "training": np.arange(len(self)) // per_training,
+            }
+        )
+
+    def preference_table(self) -> pd.DataFrame:
+        """Return each candidate's preference, with a column for each objective."""
+        repeated = np.tile(self.preferences, (len(self.seeds), 1))
+        return pd.DataFrame(repeated, columns=list(self.trainings[0].config.objectives))
+
+    def preference_labels(self) -> list[str]:
+        """Return each of `preferences` in words."""
+        names = self.trainings[0].config.objectives
+        return [", ".join(preference_terms(names, row)) for row in self.preferences.tolist()]
+
+    def labels(self) -> list[str]:
+        """Return each candidate's seed and preference in words."""
+        preferences = self.preference_labels()
+        return [f"seed {seed}: {preference}" for seed in self.seeds for preference in preferences]
+
+
+def select_front(
+    candidates: Candidates, axes: list[Axis], validation: BatchResult, test: BatchResult
+) -> Front:
+    """Return the front, with what it needs to give each row's agent again.
+
+    Args:
+        candidates: The agents.
+        axes: The columns of the scores.
+        validation: The backtests that choose. Their accounts are the candidates, then equal
+            weight, and then any static portfolios.
+        test: The same accounts on the test bars.
+    """
+    count = len(candidates)
+    equal_weight = count  # its account
+    names = [axis.name for axis in axes]
+    scores = pd.DataFrame(validation.scores, columns=names)
+    holdout = pd.DataFrame(test.scores, columns=names)
+    kept = _non_dominated_rows(scores[:count], axes)
+
+    def kept_rows(table: pd.DataFrame) -> pd.DataFrame:
+        return table.iloc[kept].reset_index(drop=True)
+
+    details = kept_rows(candidates.origins().join(test.details.add_prefix("test ")))
+    used_trainings, positions = np.unique(details["training"], return_inverse=True)
+    holdout_labels = [*map(str, range(len(kept))), _EQUAL_WEIGHT]
+    has_portfolios = len(scores) > count + 1
+    has_several_seeds = len(candidates.seeds) > 1
+    tables = {}
+    if has_several_seeds:
+        tables["seeds"] = _seeds_table(candidates, axes, holdout[:count], test.details[:count])
+    return Front(
+        kept_rows(scores),
+        kept_rows(candidates.preference_table()),
+        axes,
+        details=details.assign(training=positions),
+        part_details=("seed",) if has_several_seeds else (),
+        baselines=scores.iloc[[equal_weight]].set_axis([_EQUAL_WEIGHT]),
+        returns=validation.returns.iloc[:, kept].set_axis(range(len(kept)), axis=1),
+        baseline_returns=validation.returns[[equal_weight]].set_axis([_EQUAL_WEIGHT], axis=1),
+        holdout=kept_rows(holdout),
+        holdout_baselines=holdout.iloc[[equal_weight]].set_axis([_EQUAL_WEIGHT]),
+        holdout_returns=test.returns[[*kept, equal_weight]].set_axis(holdout_labels, axis=1),
+        others=_other_points(scores, candidates, kept),
+        holdout_others=_other_points(holdout, candidates, kept),
+        stretches=(VALIDATION, TEST),
+        kind=AGENT,
+        facts=_facts(candidates),
+        notes=_notes(candidates, validation.details["gross_exposure"].iloc[kept], has_portfolios),
+        tables=tables,
+        attachments=Agent.attachments([candidates.trainings[used] for used in used_trainings]),
+    )
+
+
+def _non_dominated_rows(scores: pd.DataFrame, axes: list[Axis]) -> Indices:
+    """Their positions, in order of the first objective."""
+    values = scores.to_numpy()
+    (kept,) = non_dominated(values * [axis.sign for axis in axes]).nonzero()
+    if not len(kept):
+        undefined = listing(scores.columns[scores.isna().any()])
+        raise DataError(
+            f"Every agent stayed in cash, where {undefined} is undefined: nothing that they learnt "
+            "held on the validation bars."
+        )
+    return np.asarray(kept[np.argsort(values[kept, 0], kind="stable")])
+
+
+def _other_points(
+    scores: pd.DataFrame, candidates: Candidates, kept: Indices
+) -> dict[str, pd.DataFrame]:
+    """What is drawn beside the front."""
+    others = {}
+    portfolios = scores.iloc[len(candidates) + 1 :]
+    if len(portfolios):
+        labels = [f"Portfolio {number}" for number in range(len(portfolios))]
+        others["static portfolios"] = portfolios.set_axis(labels)
+    beaten = np.setdiff1d(np.arange(len(candidates)), kept)
+    if len(beaten):
+        labels = candidates.labels()
+        others["agents left out"] = scores.iloc[beaten].set_axis([labels[row] for row in beaten])
+    return others
+
+
+def _facts(candidates: Candidates) -> dict[str, str]:
+    first = candidates.trainings[0]
+    agents = counted(len(candidates), "agent")
+    trainings = counted(len(candidates.trainings), "training")
+    facts = {
+        "Assets": listing(first.tickers),
+        "Method": f"{first.training_label}: {agents} from {trainings}",
+    }
+    for period, dates in first.periods.items():
+        facts[period.capitalize()] = period_label(pd.Index(dates))
+    facts["Costs"] = first.config.costs.describe()
+    facts["Delay"] = counted(first.config.delay, "bar")
+    return facts
+
+
+def _notes(candidates: Candidates, exposures: pd.Series, has_portfolios: bool) -> list[str]:
+    first, *others = candidates.trainings
+    baselines = "Equal weight is"
+    if has_portfolios:
+        baselines = "Equal weight and the static portfolios, fitted on the training bars, are"
+    rules = "costs and delay"
+    if first.config.flat_at_close:
+        rules += ", flat at each close"
+    texts = [
+        "The validation bars picked each network and then these agents, so those scores flatter "
+        "them. Only the test scores come from bars that took no part.",
+        f"{baselines} restored at every bar, under the agents' {rules}.",
+    ]
+    if exposures.max() < IDLE_EXPOSURE:
+        texts.append("These agents hold next to nothing: no more beat cash on the validation bars.")
+    notes: list[str] = [Note(text, NoteKind.METHOD) for text in texts]
+
+    # What is true of only some of the agents does not describe the front.
+    for note in first.training_notes:
+        if all(note in other.training_notes for other in others):
+            notes.append(note)
+    if all(other.outcome is first.outcome for other in others):
+        notes += first.outcome.notes("Each agent")
+    return notes
+
+
+def _seeds_table(
+    candidates: Candidates, axes: list[Axis], scores: pd.DataFrame, details: pd.DataFrame
+) -> ExtraTable:
+    """Each preference's test scores over all the seeds, kept on the front or not."""
+    units = {axis.name: axis.unit for axis in axes}
+    if "sharpe" not in units:
+        scores = scores.assign(sharpe=details["sharpe"])
+        units["sharpe"] = NO_UNIT
+    by_preference = scores.groupby(np.arange(len(candidates)) % len(candidates.preferences))
+    medians = by_preference.median()
+    spreads = by_preference.max() - by_preference.min()
+
+    label_column = unused_label("preference", units, "weights")
+    table = pd.DataFrame({label_column: candidates.preference_labels()})
+    column_units: dict[str, Unit] = {}
+    for name, unit in units.items():
+        spread_column = unused_label(f"{name} spread", units, "over seeds")
+        table[name] = medians[name]
+        table[spread_column] = spreads[name]
+        column_units |= {name: unit, spread_column: unit}
+    caption = (
+        f"On the test bars: the median of all {len(candidates.seeds)} seeds, on the front or not, "
+        "and the gap between the highest and the lowest."
+    )
+    return ExtraTable(table, column_units, caption)

@@ -1,0 +1,1 @@
+"""What every way of learning shares: the split of the bars, evaluation and early stopping."""
