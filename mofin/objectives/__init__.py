@@ -35,7 +35,6 @@ from mofin.objectives.units import (
     as_unit,
 )
 from mofin.objectives.vocabulary import (
-    BUNDLES,
     VOCABULARY,
     ObjectiveLike,
     data_needs,
@@ -48,7 +47,6 @@ from mofin.objectives.vocabulary import (
 __all__ = [
     "ANNUAL",
     "ANNUAL_TURNOVER",
-    "BUNDLES",
     "CASH_LIKE",
     "DIRECTIONS",
     "FEWEST_HORIZONS",

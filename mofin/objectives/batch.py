@@ -159,9 +159,6 @@ class Batch:
         Args:
             sample: Data on the same assets.
         """
-        return self._on(sample)  # TRANSITIONAL
-
-    def _on(self, sample: Sample) -> "Batch":  # TRANSITIONAL
         return Batch(sample, self.weights, smoothing=self.smoothing)
 
     @cached_property

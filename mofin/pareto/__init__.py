@@ -12,9 +12,8 @@ from mofin.pareto.indicators import MinMaxScale, has_all_scores, non_dominated
 from mofin.pareto.kinds import AGENT, BASKET, PORTFOLIO, SETTING, SOLUTION, SolutionKind
 from mofin.pareto.limits import Limits, check_not_percentage, limit_bounds
 from mofin.pareto.ranges import WeightBands, WeightRanges
-from mofin.pareto.report.parts import parts_text, solution_parts, stability_text
+from mofin.pareto.report.parts import parts_text, stability_text
 from mofin.pareto.report.tables import (
-    baseline_rows,
     evenly_spaced_rows,
     extra_tables,
     front_table,
@@ -39,7 +38,6 @@ else:
         {"evolution": ["evolve", "Archive", "Search", "is_algorithm"], "thinning": ["thin_front"]},
     )
 
-front_page = Front.page  # TRANSITIONAL
 
 __all__ = [
     "AGENT",
@@ -62,12 +60,10 @@ __all__ = [
     "WeightRanges",
     "axes_of",
     "axis_position",
-    "baseline_rows",
     "check_not_percentage",
     "evenly_spaced_rows",
     "evolve",
     "extra_tables",
-    "front_page",
     "front_table",
     "generalized_gini",
     "gini_gradient",
@@ -79,7 +75,6 @@ __all__ = [
     "non_dominated",
     "parts_text",
     "smooth_maximum",
-    "solution_parts",
     "stability_text",
     "tchebycheff",
     "terminal_extra_tables",

@@ -10,8 +10,8 @@ import pandas as pd
 from mofin.core import checks
 from mofin.objectives import DIRECTIONS, Unit, as_unit
 from mofin.pareto.axis import Axis
-from mofin.pareto.kinds import AGENT, SOLUTION, SolutionKind, kind_named
-from mofin.pareto.ranges import WeightBands, WeightRanges
+from mofin.pareto.kinds import KINDS, SOLUTION, SolutionKind
+from mofin.pareto.ranges import WeightRanges
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,8 +97,7 @@ class FrontData:
         self.objectives = [_checked(Axis(*axis)) for axis in self.objectives]
         self.stretches = tuple(self.stretches)
         self.part_details = tuple(self.part_details)
-        self.adopt_old_forms()  # TRANSITIONAL
-        if not isinstance(self.kind, SolutionKind):
+        if self.kind not in KINDS.values():
             raise TypeError(f"kind must be one such as mofin.pareto.PORTFOLIO, not {self.kind!r}.")
         if [axis.name for axis in self.objectives] != self.scores.columns.tolist():
             raise ValueError("The objectives must name the columns of scores, in order.")
@@ -106,17 +105,6 @@ class FrontData:
             self.details = pd.DataFrame(index=self.scores.index)
         if not all(self.scores.index.equals(part.index) for part in (self.solutions, self.details)):
             raise ValueError("scores, solutions and details must have the same rows.")
-
-    def adopt_old_forms(self: Any) -> None:  # TRANSITIONAL
-        self.kind = kind_named(self.kind)
-        for name, old in self.tables.items():
-            if isinstance(old, dict):
-                units = {column: as_unit(unit) for column, unit in old["units"].items()}
-                self.tables[name] = ExtraTable(old["table"], units, old["caption"])
-        if self.kind is AGENT and self.tables:
-            self.part_details = ("seed",)
-        self.is_selection |= "significant" in self.details
-        self.standing_limits |= self.attachments.pop("limits", {})
 
     @property
     def directions(self) -> dict[str, str]:
@@ -126,13 +114,7 @@ class FrontData:
     @cached_property
     def ranges(self) -> WeightRanges | None:
         """How the weights vary over fronts of resampled data; None where that is not measured."""
-        found: Any = None if self.make_ranges is None else self.make_ranges()  # TRANSITIONAL
-        if isinstance(found, dict):
-            bands = None
-            if "low" in found:
-                bands = WeightBands(found["low"], found["high"], found["moved"]["moved"])
-            return WeightRanges(found["resamples"], found["failed"], bands)
-        return found  # type: ignore[no-any-return]
+        return None if self.make_ranges is None else self.make_ranges()
 
     @property
     def ranges_are_computed(self) -> bool:

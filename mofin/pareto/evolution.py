@@ -34,10 +34,6 @@ class Archive:
         self.solutions: Floats = np.empty((0, variables))
         self.losses: Floats = np.empty((0, objectives))
 
-    @property
-    def costs(self) -> Floats:  # TRANSITIONAL
-        return self.losses
-
     def add(self, solutions: Floats, losses: Floats) -> None:
         """Take in new solutions, and drop whatever they dominate.
 

@@ -72,7 +72,6 @@ class Front(FrontData):
         Raises:
             InfeasibleError: If no point meets the limits.
         """
-        self.adopt_old_forms()  # TRANSITIONAL
         if not rule and not goals:
             rule = self.kind.default_rule
         limits = {**self.standing_limits, **(limits or {})}
@@ -170,7 +169,6 @@ class Front(FrontData):
         Args:
             chosen: The row that it opens on, as `choose` gives it. The default choice unless given.
         """
-        self.adopt_old_forms()  # TRANSITIONAL
         return page_of(self, self._selected(chosen) if len(self) else None)
 
     def report(self, path: PathLike, chosen: pd.Series | None = None) -> Path:
@@ -202,7 +200,6 @@ class Front(FrontData):
 
     def files(self) -> dict[str, bytes]:
         """Return what `save` writes, by file name."""
-        self.adopt_old_forms()  # TRANSITIONAL
         return saving.front_files(self)
 
     @classmethod

@@ -25,8 +25,10 @@ class Part(NamedTuple):
     text: str
 
 
-class SolutionKind(str):  # TRANSITIONAL: not a str
+class SolutionKind:
     """What one row of a front is. This plain kind is a row of values, and others override it.
+
+    To add one, subclass this and list it in KINDS.
 
     Attributes:
         noun: What one row is called. It also names the kind in saved fronts.
@@ -57,9 +59,6 @@ class SolutionKind(str):  # TRANSITIONAL: not a str
     tables_in_terminal = True
     tests: ClassVar[Mapping[str, Unit]] = {}
     history: History = WealthHistory()
-
-    def __new__(cls, *_: object) -> "SolutionKind":  # TRANSITIONAL
-        return super().__new__(cls, cls.noun)
 
     @property
     def is_tradable(self) -> bool:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from mofin.core import checks
-from mofin.objectives import as_unit
 from mofin.pareto.axis import Axis
 
 # The worst acceptable score, or a pair (least, most) in which None is an open side.
@@ -54,6 +53,5 @@ def check_not_percentage(axis: Axis, level: float) -> None:
         axis: The objective. Only one that is minimised is a risk, and its unit has the ceiling.
         level: A limit or a target for it. An infinite one is no limit, and passes.
     """
-    axis = axis._replace(unit=as_unit(axis.unit))  # TRANSITIONAL
     if axis.direction == "min" and axis.unit.risk_ceiling <= level < np.inf:
         raise ValueError(f"The limit on {axis.name} is {level:g}. Write 0.05 for 5%.")

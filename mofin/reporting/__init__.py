@@ -17,10 +17,8 @@ from mofin.reporting.html import render, write_page
 from mofin.reporting.numbers import (
     SMALLEST_SHOWN,
     format_value,
-    is_fraction,
     largest_weights,
     table_of,
-    unit_label,
 )
 from mofin.reporting.projections import Dimension
 from mofin.reporting.tradeoffs import Stretch, Tradeoffs
@@ -42,12 +40,10 @@ __all__ = [
     "Table",
     "Tradeoffs",
     "format_value",
-    "is_fraction",
     "largest_weights",
     "render",
     "series",
     "style",
     "table_of",
-    "unit_label",
     "write_page",
 ]

@@ -16,14 +16,6 @@ _SMALL_FRACTION = 1e-3  # below this, two decimals of a percentage would leave o
 _NUMERIC_KINDS = "iuf"  # NumPy's codes for integers and floats
 
 
-def is_fraction(unit: str) -> bool:  # TRANSITIONAL
-    return as_unit(unit).is_percentage
-
-
-def unit_label(unit: str) -> str:  # TRANSITIONAL
-    return as_unit(unit).label
-
-
 def format_value(value: object, unit: Unit = NO_UNIT) -> str:
     """Return a value as text, with a number to about four digits.
 
@@ -31,7 +23,6 @@ def format_value(value: object, unit: Unit = NO_UNIT) -> str:
         value: A number, a date, a bool, None or anything that has a string.
         unit: The unit, which says how a float is written.
     """
-    unit = as_unit(unit)  # TRANSITIONAL
     if value is None:
         return ""
     if isinstance(value, pd.Timestamp):

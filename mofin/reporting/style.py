@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mofin.objectives import NO_UNIT, Unit, as_unit
+from mofin.objectives import NO_UNIT, Unit
 
 INK = "#1c2530"
 MUTED = "#8a94a0"
@@ -60,7 +60,6 @@ def axis(title: str = "", unit: Unit = NO_UNIT, **extra: Any) -> dict[str, Any]:
         unit: The unit of its values, which says whether ticks are percentages.
         **extra: Further plotly settings, which override these.
     """
-    unit = as_unit(unit)  # TRANSITIONAL
     settings = {
         "title": {"text": label(title)},
         "gridcolor": GRID,

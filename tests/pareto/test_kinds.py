@@ -58,6 +58,11 @@ def test_a_kind_is_one_object_everywhere(kind, tmp_path):
     assert copy.deepcopy(kind) is kind
 
 
+def test_a_kind_is_not_its_noun():
+    with pytest.raises(TypeError, match="mofin.pareto.PORTFOLIO"):
+        front_of("portfolio")
+
+
 def test_goals_override_the_kinds_rule():
     assert front_of(AGENT).choose(goals={"gain": 10}).name == 4
 

@@ -72,7 +72,6 @@ def extra_tables(front: FrontData) -> list[Table]:
     Args:
         front: The front.
     """
-    front.adopt_old_forms()  # TRANSITIONAL
     return [
         table_of(extra.table, name.capitalize(), extra.units, extra.caption)
         for name, extra in front.tables.items()
