@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from mofin.backtesting import Backtest
+    from mofin.bandits import AllocatorBacktest
     from mofin.market import Market
 
 # The data options that mean something when every source is a saved backtest.
@@ -121,9 +122,10 @@ def _with_data_options(market: "Market", data: DataOptions) -> "Market":
     )
 
 
-def _json_tables(result: "Backtest") -> "dict[str, pd.DataFrame]":
+def _json_tables(result: "AllocatorBacktest") -> "dict[str, pd.DataFrame]":
     """The three costs and the latest mixture, if the allocator ever had an arm to fund."""
-    if not result.records:
+    allocation = result.allocation
+    if allocation is None:
         return {}
-    latest = result.records["mixture"].iloc[-1].rename_axis("arm").rename("share")
-    return {"parts": result.records["parts"].reset_index(), "mixture": latest.reset_index()}
+    latest = allocation.mixture.iloc[-1].rename_axis("arm").rename("share")
+    return {"parts": allocation.parts.reset_index(), "mixture": latest.reset_index()}

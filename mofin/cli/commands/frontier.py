@@ -48,7 +48,6 @@ def frontier(
 ) -> None:
     """Find the best trade-offs between objectives, and choose one portfolio."""
     from mofin.market import read_column
-    from mofin.objectives import Need
     from mofin.pareto import axes_of
     from mofin.portfolio import Mandate
 
@@ -71,7 +70,7 @@ def frontier(
         keywords["forecast"],
     )
     rule = row_choice.rule_on(axes_of(mandate.objectives))
-    if Need.HOLDINGS in mandate.needs and holdings is None and not forecast.forecast:
+    if mandate.needs_holdings and holdings is None:
         raise ValueError("Turnover and net_return start from current weights: give --holdings.")
     keywords["holdings"] = None if holdings is None else read_column(holdings)
     keywords["holdout"] = None if holdout is None else parse_holdout(holdout)

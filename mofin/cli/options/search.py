@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from mofin.objectives import ObjectiveLike
 
 _PANEL = "Frontier"
-_METHODS = ("auto", "exact", "nsga2")
 _TRAPEZOID_PREFIX = "trapezoid_"
 _LIQUIDITY_PREFIX = "liquidity_"
 
@@ -51,7 +50,7 @@ class SearchOptions:
     ] = None
 
     def __post_init__(self) -> None:
-        checks.one_of("method", self.method, _METHODS)
+        checks.one_of("method", self.method, mofin.portfolio.METHODS)
         checks.whole_number("points", self.points, 2, limits.MAX_POINTS)
         checks.positive("effort", self.effort, limits.MAX_EFFORT)
 

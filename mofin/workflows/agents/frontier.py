@@ -8,7 +8,7 @@ import pandas as pd
 
 from mofin import portfolio
 from mofin.market import Market, MarketLike
-from mofin.objectives import VOCABULARY, ObjectiveLike
+from mofin.objectives import ObjectiveLike
 from mofin.pareto import Front
 
 _STATIC_POINTS = 20
@@ -31,11 +31,9 @@ def agent_frontier(
     from mofin import rl
 
     if objectives is None:
-        objectives = ("log_return", "variance")  # TRANSITIONAL
+        objectives = rl.DEFAULT_REWARDS
     resolved = rl.objectives_for(method, objectives)
-    names = [axis.name for axis in rl.axes_for(resolved)]  # TRANSITIONAL
-    known = [x for x in names if x.partition(":")[0] in VOCABULARY and x != "turnover"]
-    rivals = partial(static_portfolios, known)
+    rivals = partial(static_portfolios, rl.portfolio_objectives(resolved))
     return rl.frontier(market, resolved, method=method, portfolios=rivals, **options)
 
 

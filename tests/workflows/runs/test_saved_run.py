@@ -188,5 +188,5 @@ def test_a_front_of_agents_gives_the_agent_of_a_row():
     folder = RELEASED / "command_train_frontier"
     front = mofin.Front.load(folder)
     for choice, row in (({}, front.choose("log_return").name), ({"row": 0}, 0)):
-        preference = SavedRun.open(folder, **choice).agent.config.preference
+        preference = SavedRun.open(folder, **choice).agent.preference
         assert list(preference) == pytest.approx(front.solutions.loc[row].tolist())
