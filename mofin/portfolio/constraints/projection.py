@@ -91,15 +91,19 @@ def project(points: Floats, lower: Floats, upper: Floats, limits: SumLimits) -> 
     portfolios, assets = points.shape
     projected = np.empty((portfolios, assets))
     scratch = np.empty((_SCRATCH_ROWS, assets))
+    needs_multipliers = limits.max_leverage < np.inf or limits.max_traded < np.inf
     for row in range(portfolios):
-        bounds_row = row if len(lower) > 1 else 0
-        _meet_trading(
-            points[row], lower[bounds_row], upper[bounds_row], limits, scratch, projected[row]
-        )
+        least = lower[row if len(lower) > 1 else 0]
+        most = upper[row if len(upper) > 1 else 0]
+        if needs_multipliers:
+            _meet_trading(points[row], least, most, limits, scratch, projected[row])
+        else:
+            none = _Multipliers(0.0, 0.0)
+            _meet_groups(points[row], least, most, limits, none, scratch, projected[row])
     return projected
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(cache=True, nogil=True)
 def _meet_trading(
     point: Floats, lower: Floats, upper: Floats, limits: SumLimits, scratch: Floats, out: Floats
 ) -> None:
@@ -119,7 +123,7 @@ def _meet_trading(
         multiplier = _next_multiplier(bracket)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(cache=True, nogil=True)
 def _meet_leverage(
     point: Floats,
     lower: Floats,
