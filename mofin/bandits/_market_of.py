@@ -42,12 +42,16 @@ def market_of(
     arms = funds if assets is None else [*funds, _Fund.without_costs(assets.close)]
     close = _side_by_side(arm.close for arm in arms)
     own_costs = _side_by_side(arm.own_costs for arm in arms)
-    notes = [note for fund in funds for note in fund.notes]
+    notes = list(
+        dict.fromkeys(
+            note for source in (assets, *funds) if source is not None for note in source.notes
+        )
+    )
     if assets is None:
         return Market(close, risk_free=_mean_risk_free(funds), notes=notes), own_costs
     # A fund has closes and nothing else, so the assets' other panels go.
     panels = dict.fromkeys(assets.panels) | {"close": close}
-    return assets.replace(**panels, notes=[*assets.notes, *notes]), own_costs
+    return assets.replace(**panels, notes=notes), own_costs
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +88,7 @@ class _Fund:
             close=close.to_frame(name),
             own_costs=own_costs.to_frame(name),
             risk_free=result.metrics.risk_free,
-            notes=[prefixed(f"{name}: ", note) for note in inherited],
+            notes=[_attributed(name, note) for note in inherited],
         )
 
 
@@ -107,3 +111,8 @@ def _mean_risk_free(funds: Sequence[_Fund]) -> float:
     """Return the mean of the known risk-free rates, which differ a little if a rate varied."""
     rates = [fund.risk_free for fund in funds if fund.risk_free is not None]
     return sum(rates) / len(rates) if rates else 0.0
+
+
+def _attributed(name: str, note: str) -> str:
+    """A note with its strategy's name. One on the data is often shared, so it is said once."""
+    return note if kind_of(note) is NoteKind.DATA else prefixed(f"{name}: ", note)

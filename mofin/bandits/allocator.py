@@ -99,7 +99,8 @@ class Allocator(Strategy):
     def to_saved(self) -> Any:
         if self.own_costs is not None:
             raise NotSavableError(
-                "This run splits capital among strategies, which have no shares to order."
+                "This run splits capital among strategies, which have no shares to order. Give "
+                "each its share of the cash."
             )
         return super().to_saved()
 

@@ -9,12 +9,22 @@ import pandas as pd
 
 from mofin.core.errors import DataError, MofinError
 
-_OWN_CODE = "This run's strategy used your own code, table or features, which are not saved."
+_OWN_CODE = (
+    "This run's strategy used your own code, table or features, which are not saved. Call "
+    "mofin.orders(market, strategy) in Python."
+)
 _CLASSES: "dict[str, type[Parameterised]]" = {}
 
 
 class NotSavableError(MofinError):
-    """A parameter holds code, or something else that a saved file cannot."""
+    """A parameter holds code, or something else that a saved file cannot.
+
+    Args:
+        reason: Why, and what to do to get orders all the same.
+    """
+
+    def __init__(self, reason: str = _OWN_CODE) -> None:
+        super().__init__(reason)
 
 
 class Parameterised:
@@ -56,7 +66,7 @@ class Parameterised:
             NotSavableError: If it, or one of its parameters, is a user's own code.
         """
         if "saved_as" not in vars(type(self)):
-            raise NotSavableError(_OWN_CODE)
+            raise NotSavableError
         params = {name: to_saved(value) for name, value in self.get_params().items()}
         return {"type": self.saved_as, "params": params}
 
@@ -84,7 +94,7 @@ def to_saved(value: Any) -> Any:
         return _tagged("series", data=value.to_numpy(), index=value.index)
     if isinstance(value, pd.DataFrame):
         return _tagged("table", data=value.to_numpy(), index=value.index, columns=value.columns)
-    raise NotSavableError(_OWN_CODE)
+    raise NotSavableError
 
 
 def from_saved(saved: Any) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mofin.core import notes_from_version_1, store, to_saved
+from mofin.core import NotSavableError, notes_from_version_1, store, to_saved
 
 _RECORD_PREFIX = "record:"
 _STRATEGY_TYPES = {
@@ -20,8 +20,10 @@ _STRATEGY_TYPES = {
     "mofin.Retrain": "retrain",
     "mofin.Trader": "trader",
 }
-_OWN_CODE = "This run's strategy used your own code, table or features, which are not saved."
-_OF_STRATEGIES = "This run splits capital among strategies, which have no shares to order."
+_OF_STRATEGIES = (
+    "This run splits capital among strategies, which have no shares to order. Give each its share "
+    "of the cash."
+)
 # A margin given to `backtest` was kept only as this line of the page.
 _MARGIN_FACT = re.compile(r"initial margin (\d+)% on debt and (\d+)% on shorts, .* ratio (\S+)")
 
@@ -44,7 +46,7 @@ def backtest_from_version_1(old: store.Content) -> store.Content:
         "delist_after": settings.pop("delist_after"),
     }
     strategy = strategy_from_version_1(kind, recipe)
-    why_not_saved = _OF_STRATEGIES if kind == "mofin.Allocator" else _OWN_CODE
+    why_not_saved = _OF_STRATEGIES if kind == "mofin.Allocator" else str(NotSavableError())
 
     # Version 1 charged one rate, and did not record what each asset paid.
     rate = (costs["commission_bps"] + costs["slippage_bps"]) / 1e4

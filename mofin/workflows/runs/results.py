@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 _NOT_A_FRONT = (
     "A row, rule, limits, preference and goals are for a frontier, which this run is not."
 )
-_CALL_ORDERS = "Call mofin.orders(market, strategy) in Python."
 _NAME_AN_AGENT = "Name the folder of one agent or a frontier, from `mofin train`."
 
 
@@ -78,7 +77,7 @@ class SavedBacktest(SavedResult):
         if features is not None or (tested_another_run and result.saved_strategy is None):
             raise ValueError(_NAME_AN_AGENT)
         if result.saved_strategy is None:
-            raise DataError(f"{result.why_not_saved} {_CALL_ORDERS}")
+            raise DataError(result.why_not_saved)
         return Followed(
             description=result.name,
             strategy=strategy_from_saved(result.saved_strategy).resuming(result),
