@@ -94,9 +94,7 @@ def test_notes_are_carried_by_their_kind_and_not_their_words(tmp_path, is_beside
         result = mofin.Backtest.load(tmp_path)
     market, _ = market_of({"mine": result}, beside=assets if is_beside_assets else None)
     expected = [
-        ("mine: Some are stale.", NoteKind.DATA),
+        ("Some are stale.", NoteKind.DATA),
         ("mine: I picked these by eye.", NoteKind.UNSPECIFIED),
     ]
-    if is_beside_assets:
-        expected.insert(0, ("Some are stale.", NoteKind.DATA))
     assert [(note, kind_of(note)) for note in market.notes] == expected
