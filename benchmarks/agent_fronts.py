@@ -35,10 +35,8 @@ def whole_front():
     def front(**options):
         return mofin.rl.frontier(autoregressive(), short=True, **FREE, **options)
 
-    (ours, once), (theirs, apart) = (
-        timed(front, most=1),
-        timed(lambda: front(method="ppo", points=10), most=1),
-    )
+    ours, once = timed(front, most=1)
+    theirs, apart = timed(lambda: front(method="ppo", points=10), most=1)
     row("A front: one training, or ten", duration(ours), duration(theirs), ratio(theirs, ours))
     shares = [f"{share_of_known_front(agents_of(x)):.0%}" for x in (once, apart)]
     row("Its share of the known hypervolume", *shares, "")

@@ -13,11 +13,13 @@ from mofin.market.synthetic import autoregressive
 from mofin.rl import BalancedPPO, Scalarised, TradingEnv, TradingVectorEnv
 from tests.rl.learning import FREE, best_sharpe, fresh, share_and_volatility, trained
 
-STEPS, ACCOUNTS = 5000, 256
+STEPS = 5000
+ACCOUNTS = 256
 
 
 def environments():
-    market, rng = autoregressive(STEPS + 20, (0.1,)), np.random.default_rng(0)
+    market = autoregressive(STEPS + 20, (0.1,))
+    rng = np.random.default_rng(0)
     frame = market.close.set_axis(["Close"], axis=1)
     peer = gym.make("stocks-v0", df=frame, window_size=10, frame_bound=(10, len(frame))).unwrapped
     batch = TradingVectorEnv(market, ACCOUNTS, window=10)
@@ -27,10 +29,8 @@ def environments():
         for action in actions:
             env.step(action)
 
-    single, many = (
-        rng.integers(2, size=STEPS).tolist(),
-        rng.random((STEPS, ACCOUNTS, 1), np.float32),
-    )
+    single = rng.integers(2, size=STEPS).tolist()
+    many = rng.random((STEPS, ACCOUNTS, 1), np.float32)
     theirs = timed(lambda: play(peer, single))[0] / STEPS
     ours = timed(lambda: play(batch, many), budget=5)[0] / STEPS / ACCOUNTS
     row(
@@ -42,7 +42,8 @@ def environments():
 
 
 def updates():
-    market, names = autoregressive(), ["log_return", "variance", "turnover"]
+    market = autoregressive()
+    names = ["log_return", "variance", "turnover"]
     options = {"n_steps": 512, "batch_size": 2048, "n_epochs": 4, "device": "cpu"}
     scalar = PPO(
         "MlpPolicy", make_vec_env(lambda: Scalarised(TradingEnv(market, names)), 16), **options
@@ -64,8 +65,10 @@ def training():
     stock = PPO("MlpPolicy", Scalarised(TradingEnv(autoregressive(), short=True, **FREE)), seed=0)
     stock.set_logger(Logger(None, []))
     theirs = timed(lambda: stock.learn(50_000))[0]
-    env, returns = TradingEnv(fresh(), short=True, **FREE), []
-    observation, over = env.reset()[0], False
+    env = TradingEnv(fresh(), short=True, **FREE)
+    observation, _ = env.reset()
+    returns = []
+    over = False
     while not over:
         observation, reward, _, over, _ = env.step(
             stock.predict(observation, deterministic=True)[0]
@@ -73,7 +76,8 @@ def training():
         returns.append(np.expm1(reward[0]))
     their_share = np.sqrt(252) * np.mean(returns) / np.std(returns) / best_sharpe(True)
     runs = [timed(lambda seed=seed: trained(seed), most=1) for seed in range(5)]
-    ours, shares = max(x for x, _ in runs), [share_and_volatility(agent)[0] for _, agent in runs]
+    ours = max(seconds for seconds, _ in runs)
+    shares = [share_and_volatility(agent)[0] for _, agent in runs]
     row(
         "Training, the slowest of five seeds",
         duration(ours),

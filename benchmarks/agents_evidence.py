@@ -3,7 +3,7 @@
 import mofin
 from benchmarks.harness import heading, row, universe
 from mofin.balancing import BALANCERS
-from mofin.core.parallel import parallel_map
+from mofin.core import parallel_map
 from mofin.market.synthetic import autoregressive, trending
 from tests.rl.learning import share_and_volatility, trained
 
@@ -17,7 +17,8 @@ def balancer_row(name):
 
 def market_row(name, market, short):
     result = mofin.rl.train(market, short=short).test(market)
-    summary, holding = result.summary(), result.returns_of(result.baselines["buy and hold"])
+    summary = result.summary()
+    holding = result.returns_of(result.baselines["buy and hold"])
     sharpe = "in cash" if result.trades.empty else f"{summary['sharpe']:.2f}"
     row(
         name,

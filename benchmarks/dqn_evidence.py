@@ -4,7 +4,7 @@ import numpy as np
 
 import mofin
 from benchmarks.harness import heading, row
-from mofin.core.parallel import parallel_map
+from mofin.core import parallel_map
 from mofin.market.synthetic import autoregressive
 from mofin.rl.envs.accounts import Accounts
 from mofin.rl.training.evaluation import evaluate_policy, evaluation_accounts
@@ -13,7 +13,9 @@ from tests.rl.treasure import best_utility, diver, mean_utility
 
 DISCOUNTS = (0.99, 0.9, 0.81)
 COMPANIONS = ("log_return", "average_log_return", "sharpe")
-SEEDS, STEPS, FRESH_BARS = 6, 200_000, 10_000
+SEEDS = 6
+STEPS = 200_000
+FRESH_BARS = 10_000
 
 
 def treasure_row(seed):
@@ -24,7 +26,8 @@ def treasure_row(seed):
 def profit_scores(seed):
     """Alone and then together: the reward itself, and a backtest, in which open losses count."""
     market = autoregressive(20_000, (0.25,), seed=seed)
-    fresh, scores = autoregressive(FRESH_BARS, (0.25,), seed=100 + seed), []
+    fresh = autoregressive(FRESH_BARS, (0.25,), seed=100 + seed)
+    scores = []
     for companions in ((), COMPANIONS):
         agent = mofin.rl.train(
             market,

@@ -17,10 +17,11 @@ GENEROUS = f"population, {LEARNERS} times the steps"
 def contenders(steps: int, quick: bool) -> dict[str, dict]:
     """The arguments of each way to train. All but the first have the same budget of steps."""
     search = {"balance": "population", "population": LEARNERS}
+    balancers = ["fixed", "nash"] if quick else BALANCERS
     return {
         GENEROUS: search | {"steps": steps},
         "population": search | {"steps": steps // LEARNERS},
-        **{x: {"balance": x, "steps": steps} for x in (["fixed", "nash"] if quick else BALANCERS)},
+        **{name: {"balance": name, "steps": steps} for name in balancers},
     }
 
 
@@ -40,15 +41,13 @@ def table(setup: Setup, title: str, markets: list[mofin.Market], short: bool) ->
     ]
     runs = np.reshape(setup.map(scores, cases), (len(ways), len(setup.seeds), -1))
     sharpes = dict(zip(ways, runs[..., 0], strict=True))
-    rows = [
-        [
-            name,
-            mean_span(own),
-            *("" if name == x else mean_span(own - sharpes[x]) for x in ("fixed", GENEROUS)),
-            f"{volatilities.mean():.1%}",
+    rows = []
+    for (name, own), volatilities in zip(sharpes.items(), runs[..., 1], strict=True):
+        gains = [
+            "" if name == rival else mean_span(own - sharpes[rival])
+            for rival in ("fixed", GENEROUS)
         ]
-        for (name, own), volatilities in zip(sharpes.items(), runs[..., 1], strict=True)
-    ]
+        rows.append([name, mean_span(own), *gains, f"{volatilities.mean():.1%}"])
     header = ["", "sharpe", "less fixed", "less the first row", "volatility"]
     caption = (
         f"On test bars, after costs, with at most {steps:,} steps. Intervals are 95%, over "

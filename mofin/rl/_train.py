@@ -17,7 +17,7 @@ from mofin.rl.algorithms.ppo.algorithm import PPOAlgorithm
 from mofin.rl.config import POPULATION, TrainingConfig
 from mofin.rl.envs.features import checked_features
 from mofin.rl.envs.rewards import DEFAULT_REWARDS, Reward, RewardLike
-from mofin.rl.methods import DIRECT, DQN, PPO, Method, get_method, get_network
+from mofin.rl.methods import DIRECT, DQN, PPO, AgentObjective, Method, get_method, get_network
 from mofin.rl.preferences import Preference, preference_weights
 from mofin.rl.training.algorithm import Algorithm, Trainer
 from mofin.rl.training.data_split import DataSplit, common_history
@@ -102,10 +102,7 @@ def train(
     names = [objective.name for objective in resolved]
     config = TrainingConfig(
         objectives=tuple(names),
-        scored_by=tuple(
-            objective.scored_by if isinstance(objective, Reward) else objective.name
-            for objective in resolved
-        ),
+        scored_by=tuple(map(_backtest_measure, resolved)),
         preference=tuple(preference_weights(preference, names).tolist()),
         method=chosen_method,
         network=architecture,
@@ -153,6 +150,13 @@ def population_size(balance: str | balancing.Balancer, population: int | None) -
         return None
     size = _DEFAULT_POPULATION if population is None else population
     return checks.whole_number("population", size, 2, _LARGEST_POPULATION)
+
+
+def _backtest_measure(objective: AgentObjective) -> str:
+    """The measure of a backtest's summary that judges it, or "" if there is none."""
+    if isinstance(objective, Reward):
+        return objective.scored_by
+    return "" if objective.is_own_code else objective.name
 
 
 def _training_loop(

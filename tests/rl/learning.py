@@ -1,4 +1,4 @@
-"""How near trained agents come to the known best, on fresh simulated bars."""
+"""What the tests of agents share, and how near agents come to the known best on fresh bars."""
 
 from functools import cache
 
@@ -18,6 +18,20 @@ class UnequalCosts(mofin.Costs):
 
     def rates(self, tickers):
         return np.linspace(0, self.rate, len(tickers))
+
+
+class LosingStreak(mofin.rl.Reward):
+    """A user's own reward with a state."""
+
+    def __init__(self, name):
+        self.name = name
+
+    def start(self, scale):
+        return [0.0]
+
+    def step(self, step, state, scale):
+        state[0] = (state[0] + 0.1) * (step.returns < 0)
+        return -state[0]
 
 
 @cache

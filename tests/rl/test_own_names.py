@@ -5,7 +5,7 @@ import pytest
 
 import mofin
 from mofin.rl import Agent, Reward, axes_for, frontier, objectives_for, portfolio_objectives, train
-from tests.rl.learning import QUICK
+from tests.rl.learning import QUICK, LosingStreak
 
 
 def fourth_moment(name):
@@ -40,24 +40,11 @@ def test_a_reward_called_utility_has_its_own_learning_curve(market, tmp_path):
 
 
 def test_a_reward_with_a_state_is_not_taken_for_the_built_in_of_its_name(market, tmp_path):
-    class LosingStreak(Reward):
-        name = "variance"
-
-        def __init__(self):
-            pass
-
-        def start(self, scale):
-            return [0.0]
-
-        def step(self, step, state, scale):
-            state[0] = (state[0] + 0.1) * (step.returns < 0)
-            return -state[0]
-
-    agent = train(market, ["log_return", LosingStreak()], preference=[20, 1], **QUICK)
+    agent = train(market, ["log_return", LosingStreak("variance")], preference=[20, 1], **QUICK)
     agent.save(tmp_path)
     with pytest.raises(mofin.DataError, match="observes variance"):
         Agent.load(tmp_path)
-    loaded = Agent.load(tmp_path, rewards=[LosingStreak()])
+    loaded = Agent.load(tmp_path, rewards=[LosingStreak("variance")])
     assert loaded.test(market).weights.equals(agent.test(market).weights)
 
 
@@ -71,3 +58,12 @@ def test_static_portfolios_get_your_own_objectives_and_no_built_in_turnover():
     assert portfolio_objectives(objectives_for("direct", own)) == own
     rewards = objectives_for("ppo", ["variance", "turnover", small_positions("sharpe")])
     assert [objective.name for objective in portfolio_objectives(rewards)] == ["variance"]
+
+
+def test_the_table_of_seeds_shows_no_built_in_measure_in_place_of_your_own(market):
+    objectives = ["return", fourth_moment("cvar")]
+    agents = [train(market, objectives, method="direct", steps=1, seed=seed) for seed in (0, 1)]
+    _, result = mofin.rl.best_of_seeds(agents, [agent.test(market) for agent in agents])
+    assert "cvar" in result.summary()
+    assert "return" in result.records["seeds"]
+    assert "cvar" not in result.records["seeds"]

@@ -99,22 +99,6 @@ class Agent(Strategy):
             network=config.network.name, balance=config.balance, discount=self.discount
         )
 
-    # TRANSITIONAL: settings, task and costs, until the command line reads `config`.
-    @property
-    def settings(self) -> dict[str, Any]:
-        """Use `config` and `interrupted`."""
-        return {"seed": self.config.seed, "interrupted": self.interrupted}
-
-    @property
-    def task(self) -> EnvSpec:
-        """Use `config`."""
-        return self.env_spec
-
-    @property
-    def costs(self) -> Any:
-        """Use `config.costs`."""
-        return self.config.costs
-
     def with_preference(self, preference: Preference = None, discount: float | None = None) -> Self:
         """Return the same conditioned network, acting on another preference or discount.
 

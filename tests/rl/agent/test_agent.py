@@ -9,9 +9,9 @@ import torch
 import mofin
 from mofin import Costs, DataError
 from mofin.market.synthetic import autoregressive
-from mofin.rl import Agent, Reward, TradingEnv, train
+from mofin.rl import Agent, TradingEnv, train
 from mofin.rl.training.early_stopping import EarlyStopping
-from tests.rl.learning import QUICK
+from tests.rl.learning import QUICK, LosingStreak
 
 CHEAP = Costs(0.1, 0.1, 0.001, 0)
 
@@ -116,27 +116,16 @@ def test_orders_are_its_next_decision(agent, market):
 
 
 def test_an_agent_comes_back_whole_without_pickle(market, tmp_path):
-    class Streak(Reward):
-        name, scored_by = "streak", ""
-
-        def __init__(self):
-            pass
-
-        def start(self, scale):
-            return [0.0]
-
-        def step(self, step, state, scale):
-            state[0] = (state[0] + 0.1) * (step.returns < 0)
-            return -state[0]
-
     features = market.close.pct_change(2)
-    objectives = ["log_return", "turnover", Streak(), "variance"]
+    objectives = ["log_return", "turnover", LosingStreak("streak"), "variance"]
     agent = train(market, objectives, preference=[20, 1, 1, 1], features=features, **QUICK)
     agent.save(tmp_path)
     assert {path.suffix for path in tmp_path.iterdir()} == {"", ".csv", ".json", ".npz"}
     with pytest.raises(DataError, match="observes streak"):
         Agent.load(tmp_path)
-    loaded = Agent.load(tmp_path, rewards=[Streak()]).with_features(features.iloc[:, ::-1])
+    loaded = Agent.load(tmp_path, rewards=[LosingStreak("streak")]).with_features(
+        features.iloc[:, ::-1]
+    )
     pd.testing.assert_frame_equal(
         loaded.test(market).weights, agent.test(market).weights, check_exact=True
     )
