@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from mofin._lazy import lazy_exports
 from mofin.core.errors import (
     DataError,
+    DataWarning,
     InfeasibleError,
     MofinError,
     OverwriteError,
@@ -15,9 +16,8 @@ from mofin.core.files import (
     digest,
     is_page,
     write_atomically,
-    write_files,
-    written_by_mofin,
 )
+from mofin.core.folders import check_can_save, whole_folder, write_files, written_by_mofin
 from mofin.core.notes import (
     Note,
     NoteKind,
@@ -33,14 +33,16 @@ from mofin.core.text import counted, listing, names_in, suggestion
 # These load NumPy, pandas or a solver, which `mofin --help` does not need.
 if TYPE_CHECKING:
     from mofin.core import checks, cluster, extras, highs, limits, store
-    from mofin.core.arrays import Floats, Indices, Mask, evenly_spaced
+    from mofin.core.arrays import Floats, Indices, Mask, evenly_spaced, largest_fraction
+    from mofin.core.jit import compiled
     from mofin.core.parallel import parallel_map, parallel_results
     from mofin.core.params import NotSavableError, Parameterised, from_saved, to_saved
 else:
     __getattr__, __dir__ = lazy_exports(
         __name__,
         {
-            "arrays": ["Floats", "Indices", "Mask", "evenly_spaced"],
+            "arrays": ["Floats", "Indices", "Mask", "evenly_spaced", "largest_fraction"],
+            "jit": ["compiled"],
             "parallel": ["parallel_map", "parallel_results"],
             "params": ["NotSavableError", "Parameterised", "from_saved", "to_saved"],
         },
@@ -48,6 +50,7 @@ else:
 
 __all__ = [
     "DataError",
+    "DataWarning",
     "Floats",
     "Indices",
     "InfeasibleError",
@@ -60,8 +63,10 @@ __all__ = [
     "Parameterised",
     "PathLike",
     "UnknownNameError",
+    "check_can_save",
     "checks",
     "cluster",
+    "compiled",
     "counted",
     "digest",
     "evenly_spaced",
@@ -70,6 +75,7 @@ __all__ = [
     "highs",
     "is_page",
     "kind_of",
+    "largest_fraction",
     "limits",
     "listing",
     "names_in",
@@ -84,6 +90,7 @@ __all__ = [
     "suggestion",
     "to_saved",
     "tracked",
+    "whole_folder",
     "write_atomically",
     "write_files",
     "written_by_mofin",

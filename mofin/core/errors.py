@@ -9,6 +9,10 @@ class DataError(MofinError):
     """The data cannot be read, or cannot support what was asked."""
 
 
+class DataWarning(UserWarning):
+    """The data can be used, but some of it looks wrong."""
+
+
 class InfeasibleError(MofinError):
     """Nothing meets the constraints or limits."""
 

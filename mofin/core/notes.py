@@ -88,6 +88,6 @@ def notes_from_version_1(texts: Iterable[str]) -> list[dict[str, str]]:
     """
     hindsight = re.compile("in sample|hindsight", re.IGNORECASE)
     return notes_to_saved(
-        Note(text, NoteKind.HINDSIGHT if hindsight.search(text) else NoteKind.METHOD)
+        Note(text, NoteKind.HINDSIGHT if hindsight.search(text) else NoteKind.UNSPECIFIED)
         for text in texts
     )

@@ -5,6 +5,7 @@ import json
 import zipfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -12,10 +13,12 @@ import pandas as pd
 
 from mofin.core.errors import DataError
 from mofin.core.files import PathLike, digest
+from mofin.core.folders import whole_folder
 from mofin.core.table_codec import Arrays, decode_table, encode_table
 
 _Result = TypeVar("_Result")
 Content = dict[str, Any]
+Migrations = Mapping[int, Callable[[Content], Content]]
 _TABLE = "mofin table"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -31,7 +34,7 @@ class Format(NamedTuple):
 
     name: str
     version: int
-    migrations: Mapping[int, Callable[[Content], Content]] = {}
+    migrations: Migrations = MappingProxyType({})
 
     def encode(self, content: Mapping[str, Any]) -> dict[str, bytes]:
         """Return a result's files by name, in the order to write them.
@@ -76,7 +79,10 @@ class Format(NamedTuple):
             folder: Where it was saved, by this release or an earlier one.
             build: Makes the result from its content, which is in the current version.
         """
-        path = Path(folder).expanduser() / f"{self.name}.json"
+        with whole_folder(folder):
+            return self._read(Path(folder).expanduser() / f"{self.name}.json", build)
+
+    def _read(self, path: Path, build: Callable[[Content], _Result]) -> _Result:
         if not path.is_file():
             raise DataError(f"{path.parent} holds no saved {self.name}: {path.name} is missing.")
         try:
@@ -86,11 +92,10 @@ class Format(NamedTuple):
             if digest(packed) != document["arrays"]:
                 raise ValueError("its arrays have changed since they were saved")
             content = _decode(document, np.load(io.BytesIO(packed), allow_pickle=False))
-            for version in range(document["format_version"], self.version):
-                content = self.migrations[version](content)
-            return build(content)
-        except (OSError, ValueError, LookupError, TypeError) as error:
-            raise DataError(f"The {self.name} in {path.parent} is damaged: {error}") from error
+            found = document["format_version"]
+            return build(upgraded(content, path, found, self.version, self.migrations))
+        except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+            raise DataError(f"The {self.name} in {path} is damaged: {error}") from error
 
     def _arrays_name(self, fingerprint: str) -> str:
         return f"{self.name}-{fingerprint[:12]}.npz"
@@ -105,18 +110,37 @@ def _decode(document: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Co
     return {**_nested(document["values"], decoded), **tables}
 
 
-def check_version(path: Path, found: int, known: int) -> None:
-    """Refuse a file from a later release.
+def check_version(source: Path | str, found: int, known: int) -> None:
+    """Refuse what a later release saved.
 
     Args:
-        path: The file, for the message.
+        source: The file, or the part of one, for the message.
         found: Its format version.
         known: The latest that this release reads.
     """
     if found > known:
         raise DataError(
-            f"{path} has format version {found}, and this mofin reads up to {known}. Upgrade mofin."
+            f"{source} has format version {found}, and this mofin reads up to {known}. Upgrade "
+            "mofin."
         )
+
+
+def upgraded(
+    content: Content, source: Path | str, found: int, known: int, migrations: Migrations
+) -> Content:
+    """Return saved content in the latest version of its format.
+
+    Args:
+        content: As it was saved.
+        source: The file, or the part of one, for a message.
+        found: Its format version.
+        known: The latest version.
+        migrations: For each earlier version, a function from its content to the next version's.
+    """
+    check_version(source, found, known)
+    for version in range(found, known):
+        content = migrations[version](content)
+    return content
 
 
 def csv_files(tables: Mapping[str, pd.DataFrame]) -> dict[str, bytes]:

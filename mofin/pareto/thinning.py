@@ -3,9 +3,8 @@
 import heapq
 
 import numpy as np
-from numba import njit
 
-from mofin.core import Floats, Indices
+from mofin.core import Floats, Indices, compiled
 from mofin.pareto.indicators import REFERENCE, MinMaxScale
 
 _MOST_RAYS = 30_000
@@ -48,7 +47,7 @@ def _rays(dimension: int, count: int, rng: np.random.Generator) -> Floats:
     return np.asarray(rays / np.linalg.norm(rays, axis=0))
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _greedy(room: Floats, inverse_rays: Floats, first: Indices, count: int) -> Indices:
     """After the `first`, add the point that lengthens the rays most, while any does.
 

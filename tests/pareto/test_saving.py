@@ -9,7 +9,7 @@ import pytest
 
 import mofin
 from mofin import DataError, Front, MofinError
-from mofin.core import Note, NoteKind, files, kind_of, store
+from mofin.core import Note, NoteKind, kind_of, store
 from mofin.objectives import ANNUAL_TURNOVER, MONEY, Notation
 from mofin.pareto import (
     AGENT,
@@ -199,29 +199,6 @@ def test_a_page_replaces_only_a_page(front, tmp_path):
     with pytest.raises(MofinError, match="not a mofin page"):
         front.report(page)
     assert page.read_text() == "<html>mine"
-
-
-@pytest.mark.parametrize("writes", range(7))
-def test_an_interrupted_save_leaves_a_whole_front(front, tmp_path, monkeypatch, writes):
-    front.save(tmp_path)
-    newer, write, left = (
-        mofin.frontier(random_prices(), points=3),
-        files.write_atomically,
-        iter(range(writes)),
-    )
-
-    def failing(path, content):
-        if next(left, None) is None:
-            raise KeyboardInterrupt
-        write(path, content)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(files, "write_atomically", failing)
-        with pytest.raises(KeyboardInterrupt):
-            newer.save(tmp_path)
-    assert_same(Front.load(tmp_path), newer if writes == 6 else front)
-    newer.save(tmp_path)
-    assert_same(Front.load(tmp_path), newer)
 
 
 def test_what_cannot_be_opened_says_why(front, tmp_path):

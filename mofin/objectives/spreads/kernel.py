@@ -1,16 +1,15 @@
 """Every statistic of many spreads in one compiled pass, the ADF test included."""
 
 import numpy as np
-from numba import njit
 
-from mofin.core import Floats, Indices
+from mofin.core import Floats, Indices, compiled
 
 _VECTORISED = {"reassoc", "contract", "nsz"}
 _STATISTICS = 8
 _ALL_BUT_THE_SIGN = 0x7FFFFFFFFFFFFFFF
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=_VECTORISED)
+@compiled(error_model="numpy", fastmath=_VECTORISED)
 def statistics(levels: Floats, legs: Indices, weights: Floats, lags: int, by_aic: bool) -> Floats:
     """Return the fields of `SpreadStatistics` in their order, as (statistics, baskets).
 
@@ -74,7 +73,7 @@ def statistics(levels: Floats, legs: Indices, weights: Floats, lags: int, by_aic
     return out
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _largest_size(values: Floats) -> float:
     # Without its sign bit a float orders as an integer does, and integer maxima vectorise.
     bits = values.view(np.int64)
@@ -84,7 +83,7 @@ def _largest_size(values: Floats) -> float:
     return float(np.int64(most).view(np.float64))
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=_VECTORISED)
+@compiled(error_model="numpy", fastmath=_VECTORISED)
 def _best_lag(spread: Floats, change: Floats, most: int, gram: Floats, factor: Floats) -> int:
     """All lags are fitted on the same rows, so one factorisation gives every residual sum."""
     _cross_products(spread, change, most, gram)
@@ -103,7 +102,7 @@ def _best_lag(spread: Floats, change: Floats, most: int, gram: Floats, factor: F
     return best
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=_VECTORISED)
+@compiled(error_model="numpy", fastmath=_VECTORISED)
 def _adf(spread: Floats, change: Floats, lags: int, gram: Floats, factor: Floats) -> float:
     """The level's t statistic, on all the rows that this many lags leave."""
     _cross_products(spread, change, lags, gram)
@@ -117,7 +116,7 @@ def _adf(spread: Floats, change: Floats, lags: int, gram: Floats, factor: Floats
     return float(factor[lags, lags + 1] / factor[lags + 1, lags + 1] * np.sqrt(degrees_of_freedom))
 
 
-@njit(cache=True, nogil=True, fastmath=_VECTORISED)
+@compiled(fastmath=_VECTORISED)
 def _cross_products(spread: Floats, change: Floats, lags: int, gram: Floats) -> None:
     """Fill `gram` with the products of the level, the lagged changes and, last, the change y.
 
@@ -162,7 +161,7 @@ def _cross_products(spread: Floats, change: Floats, lags: int, gram: Floats) -> 
         gram[0, j] = gram[j, 0] = gram[0, j - 1 if j > 1 else y] + edges + gram[1, j]
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=_VECTORISED)
+@compiled(error_model="numpy", fastmath=_VECTORISED)
 def _factorise(gram: Floats, size: int, factor: Floats) -> None:
     """Fill `factor` with the upper Cholesky factor of the first `size` rows and columns."""
     for i in range(size):

@@ -1,9 +1,8 @@
 """Batched regressions of each basket's first leg on its others, from covariances alone."""
 
 import numpy as np
-from numba import njit
 
-from mofin.core import Floats, Indices
+from mofin.core import Floats, Indices, compiled
 from mofin.pairs.baskets import NO_LEG
 from mofin.pairs.universe import Universe
 
@@ -56,7 +55,7 @@ def drop_weakest_leg(covariance: Floats, legs: Indices) -> Indices:
     return np.column_stack([legs[is_kept].reshape(baskets, -1), np.full(baskets, NO_LEG)])
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def add_best_leg(
     covariance: Floats, group: Indices, family: Indices, legs: Indices, skips: Indices
 ) -> Indices:
@@ -98,7 +97,7 @@ def add_best_leg(
     return grown
 
 
-@njit(cache=True, nogil=True, error_model="numpy", inline="always")
+@compiled(error_model="numpy", inline="always")
 def _partial_out(
     covariance: Floats,
     variances: Floats,
@@ -134,7 +133,7 @@ def _partial_out(
             residual_variance[asset] -= vector[asset] ** 2
 
 
-@njit(cache=True, nogil=True, error_model="numpy", inline="always")
+@compiled(error_model="numpy", inline="always")
 def _best_after_skipping(gain: Floats, skips: int) -> int:
     """Return the asset of that rank in `gain`, or the last eligible one, or else NO_LEG."""
     chosen = NO_LEG

@@ -11,9 +11,8 @@ So it is three nested searches in one variable: for b, within that for a, and wi
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from mofin.core import Floats, Indices
+from mofin.core import Floats, Indices, compiled
 
 _ON_THE_LIMIT = 1e-11
 _FIRST_MULTIPLIER = 0.01
@@ -76,7 +75,7 @@ class _Bracket(NamedTuple):
     low_moved_last: bool
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def project(points: Floats, lower: Floats, upper: Floats, limits: SumLimits) -> Floats:
     """Return the allowed weights nearest to each point: (portfolios, assets).
 
@@ -103,7 +102,7 @@ def project(points: Floats, lower: Floats, upper: Floats, limits: SumLimits) -> 
     return projected
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _meet_trading(
     point: Floats, lower: Floats, upper: Floats, limits: SumLimits, scratch: Floats, out: Floats
 ) -> None:
@@ -123,7 +122,7 @@ def _meet_trading(
         multiplier = _next_multiplier(bracket)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _meet_leverage(
     point: Floats,
     lower: Floats,
@@ -150,18 +149,18 @@ def _meet_leverage(
         multiplier = _next_multiplier(bracket)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _open_bracket() -> _Bracket:
     return _Bracket(0.0, 0.0, np.inf, 0.0, True)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _is_settled(multiplier: float, excess: float) -> bool:
     does_not_bind = multiplier == 0 and excess < 0
     return abs(excess) <= _ON_THE_LIMIT or does_not_bind or multiplier > _HOPELESS_MULTIPLIER
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _narrowed(bracket: _Bracket, multiplier: float, excess: float) -> _Bracket:
     """Move one end to a trial. By the Illinois rule, an end that stays twice counts for half."""
     if excess > 0:
@@ -171,7 +170,7 @@ def _narrowed(bracket: _Bracket, multiplier: float, excess: float) -> _Bracket:
     return _Bracket(bracket.low, low_excess, multiplier, excess, False)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _next_multiplier(bracket: _Bracket) -> float:
     """Grow until one is too high. Then take the root of the line between the two ends."""
     if bracket.high == np.inf:
@@ -180,7 +179,7 @@ def _next_multiplier(bracket: _Bracket) -> float:
     return bracket.low + width * bracket.low_excess / (bracket.low_excess - bracket.high_excess)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _meet_groups(
     point: Floats,
     lower: Floats,
@@ -228,7 +227,7 @@ def _meet_groups(
     _meet_budget(point, floor, ceiling, limits, multipliers, out)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _meet_budget(
     point: Floats,
     lower: Floats,
@@ -247,7 +246,7 @@ def _meet_budget(
     _shift_to_total(point, lower, upper, limits.holdings, multipliers, total, out)
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "nsz"})
+@compiled(fastmath={"reassoc", "nsz"})
 def _shift_to_total(
     point: Floats,
     lower: Floats,
@@ -305,7 +304,7 @@ def _shift_to_total(
         out[i] = min(max(weight, lower[i]), upper[i])
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _soft_threshold(value: float, holding: float, multipliers: _Multipliers) -> float:
     """Return the w with the least ½(w − value)² + a·|w| + b·|w − holding|."""
     # Beyond both kinks the two multipliers pull the same way, and between them against each other.

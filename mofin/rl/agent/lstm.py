@@ -1,14 +1,13 @@
 """A trained LSTM, run through bars in order."""
 
 import numpy as np
-from numba import njit
 
-from mofin.core import Floats
+from mofin.core import Floats, compiled
 
 GATES = 4  # input, forget, cell and output, in torch's order
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@compiled(fastmath={"reassoc", "contract"})
 def run_lstm(input_terms: Floats, recurrent_weights: Floats) -> Floats:
     """Return the outputs from a blank state, (bars, cells).
 
@@ -33,11 +32,11 @@ def run_lstm(input_terms: Floats, recurrent_weights: Floats) -> Floats:
     return outputs[1:]
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _sigmoid(value: float) -> float:
     return float(1 / (1 + np.exp(-value)))
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _tanh(value: float) -> float:
     return 2 * _sigmoid(2 * value) - 1  # several times quicker than the C library's

@@ -1,14 +1,13 @@
 """Observations for a batch of accounts, in one compiled pass."""
 
 import numpy as np
-from numba import njit
 
-from mofin.core import Floats, Indices
+from mofin.core import Floats, Indices, compiled
 
 OBSERVATION_LIMIT = 10.0  # every value is clipped to this size
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def build_observations(
     inputs: Floats,
     window: int,
@@ -50,6 +49,6 @@ def build_observations(
     return observations
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _clipped(value: float) -> float:
     return min(max(value, -OBSERVATION_LIMIT), OBSERVATION_LIMIT)
