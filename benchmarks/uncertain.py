@@ -48,7 +48,7 @@ MODELS = {
     "intervals on margin": (
         {
             "objectives": "intervals",
-            "constraints": mofin.Constraints(min_weight=-1, margin=mofin.Margin()),
+            "constraints": mofin.Constraints(min_weight=-1, margin=mofin.DebtMargin()),
         },
         within_margin,
     ),

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
         BacktestConfig,
         Close,
         Costs,
+        DebtMargin,
         Hold,
         Margin,
         Order,
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
         compare,
         orders,
     )
-    from mofin.core import DataError, InfeasibleError, MofinError
+    from mofin.core import DataError, DataWarning, InfeasibleError, MofinError
     from mofin.forecasting import Forecast
     from mofin.market import Market, Moments, download, load
     from mofin.objectives import Objective, Score
@@ -40,6 +41,7 @@ else:
                 "BacktestConfig",
                 "Close",
                 "Costs",
+                "DebtMargin",
                 "Hold",
                 "Margin",
                 "Order",
@@ -50,7 +52,7 @@ else:
                 "compare",
                 "orders",
             ],
-            "core": ["DataError", "InfeasibleError", "MofinError"],
+            "core": ["DataError", "DataWarning", "InfeasibleError", "MofinError"],
             "forecasting": ["Forecast"],
             "market": ["Market", "Moments", "download", "load"],
             "objectives": ["Objective", "Score"],
@@ -67,6 +69,8 @@ __all__ = [
     "Constraints",
     "Costs",
     "DataError",
+    "DataWarning",
+    "DebtMargin",
     "Estimates",
     "Forecast",
     "Front",

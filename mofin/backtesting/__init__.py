@@ -19,7 +19,7 @@ from mofin.backtesting.config import BacktestConfig, LedgerParams
 from mofin.backtesting.costs import DEFAULT_COSTS, Costs
 from mofin.backtesting.events import EventKind
 from mofin.backtesting.live._orders import orders
-from mofin.backtesting.margin import Margin
+from mofin.backtesting.margin import DebtMargin, Margin, MarginRule, Requirement
 from mofin.backtesting.report.tear_sheet import (
     compare_with_baselines,
     performance_table,
@@ -27,6 +27,7 @@ from mofin.backtesting.report.tear_sheet import (
     trading_table,
     verdict,
 )
+from mofin.backtesting.report.verdict import EQUAL_WEIGHT
 from mofin.backtesting.strategy.account import Book
 from mofin.backtesting.strategy.base import Policy, Strategy
 from mofin.backtesting.strategy.baselines import (
@@ -38,6 +39,7 @@ from mofin.backtesting.strategy.baselines import (
 )
 from mofin.backtesting.strategy.decisions import Close, Decision, Hold, Order
 from mofin.backtesting.strategy.schedule import Schedule
+from mofin.backtesting.strategy.windows import DailyBars
 
 # The ledger loads numba, which opening a saved result does not need.
 if TYPE_CHECKING:
@@ -47,6 +49,7 @@ else:
 
 __all__ = [
     "DEFAULT_COSTS",
+    "EQUAL_WEIGHT",
     "METRIC_UNITS",
     "RETURN_SERIES_NEEDS",
     "Backtest",
@@ -57,6 +60,8 @@ __all__ = [
     "Comparison",
     "ConstantMix",
     "Costs",
+    "DailyBars",
+    "DebtMargin",
     "Decision",
     "EqualWeight",
     "EventKind",
@@ -64,9 +69,11 @@ __all__ = [
     "InverseVolatility",
     "LedgerParams",
     "Margin",
+    "MarginRule",
     "Order",
     "PerformanceMetrics",
     "Policy",
+    "Requirement",
     "Schedule",
     "Strategy",
     "StrategyLike",

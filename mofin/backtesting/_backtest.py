@@ -10,12 +10,11 @@ import pandas as pd
 from mofin.backtesting.analysis.result import Backtest
 from mofin.backtesting.config import BacktestConfig
 from mofin.backtesting.costs import DEFAULT_COSTS, Costs
-from mofin.backtesting.engine.simulation import Simulation
+from mofin.backtesting.engine.simulation import Simulation, periods_per_year_of
 from mofin.backtesting.engine.walk_forward import out_of_sample_start, walk_forward
-from mofin.backtesting.margin import Margin
+from mofin.backtesting.margin import MarginRule
 from mofin.backtesting.report.diagnostics import cautions_of, events_of, facts_of
-from mofin.backtesting.report.tear_sheet import EQUAL_WEIGHT
-from mofin.backtesting.strategy.account import Fill
+from mofin.backtesting.report.verdict import EQUAL_WEIGHT
 from mofin.backtesting.strategy.base import Strategy
 from mofin.backtesting.strategy.baselines import EqualWeight, StrategyLike, as_strategy
 from mofin.core import DataError, NotSavableError
@@ -30,7 +29,7 @@ def backtest(
     delay: int = 1,
     capital: float = 1e6,
     start: DateLike | None = None,
-    margin: Margin | None = None,
+    margin: MarginRule | None = None,
     in_sample: bool = False,
     delist_after: int | None = None,
     n_jobs: int = 1,
@@ -50,7 +49,7 @@ def backtest(
             and a breach of its maintenance sells everything. The strategy's own unless given.
         in_sample: Allow bars that a trained agent learnt from.
         delist_after: Close an asset at its last price after this many bars without one. Two
-            weeks' worth unless given.
+            weeks' worth unless given. If its price resumes, it counts as held throughout.
         n_jobs: Processes for the fits; −1 means every core. The result is the same.
         progress: Show a bar on stderr.
 
@@ -58,7 +57,7 @@ def backtest(
         The account, holdings and trades at each bar, from the first decision on.
     """
     market = as_market(market)
-    strategy = as_strategy(strategy)
+    strategy = as_strategy(strategy).for_run(periods_per_year_of(market), delist_after)
     config = BacktestConfig(costs, delay, capital, margin, delist_after)
     if not in_sample:
         start = out_of_sample_start(market, strategy, start)
@@ -112,7 +111,10 @@ def _fills(run: Simulation) -> pd.DataFrame:
     fills = run.orders.fills
     values = np.array([fill.shares * fill.price for fill in fills])
     assets = np.array([run.columns[fill.ticker] for fill in fills], np.intp)
-    table = pd.DataFrame(fills, columns=list(Fill._fields))
+    rows = [
+        (fill.date, fill.ticker, fill.shares, fill.price, fill.tag, fill.reason) for fill in fills
+    ]
+    table = pd.DataFrame(rows, columns=["date", "ticker", "shares", "price", "tag", "reason"])
     table["cost"] = trade_cost(values, assets, run.params)
     return table
 

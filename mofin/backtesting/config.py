@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from mofin.backtesting.costs import DEFAULT_COSTS, Costs
-from mofin.backtesting.margin import Margin
+from mofin.backtesting.margin import MarginRule, Requirement
 from mofin.core import Floats, Parameterised, checks
 from mofin.market import default_delist_after
 
@@ -18,13 +18,17 @@ class LedgerParams(NamedTuple):
         cost_rates: The fraction of traded value that a trade in each asset costs: (assets,).
         short_fee: The fraction of short value that is paid each bar.
         financing: The fraction of long value beyond equity that is paid each bar.
-        maintenance: The least ratio of assets to liabilities, or 0 for no margin calls.
+        keep_long: The equity that must be kept, as a fraction of long value.
+        keep_debt: The same, of long value beyond equity.
+        keep_short: The same, of short value.
     """
 
     cost_rates: Floats
     short_fee: float
     financing: float
-    maintenance: float
+    keep_long: float = 0.0
+    keep_debt: float = 0.0
+    keep_short: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -45,12 +49,12 @@ class BacktestConfig(Parameterised):
     costs: Costs = DEFAULT_COSTS
     delay: int = 1
     capital: float = 1e6
-    margin: Margin | None = None
+    margin: MarginRule | None = None
     delist_after: int | None = None
 
     def __post_init__(self) -> None:
         Costs.checked(self.costs)
-        if not isinstance(self.margin, Margin | None):
+        if not isinstance(self.margin, MarginRule | None):
             raise TypeError("margin must be a mofin.Margin(...).")
         object.__setattr__(self, "delay", checks.whole_number("delay", self.delay, 0))
         object.__setattr__(self, "capital", checks.positive("capital", self.capital))
@@ -72,9 +76,12 @@ class BacktestConfig(Parameterised):
             tickers: The assets, in the ledger's order.
             periods_per_year: Bars in a year.
         """
+        to_keep = Requirement() if self.margin is None else self.margin.to_keep
         return LedgerParams(
             cost_rates=self.costs.rates(tickers),
             short_fee=self.costs.short_fee / periods_per_year,
             financing=self.costs.financing_spread / periods_per_year,
-            maintenance=0.0 if self.margin is None else float(self.margin.maintenance),
+            keep_long=to_keep.on_long,
+            keep_debt=to_keep.on_debt,
+            keep_short=to_keep.on_short,
         )

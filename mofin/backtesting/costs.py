@@ -1,7 +1,8 @@
 """What trading and carrying positions cost.
 
-A cost model has two halves: its settings are fields of `Costs`, and its formula is `trade_cost`
-in `engine/ledger.py`, which every backtest, environment and list of orders is charged by.
+A cost model's settings are fields of `Costs`, which `BacktestConfig.ledger_params` passes to the
+ledger. Its formula is `trade_cost` in `engine/ledger.py`, repeated in the ledger's differentiable
+twin. `Costs.rate` is the flat estimate that optimizers and searches plan with.
 """
 
 from dataclasses import dataclass
@@ -79,15 +80,14 @@ class Costs(Parameterised):
         Args:
             paid: What the ledger charged, dates by tickers.
         """
-        total = paid.to_numpy().sum(axis=1)
-        all_bps = (self.commission_bps + self.slippage_bps) or 1.0
-        return pd.DataFrame(
-            {
-                "commission": total * (self.commission_bps / all_bps),
-                "slippage": total * (self.slippage_bps / all_bps),
-            },
-            paid.index,
-        )
+        rates = self.rates(paid.columns)
+        commission_share = self.commission_bps / _BPS / np.where(rates > 0, rates, np.inf)
+        amounts = paid.to_numpy()
+        kinds = {
+            "commission": amounts @ commission_share,
+            "slippage": amounts @ (1 - commission_share),
+        }
+        return pd.DataFrame(kinds, paid.index)
 
     def describe(self) -> str:
         """Return the costs in a line, for a page."""

@@ -10,7 +10,8 @@ class EventKind(StrEnum):
         HOLD: The strategy chose to trade nothing, and said why.
         CANCELLED: A share order waited too long for a price.
         UNFILLED: A target named an asset that had no price.
-        DELISTED: An asset was closed after too long without a price.
+        DELISTED: An asset was closed after too long without a price, or at a price of zero.
+        HALT: An asset was held through that long a silence, and its price resumed.
         MARGIN_CALL: The maintenance margin was breached, and everything was sold.
         RUIN: Equity reached zero.
     """
@@ -19,5 +20,6 @@ class EventKind(StrEnum):
     CANCELLED = "cancelled"
     UNFILLED = "unfilled"
     DELISTED = "delisted"
+    HALT = "halt"
     MARGIN_CALL = "margin call"
     RUIN = "ruin"

@@ -33,6 +33,7 @@ from mofin.market.gaps import (
     complete_prices,
     long_gaps,
     missing_policy,
+    opening_bars,
     shared_returns,
     well_covered,
 )
@@ -97,6 +98,7 @@ __all__ = [
     "local_days",
     "long_gaps",
     "missing_policy",
+    "opening_bars",
     "period_label",
     "positions_between",
     "rates_on",

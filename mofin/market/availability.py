@@ -1,8 +1,8 @@
 """Whether an asset can trade at a bar. Every part of mofin asks here.
 
 An asset is *priced* at a bar if it has a close there, and only then can it trade. It stays *listed*
-through a holiday or a short gap, and is *delisted* once `delist_after` bars in a row had no price.
-Each answer for a bar uses only the bars up to it.
+through a holiday or a short gap, and is *delisted* once `delist_after` bars in a row had no price,
+or at once if its price falls to zero. Each answer for a bar uses only the bars up to it.
 """
 
 import numpy as np
@@ -26,9 +26,9 @@ def is_priced(close: Floats) -> Mask:
     """Return where an asset has a price, and so can trade, in the shape of `close`.
 
     Args:
-        close: Prices, NaN where there is none.
+        close: Prices, NaN where there is none. A price of zero is a total loss, and cannot trade.
     """
-    return ~np.isnan(close)
+    return close > 0
 
 
 def last_priced_bar(close: Floats) -> Indices:
@@ -61,13 +61,14 @@ def is_listed(close: Floats, delist_after: int) -> Mask:
 
 
 def is_delisted(close: Floats, delist_after: int) -> Mask:
-    """Return where an asset has gone too long without a price: (bars, assets).
+    """Return where an asset is worthless, or has gone too long without a price: (bars, assets).
 
     Args:
         close: Prices, (bars, assets).
         delist_after: The bars in a row without a price that delist an asset.
     """
-    return bars_since_price(close) >= delist_after
+    is_worthless = np.logical_or.accumulate(close == 0, axis=0)
+    return np.asarray(is_worthless | (bars_since_price(close) >= delist_after))
 
 
 def listed_at_end(close: Floats, delist_after: int) -> Mask:
@@ -77,4 +78,5 @@ def listed_at_end(close: Floats, delist_after: int) -> Mask:
         close: Prices, (bars, assets).
         delist_after: The bars in a row without a price that delist an asset.
     """
-    return np.asarray(is_priced(close[-delist_after:]).any(axis=0))
+    recent = close[-delist_after:]
+    return np.asarray(is_priced(recent).any(axis=0) & (recent != 0).all(axis=0))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mofin.core import DataError, Floats, Mask, Note, NoteKind, checks, counted, listing
+from mofin.core import DataError, Floats, Indices, Mask, Note, NoteKind, checks, counted, listing
 from mofin.market.availability import is_priced
 from mofin.market.calendar import LONGEST_DAILY_STEP, date_label, local_days, period_label
 
@@ -204,11 +204,35 @@ def _complete_tickers(unpriced: Mask, dates: pd.DatetimeIndex) -> Mask:
     return np.asarray(kept)
 
 
+def opening_bars(unpriced: Mask, dates: pd.DatetimeIndex) -> Indices:
+    """Return the bar of the first price of each asset whose exchange was shut as the data began.
+
+    Such an asset was listed all along: its first price follows no more than a holiday.
+
+    Args:
+        unpriced: Where there is no price: (bars, assets).
+        dates: The date of each bar.
+
+    Returns:
+        A bar for each asset, which is 0 for any other, a late listing included: (assets,).
+    """
+    first_priced = unpriced.argmin(axis=0)
+    if not first_priced.any():
+        return np.asarray(first_priced)
+    days = local_days(dates)
+    silent_weekdays = np.busday_count(days[0], days[first_priced])
+    return np.where(silent_weekdays <= _longest_holiday(days), first_priced, 0)
+
+
+def _longest_holiday(days: np.ndarray) -> int:
+    is_intraday = len(np.unique(days)) < len(days) / 2
+    return _INTRADAY_HOLIDAY_WEEKDAYS if is_intraday else _HOLIDAY_WEEKDAYS
+
+
 def _long_absences(unpriced: Mask, dates: pd.DatetimeIndex, at_ends: bool = True) -> Mask:
     """The bars within a long hole and, with `at_ends`, before a first price or after a last."""
     days = local_days(dates)
-    is_intraday = len(np.unique(days)) < len(days) / 2
-    longest_holiday = _INTRADAY_HOLIDAY_WEEKDAYS if is_intraday else _HOLIDAY_WEEKDAYS
+    longest_holiday = _longest_holiday(days)
     absent = np.zeros_like(unpriced)
     for asset in np.flatnonzero(unpriced.any(axis=0)):
         edges = np.flatnonzero(np.diff(unpriced[:, asset], prepend=False, append=False))

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import mofin
-from mofin import Backtest, BacktestConfig, Costs, Margin
+from mofin import Backtest, BacktestConfig, Costs, DebtMargin
 from mofin.backtesting import BuyAndHold, ConstantMix, EqualWeight, InverseVolatility
 from mofin.core import NoteKind, from_saved
 from tests.backtesting.strategies import Momentum
@@ -18,7 +18,7 @@ def test_the_whole_configuration_is_saved(stocks, tmp_path):
         "costs": Costs(2, 3, 0.01, 0.02),
         "delay": 2,
         "capital": 5e4,
-        "margin": Margin(0.625, 0.5, 1.25),
+        "margin": DebtMargin(0.625, 0.5, 1.25),
         "delist_after": 4,
     }
     mofin.backtest(stocks, LEVERED, **given).save(tmp_path)
@@ -30,12 +30,14 @@ def test_defaults_are_saved_as_they_were_resolved(stocks):
 
 
 def test_a_margin_is_recovered_from_format_1():
-    assert Backtest.load(RELEASED / "constant_mix_on_margin").config.margin == Margin(0.5, 0.5, 1.3)
+    assert Backtest.load(RELEASED / "constant_mix_on_margin").config.margin == DebtMargin(
+        0.5, 0.5, 1.3
+    )
 
 
 def test_orders_keep_within_a_margin(stocks):
     # Half the debt may not pass equity, so the debt is 2 and the positions are 3.
-    trades = mofin.orders(stocks, LEVERED, cash=1e6, margin=Margin(0.5, 0.5, 1.3))
+    trades = mofin.orders(stocks, LEVERED, cash=1e6, margin=DebtMargin(0.5, 0.5, 1.3))
     assert trades["weight"].sum() == pytest.approx(3, abs=0.001)
 
 

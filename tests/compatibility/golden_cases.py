@@ -189,7 +189,7 @@ def backtesting_long_short_on_margin():
     """The target is beyond the initial margin, and the crash of 2020 brings a margin call."""
     weights = {"JPM": 1.6, "XOM": 1.6, "MSFT": -0.4}
     strategy = mofin.portfolio.ConstantMix(weights, every="quarter")
-    margin = mofin.Margin(long=0.5, short=0.5, maintenance=1.3)
+    margin = mofin.DebtMargin(long=0.5, short=0.5, maintenance=1.3)
     return backtest_results(backtest(stocks(), strategy, margin=margin, delay=2))
 
 

@@ -124,6 +124,9 @@ def differences(found, recorded, tolerance, where="", scale=0.0):
             elif name == "(columns)" and isinstance(part, list):
                 kept = [column for column in found if column in part]
                 lines += differences(kept, part, tolerance, f"{where}/{name}")
+            elif name == "notes" and "cash" in recorded:
+                # Orders may say more than they did, such as that their prices have grown old.
+                lines += [f"{where} lost the note {x!r}" for x in part if x not in found[name]]
             elif name != "(columns)":
                 lines += differences(found[name], part, tolerance, f"{where}/{name}")
         return lines

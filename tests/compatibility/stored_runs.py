@@ -243,7 +243,7 @@ def tune_bowl(trials, function=bowl, **settings):
 
 SCORE = mofin.Score("yield", YIELDS, "max", unit="fraction")
 FORECAST = mofin.Forecast("ridge", periods=2, step=5, lags=2)
-BORROWING = mofin.Constraints(min_weight=-0.5, margin=mofin.Margin(0.6, 0.7, 1.25))
+BORROWING = mofin.Constraints(min_weight=-0.5, margin=mofin.DebtMargin(0.6, 0.7, 1.25))
 RICH = mofin.Constraints(
     min_weight={"KO": 0.05, "*": -0.1},
     max_weight=0.6,
@@ -320,7 +320,7 @@ RUNS = {
     "constant_mix_on_margin": Run(
         BACKTEST,
         SHORT,
-        backtest(mofin.portfolio.ConstantMix({"KO": 2.5, "PEP": 2.5}), margin=mofin.Margin()),
+        backtest(mofin.portfolio.ConstantMix({"KO": 2.5, "PEP": 2.5}), margin=mofin.DebtMargin()),
     ),
     "rebalance": Run(BACKTEST, SHORT, rebalance(), ("--choose return",)),
     "rebalance_constrained": Run(
@@ -417,7 +417,7 @@ RUNS = {
         PATHS, LONG, "frontier {} --points 4 --forecast ridge --periods 2 --step 5 --effort 0.05"
     ),
     "command_frontier_on_margin": Run(
-        PORTFOLIOS, SHORT, "frontier {} --points 6 --margin 0.5:0.5:1.3 --effort 0.05"
+        PORTFOLIOS, SHORT, "frontier {} --points 6 --debt-margin 0.5:0.5:1.3 --effort 0.05"
     ),
     "command_frontier_with_score": Run(
         PORTFOLIOS,
@@ -442,7 +442,7 @@ RUNS = {
         "--risk-free 3% --benchmark XOM --slippage-bps 20 --objectives return,tracking_error",
     ),
     "command_rebalance_on_margin": Run(
-        BACKTEST, SHORT, ROLLING + " --margin 0.5:0.5:1.3 --effort 0.05 --choose return"
+        BACKTEST, SHORT, ROLLING + " --debt-margin 0.5:0.5:1.3 --effort 0.05 --choose return"
     ),
     "command_trader": Run(PAIRS_BACKTEST, PAIRS, TRADING + " --method cointegration"),
     "command_trader_of_given_baskets": Run(

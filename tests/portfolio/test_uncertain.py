@@ -6,7 +6,7 @@ import pytest
 from scipy.integrate import quad
 
 import mofin
-from mofin import Constraints, Goal, InfeasibleError, Margin
+from mofin import Constraints, DebtMargin, Goal, InfeasibleError
 from mofin.objectives import Batch, Sample, get_objective, resolve_objectives, score
 from mofin.objectives.uncertain.fuzzy import FuzzyNumber
 from mofin.portfolio import Rebalance, trapezoids
@@ -115,7 +115,7 @@ def test_interval_ends_are_those_of_the_trailing_windows():
         np.array([1.5, 0.5, -0.6]),
     )
     pinned = pd.Series(weights, market.tickers)
-    limits = Constraints(min_weight=pinned, max_weight=pinned, margin=Margin())
+    limits = Constraints(min_weight=pinned, max_weight=pinned, margin=DebtMargin())
     front = mofin.frontier(market, "intervals", constraints=limits, **QUICK)
     windows = [market.returns.iloc[-bars:] for bars in (80, 160, 240)]
     gains, risks = (
@@ -160,7 +160,9 @@ def test_intervals_of_no_width_give_the_ordinary_frontier(stocks):
     np.testing.assert_allclose(whole[:, 2], np.interp(whole[:, 0], *dense.to_numpy().T), rtol=0.005)
 
 
-@pytest.mark.parametrize("margin", [Margin(), Margin(0.25, 0.8, 1.1), Margin(0.9, 0.3, 1.1)])
+@pytest.mark.parametrize(
+    "margin", [DebtMargin(), DebtMargin(0.25, 0.8, 1.1), DebtMargin(0.9, 0.3, 1.1)]
+)
 def test_the_initial_margin_is_kept_and_used(stocks, margin):
     front = mofin.frontier(
         stocks, "intervals", constraints=Constraints(min_weight=-1, margin=margin), **QUICK
@@ -180,7 +182,7 @@ def test_the_initial_margin_is_kept_and_used(stocks, margin):
 def test_a_scripted_crash_brings_the_margin_call_on_its_bar(weight, moves, bar):
     prices = prices_from(moves)
     targets, free = pd.DataFrame({"S0": [weight]}, prices.index[:1]), mofin.Costs.none()
-    result = mofin.backtest(prices, targets, costs=free, capital=100, margin=Margin())
+    result = mofin.backtest(prices, targets, costs=free, capital=100, margin=DebtMargin())
     assert result.events[["date", "kind"]].to_numpy().tolist() == [
         [prices.index[bar], "margin call"]
     ]
@@ -192,7 +194,7 @@ def test_a_scripted_crash_brings_the_margin_call_on_its_bar(weight, moves, bar):
 def test_a_rolling_strategy_brings_its_own_margin():
     prices = random_prices(0, 130, 3).mul(1.004 ** np.arange(131), axis=0)
     prices.iloc[110:] *= 0.55
-    limits = Constraints(margin=Margin())
+    limits = Constraints(margin=DebtMargin())
     strategy = Rebalance(
         "intervals", choose="return_high", constraints=limits, lookback=100, every=20, **QUICK
     )
@@ -203,7 +205,7 @@ def test_a_rolling_strategy_brings_its_own_margin():
 
 def test_orders_follow_a_margin_call_and_never_open_beyond_the_initial_margin():
     prices = prices_from([0.01, 0.02] * 12 + [-0.05, -0.3, 0.01])
-    limits = Constraints(max_weight=3, margin=Margin())
+    limits = Constraints(max_weight=3, margin=DebtMargin())
     strategy = Rebalance(choose="return", constraints=limits, lookback=10, every=10, **QUICK)
     before, after = (mofin.orders(x, strategy, cash=1e6) for x in (prices.iloc[:-2], prices))
     assert 2.99 < before["weight"].item() <= 3
@@ -214,7 +216,7 @@ def test_orders_follow_a_margin_call_and_never_open_beyond_the_initial_margin():
 @pytest.mark.parametrize(("wanted", "held"), [(8, 3), (-4, -2), (2.5, 2.5)])
 def test_targets_are_scaled_to_the_initial_margin(wanted, held):
     prices = prices_from([0, 0, 0])
-    result = mofin.backtest(prices, {"S0": wanted}, costs=mofin.Costs.none(), margin=Margin())
+    result = mofin.backtest(prices, {"S0": wanted}, costs=mofin.Costs.none(), margin=DebtMargin())
     assert result.weights["S0"].iloc[-1] == pytest.approx(held)
     assert ("scaled down" in " ".join(result.notes)) == (wanted != held)
 
@@ -230,12 +232,12 @@ def test_a_call_cancels_the_target_of_its_bar_and_ends_tagged_positions():
             return [mofin.Close(tag) for tag in book.positions] if len(past) == 5 else None
 
     for strategy in (targets, Tagged()):
-        shares = mofin.backtest(prices, strategy, margin=Margin()).shares["S0"]
+        shares = mofin.backtest(prices, strategy, margin=DebtMargin()).shares["S0"]
         assert shares.ne(0).tolist() == [False, True, True, False, False, False]
 
 
 def test_on_margin_no_knee_is_cash_and_something_must_reward_investing(stocks):
-    borrowing = Constraints(margin=Margin())
+    borrowing = Constraints(margin=DebtMargin())
     front = mofin.frontier(stocks, "intervals", constraints=borrowing, **QUICK)
     assert (front.knees().abs().sum(axis=1) > 0.1).all()
     with pytest.raises(ValueError, match="would be cash"):
@@ -249,7 +251,7 @@ def test_on_margin_no_knee_is_cash_and_something_must_reward_investing(stocks):
         {"objectives": "trapezoid_return,trapezoid_risk", "goals": {"trapezoid_risk": 0.01}},
         {
             "objectives": "intervals",
-            "constraints": Constraints(min_weight=-1, margin=Margin()),
+            "constraints": Constraints(min_weight=-1, margin=DebtMargin()),
             "choose": "knee:2/3",
         },
         {"objectives": "wealth,variance,skewness", "forecast": mofin.Forecast(periods=2, step=3)},
@@ -269,10 +271,18 @@ def test_a_call_ends_a_pairs_round_trip_and_names_its_trades():
     market = mofin.load("sample:stocks", start="2015")
     rules = {"leverage": 6, "formation": 90, "trading": 252, "entry": 1, "stop": None}
     result = mofin.backtest(
-        market, mofin.pairs.Trader(baskets=[("XOM", "CVX")], **rules), margin=Margin()
+        market, mofin.pairs.Trader(baskets=[("XOM", "CVX")], **rules), margin=DebtMargin()
     )
     called = result.events.query("kind == 'margin call'")["date"].tolist()
     assert called
     assert result.round_trips.query("reason == 'margin call'")["closed"].tolist() == called
-    held = mofin.backtest(prices_from([0, 0, -0.2]), {"S0": 3}, margin=Margin())
+    held = mofin.backtest(prices_from([0, 0, -0.2]), {"S0": 3}, margin=DebtMargin())
     assert held.trades["reason"].tolist() == ["rebalance", "margin call"]
+
+
+@pytest.mark.parametrize(("long", "short"), [(0.5, 0.5), (0.4, 0.8), (0.9, 0.35)])
+def test_a_frontier_keeps_and_uses_regulation_t(stocks, long, short):
+    limits = Constraints(min_weight=-1, margin=mofin.Margin(long, short))
+    weights = mofin.frontier(stocks, "return,volatility", constraints=limits, **QUICK).solutions
+    used = long * weights.clip(lower=0).sum(axis=1) - short * weights.clip(upper=0).sum(axis=1)
+    assert 0.95 < used.max() <= 1 + 1e-8

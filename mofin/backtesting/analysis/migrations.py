@@ -124,7 +124,7 @@ _PARTS: dict[str, dict[str, Callable[[Any], Any]]] = {
         "forecast": _as_object("forecast"),
         "costs": _as_object("costs"),
     },
-    "constraints": {"limits": _limits, "margin": _as_object("margin")},
+    "constraints": {"limits": _limits, "margin": _as_object("debt_margin")},
     "retrain": {"costs": _as_object("costs")},
     "trader": {"costs": _as_object("costs")},
 }
@@ -144,4 +144,4 @@ def _margin(fact: str | None, recipe: Mapping[str, Any] | None) -> dict[str, Any
     # The line is rounded. A strategy's own margin was stored in full, so use that if it agrees.
     own = (recipe or {}).get("constraints", {}).get("margin")
     agrees = own is not None and all(abs(own[name] - shown[name]) < 0.0051 for name in shown)
-    return _object("margin", own if agrees else shown)
+    return _object("debt_margin", own if agrees else shown)

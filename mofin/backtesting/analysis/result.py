@@ -33,7 +33,8 @@ class Backtest:
         paid: The trading costs that the ledger charged, in money, dates by tickers.
         fills: Each leg of each share order before netting, with its tag, and the cost that it
             would have had alone.
-        events: Holds, cancelled orders, unfilled targets, margin calls and ruin, with reasons.
+        events: Holds, cancelled orders, unfilled targets, halts, delistings, margin calls and ruin,
+            with reasons.
         pending: The legs of share orders that were still waiting after the last bar.
         name: The strategy in a line.
         config: The costs, delay, capital, margin and delisting rule that it ran under.
@@ -228,7 +229,7 @@ class Backtest:
 
     @classmethod
     def _from_saved(cls, saved: store.Content) -> Self:
-        history_start = saved["history_start"]
+        history_start: str | None = saved["history_start"]
         return cls(
             accounts=saved["accounts"],
             shares=saved["shares"],

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mofin.backtesting.events import EventKind
+from mofin.market import is_priced
 
 
 def list_trades(
@@ -38,7 +39,7 @@ def list_trades(
     reasons = {
         EventKind.RUIN.value: is_ruin,
         EventKind.MARGIN_CALL.value: during(EventKind.MARGIN_CALL),
-        EventKind.DELISTED.value: np.isnan(prices.to_numpy()[bars, assets]),
+        EventKind.DELISTED.value: ~is_priced(prices.to_numpy()[bars, assets]),
         "rebalance": np.ones(len(bars), bool),
     }
     trades = pd.DataFrame(

@@ -8,7 +8,7 @@ from mofin.backtesting.strategy.base import Policy, Strategy, is_policy
 from mofin.backtesting.strategy.decisions import Decision, Hold
 from mofin.backtesting.strategy.schedule import Schedule
 from mofin.core import Indices, parallel_map
-from mofin.market import Market, date_label, is_priced, listed_at_end, well_covered
+from mofin.market import Market, date_label, is_priced, listed_at_end, opening_bars, well_covered
 
 
 def fit_all(
@@ -35,6 +35,7 @@ def fit_all(
     tickers = market.close.columns
     unpriced = ~is_priced(market.close.to_numpy())
     first_priced_bar = np.where(unpriced.all(axis=0), len(market), unpriced.argmin(axis=0))
+    opening_bar = opening_bars(unpriced, market.dates)
 
     def past_at(bar: int) -> Market | None:
         """The window that ends at a bar, with the assets that have enough history."""
@@ -44,7 +45,8 @@ def fit_all(
         history = slice(bar - schedule.min_history, bar + 1)
         ready = listed_at_end(market.close.to_numpy()[: bar + 1], delist_after)
         ready &= well_covered(unpriced[history], market.dates[history])
-        ready &= first_priced_bar <= history.start
+        was_only_shut = (opening_bar > 0) & (opening_bar <= bar)
+        ready &= (first_priced_bar <= history.start) | was_only_shut
         return past.select(tickers[ready]) if ready.any() else None
 
     def fit(bar: int) -> Policy | Decision:

@@ -10,15 +10,13 @@ Every compiled function of the ledger is in this file, since numba's cache goes 
 Loops over assets choose with `a if test else b` and not with branches, so that they vectorise.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, Self, TypeVar, cast
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 
 from mofin.backtesting.config import LedgerParams
-from mofin.core import Floats, Indices, Mask
+from mofin.core import Floats, Indices, Mask, compiled
 from mofin.market import is_delisted
 
 # What the numbers of an order are.
@@ -36,7 +34,8 @@ ACCOUNT = (
     "called",
 )
 EQUITY, CASH, LONG, SHORT, TRADED, INTEREST, SHORT_FEE, FINANCING, CALLED = range(len(ACCOUNT))
-# In place of a price, it tells the ledger to close the asset. NaN only stops it from trading.
+# In place of a price, it tells the ledger to close the asset at its last one. A price of zero
+# closes it for nothing, and NaN only stops it from trading.
 DELISTED = -1.0
 
 _DUST = 1e-12  # a trade below this share of equity is rounding
@@ -44,17 +43,9 @@ _CANCELS_OUT = 1e-9  # a position that an order shrinks to this share of itself 
 _CONVERGED = 1e-15
 _MOST_ITERATIONS = 100
 # These allocate nothing, and counting references to their rows would take most of a small step.
-_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
-_Function = TypeVar("_Function", bound=Callable[..., None])
-
-
-def _in_place(function: _Function) -> _Function:
-    return cast(_Function, njit(**_OPTIONS)(function))
-
-
-def _summing(function: _Function) -> _Function:
-    """Like `_in_place`, and free to add in any order, which lets its sums vectorise."""
-    return cast(_Function, njit(**_OPTIONS, fastmath={"reassoc", "nsz"})(function))
+_in_place = compiled(error_model="numpy", _nrt=False)
+# The same, and free to add in any order, which lets their sums vectorise.
+_summing = compiled(error_model="numpy", _nrt=False, fastmath={"reassoc", "nsz"})
 
 
 class Books(NamedTuple):
@@ -100,6 +91,10 @@ class Books(NamedTuple):
             waiting=np.zeros(shape, bool),
         )
 
+    def copy(self) -> "Books":
+        """Return the same state in arrays of its own."""
+        return Books._make(part.copy() for part in self)
+
     def reopen(self, books: Indices, prices: Floats, capital: float) -> None:
         """Start some books afresh in cash.
 
@@ -142,7 +137,8 @@ def with_delistings(
     """
     if gappy is None:
         gappy = np.arange(close.shape[1])
-    bars, columns = is_delisted(close[first:, gappy], delist_after).nonzero()
+    stretch = close[first:, gappy]
+    bars, columns = (is_delisted(stretch, delist_after) & (stretch != 0)).nonzero()
     if not len(bars):
         return close
     prices = close.copy(order="K")
@@ -162,7 +158,7 @@ def trade_cost(value: Any, asset: Any, params: LedgerParams) -> Any:
     return params.cost_rates[asset] * abs(value)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def step(
     books: Books,
     prices: Floats,
@@ -216,7 +212,7 @@ def _step_each(
                 weights[book, asset] = value / account[EQUITY]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def run(
     books: Books,
     prices: Floats,
@@ -286,7 +282,7 @@ def _record(books: Books, records: Records, bar: int, trades_again: bool) -> Non
             records.paid[bar, asset] = books.paid[0, asset]
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _clear_trades(books: Books, book: int) -> None:
     books.account[book, TRADED] = 0
     for asset in range(books.paid.shape[1]):
@@ -321,18 +317,22 @@ def _mark(books: Books, book: int, prices: Floats, rate: float, params: LedgerPa
     _accrue(account, rate, params)
     delistings = 0
     for asset in range(len(prices)):
-        has_price = prices[asset] > 0
-        priced[asset] = has_price
-        marks[asset] = prices[asset] if has_price else marks[asset]
-        delistings += prices[asset] == DELISTED
+        priced[asset] = prices[asset] > 0
+        marks[asset] = prices[asset] if prices[asset] >= 0 else marks[asset]
+        delistings += prices[asset] <= 0
     if delistings:
         for asset in range(len(prices)):
-            if prices[asset] == DELISTED:
+            if prices[asset] <= 0:
                 books.waiting[book, asset] = False
                 _buy(books, book, asset, -shares[asset], params)
     _revalue(account, shares, marks)
-    liabilities = max(account[LONG] - account[EQUITY], 0.0) + account[SHORT]
-    account[CALLED] = 0 < account[EQUITY] < (params.maintenance - 1) * liabilities
+    debt = max(account[LONG] - account[EQUITY], 0.0)
+    required = (
+        params.keep_long * account[LONG]
+        + params.keep_debt * debt
+        + params.keep_short * account[SHORT]
+    )
+    account[CALLED] = 0 < account[EQUITY] < required
     if account[CALLED]:
         for asset in range(len(prices)):
             books.waiting[book, asset] = False
@@ -341,7 +341,7 @@ def _mark(books: Books, book: int, prices: Floats, rate: float, params: LedgerPa
         _revalue(account, shares, marks)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _accrue(account: Floats, rate: float, params: LedgerParams) -> None:
     solvent = account[EQUITY] > 0
     borrowed = account[SHORT] - account[CASH]  # which is long value beyond equity

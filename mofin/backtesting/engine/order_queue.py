@@ -1,6 +1,7 @@
 """Share orders on their way to the ledger, and the tagged positions that they build."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,14 @@ class _Queued(NamedTuple):
     due: int
     order: Order | Close
     shares: Floats | None  # unknown for a Close until it fills
+
+
+@dataclass
+class _ForcedSale:
+    """A leg that was sold as delisted, kept in case its price resumes."""
+
+    fill: Fill
+    was_ended: bool  # its position has been closed, so the leg must be too once it can trade
 
 
 class OrderQueue:
@@ -44,6 +53,7 @@ class OrderQueue:
         self.positions: dict[str, dict[str, float]] = {}
         self.fills: list[Fill] = []
         self.cancelled: list[tuple[int, str]] = []
+        self._forced_sales: list[_ForcedSale] = []
 
     def submit(self, order: Order | Close, due: int) -> Floats | None:
         """Queue an order.
@@ -58,6 +68,9 @@ class OrderQueue:
         shares = None
         if isinstance(order, Order):
             shares = in_market_order(order.shares, self._columns, "order's shares")
+        else:
+            for sale in self._forced_sales:
+                sale.was_ended |= sale.fill.tag == order.tag
         self.waiting.append(_Queued(due, order, shares))
         return shares
 
@@ -103,10 +116,72 @@ class OrderQueue:
         closed = {self._tickers[asset]: marks[asset] for asset in assets.tolist()}
         for tag, held in list(self.positions.items()):
             lost_legs = [ticker for ticker in closed if ticker in held]
+            is_basket = bool(tag) and len(held) > 1
             for ticker in lost_legs:
-                self._record(Fill(date, ticker, -held[ticker], closed[ticker], tag, why.value))
+                fill = Fill(date, ticker, -held[ticker], closed[ticker], tag, why.value)
+                self._record(fill)
+                if why is EventKind.DELISTED:
+                    self._forced_sales.append(_ForcedSale(fill, was_ended=is_basket))
             if lost_legs and tag and tag in self.positions:
                 self.waiting.append(_Queued(bar, Close(tag, f"{lost_legs[0]} {why}"), None))
+
+    def undo_forced_sales(self, bar: int, asset: int) -> None:
+        """Put an asset back in the positions that it was sold from, now that it trades again.
+
+        Args:
+            bar: When its price resumes.
+            asset: Its position among the tickers.
+        """
+        ticker = self._tickers[asset]
+        for sale in self._forced_sales:
+            if sale.fill.ticker == ticker:
+                tag = sale.fill.tag
+                self.fills.remove(sale.fill)
+                self.positions.setdefault(tag, {})[ticker] = -sale.fill.shares
+                if sale.was_ended:
+                    order = Order({ticker: sale.fill.shares}, tag, f"{ticker} resumed")
+                    self.submit(order, due=bar)
+        self._forced_sales = [sale for sale in self._forced_sales if sale.fill.ticker != ticker]
+
+    def forget_positions(self) -> None:
+        """Drop every tag, since target weights replace whatever they held."""
+        self.positions.clear()
+        self._forced_sales.clear()
+
+    def scale_openings(
+        self,
+        bar: int,
+        priced: Mask,
+        held: Floats,
+        allowed_fraction: Callable[[Floats, Floats], float],
+    ) -> bool:
+        """Cut, all alike, the orders about to fill that add to some position.
+
+        Args:
+            bar: The orders that are due by this bar count.
+            priced: Which assets can trade: (assets,).
+            held: The shares held now: (assets,).
+            allowed_fraction: From the shares held after the other orders, and the sum of these
+                ones, to how much of that sum may fill.
+
+        Returns:
+            Whether any was cut.
+        """
+        after_others = held.copy()
+        openings = {}
+        for position, (order, shares) in enumerate(self.upcoming(held)):
+            if self.waiting[position].due > bar or not priced[shares != 0].all():
+                continue
+            if isinstance(order, Order) and (np.abs(held + shares) > np.abs(held)).any():
+                openings[position] = shares
+            else:
+                after_others += shares
+        if not openings:
+            return False
+        fraction = allowed_fraction(after_others, np.sum(list(openings.values()), axis=0))
+        for position, shares in openings.items():
+            self.waiting[position] = self.waiting[position]._replace(shares=fraction * shares)
+        return fraction < 1
 
     def fill(
         self, bar: int, date: pd.Timestamp, priced: Mask, marks: Floats, held: Floats

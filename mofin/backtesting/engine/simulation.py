@@ -1,22 +1,28 @@
 """One book's way through a market: decisions go in, and the ledger's records come out."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Any, NamedTuple
+from math import inf
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from mofin.backtesting.config import BacktestConfig
+from mofin.backtesting.engine.halts import Halt, Halts
 from mofin.backtesting.engine.order_queue import OrderQueue
 from mofin.backtesting.events import EventKind
 from mofin.backtesting.strategy.account import Book
 from mofin.backtesting.strategy.decisions import Close, Decision, Hold, Order, in_market_order
 from mofin.backtesting.strategy.targets import Targets, check_leverage
-from mofin.core import Floats, Mask, Note, NoteKind
-from mofin.market import TRADING_DAYS, Market, closing_bars, rates_on
+from mofin.core import Floats, Mask, Note, NoteKind, largest_fraction
+from mofin.market import TRADING_DAYS, Market, closing_bars, is_priced, rates_on
+
+if TYPE_CHECKING:
+    from mofin.backtesting.engine.ledger import Books
 
 _SCALED = Note("Some targets were scaled down to what the initial margin allows.", NoteKind.EVENT)
+_CUT = Note("Some share orders were cut to what the initial margin allows.", NoteKind.EVENT)
 
 
 class LoggedDecision(NamedTuple):
@@ -31,6 +37,22 @@ class LoggedDecision(NamedTuple):
     bar: int
     decision: Order | Close | Hold
     shares: Floats | None = None
+
+
+class _LedgerCall(NamedTuple):
+    start: int
+    stop: int
+    kind: int
+    due: Targets
+    marked: bool
+
+
+class _Checkpoint(NamedTuple):
+    """The book before a sale that may be undone, and what the ledger has been told since."""
+
+    bar: int
+    books: "Books"
+    calls: list[_LedgerCall]
 
 
 def periods_per_year_of(market: Market) -> float:
@@ -56,10 +78,12 @@ class Simulation:
         records: The ledger's account, holdings and costs after each bar.
         rates: The interest on cash at each bar: (bars,).
         gappy_assets: The positions of the assets that lack a price at some bar.
+        held_halts: The halts that the account held an asset through.
         orders: The queue of share orders.
         targets: Every decision of target weights so far.
         log: Every other decision so far.
         notes: What a reader should know of the run.
+        follows_fitted_policies: Whether fits gave policies, which decide between the fits.
         memory: What policies keep in `book.memory`.
     """
 
@@ -81,9 +105,14 @@ class Simulation:
 
         bars, assets = market.close.shape
         close = market.close.to_numpy()
-        self.gappy_assets = np.flatnonzero(np.isnan(close.sum(axis=0)))
+        self.gappy_assets = np.flatnonzero(~is_priced(close.min(axis=0)))
         prices = ledger.with_delistings(close, self.delist_after, first, self.gappy_assets)
-        self._prices = _frozen(prices.T)
+        self._restatable_prices = np.ascontiguousarray(prices.T)
+        self._prices = _frozen(self._restatable_prices)
+        gappy = self._prices[self.gappy_assets]
+        self._halts = Halts(self.gappy_assets, gappy == ledger.DELISTED, gappy)
+        self._checkpoint: _Checkpoint | None = None
+        self.held_halts: list[Halt] = []
         self.rates = np.zeros(bars)
         self.rates[first + 1 :] = rates_on(self.dates[first + 1 :], market.risk_free)
         self.rates /= self.periods_per_year
@@ -103,6 +132,7 @@ class Simulation:
         self.targets: list[Targets] = []
         self.log: list[LoggedDecision] = []
         self.notes: list[str] = []
+        self.follows_fitted_policies = False
         self.memory: dict[str, Any] = {}
         self._due_targets: list[Targets] = []  # by the bar at which they trade
         self._no_targets = Targets(np.empty(0, np.intp), _frozen(np.empty((assets, 0))))
@@ -230,15 +260,82 @@ class Simulation:
                 self._due_targets.pop(0)
             due = self._due_targets[0] if self._due_targets else self._no_targets
             bar = self.done
+            until = stop
+            if self._halts:
+                self._settle_halts(bar)
+                until = self._halts.next_change(bar, stop)
+            if self.ruined:
+                break
             if self.orders.waiting or self.orders.positions:
                 # Share orders and their tags are kept in Python, so these go a bar at a time.
                 self._trade_weights(bar, bar + 1, due)
                 self._record_forced_sales(bar)
                 self._fill_orders(bar)
             elif self._due_targets:
-                self._trade_weights(bar, min(stop, due.bars[-1] + 1), due)
+                self._trade_weights(bar, min(until, due.bars[-1] + 1), due)
             else:
-                self._trade_weights(bar, stop, due)
+                self._trade_weights(bar, until, due)
+
+    def delistings(self) -> Iterator[tuple[int, int]]:
+        """Yield the bar and the asset of each position that the ledger closed as delisted."""
+        for asset in self.gappy_assets.tolist():
+            is_gone = self._prices[asset, 1 : self.done] <= 0
+            was_held = self.records.shares[: self.done - 1, asset] != 0
+            for bar in np.flatnonzero(is_gone & was_held).tolist():
+                yield bar + 1, asset
+
+    def cut_orders_to_margin(self, bar: int) -> None:
+        """Cut the share orders that would break the initial margin if they filled now.
+
+        Args:
+            bar: The orders that are due by this bar count.
+        """
+        margin = self.config.margin
+        if margin is None:
+            return
+        held = self._books.shares[0]
+        equity = self._books.account[0, self._ledger.EQUITY]
+
+        def use_at(shares: Floats) -> float:
+            traded = (shares - held) * self.marks
+            cost = self._ledger.trade_cost(traded, np.arange(len(held)), self.params).sum()
+            return (
+                margin.to_open.use(shares * self.marks / (equity - cost)) if cost < equity else inf
+            )
+
+        def allowed_fraction(others: Floats, openings: Floats) -> float:
+            most = max(use_at(others), 1)  # an account that has drifted past it may not go further
+            return largest_fraction(lambda part: use_at(others + part * openings) <= most)
+
+        was_cut = self.orders.scale_openings(bar, self._books.priced[0], held, allowed_fraction)
+        if was_cut and _CUT not in self.notes:
+            self.notes.append(_CUT)
+
+    def _settle_halts(self, bar: int) -> None:
+        """Before a bar opens, undo the sales of assets that trade again at it."""
+        resumed = [
+            halt
+            for halt in self._halts.ending_at(bar)
+            if self.records.shares[halt.sold - 1, halt.asset]
+        ]
+        for halt in resumed:
+            self._restatable_prices[halt.asset, halt.sold : halt.resumes] = np.nan
+            self.orders.undo_forced_sales(bar, halt.asset)
+        if resumed and self._checkpoint is not None:
+            self._replay_from(self._checkpoint)
+            self.held_halts += resumed
+        if not self._halts.any_open_at(bar):
+            self._checkpoint = None
+        elif self._checkpoint is None:
+            self._checkpoint = _Checkpoint(bar, self._books.copy(), [])
+
+    def _replay_from(self, checkpoint: _Checkpoint) -> None:
+        self._books = checkpoint.books.copy()
+        for record in self.records:
+            record[checkpoint.bar : self.done] = 0
+        for call in checkpoint.calls:
+            if not self.ruined:
+                self._call_ledger(call)
 
     def _within_margin(self, targets: Targets) -> Targets:
         if self.config.margin is None:
@@ -254,12 +351,13 @@ class Simulation:
             sold = np.flatnonzero(self._books.priced[0])
             self.orders.record_forced_sales(bar, date, sold, self.marks, EventKind.MARGIN_CALL)
         if self._has_delisting[bar]:
-            sold = np.flatnonzero(self._prices[:, bar] == self._ledger.DELISTED)
+            sold = np.flatnonzero(self._prices[:, bar] <= 0)
             self.orders.record_forced_sales(bar, date, sold, self.marks, EventKind.DELISTED)
 
     def _fill_orders(self, bar: int) -> None:
         if not self.orders.waiting or self.ruined:
             return
+        self.cut_orders_to_margin(bar)
         books = self._books
         date = self._timestamps[bar]
         net = self.orders.fill(bar, date, books.priced[0], books.marks[0], books.shares[0])
@@ -268,21 +366,27 @@ class Simulation:
             self._run(bar, bar + 1, self._ledger.SHARES, order, marked=True)
 
     def _trade_weights(self, start: int, stop: int, due: Targets, marked: bool = False) -> None:
-        if self.orders.positions and start in due.bars:
-            self.orders.positions.clear()  # target weights replace whatever the tags held
+        if self.orders.fills and len(due.between(start, stop).bars):
+            self.orders.forget_positions()
         self._run(start, stop, self._ledger.WEIGHTS, due, marked)
 
     def _run(self, start: int, stop: int, kind: int, due: Targets, marked: bool) -> None:
+        call = _LedgerCall(start, int(stop), kind, due, marked)
+        if self._checkpoint is not None:
+            self._checkpoint.calls.append(call)
+        self._call_ledger(call)
+
+    def _call_ledger(self, call: _LedgerCall) -> None:
         self.done = self._ledger.run(
             self._books,
             self._prices,
             self.rates,
-            start,
-            int(stop),
-            marked,
-            kind,
-            due.bars,
-            due.weights,
+            call.start,
+            call.stop,
+            call.marked,
+            call.kind,
+            call.due.bars,
+            call.due.weights,
             self.params,
             self.records,
         )
@@ -294,7 +398,7 @@ class Simulation:
     @cached_property
     def _has_delisting(self) -> Mask:
         """The bars at which some asset becomes delisted."""
-        delisted = self._prices == self._ledger.DELISTED
+        delisted = self._prices <= 0
         begins = delisted & np.diff(delisted, axis=1, prepend=False)
         return np.asarray(begins.any(axis=0))
 

@@ -96,6 +96,7 @@ def walk_forward(
         progress: Show a bar on stderr.
     """
     config = resolved_config(config, market, strategy)
+    strategy = strategy.for_run(periods_per_year_of(market), config.delist_after)
     schedule = Schedule.of(strategy)
     first = schedule.first_bar(market, start)
     end = len(market) if until is None else until + 1
@@ -108,6 +109,7 @@ def walk_forward(
     decision_bars = schedule.decision_bars(market, first)
     simulation = Simulation(market, first, config, strategy.flat_at_close)
     fits = fit_all(strategy, market, fit_bars, simulation.delist_after, n_jobs, progress)
+    simulation.follows_fitted_policies = schedule.fits and any(map(is_policy, fits))
     for begin, stop, fitted in zip(fit_bars.tolist(), next_fit_bars.tolist(), fits, strict=False):
         simulation.advance(begin + 1)
         if simulation.ruined:
@@ -115,7 +117,11 @@ def walk_forward(
         if not is_policy(fitted):
             simulation.decide(begin, fitted)  # type: ignore[arg-type]
         elif (plan := _plan(fitted, schedule, simulation, begin, stop)) is not None:
-            simulation.follow(plan)
+            if begin == fit_bars[0]:
+                plan = plan.since(begin)
+            plan = plan.between(begin, stop)
+            # With a fit, `every` says when to fit, and the policy may decide at any bar.
+            simulation.follow(plan if schedule.fits else plan.sampled_at(decision_bars))
         else:
             low, high = np.searchsorted(decision_bars, [begin, min(stop, end)])
             bars = decision_bars[low:high].tolist()
@@ -131,12 +137,7 @@ def _plan(
     if not hasattr(policy, "plan"):
         return None
     table = policy.plan(schedule.window(simulation.market, begin, stop), simulation.dates[begin])
-    if table is None:
-        return None
-    targets = targets_from(table, simulation.dates, simulation.columns)
-    if begin == simulation.first:
-        targets = targets.since(begin)
-    return targets.between(begin, stop)
+    return None if table is None else targets_from(table, simulation.dates, simulation.columns)
 
 
 def _ask_each_bar(

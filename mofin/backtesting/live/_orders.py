@@ -9,11 +9,20 @@ from mofin.backtesting.engine.simulation import periods_per_year_of
 from mofin.backtesting.engine.walk_forward import resolved_config
 from mofin.backtesting.live.reconciliation import Account, TradeToWeights, reconcile
 from mofin.backtesting.live.whole_shares import cost_of, shares_for_weights, whole_trades
-from mofin.backtesting.margin import Margin
+from mofin.backtesting.margin import MarginRule
 from mofin.backtesting.strategy.baselines import StrategyLike, as_strategy
 from mofin.backtesting.strategy.decisions import ByTicker, in_market_order
-from mofin.core import DataError, Floats, Note, NoteKind, checks, listing
-from mofin.market import DateLike, Market, MarketLike, as_market, is_priced
+from mofin.core import DataError, Floats, Mask, Note, NoteKind, checks, listing
+from mofin.market import (
+    TRADING_DAYS,
+    DateLike,
+    Market,
+    MarketLike,
+    as_market,
+    date_label,
+    is_priced,
+    listed_at_end,
+)
 
 _MOST_EXPOSURE = 10
 _NOTABLE_EXPOSURE = 1.001
@@ -27,7 +36,7 @@ def orders(
     holdings: ByTicker | None = None,
     cash: float = 0.0,
     costs: Costs = DEFAULT_COSTS,
-    margin: Margin | None = None,
+    margin: MarginRule | None = None,
     delist_after: int | None = None,
     start: DateLike | None = None,
     n_jobs: int = 1,
@@ -61,25 +70,27 @@ def orders(
     cash = checks.number("cash", cash)
     if isinstance(strategy, pd.Series | dict) and start is None:
         start = market.dates[-1]
-    followed = as_strategy(strategy)
+    periods_per_year = periods_per_year_of(market)
+    followed = as_strategy(strategy).for_run(periods_per_year, delist_after)
     config = BacktestConfig(costs, margin=margin, delist_after=delist_after)
     config = resolved_config(config, market, followed)
     tickers = market.close.columns
-    periods_per_year = periods_per_year_of(market)
     params = config.ledger_params(tickers, periods_per_year)
 
     columns = {ticker: column for column, ticker in enumerate(market.tickers)}
     held = in_market_order({} if holdings is None else holdings, columns, "holdings")
-    recent = market.bars(-config.bars_to_delist(periods_per_year), None)
-    prices = _last_prices(recent.quoted)
-    _check_priced(held, prices, tickers)
-    account = _account(held, cash, prices, adjusted=_last_prices(recent.close))
+    is_listed = listed_at_end(market.close.to_numpy(), config.bars_to_delist(periods_per_year))
+    prices = _last_prices(market.quoted, is_listed)
+    is_worthless = (market.close == 0).any().to_numpy()
+    _check_priced(held * ~is_worthless, prices, tickers)
+    account = _account(held, cash, prices, adjusted=_last_prices(market.close, is_listed))
 
     intent, notes = reconcile(market, followed, account, config, start, n_jobs, progress)
     reasons: str | list[str]
     if isinstance(intent, TradeToWeights):
         _check_priced(intent.weights, prices, tickers)
         wanted = shares_for_weights(intent.weights, held, prices, account.equity, params) - held
+        wanted[is_worthless] = 0  # there is no market to sell them in
         budget = cash + _borrowing(intent.weights, wanted, prices, account.equity, params)
         trades = whole_trades(wanted, held, prices, budget, params, keep_hedged=False)
         reasons = intent.reason
@@ -93,6 +104,10 @@ def orders(
     cash_after = cash - values.sum() - cost_of(trades, prices, params)
     after = held + trades
     notes += _cautions(market, (held + wanted) * prices, after * prices, cash_after, trades)
+    if (held * is_worthless).any():
+        text = f"Counted as worthless: {listing(tickers[held * is_worthless != 0])}."
+        notes.append(Note(text, NoteKind.DATA))
+    notes += _on_old_prices(market.dates[-1], periods_per_year)
     table = pd.DataFrame(
         {
             "shares": trades.astype(int),
@@ -114,9 +129,9 @@ def orders(
     return table
 
 
-def _last_prices(recent: pd.DataFrame) -> Floats:
+def _last_prices(table: pd.DataFrame, is_listed: Mask) -> Floats:
     """Each asset's last price, and 0 for one that has stopped trading."""
-    return recent.ffill().iloc[-1].fillna(0).to_numpy()
+    return np.where(is_listed, table.ffill().iloc[-1], 0.0)
 
 
 def _account(held: Floats, cash: float, quoted: Floats, adjusted: Floats) -> Account:
@@ -140,6 +155,16 @@ def _check_priced(amounts: Floats, prices: Floats, tickers: pd.Index) -> None:
     unpriced = (amounts != 0) & (prices == 0)
     if unpriced.any():
         raise DataError(f"There is no recent price for {listing(tickers[unpriced])}.")
+
+
+def _on_old_prices(last_bar: pd.Timestamp, periods_per_year: float) -> list[str]:
+    """A note if bars must have closed since the last one. One holiday is allowed for."""
+    today = pd.Timestamp.now(last_bar.tz).date()
+    weekdays_a_bar = max(TRADING_DAYS / periods_per_year, 1)
+    if np.busday_count(last_bar.date(), today) <= weekdays_a_bar + 1.5:
+        return []
+    text = f"The prices are old: the last are of {date_label(last_bar)}. Get new ones to trade on."
+    return [Note(text, NoteKind.DATA)]
 
 
 def _cautions(

@@ -20,6 +20,7 @@ from mofin.market import DateLike, Market, closing_bars, date_label
 # Between rebalances, an account that would trade less than this share of itself is left alone.
 _NEAR_ENOUGH = 0.02
 _LEAST_STRAY = _NEAR_ENOUGH / 4  # of the account, in one asset, that is worth a trade
+_LEAST_IDLE = 0.001  # of the account, in spare cash, that is worth a note
 _MOST_ROUNDED = 0.1  # of a basket's value, that whole shares may leave out
 _BARS_FOR_STEP = 100  # the recent bars that show how long one is
 
@@ -93,10 +94,10 @@ def reconcile(
         What to do, and notes on it.
     """
     start = out_of_sample_start(market, strategy, start)
-    cautions = strategy.order_cautions(market)
+    cautions = [*strategy.cautions(), *strategy.order_cautions(market)]
     strategy, start = _skip_old_fits(market, strategy, config, start)
     run = _replay(market, strategy, account, config, start, n_jobs, progress)
-    notes = run.notes + cautions
+    notes = list(cautions)
 
     target_bar = int(run.targets[-1].bars[-1]) if run.targets else -1
     since_target = [logged for logged in run.log if logged.bar > target_bar]
@@ -110,8 +111,10 @@ def reconcile(
 
     ordered_shares = any(not isinstance(logged.decision, Hold) for logged in since_target)
     if ordered_shares or not run.targets:
-        return _waiting_orders(run, account, strategy.forgets, notes), notes
-    return _follow_target(run, strategy, account, target_bar, notes), notes
+        intent: Intent = _waiting_orders(run, account, strategy.forgets, notes)
+    else:
+        intent = _follow_target(run, strategy, account, target_bar, notes)
+    return intent, run.notes + notes
 
 
 def _follow_target(
@@ -127,14 +130,29 @@ def _follow_target(
     if strategy.reads_holdings and account.shares.any():
         text = "It trades from your own holdings, and only on its rebalancing dates."
         notes.append(Note(text, NoteKind.METHOD))
+        notes += _on_idle_cash(run, account, "It waits for the next rebalancing date.")
         return nothing
     drifted = run.last_shares * run.marks / run.equity[-1]
     held = account.shares * run.marks / account.equity
     if np.abs(drifted - held).sum() < _NEAR_ENOUGH:
+        why = (
+            f"The account is within {_NEAR_ENOUGH:.0%} of the strategy's positions, so it waits "
+            "for the next rebalancing date."
+        )
+        notes += _on_idle_cash(run, account, why)
         return nothing
     if run.config.margin is not None:
         drifted = run.config.margin.allowed(drifted)
     return TradeToWeights(drifted, f"as held since {date_label(run.dates[target_bar])}")
+
+
+def _on_idle_cash(run: Simulation, account: Account, why: str) -> list[str]:
+    """A note on any cash, such as a deposit, beyond the share that the strategy itself keeps."""
+    invested = run.last_shares @ run.marks / run.equity[-1]
+    idle = account.cash - (1 - invested) * account.equity
+    if idle < _LEAST_IDLE * account.equity:
+        return []
+    return [Note(f"Cash of about {idle:,.0f} is not invested. {why}", NoteKind.METHOD)]
 
 
 def _next_bar_closes_the_day(dates: pd.DatetimeIndex) -> bool:
@@ -208,6 +226,7 @@ def _waiting_orders(
     prices = run.marks
     held = account.shares
     stray = run.adopt(held, account.cash)
+    run.cut_orders_to_margin(run.done + run.config.delay)
     wanted = np.zeros(len(held))
     reasons = ["no longer held"] * len(held)
     for order, shares in run.orders.upcoming(held):
@@ -232,4 +251,6 @@ def _waiting_orders(
             "joins a position midway."
         )
         notes.append(Note(text, NoteKind.METHOD))
+    if not wanted.any():
+        notes += _on_idle_cash(run, account, "The strategy has no order for it at this bar.")
     return TradeShares(wanted, reasons)

@@ -3,12 +3,11 @@
 import numpy as np
 
 from mofin.backtesting.config import LedgerParams
-from mofin.core import Floats
+from mofin.core import Floats, largest_fraction
 
 # So that 99.9999999999 shares, from rounding in the prices, count as 100.
 _SLACK = 1e-9
 _ROUNDING = 1e-12
-_BISECTIONS = 60
 
 
 def cost_of(trades: Floats, prices: Floats, params: LedgerParams) -> float:
@@ -40,7 +39,7 @@ def shares_for_weights(
 
     books = ledger.Books.in_cash(1, len(held), equity - float(held @ prices))
     books.shares[0] = held
-    trading_only = params._replace(short_fee=0.0, financing=0.0, maintenance=0.0)
+    trading_only = LedgerParams(params.cost_rates, short_fee=0.0, financing=0.0)
     no_interest = np.zeros(1)
     order = np.array([weights])
     ledger.step(books, np.array([prices]), no_interest, ledger.WEIGHTS, order, trading_only, False)
@@ -82,17 +81,9 @@ def whole_trades(
     can_be_cut = (held * wanted >= 0) if keep_hedged else (wanted > 0)
 
     def cut_to(fraction: float) -> Floats:
-        return np.where(can_be_cut, _towards_zero(min(fraction, 1) * wanted), sales)
+        return np.where(can_be_cut, _towards_zero(fraction * wanted), sales)
 
-    affordable = 0.0
-    too_much = 1.0 + _SLACK
-    for _ in range(_BISECTIONS):
-        middle = (affordable + too_much) / 2
-        if is_affordable(cut_to(middle)):
-            affordable = middle
-        else:
-            too_much = middle
-    return cut_to(affordable)
+    return cut_to(largest_fraction(lambda fraction: is_affordable(cut_to(fraction))))
 
 
 def _towards_zero(trades: Floats) -> Floats:

@@ -12,7 +12,14 @@ from mofin.backtesting.strategy.base import Strategy
 from mofin.backtesting.strategy.decisions import Hold
 from mofin.backtesting.strategy.schedule import Schedule
 from mofin.core import Note, NoteKind, counted, listing
-from mofin.market import date_label, in_timezone_of, is_priced, long_gaps, period_label
+from mofin.market import (
+    date_label,
+    in_timezone_of,
+    is_priced,
+    listed_at_end,
+    long_gaps,
+    period_label,
+)
 
 
 class _Event(NamedTuple):
@@ -22,7 +29,7 @@ class _Event(NamedTuple):
 
 
 def events_of(run: Simulation) -> pd.DataFrame:
-    """Return the holds, cancelled orders, unfilled targets, margin calls and ruin, by date.
+    """Return everything of an `EventKind` that happened: its `date`, `kind` and `reason`.
 
     Args:
         run: A finished simulation.
@@ -39,11 +46,35 @@ def _events(run: Simulation) -> Iterator[_Event]:
     for bar, reason in run.orders.cancelled:
         yield _Event(bar, EventKind.CANCELLED, reason)
     yield from _unfilled_targets(run)
+    yield from _silences(run)
     for bar in run.margin_calls:
-        reason = "The maintenance ratio was breached, so every position was sold."
+        reason = "The maintenance margin was breached, so every position was sold."
         yield _Event(bar, EventKind.MARGIN_CALL, reason)
     if run.ruined:
         yield _Event(run.done - 1, EventKind.RUIN, "Equity reached zero, which ended the run.")
+
+
+def _silences(run: Simulation) -> Iterator[_Event]:
+    """What became of positions whose price stopped."""
+    close = run.market.close
+    for bar, asset in run.delistings():
+        last = close.iloc[: bar + 1, asset].dropna()
+        if last.iloc[-1] == 0:
+            reason = f"{last.name} fell to a price of zero, and was written off."
+        else:
+            reason = (
+                f"{last.name} had no price after {date_label(last.index[-1])}, and was closed at "
+                f"that one, {last.iloc[-1]:.6g}. A real delisting may pay less."
+            )
+        yield _Event(bar, EventKind.DELISTED, reason)
+    for halt in run.held_halts:
+        prices = close.iloc[: halt.resumes + 1, halt.asset].dropna().iloc[-2:]
+        reason = (
+            f"{prices.name} had no price between {date_label(prices.index[0])} and "
+            f"{date_label(prices.index[1])}. It was held throughout, and moved "
+            f"{prices.iloc[1] / prices.iloc[0] - 1:+.1%}."
+        )
+        yield _Event(halt.resumes, EventKind.HALT, reason)
 
 
 def _unfilled_targets(run: Simulation) -> Iterator[_Event]:
@@ -78,7 +109,10 @@ def facts_of(run: Simulation, strategy: Strategy) -> dict[str, str]:
             f"first on {first_window}"
         )
     elif schedule.every not in ("never", 1):
-        facts["Rebalanced"] = schedule.describe_timing()
+        # A fitted policy trades between its fits, so for it the schedule is not one of trades.
+        facts["Fitted" if run.follows_fitted_policies else "Rebalanced"] = (
+            schedule.describe_timing()
+        )
     traded = run.dates[run.first : run.done]
     facts["Judged on"] = f"{counted(len(traded) - 1, 'return')} from {period_label(traded)}"
     if config.delay:
@@ -114,7 +148,8 @@ def _cautions_on_method(run: Simulation, strategy: Strategy) -> Iterator[Note]:
         text = f"In sample: the strategy learnt from the bars up to {date_label(learnt)}."
         yield Note(text, NoteKind.HINDSIGHT)
     schedule = Schedule.of(strategy)
-    unpriced = ~is_priced(run.market.close.to_numpy()[run.first])
+    first_fit = schedule.fit_bars(run.market, run.first)[0]
+    unpriced = ~listed_at_end(run.market.close.to_numpy()[: first_fit + 1], run.delist_after)
     if schedule.fits and schedule.every == "never" and unpriced.any():
         text = f"At its only fit there was no price for {listing(run.tickers[unpriced])}."
         yield Note(text, NoteKind.EXCLUSION)

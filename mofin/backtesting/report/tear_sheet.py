@@ -2,7 +2,6 @@
 
 from typing import Protocol
 
-import numpy as np
 import pandas as pd
 
 from mofin.backtesting.analysis.comparison import Comparison, compare_returns
@@ -10,11 +9,9 @@ from mofin.backtesting.analysis.metrics import MAIN_METRICS, TRADING_UNITS, Perf
 from mofin.backtesting.config import BacktestConfig
 from mofin.backtesting.report import charts
 from mofin.backtesting.report.comparison_page import interval_text, metric_text
+from mofin.backtesting.report.verdict import EQUAL_WEIGHT, STRATEGY, verdict_on
 from mofin.objectives import MONEY
 from mofin.reporting import Block, Facts, Notes, Page, Row, Table, format_value, table_of
-
-EQUAL_WEIGHT = "equal weight"
-STRATEGY = "strategy"
 
 _RECENT_ROWS = 200
 _PERFORMANCE_METRICS = (
@@ -40,6 +37,7 @@ class BacktestView(Protocol):
     config: BacktestConfig
     facts: dict[str, str]
     notes: list[str]
+    accounts: pd.DataFrame
     fills: pd.DataFrame
     events: pd.DataFrame
 
@@ -78,7 +76,7 @@ def tear_sheet(result: BacktestView, seed: int = 0, beside: Comparison | None = 
     ]
     blocks: list[Block] = [
         Facts({name: fact for name, fact in result.facts.items() if fact != result.name}),
-        Notes([*result.notes, verdict(beside)]),
+        Notes([*result.notes, verdict(result, beside)]),
         charts.equity_chart(
             equity, "After costs. Equal weight trades monthly under the same rules."
         ),
@@ -107,23 +105,14 @@ def compare_with_baselines(result: BacktestView, seed: int = 0) -> Comparison:
     return compare_returns(returns, result.metrics, EQUAL_WEIGHT, trials=1, seed=seed)
 
 
-def verdict(beside: Comparison) -> str:
-    """Return one sentence on whether the strategy's Sharpe ratio differs from equal weight's.
+def verdict(result: BacktestView, beside: Comparison) -> str:
+    """Return the finding in a few sentences: return, risk, ruin, and whether it could be luck.
 
     Args:
+        result: The backtest.
         beside: What `compare_with_baselines` gave.
     """
-    gap, low, high = beside.less_baseline(STRATEGY).T["sharpe"].tolist()
-    if np.isnan(gap):
-        return "The strategy took no risk, so it has no Sharpe ratio to compare."
-    if max(abs(low), abs(high)) < 1e-9:
-        return "The strategy is the same as its baseline, equal weight."
-    sure = "more than luck explains" if low * high > 0 else "which luck could explain"
-    side = f"{abs(gap):.2f} {'above' if gap > 0 else 'below'}" if round(gap, 2) else "about"
-    return (
-        f"Its Sharpe ratio is {side} equal weight's "
-        f"({beside.level:.0%} interval of the difference: {low:+.2f} to {high:+.2f}), {sure}."
-    )
+    return verdict_on(result.accounts, result.metrics.risk_free, beside)
 
 
 def performance_table(beside: Comparison) -> Table:

@@ -1,15 +1,17 @@
 """The two phases of a strategy: fit on the past, then decide bar by bar."""
 
+import copy
 from typing import Any, Self
 
 import pandas as pd
 
 from mofin.backtesting.analysis.result import Backtest
-from mofin.backtesting.margin import Margin
+from mofin.backtesting.margin import MarginRule
 from mofin.backtesting.strategy.account import Book
 from mofin.backtesting.strategy.decisions import Decision
+from mofin.backtesting.strategy.windows import DailyBars
 from mofin.core import Parameterised
-from mofin.market import Market
+from mofin.market import Market, default_delist_after
 
 _SCHEDULE_SETTINGS = ("every", "lookback", "min_history")
 
@@ -67,10 +69,13 @@ class Strategy(Policy, Parameterised):
             no tagged position explains.
         reads_holdings: Set it if its targets depend on what is held. Between its decisions,
             `mofin.orders` then leaves an invested account alone.
+        picks_assets: Unset it if `fit` gives the same answer whatever assets it is shown. Its first
+            fit then does not wait for an exchange that is shut as the data begins.
         flat_at_close: Target weights that fall due on a day's last bar become zero.
         margin: The rules that it was planned for, which a backtest then enforces.
         learnt_until: The last bar that it was made from, if it comes ready fitted. A backtest
             starts there.
+        delist_after: Set by each run: the bars without a price after which it closes an asset.
     """
 
     every: str | int | None = None
@@ -78,9 +83,11 @@ class Strategy(Policy, Parameterised):
     min_history: int | None = None
     forgets = False
     reads_holdings = False
+    picks_assets = True
     flat_at_close = False
-    margin: Margin | None = None
+    margin: MarginRule | None = None
     learnt_until: pd.Timestamp | None = None
+    delist_after: int | None = None
 
     def __init__(self, **settings: Any) -> None:
         for name, value in settings.items():
@@ -90,6 +97,20 @@ class Strategy(Policy, Parameterised):
 
     def get_options(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _SCHEDULE_SETTINGS}
+
+    def for_run(self, periods_per_year: float, delist_after: int | None = None) -> Self:
+        """Return a copy that knows a run's rules, with each `DailyBars` fitted to its bars.
+
+        Args:
+            periods_per_year: The market's bars in a year.
+            delist_after: The run's, or None for the default.
+        """
+        bound = copy.copy(self)
+        for name, value in vars(self).items():
+            if isinstance(value, DailyBars):
+                vars(bound)[name] = value.on_bars_of(periods_per_year)
+        vars(bound)["delist_after"] = delist_after or default_delist_after(periods_per_year)
+        return bound
 
     def prepare(self, tickers: pd.Index) -> None:
         """Learn the names of all the market's tickers before a fit, which may see fewer.

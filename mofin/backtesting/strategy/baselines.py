@@ -6,12 +6,14 @@ import pandas as pd
 
 from mofin.backtesting.strategy.base import Strategy
 from mofin.backtesting.strategy.decisions import ByTicker, Decision, Hold
+from mofin.backtesting.strategy.windows import DailyBars
 from mofin.core import Note, NoteKind
 from mofin.market import Market
 from mofin.objectives import NO_RISK
 
 StrategyLike = Strategy | pd.DataFrame | ByTicker
 
+_A_YEAR = DailyBars(252, fewest=24)
 _GIVEN = Note(
     "The weights were given. If these bars helped to choose them, the result is in sample.",
     NoteKind.HINDSIGHT,
@@ -41,13 +43,13 @@ class InverseVolatility(Strategy):
     """Weights in proportion to 1 / volatility. A price that has not moved gets none.
 
     Args:
-        lookback: The returns that volatility is measured on.
+        lookback: The returns that volatility is measured on: a year of daily bars unless given.
         every: When to rebalance: "day", "week", "month", "quarter", "year", "never" or bars.
     """
 
     saved_as = "inverse_volatility"
 
-    def __init__(self, lookback: int = 252, every: str | int = "month") -> None:
+    def __init__(self, lookback: int = _A_YEAR, every: str | int = "month") -> None:
         super().__init__(every=every, lookback=lookback)
 
     def fit(self, past: Market) -> Decision:
@@ -70,6 +72,7 @@ class ConstantMix(Strategy):
     """
 
     saved_as = "constant_mix"
+    picks_assets = False
 
     def __init__(self, weights: ByTicker, every: str | int = "month") -> None:
         super().__init__(every=every)
@@ -97,6 +100,7 @@ class BuyAndHold(Strategy):
 
     def __init__(self, weights: ByTicker | None = None) -> None:
         self.weights = None if weights is None else pd.Series(weights, dtype=float)
+        self.picks_assets = weights is None
 
     def fit(self, past: Market) -> Decision:
         return _equal_weights(past) if self.weights is None else self.weights

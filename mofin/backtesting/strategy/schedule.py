@@ -8,7 +8,7 @@ import numpy as np
 
 from mofin.backtesting.strategy.base import Strategy
 from mofin.core import DataError, Indices, checks, counted
-from mofin.market import DateLike, Market, local_days, positions_between
+from mofin.market import DateLike, Market, is_priced, local_days, opening_bars, positions_between
 
 
 def _month_numbers(days: np.ndarray) -> Indices:
@@ -35,12 +35,14 @@ class Schedule:
         lookback: The returns that it sees, or None for all of them.
         min_history: The returns that must come before its first decision.
         fits: Whether it has a `fit` of its own.
+        picks_assets: Whether that fit depends on which assets it is shown.
     """
 
     every: str | int
     lookback: int | None
     min_history: int
     fits: bool
+    picks_assets: bool
 
     @classmethod
     def of(cls, strategy: Strategy) -> Self:
@@ -64,7 +66,7 @@ class Schedule:
         if min_history is None:
             min_history = lookback or 0
         checks.whole_number("min_history", min_history, 0, lookback or np.inf)
-        return cls(every, lookback, min_history, fits)
+        return cls(every, lookback, min_history, fits, strategy.picks_assets)
 
     def first_bar(self, market: Market, start: DateLike | None) -> int:
         """Return the first bar that has enough history behind it.
@@ -88,7 +90,15 @@ class Schedule:
             market: The prices.
             first: The bar at which the run starts.
         """
-        return self._scheduled(market, first) if self.fits else np.array([first])
+        if not self.fits:
+            return np.array([first])
+        bars = self._scheduled(market, first)
+        close = market.close.to_numpy()
+        if self.picks_assets and not is_priced(close[0]).all():
+            # Data can begin on a day when one exchange is shut. A fit then would leave it out.
+            all_open = opening_bars(~is_priced(close), market.dates).max()
+            bars = np.unique(np.maximum(bars, all_open))
+        return bars
 
     def decision_bars(self, market: Market, first: int) -> Indices:
         """Return the bars at which a policy is asked.

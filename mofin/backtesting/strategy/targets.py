@@ -41,6 +41,18 @@ class Targets(NamedTuple):
         low, high = np.searchsorted(self.bars, [start, stop])
         return Targets(self.bars[low:high], self.weights[:, low:high])
 
+    def sampled_at(self, bars: Indices) -> "Targets":
+        """Return, for each of some bars, the latest target decided since the one before.
+
+        Args:
+            bars: The only bars at which a decision counts, in order.
+        """
+        if np.isin(self.bars, bars).all():
+            return self
+        latest = np.searchsorted(self.bars, bars, side="right") - 1
+        is_new = np.diff(latest, prepend=-1) > 0
+        return Targets(bars[is_new], self.weights[:, latest[is_new]])
+
 
 def targets_from(
     table: pd.DataFrame, dates: pd.DatetimeIndex, columns: Mapping[str, int]

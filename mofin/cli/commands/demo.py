@@ -108,12 +108,7 @@ def _backtest_chapter(result: "Backtest", seed: int) -> _Chapter:
     from mofin.backtesting import compare_with_baselines, tear_sheet, verdict
 
     comparison = compare_with_baselines(result, seed)
-    summary = result.summary()
-    finding = (
-        f"After costs it made {summary['cagr']:.2%} a year, with a drawdown of "
-        f"{summary['max_drawdown']:.2%}. {verdict(comparison)}"
-    )
-    return _Chapter(tear_sheet(result, seed, comparison), finding)
+    return _Chapter(tear_sheet(result, seed, comparison), verdict(result, comparison))
 
 
 _FRONTIER = _Job(

@@ -16,7 +16,7 @@ from mofin.cli.options.parsing import (
 from mofin.cli.options.search import SearchOptions
 
 if TYPE_CHECKING:
-    from mofin.backtesting import Margin
+    from mofin.backtesting import MarginRule
     from mofin.portfolio import Constraints
 
 _PANEL = "Constraints"
@@ -55,7 +55,15 @@ class ConstraintOptions:
     ] = None
     margin: Annotated[
         str | None,
-        option(_PANEL, "LONG:SHORT:MAINTENANCE", "Borrow on margin, such as 0.5:0.5:1.3."),
+        option(
+            _PANEL,
+            "LONG[:SHORT:KEEP_LONG:KEEP_SHORT]",
+            "Borrow as a US broker allows: 0.5, or 0.5:0.5:0.25:0.3.",
+        ),
+    ] = None
+    debt_margin: Annotated[
+        str | None,
+        option(_PANEL, "LONG:SHORT:RATIO", "Borrow with margin on the debt, such as 0.5:0.5:1.3."),
     ] = None
     bounds: Annotated[
         Path | None,
@@ -115,7 +123,11 @@ class ConstraintOptions:
             limits[name] = {**table[name].dropna().to_dict(), OTHER_TICKERS: limits[name]}
         return limits
 
-    def _margin(self) -> "Margin | None":
-        if self.margin is None:
-            return None
-        return mofin.Margin(*parse_numbers(self.margin, "--margin", most=3))
+    def _margin(self) -> "MarginRule | None":
+        if self.margin is not None and self.debt_margin is not None:
+            raise ValueError("Give --margin or --debt-margin, not both.")
+        if self.margin is not None:
+            return mofin.Margin(*parse_numbers(self.margin, "--margin", most=4))
+        if self.debt_margin is not None:
+            return mofin.DebtMargin(*parse_numbers(self.debt_margin, "--debt-margin", most=3))
+        return None

@@ -53,7 +53,7 @@ def report_backtest(
     for table in (performance_table(comparison), trading_table(result), *tables):
         print_table(table)
     print_line()
-    print_line(verdict(comparison), "bold")
+    print_line(verdict(result, comparison), "bold")
     print_page_path(page_path)
 
 

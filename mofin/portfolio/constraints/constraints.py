@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting import Margin
+from mofin.backtesting import MarginRule
 from mofin.core import Floats, InfeasibleError, Parameterised, checks, listing, suggestion
 from mofin.objectives import ObjectiveLike
 from mofin.portfolio.constraints.cardinality import Cardinality
@@ -61,13 +61,13 @@ class Constraints(Parameterised):
     budget: float = 1.0
     max_leverage: float | None = None
     max_turnover: float | None = None
-    margin: Margin | None = None
+    margin: MarginRule | None = None
     limits: Mapping[ObjectiveLike, float | Range] | None = None
 
     def __post_init__(self) -> None:
         self._check_sizes()
         self._check_cardinality()
-        if not isinstance(self.margin, Margin | None):
+        if not isinstance(self.margin, MarginRule | None):
             raise TypeError("margin must be a mofin.Margin(...).")
         if self.margin is not None and self.budget != 1:
             raise ValueError("On margin the weights' sum is free, so leave out the budget.")
@@ -113,7 +113,7 @@ class Constraints(Parameterised):
             budget_range = 0.0
         else:
             budget = 0.0
-            budget_range = min(max_leverage, 1 + 1 / self.margin.long)
+            budget_range = min(max_leverage, self.margin.to_open.most_gross(allows_shorts=False))
 
         feasible_set = FeasibleSet(
             tickers,
@@ -227,8 +227,7 @@ class Constraints(Parameterised):
         stated = np.inf if self.max_leverage is None else self.max_leverage
         if self.margin is not None:
             # With equal margins this is the whole rule, and otherwise `MarginUse` does the rest.
-            rate = min(self.margin.long, self.margin.short) if allows_shorts else self.margin.long
-            return min(stated, 1 + 1 / rate)
+            return min(stated, self.margin.to_open.most_gross(allows_shorts))
         return stated if allows_shorts or stated < self.budget else np.inf
 
     @property

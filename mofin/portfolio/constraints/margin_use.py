@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from mofin.backtesting import Margin
+from mofin.backtesting import MarginRule
 from mofin.core import Floats
 from mofin.objectives import FRACTION, BaseObjective, Batch, Gradient, Need
 
 
 class MarginUse(BaseObjective):
-    """margin.long·debt + margin.short·short value, which may be at most 1.
+    """The equity that a broker asks for to open a portfolio, which may be at most 1.
 
     Args:
         margin: The broker's rules.
@@ -20,11 +20,14 @@ class MarginUse(BaseObjective):
     definition = "The share of equity that the initial margin takes"
     needs = frozenset({Need.WEIGHTS})
 
-    def __init__(self, margin: Margin) -> None:
-        self._margin = margin
+    def __init__(self, margin: MarginRule) -> None:
+        self._required = margin.to_open
 
     def value(self, batch: Batch) -> Floats:
-        return np.asarray(self._margin.long * batch.debt + self._margin.short * batch.short)
+        return np.asarray(self._required.use(batch.weights.T))
 
     def gradient(self, batch: Batch) -> Gradient:
-        return Gradient(weights=batch.borrowing_slope(self._margin.long, self._margin.short))
+        on_long, on_debt, on_short = self._required
+        slope = batch.borrowing_slope(on_debt, on_short)
+        slope[batch.weights >= 0] += on_long
+        return Gradient(weights=slope)

@@ -29,7 +29,8 @@ def test_each_asset_pays_its_own_rate():
     assert result.equity.iloc[-1] == pytest.approx(equity)
     assert result.paid.iloc[0].tolist() == pytest.approx([0.001 * equity / 2, 0.01 * equity / 2])
     assert result.trades["cost"].tolist() == result.paid.iloc[0].tolist()
-    assert result.summary()["commission"] == pytest.approx(100 - equity)
+    kinds = result.summary()[["commission", "slippage"]].tolist()
+    assert kinds == pytest.approx([0.001 * equity, 0.009 * equity / 2])
 
 
 def test_orders_set_aside_each_assets_own_cost():

@@ -186,3 +186,44 @@ def test_a_strategy_that_is_flat_at_the_close_sells_before_it_however_often_it_i
     trades = mofin.orders(prices, DayTrader(every=every), holdings={"A": 100}, cash=1000)
     assert trades[["shares", "reason"]].to_numpy().tolist() == [[-100, "flat at close"]]
     assert "Mine." in trades.attrs["notes"]
+
+
+def notes_of(prices, strategy, **account):
+    return " ".join(mofin.orders(prices, strategy, **account).attrs["notes"])
+
+
+@pytest.mark.parametrize(
+    ("freq", "days_ago", "is_old"), [("B", 1, False), ("B", 8, True), ("7D", 8, False)]
+)
+def test_orders_say_when_their_prices_are_old(freq, days_ago, is_old):
+    last = pd.Timestamp.today().normalize() - pd.Timedelta(days=days_ago)
+    prices = random_prices(bars=19).set_axis(pd.date_range(end=last, periods=20, freq=freq))
+    assert ("The prices are old" in notes_of(prices, EqualWeight(), cash=1e6)) == is_old
+
+
+def test_orders_repeat_the_strategys_cautions():
+    class Doubtful(EqualWeight):
+        def cautions(self):
+            return ["I picked these by eye."]
+
+    assert "I picked these by eye." in notes_of(random_prices(), Doubtful(), cash=1e6)
+
+
+@pytest.mark.parametrize(
+    "strategy",
+    [EqualWeight(), Rebalance(lookback=60, constraints=mofin.Constraints(max_turnover=0.2))],
+    ids=["near enough", "reads holdings"],
+)
+def test_a_deposit_that_is_not_invested_is_explained(strategy):
+    prices = random_prices()
+    held = mofin.backtest(prices, strategy).shares.iloc[-1]
+    assert "not invested" not in notes_of(prices, strategy, holdings=held)
+    trades = mofin.orders(prices, strategy, holdings=held, cash=10_000)
+    assert trades.empty
+    assert "Cash of about 10,000 is not invested" in " ".join(trades.attrs["notes"])
+
+
+def test_a_large_deposit_is_invested():
+    prices = random_prices()
+    held = mofin.backtest(prices, EqualWeight()).shares.iloc[-1]
+    assert mofin.orders(prices, EqualWeight(), holdings=held, cash=100_000).attrs["cash"] < 1_000

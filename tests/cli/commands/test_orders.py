@@ -38,7 +38,7 @@ def test_orders_ignore_bars_from_before_the_run_and_need_all_of_its_own(run, com
 
 def test_orders_keep_to_the_margin_of_a_saved_backtest(run, stocks):
     mix = mofin.portfolio.ConstantMix({"KO": 2.5, "PEP": 2.5})
-    mofin.backtest(stocks, mix, margin=mofin.Margin()).save("run")
+    mofin.backtest(stocks, mix, margin=mofin.DebtMargin()).save("run")
     # On the first bar of a month the mix goes back to its targets.
     printed = json.loads(run(f"orders run {SOURCE} --end 2022-12-01 --cash 1e6 --json"))
     assert [order["weight"] for order in printed["orders"]] == pytest.approx([1.5, 1.5], abs=0.001)

@@ -72,7 +72,7 @@ def test_so_does_a_backtest_and_its_saved_run_gives_the_same_orders(run, same):
             "goals",
         ),
         (
-            "--objectives intervals --margin 0.5:0.5:1.3 --min-weight -1 --choose knee:2/3",
+            "--objectives intervals --margin 0.5:0.5:0.25:0.3 --min-weight -1 --choose knee:2/3",
             "maintenance",
         ),
         (

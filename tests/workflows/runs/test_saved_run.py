@@ -89,7 +89,7 @@ def assert_three_times_equity(trades):
 
 def test_orders_keep_to_the_margin_of_the_backtest(market, tmp_path):
     mix = ConstantMix({"KO": 2.5, "PEP": 2.5})
-    mofin.backtest(market.between(None, "2022-06"), mix, margin=mofin.Margin()).save(tmp_path)
+    mofin.backtest(market.between(None, "2022-06"), mix, margin=mofin.DebtMargin()).save(tmp_path)
     assert_three_times_equity(SavedRun.open(tmp_path).orders(market, cash=CASH))
 
 
