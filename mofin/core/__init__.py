@@ -28,7 +28,7 @@ from mofin.core.notes import (
     prefixed,
 )
 from mofin.core.progress import progress_bar, tracked
-from mofin.core.text import counted, listing, names_in, suggestion
+from mofin.core.text import counted, group_key, groups_by_ticker, listing, names_in, suggestion
 
 # These load NumPy, pandas or a solver, which `mofin --help` does not need.
 if TYPE_CHECKING:
@@ -72,6 +72,8 @@ __all__ = [
     "evenly_spaced",
     "extras",
     "from_saved",
+    "group_key",
+    "groups_by_ticker",
     "highs",
     "is_page",
     "kind_of",

@@ -1,7 +1,21 @@
-"""Wording shared by messages and notes."""
+"""Wording shared by messages and notes, and the reading of names that users type."""
 
-from collections.abc import Iterable
+import re
+import unicodedata
+from collections.abc import Hashable, Iterable
 from difflib import get_close_matches
+
+_BLANKS = ("nan", "<na>", "n/a", "#n/a")
+_DASHES = re.compile(r"[\u2010-\u2015\u2212]")
+_MEANINGFUL = re.compile(
+    r"""
+    ^[a-d]{1,3}-$              # a credit rating, such as BBB-
+    | ^-(?=\d)                 # a negative number
+    | (?<=\d)[-./](?=\d)       # a range or a decimal
+    | [^\W_] | [+<>]
+    """,
+    re.VERBOSE,
+)
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:
@@ -46,3 +60,45 @@ def suggestion(typed: str, known: Iterable[str]) -> str:
     if close := get_close_matches(typed.lower(), names, n=1):
         return f"Did you mean {names[close[0]]!r}?"
     return f"Choose from {listing(names.values(), most=25)}."
+
+
+def group_key(name: object) -> str:
+    """Return what the spellings of one group's name share, or "" for a blank, None or NaN.
+
+    Case, spaces and punctuation do not count, so "Oil & Gas" is "oil and gas ". Signs do, as do
+    marks between digits: BBB, BBB+ and BBB- are three groups, and 1-3 is not 13.
+
+    Args:
+        name: Text, or a number such as an industry's code.
+    """
+    if isinstance(name, float) and name.is_integer():
+        name = int(name)  # one blank makes floats of a column of codes
+    text = unicodedata.normalize("NFKC", str(name)).casefold().strip()
+    if name is None or text in _BLANKS:
+        return ""
+    text = _DASHES.sub("-", text).replace("&", "and")
+    key = "".join(_MEANINGFUL.findall("".join(text.split())))
+    return key if any(character.isalnum() for character in key) else ""
+
+
+def groups_by_ticker(groups: object) -> dict[str, str]:
+    """Return each ticker's group, with near-identical names spelt as the first of them is.
+
+    A ticker whose group is blank is in no group, and is left out.
+
+    Args:
+        groups: A user's mapping or Series, from ticker to group.
+    """
+    misshapen = TypeError("groups gives each ticker's group, as in {'AAPL': 'Tech'}.")
+    if not hasattr(groups, "items"):
+        raise misshapen
+    spellings: dict[str, str] = {}
+    group_of: dict[str, str] = {}
+    for ticker, name in groups.items():
+        if not isinstance(name, Hashable):
+            raise misshapen
+        if key := group_key(name):
+            group = spellings.setdefault(key, " ".join(str(name).split()))
+            if group_of.setdefault(str(ticker), group) != group:
+                raise ValueError(f"groups puts {ticker} in {group_of[str(ticker)]} and in {group}.")
+    return group_of

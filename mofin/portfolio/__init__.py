@@ -10,6 +10,7 @@ from mofin.portfolio.estimation.expected_returns import MEANS
 from mofin.portfolio.mandate import DEFAULT_OBJECTIVES, Mandate
 from mofin.portfolio.multi_period.later_steps import path_of
 from mofin.portfolio.optimizers.dispatch import METHODS
+from mofin.portfolio.planned_account import config_of
 from mofin.portfolio.rebalance import Rebalance
 
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "InverseVolatility",
     "Mandate",
     "Rebalance",
+    "config_of",
     "frontier",
     "path_of",
     "trapezoids",

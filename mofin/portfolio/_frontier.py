@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting import DEFAULT_COSTS, Costs
+from mofin.backtesting import DEFAULT_COSTS, BacktestConfig, Costs
 from mofin.core import DataError, Floats, checks, listing
 from mofin.forecasting import Forecast
 from mofin.market import MISSING_POLICIES, DateLike, MarketLike, Moments, as_market, split_holdout
@@ -20,6 +20,7 @@ from mofin.portfolio.holdout import holdout_sample
 from mofin.portfolio.mandate import DEFAULT_OBJECTIVES, Holdings, Mandate
 from mofin.portfolio.multi_period.results import path_front
 from mofin.portfolio.optimizers.dispatch import Auto, SolverSettings, get_method
+from mofin.portfolio.planned_account import config_attachment
 from mofin.portfolio.results import portfolio_front
 from mofin.portfolio.stability import weight_ranges
 
@@ -62,7 +63,8 @@ def frontier(
         estimates: How to estimate means and covariance. The sample's own unless given.
         horizon: Measure risk, tails and moments over a holding period of this many bars.
         forecast: Plan a path of weights on these forecasts. `portfolio.path_of` gives a row's.
-        costs: Of trading along such a path, and of borrowing on margin.
+        costs: Of trading along such a path, and of borrowing on margin. The front keeps them, and
+            the margin, for its orders: see `portfolio.config_of`.
         holdings: Your current weights by ticker. They are scored beside the front, and turnover
             counts from them.
         holdout: Keep this fraction of the last bars, or those from this date on, out of the fit,
@@ -101,11 +103,13 @@ def frontier(
     problem = mandate.problem(sample, universe, holdings, settings.seed)
     _check_holdings_are_weights(problem.feasible_set)
     solution = optimizer.solve(problem, settings)
-    if forecast is not None:
-        return path_front(mandate, problem, solution, sample)
-
-    front = portfolio_front(mandate, problem, solution, later_sample)
-    if sample.history is not None:
+    if forecast is None:
+        front = portfolio_front(mandate, problem, solution, later_sample)
+    else:
+        front = path_front(mandate, problem, solution, sample)
+    config = BacktestConfig(mandate.costs, margin=mandate.constraints.margin)
+    front.attachments.update(config_attachment(config))
+    if forecast is None and sample.history is not None:
         front.make_ranges = partial(
             weight_ranges,
             sample,
