@@ -28,7 +28,6 @@ from mofin.market.calendar import (
 from mofin.market.gaps import (
     MISSING_POLICIES,
     TOLERATED_LOSS,
-    MissingPolicy,
     TooFewDatesError,
     complete_prices,
     long_gaps,
@@ -69,7 +68,6 @@ __all__ = [
     "DateLike",
     "Market",
     "MarketLike",
-    "MissingPolicy",
     "Moments",
     "Panel",
     "PanelKind",

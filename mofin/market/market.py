@@ -10,7 +10,6 @@ import pandas as pd
 
 from mofin.core import DataError, checks, counted, listing, suggestion
 from mofin.market import calendar, quality, rates
-from mofin.market.availability import is_priced
 from mofin.market.calendar import TRADING_DAYS, DateLike
 from mofin.market.gaps import missing_policy
 from mofin.market.io.reading import Reading
@@ -27,6 +26,7 @@ class Market(DeclaredPanels):
 
     Args:
         close: Closes adjusted for splits and dividends, dates by tickers; NaN where there is none.
+            A last price of 0 is a total loss.
         risk_free: An annual rate, a Series of them by date, or the ticker in `close` of a cash
             fund or a yield index.
         benchmark: A ticker in `close`, a Series of prices, or None for equal weight.
@@ -161,7 +161,7 @@ class Market(DeclaredPanels):
             raise DataError(f"Not in the market: {listing(unknown)}. {hint}")
         wanted = list(dict.fromkeys(wanted))
         columns = known.get_indexer(pd.Index(wanted))
-        rows = np.flatnonzero(is_priced(self.close.to_numpy()[:, columns]).any(axis=1))
+        rows = np.flatnonzero(~np.isnan(self.close.to_numpy()[:, columns]).all(axis=1))
         if not len(rows):
             raise DataError(f"No prices for {listing(wanted)} in this period.")
         part = self._with_panels(self.panels.take(rows, columns))

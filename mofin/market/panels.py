@@ -15,7 +15,7 @@ Table = TypeVar("Table", bound=pd.DataFrame | None)
 
 
 class PanelKind(Enum):
-    """What a panel's values are, which decides how they are checked, converted and perturbed.
+    """What a panel's values are, which decides how they are checked, adjusted and converted.
 
     Attributes:
         PRICE: Money for one share. It is positive, and changes with the currency.
@@ -54,7 +54,7 @@ class Panel(Generic[Table]):
         if self.kind is PanelKind.PRICE:
             if self.lenient:
                 return without_bad_prices(table)
-            tidy_prices(table)  # raises if a price is bad
+            return tidy_prices(table).reindex_like(close)
         return table
 
     def __set_name__(self, owner: type, name: str) -> None:

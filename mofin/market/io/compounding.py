@@ -7,15 +7,15 @@ from mofin.core import DataError, Floats, Mask
 from mofin.market.calendar import date_label
 from mofin.market.io.options import ValueKind
 from mofin.market.io.reading import Reading
+from mofin.market.io.return_sizes import kind_advice, too_large_for_fractions, without_placeholders
 
 _FIRST_PRICE = 100
-_NO_RETURN = (-0.9999, -9.99, -99.99, -999.0)  # -99.99 and -999, in percent or not
 # Values that are all positive, with a median above this, look like prices.
 _MOST_MEDIAN_FRACTION = 0.5
 _MOST_MEDIAN_FROM_PERCENT = 0.05
 _FEWEST_TO_LOOK_LIKE_PRICES = 3
-# Fractions with a median size above this look like percent.
-_MOST_MEDIAN_MOVE = 0.3
+# Gross returns have a median as near to 1 as this.
+_NEAR_ONE = 0.1
 # Daily returns in percent that never reach this look like fractions.
 _LEAST_LARGEST_MOVE = 0.005
 _DAYS_A_MONTH = 30.4
@@ -30,8 +30,9 @@ def compound(returns: pd.DataFrame, kind: ValueKind, reading: Reading) -> pd.Dat
         kind: What the user said that they were written in.
         reading: Where notes are recorded.
     """
-    returns = returns.mask(returns.round(6).isin(_NO_RETURN))
+    returns = without_placeholders(returns, kind.in_percent)
     _check_are_returns(returns, kind, reading)
+    returns = _ending_at_total_losses(returns)
     dates = pd.DatetimeIndex(returns.index)
     values = returns.to_numpy()
     one_row_before = [(1, 0), (0, 0)]
@@ -48,26 +49,56 @@ def compound(returns: pd.DataFrame, kind: ValueKind, reading: Reading) -> pd.Dat
 
 
 def _check_are_returns(returns: pd.DataFrame, kind: ValueKind, reading: Reading) -> None:
-    """Refuse prices and percent that were passed as something else, and total losses."""
+    """Refuse prices and percent that were passed as something else."""
     values: Floats = returns.to_numpy()
-    dates = pd.DatetimeIndex(returns.index)
     known = values[~np.isnan(values)]
-    if len(dates) < 2 or not len(known):
+    if len(returns) < 2 or not len(known):
         raise DataError("Returns need at least two dates.")
-    worst = known.min()
     most_median = _MOST_MEDIAN_FROM_PERCENT if kind.in_percent else _MOST_MEDIAN_FRACTION
-    if len(known) >= _FEWEST_TO_LOOK_LIKE_PRICES and worst > 0 and np.median(known) > most_median:
+    is_positive = len(known) >= _FEWEST_TO_LOOK_LIKE_PRICES and known.min() > 0
+    if is_positive and np.median(known) > most_median:
+        if not kind.in_percent and np.abs(np.median(known) - 1) < _NEAR_ONE:
+            raise DataError(
+                "These are all near 1, and so are not returns. If they are gross returns, subtract "
+                f'1 from each. Only if they are prices, leave out kind="{kind.name}".'
+            )
         raise DataError(f'These look like prices, and not returns. Leave out kind="{kind.name}".')
-    if not kind.in_percent and (worst <= -1 or np.median(np.abs(known)) > _MOST_MEDIAN_MOVE):
+    # A total loss says nothing of the unit.
+    usual = returns.mask(returns == -1)
+    if kind.in_percent:
+        is_tiny = np.abs(usual).max(axis=None) < _LEAST_LARGEST_MOVE
+        if is_tiny and np.median(np.diff(returns.index)) >= np.timedelta64(1, "D"):
+            reading.add_note('No return reaches 0.5%. If they were fractions, pass kind="returns".')
+    elif too_large_for_fractions(usual):
         raise DataError(
-            'These returns are too large to be fractions. If they are percent, pass kind="percent".'
+            f"These are too large to be fractions. They look like returns{kind_advice(usual)}"
         )
-    if worst <= -1:
-        row, column = np.argwhere(values <= -1)[0]
-        raise DataError(f"{returns.columns[column]} loses everything on {date_label(dates[row])}.")
-    is_tiny = kind.in_percent and np.abs(known).max() < _LEAST_LARGEST_MOVE
-    if is_tiny and np.median(np.diff(dates)) >= np.timedelta64(1, "D"):
-        reading.add_note('No return reaches 0.5%. If they were fractions, pass kind="returns".')
+
+
+def _ending_at_total_losses(returns: pd.DataFrame) -> pd.DataFrame:
+    """Without the returns after one of −100%, or an error if any says that something was left."""
+    values = returns.to_numpy()
+    if not (values <= -1).any():
+        return returns
+    if (values < -1).any():
+        row, column = np.argwhere(values < -1)[0]
+        raise DataError(
+            f"{returns.columns[column]} has a return of {values[row, column]:.1%} on "
+            f"{date_label(returns.index[row])}, and nothing can lose more than 100%. Write a total "
+            "loss as -100%, and leave a missing return empty. Log returns must be made simple."
+        )
+    is_lost = values == -1
+    is_after_loss = is_lost.cumsum(axis=0) > is_lost
+    moves_again = is_after_loss & (np.abs(values) > 0) & ~is_lost
+    if moves_again.any():
+        row, column = np.argwhere(moves_again)[0]
+        lost = returns.index[is_lost[:, column].argmax()]
+        raise DataError(
+            f"{returns.columns[column]} loses everything on {date_label(lost)}, and yet has a "
+            f"return on {date_label(returns.index[row])}. If the loss is real, leave the later "
+            "returns empty. If it stands for no return, leave it empty."
+        )
+    return returns.mask(is_after_loss)
 
 
 def _count_holes(has_return: Mask) -> int:

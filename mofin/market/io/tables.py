@@ -3,17 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from mofin.core import DataError, Floats, limits, listing
+from mofin.core import DataError, Floats, Mask, limits, listing
 from mofin.market.calendar import date_label
 from mofin.market.io.dates import as_dates
 from mofin.market.io.numbers import is_numeric, read_cells
 from mofin.market.io.options import ReadOptions, RepeatRule
 from mofin.market.io.reading import Conflict, Reading
+from mofin.market.io.return_sizes import kind_advice, seem_returns
 
 _NO_OPTIONS = ReadOptions()
 _SAMPLED_ROWS = 2_000
-# With a larger share of negative values than this, a table probably holds returns.
-_MOST_NEGATIVE_PRICES = 0.1
+ZERO_RULE = "A 0 is a total loss only if no price follows it."
 
 
 def as_tickers(labels: pd.Index) -> pd.Index:
@@ -55,14 +55,40 @@ def tidy_prices(table: pd.DataFrame) -> pd.DataFrame:
     """Return a tidy copy without the dates that have no price, or raise if a price is bad.
 
     Args:
-        table: Prices, dates by tickers. Each is positive and finite, or else missing.
+        table: Prices, dates by tickers. Each is positive and finite, or else missing. Zeros that
+            end a ticker's prices are a total loss, and only the first is kept.
     """
     prices = tidy_table(table)
     values = prices.to_numpy()
     if values.size and values.min() > 0 and values.max() < np.inf:
         return prices
     _check_prices(prices, values)
-    return prices.dropna(how="all")
+    return with_one_zero(prices).dropna(how="all")
+
+
+def final_zeros(values: Floats) -> Mask:
+    """Return the zeros that no other price follows, which are total losses: (bars, assets).
+
+    Args:
+        values: Prices, (bars, assets).
+    """
+    is_zero = values == 0
+    for asset in np.flatnonzero(is_zero.any(axis=0)):
+        if len(others := np.flatnonzero(np.abs(values[:, asset]) > 0)):
+            is_zero[: others[-1], asset] = False
+    return np.asarray(is_zero)
+
+
+def with_one_zero(prices: pd.DataFrame) -> pd.DataFrame:
+    """Return prices in which a total loss is one zero, and then no price.
+
+    Args:
+        prices: Floats, dates by tickers, in order.
+    """
+    is_final = final_zeros(prices.to_numpy())
+    if not is_final.any():
+        return prices
+    return prices.mask(is_final & (is_final.cumsum(axis=0) > 1))
 
 
 def as_numbers(
@@ -137,16 +163,29 @@ def _check_prices(prices: pd.DataFrame, values: Floats) -> None:
     is_bad = (values <= 0) | np.isinf(values)
     if not is_bad.any():
         return
+    is_bad &= ~final_zeros(values)
+    if not is_bad.any():
+        return
     row, column = np.argwhere(is_bad)[0]
     ticker = prices.columns[column]
     rule = "Prices must be positive and finite"
     if len(others := prices.columns[np.flatnonzero(is_bad.any(axis=0))].drop(ticker)):
         rule += f", which also fails for {listing(others)}"
-    if (values < 0).mean() > _MOST_NEGATIVE_PRICES:
-        remedy = 'These look like returns: pass kind="returns" for fractions, or kind="percent".'
-    else:
-        remedy = "Leave a missing price empty."
     raise DataError(
         f"{ticker} has a price of {values[row, column]:g} on {date_label(prices.index[row])}. "
-        f"{rule}. {remedy}"
+        f"{rule}. {_remedy(prices, values[row, column])}"
     )
+
+
+def _remedy(prices: pd.DataFrame, bad_price: float) -> str:
+    if seem_returns(prices):
+        return f"These look like returns{kind_advice(prices)}"
+    if bad_price == 0:
+        return f"{ZERO_RULE} Leave a missing price empty."
+    if bad_price < 0:
+        # CRSP marks a quote that did not trade with a minus, and a future can be below zero.
+        return (
+            "If the minus only marks a quote, remove it; if it stands for no price, leave the "
+            "cell empty. A price that is truly negative has no return, so leave out that ticker."
+        )
+    return "Leave a missing price empty."
