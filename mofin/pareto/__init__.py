@@ -11,6 +11,7 @@ from mofin.pareto.goals import Goal, Goals
 from mofin.pareto.indicators import MinMaxScale, has_all_scores, non_dominated
 from mofin.pareto.kinds import AGENT, BASKET, PORTFOLIO, SETTING, SOLUTION, SolutionKind
 from mofin.pareto.limits import Limits, check_not_percentage, limit_bounds
+from mofin.pareto.preferences import Preference, preference_weights
 from mofin.pareto.ranges import WeightBands, WeightRanges
 from mofin.pareto.report.parts import parts_text, stability_text
 from mofin.pareto.report.tables import (
@@ -54,6 +55,7 @@ __all__ = [
     "Goals",
     "Limits",
     "MinMaxScale",
+    "Preference",
     "Search",
     "SolutionKind",
     "WeightBands",
@@ -74,6 +76,7 @@ __all__ = [
     "matching_axes",
     "non_dominated",
     "parts_text",
+    "preference_weights",
     "smooth_maximum",
     "stability_text",
     "tchebycheff",

@@ -56,14 +56,20 @@ def matching_axes(name: str, axes: Sequence[Axis]) -> list[int]:
         name: An objective's name. "cvar" finds "cvar:0.99" if there is no plain one.
         axes: The axes to look among.
     """
-    if exact := [place for place, axis in enumerate(axes) if axis.name == name]:
+    return matching_names(name, [axis.name for axis in axes])
+
+
+def matching_names(name: str, names: Sequence[str]) -> list[int]:
+    """Return the positions of the objectives' names that a user's name could stand for.
+
+    Args:
+        name: An objective's name, with or without its parameter.
+        names: The full names to look among.
+    """
+    if exact := [place for place, full in enumerate(names) if full == name]:
         return exact
     lowered = str(name).lower()
-    return [
-        place
-        for place, axis in enumerate(axes)
-        if lowered in (axis.name, axis.name.partition(":")[0])
-    ]
+    return [place for place, full in enumerate(names) if lowered in (full, full.partition(":")[0])]
 
 
 def axis_position(name: str, axes: Sequence[Axis]) -> int:

@@ -12,6 +12,7 @@ from mofin.pareto.axis import Axis, axis_position, matching_axes
 from mofin.pareto.goals import Goal, Goals
 from mofin.pareto.indicators import MinMaxScale, has_all_scores
 from mofin.pareto.limits import ColumnLimit, Limits, check_not_percentage, limit_bounds
+from mofin.pareto.preferences import preference_weights
 
 
 def _weighted_gini(scaled: Floats, weights: Floats) -> Floats:
@@ -45,7 +46,7 @@ class Choice:
         axes: The objectives, in the order of the columns of scores.
         rule: An objective's name, "knee:2/3" or one of RULES, as `Front.choose` explains.
         limits: The worst acceptable score by objective, or a pair (least, most).
-        preference: How much each objective matters; one that is not named does not.
+        preference: Each objective's share. Those that are not named split what is left of 1.
         goals: A target or a `Goal` by objective.
 
     Attributes:
@@ -75,7 +76,9 @@ class Choice:
         self.objective = None if self._segment else _objective_of(self.rule, axes)
         if self.objective is not None and preference is not None:
             raise ValueError(f"Choosing the best {self.rule} leaves no room for a preference.")
-        self._weights = _preference_weights(preference, axes)
+        self._weights = np.ones(len(axes))
+        if preference is not None:
+            self._weights = preference_weights(preference, [axis.name for axis in axes])
         if goals and not self._weights[list(self._goals)].any():
             raise ValueError("preference must give some goal a weight above zero.")
         self.limits = []
@@ -194,16 +197,3 @@ def _objective_of(rule: str, axes: Sequence[Axis]) -> int | None:
     if not matching_axes(rule, axes):
         checks.one_of("rule", rule, [*RULES, *(axis.name for axis in axes)])
     return None if rule in RULES else axis_position(rule, axes)
-
-
-def _preference_weights(preference: Mapping[str, float] | None, axes: Sequence[Axis]) -> Floats:
-    if preference is None:
-        return np.ones(len(axes))
-    if not hasattr(preference, "keys"):
-        raise TypeError("preference must give a weight by objective, as in {'return': 2}.")
-    weights = np.zeros(len(axes))
-    for name, weight in preference.items():
-        weights[axis_position(name, axes)] = checks.number(f"preference {name}", weight, 0)
-    if not weights.any():
-        raise ValueError("preference must give some objective a weight above zero.")
-    return weights

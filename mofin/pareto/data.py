@@ -1,6 +1,6 @@
 """What a front holds. Producers fill it, and pages and saved files read it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -43,6 +43,8 @@ class FrontData:
         solutions: The same rows: weights by ticker, or whatever else was searched.
         objectives: The name, direction and unit of each column of `scores`.
         kind: What one solution is, such as PORTFOLIO.
+        chosen: The label of the row that was chosen, if any. It is saved with the front, its page
+            opens on it, and orders follow it.
         details: The same rows: other facts about each solution.
         part_details: Columns of `details` that are shown after a solution's own parts, because
             solutions may differ only in those.
@@ -72,6 +74,7 @@ class FrontData:
     objectives: Sequence[Axis]
     _: KW_ONLY
     kind: SolutionKind = SOLUTION
+    chosen: Hashable | None = None
     details: pd.DataFrame = field(default_factory=pd.DataFrame)
     part_details: Sequence[str] = ()
     exact: bool = False

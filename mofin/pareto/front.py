@@ -40,6 +40,7 @@ class Front(FrontData):
     Attributes:
         scores: A row per solution and a column per objective, in natural sign and unit.
         solutions: The same rows: weights by ticker, or whatever else was searched.
+        chosen: The label of the row that its page opens on and that orders follow, if any.
         details: The same rows: other facts about each solution.
         baselines: Scores of plain alternatives, such as equal weight.
         holdout: The same rows' scores on later bars, if some were held out.
@@ -66,7 +67,7 @@ class Front(FrontData):
                 The default is "knee", or "tchebycheff" if there is a preference or agents.
             limits: The worst acceptable score by objective, or a pair (least, most). A tuned
                 front adds its `worst`, if any point meets that.
-            preference: How much each objective matters; one that is not named does not.
+            preference: Each objective's share. Those that are not named split what is left of 1.
             goals: A target or a `Goal` by objective. The best weighted satisfaction wins.
 
         Raises:
@@ -77,6 +78,12 @@ class Front(FrontData):
         limits = {**self.standing_limits, **(limits or {})}
         choice = Choice(self.objectives, rule, limits, preference, goals)
         return self.solutions.iloc[choice.pick(self.scores.to_numpy(float))]
+
+    def chosen_solution(self) -> pd.Series:
+        """Return the row of `solutions` that is `chosen`, or what `choose()` gives if none is."""
+        if self.chosen is None:
+            return self.choose()
+        return self.solutions.iloc[self.position_of(self.chosen)]
 
     def label_of(self, row: "pd.Series | Hashable") -> Any:
         """Return a row's label in the index of `solutions`.
@@ -145,9 +152,9 @@ class Front(FrontData):
         `attrs["moved"]` is the share of the portfolio that resamples hold differently, on average.
 
         Args:
-            row: What `choose` gives, or a label of `solutions`. The knee unless given.
+            row: What `choose` gives, or a label of `solutions`. The chosen row unless given.
         """
-        label = self.label_of(self.choose() if row is None else row)
+        label = self.label_of(self.chosen_solution() if row is None else row)
         if self.ranges is None:
             raise DataError(
                 "Stability is known only for a frontier of portfolios fitted to prices."
@@ -167,7 +174,7 @@ class Front(FrontData):
         """Return the page that `report` writes, as blocks.
 
         Args:
-            chosen: The row that it opens on, as `choose` gives it. The default choice unless given.
+            chosen: The row that it opens on, as `choose` gives it. The chosen row unless given.
         """
         return page_of(self, self._selected(chosen) if len(self) else None)
 
@@ -176,7 +183,7 @@ class Front(FrontData):
 
         Args:
             path: The file. It may replace an earlier page, and nothing else.
-            chosen: The row that it opens on, as `choose` gives it. The default choice unless given.
+            chosen: The row that it opens on, as `choose` gives it. The chosen row unless given.
 
         Returns:
             The path that was written.
@@ -188,19 +195,25 @@ class Front(FrontData):
             raise InfeasibleError("This front is empty, so there is nothing to show.")
         if not (chosen is None or isinstance(chosen, pd.Series)):
             raise TypeError("chosen must be a row of solutions, such as front.choose() gives.")
-        return self.position_of(self.choose() if chosen is None else chosen)
+        return self.position_of(self.chosen_solution() if chosen is None else chosen)
 
-    def save(self, folder: PathLike) -> None:
+    def save(self, folder: PathLike, chosen: "pd.Series | Hashable | None" = None) -> None:
         """Save as JSON and arrays, with CSV copies of the main tables for other programs.
 
         Args:
             folder: Where to save it. An earlier front there is replaced.
+            chosen: The row to save as the chosen one, or its label. `self.chosen` unless given.
         """
-        write_files(folder, saving.FORMAT.name, self.files())
+        write_files(folder, saving.FORMAT.name, self.files(chosen))
 
-    def files(self) -> dict[str, bytes]:
-        """Return what `save` writes, by file name."""
-        return saving.front_files(self)
+    def files(self, chosen: "pd.Series | Hashable | None" = None) -> dict[str, bytes]:
+        """Return what `save` writes, by file name.
+
+        Args:
+            chosen: The row to save as the chosen one, or its label. `self.chosen` unless given.
+        """
+        row = self.chosen if chosen is None else chosen
+        return saving.front_files(self, None if row is None else self.position_of(row))
 
     @classmethod
     def load(cls, folder: PathLike) -> Self:

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Mapping
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from mofin.core import (
@@ -11,27 +12,33 @@ from mofin.core import (
     notes_from_version_1,
     notes_to_saved,
     store,
+    whole_folder,
 )
 from mofin.objectives import ANNUAL_TURNOVER, Unit, as_unit
 from mofin.pareto.axis import Axis
 from mofin.pareto.data import ExtraTable, FrontData
 from mofin.pareto.kinds import KINDS, SOLUTION, kind_named
 from mofin.pareto.ranges import WeightBands, WeightRanges
+from mofin.pareto.version_1_choice import choice_beside, chosen_file
 
 _Front = TypeVar("_Front", bound=FrontData)
 
 
-def front_files(front: FrontData) -> dict[str, bytes]:
+def front_files(front: FrontData, chosen_position: int | None) -> dict[str, bytes]:
     """Return the files of a saved front by name, with CSV copies of its main tables.
 
     Args:
         front: The front. Its `ranges` are computed if they were not yet.
+        chosen_position: The place of the chosen row among the rows, if one is chosen.
     """
     exports = {"scores": front.scores, "solutions": front.solutions, "details": front.details}
     if front.holdout is not None:
         exports["holdout"] = front.holdout
     exports |= {name: extra.table for name, extra in front.tables.items()}
-    return store.csv_files(exports) | FORMAT.encode(_to_saved(front))
+    files = store.csv_files(exports)
+    if chosen_position is not None:
+        files |= chosen_file(front, front.solutions.iloc[chosen_position])
+    return files | FORMAT.encode(_to_saved(front, chosen_position))
 
 
 def load_front(folder: PathLike, front_class: type[_Front]) -> _Front:
@@ -41,15 +48,20 @@ def load_front(folder: PathLike, front_class: type[_Front]) -> _Front:
         folder: Where it was saved.
         front_class: The class to build.
     """
-    return FORMAT.load(folder, partial(_from_saved, front_class))
+    with whole_folder(folder):
+        front = FORMAT.load(folder, partial(_from_saved, front_class))
+        if front.chosen is None:
+            front.chosen = choice_beside(Path(folder).expanduser() / f"{FORMAT.name}.json", front)
+    return front
 
 
-def _to_saved(front: FrontData) -> store.Content:
+def _to_saved(front: FrontData, chosen_position: int | None) -> store.Content:
     return {
         "scores": front.scores,
         "solutions": front.solutions,
         "objectives": [_axis_to_saved(axis) for axis in front.objectives],
         "kind": front.kind.noun,
+        "chosen_position": chosen_position,
         "details": front.details,
         "part_details": list(front.part_details),
         "exact": front.exact,
@@ -78,11 +90,15 @@ def _from_saved(front_class: type[_Front], saved: store.Content) -> _Front:
     if saved["ranges"] is not None:
         # A lambda would keep the front from being pickled.
         make_ranges = partial(copy.copy, _ranges_from_saved(saved["ranges"]))
+    chosen = None
+    if saved["chosen_position"] is not None:
+        chosen = saved["solutions"].index.tolist()[saved["chosen_position"]]
     return front_class(
         scores=saved["scores"],
         solutions=saved["solutions"],
         objectives=[_axis_from_saved(axis) for axis in saved["objectives"]],
         kind=kind_named(saved["kind"]),
+        chosen=chosen,
         details=saved["details"],
         part_details=saved["part_details"],
         exact=saved["exact"],
@@ -154,6 +170,7 @@ def _from_version_1(old: store.Content) -> store.Content:
     return old | {
         "objectives": [_axis_from_version_1(old["kind"], *axis) for axis in old["objectives"]],
         "kind": old["kind"] if old["kind"] in KINDS else SOLUTION.noun,
+        "chosen_position": None,
         "part_details": ["seed"] if has_several_seeds else [],
         "is_selection": "significant" in old["details"],
         "standing_limits": standing_limits,

@@ -60,7 +60,7 @@ def test_choosing(front, arguments, row):
         ({"rule": "kne"}, ValueError, "Did you mean 'knee'"),
         ({"limits": {"sharpe": 1}}, ValueError, "not one of this front's objectives"),
         ({"preference": {"gain": -1}}, ValueError, "at least 0"),
-        ({"preference": {"gain": 0}}, ValueError, "above zero"),
+        ({"preference": {"gain": 0, "cvar": 0}}, ValueError, "above zero"),
         ({"rule": "gain", "preference": {"gain": 1}}, ValueError, "no room"),
     ],
 )
