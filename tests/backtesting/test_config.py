@@ -4,8 +4,20 @@ from pathlib import Path
 import pytest
 
 import mofin
-from mofin import Backtest, BacktestConfig, Costs, DebtMargin
-from mofin.backtesting import BuyAndHold, ConstantMix, EqualWeight, InverseVolatility
+from mofin import (
+    Backtest,
+    BacktestConfig,
+    Costs,
+    DebtMargin,
+    portfolio,  # noqa: F401 - a class can be loaded once it is imported
+)
+from mofin.backtesting import (
+    BuyAndHold,
+    ConstantMix,
+    EqualWeight,
+    InverseVolatility,
+    strategy_from_version_1,
+)
 from mofin.core import NoteKind, from_saved
 from tests.backtesting.strategies import Momentum
 
@@ -76,3 +88,9 @@ def test_notes_are_strings_and_keep_their_kinds(stocks, tmp_path):
     loaded = Backtest.load(tmp_path).notes
     assert " ".join(loaded) == " ".join(result.notes)
     assert [note.kind for note in loaded] == [NoteKind.DATA, NoteKind.HINDSIGHT]
+
+
+def test_a_partial_preference_of_format_1_still_gives_the_others_nothing():
+    recipe = {"objectives": ["return", "variance"], "preference": {"variance": 0.1}}
+    rebuilt = from_saved(strategy_from_version_1("mofin.Rebalance", recipe))
+    assert rebuilt.preference == {"variance": pytest.approx(1.6)}

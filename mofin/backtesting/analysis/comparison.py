@@ -8,7 +8,7 @@ import pandas as pd
 
 from mofin.backtesting.analysis import significance
 from mofin.backtesting.analysis.metrics import MAIN_METRICS, PerformanceMetrics
-from mofin.backtesting.report.comparison_page import comparison_page
+from mofin.backtesting.report.comparison_page import comparison_page, ruined_among
 from mofin.core import PathLike
 from mofin.market import period_label
 from mofin.reporting import Page, write_page
@@ -71,8 +71,11 @@ class Comparison:
 
     def __repr__(self) -> str:
         shown = self.summary[["cagr", *MAIN_METRICS, "deflated_sharpe"]]
+        heading = f"Compared on {period_label(self.returns.index)}"
+        if ruined := ruined_among(self.returns):
+            heading += f". Ruined, whatever the ratios say: {ruined}"
         return (
-            f"Compared on {period_label(self.returns.index)}\n{shown.round(4).to_string()}\n\n"
+            f"{heading}\n{shown.round(4).to_string()}\n\n"
             f"Less {self.against}, with {self.level:.0%} intervals\n"
             f"{self.differences.round(4).to_string()}\n\n"
             f"Probability of backtest overfitting: {self.overfitting:.0%}"

@@ -116,12 +116,21 @@ def _limits(pairs: list[list[Any]]) -> dict[str, Any]:
     return {"type": "mapping", "params": {"items": items}}
 
 
+def _preference(weights: Mapping[str, float]) -> Any:
+    """Version 1 gave nothing to an objective that was not named. Now it gets what is left of 1."""
+    scale = 1
+    while 0 < scale * sum(weights.values()) < 1:
+        scale *= 2  # which rounds nothing
+    return to_saved({name: scale * weight for name, weight in weights.items()})
+
+
 _PARTS: dict[str, dict[str, Callable[[Any], Any]]] = {
     "rebalance": {
         "objectives": lambda objectives: [_objective(written) for written in objectives],
         "constraints": _as_object("constraints"),
         "estimates": _as_object("estimates"),
         "forecast": _as_object("forecast"),
+        "preference": _preference,
         "costs": _as_object("costs"),
     },
     "constraints": {"limits": _limits, "margin": _as_object("debt_margin")},

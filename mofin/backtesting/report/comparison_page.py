@@ -6,7 +6,7 @@ import pandas as pd
 
 from mofin.backtesting.analysis.metrics import MAIN_METRICS, METRIC_UNITS
 from mofin.backtesting.report.charts import drawdown_chart, equity_chart
-from mofin.core import counted
+from mofin.core import counted, listing
 from mofin.market import period_label
 from mofin.objectives import FRACTION
 from mofin.reporting import Facts, Page, Table, format_value
@@ -36,6 +36,8 @@ def comparison_page(
         "Judged on": f"{counted(len(returns), 'return')} from {period_label(returns.index)}",
         "Probability of overfitting": f"{format_value(overfitting, FRACTION)}; luck gives 50%",
     }
+    if ruined := ruined_among(returns):
+        facts["Ruined"] = f"{ruined}, whatever the ratios say. The comparison ends there."
     performance = [
         [str(name), *(metric_text(metric, figures[metric]) for metric in _SHOWN)]
         for name, figures in summary.iterrows()
@@ -53,6 +55,15 @@ def comparison_page(
         drawdown_chart(returns),
     ]
     return Page("Backtests compared", " · ".join(returns.columns), blocks)  # type: ignore[arg-type]
+
+
+def ruined_among(returns: pd.DataFrame) -> str:
+    """Return the names of the series that lost everything, joined by commas.
+
+    Args:
+        returns: Dates by names.
+    """
+    return listing(returns.columns[(returns <= -1).any()])
 
 
 def metric_text(metric: str, value: float) -> str:

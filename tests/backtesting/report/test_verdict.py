@@ -47,3 +47,13 @@ def test_a_130_30_book_is_not_neutral():
 def test_losing_with_more_risk_is_no_merit():
     text, _ = verdict_of(noise([-0.003, -0.003], [0.03, 0.002]), {"S0": 1})
     assert "do not rank them" in text
+
+
+def test_a_comparison_names_the_ruined():
+    returns = noise([0.004, 0], 0.004)
+    returns[-5, 0] = -0.3
+    prices = prices_from(returns)
+    levered = mofin.backtest(prices, mofin.portfolio.ConstantMix({"S0": 4}, every=1))
+    comparison = mofin.compare({"levered": levered, "plain": mofin.backtest(prices, {"S1": 1})})
+    assert "Ruined, whatever the ratios say: levered" in repr(comparison)
+    assert "levered" in comparison.page().blocks[0].items["Ruined"]
