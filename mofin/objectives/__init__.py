@@ -1,6 +1,6 @@
 """The one vocabulary of objectives that scores frontiers, backtests and agents."""
 
-from mofin.objectives.base import DIRECTIONS, BaseObjective, Direction, PathRule, WrappedObjective
+from mofin.objectives.base import DIRECTIONS, BaseObjective, PathRule, WrappedObjective
 from mofin.objectives.batch import NO_RISK, Batch, nan_if_riskless
 from mofin.objectives.custom import Objective, Score
 from mofin.objectives.forms import (
@@ -16,7 +16,8 @@ from mofin.objectives.gradient import Gradient
 from mofin.objectives.horizon import OverHorizon, over_horizon
 from mofin.objectives.linear import trade_sides
 from mofin.objectives.measures.drawdown import drawdowns, falls_from_peak
-from mofin.objectives.measures.holdings import AnnualTurnover, Turnover
+from mofin.objectives.measures.holdings import Turnover
+from mofin.objectives.measures.ratios import ratio_merit
 from mofin.objectives.measures.tails import mean_loss
 from mofin.objectives.needs import Need
 from mofin.objectives.sample import CASH_LIKE, FEWEST_HORIZONS, Sample
@@ -58,10 +59,8 @@ __all__ = [
     "PER_BAR",
     "RATIO",
     "VOCABULARY",
-    "AnnualTurnover",
     "BaseObjective",
     "Batch",
-    "Direction",
     "Form",
     "Gradient",
     "Linear",
@@ -92,6 +91,7 @@ __all__ = [
     "mean_loss",
     "nan_if_riskless",
     "over_horizon",
+    "ratio_merit",
     "resolve_objectives",
     "score",
     "trade_sides",

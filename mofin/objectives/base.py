@@ -140,9 +140,22 @@ class BaseObjective(Parameterised, ABC):
         """Return the reward and the risk on whose frontier its best lies, if it is their ratio."""
         return None
 
+    def for_ranking(self) -> "BaseObjective":
+        """Return the objective that says which of two portfolios is better at this one.
+
+        That is itself, except for a ratio that more risk improves once it is below zero.
+        """
+        return self
+
     def for_account(self) -> "BaseObjective":
         """Return the objective that measures this on a running account, as in a backtest."""
         return self
+
+    @property
+    def divisor(self) -> "BaseObjective | None":
+        """The risk that it is a ratio over, if it is one."""
+        ratio = self.as_ratio()
+        return None if ratio is None else ratio[1]
 
     @property
     def family(self) -> str:

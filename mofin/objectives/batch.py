@@ -9,6 +9,7 @@ from mofin.objectives.sample import Sample
 
 # A standard deviation per bar below this is rounding in the prices, not risk.
 NO_RISK = 1e-12
+_LEAST_GROWTH = 1e-9
 _MOST_SINGLE_PRECISION_BARS = 4096  # more would leave too few bits to sort by
 
 
@@ -142,6 +143,11 @@ class Batch:
     def growth(self) -> Floats:
         """1 + return, (portfolios, bars). It stops at 0, or two total losses would be a gain."""
         return np.maximum(self.series + 1, 0)
+
+    @property
+    def growth_above_zero(self) -> Floats:
+        """`growth` to divide by, in which a total loss leaves a crumb."""
+        return np.maximum(self.growth, _LEAST_GROWTH)
 
     def over(self, bars: int) -> "Batch":
         """Return the same portfolios, on returns over a holding period.

@@ -42,6 +42,10 @@ class OverHorizon(WrappedObjective):
         reward, risk = ratio
         return over_horizon(reward, self._bars), over_horizon(risk, self._bars)
 
+    def for_ranking(self) -> BaseObjective:
+        ranking = self.inner.for_ranking()
+        return self if ranking is self.inner else OverHorizon(ranking, self._bars)
+
 
 def over_horizon(objective: BaseObjective, bars: int) -> BaseObjective:
     """Return the objective for a holding period, which is itself unless that matters to it.

@@ -301,8 +301,17 @@ def _single(values: Floats | None) -> Floats | None:
 
 def _compounded(returns: Floats, bars: int) -> Floats:
     """The return of every run of this many bars, along the first axis."""
-    log_wealth = np.cumulative_sum(np.log1p(returns), axis=0, dtype=float, include_initial=True)
-    return np.asarray(np.expm1(log_wealth[bars:] - log_wealth[:-bars]), returns.dtype)
+
+    def run_sums(values: np.ndarray) -> Floats:
+        sums = np.cumulative_sum(values, axis=0, dtype=float, include_initial=True)
+        return np.asarray(sums[bars:] - sums[:-bars])
+
+    # A total loss has no logarithm, and is the return of every run that holds it.
+    is_total_loss = returns <= -1
+    if not is_total_loss.any():
+        return np.asarray(np.expm1(run_sums(np.log1p(returns))), returns.dtype)
+    otherwise = _compounded(np.where(is_total_loss, 0, returns), bars)
+    return np.asarray(np.where(run_sums(is_total_loss) > 0, -1, otherwise), returns.dtype)
 
 
 def _traded_levels(market: Market, dates: pd.DatetimeIndex, tickers: pd.Index) -> Floats:

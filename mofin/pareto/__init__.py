@@ -11,12 +11,12 @@ from mofin.pareto.goals import Goal, Goals
 from mofin.pareto.indicators import MinMaxScale, has_all_scores, non_dominated
 from mofin.pareto.kinds import AGENT, BASKET, PORTFOLIO, SETTING, SOLUTION, SolutionKind
 from mofin.pareto.limits import Limits, check_not_percentage, limit_bounds
+from mofin.pareto.merits import in_units_of, merits_from_returns
 from mofin.pareto.preferences import Preference, preference_weights
 from mofin.pareto.ranges import WeightBands, WeightRanges
 from mofin.pareto.report.parts import parts_text, stability_text
 from mofin.pareto.report.tables import (
     evenly_spaced_rows,
-    extra_tables,
     front_table,
     terminal_extra_tables,
     terminal_table,
@@ -65,15 +65,16 @@ __all__ = [
     "check_not_percentage",
     "evenly_spaced_rows",
     "evolve",
-    "extra_tables",
     "front_table",
     "generalized_gini",
     "gini_gradient",
     "has_all_scores",
+    "in_units_of",
     "is_algorithm",
     "limit_bounds",
     "lorenz",
     "matching_axes",
+    "merits_from_returns",
     "non_dominated",
     "parts_text",
     "preference_weights",

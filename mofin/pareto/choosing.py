@@ -12,6 +12,7 @@ from mofin.pareto.axis import Axis, axis_position, matching_axes
 from mofin.pareto.goals import Goal, Goals
 from mofin.pareto.indicators import MinMaxScale, has_all_scores
 from mofin.pareto.limits import ColumnLimit, Limits, check_not_percentage, limit_bounds
+from mofin.pareto.merits import in_units_of
 from mofin.pareto.preferences import preference_weights
 
 
@@ -44,10 +45,12 @@ class Choice:
 
     Args:
         axes: The objectives, in the order of the columns of scores.
-        rule: An objective's name, "knee:2/3" or one of RULES, as `Front.choose` explains.
+        rule: An objective's name, "knee:2/3" or one of RULES, as `Front.choose` explains. An
+            objective that has a rule's name is meant by it, unless there is a preference or a goal.
         limits: The worst acceptable score by objective, or a pair (least, most).
         preference: Each objective's share. Those that are not named split what is left of 1.
         goals: A target or a `Goal` by objective.
+        default_rule: The rule to take if none is given, and no goals.
 
     Attributes:
         rule: The rule, with the default filled in.
@@ -62,18 +65,21 @@ class Choice:
         limits: Limits | None = None,
         preference: Mapping[str, float] | None = None,
         goals: Goals | None = None,
+        default_rule: str | None = None,
     ) -> None:
         if goals is not None and not hasattr(goals, "keys"):
             raise TypeError("goals must give a target by objective, as in {'return': 0.1}.")
         goals = {} if goals is None else dict(goals)
-        self.rule = rule or _default_rule(preference, goals)
-        if (self.rule == _BY_GOALS) != bool(goals):
+        self.rule = rule or _default_rule(preference, goals, default_rule)
+        may_be_objective = bool(rule) and preference is None and not goals
+        is_rule = self.rule in RULES and not (may_be_objective and matching_axes(self.rule, axes))
+        if (is_rule and self.rule == _BY_GOALS) != bool(goals):
             raise ValueError('The rule "goals" and goals={objective: target} go together.')
 
         self._axes = axes
         self._goals = _goals_by_column(goals, axes)
         self._segment = _segment_of(self.rule, axes)
-        self.objective = None if self._segment else _objective_of(self.rule, axes)
+        self.objective = None if is_rule or self._segment else _objective_of(self.rule, axes)
         if self.objective is not None and preference is not None:
             raise ValueError(f"Choosing the best {self.rule} leaves no room for a preference.")
         self._weights = np.ones(len(axes))
@@ -86,11 +92,13 @@ class Choice:
             column = axis_position(name, axes)
             self.limits.append(ColumnLimit(column, *limit_bounds(axes[column], limit)))
 
-    def pick(self, scores: Floats) -> int:
+    def pick(self, scores: Floats, merits: Floats | None = None) -> int:
         """Return the position of the chosen point.
 
         Args:
             scores: (points, objectives), in natural sign and unit.
+            merits: What ranks the points in place of their scores, where that differs. Limits and
+                vetoes always read the scores.
 
         Raises:
             InfeasibleError: If the limits, the segment or the goals' vetoes leave no point.
@@ -98,7 +106,10 @@ class Choice:
         allowed = has_all_scores(scores)
         if not allowed.any():
             raise InfeasibleError("This front has no point with all its scores.")
-        losses = scores * [axis.sign for axis in self._axes]
+        signs = [axis.sign for axis in self._axes]
+        losses = scores * signs
+        if merits is not None:
+            losses[allowed] = in_units_of(scores[allowed], merits[allowed]) * signs
         scaled = MinMaxScale.of(losses[allowed])(losses)
         for limit in self.limits:
             allowed = self._within_limit(limit, scores[:, limit.column], allowed)
@@ -106,7 +117,7 @@ class Choice:
             allowed = self._within_segment(self._segment, scaled, allowed)
             scaled = MinMaxScale.of(losses[allowed])(losses)
         rows: Indices = np.flatnonzero(allowed)
-        return int(rows[self._best(losses[rows], scaled[rows])])
+        return int(rows[self._best(losses[rows], scaled[rows], scores[rows] * signs)])
 
     def _within_limit(self, limit: ColumnLimit, scores: Floats, allowed: Mask) -> Mask:
         slack = _LIMIT_SLACK * np.abs(scores[allowed]).max()
@@ -132,9 +143,12 @@ class Choice:
             )
         return within
 
-    def _best(self, losses: Floats, scaled: Floats) -> int:
+    def _best(self, losses: Floats, scaled: Floats, reported_losses: Floats) -> int:
         """Ties go to the point that misses its goals least, and then to the better one overall."""
-        by_rule = self._dissatisfaction(losses) if self._goals else self._scalarised(scaled)
+        if self._goals:
+            by_rule = self._dissatisfaction(losses, reported_losses)
+        else:
+            by_rule = self._scalarised(scaled)
         by_misses = np.zeros(len(losses))
         for column, goal in self._goals.items():
             is_missed = self._misses(losses, column) - goal.indifference > 0
@@ -146,14 +160,15 @@ class Choice:
         """How far each point falls short of the target of this column's goal."""
         return losses[:, column] - self._axes[column].sign * self._goals[column].target
 
-    def _dissatisfaction(self, losses: Floats) -> Floats:
+    def _dissatisfaction(self, losses: Floats, reported_losses: Floats) -> Floats:
         """Minus the weighted satisfaction, and NaN, which sorts last, where a goal vetoes."""
         total = np.zeros(len(losses))
         vetoes = []
         for column, goal in self._goals.items():
             satisfaction = goal.satisfaction(self._misses(losses, column))
-            total -= self._weights[column] * satisfaction
-            vetoes.append(f"{self._axes[column].name} rules out {np.isnan(satisfaction).sum():,}")
+            is_vetoed = goal.vetoes(self._misses(reported_losses, column))
+            total -= self._weights[column] * np.where(is_vetoed, np.nan, satisfaction)
+            vetoes.append(f"{self._axes[column].name} rules out {is_vetoed.sum():,}")
         if np.isnan(total).all():
             raise InfeasibleError(
                 f"Every one of {len(total):,} points is vetoed: {listing(vetoes)}."
@@ -168,9 +183,11 @@ class Choice:
         return _SCALARISERS[self.rule](scaled, self._weights)
 
 
-def _default_rule(preference: Mapping[str, float] | None, goals: Goals) -> str:
+def _default_rule(preference: Mapping[str, float] | None, goals: Goals, usual: str | None) -> str:
     if goals:
         return _BY_GOALS
+    if usual is not None:
+        return usual
     return "knee" if preference is None else "tchebycheff"
 
 
@@ -192,8 +209,7 @@ def _segment_of(rule: str, axes: Sequence[Axis]) -> _Segment | None:
     return _Segment(risks[-1], number, segments)
 
 
-def _objective_of(rule: str, axes: Sequence[Axis]) -> int | None:
-    """The column that a rule names, or None for one of RULES."""
+def _objective_of(rule: str, axes: Sequence[Axis]) -> int:
     if not matching_axes(rule, axes):
         checks.one_of("rule", rule, [*RULES, *(axis.name for axis in axes)])
-    return None if rule in RULES else axis_position(rule, axes)
+    return axis_position(rule, axes)

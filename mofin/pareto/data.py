@@ -5,12 +5,14 @@ from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
-from mofin.core import checks
+from mofin.core import Floats, checks
 from mofin.objectives import DIRECTIONS, Unit, as_unit
 from mofin.pareto.axis import Axis
 from mofin.pareto.kinds import KINDS, SOLUTION, SolutionKind
+from mofin.pareto.merits import merit_notes
 from mofin.pareto.ranges import WeightRanges
 
 
@@ -45,6 +47,8 @@ class FrontData:
         kind: What one solution is, such as PORTFOLIO.
         chosen: The label of the row that was chosen, if any. It is saved with the front, its page
             opens on it, and orders follow it.
+        merits: What ranks the rows in place of `scores`, if any ratio is below zero. `rank_by`
+            sets it.
         details: The same rows: other facts about each solution.
         part_details: Columns of `details` that are shown after a solution's own parts, because
             solutions may differ only in those.
@@ -75,6 +79,7 @@ class FrontData:
     _: KW_ONLY
     kind: SolutionKind = SOLUTION
     chosen: Hashable | None = None
+    merits: pd.DataFrame | None = None
     details: pd.DataFrame = field(default_factory=pd.DataFrame)
     part_details: Sequence[str] = ()
     exact: bool = False
@@ -108,6 +113,16 @@ class FrontData:
             self.details = pd.DataFrame(index=self.scores.index)
         if not all(self.scores.index.equals(part.index) for part in (self.solutions, self.details)):
             raise ValueError("scores, solutions and details must have the same rows.")
+
+    def rank_by(self, merits: Floats) -> None:
+        """Keep the rows' merits if they differ from their scores, and say so in the notes.
+
+        Args:
+            merits: The value of each objective's `for_ranking`, (rows, objectives).
+        """
+        if not np.array_equal(merits, self.scores.to_numpy(float), equal_nan=True):
+            self.merits = pd.DataFrame(merits, self.scores.index, self.scores.columns)
+            self.notes += merit_notes(self.scores, self.merits, self.kind.noun)
 
     @property
     def directions(self) -> dict[str, str]:

@@ -57,7 +57,8 @@ class Front(FrontData):
     ) -> pd.Series:
         """Return one row of `solutions`. `scores.loc[row.name]` has its scores.
 
-        Rules see each objective scaled from its best on the front, 0, to its worst, 1.
+        Rules see each objective scaled from its best on the front, 0, to its worst, 1. A ratio
+        below zero counts by its `merits`, so that more risk is never better.
 
         Args:
             rule: An objective's name, for its best; "knee" or "weighted", for the least sum;
@@ -73,11 +74,10 @@ class Front(FrontData):
         Raises:
             InfeasibleError: If no point meets the limits.
         """
-        if not rule and not goals:
-            rule = self.kind.default_rule
         limits = {**self.standing_limits, **(limits or {})}
-        choice = Choice(self.objectives, rule, limits, preference, goals)
-        return self.solutions.iloc[choice.pick(self.scores.to_numpy(float))]
+        choice = Choice(self.objectives, rule, limits, preference, goals, self.kind.default_rule)
+        merits = None if self.merits is None else self.merits.to_numpy(float)
+        return self.solutions.iloc[choice.pick(self.scores.to_numpy(float), merits)]
 
     def chosen_solution(self) -> pd.Series:
         """Return the row of `solutions` that is `chosen`, or what `choose()` gives if none is."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mofin.core import Floats, checks
+from mofin.core import Floats, Mask, checks
 
 _DISTANCES = ("indifference", "nil", "veto")
 _TINY = 1e-300  # stands for a width of zero, to divide by
@@ -48,15 +48,22 @@ class Goal(NamedTuple):
         return cls(target, **distances)
 
     def satisfaction(self, misses: Floats) -> Floats:
-        """Return how well each point satisfies, from 1 down to 0, and NaN past the veto.
+        """Return how well each point satisfies, from 1 down to 0.
 
         Args:
             misses: How far each point falls short of the target, (points,).
         """
         nil = max(float(misses.max()), self.indifference) if self.nil is None else self.nil
         falling = (nil - misses) / max(nil - self.indifference, _TINY)
-        degrees = np.where(misses <= self.indifference, 1.0, np.clip(falling, 0, 1))
-        return degrees if self.veto is None else np.where(misses > self.veto, np.nan, degrees)
+        return np.where(misses <= self.indifference, 1.0, np.clip(falling, 0, 1))
+
+    def vetoes(self, misses: Floats) -> Mask:
+        """Return which points it rules out, (points,).
+
+        Args:
+            misses: How far each point falls short of the target, (points,).
+        """
+        return misses > (np.inf if self.veto is None else self.veto)
 
 
 Goals = Mapping[str, "float | Sequence[float | None]"]

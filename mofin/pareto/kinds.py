@@ -1,28 +1,14 @@
 """What the rows of a front are, and all that follows from that."""
 
 from collections.abc import Mapping
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 import pandas as pd
 
 from mofin.core import checks
 from mofin.objectives import FRACTION, NO_UNIT, Unit
 from mofin.pareto.history import History, SpreadHistory, WealthHistory
-from mofin.reporting import format_value, largest_weights
-
-
-class Part(NamedTuple):
-    """One thing that a solution is made of, such as a position or a parameter.
-
-    Attributes:
-        name: A ticker, an objective or a parameter.
-        size: The length of its bar on a page, or None for no bar.
-        text: Its value, as it is shown.
-    """
-
-    name: str
-    size: float | None
-    text: str
+from mofin.reporting import Part, format_value, largest_weights
 
 
 class SolutionKind:
@@ -31,7 +17,8 @@ class SolutionKind:
     To add one, subclass this and list it in KINDS.
 
     Attributes:
-        noun: What one row is called. It also names the kind in saved fronts.
+        saved_as: Its name in saved fronts, which never changes.
+        noun: What one row is called.
         default_rule: The rule that `choose` takes when it is given no rule and no goals.
         holds_weights: Whether a row is target weights, which can be traded as they are.
         holds_agents: Whether a row is a preference, with an agent that trades by it.
@@ -46,6 +33,7 @@ class SolutionKind:
         history: How a row's returns are drawn through time.
     """
 
+    saved_as = "solution"
     noun = "solution"
     default_rule: str | None = None
     holds_weights = False
@@ -60,11 +48,6 @@ class SolutionKind:
     tests: ClassVar[Mapping[str, Unit]] = {}
     history: History = WealthHistory()
 
-    @property
-    def is_tradable(self) -> bool:
-        """Whether a row says what to trade, with no further rule."""
-        return self.holds_weights or self.holds_agents
-
     def parts(self, solution: pd.Series, most: int) -> list[Part]:
         """Return what one solution is made of.
 
@@ -77,7 +60,7 @@ class SolutionKind:
 
     def __reduce__(self) -> tuple[object, tuple[str]]:
         # Each kind is one object, in a copy and in another process too.
-        return kind_named, (self.noun,)
+        return kind_named, (self.saved_as,)
 
     def __repr__(self) -> str:
         return f"<kind {self.noun}>"
@@ -93,6 +76,7 @@ class _Weighted(SolutionKind):
 
 
 class _Portfolio(_Weighted):
+    saved_as = "portfolio"
     noun = "portfolio"
     holds_weights = True
     is_quick_to_find = True
@@ -101,12 +85,14 @@ class _Portfolio(_Weighted):
 
 
 class _Basket(_Weighted):
+    saved_as = "basket"
     noun = "basket"
     tests: ClassVar = {"q_value": NO_UNIT, "search_p_value": NO_UNIT, "significant": NO_UNIT}
     history = SpreadHistory()
 
 
 class _Agent(SolutionKind):
+    saved_as = "agent"
     noun = "agent"
     # A front of agents is often straight, and then its knee is anywhere.
     default_rule = "tchebycheff"
@@ -126,6 +112,7 @@ class _Agent(SolutionKind):
 
 
 class _Setting(SolutionKind):
+    saved_as = "setting"
     noun = "setting"
     front_title = "Front"
     parts_header = "setting"
@@ -138,13 +125,13 @@ PORTFOLIO: SolutionKind = _Portfolio()
 BASKET: SolutionKind = _Basket()
 AGENT: SolutionKind = _Agent()
 SETTING: SolutionKind = _Setting()
-KINDS = {kind.noun: kind for kind in (SOLUTION, PORTFOLIO, BASKET, AGENT, SETTING)}
+KINDS = {kind.saved_as: kind for kind in (SOLUTION, PORTFOLIO, BASKET, AGENT, SETTING)}
 
 
-def kind_named(noun: str) -> SolutionKind:
+def kind_named(saved_as: str) -> SolutionKind:
     """Return the kind that a saved front names.
 
     Args:
-        noun: The kind's `noun`, such as "portfolio".
+        saved_as: The kind's `saved_as`, such as "portfolio".
     """
-    return KINDS[checks.one_of("kind of solution", noun, KINDS)]
+    return KINDS[checks.one_of("kind of solution", saved_as, KINDS)]

@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+import pandas as pd
+
 from mofin.core import (
     PathLike,
     notes_from_saved,
@@ -14,14 +16,16 @@ from mofin.core import (
     store,
     whole_folder,
 )
-from mofin.objectives import ANNUAL_TURNOVER, Unit, as_unit
+from mofin.objectives import ANNUAL_TURNOVER, RATIO, Unit, as_unit, get_objective, ratio_merit
 from mofin.pareto.axis import Axis
 from mofin.pareto.data import ExtraTable, FrontData
 from mofin.pareto.kinds import KINDS, SOLUTION, kind_named
+from mofin.pareto.merits import merits_from_returns
 from mofin.pareto.ranges import WeightBands, WeightRanges
 from mofin.pareto.version_1_choice import choice_beside, chosen_file
 
 _Front = TypeVar("_Front", bound=FrontData)
+_VERSION_1_RISKS = {"sharpe": "volatility", "sortino": "downside_risk", "calmar": "max_drawdown"}
 
 
 def front_files(front: FrontData, chosen_position: int | None) -> dict[str, bytes]:
@@ -60,8 +64,9 @@ def _to_saved(front: FrontData, chosen_position: int | None) -> store.Content:
         "scores": front.scores,
         "solutions": front.solutions,
         "objectives": [_axis_to_saved(axis) for axis in front.objectives],
-        "kind": front.kind.noun,
+        "kind": front.kind.saved_as,
         "chosen_position": chosen_position,
+        "merits": front.merits,
         "details": front.details,
         "part_details": list(front.part_details),
         "exact": front.exact,
@@ -99,6 +104,7 @@ def _from_saved(front_class: type[_Front], saved: store.Content) -> _Front:
         objectives=[_axis_from_saved(axis) for axis in saved["objectives"]],
         kind=kind_named(saved["kind"]),
         chosen=chosen,
+        merits=saved["merits"],
         details=saved["details"],
         part_details=saved["part_details"],
         exact=saved["exact"],
@@ -169,8 +175,9 @@ def _from_version_1(old: store.Content) -> store.Content:
     has_several_seeds = old["kind"] == "agent" and bool(old["tables"])
     return old | {
         "objectives": [_axis_from_version_1(old["kind"], *axis) for axis in old["objectives"]],
-        "kind": old["kind"] if old["kind"] in KINDS else SOLUTION.noun,
+        "kind": old["kind"] if old["kind"] in KINDS else SOLUTION.saved_as,
         "chosen_position": None,
+        "merits": _merits_from_version_1(old),
         "part_details": ["seed"] if has_several_seeds else [],
         "is_selection": "significant" in old["details"],
         "standing_limits": standing_limits,
@@ -188,6 +195,27 @@ def _axis_from_version_1(
     is_annual = text == "fraction a year" or (kind == "setting" and text == "fraction")
     unit = ANNUAL_TURNOVER if name == "turnover" and is_annual else as_unit(text)
     return {"name": name, "direction": direction, "unit": unit.to_saved(), "definition": definition}
+
+
+def _merits_from_version_1(old: store.Content) -> pd.DataFrame | None:
+    """It kept none, but they follow from the rows' own risks or returns."""
+    scores = old["scores"]
+    merits = scores.copy()
+    for name, direction, unit, _ in old["objectives"]:
+        is_ratio = name in _VERSION_1_RISKS and direction == "max" and unit in (RATIO, "as given")
+        if not is_ratio:
+            continue
+        risk = _VERSION_1_RISKS[name]
+        if risk in scores:
+            merits[name] = ratio_merit(scores[name], scores[risk])
+        elif risk == "volatility" and "variance" in scores:
+            merits[name] = ratio_merit(scores[name], scores["variance"] ** 0.5)
+        elif old["returns"] is not None:
+            returns = old["returns"].to_numpy().T
+            merits[[name]] = merits_from_returns(
+                scores[[name]].to_numpy(), [get_objective(risk)], returns
+            )
+    return None if merits.equals(scores) else merits
 
 
 def _table_from_version_1(old: Mapping[str, Any]) -> dict[str, Any]:

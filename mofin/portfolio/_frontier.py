@@ -115,7 +115,7 @@ def frontier(
             sample,
             partial(_refit, mandate, universe, holdings, settings),
             front.solutions,
-            front.scores.to_numpy() * problem.signs,
+            (front.scores if front.merits is None else front.merits).to_numpy() * problem.signs,
             settings.seed,
             slow=not solution.exact,
         )
@@ -134,7 +134,7 @@ def _refit(
     points = min(_REFIT_POINTS * (len(mandate.objectives) - 1) ** 2, _MAX_REFIT_POINTS)
     coarse = SolverSettings(points, min(settings.effort, _MAX_REFIT_EFFORT), settings.seed)
     weights = Auto().solve(problem, coarse).weights
-    return weights, problem.scores(weights) * problem.signs
+    return weights, problem.merits(weights, problem.scores(weights)) * problem.signs
 
 
 def _check_moments_are_enough(mandate: Mandate, holdout: object) -> None:

@@ -1,6 +1,6 @@
 """What an optimizer is given, and what it returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -34,6 +34,24 @@ class Problem:
             weights: (portfolios, assets)
         """
         return score(self.objectives, Batch(self.sample, weights))
+
+    def for_ranking(self) -> "Problem":
+        """Return the same problem, with the objectives that say which portfolio is better."""
+        return replace(self, objectives=[each.for_ranking() for each in self.objectives])
+
+    def merits(self, weights: Floats, scores: Floats) -> Floats:
+        """Return what ranks some portfolios: their scores, but for ratios below zero.
+
+        Args:
+            weights: (portfolios, assets)
+            scores: Theirs, (portfolios, objectives).
+        """
+        merits = scores.copy()
+        for column, objective in enumerate(self.objectives):
+            ranking = objective.for_ranking()
+            if ranking is not objective and (scores[:, column] < 0).any():
+                merits[:, column] = ranking.value(Batch(self.sample, weights))
+        return merits
 
     @property
     def signs(self) -> Floats:

@@ -188,8 +188,9 @@ class Rebalance(Strategy):
         if weights is None or not problem.allows(weights).all():
             weights = self._optimizer.solve(problem, self._settings).weights
         scores = problem.scores(weights)
-        is_efficient = non_dominated(scores * problem.signs)
-        chosen: Floats = weights[is_efficient][self._choice.pick(scores[is_efficient])]
+        merits = problem.merits(weights, scores)
+        efficient = non_dominated(merits * problem.signs)
+        chosen: Floats = weights[efficient][self._choice.pick(scores[efficient], merits[efficient])]
         return chosen
 
     def _shortcut(self, problem: Problem) -> Floats | None:

@@ -44,7 +44,8 @@ def portfolio_front(
     scores = score(objectives, batch)
     if not solved:  # the baselines' scores show which objective is undefined
         raise _undefined_error(objectives, scores)
-    rows = efficient_rows(objectives, scores[:solved])
+    merits = problem.merits(solution.weights, scores[:solved])
+    rows = efficient_rows(objectives, scores[:solved], merits)
     weights = solution.weights[rows]
     details = _further_scores(problem, batch, rows) | weight_details(weights)
 
@@ -79,6 +80,7 @@ def portfolio_front(
         facts=facts_of(mandate, sample, solution),
         notes=notes_of(mandate, sample, details[_GROSS_EXPOSURE], worst_returns, has_holdout),
     )
+    front.rank_by(merits[rows])
     if mandate.constraints.margin is not None:
         front.tables["knees"] = _knees_table(front)
     if holdout is not None:
@@ -86,17 +88,18 @@ def portfolio_front(
     return front
 
 
-def efficient_rows(objectives: Sequence[BaseObjective], scores: Floats) -> Indices:
+def efficient_rows(objectives: Sequence[BaseObjective], scores: Floats, merits: Floats) -> Indices:
     """Return the rows that no other dominates, in order of the first objective.
 
     Args:
         objectives: Those of the columns.
         scores: (portfolios, objectives)
+        merits: What ranks the portfolios, from `Problem.merits`.
 
     Raises:
         DataError: If no row has all of its scores.
     """
-    losses = _rounded(scores) * [objective.sign for objective in objectives]
+    losses = _rounded(merits) * [objective.sign for objective in objectives]
     (rows,) = non_dominated(losses).nonzero()
     if not len(rows):
         raise _undefined_error(objectives, scores)

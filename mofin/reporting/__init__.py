@@ -10,6 +10,8 @@ from mofin.reporting.blocks import (
     Gallery,
     Notes,
     Page,
+    Part,
+    PartRange,
     Row,
     Table,
 )
@@ -35,6 +37,8 @@ __all__ = [
     "Gallery",
     "Notes",
     "Page",
+    "Part",
+    "PartRange",
     "Row",
     "Stretch",
     "Table",

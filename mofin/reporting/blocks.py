@@ -68,6 +68,45 @@ class Chart:
 
 
 @dataclass(frozen=True)
+class PartRange:
+    """Where a part's size might as well have been.
+
+    Attributes:
+        low: The low end.
+        high: The high end.
+        text: The range, as it is shown.
+    """
+
+    low: float
+    high: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Part:
+    """One thing that a point is made of, such as a position or a parameter.
+
+    Attributes:
+        name: A ticker, an objective or a parameter.
+        size: The length of its bar on a page, or None for no bar.
+        text: Its value, as it is shown.
+        range: Its whisker. Either all of a point's parts have one, or none has.
+    """
+
+    name: str
+    size: float | None
+    text: str
+    range: PartRange | None = None
+
+    def to_json(self) -> list[str | float | None]:
+        """Return it as the page's script reads it: without keys, as a page holds thousands."""
+        cells: list[str | float | None] = [self.name, self.size, self.text]
+        if self.range is not None:
+            cells += [self.range.low, self.range.high, self.range.text]
+        return cells
+
+
+@dataclass(frozen=True)
 class ExplorerPoint:
     """What an `Explorer` shows of one point when it is picked.
 
@@ -75,8 +114,7 @@ class ExplorerPoint:
         name: Its heading.
         highlight: Where the last trace of the explorer's chart moves to.
         scores: Its column of the explorer's comparison.
-        parts: What it is made of. Each is a name, a size and its text, and then perhaps the low
-            and the high of a range and their text.
+        parts: What it is made of.
         remark: A sentence under the parts.
         curve: The values of the last trace of the explorer's history, if it has one.
     """
@@ -84,7 +122,7 @@ class ExplorerPoint:
     name: str
     highlight: Coordinates
     scores: Sequence[str]
-    parts: Sequence[Sequence[str | float | None]]
+    parts: Sequence[Part]
     remark: str = ""
     curve: Sequence[float | None] | None = None
 
@@ -94,7 +132,7 @@ class ExplorerPoint:
             "name": self.name,
             "highlight": self.highlight,
             "scores": self.scores,
-            "parts": self.parts,
+            "parts": [part.to_json() for part in self.parts],
             "remark": self.remark,
         }
         if self.curve is not None:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +27,8 @@ from mofin.tuning.trial import Trial, run_trial
 
 if TYPE_CHECKING:
     from optuna.samplers import BaseSampler
+
+    from mofin.tuning.storage import StoredStudy
 
 _MOST_TRIALS = 10_000
 _LARGEST_SEED = 2**32 - 1
@@ -59,7 +62,8 @@ def tune(
         trials: How many trials in all, with those already stored.
         worst: The worst score of interest, for some or all objectives. It steers "ehvi" and
             "parego", and limits the front's `choose`.
-        storage: A file that keeps each finished trial, and from which the same call resumes.
+        storage: A file that keeps each finished trial, and from which the same call resumes. A
+            second tune is refused while one is using it.
         about: Any JSON, such as a hash of the data, that must also match to resume.
         batch: How many trials are proposed together, and so the most that run at once.
         seed: Seeds the proposals. An Optuna sampler that is passed in keeps its own seed.
@@ -80,19 +84,18 @@ def tune(
     sampler = make_sampler(method, search_space, search_objectives, seed)
     _check_is_json(about)
 
-    study = None
     history: list[Trial] = []
-    if storage is not None:
-        from mofin.tuning.storage import StoredStudy
-
-        study = StoredStudy(storage, search_space, search_objectives, about)
-        history.extend(study.trials)
-    resumed = len(history)
-
+    resumed = 0
     run = partial(run_trial, function, search_space, search_objectives)
     interrupted = False
     try:
-        with progress_bar("Trials" if progress else None, total) as show_progress:
+        with (
+            _study_in(storage, search_space, search_objectives, about) as study,
+            progress_bar("Trials" if progress else None, total) as show_progress,
+        ):
+            if study is not None:
+                history.extend(study.trials)
+                resumed = len(history)
             for points in _batches(sampler, history, total, batch):
                 show_progress(len(history))
                 for trial in _run_batch(run, points, n_jobs):
@@ -127,6 +130,16 @@ def _check_is_json(about: Any) -> None:
         json.dumps(about)
     except (TypeError, ValueError) as error:
         raise TypeError(f"about must be JSON: {error}.") from None
+
+
+def _study_in(
+    storage: PathLike | None, space: Space, objectives: TuningObjectives, about: Any
+) -> "AbstractContextManager[StoredStudy | None]":
+    if storage is None:
+        return nullcontext()
+    from mofin.tuning.storage import open_study
+
+    return open_study(storage, space, objectives, about)
 
 
 def _batches(

@@ -10,9 +10,10 @@ from scipy.stats import qmc
 from threadpoolctl import ThreadpoolController
 
 from mofin.core import Floats
-from mofin.pareto import MinMaxScale, non_dominated
+from mofin.pareto import MinMaxScale, in_units_of, non_dominated
 from mofin.tuning.acquisition import Acquisition
 from mofin.tuning.objectives import TuningObjectives
+from mofin.tuning.ranking import merits_of, scores_of
 from mofin.tuning.sampler import Sampler
 from mofin.tuning.space import RANDOM_CANDIDATES, Point, Space, drop_tried
 from mofin.tuning.surrogate import Surrogate
@@ -97,7 +98,9 @@ class BayesianSampler(Sampler):
         """Yield the most promising points without end, and add each to `tried`."""
         successes = [trial for trial in history if trial.succeeded]
         points = np.array([trial.point for trial in successes])
-        all_losses = np.array([trial.scores for trial in successes]) * self._objectives.signs
+        scores = scores_of(successes, self._objectives)
+        merits = in_units_of(scores, merits_of(successes, self._objectives))
+        all_losses = merits * self._objectives.signs
         on_front = non_dominated(all_losses)
         scale = MinMaxScale.of(all_losses)
 

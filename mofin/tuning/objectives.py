@@ -23,6 +23,8 @@ _SUMMARY_DIRECTIONS = {
     "short_fee": "min",
     "financing": "min",
 }
+# Those that more risk improves while they lose: each one's risk, and where it breaks even.
+_SUMMARY_RATIOS = {"calmar": ("max_drawdown", 0.0), "probabilistic_sharpe": ("volatility", 0.5)}
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,15 @@ class TuningObjective:
         axis: Its name, direction and unit.
         of_returns: The objective that scores a backtest's returns, if returns are all it reads.
         from_summary: Whether the score is the backtest's summary figure of this name instead.
+        risk: The name of the risk that it is a ratio over, if it is one and is maximised.
+        break_even: The score of such a ratio below which it is losing.
     """
 
     axis: Axis
     of_returns: BaseObjective | None = None
     from_summary: bool = False
+    risk: str | None = None
+    break_even: float = 0.0
 
 
 class TuningObjectives:
@@ -111,7 +117,9 @@ def _resolve(stated: Any, direction: str | None) -> TuningObjective:
         name = stated if isinstance(stated, str) else axis.name
         axis = axis._replace(name=name, direction=direction)
     if frozenset(objective.needs) <= RETURN_SERIES_NEEDS:
-        return TuningObjective(axis, of_returns=objective)
+        divisor = objective.divisor if axis.direction == "max" else None
+        risk = None if divisor is None else divisor.name
+        return TuningObjective(axis, of_returns=objective, risk=risk)
     # Of the rest, a summary holds only turnover. A user's `Score` is never swapped for a figure
     # that happens to share its name.
     return TuningObjective(axis, from_summary=Need.TRADES in objective.needs)
@@ -126,4 +134,7 @@ def _outside_vocabulary(name: str, direction: str | None, error: ValueError) -> 
             f"{error} For a score of your own, give directions: {{{name!r}: 'max', ...}}."
         ) from None
     axis = Axis(name, direction, METRIC_UNITS.get(name, NO_UNIT))
+    if name in _SUMMARY_RATIOS and direction == "max":
+        risk, break_even = _SUMMARY_RATIOS[name]
+        return TuningObjective(axis, from_summary=True, risk=risk, break_even=break_even)
     return TuningObjective(axis, from_summary=True)

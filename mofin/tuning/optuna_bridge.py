@@ -4,6 +4,7 @@ import logging
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 from mofin.tuning.objectives import TuningObjectives
 from mofin.tuning.parameter import Parameter
+from mofin.tuning.ranking import merits_of
 from mofin.tuning.sampler import Sampler
 from mofin.tuning.space import Point, Space
 from mofin.tuning.trial import Trial
@@ -109,6 +111,7 @@ class OptunaSampler(Sampler):
     ) -> None:
         self.name = name
         self._space = space
+        self._objectives = objectives
         self._seed = seed
         self._translator = Translator(space, objectives)
         self._pending: dict[Point, optuna.Trial] = {}
@@ -132,7 +135,7 @@ class OptunaSampler(Sampler):
 
     def _catch_up(self, history: Sequence[Trial]) -> None:
         """Tell the study of every trial that has finished since the last batch."""
-        for trial in history[self._trials_told :]:
+        for trial in map(self._scored_by_merit, history[self._trials_told :]):
             if trial.point in self._pending:
                 self._tell(self._pending.pop(trial.point), trial)
             else:
@@ -142,6 +145,12 @@ class OptunaSampler(Sampler):
         while self._pending:
             point, asked = self._pending.popitem()
             self._tell(asked, Trial(point))
+
+    def _scored_by_merit(self, trial: Trial) -> Trial:
+        if not trial.succeeded:
+            return trial
+        (merits,) = merits_of([trial], self._objectives).tolist()
+        return replace(trial, scores=tuple(merits))
 
     def _ask(self, tried: set[Point], rng: np.random.Generator) -> Point:
         for _ in range(_MOST_REPEATS):

@@ -6,8 +6,8 @@ from typing import Any, Self
 
 import pandas as pd
 
-from mofin.core import DataError
-from mofin.pareto import Front
+from mofin.core import store
+from mofin.pareto import SETTING, Front
 from mofin.tuning.space import Space
 
 _VERSION = 1
@@ -39,14 +39,9 @@ class TuningRecord:
             front: What `tune` gave, or the same after saving and loading.
         """
         saved = front.attachments
-        if "points" not in saved:
+        if front.kind is not SETTING or not saved:
             raise ValueError("This front did not come from mofin.tune, so it has no parameters.")
-        version = saved.get("version", 1)
-        if version > _VERSION:
-            raise DataError(
-                f"This front's record of its tuning has version {version}, and this mofin reads "
-                f"up to {_VERSION}. Upgrade mofin."
-            )
+        store.check_version("This front's record of its tuning", saved.get("version", 1), _VERSION)
         return cls(
             space=Space.from_saved(saved["space"]),
             points=saved["points"],

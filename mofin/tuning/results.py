@@ -11,6 +11,7 @@ from mofin.pareto import SETTING, ExtraTable, Front, non_dominated
 from mofin.reporting import format_value
 from mofin.tuning.objectives import TuningObjectives
 from mofin.tuning.overfitting import Overfitting, measure_overfitting
+from mofin.tuning.ranking import merits_of, scores_of
 from mofin.tuning.record import TuningRecord
 from mofin.tuning.space import Space
 from mofin.tuning.trial import Trial
@@ -29,11 +30,11 @@ def front_of(
         objectives: What the search aimed for.
         interrupted: Whether Ctrl-C ended the search.
     """
-    no_scores = (np.nan,) * len(objectives.axes)
-    scores = pd.DataFrame([trial.scores or no_scores for trial in trials], columns=objectives.names)
+    scores = pd.DataFrame(scores_of(trials, objectives), columns=objectives.names)
+    merits = merits_of(trials, objectives)
     points = pd.DataFrame([trial.point for trial in trials], columns=space.names)
     settings = _settings_table(points, space)
-    losses = scores.to_numpy() * objectives.signs
+    losses = merits * objectives.signs
     on_front = non_dominated(losses)
     front_trials = np.flatnonzero(on_front)[np.argsort(losses[on_front, 0], kind="stable")]
 
@@ -50,7 +51,9 @@ def front_of(
         tables={"trials": _trial_table(trials, settings, scores, on_front, objectives)},
         kind=SETTING,
         facts={"Trials": f"{len(trials):,}"},
+        notes=list(dict.fromkeys(note for number in front_trials for note in trials[number].notes)),
     )
+    front.rank_by(merits[front_trials])
     _note_failures(front, trials)
     if objectives.worst_scores:
         _add_worst_scores(front, objectives)

@@ -1,9 +1,11 @@
 """Finished trials, kept in an Optuna study on SQLite.
 
-Each is added whole in one transaction, so a kill leaves no lock, torn record or running trial.
+Each is added whole in one transaction, so a kill leaves no torn record or running trial.
+One search at a time holds the study, by a lock that the system frees when its process ends.
 """
 
 import json
+import os
 import sqlite3
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -14,13 +16,23 @@ from typing import Any, Self
 
 import optuna
 import pandas as pd
+from filelock import FileLock, Timeout
 from optuna.storages import RDBStorage
 from optuna.trial import FrozenTrial
 from sqlalchemy import URL
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.pool import NullPool
 
-from mofin.core import DataError, OverwriteError, PathLike, listing, store, write_atomically
+from mofin.core import (
+    DataError,
+    OverwriteError,
+    PathLike,
+    listing,
+    notes_from_saved,
+    notes_to_saved,
+    store,
+    write_atomically,
+)
 from mofin.tuning.objectives import TuningObjectives
 from mofin.tuning.optuna_bridge import Translator, quiet
 from mofin.tuning.space import Space
@@ -31,6 +43,53 @@ _STUDY_NAME = "mofin"
 # SQLite's application id. It tells our files from others without opening them as databases.
 _APPLICATION_ID = b"mofi"
 _APPLICATION_ID_OFFSET = 68
+
+
+@contextmanager
+def open_study(
+    storage: PathLike, space: Space, objectives: TuningObjectives, about: Any
+) -> Iterator["StoredStudy"]:
+    """Yield a study that no other search can use meanwhile.
+
+    Args:
+        storage: Its file.
+        space: The parameters to search.
+        objectives: What the search aims for.
+        about: The user's JSON that identifies the function and its data.
+    """
+    if "://" in str(storage):
+        raise ValueError(f"storage is the path of a file, such as 'study.db', not {storage!r}.")
+    path = Path(storage).expanduser().absolute()
+    if path.exists() and not _is_ours(path):
+        raise OverwriteError(f"{path} is not a study that mofin wrote. Name another file.")
+    with _held_alone(path):
+        yield StoredStudy(path, space, objectives, about)
+
+
+@contextmanager
+def _held_alone(path: Path) -> Iterator[None]:
+    target = path.resolve()
+    if target.exists() and not os.access(target.parent, os.W_OK):
+        yield  # no trial can be added there
+        return
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(target.with_name(f".{target.name}.lock")).acquire(blocking=False)
+    except Timeout:
+        raise OverwriteError(
+            f"Another tune is using {path}, and both would run the same trials. Wait for it to "
+            "end, or name another file. To use more cores, give one tune more jobs."
+        ) from None
+    with held:
+        yield
+
+
+def _is_ours(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        file.seek(_APPLICATION_ID_OFFSET)
+        return file.read(len(_APPLICATION_ID)) == _APPLICATION_ID
 
 
 class StoredStudy:
@@ -46,12 +105,8 @@ class StoredStudy:
         trials: Those that it held when it was opened.
     """
 
-    def __init__(
-        self, path: PathLike, space: Space, objectives: TuningObjectives, about: Any
-    ) -> None:
-        if "://" in str(path):
-            raise ValueError(f"storage is the path of a file, such as 'study.db', not {path!r}.")
-        self._path = Path(path).expanduser().absolute()
+    def __init__(self, path: Path, space: Space, objectives: TuningObjectives, about: Any) -> None:
+        self._path = path
         self._translator = Translator(space, objectives)
         identity = _StudyIdentity(
             space=space.to_saved(),
@@ -60,10 +115,6 @@ class StoredStudy:
         )
         if not self._path.exists():
             self._create(identity)
-        if not self._is_ours():
-            raise OverwriteError(
-                f"{self._path} is not a study that mofin wrote. Name another file."
-            )
         with self._database_errors_explained():
             self._study = optuna.load_study(study_name=_STUDY_NAME, storage=_database(self._path))
             self._check_resumable(identity)
@@ -82,6 +133,8 @@ class StoredStudy:
             "returns": None if trial.returns is None else _returns_to_saved(trial.returns),
             "risk_free": trial.risk_free_per_bar,
             "ruined": trial.ruined,
+            "stated_risks": dict(trial.stated_risks),
+            "notes": notes_to_saved(trial.notes),
         }
         with self._database_errors_explained():
             self._study.add_trial(self._translator.frozen_trial(trial, saved))
@@ -97,7 +150,10 @@ class StoredStudy:
             returns=None if saved["returns"] is None else _returns_from_saved(saved["returns"]),
             risk_free_per_bar=saved["risk_free"],
             ruined=saved["ruined"],
-        )
+            # Earlier studies lack these two, and kept the scores of a ruined trial.
+            stated_risks=saved.get("stated_risks", {}),
+            notes=tuple(notes_from_saved(saved.get("notes", []))),
+        ).failed_if_ruined()
 
     def _create(self, identity: "_StudyIdentity") -> None:
         """Build the file elsewhere, so that a kill never leaves half a study."""
@@ -114,13 +170,6 @@ class StoredStudy:
             with closing(sqlite3.connect(draft)) as connection:
                 connection.execute(f"PRAGMA application_id = {int.from_bytes(_APPLICATION_ID)}")
             write_atomically(self._path, draft.read_bytes())
-
-    def _is_ours(self) -> bool:
-        if not self._path.is_file():
-            return False
-        with self._path.open("rb") as file:
-            file.seek(_APPLICATION_ID_OFFSET)
-            return file.read(len(_APPLICATION_ID)) == _APPLICATION_ID
 
     def _check_resumable(self, identity: "_StudyIdentity") -> None:
         saved = self._study.user_attrs

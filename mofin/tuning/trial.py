@@ -2,16 +2,21 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from numbers import Real
 from traceback import format_exc
 from typing import Any
 
 import pandas as pd
 
-from mofin.backtesting import Backtest
-from mofin.core import suggestion
+from mofin.backtesting import Backtest, PerformanceMetrics
+from mofin.core import NoteKind, kind_of, suggestion
 from mofin.tuning.objectives import TuningObjectives
 from mofin.tuning.space import Point, Space
+
+_RUINED = "Its account was ruined."
+# A result that is built on a backtest shares these.
+_INHERITED_NOTES = (NoteKind.DATA, NoteKind.HINDSIGHT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +32,8 @@ class Trial:
         returns: The returns by date, if the function gave a backtest.
         risk_free_per_bar: That backtest's risk-free rate over one bar.
         ruined: Whether that backtest ended early, with its account lost.
+        stated_risks: The risks behind its ratios by name, where a mapping of scores gave them.
+        notes: What its backtest said of the data and of hindsight.
     """
 
     point: Point
@@ -37,11 +44,28 @@ class Trial:
     returns: pd.Series | None = None
     risk_free_per_bar: float = 0.0
     ruined: bool = False
+    stated_risks: Mapping[str, float] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
 
     @property
     def succeeded(self) -> bool:
         """Whether it has scores."""
         return bool(self.scores)
+
+    def risk(self, name: str) -> float:
+        """Return one of its risks, per bar if it has returns, or NaN if it is not known.
+
+        Args:
+            name: An objective that reads only returns, such as "volatility".
+        """
+        if self.returns is None:
+            return self.stated_risks.get(name, math.nan)
+        per_bar = PerformanceMetrics(periods_per_year=1, risk_free=0.0)
+        return float(per_bar.score(self.returns.to_numpy()[None], [name]).item())
+
+    def failed_if_ruined(self) -> "Trial":
+        """Return it as a failure if it was ruined, since its few bars may well score best."""
+        return replace(self, scores=(), error=_RUINED) if self.ruined else self
 
 
 class _UnscorableError(Exception):
@@ -73,13 +97,16 @@ def run_trial(
     else:
         trial = Trial(point, scores=tuple(scores.values()))
     if not isinstance(result, Backtest):
-        return trial
+        return replace(
+            trial, ruined=_shows_ruin(result), stated_risks=_stated_risks(result, objectives)
+        ).failed_if_ruined()
     return replace(
         trial,
         returns=result.returns,
         risk_free_per_bar=result.metrics.risk_free / result.metrics.periods_per_year,
         ruined=result.ruined,
-    )
+        notes=tuple(note for note in result.notes if kind_of(note) in _INHERITED_NOTES),
+    ).failed_if_ruined()
 
 
 def score_backtest(result: Backtest, objectives: TuningObjectives) -> dict[Any, float]:
@@ -97,6 +124,22 @@ def score_backtest(result: Backtest, objectives: TuningObjectives) -> dict[Any, 
         elif not member.from_summary:
             figures.pop(member.axis.name, None)
     return figures
+
+
+def _figure(figures: Mapping[str, Any], name: str) -> float:
+    figure = figures.get(name)
+    return float(figure) if isinstance(figure, Real) else math.nan
+
+
+def _shows_ruin(figures: Mapping[str, Any]) -> bool:
+    """Whether they are such as the summary of a ruined backtest gives."""
+    return _figure(figures, "cagr") == -1 and _figure(figures, "max_drawdown") == 1
+
+
+def _stated_risks(figures: Mapping[str, Any], objectives: TuningObjectives) -> dict[str, float]:
+    names = [member.risk for member in objectives.members if member.risk is not None]
+    risks = {name: _figure(figures, name) for name in names}
+    return {name: risk for name, risk in risks.items() if 0 < risk < math.inf}
 
 
 def _read_scores(result: Any, objectives: TuningObjectives) -> dict[str, float]:

@@ -72,7 +72,7 @@ class MaxDrawdown(BaseObjective):
         peak = np.where(until_trough & (falls == 0), bars, -1).max(axis=1, keepdims=True)
         is_falling = until_trough & (bars > peak)
         wealth_left = 1 - falls.max(axis=1, keepdims=True)
-        return Gradient(series=is_falling * -wealth_left / batch.growth)
+        return Gradient(series=is_falling * -wealth_left / batch.growth_above_zero)
 
 
 def falls_from_peak(levels: Floats) -> tuple[Floats, Indices]:

@@ -47,7 +47,7 @@ class LogReturn(BaseObjective):
         return batch.sample.periods_per_year * _log_wealth(batch) / batch.bars
 
     def gradient(self, batch: Batch) -> Gradient:
-        return Gradient(series=batch.sample.periods_per_year / batch.bars / batch.growth)
+        return Gradient(series=batch.sample.periods_per_year / batch.bars / batch.growth_above_zero)
 
 
 class Wealth(BaseObjective):
@@ -64,7 +64,7 @@ class Wealth(BaseObjective):
         return np.exp(_log_wealth(batch))
 
     def gradient(self, batch: Batch) -> Gradient:
-        return Gradient(series=np.exp(_log_wealth(batch))[:, None] / batch.growth)
+        return Gradient(series=np.exp(_log_wealth(batch))[:, None] / batch.growth_above_zero)
 
 
 class Profit(Wealth):

@@ -1,33 +1,11 @@
 """What one solution is made of, and how firmly."""
 
-from typing import NamedTuple
-
 from mofin.pareto.data import FrontData
-from mofin.pareto.kinds import Part
+from mofin.reporting import Part, PartRange
 
 _UNSTABLE = 0.25  # the share of a portfolio that resamples hold differently
 _WORTH_SHOWING = 0.005  # the range of an asset that is not held
 _RANGE_DECIMALS = 4
-
-
-class RangedPart(NamedTuple):
-    """A position, with the range of its weight under resampling.
-
-    Attributes:
-        name: The ticker.
-        size: Its weight.
-        text: The weight, as it is shown.
-        low: The low end of its range.
-        high: The high end.
-        range_text: The range, as it is shown.
-    """
-
-    name: str
-    size: float
-    text: str
-    low: float
-    high: float
-    range_text: str
 
 
 def solution_parts(front: FrontData, row: int, most: int | None = None) -> list[Part]:
@@ -57,7 +35,7 @@ def parts_text(front: FrontData, row: int, most: int | None = None) -> str:
     return ", ".join(f"{part.name} {part.text}" for part in solution_parts(front, row, most))
 
 
-def ranged_parts(front: FrontData, row: int) -> list[Part] | list[RangedPart]:
+def ranged_parts(front: FrontData, row: int) -> list[Part]:
     """Return all of a solution's parts, with their ranges under resampling if those are known.
 
     Args:
@@ -71,15 +49,12 @@ def ranged_parts(front: FrontData, row: int) -> list[Part] | list[RangedPart]:
     for ticker, (weight, low, high) in zip(table.index, table.to_numpy().tolist(), strict=True):
         is_held = round(100 * weight, 2) != 0
         if is_held or max(-low, high) >= _WORTH_SHOWING:
-            part = RangedPart(
-                name=str(ticker),
-                size=weight,
-                text=f"{weight:z.2%}",
+            spread = PartRange(
                 low=round(low, _RANGE_DECIMALS),
                 high=round(high, _RANGE_DECIMALS),
-                range_text=f"{low:z.0%} to {high:z.0%}",
+                text=f"{low:z.0%} to {high:z.0%}",
             )
-            parts.append(part)
+            parts.append(Part(str(ticker), weight, f"{weight:z.2%}", spread))
     return parts
 
 

@@ -94,6 +94,7 @@ class AcrossPeriods(WrappedObjective):
         super().__init__(inner)
         self.unit = inner.unit.over_period(step)
         self.definition = f"{inner.definition}, on the scenarios; the mean over the periods"
+        self._step = step
         self._limit_sign = limit_sign
 
     def value(self, batch: Batch) -> Floats:
@@ -113,6 +114,12 @@ class AcrossPeriods(WrappedObjective):
     def form(self, sample: Sample) -> Form | None:
         first, *later = period_samples(sample)
         return None if later else self.inner.form(first)
+
+    def for_ranking(self) -> BaseObjective:
+        ranking = self.inner.for_ranking()
+        if ranking is self.inner:
+            return self
+        return AcrossPeriods(ranking, self._step, self._limit_sign)
 
     def _values(self, batch: Batch) -> Floats:
         """Return the inner objective's values: (periods, paths)."""

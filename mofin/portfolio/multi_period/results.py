@@ -32,7 +32,8 @@ def path_front(mandate: Mandate, problem: Problem, solution: Solution, history: 
     names = [objective.name for objective in problem.objectives]
 
     scores = problem.scores(solution.weights)
-    rows = efficient_rows(problem.objectives, scores)
+    merits = problem.merits(solution.weights, scores)
+    rows = efficient_rows(problem.objectives, scores, merits)
     paths = solution.weights[rows].reshape(len(rows), periods, len(tickers))
     steps = [pd.DataFrame(paths[:, period], columns=tickers) for period in range(periods)]
 
@@ -41,7 +42,7 @@ def path_front(mandate: Mandate, problem: Problem, solution: Solution, history: 
         baselines[HOLDINGS] = holdings
     baseline_scores = problem.scores(np.tile(list(baselines.values()), periods))
 
-    return Front(
+    front = Front(
         pd.DataFrame(scores[rows], columns=names),
         steps[0],
         axes_of(problem.objectives),
@@ -54,6 +55,8 @@ def path_front(mandate: Mandate, problem: Problem, solution: Solution, history: 
         facts=facts_of(mandate, history, solution),
         notes=[*history.notes, *_notes(mandate, sample, len(history.returns))],
     )
+    front.rank_by(merits[rows])
+    return front
 
 
 def _turnovers(paths: Floats, holdings: Floats) -> dict[str, Floats]:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -153,9 +154,16 @@ class Evolutionary(Method):
         # Imported here: pymoo and numba take longer to load than an exact frontier takes to solve.
         from mofin.portfolio.optimizers.nsga2 import search
 
-        weights = search(
-            problem, settings.points, settings.effort, settings.seed, self._algorithm, warm_starts
+        run = partial(
+            search,
+            points=settings.points,
+            effort=settings.effort,
+            seed=settings.seed,
+            algorithm=self._algorithm,
         )
+        weights = run(problem, warm_starts=warm_starts)
+        if _has_losing_ratio(problem, weights):
+            weights = run(problem.for_ranking(), warm_starts=warm_starts)
         if self._algorithm is None:
             name = "NSGA-II with gradient steps"
         else:
@@ -177,6 +185,12 @@ def get_method(method: Any) -> Method:
     if not pareto.is_algorithm(method):
         raise TypeError(f"method must be {listing(METHODS)} or a pymoo algorithm, not {method!r}.")
     return Evolutionary(method)
+
+
+def _has_losing_ratio(problem: Problem, weights: Floats) -> bool:
+    """Return whether a ratio is below zero, where the search has taken more risk for a merit."""
+    is_ratio = [objective.for_ranking() is not objective for objective in problem.objectives]
+    return any(is_ratio) and bool(len(weights) and (problem.scores(weights)[:, is_ratio] < 0).any())
 
 
 def _steady_paths(problem: Problem, seed: int) -> Floats | None:

@@ -10,6 +10,7 @@ import pandas as pd
 from mofin.backtesting import PerformanceMetrics
 from mofin.core import Floats
 from mofin.market import Market, is_listed
+from mofin.pareto import merits_from_returns
 from mofin.rl.agent.agent import Agent
 from mofin.rl.envs.accounts import Accounts
 from mofin.rl.fronts.axes import scoring_objectives
@@ -24,11 +25,13 @@ class BatchResult(NamedTuple):
 
     Attributes:
         scores: In natural sign and unit, (accounts, objectives).
+        merits: What ranks the accounts: their scores, but for ratios below zero.
         details: A row per account: `cagr`, `sharpe`, `turnover` and `gross_exposure`.
         returns: By date, with a column per account.
     """
 
     scores: Floats
+    merits: Floats
     details: pd.DataFrame
     returns: pd.DataFrame
 
@@ -70,7 +73,10 @@ def batch_backtest(
         turnover=turnover, gross_exposure=np.abs(trajectories.weights).sum(axis=1).mean(axis=1)
     )
     returns = pd.DataFrame(trajectories.returns.T, market.dates[first_bar:])
-    return BatchResult(np.column_stack(columns), details, returns)
+    scores = np.column_stack(columns)
+    risks = [None if objective is None else objective.divisor for objective in scored_by]
+    merits = merits_from_returns(scores, risks, trajectories.returns)
+    return BatchResult(scores, merits, details, returns)
 
 
 def _simulate(

@@ -89,7 +89,7 @@ def select_front(
     names = [axis.name for axis in axes]
     scores = pd.DataFrame(validation.scores, columns=names)
     holdout = pd.DataFrame(test.scores, columns=names)
-    kept = _non_dominated_rows(scores[:count], axes)
+    kept = _non_dominated_rows(scores[:count], validation.merits[:count], axes)
 
     def kept_rows(table: pd.DataFrame) -> pd.DataFrame:
         return table.iloc[kept].reset_index(drop=True)
@@ -102,7 +102,7 @@ def select_front(
     tables = {}
     if has_several_seeds:
         tables["seeds"] = _seeds_table(candidates, axes, holdout[:count], test.details[:count])
-    return Front(
+    front = Front(
         kept_rows(scores),
         kept_rows(candidates.preference_table()),
         axes,
@@ -123,12 +123,14 @@ def select_front(
         tables=tables,
         attachments=Agent.attachments([candidates.trainings[used] for used in used_trainings]),
     )
+    front.rank_by(validation.merits[kept])
+    return front
 
 
-def _non_dominated_rows(scores: pd.DataFrame, axes: list[Axis]) -> Indices:
+def _non_dominated_rows(scores: pd.DataFrame, merits: Floats, axes: list[Axis]) -> Indices:
     """Their positions, in order of the first objective."""
     values = scores.to_numpy()
-    (kept,) = non_dominated(values * [axis.sign for axis in axes]).nonzero()
+    (kept,) = non_dominated(merits * [axis.sign for axis in axes]).nonzero()
     if not len(kept):
         undefined = listing(scores.columns[scores.isna().any()])
         raise DataError(

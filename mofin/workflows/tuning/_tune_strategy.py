@@ -94,7 +94,7 @@ def tune_strategy(
         "Holdout": period_label(market.dates[len(earlier) :]),
         "Costs": costs.describe(),
     }
-    front.notes = [*market.notes, *front.notes, _HOLDOUT_NOTE]
+    front.notes = list(dict.fromkeys([*market.notes, *front.notes, _HOLDOUT_NOTE]))
     return front
 
 
