@@ -82,7 +82,7 @@ class Choice:
         self.objective = None if is_rule or self._segment else _objective_of(self.rule, axes)
         if self.objective is not None and preference is not None:
             raise ValueError(f"Choosing the best {self.rule} leaves no room for a preference.")
-        self._weights = np.ones(len(axes))
+        self._weights: Floats = np.ones(len(axes))
         if preference is not None:
             self._weights = preference_weights(preference, [axis.name for axis in axes])
         if goals and not self._weights[list(self._goals)].any():

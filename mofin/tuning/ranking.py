@@ -24,7 +24,7 @@ def merits_of(trials: Sequence[Trial], objectives: TuningObjectives) -> Floats:
         if member.risk is None:
             continue
         (losing,) = np.nonzero(merits[:, column] < member.break_even)
-        risks = np.array([trials[number].risk(member.risk) for number in losing])
+        risks = np.array([trials[number].risk(member.risk) for number in losing.tolist()])
         if np.isfinite(risks).all():
             merits[losing, column] = ratio_merit(merits[losing, column] - member.break_even, risks)
     return merits

@@ -9,7 +9,7 @@ import os
 import sqlite3
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -73,15 +73,21 @@ def _held_alone(path: Path) -> Iterator[None]:
         yield  # no trial can be added there
         return
     target.parent.mkdir(parents=True, exist_ok=True)
+    lock_path = target.with_name(f".{target.name}.lock")
     try:
-        held = FileLock(target.with_name(f".{target.name}.lock")).acquire(blocking=False)
+        held = FileLock(lock_path).acquire(blocking=False)
     except Timeout:
         raise OverwriteError(
             f"Another tune is using {path}, and both would run the same trials. Wait for it to "
             "end, or name another file. To use more cores, give one tune more jobs."
         ) from None
     with held:
-        yield
+        try:
+            yield
+        finally:
+            # filelock never takes a lock on a deleted file, and on Windows deletes it itself.
+            with suppress(OSError):
+                lock_path.unlink()
 
 
 def _is_ours(path: Path) -> bool:

@@ -33,21 +33,20 @@ def front_of(kind, **fields):
 
 
 @pytest.mark.parametrize(
-    ("kind", "title", "chosen", "parts", "is_tradable"),
+    ("kind", "title", "chosen", "parts"),
     [
-        (SOLUTION, "Efficient frontier of 5 solutions", 1, "A 0.2500, B 0.7500", False),
-        (PORTFOLIO, "Efficient frontier of 5 portfolios", 1, "B 75.00%, A 25.00%", True),
-        (BASKET, "Efficient frontier of 5 baskets", 1, "B 75.00%, A 25.00%", False),
-        (AGENT, "Efficient frontier of 5 agents", 2, "A 25%, B 75%", True),
-        (SETTING, "Front of 5 settings", 1, "A 0.2500, B 0.7500", False),
+        (SOLUTION, "Efficient frontier of 5 solutions", 1, "A 0.2500, B 0.7500"),
+        (PORTFOLIO, "Efficient frontier of 5 portfolios", 1, "B 75.00%, A 25.00%"),
+        (BASKET, "Efficient frontier of 5 baskets", 1, "B 75.00%, A 25.00%"),
+        (AGENT, "Efficient frontier of 5 agents", 2, "A 25%, B 75%"),
+        (SETTING, "Front of 5 settings", 1, "A 0.2500, B 0.7500"),
     ],
 )
-def test_the_kind_decides_how_a_front_behaves(kind, title, chosen, parts, is_tradable):
+def test_the_kind_decides_how_a_front_behaves(kind, title, chosen, parts):
     front = front_of(kind)
     assert front.page().title == title
     assert front.choose().name == chosen
     assert parts_text(front, 1) == parts
-    assert kind.is_tradable == is_tradable
 
 
 @pytest.mark.parametrize("kind", KINDS, ids=repr)

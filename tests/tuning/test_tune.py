@@ -171,7 +171,9 @@ def test_backtests_are_judged_over_all_trials_on_common_bars(tmp_path):
     assert f"{len(common)} bars common to all" in front.notes[-1]
     front.save(tmp_path / "front")
     loaded = mofin.Front.load(tmp_path / "front")
-    assert [note.kind for note in loaded.notes] == [NoteKind.HINDSIGHT, NoteKind.METHOD]
+    assert [note.kind for note in loaded.notes[-2:]] == [NoteKind.HINDSIGHT, NoteKind.METHOD]
+    assert loaded.notes[:-2] == results[0].notes
+    assert market.notes[0] in loaded.notes
     assert TuningRecord.of(loaded).overfitting_probability == chance
 
 
