@@ -42,7 +42,8 @@ class FrontData:
 
     Attributes:
         scores: A row per solution and a column per objective, in natural sign and unit.
-        solutions: The same rows: weights by ticker, or whatever else was searched.
+        solutions: The same rows: weights by ticker, or whatever else was searched. For baskets,
+            `attrs["chosen_until"]` is the last bar that chose them, which pandas passes to rows.
         objectives: The name, direction and unit of each column of `scores`.
         kind: What one solution is, such as PORTFOLIO.
         chosen: The label of the row that was chosen, if any. It is saved with the front, its page
@@ -113,6 +114,14 @@ class FrontData:
             self.details = pd.DataFrame(index=self.scores.index)
         if not all(self.scores.index.equals(part.index) for part in (self.solutions, self.details)):
             raise ValueError("scores, solutions and details must have the same rows.")
+        if self.kind.dates_its_rows:
+            self._date_rows()
+
+    def _date_rows(self) -> None:
+        tables = (self.returns, self.holdout_returns)
+        last_bars = [table.index[-1] for table in tables if table is not None and len(table)]
+        if last_bars and isinstance(last_bars[0], pd.Timestamp):
+            self.solutions.attrs["chosen_until"] = max(last_bars).isoformat()
 
     def rank_by(self, merits: Floats) -> None:
         """Keep the rows' merits if they differ from their scores, and say so in the notes.

@@ -23,6 +23,7 @@ class SolutionKind:
         holds_weights: Whether a row is target weights, which can be traded as they are.
         holds_agents: Whether a row is a preference, with an agent that trades by it.
         is_quick_to_find: Whether such a front is cheap enough to lose after an error.
+        dates_its_rows: Whether a row carries the last bar that chose it, for whatever trades it.
         part_name: What one value in a row is called, in exports.
         front_title: What a page calls the whole front.
         parts_header: The heading of the column of parts in a table.
@@ -39,6 +40,7 @@ class SolutionKind:
     holds_weights = False
     holds_agents = False
     is_quick_to_find = False
+    dates_its_rows = False
     part_name = "value"
     front_title = "Efficient frontier"
     parts_header = "solution"
@@ -87,6 +89,7 @@ class _Portfolio(_Weighted):
 class _Basket(_Weighted):
     saved_as = "basket"
     noun = "basket"
+    dates_its_rows = True
     tests: ClassVar = {"q_value": NO_UNIT, "search_p_value": NO_UNIT, "significant": NO_UNIT}
     history = SpreadHistory()
 
