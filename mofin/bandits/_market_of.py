@@ -11,7 +11,6 @@ from mofin.core import NoteKind, kind_of, prefixed
 from mofin.market import Market, MarketLike, Quotes, as_market, join_quotes, load
 
 _FIRST_PRICE = 100.0
-_RUINED_PRICE = 1e-6  # a price must stay above zero
 # What casts doubt on a strategy's returns casts the same on anything that is built on them. A
 # user's own cautions have no kind, and so might.
 _INHERITED_NOTES = frozenset({NoteKind.HINDSIGHT, NoteKind.DATA, NoteKind.UNSPECIFIED})
@@ -20,7 +19,7 @@ _INHERITED_NOTES = frozenset({NoteKind.HINDSIGHT, NoteKind.DATA, NoteKind.UNSPEC
 def market_of(
     strategies: Mapping[str, "Backtest | pd.Series"], beside: MarketLike | None = None
 ) -> tuple[Market, pd.DataFrame]:
-    """Turn strategies into funds, each with a price that starts at 100.
+    """Turn strategies into funds, each with a price that starts at 100, and is 0 after ruin.
 
     Args:
         strategies: By name, backtests or Series of net returns as fractions. A Series has no
@@ -81,7 +80,7 @@ class _Fund:
         equity.iloc[0] = result.config.capital
         total_paid = result.costs.sum(axis=1).cumsum()
         total_paid.iloc[0] = 0
-        close = (_FIRST_PRICE * equity / result.config.capital).clip(lower=_RUINED_PRICE)
+        close = (_FIRST_PRICE * equity / result.config.capital).clip(lower=0)
         own_costs = (total_paid.diff() / equity.shift()).clip(0, 1)
         inherited = [note for note in result.notes if kind_of(note) in _INHERITED_NOTES]
         return cls(

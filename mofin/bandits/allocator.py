@@ -1,20 +1,38 @@
 """A strategy that lets a bandit split the capital."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting import Backtest, Schedule, Strategy
+from mofin.backtesting import Backtest, DailyBars, Schedule, Strategy
 from mofin.bandits.bandit import NEUTRAL_LOSS
 from mofin.bandits.feedback import FEEDBACKS
 from mofin.bandits.inputs import gini_weights
-from mofin.bandits.losses import OBJECTIVES, ROUNDING, bar_losses, excess_losses, has_return
+from mofin.bandits.losses import OBJECTIVES, ROUNDING, bar_losses, excess_losses
 from mofin.bandits.methods import METHODS, BanditConfig, Method
 from mofin.bandits.results import AllocatorBacktest
-from mofin.core import DataError, Floats, Mask, NotSavableError, checks, listing, suggestion
-from mofin.market import Market, default_delist_after, is_listed, tidy_table
+from mofin.core import (
+    DataError,
+    Floats,
+    Indices,
+    Mask,
+    NotSavableError,
+    checks,
+    listing,
+    suggestion,
+)
+from mofin.market import (
+    Market,
+    default_delist_after,
+    is_listed,
+    is_priced,
+    opening_bars,
+    tidy_table,
+)
+
+DEFAULT_MIN_HISTORY = DailyBars(20, fewest=4)
 
 
 class Allocator(Strategy):
@@ -32,7 +50,8 @@ class Allocator(Strategy):
             prices are net of that already, so the ledger does not charge it.
         every: When to trade to the mixture: each "day", "week", "month", "quarter" or "year", or
             every so many bars.
-        min_history: How many returns an arm needs before it gets capital.
+        min_history: How many of the market's bars an arm must have been listed for before it gets
+            capital: 20 if they are daily, and fitted to other sizes of bar, unless given.
         seed: Seeds the draws under bandit feedback.
     """
 
@@ -47,10 +66,10 @@ class Allocator(Strategy):
         step: float = 1.0,
         own_costs: pd.DataFrame | None = None,
         every: str | int = "month",
-        min_history: int = 20,
+        min_history: int = DEFAULT_MIN_HISTORY,
         seed: int = 0,
     ) -> None:
-        min_history = checks.whole_number("min_history", min_history, 2)
+        checks.whole_number("min_history", min_history, 2)
         super().__init__(every=every, min_history=min_history)
         self.method = checks.one_of("method", method, METHODS)
         self.feedback = checks.one_of("feedback", feedback, FEEDBACKS)
@@ -61,22 +80,29 @@ class Allocator(Strategy):
         self.seed = checks.whole_number("seed", seed, 0)
         self.weights = gini_weights(weights)
         if len(self.weights) != len(OBJECTIVES):
-            raise ValueError(f"Give three weights, one for each cost, not {len(self.weights)}.")
+            raise ValueError(f"Give three weights, one for each loss, not {len(self.weights)}.")
         self.own_costs = None if own_costs is None else _checked_own_costs(own_costs)
+        self._periods_per_year: float | None = None
+
+    def for_run(self, periods_per_year: float, delist_after: int | None = None) -> Self:
+        bound = super().for_run(periods_per_year, delist_after)
+        bound._periods_per_year = periods_per_year
+        return bound
 
     def plan(self, market: Market, start: pd.Timestamp) -> pd.DataFrame:
         self._check_arms(market.close.columns)
         schedule = Schedule.of(self)
         first_bar = int(market.dates.searchsorted(start))
         decision_bars = schedule.decision_bars(market, first_bar)
-        # From the bars before the start, since later dates must not change an earlier decision.
-        periods_per_year = market.bars(0, first_bar + 1).periods_per_year
+        periods_per_year = self._periods_per_year or market.periods_per_year
+        delist_after = self.delist_after or default_delist_after(periods_per_year)
 
-        losses = excess_losses(bar_losses(market.close, self.own_costs, periods_per_year))
-        losses = losses[: decision_bars[-1] + 1]
-        has_history = np.cumsum(has_return(losses), axis=0) >= schedule.min_history
-        close = market.close.to_numpy()[: len(losses)]
-        fundable = has_history & is_listed(close, default_delist_after(periods_per_year))
+        past = market.bars(0, decision_bars[-1] + 1)
+        losses = excess_losses(
+            bar_losses(past.close, self.own_costs, periods_per_year, delist_after)
+        )
+        has_history = _bars_listed(past, periods_per_year) >= schedule.min_history
+        fundable = has_history & is_listed(past.close.to_numpy(), delist_after)
 
         config = BanditConfig(
             arms=len(market.tickers),
@@ -149,6 +175,17 @@ class Allocator(Strategy):
                 mixture = bandit.mixture
                 mixtures.append(mixture if any_fundable[bar] else np.zeros_like(mixture))
         return mixtures
+
+
+def _bars_listed(market: Market, periods_per_year: float) -> Indices:
+    """Return for how many earlier bars each arm was listed: (bars, arms).
+
+    Weekends and holidays count, so that arms on different calendars are ready together.
+    """
+    close = market.close.to_numpy()
+    listed = is_listed(close, default_delist_after(periods_per_year))
+    shut_at_first = opening_bars(~is_priced(close), market.dates)
+    return np.asarray(np.cumsum(listed, axis=0) - 1 + shut_at_first)
 
 
 def _checked_own_costs(own_costs: pd.DataFrame) -> pd.DataFrame:

@@ -45,11 +45,11 @@ def gini_weights(weights: ArrayLike) -> Floats:
     """
     checked = as_floats("weights", weights)
     if checked.ndim != 1 or not len(checked):
-        raise ValueError("weights must be a list with one for each cost, such as [1, 0.5, 0.25].")
+        raise ValueError("weights must be a list with one for each loss, such as [1, 0.5, 0.25].")
     never_rise = (np.diff(checked) <= 0).all()
     if not (0 < checked[0] < np.inf and never_rise and checked[-1] >= 0):
         raise ValueError(
-            "weights go to the costs from the worst to the best, so they must start above zero, "
+            "weights go to the losses from the worst to the best, so they must start above zero, "
             f"never rise and not be negative, as in [1, 0.5, 0.25]. These are {checked.tolist()}."
         )
     return checked

@@ -7,41 +7,39 @@ annual fraction of capital.
 import numpy as np
 import pandas as pd
 
-from mofin.core import Floats, Mask
-from mofin.market import bars_since_price
+from mofin.core import Floats
+from mofin.market import bars_since_price, is_listed, is_priced
 
 OBJECTIVES = ("return", "downside", "cost")
 ROUNDING = 1e-9  # smaller differences between the losses of arms mean nothing
 
 
 def bar_losses(
-    close: pd.DataFrame, own_costs: pd.DataFrame | None, periods_per_year: float
+    close: pd.DataFrame, own_costs: pd.DataFrame | None, periods_per_year: float, delist_after: int
 ) -> Floats:
-    """Return the losses, NaN where an arm has no return: (bars, arms, objectives).
+    """Return the losses, NaN where an arm is not listed: (bars, arms, objectives).
+
+    As in an account, an arm keeps its last price through a weekend or a halt, and its whole move
+    counts when its price resumes.
 
     Args:
         close: The arms' prices, net of their own costs: (bars, arms).
         own_costs: What each arm paid to trade, as a fraction of its value, by date and arm. What
             it leaves out counts as nothing, and so does None.
         periods_per_year: Bars in a year.
+        delist_after: The bars without a price after which an arm is no longer listed.
     """
-    net_returns = (close / close.ffill().shift() - 1).to_numpy()
+    prices = close.to_numpy()
+    listed = is_listed(prices, delist_after)
+    last_prices = close.where(is_priced(prices)).ffill()
+    marks = close.fillna(last_prices.where(listed))
+    net_returns = (marks / last_prices.shift() - 1).to_numpy()
     paid = np.where(np.isnan(net_returns), np.nan, _aligned(own_costs, close))
-    # A return across a hole counts once, at the size that one bar of it would have.
-    bars_spanned = np.roll(bars_since_price(close.to_numpy()), 1, axis=0) + 1
-    forgone = -(net_returns + paid) / bars_spanned
+    # Moves within a short gap partly cancel, which would flatter an arm that is priced less often.
+    bars_spanned = np.roll(np.where(listed, bars_since_price(prices), 0), 1, axis=0) + 1
     # A normal return loses σ/√(2π) on average, so this reads as a volatility.
-    downside = np.maximum(-net_returns, 0) * np.sqrt(2 * np.pi / periods_per_year / bars_spanned)
-    return np.stack([forgone, downside, paid / bars_spanned], axis=-1)
-
-
-def has_return(losses: Floats) -> Mask:
-    """Return where an arm has a return, and so losses: (bars, arms).
-
-    Args:
-        losses: What `bar_losses` gave, on any scale: (bars, arms, objectives).
-    """
-    return ~np.isnan(losses[..., 0])
+    downside = np.maximum(-net_returns, 0) * np.sqrt(2 * np.pi / periods_per_year * bars_spanned)
+    return np.stack([-(net_returns + paid), downside, paid], axis=-1)
 
 
 def equal_weight_losses(losses: Floats) -> Floats:

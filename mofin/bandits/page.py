@@ -33,7 +33,7 @@ def losses_table(records: AllocationRecords) -> Table:
     """
     return table_of(
         records.parts.T.rename_axis("").reset_index(),
-        "The three costs",
+        "The three losses",
         dict.fromkeys(records.parts.index, ANNUAL),
         "Annual means of the arms held, before diversification. The Gini index weighs the gaps to "
         "equal weight, the worst gap most: below zero is better.",
@@ -70,5 +70,5 @@ def _gini_chart(records: AllocationRecords) -> Chart:
     return Chart(
         "Gini index",
         series.lines(settled, [style.MAIN, *style.OTHERS], unit=ANNUAL),
-        "Of the mean costs up to each date, less equal weight's. Lower is better.",
+        "Of the mean losses up to each date, less equal weight's. Lower is better.",
     )

@@ -7,13 +7,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting import Backtest
+from mofin.backtesting import EQUAL_WEIGHT, Backtest
 from mofin.bandits.losses import OBJECTIVES, bar_losses, equal_weight_losses, excess_losses
 from mofin.core import Floats
 from mofin.pareto import generalized_gini
 
 _STRATEGY = "strategy"
-_EQUAL_WEIGHT = "equal weight"
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +47,8 @@ class AllocationRecords:
         if not len(invested_bars):
             return None
         periods_per_year = result.periods_per_year
-        losses = bar_losses(result.prices, own_costs, periods_per_year)
+        delist_after = result.config.bars_to_delist(periods_per_year)
+        losses = bar_losses(result.prices, own_costs, periods_per_year, delist_after)
         annual_losses = periods_per_year * losses[invested_bars]
 
         excess = np.nansum(held[invested_bars, :, None] * excess_losses(annual_losses), axis=1)
@@ -58,7 +58,7 @@ class AllocationRecords:
         equal_weight = equal_weight_losses(annual_losses).mean(axis=0)
         parts = pd.DataFrame(
             [equal_weight + mean_excess_so_far[-1], equal_weight],
-            index=pd.Index([_STRATEGY, _EQUAL_WEIGHT], name="of"),
+            index=pd.Index([_STRATEGY, EQUAL_WEIGHT], name="of"),
             columns=list(OBJECTIVES),
         )
         parts["return"] *= -1  # the loss was the return forgone
@@ -67,7 +67,7 @@ class AllocationRecords:
             mixture=result.weights[result.accounts["traded"] > 0],
             parts=parts,
             gini=pd.DataFrame(
-                {_STRATEGY: gini, _EQUAL_WEIGHT: 0.0}, index=result.equity.index[invested_bars]
+                {_STRATEGY: gini, EQUAL_WEIGHT: 0.0}, index=result.equity.index[invested_bars]
             ),
         )
 

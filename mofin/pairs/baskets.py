@@ -49,3 +49,15 @@ class FormedBasket:
     def is_tested(self) -> bool:
         """Whether it was tested on the holdout."""
         return not math.isnan(self.p_value)
+
+
+class Formation(NamedTuple):
+    """What one window of a finished run traded.
+
+    Attributes:
+        dates: The bars that its baskets were formed on, which all its tickers shared.
+        baskets: Each with the weights that its spread started with.
+    """
+
+    dates: pd.DatetimeIndex
+    baskets: list[FormedBasket]

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from mofin.backtesting import Backtest
-from mofin.core import DataError
-from mofin.pairs.baskets import FormedBasket
+from mofin.core import DataError, store
+from mofin.pairs.baskets import Formation, FormedBasket
 from mofin.pairs.trading.policy import TradedBasket
 from mofin.pairs.trading.rules import TradingRule
 
@@ -93,15 +93,20 @@ class PairsRecords:
         result.records["spreads"] = self.spreads
         result.metadata[_METADATA_KEY] = {"version": _VERSION, "chart_levels": self.chart_levels}
 
-    def formations(self) -> dict[pd.Timestamp, list[FormedBasket]]:
-        """Return the baskets that each window traded, by the last date of its formation."""
+    def formations(self) -> list[Formation]:
+        """Return what each window traded, oldest first. One that traded nothing is left out."""
         legs = self.legs.set_index("ticker")
-        rows = self.baskets[["basket", "formed", "p_value", "significant"]]
-        by_date: dict[pd.Timestamp, list[FormedBasket]] = {}
-        for tag, formed, p_value, significant in rows.itertuples(index=False):
-            weights = legs.loc[legs["basket"] == tag, "weight"]
-            by_date.setdefault(formed, []).append(FormedBasket(weights, p_value, significant))
-        return by_date
+        formations = []
+        for _, window in self.baskets.groupby("formed"):
+            rows = window[["basket", "p_value", "significant"]].itertuples(index=False)
+            baskets = [
+                FormedBasket(legs.loc[legs["basket"] == tag, "weight"], p_value, significant)
+                for tag, p_value, significant in rows
+            ]
+            first = window.iloc[0]
+            dates = self.spreads.loc[self.spreads["basket"] == first["basket"], "date"]
+            formations.append(Formation(pd.DatetimeIndex(dates[dates <= first["formed"]]), baskets))
+        return formations
 
 
 def _spreads_table(traded: Sequence[TradedBasket]) -> pd.DataFrame:
@@ -126,8 +131,7 @@ def _current_metadata(metadata: Mapping[str, Any]) -> Mapping[str, Any]:
     if _METADATA_KEY not in metadata:
         raise DataError("This is not a backtest of a pairs Trader.")
     own: Mapping[str, Any] = metadata[_METADATA_KEY]
-    if own["version"] > _VERSION:
-        raise DataError("This pairs backtest was saved by a later mofin. Upgrade mofin.")
+    store.check_version("This pairs backtest", own["version"], _VERSION)
     return own
 
 

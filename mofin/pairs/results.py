@@ -118,7 +118,7 @@ def current_tables(result: PairsBacktest) -> list[Table]:
         "Open positions": result.open_positions,
         "Next orders": orders[["basket", "ticker", "shares", "reason"]],
     }
-    units = {"shares": MONEY, "value": MONEY}
+    units = {"value": MONEY}
     last_date = date_label(result.equity.index[-1])
     return [
         table_of(legs, title, units, f"{counted(len(legs), 'leg')} after {last_date}.")

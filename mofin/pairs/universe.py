@@ -8,8 +8,30 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from mofin.core import DataError, Floats, Indices, Mask, Note, NoteKind, counted, listing
-from mofin.market import TRADING_DAYS, Market, complete_prices, infer_periods_per_year, period_label
+from mofin.backtesting import DailyBars
+from mofin.core import (
+    DataError,
+    Floats,
+    Indices,
+    Mask,
+    Note,
+    NoteKind,
+    counted,
+    groups_by_ticker,
+    listing,
+)
+from mofin.market import (
+    TRADING_DAYS,
+    Market,
+    bars_since_price,
+    complete_prices,
+    default_delist_after,
+    infer_periods_per_year,
+    is_priced,
+    listed_at_end,
+    opening_bars,
+    period_label,
+)
 from mofin.objectives import Spreads
 
 Groups = Mapping[str, str] | pd.Series
@@ -18,12 +40,13 @@ MIN_BARS = 30
 _MIN_ROUND_TRIP_COST = 1e-5  # so that duplicates are known as such even at no cost
 _MIN_VOLATILITY_IN_ROUND_TRIPS = 2
 _MAX_TICKERS_IN_A_NOTE = 100
+_FEW_TICKERS = 0.1  # as a share of all: too few to give up dates for
 
 # A price is stale if it is unchanged on a share of bars above BASE + FACTOR * the median ticker's.
 _STALE_BASE = 0.2
 _STALE_FACTOR = 1.5
 _ALWAYS_STALE = 0.9
-_STALE_LAST_BARS = 10
+_STALE_LAST_BARS = DailyBars(10, fewest=10)
 
 # The difference of two twins' returns has less than this share of the variance of one.
 _TWIN_VARIANCE_RATIO = 0.1
@@ -66,7 +89,7 @@ class Universe:
             groups: The group of each ticker, or None to put all of them in one.
             cost_rate: The cost of trading one way, as a fraction of the value traded.
         """
-        close, notes = complete_prices(market.close, market.missing)
+        close, notes = complete_prices(_without_holidays_at_ends(market), market.missing)
         if len(close) < MIN_BARS:
             raise TooFewTickersError(f"Pairs need {MIN_BARS} bars, and there are {len(close)}.")
         alphabetical = close.columns.argsort()
@@ -87,18 +110,21 @@ class Universe:
         return universe._without(is_constant, "a constant price")
 
     @classmethod
-    def of_legs(cls, market: Market, baskets: Iterable[Iterable[str]]) -> Self:
+    def of_legs(
+        cls, market: Market, baskets: Iterable[Iterable[str]], cost_rate: float = 0.0
+    ) -> Self:
         """Return just the tickers of some baskets, on the dates that they share.
 
         Args:
             market: The prices. Tickers that it lacks are passed over.
             baskets: The tickers of each basket.
+            cost_rate: The cost of trading one way, as a fraction of the value traded.
         """
         named = {ticker for basket in baskets for ticker in basket}
         present = [ticker for ticker in market.tickers if ticker in named]
         if not present:
-            raise TooFewTickersError("No basket's tickers have enough history.")
-        return cls.of(market.select(present).replace(missing="trim"))
+            raise TooFewTickersError("No basket's tickers have enough history and a recent price.")
+        return cls.of(market.select(present).replace(missing="trim"), cost_rate=cost_rate)
 
     def tradable(self, judged_on: Self | None = None) -> Self:
         """Return it without the tickers that are stale or move like cash.
@@ -121,6 +147,16 @@ class Universe:
         """
         log_prices = np.ascontiguousarray(self.log_prices[:, start:stop])
         return replace(self, dates=self.dates[start:stop], log_prices=log_prices)
+
+    def on_dates(self, dates: pd.Index) -> Self:
+        """Return the same tickers on some dates only.
+
+        Args:
+            dates: Those to keep. Any that it lacks are passed over.
+        """
+        is_kept = self.dates.isin(dates)
+        log_prices = np.ascontiguousarray(self.log_prices[:, is_kept])
+        return replace(self, dates=self.dates[is_kept], log_prices=log_prices)
 
     def sign_flipped(self, rng: np.random.Generator) -> Self:
         """Return a null market, in which each bar's returns, all together, have a random sign.
@@ -177,7 +213,8 @@ class Universe:
         median_share = np.quantile(unchanged_share, 0.5, method="lower")
         threshold = min(_STALE_BASE + _STALE_FACTOR * median_share, _ALWAYS_STALE)
         # This is how a delisting looks once it is filled in.
-        has_stopped = is_unchanged[:, -_STALE_LAST_BARS:].all(axis=1)
+        last_bars = _STALE_LAST_BARS.on_bars_of(self.periods_per_year)
+        has_stopped = is_unchanged[:, -last_bars:].all(axis=1)
         return np.asarray(has_stopped | (unchanged_share > threshold))
 
     @cached_property
@@ -242,11 +279,29 @@ class Universe:
         return remaining
 
 
+def _without_holidays_at_ends(market: Market) -> pd.DataFrame:
+    """Return the closes, less any first or last bars on which one of the exchanges was shut.
+
+    Its tickers would otherwise seem to list late or end early. They are known by their other gaps.
+    """
+    close = market.close.to_numpy()
+    unpriced = ~is_priced(close)
+    if len(close) < MIN_BARS or not unpriced[[0, -1]].any():
+        return market.close
+    shut_at_start = opening_bars(unpriced, market.dates)
+    shut_at_end = bars_since_price(close)[-1]
+    has_holidays = unpriced.sum(axis=0) > unpriced.argmin(axis=0) + shut_at_end
+    is_open = has_holidays & listed_at_end(close, default_delist_after(market.periods_per_year))
+
+    def bars_to_cut(shut: Indices) -> int:
+        own = shut[is_open & (shut > 0)]
+        return int(own.max()) if len(own) >= _FEW_TICKERS * len(shut) else 0
+
+    return market.close.iloc[bars_to_cut(shut_at_start) : len(close) - bars_to_cut(shut_at_end)]
+
+
 def _group_numbers(tickers: pd.Index, groups: Groups | None) -> Indices:
     """Return a number for each ticker's group, and −1 for a ticker in none."""
     if groups is None:
         return np.zeros(len(tickers), np.intp)
-    if not hasattr(groups, "items"):
-        raise TypeError("groups gives each ticker's group, as in {'AAPL': 'Tech'}.")
-    group_of = {str(ticker): group for ticker, group in groups.items()}
-    return pd.factorize(tickers.map(group_of))[0]
+    return pd.factorize(tickers.map(groups_by_ticker(groups).get))[0]

@@ -77,11 +77,16 @@ def test_an_arm_is_funded_from_enough_history_until_it_stops(ragged):
     assert plan["holed"].iloc[39:44].gt(0).all()
 
 
-def test_losses_by_hand_across_a_hole():
-    close = pd.DataFrame({"a": [100, 90, np.nan, np.nan, np.nan, 72]})
-    losses = bar_losses(close, pd.DataFrame({"a": {1: 0.01}}), 2 * np.pi)[:, 0]
-    assert np.isnan(losses[[0, 2, 3, 4]]).all()
-    assert losses[[1, 5]] == pytest.approx(np.array([[0.09, 0.1, 0.01], [0.05, 0.1, 0]]))
+def test_losses_by_hand_across_a_short_gap_a_halt_and_a_bankruptcy():
+    close = pd.DataFrame({"a": [100, 90, np.nan, np.nan, np.nan, 72, 0, np.nan]})
+    own_costs = pd.DataFrame({"a": {1: 0.01}})
+    gap = bar_losses(close, own_costs, 2 * np.pi, delist_after=10)[:, 0]
+    assert np.isnan(gap[[0, 7]]).all()
+    assert not gap[2:5].any()
+    assert gap[[1, 5, 6]] == pytest.approx(np.array([[0.09, 0.1, 0.01], [0.2, 0.4, 0], [1, 1, 0]]))
+    halt = bar_losses(close, own_costs, 2 * np.pi, delist_after=2)[:, 0]
+    assert np.isnan(halt[3:5]).all()
+    assert halt[5] == pytest.approx([0.2, 0.2, 0])
 
 
 def test_of_two_like_strategies_it_funds_the_cheaper(stocks):
@@ -154,3 +159,40 @@ def test_funds_keep_their_risk_free_rate_and_a_mistyped_cost_column_is_refused()
     assert funds.risk_free == pytest.approx(0.04)
     with pytest.raises(mofin.DataError, match="Did you mean 'carry'"):
         mofin.backtest(funds, Allocator(own_costs=own_costs.rename(columns={"carry": "cary"})))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_arms_on_different_calendars_are_ready_together(method):
+    prices = random_prices(4, 89, 4).set_axis(pd.date_range("2022-01-01", periods=90))
+    prices.iloc[prices.index.day_of_week > 4, 1:] = np.nan
+    allocator = Allocator(method, every=1)
+    plan = allocator.plan(mofin.load(prices), prices.index[20])
+    assert plan.sum(axis=1).to_numpy() == pytest.approx(1)
+    if method == "ogde":
+        assert plan.iloc[0].tolist() == pytest.approx([0.25] * 4, abs=0.05)
+    assert mofin.check_lookahead(prices, allocator, cuts=1)
+
+
+def test_a_loss_across_a_halt_counts_as_it_would_have_without_one():
+    prices = prices_of(np.tile([1e-3, 0], (100, 1))).set_axis(["halted", "flat"], axis=1)
+    prices.iloc[70:, 0] *= 0.5
+    prices.iloc[40:70, 0] = np.nan
+    result = mofin.backtest(prices, Allocator("lp", every=80), costs=FREE, delay=0)
+    # It holds the rising arm alone for the 79 bars after the first decision.
+    earned = prices["halted"].dropna().pct_change()[prices.index[21] :].sum()
+    assert result.records["parts"]["return"]["strategy"] == pytest.approx(252 * earned / 79)
+    assert Allocator("lp", every=1).plan(mofin.load(prices), prices.index[20])["flat"].iloc[-1] == 1
+
+
+@pytest.mark.parametrize(("delist_after", "dropped"), [(3, 72), (None, 79), (30, 99)])
+def test_it_follows_the_runs_delist_after(ragged, delist_after, dropped):
+    allocator = Allocator(every=1).for_run(252, delist_after)
+    plan = allocator.plan(mofin.load(ragged), ragged.index[20])
+    assert plan["gone"].eq(0).idxmax() == ragged.index[dropped]
+
+
+@pytest.mark.parametrize(("step", "bars"), [("B", 20), ("W", 4), ("ME", 4), ("h", 118)])
+def test_the_default_history_fits_the_bars(step, bars):
+    prices = random_prices(2, 399).set_axis(pd.date_range("2001", periods=400, freq=step))
+    assert mofin.backtest(prices, Allocator()).equity.index[0] == prices.index[bars]
+    assert mofin.backtest(prices, Allocator(min_history=20)).equity.index[0] == prices.index[20]

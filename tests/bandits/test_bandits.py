@@ -98,7 +98,7 @@ def test_equal_arms_share_alike_under_pareto_ucb():
         (lambda: MOOGDE(0, WEIGHTS), "arms must be at least 1"),
         (lambda: MOOGDE(2, [0.5, 1]), "never rise"),
         (lambda: MOOGDE(2, [1, np.nan]), "never rise"),
-        (lambda: MOLP(2, []), "one for each cost"),
+        (lambda: MOLP(2, []), "one for each loss"),
         (lambda: MOLP(2, WEIGHTS, delta=0), "delta"),
         (lambda: make(MOOGDE).update(3, [0, 0]), "arm must be at most 2"),
         (lambda: make(MOOGDE).update(0, [0]), "shape"),

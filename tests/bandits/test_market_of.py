@@ -32,7 +32,8 @@ def test_strategies_pay_their_own_costs_once(stocks, delay):
 def test_a_ruined_strategy_keeps_its_loss():
     prices = pd.DataFrame({"a": [100.0, 100, 100, 40, 40]}, pd.bdate_range("2001", periods=5))
     market, _ = market_of({"levered": mofin.backtest(prices, {"a": 2})})
-    assert market.returns["levered"].iloc[-1] == pytest.approx(-1)
+    assert market.close["levered"].iloc[-1] == 0
+    assert market.returns["levered"].iloc[-1] == -1
 
 
 def test_assets_beside_funds_keep_their_closes_and_settings_and_no_other_panel():

@@ -106,7 +106,7 @@ def test_orders_close_strays_skip_naked_legs_and_do_not_enter_twice():
     ).empty
     small = mofin.orders(prices, trader, cash=500)
     assert small.empty
-    assert "unhedged" in small.attrs["notes"][0]
+    assert "unhedged" in " ".join(small.attrs["notes"])
 
 
 def test_a_resumed_trader_keeps_its_baskets_when_history_is_revised(market):

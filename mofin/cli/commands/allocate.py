@@ -43,18 +43,18 @@ def allocate(
     ] = "full",
     step: Annotated[float, typer.Option(help="A factor on how fast ogde moves.")] = 1.0,
     gini_weights: Annotated[
-        str, typer.Option(metavar="A,B,C", help="Of the three costs, from the worst to the best.")
+        str, typer.Option(metavar="A,B,C", help="Of the three losses, from the worst to the best.")
     ] = "1,0.5,0.25",
     every: Annotated[
         str, typer.Option(help="Trade each day, week, month, quarter, year, or so many bars.")
     ] = "month",
     min_history: Annotated[
-        int, typer.Option(help="Returns that an arm needs before it gets capital.")
-    ] = 20,
+        int | None, typer.Option(help="Bars that an arm needs before it gets capital; 20 if daily.")
+    ] = None,
     seed: Seed = 0,
 ) -> None:
     """Split capital over assets or strategies by return, downside and cost, learning as it goes."""
-    from mofin.bandits import Allocator, AllocatorBacktest
+    from mofin.bandits import DEFAULT_MIN_HISTORY, Allocator, AllocatorBacktest
 
     out = invocation.out
     if out and out.resolve() in [Path(source).expanduser().resolve() for source in sources]:
@@ -68,7 +68,7 @@ def allocate(
         step=step,
         own_costs=own_costs,
         every=parse_period(every),
-        min_history=min_history,
+        min_history=DEFAULT_MIN_HISTORY if min_history is None else min_history,
         seed=seed,
     )
     result = AllocatorBacktest.like(trading.backtest(market, allocator))
@@ -123,7 +123,7 @@ def _with_data_options(market: "Market", data: DataOptions) -> "Market":
 
 
 def _json_tables(result: "AllocatorBacktest") -> "dict[str, pd.DataFrame]":
-    """The three costs and the latest mixture, if the allocator ever had an arm to fund."""
+    """The three losses and the latest mixture, if the allocator ever had an arm to fund."""
     allocation = result.allocation
     if allocation is None:
         return {}

@@ -12,10 +12,12 @@ _PANEL = "Trading rules"
 class RuleOptions:
     """How baskets are traded."""
 
-    formation: Annotated[int, option(_PANEL, "BARS", "The window that baskets are formed on.")] = (
-        504
-    )
-    trading: Annotated[int, option(_PANEL, "BARS", "How long they are then traded.")] = 126
+    formation: Annotated[
+        int | None, option(_PANEL, "BARS", "The window that baskets are formed on; 504 if daily.")
+    ] = None
+    trading: Annotated[
+        int | None, option(_PANEL, "BARS", "How long they are then traded; 126 if daily.")
+    ] = None
     entry: Annotated[float, option(_PANEL, "Z", "Open at this distance from the mean.")] = 2.0
     exit: Annotated[float, option(_PANEL, "Z", "Close at this one.")] = 0.0
     stop: Annotated[float, option(_PANEL, "Z", "Give up at this one; 0 never does.")] = 4.0
@@ -28,9 +30,9 @@ class RuleOptions:
 
     def keywords(self) -> dict[str, Any]:
         """Return the keywords of `Trader`."""
+        windows = {"formation": self.formation, "trading": self.trading}
         return {
-            "formation": self.formation,
-            "trading": self.trading,
+            **{name: bars for name, bars in windows.items() if bars is not None},
             "entry": self.entry,
             "exit": self.exit,
             "stop": self.stop or None,

@@ -8,6 +8,7 @@ import pandas as pd
 from mofin.backtesting import DEFAULT_COSTS, Costs
 from mofin.core import Floats, Indices, checks, limits, tracked
 from mofin.market import MarketLike, as_market
+from mofin.pairs.formation.given import CHOSEN_UNTIL
 from mofin.pairs.formation.pair_statistics import (
     Caveat,
     EngleGranger,
@@ -54,9 +55,9 @@ def scan(
         progress: Show a bar on stderr while resampling.
 
     Returns:
-        A row per pair, most stationary first and those with a `caveat` last. In its `attrs`,
-        "notes" lists the tickers that were left out, "data" describes the rest, and "resamples"
-        is as given.
+        A row per pair, most stationary first and those with a `caveat` last. `chosen_until` is the
+        last bar, after which a `Trader` may trade them. In its `attrs`, "notes" lists the tickers
+        that were left out, "data" describes the rest, and "resamples" is as given.
     """
     universe = Universe.of(as_market(market), groups, Costs.checked(costs).rate)
     resamples = checks.whole_number("resamples", resamples, 0, limits.MAX_RESAMPLES)
@@ -85,12 +86,14 @@ def scan(
         "b": universe.tickers[pairs[:, 1]],
         **measures,
         "caveat": labels[caveats],
+        CHOSEN_UNTIL: universe.dates[-1],
     }
     table = pd.DataFrame(columns, copy=False)
     table.attrs = {
         "data": universe.describe(),
         "notes": list(universe.notes),
         "resamples": resamples,
+        CHOSEN_UNTIL: universe.dates[-1].isoformat(),
     }
     return table
 

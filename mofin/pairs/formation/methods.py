@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from mofin.core import Floats, Indices
-from mofin.market import Market
+from mofin.market import Market, in_timezone_of, returns_before_holdout
 from mofin.pairs.baskets import DEFAULT_MAX_NET, NO_LEG, Baskets, FormedBasket
 from mofin.pairs.formation.constraints import BasketConstraints
 from mofin.pairs.formation.fronts import DEFAULT_OBJECTIVES, basket_objectives
@@ -69,11 +69,13 @@ class FormationMethod(ABC):
 
     Attributes:
         noun: What it forms, for a description.
+        searches: Whether it searches, and so heeds `max_legs` and `effort`.
         can_be_dollar_neutral: Whether its weights can be made to hold as much short as long.
         spread_type: How its baskets' z-scores are measured, unless the trader has a `hedge`.
     """
 
     noun: ClassVar[str] = "basket"
+    searches: ClassVar[bool] = False
     can_be_dollar_neutral: ClassVar[bool] = False
     spread_type: ClassVar[type[Spread]] = LogSpread
 
@@ -128,12 +130,9 @@ class FormationMethod(ABC):
         """
         return False
 
-    def unavailable(self, universe: Universe) -> Sequence[GivenBasket]:
-        """Return the baskets that it was told to form and cannot, for want of a ticker.
-
-        Args:
-            universe: The formation window.
-        """
+    @property
+    def required(self) -> Sequence[GivenBasket]:
+        """The baskets that it was told to form, whose absence from a window must be explained."""
         return []
 
     def _pick_and_test(self, universe: Universe) -> list[FormedBasket]:
@@ -154,6 +153,7 @@ class FormationMethod(ABC):
 class SearchedBaskets(FormationMethod):
     """The baskets that `select` gives: searched by NSGA-II on the earlier bars, and all tested."""
 
+    searches = True
     can_be_dollar_neutral = True
 
     def pick(self, universe: Universe) -> Baskets:
@@ -216,11 +216,18 @@ class GivenBaskets(FormationMethod):
     Args:
         config: The trader's settings.
         baskets: Weights by ticker, or lists of tickers.
+        chosen_until: The last bar that helped to choose them, if that is known.
     """
 
-    def __init__(self, config: FormationConfig, baskets: Sequence[GivenBasket]) -> None:
+    def __init__(
+        self,
+        config: FormationConfig,
+        baskets: Sequence[GivenBasket],
+        chosen_until: pd.Timestamp | None = None,
+    ) -> None:
         super().__init__(config)
         self._baskets = baskets
+        self._chosen_until = chosen_until
 
     @property
     def min_bars(self) -> int:
@@ -228,7 +235,7 @@ class GivenBaskets(FormationMethod):
         return MIN_BARS_TO_TEST if self.config.significant_only else MIN_BARS
 
     def universe(self, past: Market) -> Universe:
-        return Universe.of_legs(past, self._baskets)
+        return Universe.of_legs(past, self._baskets, self.config.cost_rate)
 
     def pick(self, universe: Universe) -> Baskets:
         available = [basket for basket in self._baskets if universe.has(basket)]
@@ -247,14 +254,24 @@ class GivenBaskets(FormationMethod):
     def form(self, universe: Universe) -> list[FormedBasket]:
         if len(universe.dates) < MIN_BARS_TO_TEST:
             return self._pick_untested(universe)
+        # Such a test proves nothing, though it can still serve to filter.
+        if self._was_chosen_on_the_test_bars(universe) and not self.config.significant_only:
+            return self._pick_untested(universe)
         return super().form(universe)
 
     def has_users_weights(self, basket: FormedBasket) -> bool:
         weighted = [list(given) for given in self._baskets if isinstance(given, dict)]
         return basket.tickers in weighted
 
-    def unavailable(self, universe: Universe) -> Sequence[GivenBasket]:
-        return [basket for basket in self._baskets if not universe.has(basket)]
+    @property
+    def required(self) -> Sequence[GivenBasket]:
+        return self._baskets
+
+    def _was_chosen_on_the_test_bars(self, universe: Universe) -> bool:
+        if self._chosen_until is None:
+            return False
+        boundary = returns_before_holdout(universe.dates, DEFAULT_HOLDOUT, MIN_BARS)
+        return bool(universe.dates[boundary] < in_timezone_of(universe.dates, self._chosen_until))
 
 
 FORMATION_METHODS: dict[str, type[FormationMethod]] = {

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from mofin.core import Note, NoteKind, counted
-from mofin.market import Market
+from mofin.market import Market, is_priced
 from mofin.objectives import FRACTION
+from mofin.pairs.formation.given import CHOSEN_UNTIL
 from mofin.pairs.formation.significance import SIGNIFICANCE_LEVEL
 from mofin.reporting import Facts, Figure, Gallery, Notes, Page, Table, series, table_of
 
@@ -39,7 +40,7 @@ def scan_table(pairs: pd.DataFrame, most: int) -> Table:
         pairs: The table from `scan`.
         most: The most pairs to show.
     """
-    shown = pairs.head(most).drop(columns=["distance", "lags"])
+    shown = pairs.head(most).drop(columns=["distance", "lags", CHOSEN_UNTIL])
     title = f"The first {len(shown):,} of {counted(len(pairs), 'pair')}"
     return table_of(shown, title, {"spread_volatility": FRACTION})
 
@@ -75,8 +76,9 @@ def scan_page(pairs: pd.DataFrame, market: Market) -> Page:
         market: The prices that were scanned.
     """
     shown = pairs[["a", "b", "hedge_ratio"]].head(_MAX_PAIRS_ON_PAGE)
+    close = market.close.where(is_priced(market.close.to_numpy()))
     figures = [
-        _spread_figure(market.close[a], market.close[b], hedge_ratio)
+        _spread_figure(close[a], close[b], hedge_ratio)
         for a, b, hedge_ratio in shown.itertuples(index=False)
     ]
     table = scan_table(pairs, _MAX_PAIRS_ON_PAGE)

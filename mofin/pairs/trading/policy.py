@@ -11,7 +11,7 @@ import pandas as pd
 
 from mofin.backtesting import Book, Close, Decision, Hold, Order, Policy
 from mofin.core import Floats, Indices
-from mofin.market import Market
+from mofin.market import Market, is_priced
 from mofin.pairs.baskets import FormedBasket
 from mofin.pairs.trading.rules import Exit, PositionState, Side, TradingRule
 from mofin.pairs.trading.sizing import EqualSizing
@@ -48,7 +48,7 @@ class TradedBasket:
         return self.formation_dates[-1]
 
     def observe(self, date: pd.Timestamp, prices: Floats) -> float:
-        """Return the z-score at a bar, and record it. It is NaN if a leg has no price.
+        """Return the z-score at a bar, and record it. It is NaN if a leg cannot trade.
 
         Args:
             date: The last formation bar, or the next bar not yet observed.
@@ -57,8 +57,8 @@ class TradedBasket:
         if date == self.formed:
             return float(self.spread.formation_z[-1])
         # On so few legs, plain Python is several times quicker than NumPy.
-        lacks_a_price = any(map(math.isnan, prices.tolist()))
-        z = math.nan if lacks_a_price else self.spread.update(np.log(prices))
+        can_trade = all(is_priced(prices).tolist())
+        z = self.spread.update(np.log(prices)) if can_trade else math.nan
         self.trading_dates.append(date)
         self.trading_z.append(z)
         return z
@@ -120,9 +120,12 @@ class WindowPolicy(Policy):
         self._columns: list[Indices] = []  # of each basket's legs in the market
 
     def decide(self, past: Market, book: Book) -> Decision:
-        live_tags = {order.tag for order in book.pending if isinstance(order, Order | Close)}
-        live_tags.update(book.positions)
-        orders = [] if self._has_started else self._start(past, book, live_tags)
+        pending_tags = {order.tag for order in book.pending if isinstance(order, Order | Close)}
+        live_tags = pending_tags.union(book.positions)
+        if self._has_started:
+            orders = self._close_leftovers(live_tags - pending_tags)
+        else:
+            orders = self._start(past, book, live_tags)
         self._bars_left -= 1
         prices = past.close.to_numpy()[-1]
         for traded, columns in zip(self._baskets, self._columns, strict=True):
@@ -150,6 +153,13 @@ class WindowPolicy(Policy):
         if self._hold_reason is not None:
             orders.append(Hold(self._hold_reason))
         return orders
+
+    def _close_leftovers(self, held_tags: set[str]) -> list[Order | Close | Hold]:
+        """Return orders for what is held of closed baskets: legs whose price has resumed."""
+        for traded in self._baskets:
+            if traded.position.side is not Side.FLAT:
+                held_tags.discard(traded.tag)
+        return [Close(tag, "a leg resumed") for tag in sorted(held_tags)]
 
     def _order(self, traded: TradedBasket, prices: Floats, book: Book) -> Order | Close | None:
         """Move one basket on by a bar, and return its order if it has one."""

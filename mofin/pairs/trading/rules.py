@@ -1,7 +1,7 @@
 """Trading rules: when a spread is bought, sold and closed.
 
-To add one, subclass `TradingRule` here, and have `Trader._trading_rule` return it. The policy, the
-results and the page need no change.
+To add one, subclass `TradingRule` here, and give its settings keywords in `Trader` and flags in
+cli/options/pair_rules.py. `Trader._trading_rule` then returns it when they are given.
 """
 
 from abc import ABC, abstractmethod

@@ -19,7 +19,7 @@ def test_a_saved_allocation_gives_the_library_s_orders(run, market):
     text = run(
         f"allocate {DATA} --feedback bandit --gini-weights 3,2,1 --step 3 --seed 2 --out split"
     )
-    assert "The three costs" in text
+    assert "The three losses" in text
     assert "Gini index" in Path("split/report.html").read_text()
     orders = json.loads(run(f"orders split {DATA} --cash 1e6 --json"))["orders"]
     strategy = Allocator(feedback="bandit", weights=[3, 2, 1], step=3, seed=2)

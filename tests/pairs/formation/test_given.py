@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from mofin.pairs.formation.given import as_baskets
+from mofin.pairs.formation.given import read_baskets
 
 
 @pytest.mark.parametrize(
@@ -20,4 +20,4 @@ from mofin.pairs.formation.given import as_baskets
     ],
 )
 def test_each_form_of_basket_is_read(given, expected):
-    assert as_baskets(given) == expected
+    assert read_baskets(given) == (expected, None)

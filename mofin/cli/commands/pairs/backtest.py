@@ -28,27 +28,30 @@ def backtest(
         list[str] | None,
         option(PANEL, "LEGS", "Your own: KO,PEP or KO=0.5,PEP=-0.5. Repeatable."),
     ] = None,
+    chosen_until: Annotated[
+        str | None, option(PANEL, "DATE", "The last bar that chose your own. Trading starts there.")
+    ] = None,
     count: Count = 10,
     seed: Seed = 0,
 ) -> None:
     """Form baskets, trade them through the next window, and repeat."""
     from mofin.pairs import PairsBacktest, current_tables, significance_table
 
-    is_searched = method in (None, "nsga2") and not basket
-    steers_search = (
-        baskets.max_legs != BasketOptions.max_legs or baskets.effort != BasketOptions.effort
-    )
-    if steers_search and not is_searched:
-        raise ValueError("--max-legs and --effort are for --method nsga2, which searches.")
     trader = mofin.pairs.Trader(
         method,
         baskets=[_parse_legs(text) for text in basket] if basket else None,
+        chosen_until=chosen_until,
         count=count,
         costs=account.costs(),
         seed=seed,
         **baskets.keywords(),
         **rules.keywords(),
     )
+    steers_search = (
+        baskets.max_legs != BasketOptions.max_legs or baskets.effort != BasketOptions.effort
+    )
+    if steers_search and not trader.searches:
+        raise ValueError("--max-legs and --effort are for --method nsga2, which searches.")
     market = data.market(sources)
     result = account.backtest(market, trader)
     assert isinstance(result, PairsBacktest)
