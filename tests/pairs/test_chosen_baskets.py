@@ -8,8 +8,9 @@ import pytest
 
 import mofin
 from mofin.core import NoteKind, from_saved, kind_of
-from mofin.pairs import Trader, scan
+from mofin.pairs import Trader, scan, search, select
 from mofin.workflows import SavedRun
+from tests.compatibility.stored_runs import STORED
 from tests.pairs.markets import planted, walks
 
 PRICES, _ = planted(walks(3, bars=420, assets=8), 3, count=2)
@@ -96,3 +97,33 @@ def test_orders_need_no_later_bars_and_a_saved_run_keeps_the_date(table, tmp_pat
     followed = SavedRun.open(tmp_path).orders(EARLIER, cash=1e6)
     assert followed.equals(mofin.orders(EARLIER, undated, cash=1e6))
     assert NoteKind.HINDSIGHT in map(kind_of, followed.attrs["notes"])
+
+
+FRONT_ROWS = {
+    "front": lambda front: front,
+    "solutions": lambda front: front.solutions,
+    "choice": lambda front: front.choose(),
+    "list of rows": lambda front: [row for _, row in front.solutions.iterrows()],
+    "filtered": lambda front: front.solutions[front.details["legs"] > 0],
+    "legs only": lambda front: front.choose().loc[lambda weights: weights != 0],
+    "beside others": lambda front: ["X,Y", front.choose()],
+}
+
+
+@pytest.fixture(scope="module")
+def fronts(tmp_path_factory):
+    """Each front, with the last bar of its market."""
+    found = [search(EARLIER, points=3, effort=0.1), select(EARLIER, count=2, effort=0.1)]
+    folder = tmp_path_factory.mktemp("front")
+    found[1].save(folder)
+    found.append(mofin.Front.load(folder))
+    released = [mofin.Front.load(STORED / name) for name in ("pairs_search", "pairs_select")]
+    return [(front, LAST_BAR) for front in found] + [
+        (front, pd.Timestamp("2022-06-30")) for front in released
+    ]
+
+
+@pytest.mark.parametrize("form", FRONT_ROWS)
+def test_rows_of_a_front_keep_its_last_bar(fronts, form):
+    for front, last_bar in fronts:
+        assert Trader(baskets=FRONT_ROWS[form](front)).learnt_until == last_bar

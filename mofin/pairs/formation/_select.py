@@ -16,6 +16,7 @@ from mofin.pairs.formation.constraints import (
     BasketConstraints,
 )
 from mofin.pairs.formation.fronts import DEFAULT_OBJECTIVES, basket_front, basket_objectives
+from mofin.pairs.formation.given import CHOSEN_UNTIL
 from mofin.pairs.formation.holdout import DEFAULT_FDR, DEFAULT_HOLDOUT, holdout_test, split_holdout
 from mofin.pairs.formation.ranking import MAX_BASKETS, pick_baskets
 from mofin.pairs.universe import Groups, Universe
@@ -121,6 +122,8 @@ def _add_holdout(
     return_dates = later.dates[1:]
     front.holdout = pd.DataFrame(score(objectives, spreads), columns=front.scores.columns)
     front.holdout_returns = pd.DataFrame(np.diff(spreads.series).T, return_dates)
+    # Whoever picks among these baskets has seen their tests.
+    front.solutions.attrs[CHOSEN_UNTIL] = later.dates[-1].isoformat()
     front.facts["Holdout"] = (
         f"{counted(len(return_dates), 'return')} from {period_label(return_dates)}"
     )
