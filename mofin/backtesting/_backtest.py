@@ -11,14 +11,22 @@ from mofin.backtesting.analysis.result import Backtest
 from mofin.backtesting.config import BacktestConfig
 from mofin.backtesting.costs import DEFAULT_COSTS, Costs
 from mofin.backtesting.engine.simulation import Simulation, periods_per_year_of
-from mofin.backtesting.engine.walk_forward import out_of_sample_start, walk_forward
+from mofin.backtesting.engine.walk_forward import in_sample_error, out_of_sample_start, walk_forward
 from mofin.backtesting.margin import MarginRule
 from mofin.backtesting.report.diagnostics import cautions_of, events_of, facts_of
 from mofin.backtesting.report.verdict import EQUAL_WEIGHT
 from mofin.backtesting.strategy.base import Strategy
 from mofin.backtesting.strategy.baselines import EqualWeight, StrategyLike, as_strategy
 from mofin.core import DataError, NotSavableError
-from mofin.market import DateLike, Market, MarketLike, as_market, date_label, listed_at_end
+from mofin.market import (
+    DateLike,
+    Market,
+    MarketLike,
+    as_market,
+    bars_before,
+    date_label,
+    listed_at_end,
+)
 
 
 def backtest(
@@ -47,7 +55,7 @@ def backtest(
         start: Decide nothing before this date. Earlier bars serve as history.
         margin: The broker's limits on borrowing. Targets are scaled down to its initial margin,
             and a breach of its maintenance sells everything. The strategy's own unless given.
-        in_sample: Allow bars that a trained agent learnt from.
+        in_sample: Allow bars that a trained agent learnt from, or that chose a Trader's baskets.
         delist_after: Close an asset at its last price after this many bars without one. Two
             weeks' worth unless given. If its price resumes, it counts as held throughout.
         n_jobs: Processes for the fits; −1 means every core. The result is the same.
@@ -61,6 +69,9 @@ def backtest(
     config = BacktestConfig(costs, delay, capital, margin, delist_after)
     if not in_sample:
         start = out_of_sample_start(market, strategy, start)
+        has_learnt = strategy.learnt_until is not None
+        if has_learnt and start is not None and bars_before(market.dates, start) + 1 >= len(market):
+            raise in_sample_error(market, strategy)
     run = walk_forward(market, strategy, config, start, n_jobs=n_jobs, progress=progress)
     if run.first + 1 == len(market):
         raise DataError(

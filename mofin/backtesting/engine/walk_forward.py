@@ -65,11 +65,23 @@ def out_of_sample_start(
     if learnt_until > dates[-1] or (
         start is not None and dates[positions_between(dates, start, None).start] < learnt_until
     ):
-        raise DataError(
-            f"The strategy learnt from bars up to {date_label(learnt_until)}, so earlier results "
-            "would be in sample. Use later bars, or pass in_sample=True."
-        )
+        raise in_sample_error(market, strategy)
     return learnt_until if start is None else start
+
+
+def in_sample_error(market: Market, strategy: Strategy) -> DataError:
+    """Return the refusal to trade on bars that a strategy learnt from.
+
+    Args:
+        market: The prices.
+        strategy: One that comes ready fitted.
+    """
+    assert strategy.learnt_until is not None
+    learnt_until = date_label(in_timezone_of(market.dates, strategy.learnt_until))
+    return DataError(
+        f"The strategy learnt from bars up to {learnt_until}, so earlier results would be in "
+        "sample. Use later bars, or pass in_sample=True."
+    )
 
 
 def walk_forward(
