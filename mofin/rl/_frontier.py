@@ -6,19 +6,21 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mofin.core import Floats, checks, limits, parallel_map
+from mofin.core import Floats, Note, NoteKind, checks, limits
 from mofin.market import Market, MarketLike, as_market
 from mofin.pareto import Front
-from mofin.rl._train import Objectives, train
+from mofin.rl._train import Objectives, check_networks_fit, train
 from mofin.rl.agent.agent import Agent
 from mofin.rl.config import POPULATION
 from mofin.rl.envs.rewards import DEFAULT_REWARDS
 from mofin.rl.fronts.axes import axes_for
 from mofin.rl.fronts.batch_backtest import batch_backtest
-from mofin.rl.fronts.selection import Candidates, select_front
+from mofin.rl.fronts.selection import Candidate, Candidates, select_front
 from mofin.rl.history import TEST, TRAINING, VALIDATION
+from mofin.rl.interrupts import finishing, plain_interrupts
 from mofin.rl.methods import get_method, objectives_for
 from mofin.rl.preferences import preference_grid
+from mofin.rl.training.several import Trainings, train_several
 
 _MOST_POINTS = 200
 _POINTS_IF_CONDITIONED = 21
@@ -29,7 +31,7 @@ Portfolios = Callable[[Market], pd.DataFrame]
 
 class _Job(NamedTuple):
     seed: int
-    preference: Floats | None  # None for a network that serves all
+    preference: int | None  # its position, or None for a network that serves all
 
 
 def frontier(
@@ -37,6 +39,7 @@ def frontier(
     objectives: Objectives = DEFAULT_REWARDS,
     *,
     method: str = "direct",
+    conditioned: bool | None = None,
     points: int | None = None,
     portfolios: Portfolios | None = None,
     seeds: int = 1,
@@ -51,6 +54,8 @@ def frontier(
         market: A Market or a DataFrame of prices.
         objectives: At least two rewards; or for "direct", a frontier's objectives and "turnover".
         method: "direct" and "dqn" train once for all preferences, and "ppo" once for each.
+        conditioned: Train one network for all preferences, or if False one for each. Unless
+            given, it is one for all wherever the method allows that.
         points: How many preferences to try: 21, or 9 if each is trained apart, unless given.
         portfolios: A function from the training bars to rows of constant weights by ticker, which
             are traded under the same rules and drawn beside the agents.
@@ -59,38 +64,66 @@ def frontier(
         seed: The first seed.
         n_jobs: Processes for the trainings; −1 means every core. The result is the same.
         progress: Show a bar on stderr.
-        options: The other keywords of `train`. With `conditioned=False`, each preference is
-            trained apart.
+        options: The other keywords of `train`.
 
     Returns:
         A Front whose `solutions` are preferences. `scores` are from the validation bars, so
         `choose` never sees the test bars, whose scores are `holdout`. `Agent.from_front` gives a
-        row's agent.
+        row's agent. Ctrl-C ends training, and gives the front of the trainings that had finished.
     """
     market = as_market(market)
     resolved = objectives_for(method, objectives)
     if len(resolved) < 2:
         raise ValueError("A front takes at least 2 objectives.")
     _check_options(options, portfolios)
-    can_condition = get_method(method).can_be_conditioned and options.get("balance") != POPULATION
-    conditioned = options.setdefault("conditioned", can_condition)
+    options.pop("preference", None)
+    if conditioned is None:
+        has_population = options.get("balance") == POPULATION
+        conditioned = get_method(method).can_be_conditioned and not has_population
     if points is None:
         points = _POINTS_IF_CONDITIONED if conditioned else _POINTS_IF_TRAINED_APART
     points = checks.whole_number("points", points, 2, _MOST_POINTS)
     preferences = preference_grid(len(resolved), points)
     seed = checks.whole_number("seed", seed, 0)
     all_seeds = range(seed, seed + checks.whole_number("seeds", seeds, 1, limits.MAX_SEEDS))
-    trained_for = [None] if conditioned else list(preferences)
+    trained_for = [None] if conditioned else list(range(len(preferences)))
     jobs = [_Job(each_seed, preference) for each_seed in all_seeds for preference in trained_for]
+    check_networks_fit(len(jobs), market, options.get("window"), fewer="assets, points or seeds")
+    is_alone = len(jobs) == 1
 
-    trainings = _train_each(market, resolved, options | {"method": method}, jobs, n_jobs, progress)
-    candidates = Candidates(trainings, all_seeds, preferences)
-    agents = candidates.agents()
-    market = market.select(agents[0].tickers)
-    mixes = _constant_mixes(market, agents[0], portfolios)
-    validation = batch_backtest(market, agents, mixes, resolved, VALIDATION)
-    test = batch_backtest(market, agents, mixes, resolved, TEST)
-    return select_front(candidates, axes_for(resolved), validation, test)
+    def train_one(position: int) -> Agent:
+        job = jobs[position]
+        preference = None if job.preference is None else preferences[job.preference]
+        return train(
+            market,
+            resolved,
+            method=method,
+            conditioned=conditioned,
+            preference=preference,
+            seed=job.seed,
+            progress=progress and is_alone,
+            **options,
+        )
+
+    # One training shows its own bar. For several, one bar counts those that have finished.
+    label = "Training" if progress and not is_alone else None
+    trainings = train_several(train_one, len(jobs), resolved, n_jobs, label)
+    first = next(iter(trainings.agents.values()))
+    events = trainings.notes
+    try:
+        with plain_interrupts():
+            mixes = _constant_mixes(market, first, portfolios)
+    except KeyboardInterrupt:
+        mixes = _constant_mixes(market, first, None)
+        text = "Interrupted while fitting the static portfolios, which are left out."
+        events.append(Note(text, NoteKind.EVENT))
+    with finishing():
+        candidates = _candidates(trainings, jobs, preferences)
+        agents = candidates.agents()
+        traded = market.select(first.tickers)
+        validation = batch_backtest(traded, agents, mixes, resolved, VALIDATION)
+        test = batch_backtest(traded, agents, mixes, resolved, TEST)
+        return select_front(candidates, axes_for(resolved), validation, test, events)
 
 
 def _check_options(options: Mapping[str, Any], portfolios: Portfolios | None) -> None:
@@ -103,26 +136,13 @@ def _check_options(options: Mapping[str, Any], portfolios: Portfolios | None) ->
         raise ValueError("test must be above zero, since a frontier is reported on the test bars.")
 
 
-def _train_each(
-    market: Market,
-    objectives: Objectives,
-    options: dict[str, Any],
-    jobs: list[_Job],
-    n_jobs: int,
-    progress: bool,
-) -> list[Agent]:
-    """One training shows its own progress and may be cut short. Several are counted, and not."""
-    is_alone = len(jobs) == 1
-
-    def run(job: _Job) -> Agent:
-        keywords: dict[str, Any] = options | {"seed": job.seed, "preference": job.preference}
-        agent = train(market, objectives, progress=progress and is_alone, **keywords)
-        if agent.interrupted and not is_alone:
-            raise KeyboardInterrupt
-        return agent
-
-    label = "Training" if progress and not is_alone else None
-    return parallel_map(run, jobs, len(jobs), n_jobs, label)
+def _candidates(trainings: Trainings, jobs: list[_Job], preferences: Floats) -> Candidates:
+    members = []
+    for training, position in enumerate(trainings.agents):
+        trained_for = jobs[position].preference
+        served = range(len(preferences)) if trained_for is None else [trained_for]
+        members += [Candidate(training, preference) for preference in served]
+    return Candidates(list(trainings.agents.values()), preferences, members)
 
 
 def _constant_mixes(market: Market, agent: Agent, portfolios: Portfolios | None) -> Floats:
@@ -130,7 +150,7 @@ def _constant_mixes(market: Market, agent: Agent, portfolios: Portfolios | None)
     equal_weight = np.full((1, len(agent.tickers)), 1 / len(agent.tickers))
     if portfolios is None:
         return equal_weight
-    weights = portfolios(market.between(*agent.periods[TRAINING]))
+    weights = portfolios(market.select(agent.tickers).between(*agent.periods[TRAINING]))
     if not isinstance(weights, pd.DataFrame) or not weights.columns.isin(agent.tickers).all():
         raise TypeError("portfolios must give a DataFrame of weights by the market's tickers.")
     return np.vstack([equal_weight, weights.reindex(columns=agent.tickers).fillna(0)])

@@ -6,9 +6,10 @@ import pandas as pd
 
 from mofin import balancing
 from mofin.backtesting import DEFAULT_COSTS, Costs
-from mofin.core import Note, NoteKind, PathLike, checks, progress_bar
-from mofin.market import DateLike, MarketLike, as_market
+from mofin.core import Note, NoteKind, PathLike, check_can_save, checks, counted, progress_bar
+from mofin.market import DateLike, Market, MarketLike, as_market
 from mofin.objectives import ObjectiveLike
+from mofin.pareto import Preference, preference_weights
 from mofin.rl.agent.agent import Agent
 from mofin.rl.agent.outcome import IDLE_EXPOSURE, Outcome
 from mofin.rl.algorithms.direct.algorithm import DirectAlgorithm
@@ -17,9 +18,11 @@ from mofin.rl.algorithms.ppo.algorithm import PPOAlgorithm
 from mofin.rl.config import POPULATION, TrainingConfig
 from mofin.rl.envs.features import checked_features
 from mofin.rl.envs.rewards import DEFAULT_REWARDS, Reward, RewardLike
+from mofin.rl.interrupts import plain_interrupts
+from mofin.rl.memory import KEPT_NETWORK_ROWS, check_fits
 from mofin.rl.methods import DIRECT, DQN, PPO, AgentObjective, Method, get_method, get_network
-from mofin.rl.preferences import Preference, preference_weights
 from mofin.rl.training.algorithm import Algorithm, Trainer
+from mofin.rl.training.checkpoints import AGENT_FILES, try_to_save
 from mofin.rl.training.data_split import DataSplit, common_history
 from mofin.rl.training.early_stopping import Checkpoint, EarlyStopping
 from mofin.rl.training.isolation import isolated
@@ -32,6 +35,7 @@ ALGORITHMS: dict[Method, type[Algorithm]] = {
     DIRECT: DirectAlgorithm,
     DQN: DQNAlgorithm,
 }
+_DEFAULT_WINDOW = 10
 _DEFAULT_POPULATION = 6
 _LARGEST_POPULATION = 100
 
@@ -51,7 +55,7 @@ def train(
     discrete: bool = False,
     costs: Costs = DEFAULT_COSTS,
     delay: int = 1,
-    window: int = 10,
+    window: int = _DEFAULT_WINDOW,
     features: pd.DataFrame | None = None,
     flat_at_close: bool = False,
     validation: float = 0.2,
@@ -91,6 +95,8 @@ def train(
     Returns:
         The best agent on the validation bars. Ctrl-C ends training, and gives the best so far.
     """
+    if checkpoint:
+        check_can_save(checkpoint, AGENT_FILES)
     chosen_method = get_method(method)
     resolved = chosen_method.resolve_objectives(objectives)
     architecture = get_network(network)
@@ -120,21 +126,23 @@ def train(
         seed=seed,
     )
 
-    market, data_notes = common_history(as_market(market), test)
+    market, exclusions = common_history(as_market(market), test)
     rewards = [objective for objective in resolved if isinstance(objective, Reward)]
     env_spec = config.env_spec(len(market.tickers), market.periods_per_year, rewards)
     features = checked_features(features, market.periods_per_year)
     split = DataSplit.in_time_order(
         market, features, env_spec, config, validation=validation, test=test
     )
-    with isolated():
-        algorithm = ALGORITHMS[chosen_method](split, resolved)
+    algorithm_class = ALGORITHMS[chosen_method]
+    split.check_fits(algorithm_class.observations_held(split))
+    with isolated(), plain_interrupts():
+        algorithm = algorithm_class(split, resolved)
         trainer: Trainer
         if population is None:
             trainer = algorithm.make_learner(balancer, seed)
         else:
             trainer = Population(algorithm, population)
-        return _training_loop(algorithm, trainer, data_notes, checkpoint, progress)
+        return _training_loop(algorithm, trainer, exclusions, checkpoint, progress)
 
 
 def population_size(balance: str | balancing.Balancer, population: int | None) -> int | None:
@@ -152,6 +160,20 @@ def population_size(balance: str | balancing.Balancer, population: int | None) -
     return checks.whole_number("population", size, 2, _LARGEST_POPULATION)
 
 
+def check_networks_fit(trainings: int, market: Market, window: int | None, fewer: str) -> None:
+    """Refuse so many trainings that their agents would not fit in memory together.
+
+    Args:
+        trainings: How many there would be.
+        market: What they would be trained on.
+        window: What `train` would be given, or None for its default.
+        fewer: What there could be fewer of, in words.
+    """
+    window = _DEFAULT_WINDOW if window is None else checks.whole_number("window", window, 1)
+    what = f"The agents of {counted(trainings, 'training')}"
+    check_fits(what, trainings * KEPT_NETWORK_ROWS, len(market.tickers), window, fewer=fewer)
+
+
 def _backtest_measure(objective: AgentObjective) -> str:
     """The measure of a backtest's summary that judges it, or "" if there is none."""
     if isinstance(objective, Reward):
@@ -162,21 +184,22 @@ def _backtest_measure(objective: AgentObjective) -> str:
 def _training_loop(
     algorithm: Algorithm,
     trainer: Trainer,
-    data_notes: list[str],
+    exclusions: list[str],
     checkpoint: PathLike | None,
     progress: bool,
 ) -> Agent:
     config = algorithm.config
     stopping = EarlyStopping(algorithm, config.method.patience * config.network.patience_factor)
-    notes = [*data_notes, *algorithm.notes]
+    notes = [*exclusions, *algorithm.notes]
     interrupted = False
     try:
-        with progress_bar("Training" if progress else None, config.steps) as show_progress:
+        label = "Training" if progress else None
+        with plain_interrupts(), progress_bar(label, config.steps) as show_progress:
             while trainer.steps < config.steps and not stopping.should_stop:
                 statistics = trainer.train_round()
                 has_improved = stopping.update(trainer.actor(), trainer.steps, statistics)
                 if has_improved and checkpoint:
-                    _best_agent(algorithm, stopping, notes, interrupted=False).save(checkpoint)
+                    try_to_save(_best_agent(algorithm, stopping, notes, False), checkpoint)
                 show_progress(trainer.steps)
     except KeyboardInterrupt:
         if not stopping.has_started:
@@ -186,7 +209,7 @@ def _training_loop(
         notes.append(Note(text, NoteKind.EVENT))
     agent = _best_agent(algorithm, stopping, notes, interrupted)
     if checkpoint:
-        agent.save(checkpoint)
+        agent.training_notes += try_to_save(agent, checkpoint)
     return agent
 
 
@@ -209,6 +232,7 @@ def _best_agent(
         history=stopping.history(),
         outcome=_outcome_of(stopping.best, config.conditioned),
         interrupted=interrupted,
+        data_notes=list(split.market.notes),
         training_notes=list(notes),
     )
 

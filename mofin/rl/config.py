@@ -77,6 +77,11 @@ class TrainingConfig:
             )
 
     @property
+    def learners(self) -> int:
+        """How many networks learn side by side."""
+        return self.population or 1
+
+    @property
     def frictionless(self) -> bool:
         """Whether trades are free and immediate, so that no decision bears on the next."""
         return not (self.delay or self.costs.rate)

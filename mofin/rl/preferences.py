@@ -1,39 +1,13 @@
 """How much each objective matters."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from mofin.core import Floats, checks
 
-Preference = Mapping[str, float] | Sequence[float] | Floats | None
-
 DISCOUNTS = (0.81, 0.99)  # the lowest and the highest that a DQN learns
 _CANDIDATES_PER_POINT = 20
-
-
-def preference_weights(preference: Preference, names: Sequence[str]) -> Floats:
-    """Return weights that sum to 1, (objectives,).
-
-    Args:
-        preference: Weights in order or by name, or None for equal ones. Objectives that are not
-            named split what is left of 1.
-        names: The objectives, in order.
-    """
-    if preference is None:
-        values = [1.0] * len(names)
-    elif hasattr(preference, "items"):  # a Series too
-        values = _in_order(dict(preference.items()), names)
-    elif np.ndim(preference) != 1:
-        raise TypeError(
-            f"preference gives a share for each objective, as in {{{names[0]!r}: 0.7}}."
-        )
-    else:
-        values = list(preference)
-    weights = np.array([checks.number("preference", value, 0) for value in values])
-    if len(weights) != len(names) or not weights.any():
-        raise ValueError(f"preference needs {len(names)} shares, at least one above zero.")
-    return np.asarray(weights / weights.sum())
 
 
 def preference_grid(objectives: int, count: int) -> Floats:
@@ -84,10 +58,3 @@ def checked_ranges(ranges: Sequence[float] | Floats | None, count: int) -> Float
     if len(ranges) != count:
         raise ValueError(f"ranges needs {count} numbers, one for each objective.")
     return np.array([checks.positive("ranges", value) for value in ranges])
-
-
-def _in_order(named: Mapping[str, float], names: Sequence[str]) -> list[float]:
-    given = {checks.one_of("objective", name, names): weight for name, weight in named.items()}
-    total = sum(checks.number("preference", weight, 0) for weight in given.values())
-    each_other = max(1 - total, 0.0) / max(len(names) - len(given), 1)
-    return [given.get(name, each_other) for name in names]

@@ -1,18 +1,88 @@
 """A strategy that trains a new agent as it walks forward."""
 
 import inspect
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
-from mofin.backtesting import Backtest, BuyAndHold, Costs, Policy, Strategy
-from mofin.core import listing
+import pandas as pd
+
+from mofin.backtesting import Backtest, BuyAndHold, Costs, DailyBars, Policy, Strategy
+from mofin.balancing import Balancer
+from mofin.core import Parameterised, listing
 from mofin.market import Market
+from mofin.pareto import Preference
 from mofin.rl._train import Objectives, population_size, train
 from mofin.rl.agent.diagnostics import delay_notes, trading_notes
 from mofin.rl.envs.rewards import DEFAULT_REWARDS
 from mofin.rl.methods import get_method, get_network, objectives_for
 
-_DEFAULT_LOOKBACK = 1260
+# Five years. Fewer than 180 bars would leave too few to validate on.
+DEFAULT_LOOKBACK = DailyBars(1260, fewest=180)
 _REFUSED = ("test", "checkpoint")  # of the keywords of `train`
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TrainingOptions(Parameterised):
+    """The keywords of `train` for each fit. None is left to a default, which could change.
+
+    Attributes:
+        network: The kind of network.
+        balance: A balancer or its name, or "population".
+        population: How many learners search for fixed weights, or None if there is no search.
+        preference: Weights by name or in order, or None for equal ones.
+        conditioned: Whether one network is trained for all preferences.
+        anchored: Whether updates follow the preference, nudged by the balancer.
+        short: Whether weights may be negative.
+        discrete: Whether the positions are only flat, long and short.
+        costs: What trading costs in training.
+        delay: The bars from a decision to its trade.
+        window: How many past returns are observed.
+        features: The user's own columns by date, or None.
+        flat_at_close: Whether nothing is held after each day's last bar.
+        validation: The fraction of each window that picks the best round.
+        steps: The most bars to learn from, counting repeats.
+        seed: The seed of each training.
+        progress: Whether each training shows a bar on stderr.
+    """
+
+    network: str
+    balance: str | Balancer
+    population: int | None
+    preference: Preference
+    conditioned: bool
+    anchored: bool
+    short: bool
+    discrete: bool
+    costs: Costs
+    delay: int
+    window: int
+    features: pd.DataFrame | None
+    flat_at_close: bool
+    validation: float
+    steps: int
+    seed: int
+    progress: bool
+
+    @classmethod
+    def with_defaults(cls, method: str, **given: Any) -> Self:
+        """Return the options that `train` would use.
+
+        Args:
+            method: "direct", "ppo" or "dqn".
+            given: Some keywords of `train`. A misspelling fails now, and not at a fit.
+        """
+        for name in _REFUSED:
+            if name in given:
+                raise TypeError(f"Retrain takes no {name}: it trades each agent, and drops it.")
+        call = inspect.signature(train).bind(None, **given)
+        call.apply_defaults()
+        left_out = (*_REFUSED, "method")
+        whole = {name: value for name, value in call.kwargs.items() if name not in left_out}
+        if whole["steps"] is None:
+            whole["steps"] = get_method(method).steps_for(get_network(whole["network"]))
+        whole["population"] = population_size(whole["balance"], whole["population"])
+        whole["costs"] = Costs.checked(whole["costs"])
+        return cls(**whole)
 
 
 class Retrain(Strategy):
@@ -23,10 +93,11 @@ class Retrain(Strategy):
     Args:
         objectives: Rewards; or for "direct", a frontier's objectives and "turnover".
         method: "direct", "ppo" or "dqn".
-        lookback: How many returns each agent learns from, or None for all so far.
+        lookback: How many returns each agent learns from, or None for all so far. Unless given
+            it is 1,260 daily bars, or what suits bars of another size.
         every: When to train again: each "month", "quarter" or "year", or every so many bars.
         min_history: How many returns an asset needs before it is traded, and the market before the
-            first training. It is `lookback` unless given, or 1,260 if that is None.
+            first training. It is `lookback` unless given, or that default if it is None.
         options: The other keywords of `train`. Give it the backtest's `costs` and `delay`.
     """
 
@@ -37,56 +108,42 @@ class Retrain(Strategy):
         objectives: Objectives = DEFAULT_REWARDS,
         *,
         method: str = "direct",
-        lookback: int | None = _DEFAULT_LOOKBACK,
+        lookback: int | None = DEFAULT_LOOKBACK,
         every: str | int = "year",
         min_history: int | None = None,
         **options: Any,
     ) -> None:
         if lookback is None and min_history is None:
-            min_history = _DEFAULT_LOOKBACK
+            min_history = DEFAULT_LOOKBACK
         super().__init__(every=every, lookback=lookback, min_history=min_history)
         self.objectives = objectives
         self.method = method
-        self.options = _with_defaults(method, options)
-        self.flat_at_close = self.options["flat_at_close"]
+        self.options = TrainingOptions.with_defaults(method, **options)
+        self.flat_at_close = self.options.flat_at_close
         self._resolved = objectives_for(method, objectives)
-        self._costs = Costs.checked(self.options["costs"])
-        self._delay = self.options["delay"]
 
     def get_options(self) -> dict[str, Any]:
-        return self.options
+        return self.options.get_params()
 
     def fit(self, past: Market) -> Policy:
         # An asset that is ready can still have holes, and no user is there to decide about them.
         trimmed = past.replace(missing="trim")
-        return train(trimmed, self._resolved, method=self.method, test=0, **self.options).policy()
+        agent = train(trimmed, self._resolved, method=self.method, test=0, **self.get_options())
+        if agent.interrupted:  # or the backtest would go on, with an agent that is half trained
+            raise KeyboardInterrupt
+        agent.delist_after = self.delist_after
+        return agent.policy()
 
     def rivals(self) -> dict[str, Strategy]:
         return {"buy and hold": BuyAndHold()}
 
     def review(self, result: Backtest, memory: dict[str, Any]) -> Backtest:
-        result.notes += trading_notes(result, self._costs, self._delay)
+        result.notes += trading_notes(result, self.options.costs, self.options.delay)
         return result
 
     def order_cautions(self, market: Market) -> list[str]:
-        return delay_notes(self._delay)
+        return delay_notes(self.options.delay)
 
     def describe(self) -> str:
         names = [objective.name for objective in self._resolved]
         return f"Retrained {self.method} agent for {listing(names)}"
-
-
-def _with_defaults(method: str, options: dict[str, Any]) -> dict[str, Any]:
-    """Every keyword of `train`, so that a change of a default cannot change a saved run."""
-    for name in _REFUSED:
-        if name in options:
-            raise TypeError(f"Retrain takes no {name}: it trades each agent, and drops it.")
-    call = inspect.signature(train).bind(None, **options)  # a misspelling fails now, not at a fit
-    call.apply_defaults()
-    whole = {
-        name: value for name, value in call.kwargs.items() if name not in (*_REFUSED, "method")
-    }
-    if whole["steps"] is None:
-        whole["steps"] = get_method(method).steps_for(get_network(whole["network"]))
-    whole["population"] = population_size(whole["balance"], whole["population"])
-    return whole

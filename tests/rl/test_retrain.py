@@ -4,9 +4,11 @@ import pandas as pd
 import pytest
 
 import mofin
+from mofin.backtesting import strategy_from_version_1
 from mofin.core import from_saved
 from mofin.market.synthetic import autoregressive
 from mofin.rl import Retrain
+from mofin.rl.training.early_stopping import EarlyStopping
 from tests.rl.learning import QUICK
 
 
@@ -29,3 +31,34 @@ def test_it_saves_the_defaults_that_it_ran_with():
     assert {name: params[name] for name in expected} == expected
     assert params["costs"] == mofin.Costs()
     assert strategy.to_saved()["params"].keys() >= expected.keys()
+
+
+def test_the_default_lookback_fits_the_bars_and_a_given_one_stays():
+    lookbacks = [Retrain().for_run(bars).lookback for bars in (12, 52, 252, 252 * 9)]
+    assert lookbacks == [180, 5 * 52, 1260, 3 * 1260]
+    assert Retrain(lookback=None).for_run(52).min_history == 260
+    assert Retrain(lookback=1260).for_run(52).lookback == 1260
+    monthly = autoregressive(200, (0.5,)).close
+    monthly.index = pd.date_range("2000", periods=len(monthly), freq="ME")
+    result = mofin.backtest(monthly, Retrain(steps=1, every="never"))
+    assert result.equity.index[0] == monthly.index[180]
+
+
+def test_a_version_1_run_stores_the_defaults_that_it_had():
+    recipe = {"method": "direct", "network": "lstm", "window": 5, "steps": None}
+    params = strategy_from_version_1("mofin.Retrain", recipe)["params"]
+    expected = {"steps": 1_600_000, "window": 5, "validation": 0.2, "balance": "cagrad", "delay": 1}
+    assert {name: params[name] for name in expected} == expected
+    assert params.keys() | {"costs"} >= Retrain().get_options().keys()
+
+
+def test_ctrl_c_stops_a_backtest_and_leaves_no_half_trained_agent_in_it(market, monkeypatch):
+    update = EarlyStopping.update
+
+    def interrupted(self, *arguments):
+        update(self, *arguments)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(EarlyStopping, "update", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        mofin.backtest(market, Retrain(lookback=300))

@@ -90,7 +90,38 @@ def strategy_from_version_1(kind: str, recipe: Mapping[str, Any] | None) -> dict
     """
     if recipe is None or kind not in _STRATEGY_TYPES:
         return None
+    if kind == "mofin.Retrain":
+        recipe = _with_training_defaults(recipe)
     return _object(_STRATEGY_TYPES[kind], recipe)
+
+
+def _with_training_defaults(recipe: Mapping[str, Any]) -> dict[str, Any]:
+    """Version 1 stored only the options of `train` that were given. The rest had these values."""
+    whole: dict[str, Any] = {
+        "network": "mlp",
+        "balance": "cagrad",
+        "population": None,
+        "preference": None,
+        "conditioned": False,
+        "anchored": True,
+        "short": False,
+        "discrete": False,
+        "delay": 1,
+        "window": 10,
+        "features": None,
+        "flat_at_close": False,
+        "validation": 0.2,
+        "steps": None,
+        "seed": 0,
+        "progress": False,
+        **recipe,
+    }
+    if whole["steps"] is None:
+        steps = {"ppo": 500_000, "direct": 400_000, "dqn": 400_000}[whole["method"]]
+        whole["steps"] = steps if whole["network"] == "mlp" else 4 * steps
+    if whole["balance"] == "population" and whole["population"] is None:
+        whole["population"] = 6
+    return whole
 
 
 def _object(saved_as: str, params: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,8 +1,8 @@
 """`mofin train`."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Annotated
 
-import mofin
 from mofin.cli.invocation import Invocation, command
 from mofin.cli.options.agent import AgentOptions
 from mofin.cli.options.choice import ChoiceOptions
@@ -21,6 +21,18 @@ if TYPE_CHECKING:
 _PANEL = "What to train"
 _USUAL_HOLDOUT = 0.2
 _LARGEST_HOLDOUT = 0.9
+
+
+@dataclass(frozen=True)
+class _Setup:
+    """What every kind of training is given."""
+
+    invocation: Invocation
+    market: "Market"
+    agent: AgentOptions
+    trading: TradingOptions
+    date_format: str | None
+    seed: int
 
 
 @command
@@ -53,7 +65,7 @@ def train(
         str | None, option(_PANEL, "EVERY", "Walk forward, with a new agent every year, say.")
     ] = None,
     lookback: Annotated[
-        int | None, option(_PANEL, "BARS", "Retraining: 1,260 unless given.")
+        int | None, option(_PANEL, "BARS", "Retraining: 1,260 daily bars unless given.")
     ] = None,
     seed: Seed = 0,
 ) -> None:
@@ -76,53 +88,92 @@ def train(
             "--trade-from and --lookback need --retrain. One agent is tested on its --holdout."
         )
 
-    keywords = agent.keywords(data.date_format)
-    keywords |= {"costs": trading.costs(), "delay": trading.delay, "seed": seed}
-    if conditioned:
-        keywords["conditioned"] = True
-    if lookback is not None:
-        keywords["lookback"] = lookback
-    market = data.market(sources)
+    setup = _Setup(invocation, data.market(sources), agent, trading, data.date_format, seed)
     if retrain:
-        strategy = mofin.rl.Retrain(every=parse_period(retrain), **keywords)
-        report_backtest(invocation, market, trading.backtest(market, strategy))
-        return
-    keywords |= {"test": test, "seeds": seeds, "n_jobs": trading.jobs, "progress": shows_progress()}
-    if frontier:
-        keywords.pop("preference", None)  # it chooses from the front
+        _retrain(setup, parse_period(retrain), lookback)
+    elif frontier:
         choice = ChoiceOptions(choose=choose, limit=limit, prefer=agent.prefer, goal=goal)
-        _train_frontier(invocation, market, choice, points=points, **keywords)
+        _train_frontier(setup, choice, test, seeds, points, conditioned)
     else:
-        _train_agent(invocation, market, capital=trading.capital, **keywords)
+        _train_agent(setup, test, seeds, conditioned)
+
+
+def _retrain(setup: _Setup, every: str | int, lookback: int | None) -> None:
+    from mofin.rl import DEFAULT_LOOKBACK, Retrain, finishing
+
+    strategy = Retrain(
+        every=every,
+        lookback=DEFAULT_LOOKBACK if lookback is None else lookback,
+        costs=setup.trading.costs(),
+        delay=setup.trading.delay,
+        seed=setup.seed,
+        **setup.agent.keywords(setup.date_format),
+    )
+    result = setup.trading.backtest(setup.market, strategy)
+    with finishing():
+        report_backtest(setup.invocation, setup.market, result)
 
 
 def _train_frontier(
-    invocation: Invocation,
-    market: "Market",
+    setup: _Setup,
     choice: ChoiceOptions,
-    objectives: str,
-    method: str = "direct",
-    **keywords: Any,
+    test: float | str,
+    seeds: int,
+    points: int | None,
+    conditioned: bool,
 ) -> None:
-    from mofin.rl import axes_for, objectives_for
+    from mofin.pareto import AGENT
+    from mofin.rl import axes_for, finishing, objectives_for
     from mofin.workflows import agent_frontier
 
+    method = setup.agent.method or "direct"
+    agent = replace(setup.agent, method=method, prefer=None)  # --prefer chooses from the front
     # A mistake in the choice is reported before the long training.
-    axes = axes_for(objectives_for(method, objectives))
-    row_choice = choice.row_choice().among_agents([axis.name for axis in axes])
-    rule = row_choice.rule_on(axes)
-    front = agent_frontier(market, objectives, method=method, **keywords)
-    report_front(invocation, market, front, row_choice, rule)
+    row_choice = choice.row_choice()
+    if not row_choice.rule and not row_choice.goals:
+        row_choice = replace(row_choice, rule=AGENT.default_rule)
+    rule = row_choice.rule_on(axes_for(objectives_for(method, agent.objectives)))
+    front = agent_frontier(
+        setup.market,
+        conditioned=conditioned or None,
+        points=points,
+        costs=setup.trading.costs(),
+        delay=setup.trading.delay,
+        test=test,
+        seeds=seeds,
+        seed=setup.seed,
+        n_jobs=setup.trading.jobs,
+        progress=shows_progress(),
+        **agent.keywords(setup.date_format),
+    )
+    with finishing():
+        report_front(setup.invocation, setup.market, front, row_choice, rule)
 
 
-def _train_agent(invocation: Invocation, market: "Market", **keywords: Any) -> None:
-    from mofin.rl import seeds_table
+def _train_agent(setup: _Setup, test: float | str, seeds: int, conditioned: bool) -> None:
+    from mofin.rl import finishing, seeds_table
     from mofin.workflows import train_best_of_seeds
 
-    best = train_best_of_seeds(market, folder=invocation.out, **keywords)
-    tables = []
-    json_tables = {}
-    if best.seeds is not None:
-        tables.append(seeds_table(best.seeds))
-        json_tables["seeds"] = best.seeds
-    report_backtest(invocation, market, best.result, tables, json_tables, agent=best.agent)
+    best = train_best_of_seeds(
+        setup.market,
+        conditioned=conditioned,
+        costs=setup.trading.costs(),
+        delay=setup.trading.delay,
+        capital=setup.trading.capital,
+        test=test,
+        seeds=seeds,
+        seed=setup.seed,
+        checkpoint=setup.invocation.out,
+        n_jobs=setup.trading.jobs,
+        progress=shows_progress(),
+        **setup.agent.keywords(setup.date_format),
+    )
+    with finishing():
+        tables = []
+        json_tables = {}
+        if best.seeds is not None:
+            tables.append(seeds_table(best.seeds))
+            json_tables["seeds"] = best.seeds
+        report_backtest(
+            setup.invocation, setup.market, best.result, tables, json_tables, agent=best.agent
+        )

@@ -1,6 +1,7 @@
 """A trained agent: a strategy, and a record of how it was made."""
 
-from collections.abc import Hashable, Iterable
+import math
+from collections.abc import Container, Hashable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -17,13 +18,14 @@ from mofin.core import (
     listing,
     notes_from_saved,
     notes_to_saved,
+    prefixed,
     store,
     write_files,
 )
 from mofin.market import Market, MarketLike, as_market, date_label
-from mofin.pareto import Front
+from mofin.pareto import Front, Preference, preference_weights
 from mofin.rl.agent import storage
-from mofin.rl.agent.diagnostics import calendar_notes, delay_notes, trading_notes
+from mofin.rl.agent.diagnostics import check_bar_size, delay_notes, trading_notes
 from mofin.rl.agent.inference import AccountPolicy, MarketPolicy, NetworkPolicy
 from mofin.rl.agent.networks import Actor, ConditionedNetwork
 from mofin.rl.agent.outcome import Outcome
@@ -35,7 +37,7 @@ from mofin.rl.envs.features import Scaler, checked_features
 from mofin.rl.envs.rewards import Reward
 from mofin.rl.envs.spec import EnvSpec
 from mofin.rl.history import VALIDATION, Periods
-from mofin.rl.preferences import DISCOUNTS, Preference, preference_terms, preference_weights
+from mofin.rl.preferences import DISCOUNTS, preference_terms
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -57,7 +59,8 @@ class Agent(Strategy):
             the conflict between gradients.
         outcome: Whether anything that it learnt beat cash and a constant mix.
         interrupted: Whether Ctrl-C ended its training.
-        training_notes: What to know of its data and its training. `notes` adds the outcome.
+        data_notes: The notes of the market that it learnt from.
+        training_notes: What to know of its training. `notes` has both, and the outcome.
         network: The actor, at this preference and discount.
     """
 
@@ -74,6 +77,7 @@ class Agent(Strategy):
     history: pd.DataFrame
     outcome: Outcome
     interrupted: bool
+    data_notes: list[str]
     training_notes: list[str]
 
     def __post_init__(self) -> None:
@@ -81,15 +85,14 @@ class Agent(Strategy):
         spec = self.env_spec
         self.every = "never"
         self.min_history = spec.window
-        # The bars beyond the window hold the last price before a hole.
-        self.lookback = spec.window + spec.delist_after + self.network.warm_up
+        self.lookback = self._bars_seen(spec.delist_after)
         _, self.learnt_until = self.periods[VALIDATION]
         self.flat_at_close = self.config.flat_at_close
 
     @property
     def notes(self) -> list[str]:
         """What to know about it, such as that it has learnt to do nothing."""
-        return self.training_notes + self.outcome.notes("The agent")
+        return self.cautions() + self.data_notes
 
     @property
     def training_label(self) -> str:
@@ -135,7 +138,19 @@ class Agent(Strategy):
     def policy(self) -> NetworkPolicy:
         """Return a new policy that trades with its network."""
         kind = AccountPolicy if self.config.method.sees_account else MarketPolicy
-        return kind(self.network, self.tickers, self.env_spec, self.scaler, self.features)
+        delist_after = self.delist_after or self.env_spec.delist_after
+        return kind(
+            self.network, self.tickers, self.env_spec, self.scaler, self.features, delist_after
+        )
+
+    def for_run(self, periods_per_year: float, delist_after: int | None = None) -> Self:
+        trained = self.env_spec.periods_per_year
+        check_bar_size(trained, periods_per_year)
+        bound = super().for_run(periods_per_year, delist_after)
+        # Other tickers can add dates, such as weekends, that are not among its own bars.
+        dates_a_bar = max(periods_per_year / trained, 1)
+        bound.lookback = math.ceil(dates_a_bar * self._bars_seen(bound.delist_after or 0))
+        return bound
 
     def prepare(self, tickers: pd.Index) -> None:
         lacking = [ticker for ticker in self.tickers if ticker not in tickers]
@@ -151,7 +166,7 @@ class Agent(Strategy):
     def review(self, result: Backtest, memory: dict[str, Any]) -> Backtest:
         config = self.config
         reviewed = AgentBacktest.with_training(result, config, self.periods, self.history)
-        reviewed.notes += calendar_notes(self.env_spec.periods_per_year, result.periods_per_year)
+        reviewed.notes += self._data_notes_beyond(reviewed.notes)
         if self.preference != config.preference:
             weights = ", ".join(f"{weight:.0%}" for weight in config.preference)
             text = f"The learning curves are those of the preference {weights}."
@@ -164,13 +179,10 @@ class Agent(Strategy):
         return f"Agent for {listing(terms)}: {self.training_label}"
 
     def cautions(self) -> list[str]:
-        return self.notes
+        return self.training_notes + self.outcome.notes("The agent")
 
     def order_cautions(self, market: Market) -> list[str]:
-        mismatches = calendar_notes(self.env_spec.periods_per_year, market.periods_per_year)
-        if mismatches:
-            raise DataError(mismatches[0])
-        return self.notes + delay_notes(self.config.delay)
+        return self._data_notes_beyond(market.notes) + delay_notes(self.config.delay)
 
     def test(self, market: MarketLike, **options: Any) -> Backtest:
         """Return a backtest on the bars after those it learnt from, under the rules that it knew.
@@ -214,7 +226,8 @@ class Agent(Strategy):
             folder: Where it was saved.
             rewards: Those of your own rewards that have a state, since it observes them.
         """
-        return AGENT_FORMAT.load(folder, lambda saved: cls._from_content(saved, rewards))
+        own = storage.checked_rewards(rewards)
+        return AGENT_FORMAT.load(folder, lambda saved: cls._from_content(saved, own))
 
     @staticmethod
     def attachments(agents: "list[Agent]") -> dict[str, Any]:
@@ -232,24 +245,38 @@ class Agent(Strategy):
 
     @classmethod
     def from_front(
-        cls, front: Front, row: pd.Series | Hashable, rewards: Iterable[Reward] = ()
+        cls, front: Front, row: pd.Series | Hashable = None, rewards: Iterable[Reward] = ()
     ) -> Self:
         """Return the agent of one row of a front.
 
         Args:
             front: From `mofin.rl.frontier`, perhaps saved and loaded.
-            row: What `front.choose()` gave, or the row's label.
+            row: What `front.choose()` gave, or the row's label. Unless given, it is
+                `front.chosen`, or else the choice of the default rule.
             rewards: Those of your own rewards that have a state, since it observes them.
         """
         if not front.kind.holds_agents:
             raise DataError(f"This front holds {front.kind.noun}s, and no agents.")
-        label = front.label_of(row)
+        label = front.label_of(front.chosen_solution() if row is None else row)
         payload = front.attachments["agents"][front.details.loc[label, "training"]]
-        saved = storage.upgraded(payload, AGENT_FORMAT.version, AGENT_FORMAT.migrations)
+        found = payload.get("version", 1)
+        saved = store.upgraded(
+            payload, "The agent", found, AGENT_FORMAT.version, AGENT_FORMAT.migrations
+        )
+        rewards = storage.checked_rewards(rewards)
         agent = cls._from_content(saved | {"features": front.attachments["features"]}, rewards)
         if isinstance(agent.actor, ConditionedNetwork):
             return agent.with_preference(front.solutions.loc[label].tolist())
         return agent
+
+    def _bars_seen(self, delist_after: int) -> int:
+        """The bars beyond the window hold the last price before a hole."""
+        spec = self.env_spec
+        return spec.window + max(spec.delist_after, delist_after) + self.network.warm_up
+
+    def _data_notes_beyond(self, known: Container[str]) -> list[str]:
+        """The notes on its training data, less those that a run's own market gives."""
+        return [prefixed("Training data: ", note) for note in self.data_notes if note not in known]
 
     def _to_content(self) -> store.Content:
         return {
@@ -267,6 +294,7 @@ class Agent(Strategy):
             "history": self.history,
             "outcome": self.outcome.value,
             "interrupted": self.interrupted,
+            "data_notes": notes_to_saved(self.data_notes),
             "notes": notes_to_saved(self.training_notes),
         }
 
@@ -288,6 +316,7 @@ class Agent(Strategy):
             history=saved["history"],
             outcome=Outcome(saved["outcome"]),
             interrupted=saved["interrupted"],
+            data_notes=notes_from_saved(saved["data_notes"]),
             training_notes=notes_from_saved(saved["notes"]),
         )
 

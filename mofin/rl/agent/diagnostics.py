@@ -1,11 +1,11 @@
 """Notes on an agent that trades under other rules than it learnt, or hardly trades."""
 
 from mofin.backtesting import Backtest, Costs
-from mofin.core import Note, NoteKind
+from mofin.core import DataError, Note, NoteKind
 from mofin.rl.agent.outcome import IDLE_EXPOSURE
 
 _NOTABLE_TIME_IN_CASH = 0.1  # of the bars
-_CALENDAR_TOLERANCE = 0.5  # relative, in bars a year
+_MOST_CALENDAR_RATIO = 1.6  # of bars a year: daily bars may have five days a week, or seven
 _DELAY_OF_ORDERS = 1
 
 
@@ -32,16 +32,18 @@ def trading_notes(result: Backtest, costs: Costs, delay: int) -> list[str]:
     return notes
 
 
-def calendar_notes(trained: float, traded: float) -> list[str]:
-    """Return a note if an agent meets bars of another length.
+def check_bar_size(trained: float, traded: float) -> None:
+    """Refuse bars of another length than an agent learnt from.
 
     Args:
         trained: Bars in a year of its training.
         traded: Bars in a year of the market that it meets.
     """
-    if abs(trained / traded - 1) > _CALENDAR_TOLERANCE:
-        return [Note("The agent was trained on bars of another length than these.", NoteKind.DATA)]
-    return []
+    if max(trained / traded, traded / trained) > _MOST_CALENDAR_RATIO:
+        raise DataError(
+            f"The agent was trained on bars of another length than these: {trained:,.0f} a year, "
+            f"and not {traded:,.0f}. Give it bars like those, or train an agent on these."
+        )
 
 
 def delay_notes(delay: int) -> list[str]:

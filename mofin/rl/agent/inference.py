@@ -20,12 +20,16 @@ from mofin.rl.envs.step import Step
 class NetworkPolicy(Policy):
     """A network, and all that it takes to show it a market.
 
+    As in training, it sees only the bars on which one of its own tickers has a price, and decides
+    once it has a whole window of them.
+
     Attributes:
         network: It gives the actions.
         tickers: What it trades, in the order of its inputs.
         env_spec: The observations and actions that it was trained on.
         scaler: The scales of its inputs.
         features: The user's own columns, or None.
+        delist_after: The run's: it orders no asset that has gone this many bars without a price.
     """
 
     network: Network
@@ -33,6 +37,7 @@ class NetworkPolicy(Policy):
     env_spec: EnvSpec
     scaler: Scaler
     features: pd.DataFrame | None
+    delist_after: int
 
 
 class MarketPolicy(NetworkPolicy):
@@ -41,12 +46,15 @@ class MarketPolicy(NetworkPolicy):
     def plan(self, market: Market, start: pd.Timestamp) -> pd.DataFrame:
         spec = self.env_spec
         market = market.select(self.tickers)
-        first = int(market.dates.searchsorted(start))
-        warm_up = min(self.network.warm_up, first - spec.window) if self.network.warm_up else 0
+        first = max(int(market.dates.searchsorted(start)), spec.window)
+        if first >= len(market):
+            return market.close.iloc[:0]
+        warm_up = min(self.network.warm_up, first - spec.window)
         inputs = self.scaler(market_inputs(market, self.features, spec.delist_after))
         observations = spec.observe_market(inputs, np.arange(first - warm_up, len(market)))
-        weights = projected_weights(self.network(observations)[warm_up:], spec.short)
-        listed = is_listed(market.close.to_numpy(), spec.delist_after)[first:]
+        outputs = self.network.outputs_in_pieces(observations)
+        weights = projected_weights(outputs[warm_up:], spec.short)
+        listed = is_listed(market.close.to_numpy(), self.delist_after)[first:]
         return pd.DataFrame(weights * listed, market.dates[first:], market.close.columns)
 
 
@@ -60,9 +68,11 @@ class AccountPolicy(NetworkPolicy):
         spec = self.env_spec
         if self._last_weights is None:
             self._start(past, book)
+        prices = self._recent_prices(past)
+        if prices is None:
+            return None
         weights = np.array([book.weights.to_numpy()[self._columns]])
         self._follow_account(book.equity, weights)
-        prices = past.close.to_numpy()[-spec.window - spec.delist_after - 1 :, self._columns]
         observation = build_observations(
             self._inputs(prices, past),
             spec.window,
@@ -72,7 +82,7 @@ class AccountPolicy(NetworkPolicy):
             self._reward_state,
         )
         target = spec.target_weights(self.network(observation))
-        target = target * listed_at_end(prices, spec.delist_after)
+        target = target * listed_at_end(prices, self.delist_after)
         self._pending_orders = np.concatenate([self._pending_orders, target[None]])[1:]
         return dict(zip(self.tickers, target[0].tolist(), strict=True))
 
@@ -83,6 +93,20 @@ class AccountPolicy(NetworkPolicy):
         self._last_equity = book.equity
         self._reward_state = spec.initial_reward_state[:, None].copy()
         self._pending_orders = np.zeros((spec.pending_orders, 1, spec.assets))
+
+    def _recent_prices(self, past: Market) -> Floats | None:
+        """Its own latest bars, (bars, assets), or None if it has no decision to make at this."""
+        spec = self.env_spec
+        wanted = spec.window + max(spec.delist_after, self.delist_after) + 1
+        close = past.close.to_numpy()
+        prices = close[-wanted:, self._columns]
+        is_shut = np.isnan(prices).all(axis=1)
+        if is_shut[-1]:
+            return None
+        if is_shut.any():
+            prices = close[:, self._columns]
+            prices = prices[~np.isnan(prices).all(axis=1)][-wanted:]
+        return prices if len(prices) > spec.window else None
 
     def _follow_account(self, equity: float, weights: Floats) -> None:
         """Bring the rewards' states up to date with the bar that has just closed."""

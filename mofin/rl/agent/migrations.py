@@ -53,6 +53,7 @@ def agent_from_version_1(old: store.Content) -> store.Content:
         "history": old["history"],
         "outcome": outcomes[0] if outcomes else "learnt",
         "interrupted": settings.get("interrupted", False),
+        "data_notes": [],
         "notes": notes_from_version_1(note for note in old["notes"] if note not in _OUTCOMES),
     }
 

@@ -3,7 +3,7 @@
 A layer is its matrix above a row of biases: (inputs + 1, outputs).
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -69,9 +69,24 @@ class Network:
         Args:
             observations: (rows, values).
         """
+        return self._recalled(self._encoded(observations))
+
+    def outputs_in_pieces(self, pieces: Iterable[Floats]) -> Floats:
+        """Return the last layer's outputs, holding one piece of input at a time: (rows, outputs).
+
+        Args:
+            pieces: Observations in order, each (rows, values).
+        """
+        encoded = np.concatenate([self._encoded(piece) for piece in pieces])
+        return _affine(self.layers[-1], self._recalled(encoded))
+
+    def _encoded(self, observations: Floats) -> Floats:
         values = observations
         for layer in self.layers[:-1]:
             values = np.tanh(_affine(layer, values))
+        return values
+
+    def _recalled(self, values: Floats) -> Floats:
         if self.lstm is None:
             return values
         recurrent_rows = np.s_[values.shape[1] : -1]

@@ -6,10 +6,10 @@ from typing import Self
 import pandas as pd
 
 from mofin.backtesting import Backtest
+from mofin.core import store
 from mofin.market import period_label
 from mofin.reporting import Block
 from mofin.rl.agent.migrations import metadata_from_version_1
-from mofin.rl.agent.storage import upgraded
 from mofin.rl.config import TrainingConfig
 from mofin.rl.history import TRAINING, VALIDATION, Periods
 from mofin.rl.methods import get_method
@@ -50,7 +50,8 @@ class AgentBacktest(Backtest):
     def own_blocks(self) -> list[Block]:
         history = self.records[_HISTORY_RECORD]
         migrations = {1: partial(metadata_from_version_1, history=history)}
-        metadata = upgraded(self.metadata, _METADATA_VERSION, migrations)
+        found = self.metadata.get("version", 1)
+        metadata = store.upgraded(self.metadata, "The agent", found, _METADATA_VERSION, migrations)
         caption = get_method(metadata["method"]).score_caption
         charts = learning_charts(history, metadata["objectives"], caption)
         seeds = self.records.get(SEEDS_RECORD)

@@ -1,6 +1,6 @@
 """The saved form of each part of an agent. The keys here are a promise to users' files."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -16,29 +16,6 @@ from mofin.rl.history import Periods
 from mofin.rl.methods import get_method, get_network
 
 AGENT_FORMAT = store.Format("agent", version=2, migrations={1: agent_from_version_1})
-
-
-def upgraded(
-    payload: store.Content,
-    version: int,
-    migrations: Mapping[int, Callable[[store.Content], store.Content]],
-) -> store.Content:
-    """Return what was stored inside another file, in the present version.
-
-    Args:
-        payload: With its own "version", which is 1 if it has none.
-        version: The present one.
-        migrations: For each earlier version, a function from its content to the next version's.
-    """
-    found = payload.get("version", 1)
-    if found > version:
-        raise DataError(
-            f"The agent has format version {found}, and this mofin reads up to {version}. "
-            "Upgrade mofin."
-        )
-    for earlier in range(found, version):
-        payload = migrations[earlier](payload)
-    return payload
 
 
 def config_to_saved(config: TrainingConfig) -> dict[str, Any]:
@@ -147,6 +124,18 @@ def rewards_to_saved(rewards: Iterable[Reward]) -> list[dict[str, Any]]:
     return [{"name": reward.name, "built_in": is_built_in(reward)} for reward in rewards]
 
 
+def checked_rewards(rewards: Any) -> list[Reward]:
+    """Return a user's own rewards as a list, so that a mistake in them is not blamed on the file.
+
+    Args:
+        rewards: One, or several. Names are passed over, since built-in rewards need no code.
+    """
+    given = list(rewards) if isinstance(rewards, Iterable) else [rewards]
+    if not all(isinstance(reward, Reward | str) for reward in given):
+        raise TypeError("rewards takes the mofin.rl.Reward objects that the agent was trained on.")
+    return [reward for reward in given if isinstance(reward, Reward)]
+
+
 def rewards_from_saved(
     saved: Iterable[Mapping[str, Any]], own: Iterable[Reward]
 ) -> list[RewardLike]:
@@ -168,7 +157,10 @@ def rewards_from_saved(
         else:
             missing.append(name)
     if missing:
-        raise DataError(f"The agent observes {listing(missing)}: pass it in rewards=[...].")
+        raise DataError(
+            f"The agent observes {listing(missing)}, whose code is not saved: pass it in "
+            "rewards=[...], in Python."
+        )
     return rewards
 
 

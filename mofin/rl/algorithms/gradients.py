@@ -8,7 +8,7 @@ import torch
 
 from mofin.balancing import Balancer
 from mofin.core import Floats
-from mofin.rl.preferences import Preference, preference_weights
+from mofin.pareto import Preference, preference_weights
 
 _BALANCER_STEP = 0.5  # of the length of the preference's own gradient
 _CANCELLED = 1e-6  # a mix this much shorter than its parts is rounding, and points nowhere

@@ -9,6 +9,7 @@ from mofin.backtesting import BacktestConfig, Costs, ledger
 from mofin.core import DataError, Floats, Indices, Mask
 from mofin.market import Market, closing_bars, rates_on
 from mofin.rl.envs.features import Scaler, market_inputs
+from mofin.rl.envs.halts import HaltReplay, halted
 from mofin.rl.envs.observations import build_observations
 from mofin.rl.envs.spec import EnvSpec
 from mofin.rl.envs.step import Step, TrailingEstimates
@@ -27,8 +28,11 @@ class Accounts:
         features: What `checked_features` gave.
         scaler: Fixed scales for the inputs. Unless given, each bar is scaled by the bars so far.
         flat_at_close: Hold nothing after each day's last bar.
+        with_hindsight: Never sell an asset whose price will resume, as the record of a backtest
+            shows it. That is for scoring orders already decided: no agent may observe it.
 
     Attributes:
+        halted_bars: Where some asset counts as delisted, and has a later price: (bars,).
         first_bar: The first bar that has a whole window, and so can be decided at.
         last_bar: The market's last.
         bars: Where each account is, (accounts,).
@@ -49,6 +53,7 @@ class Accounts:
         features: pd.DataFrame | None = None,
         scaler: Scaler | None = None,
         flat_at_close: bool = False,
+        with_hindsight: bool = False,
     ) -> None:
         window = env_spec.window
         assets = env_spec.assets
@@ -65,6 +70,10 @@ class Accounts:
             scaler = Scaler.expanding(inputs, assets)
         self._inputs = scaler(inputs)
         prices = ledger.with_delistings(market.close.to_numpy(), env_spec.delist_after)
+        is_halted = halted(prices)
+        self.halted_bars: Mask = np.asarray(is_halted.any(axis=1))
+        if with_hindsight:
+            prices = np.where(is_halted, np.nan, prices)
         self._prices = np.ascontiguousarray(prices)
         self._estimates = TrailingEstimates(market)
         annual_rates = np.append(0, rates_on(market.dates[1:], market.risk_free))
@@ -73,6 +82,12 @@ class Accounts:
         self._ledger_params = BacktestConfig(costs).ledger_params(
             market.close.columns, env_spec.periods_per_year
         )
+
+        self._halts = None
+        if self.halted_bars.any() and not with_hindsight:
+            self._halts = HaltReplay(
+                self._prices, self._cash_rates, self._ledger_params, at_once=not env_spec.delay
+            )
 
         self._books = ledger.Books.in_cash(count, assets, _CAPITAL)
         self.bars: Indices = np.zeros(count, np.intp)
@@ -102,6 +117,8 @@ class Accounts:
         self.bars[rows] = starts
         self._end_bars[rows] = ends
         self._books.reopen(rows, self._prices[self.bars[rows]], _CAPITAL)
+        if self._halts is not None:
+            self._halts.forget(rows)
         self.equity[rows] = _CAPITAL
         self.weights[rows] = 0
         self._pending_orders[:, rows] = 0
@@ -143,12 +160,15 @@ class Accounts:
         if len(targets) != len(self.bars):
             raise ValueError(f"Expected {len(self.bars)} action(s) for {spec.assets} asset(s).")
         next_bars = np.minimum(self.bars + 1, self._end_bars)
+        orders = self._orders_due(targets, next_bars)
+        if self._halts is not None:
+            self._halts.before_step(self._books, next_bars, orders)
         weights = ledger.step(
             self._books,
             self._prices.take(next_bars, axis=0),
             self._cash_rates.take(next_bars),
             ledger.WEIGHTS,
-            self._orders_due(targets, next_bars),
+            orders,
             self._ledger_params,
             not spec.delay,
         )

@@ -10,6 +10,7 @@ from mofin.market import (
     Market,
     date_label,
     in_timezone_of,
+    is_priced,
     last_priced_bar,
     rows_known_at,
     tidy_table,
@@ -83,10 +84,10 @@ def log_returns(prices: Floats, delist_after: int) -> Floats:
     """Return the log return since each asset's previous price, (bars, assets).
 
     Args:
-        prices: NaN where there is none, (bars, assets).
+        prices: NaN where there is none, (bars, assets). A bankrupt asset's 0 counts as none.
         delist_after: A return that spans more bars than this is NaN.
     """
-    log_prices = np.log(prices)
+    log_prices = np.log(np.where(is_priced(prices), prices, np.nan))
     previous = last_priced_bar(prices)[:-1].clip(min=0)
     bars_spanned = np.arange(1, len(prices))[:, None] - previous
     returns = np.full(log_prices.shape, np.nan)

@@ -1,6 +1,6 @@
 """What an agent sees, may do and is rewarded for. Environments and trained agents share it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from mofin.rl.envs.rewards import Reward, RewardLike, resolve_rewards
 from mofin.rl.envs.step import Step
 
 _TYPICAL_VOLATILITY = 0.2  # a year
+_VALUES_A_PIECE = 20_000_000  # of observations, that are built at once
 
 
 class EnvSpec:
@@ -79,6 +80,11 @@ class EnvSpec:
         """The rewards with a state. Only they reach the observation."""
         return [reward for reward, _ in self._stateful]
 
+    @property
+    def account_values(self) -> int:
+        """The size of the part of an observation that describes the account."""
+        return (1 + self.pending_orders) * self.assets + len(self.initial_reward_state)
+
     def target_weights(self, actions: Any) -> Floats:
         """Return the weights that actions ask for, (accounts, assets).
 
@@ -111,16 +117,20 @@ class EnvSpec:
         for reward, rows in self._stateful:
             reward.step(step, reward_state[rows], self._return_scale)
 
-    def observe_market(self, inputs: Floats, bars: Indices) -> Floats:
-        """Return the part of an observation that is the same for any account: (bars, values).
+    def observe_market(self, inputs: Floats, bars: Indices) -> Iterator[Floats]:
+        """Yield the part of an observation that is the same for any account: (bars, values).
+
+        It comes in pieces, in order, since all the bars times a long window can be gigabytes.
 
         Args:
             inputs: Scaled returns and then features, (all bars, assets + features).
-            bars: The rows of `inputs` to observe at.
+            bars: The rows of `inputs` to observe at. Each must have a whole window.
         """
-        count = len(bars)
-        no_weights = np.zeros((count, self.assets))
-        no_orders = np.zeros((0, count, self.assets))
-        no_state = np.zeros((0, count))
-        whole = build_observations(inputs, self.window, bars, no_weights, no_orders, no_state)
-        return whole[:, : -self.assets]
+        bars_a_piece = max(_VALUES_A_PIECE // (self.window * self.assets + inputs.shape[1]), 1)
+        for start in range(0, len(bars), bars_a_piece):
+            piece = bars[start : start + bars_a_piece]
+            no_weights = np.zeros((len(piece), self.assets))
+            no_orders = np.zeros((0, len(piece), self.assets))
+            no_state = np.zeros((0, len(piece)))
+            whole = build_observations(inputs, self.window, piece, no_weights, no_orders, no_state)
+            yield whole[:, : -self.assets]

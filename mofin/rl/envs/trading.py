@@ -17,6 +17,7 @@ from mofin.rl.envs.features import Scaler, checked_features
 from mofin.rl.envs.observations import OBSERVATION_LIMIT
 from mofin.rl.envs.rewards import DEFAULT_REWARDS, RewardLike
 from mofin.rl.envs.spec import EnvSpec
+from mofin.rl.memory import check_fits
 
 _MOST_ENVIRONMENTS = 65_536
 
@@ -76,6 +77,14 @@ class TradingVectorEnv(VectorEnv[Any, Any, Any]):
             short=short,
             discrete=discrete,
             delay=delay,
+        )
+        check_fits(
+            f"A batch of {num_envs:,}",
+            num_envs,
+            self.env_spec.assets,
+            window,
+            self.env_spec.account_values,
+            fewer="assets or environments",
         )
         self._accounts = Accounts(
             self.market,

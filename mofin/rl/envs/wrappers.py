@@ -6,7 +6,8 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from mofin.rl.preferences import Preference, checked_ranges, preference_weights
+from mofin.pareto import Preference, preference_weights
+from mofin.rl.preferences import checked_ranges
 
 
 class Scalarised(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):

@@ -13,11 +13,13 @@ from mofin.market import Market, is_listed
 from mofin.pareto import merits_from_returns
 from mofin.rl.agent.agent import Agent
 from mofin.rl.envs.accounts import Accounts
+from mofin.rl.envs.rewards import Reward
 from mofin.rl.fronts.axes import scoring_objectives
 from mofin.rl.methods import AgentObjective
 from mofin.rl.scoring import Scorer, Trajectories, account_objectives
 
-_Targets = Callable[[int], Floats]  # from the bars since the start to weights, (agents, assets)
+_Targets = Callable[[int], Floats]  # from the bars since the start to weights, (accounts, assets)
+_WEIGHTS_AT_ONCE = 20_000_000  # accounts times assets times bars
 
 
 class BatchResult(NamedTuple):
@@ -55,8 +57,53 @@ def batch_backtest(
     first_bar, last_bar = market.dates.get_indexer(pd.Index(agents[0].periods[period])).tolist()
     start = first_bar - 1
     market = market.bars(0, last_bar + 1)
-    trajectories, mean_rewards = _simulate(market, start, agents, mixes)
+    size = max(_WEIGHTS_AT_ONCE // (len(market.tickers) * (len(market) - start)), 1)
+    groups = [agents[first : first + size] for first in range(0, len(agents), size)]
+    results = []
+    for group in groups:
+        own_mixes = mixes if group is groups[-1] else mixes[:0]
+        trajectories, mean_rewards = _simulate(market, start, group, own_mixes, objectives)
+        results.append(_judge(market, start, trajectories, mean_rewards, objectives))
+    return BatchResult(
+        scores=np.vstack([result.scores for result in results]),
+        merits=np.vstack([result.merits for result in results]),
+        details=pd.concat([result.details for result in results], ignore_index=True),
+        returns=pd.concat([result.returns for result in results], axis=1, ignore_index=True),
+    )
 
+
+def _judge(
+    market: Market,
+    start: int,
+    trajectories: Trajectories[Floats],
+    mean_rewards: Floats,
+    objectives: Sequence[AgentObjective],
+) -> BatchResult:
+    """The scores of some accounts. As in a backtest, a ruined one is scored up to its ruin."""
+    result = _scored(market, start, trajectories, mean_rewards, objectives)
+    is_ruin = trajectories.returns <= -1
+    for row in np.flatnonzero(is_ruin.any(axis=1)).tolist():
+        bars = max(int(is_ruin[row].argmax()) + 1, 2)  # a spread of returns takes two
+        until_ruin = Trajectories(
+            returns=trajectories.returns[[row], :bars],
+            weights=trajectories.weights[[row], :, :bars],
+            turnover=trajectories.turnover[[row], :bars],
+        )
+        lived = market.bars(0, start + bars + 1)
+        own = _scored(lived, start, until_ruin, mean_rewards[[row]], objectives)
+        result.scores[row] = own.scores[0]
+        result.merits[row] = own.merits[0]
+        result.details.iloc[row] = own.details.iloc[0]
+    return result
+
+
+def _scored(
+    market: Market,
+    start: int,
+    trajectories: Trajectories[Floats],
+    mean_rewards: Floats,
+    objectives: Sequence[AgentObjective],
+) -> BatchResult:
     scored_by = scoring_objectives(objectives)
     measured = [objective for objective in scored_by if objective is not None]
     scorer = Scorer.for_bars(
@@ -72,7 +119,7 @@ def batch_backtest(
     details = metrics.measure(trajectories.returns)[["cagr", "sharpe"]].assign(
         turnover=turnover, gross_exposure=np.abs(trajectories.weights).sum(axis=1).mean(axis=1)
     )
-    returns = pd.DataFrame(trajectories.returns.T, market.dates[first_bar:])
+    returns = pd.DataFrame(trajectories.returns.T, market.dates[start + 1 :])
     scores = np.column_stack(columns)
     risks = [None if objective is None else objective.divisor for objective in scored_by]
     merits = merits_from_returns(scores, risks, trajectories.returns)
@@ -80,35 +127,64 @@ def batch_backtest(
 
 
 def _simulate(
-    market: Market, start: int, agents: Sequence[Agent], mixes: Floats
+    market: Market,
+    start: int,
+    agents: Sequence[Agent],
+    mixes: Floats,
+    objectives: Sequence[AgentObjective],
 ) -> tuple[Trajectories[Floats], Floats]:
     """What the accounts do from `start` on, and their mean rewards: (accounts, rewards)."""
     first = agents[0]
     config = first.config
-    accounts = Accounts(
-        market,
-        first.env_spec,
-        len(agents) + len(mixes),
-        config.costs,
-        features=first.features,
-        scaler=first.scaler,
-        flat_at_close=config.flat_at_close,
-    )
-    accounts.reset(np.arange(len(accounts)), start, accounts.last_bar)
-    if config.method.sees_account:
-        targets_at = _stepwise_targets(agents, accounts, market, start)
-    else:
-        targets_at = _planned_targets(agents, market, start)
+    # An agent that was loaded has only the rewards that it observes.
+    rewards = [objective for objective in objectives if isinstance(objective, Reward)]
+    env_spec = config.env_spec(len(first.tickers), first.env_spec.periods_per_year, rewards)
 
+    def open_accounts(with_hindsight: bool) -> Accounts:
+        accounts = Accounts(
+            market,
+            env_spec,
+            len(agents) + len(mixes),
+            config.costs,
+            features=first.features,
+            scaler=first.scaler,
+            flat_at_close=config.flat_at_close,
+            with_hindsight=with_hindsight,
+        )
+        accounts.reset(np.arange(len(accounts)), start, accounts.last_bar)
+        return accounts
+
+    accounts = open_accounts(with_hindsight=False)
+    if config.method.sees_account:
+        agents_at = _stepwise_targets(agents, accounts, market, start)
+    else:
+        agents_at = _planned_targets(agents, market, start)
+    decided: list[Floats] = []
+
+    def decide(bar: int) -> Floats:
+        decided.append(np.vstack([agents_at(bar), mixes]))
+        return decided[-1]
+
+    played = _play(accounts, decide, start)
+    if not accounts.halted_bars[start:].any():
+        return played
+    # A backtest restates the bars of a halt as a holder's, with the same decisions.
+    return _play(open_accounts(with_hindsight=True), decided.__getitem__, start)
+
+
+def _play(
+    accounts: Accounts, targets_at: _Targets, start: int
+) -> tuple[Trajectories[Floats], Floats]:
+    delay = accounts.env_spec.delay
     bars = accounts.last_bar - start
     # With no delay, a backtest also trades at the last bar, which takes one more step here.
-    step_count = bars if config.delay else bars + 1
+    step_count = bars if delay else bars + 1
     steps = []
     rewards = []
     costs = []
     for bar in range(step_count):
         equity_before = np.where(accounts.equity > 0, accounts.equity, np.inf)
-        step_rewards, _, _ = accounts.step_to_weights(np.vstack([targets_at(bar), mixes]))
+        step_rewards, _, _ = accounts.step_to_weights(targets_at(bar))
         steps.append(accounts.last_step)
         rewards.append(step_rewards)
         costs.append(accounts.costs_paid / equity_before)
@@ -118,7 +194,7 @@ def _simulate(
         turnover=np.stack([step.turnover for step in steps], axis=-1),
     )
     mean_rewards = np.stack(rewards, axis=-1)[..., :bars].mean(axis=-1, dtype=float)
-    return _as_in_a_backtest(stepped, np.stack(costs, axis=-1), config.delay), mean_rewards
+    return _as_in_a_backtest(stepped, np.stack(costs, axis=-1), delay), mean_rewards
 
 
 def _as_in_a_backtest(
@@ -130,7 +206,9 @@ def _as_in_a_backtest(
     before each step, (accounts, steps).
     """
     if delay:
-        return replace(steps, turnover=steps.turnover / (1 + steps.returns + costs))
+        before_costs = 1 + steps.returns + costs
+        before_costs[before_costs <= 0] = np.inf  # the account is ruined
+        return replace(steps, turnover=steps.turnover / before_costs)
     after_costs = 1 - costs
     after_costs[:, 0] = 1  # the cost of entry stays in the first bar
     returns = (1 + steps.returns[:, :-1]) / after_costs[:, :-1] * after_costs[:, 1:] - 1

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from mofin.backtesting import EQUAL_WEIGHT
 from mofin.core import DataError, Floats, Indices, Note, NoteKind, counted, listing
 from mofin.market import period_label
 from mofin.objectives import NO_UNIT, Unit
@@ -16,50 +18,64 @@ from mofin.rl.fronts.batch_backtest import BatchResult
 from mofin.rl.history import TEST, VALIDATION, unused_label
 from mofin.rl.preferences import preference_terms
 
-_EQUAL_WEIGHT = "equal weight"
+
+class Candidate(NamedTuple):
+    """An agent that may join a front.
+
+    Attributes:
+        training: The position of the training that it comes from.
+        preference: The position of its preference.
+    """
+
+    training: int
+    preference: int
 
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """An agent for each seed and preference. The preference varies fastest.
+    """An agent for each seed and preference that was trained. The preference varies fastest.
 
     Attributes:
         trainings: What `train` gave: one for each seed, or one for each seed and preference.
-        seeds: Those that were trained.
         preferences: (preferences, objectives).
+        members: Where each agent comes from.
     """
 
     trainings: list[Agent]
-    seeds: Sequence[int]
     preferences: Floats
+    members: list[Candidate]
 
     def __len__(self) -> int:
-        return len(self.seeds) * len(self.preferences)
+        return len(self.members)
+
+    @property
+    def seeds(self) -> list[int]:
+        """Each candidate's seed."""
+        return [self.trainings[member.training].config.seed for member in self.members]
+
+    @property
+    def preference_positions(self) -> list[int]:
+        """Each candidate's row of `preferences`."""
+        return [member.preference for member in self.members]
 
     def agents(self) -> list[Agent]:
         """Return every candidate."""
         if not self.trainings[0].config.conditioned:
             return self.trainings
         return [
-            training.with_preference(preference)
-            for training in self.trainings
-            for preference in self.preferences
+            self.trainings[member.training].with_preference(self.preferences[member.preference])
+            for member in self.members
         ]
 
     def origins(self) -> pd.DataFrame:
         """Return each candidate's `seed`, and the position of its `training`."""
-        per_training = len(self) // len(self.trainings)
-        return pd.DataFrame(
-            {
-                "seed": np.repeat(self.seeds, len(self.preferences)),
-                "training": np.arange(len(self)) // per_training,
-            }
-        )
+        trainings = [member.training for member in self.members]
+        return pd.DataFrame({"seed": self.seeds, "training": trainings})
 
     def preference_table(self) -> pd.DataFrame:
         """Return each candidate's preference, with a column for each objective."""
-        repeated = np.tile(self.preferences, (len(self.seeds), 1))
-        return pd.DataFrame(repeated, columns=list(self.trainings[0].config.objectives))
+        names = list(self.trainings[0].config.objectives)
+        return pd.DataFrame(self.preferences[self.preference_positions], columns=names)
 
     def preference_labels(self) -> list[str]:
         """Return each of `preferences` in words."""
@@ -69,11 +85,16 @@ class Candidates:
     def labels(self) -> list[str]:
         """Return each candidate's seed and preference in words."""
         preferences = self.preference_labels()
-        return [f"seed {seed}: {preference}" for seed in self.seeds for preference in preferences]
+        origins = zip(self.seeds, self.preference_positions, strict=True)
+        return [f"seed {seed}: {preferences[position]}" for seed, position in origins]
 
 
 def select_front(
-    candidates: Candidates, axes: list[Axis], validation: BatchResult, test: BatchResult
+    candidates: Candidates,
+    axes: list[Axis],
+    validation: BatchResult,
+    test: BatchResult,
+    events: Sequence[str] = (),
 ) -> Front:
     """Return the front, with what it needs to give each row's agent again.
 
@@ -83,6 +104,7 @@ def select_front(
         validation: The backtests that choose. Their accounts are the candidates, then equal
             weight, and then any static portfolios.
         test: The same accounts on the test bars.
+        events: Notes on what Ctrl-C cut short.
     """
     count = len(candidates)
     equal_weight = count  # its account
@@ -96,9 +118,10 @@ def select_front(
 
     details = kept_rows(candidates.origins().join(test.details.add_prefix("test ")))
     used_trainings, positions = np.unique(details["training"], return_inverse=True)
-    holdout_labels = [*map(str, range(len(kept))), _EQUAL_WEIGHT]
+    holdout_labels = [*map(str, range(len(kept))), EQUAL_WEIGHT]
     has_portfolios = len(scores) > count + 1
-    has_several_seeds = len(candidates.seeds) > 1
+    has_several_seeds = len(set(candidates.seeds)) > 1
+    exposures = validation.details["gross_exposure"].iloc[kept]
     tables = {}
     if has_several_seeds:
         tables["seeds"] = _seeds_table(candidates, axes, holdout[:count], test.details[:count])
@@ -108,18 +131,18 @@ def select_front(
         axes,
         details=details.assign(training=positions),
         part_details=("seed",) if has_several_seeds else (),
-        baselines=scores.iloc[[equal_weight]].set_axis([_EQUAL_WEIGHT]),
+        baselines=scores.iloc[[equal_weight]].set_axis([EQUAL_WEIGHT]),
         returns=validation.returns.iloc[:, kept].set_axis(range(len(kept)), axis=1),
-        baseline_returns=validation.returns[[equal_weight]].set_axis([_EQUAL_WEIGHT], axis=1),
+        baseline_returns=validation.returns[[equal_weight]].set_axis([EQUAL_WEIGHT], axis=1),
         holdout=kept_rows(holdout),
-        holdout_baselines=holdout.iloc[[equal_weight]].set_axis([_EQUAL_WEIGHT]),
+        holdout_baselines=holdout.iloc[[equal_weight]].set_axis([EQUAL_WEIGHT]),
         holdout_returns=test.returns[[*kept, equal_weight]].set_axis(holdout_labels, axis=1),
         others=_other_points(scores, candidates, kept),
         holdout_others=_other_points(holdout, candidates, kept),
         stretches=(VALIDATION, TEST),
         kind=AGENT,
         facts=_facts(candidates),
-        notes=_notes(candidates, validation.details["gross_exposure"].iloc[kept], has_portfolios),
+        notes=[*events, *_notes(candidates, exposures, has_portfolios)],
         tables=tables,
         attachments=Agent.attachments([candidates.trainings[used] for used in used_trainings]),
     )
@@ -179,14 +202,21 @@ def _notes(candidates: Candidates, exposures: pd.Series, has_portfolios: bool) -
     rules = "costs and delay"
     if first.config.flat_at_close:
         rules += ", flat at each close"
-    texts = [
+    flattered = (
         "The validation bars picked each network and then these agents, so those scores flatter "
-        "them. Only the test scores come from bars that took no part.",
-        f"{baselines} restored at every bar, under the agents' {rules}.",
+        "them. Only the test scores come from bars that took no part."
+    )
+    notes: list[str] = [
+        *first.data_notes,
+        Note(flattered, NoteKind.HINDSIGHT),
+        Note(f"{baselines} restored at every bar, under the agents' {rules}.", NoteKind.METHOD),
     ]
     if exposures.max() < IDLE_EXPOSURE:
-        texts.append("These agents hold next to nothing: no more beat cash on the validation bars.")
-    notes: list[str] = [Note(text, NoteKind.METHOD) for text in texts]
+        text = (
+            "These agents hold next to nothing: larger positions did not beat cash on the "
+            "validation bars."
+        )
+        notes.append(Note(text, NoteKind.METHOD))
 
     # What is true of only some of the agents does not describe the front.
     for note in first.training_notes:
@@ -205,20 +235,21 @@ def _seeds_table(
     if "sharpe" not in units:
         scores = scores.assign(sharpe=details["sharpe"])
         units["sharpe"] = NO_UNIT
-    by_preference = scores.groupby(np.arange(len(candidates)) % len(candidates.preferences))
+    by_preference = scores.groupby(np.array(candidates.preference_positions))
     medians = by_preference.median()
-    spreads = by_preference.max() - by_preference.min()
+    ranges = by_preference.max() - by_preference.min()
 
     label_column = unused_label("preference", units, "weights")
-    table = pd.DataFrame({label_column: candidates.preference_labels()})
+    table = pd.DataFrame({label_column: candidates.preference_labels()}).loc[medians.index]
     column_units: dict[str, Unit] = {}
     for name, unit in units.items():
-        spread_column = unused_label(f"{name} spread", units, "over seeds")
+        range_column = unused_label(f"{name} spread", units, "over seeds")
         table[name] = medians[name]
-        table[spread_column] = spreads[name]
-        column_units |= {name: unit, spread_column: unit}
+        table[range_column] = ranges[name]
+        column_units |= {name: unit, range_column: unit}
+    seeds = len(set(candidates.seeds))
     caption = (
-        f"On the test bars: the median of all {len(candidates.seeds)} seeds, on the front or not, "
+        f"On the test bars: the median of all {seeds} seeds, on the front or not, "
         "and the gap between the highest and the lowest."
     )
-    return ExtraTable(table, column_units, caption)
+    return ExtraTable(table.reset_index(drop=True), column_units, caption)

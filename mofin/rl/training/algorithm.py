@@ -84,6 +84,15 @@ class Algorithm(ABC):
         self.config = split.config
         self.preference: Floats = np.array(split.config.preference)
 
+    @classmethod
+    @abstractmethod
+    def observations_held(cls, split: DataSplit) -> int:
+        """Return how many observations a training would hold in memory at once.
+
+        Args:
+            split: The bars, and the settings of the training.
+        """
+
     @abstractmethod
     def make_learner(self, balancer: Balancer, seed: int) -> Learner:
         """Return a new network, ready to train.

@@ -21,6 +21,7 @@ from mofin.rl.envs.accounts import Accounts
 from mofin.rl.envs.features import Scaler, market_inputs
 from mofin.rl.envs.spec import EnvSpec
 from mofin.rl.history import TEST, TRAINING, VALIDATION, Periods
+from mofin.rl.memory import check_fits
 from mofin.rl.training.evaluation import evaluation_accounts
 
 FEWEST_BARS = 30  # in each part
@@ -117,6 +118,30 @@ class DataSplit:
             VALIDATION: self._accounts_on(validation),
         }
 
+    def check_fits(self, rows: int) -> None:
+        """Refuse a training that would hold too many observations at once.
+
+        Args:
+            rows: How many it would hold.
+        """
+        spec = self.env_spec
+        features = 0 if self.features is None else self.features.shape[1]
+        fewer = ["assets"] if spec.assets > 1 else []
+        if features:
+            fewer.append("features")
+        if self.config.population is not None:
+            fewer.append("learners")
+        if not self.config.method.sees_account:
+            fewer.append("bars")
+        check_fits(
+            f'method="{self.config.method.name}"',
+            rows,
+            spec.assets,
+            spec.window,
+            features + spec.account_values,
+            fewer=" or ".join(fewer or ["steps"]),
+        )
+
     def env_options(self) -> dict[str, Any]:
         """Return the keywords of a `TradingVectorEnv` of short episodes of the training bars."""
         config = self.config
@@ -161,6 +186,8 @@ def bars_before_test(market: Market, test: float | DateLike) -> int:
 def common_history(market: Market, test: float | DateLike) -> tuple[Market, list[str]]:
     """Apply the usual rule on short histories, judged without the test bars.
 
+    An asset that goes bankrupt is no short history. It stays, or its loss would be left out.
+
     Args:
         market: All of the bars.
         test: The fraction of them that is kept for the test, or its first date.
@@ -170,10 +197,14 @@ def common_history(market: Market, test: float | DateLike) -> tuple[Market, list
     """
     # If there are too few, `DataSplit` is left to say so.
     seen = market.bars(0, max(bars_before_test(market, test), FEWEST_BARS))
-    shared = shared_returns(seen.close, market.missing)
+    is_bankrupt = (seen.close == 0).any()
+    if is_bankrupt.all():
+        return market, []
+    shared = shared_returns(seen.close.loc[:, ~is_bankrupt], market.missing)
+    tickers = seen.close.columns[is_bankrupt | seen.close.columns.isin(shared.tickers)]
     first = shared.price_dates[0]
     last = shared.price_dates[-1]
     may_trim = missing_policy(market.missing).trims_dates
     ends_early = may_trim and (seen.dates > last).mean() > TOLERATED_LOSS
-    kept = market.select(shared.tickers).between(first, last if ends_early else None)
+    kept = market.select(tickers).between(first, last if ends_early else None)
     return kept, [note for note in shared.notes if kind_of(note) is NoteKind.EXCLUSION]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mofin.core import Floats
+from mofin.core import Floats, Indices
 from mofin.rl.envs.accounts import Accounts
 
 _EPISODE_BARS = 126
@@ -44,12 +44,12 @@ def evaluate_policy(accounts: Accounts, policy: ActionFunction) -> EpisodeMeans:
         policy: From observations, (accounts, values), to actions.
     """
     count = len(accounts)
-    edges = np.linspace(accounts.first_bar, accounts.last_bar, count + 1).round().astype(np.intp)
+    edges = _episode_edges(accounts)
     accounts.reset(np.arange(count), edges[:-1], edges[1:])
     total_rewards = np.zeros(len(accounts.env_spec.rewards))
     total_exposure = 0.0
     total_return = 0.0
-    running = np.ones(count, dtype=bool)
+    running = edges[:-1] < edges[1:]
     while running.any():
         equity_before = accounts.equity
         rewards, terminated, truncated = accounts.step(policy(accounts.observe()))
@@ -59,3 +59,16 @@ def evaluate_policy(accounts: Accounts, policy: ActionFunction) -> EpisodeMeans:
         running &= ~(terminated | truncated)
     bars = accounts.last_bar - accounts.first_bar
     return EpisodeMeans(total_rewards / bars, total_exposure / bars, total_return / bars)
+
+
+def _episode_edges(accounts: Accounts) -> Indices:
+    """Even pieces, but none ends in a halt: the next starts in cash, and would miss its loss."""
+    spec = accounts.env_spec
+    even = np.linspace(accounts.first_bar, accounts.last_bar, len(accounts) + 1)
+    edges: Indices = even.round().astype(np.intp)
+    # An account that starts this soon before a halt counts as one is too late to buy the asset.
+    lead = spec.delist_after + spec.delay
+    for position in range(1, len(accounts)):
+        while accounts.halted_bars[edges[position] : edges[position] + lead + 1].any():
+            edges[position] += 1
+    return edges

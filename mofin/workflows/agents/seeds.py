@@ -1,6 +1,6 @@
 """One agent from several trainings that differ only in their seeds."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from mofin.backtesting import Backtest
-from mofin.core import PathLike, checks, cluster, limits, parallel_map
+from mofin.core import PathLike, check_can_save, checks, cluster, limits
 from mofin.market import MarketLike, as_market
 from mofin.workflows.runs.saving import AGENT_FILE
 
@@ -39,13 +39,14 @@ def train_best_of_seeds(
     seed: int = 0,
     capital: float = 1e6,
     folder: PathLike | None = None,
+    checkpoint: PathLike | None = None,
     n_jobs: int = 1,
     progress: bool = False,
     **options: Any,
 ) -> BestOfSeeds:
     """Return the best on the validation bars of several agents. The test bars take no part.
 
-    Where they train one after another, Ctrl-C ends training and picks among those so far.
+    Ctrl-C ends training, and picks among the seeds that had finished. A note says so.
 
     Args:
         market: A Market or a DataFrame of prices.
@@ -53,63 +54,56 @@ def train_best_of_seeds(
         seeds: How many agents to train.
         seed: The first one's seed. The others count up from it.
         capital: The cash that each backtest on the test bars starts with.
-        folder: Where to save the agent that is picked, and until then the first seed's best.
+        folder: Where to save the agent that is picked.
+        checkpoint: Where to keep the first seed's best until then; `folder` unless given. An agent
+            that is already there stays, and the new one goes under `checkpoint/`.
         n_jobs: Processes for the trainings; −1 means every core. The result is the same.
         progress: Show bars on stderr.
         options: Other keywords of `mofin.rl.train`.
     """
-    from mofin.rl import best_of_seeds, train
+    from mofin import rl
 
-    if "checkpoint" in options:
-        raise TypeError("Several seeds cannot share a checkpoint. Give folder in its place.")
     market = as_market(market)
     seeds = checks.whole_number("seeds", seeds, 1, limits.MAX_SEEDS)
     first_seed = checks.whole_number("seed", seed, 0)
-    all_seeds = range(first_seed, first_seed + seeds)
-    if objectives is not None:
-        options["objectives"] = objectives
+    rl.check_networks_fit(seeds, market, options.get("window"), fewer="assets or seeds")
+    checks.positive("capital", capital)
+    if objectives is None:
+        objectives = rl.DEFAULT_REWARDS
+    elif isinstance(objectives, Iterator):
+        objectives = list(objectives)
     on_cluster = cluster.active_client() is not None
     in_turn = seeds == 1 or (n_jobs == 1 and not on_cluster)
+    if folder is not None:
+        check_can_save(folder, [AGENT_FILE])
+    checkpoint = checkpoint or folder
     # A cluster's workers need not share this machine's disk.
-    checkpoint = None if folder is None or on_cluster else _checkpoint_in(folder)
+    checkpoint = None if checkpoint is None or on_cluster else _checkpoint_in(checkpoint)
 
-    def train_one(seed: int) -> "Agent":
-        return train(
+    def train_one(position: int) -> "Agent":
+        return rl.train(
             market,
-            seed=seed,
-            checkpoint=checkpoint if seed == first_seed else None,
+            objectives,
+            seed=first_seed + position,
+            checkpoint=checkpoint if position == 0 else None,
             progress=progress and in_turn,
             **options,
         )
 
-    if in_turn:
-        agents = _train_in_turn(train_one, all_seeds)
-    else:
-        agents = parallel_map(train_one, all_seeds, seeds, n_jobs)
-    results = [
-        agent.test(market, capital=capital, n_jobs=n_jobs, progress=progress) for agent in agents
-    ]
-    agent, result = best_of_seeds(agents, results)
-    if folder is not None:
-        agent.save(folder)
-    return BestOfSeeds(agent, result, result.records.get("seeds"))
+    listed = objectives if isinstance(objectives, Iterable) else [objectives]
+    label = "Training" if progress and not in_turn else None
+    trainings = rl.train_several(train_one, seeds, listed, n_jobs, label)
+    with rl.finishing():
+        agents = list(trainings.agents.values())
+        results = [agent.test(market, capital=capital) for agent in agents]
+        agent, result = rl.best_of_seeds(agents, results)
+        result.notes += trainings.notes
+        if folder is not None:
+            result.notes += rl.try_to_save(agent, folder)
+        return BestOfSeeds(agent, result, result.records.get("seeds"))
 
 
 def _checkpoint_in(folder: PathLike) -> Path:
     """An agent that is already there stays whole until its successor is ready."""
     root = Path(folder).expanduser()
     return root / "checkpoint" if (root / AGENT_FILE).exists() else root
-
-
-def _train_in_turn(train_one: "Callable[[int], Agent]", seeds: Iterable[int]) -> "list[Agent]":
-    """An agent for each seed, or those so far after Ctrl-C."""
-    agents = []
-    try:
-        for seed in seeds:
-            agents.append(train_one(seed))
-            if agents[-1].interrupted:
-                break
-    except KeyboardInterrupt:
-        if not agents:
-            raise
-    return agents

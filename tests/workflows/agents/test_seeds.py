@@ -46,8 +46,8 @@ def test_ctrl_c_between_seeds_keeps_those_that_finished(market, monkeypatch):
 def test_mistakes(market):
     with pytest.raises(ValueError, match="seeds must be at least 1"):
         train_best_of_seeds(market, seeds=0)
-    with pytest.raises(TypeError, match="Give folder"):
-        train_best_of_seeds(market, checkpoint="agent")
+    with pytest.raises(ValueError, match=r"100 trainings .* GB"):
+        train_best_of_seeds(market, seeds=100, window=100_000)
 
 
 def test_workflows_import_without_the_extra_and_ask_for_it_when_they_need_it():

@@ -11,7 +11,7 @@ from mofin.balancing import Balancer
 from mofin.core import Floats
 from mofin.objectives import BaseObjective
 from mofin.rl.agent.networks import Actor, ConditionedNetwork, Network
-from mofin.rl.algorithms.direct.pilot import CONSTANT_SIZES, run_pilot
+from mofin.rl.algorithms.direct.calibration import CONSTANT_SIZES, calibrate
 from mofin.rl.algorithms.direct.policy import DirectPolicy, InitialExposure
 from mofin.rl.algorithms.direct.problem import BATCH_BARS, DirectProblem
 from mofin.rl.algorithms.direct.rollout import as_tensor
@@ -19,6 +19,7 @@ from mofin.rl.algorithms.gradients import BalancedUpdate, balanced_backward
 from mofin.rl.algorithms.schedules import decayed_rate
 from mofin.rl.calibration import CompromiseCalibration
 from mofin.rl.history import CONFLICT_COLUMN, weight_column
+from mofin.rl.memory import LEARNING_NETWORK_ROWS
 from mofin.rl.preferences import preference_grid
 from mofin.rl.training.algorithm import Algorithm, EvalResult, Learner
 from mofin.rl.training.data_split import DataSplit
@@ -47,15 +48,19 @@ class DirectAlgorithm(Algorithm):
     def __init__(self, split: DataSplit, objectives: Sequence[BaseObjective]) -> None:
         super().__init__(split, objectives)
         self.problem = DirectProblem(split, self.objectives)
-        pilot = run_pilot(self.problem, self.config.seed)
-        self.calibration = pilot.calibration
-        self.initial_exposure = pilot.exposure
+        calibrated = calibrate(self.problem, self.config.seed)
+        self.calibration = calibrated.calibration
+        self.initial_exposure = calibrated.exposure
         # The history shows the scores of the first, and the mean utility of all.
         self._evaluated_preferences = self.preference[None]
         if self.config.conditioned:
             count = len(self.objectives)
             grid = preference_grid(count, 2 * count + 1)
             self._evaluated_preferences = np.vstack([self.preference, grid])
+
+    @classmethod
+    def observations_held(cls, split: DataSplit) -> int:
+        return len(split.market) + split.config.learners * LEARNING_NETWORK_ROWS
 
     def make_learner(self, balancer: Balancer, seed: int) -> Learner:
         return _DirectLearner(self, balancer, seed)

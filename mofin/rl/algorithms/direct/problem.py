@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from mofin.core import DataError, Floats, limits
+from mofin.core import DataError, Floats
 from mofin.market import is_priced
 from mofin.objectives import BaseObjective
 from mofin.rl.agent.networks import WARM_UP, Network
 from mofin.rl.algorithms.direct.policy import DirectPolicy, InitialExposure
-from mofin.rl.algorithms.direct.rollout import Rollout, as_tensor
+from mofin.rl.algorithms.direct.rollout import Rollout, as_tensor, is_worthless
 from mofin.rl.envs.features import market_inputs
 from mofin.rl.history import TRAINING, VALIDATION
 from mofin.rl.scoring import Trajectories
@@ -93,7 +93,8 @@ class DirectProblem:
 
 def _bars_with_all_prices(split: DataSplit) -> dict[str, np.ndarray]:
     """Their positions, by period. The last training bar decides the first validation return."""
-    priced = np.flatnonzero(is_priced(split.market.close.to_numpy()).all(axis=1))
+    close = split.market.close.to_numpy()
+    priced = np.flatnonzero((is_priced(close) | is_worthless(close)).all(axis=1))
     last_training_bar = len(split.training) - 1
     bars = {
         TRAINING: priced[(priced >= split.config.window) & (priced <= last_training_bar)],
@@ -113,12 +114,11 @@ def _observations_of(split: DataSplit) -> Floats:
     """What a network sees at each bar, and zeros until there is a window: (bars, inputs)."""
     market = split.market
     spec = split.env_spec
-    size = len(market) * spec.window * spec.assets
-    if size > limits.MAX_INPUTS:
-        raise ValueError(
-            f"Bars times assets times the window may be at most {limits.MAX_INPUTS:,}, and is "
-            f"{size:,}."
-        )
     inputs = split.scaler(market_inputs(market, split.features, spec.delist_after))
-    observations = spec.observe_market(inputs, np.arange(spec.window, len(market)))
-    return np.pad(observations, [(spec.window, 0), (0, 0)])
+    features = inputs.shape[1] - spec.assets
+    observations = np.zeros((len(market), spec.window * spec.assets + features), np.float32)
+    filled = spec.window
+    for piece in spec.observe_market(inputs, np.arange(spec.window, len(market))):
+        observations[filled : filled + len(piece)] = piece
+        filled += len(piece)
+    return observations

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from mofin.backtesting import BacktestConfig
-from mofin.core import Floats, Indices
+from mofin.core import Floats, Indices, Mask
 from mofin.market import closing_bars, rates_on
 from mofin.objectives import BaseObjective
 from mofin.rl.algorithms.direct import twin
@@ -28,7 +28,9 @@ class RolloutResult(NamedTuple):
 
 
 class Rollout:
-    """Bars on which every asset has a price. A return spans any bars left out between two.
+    """Bars on which every asset has a price, or is worthless.
+
+    A return spans any bars left out between two, so a position is held through a halt.
 
     Args:
         split: The market, and the settings of the training.
@@ -45,16 +47,21 @@ class Rollout:
         self.bars = bars
         self.scorer = Scorer.for_bars(objectives, market, bars)
         self._config = config
-        prices = market.close.to_numpy()[bars].T
-        self._asset_returns = as_tensor(prices[:, 1:] / prices[:, :-1] - 1)
+        close = market.close.to_numpy()
+        is_alive = ~is_worthless(close)[bars].T
+        prices = np.where(is_alive, close[bars].T, 0)
+        growth = np.ones_like(prices[:, 1:])
+        np.divide(prices[:, 1:], prices[:, :-1], out=growth, where=is_alive[:, :-1])
+        self._asset_returns = as_tensor(growth - 1)
         annual_rates = rates_on(market.dates[bars][1:], market.risk_free)
         self._cash_returns = as_tensor(annual_rates * np.diff(bars) / market.periods_per_year)
         self._ledger_params = BacktestConfig(config.costs).ledger_params(
             market.close.columns, market.periods_per_year
         )
-        self._may_hold = None
+        may_hold = is_alive
         if config.flat_at_close:
-            self._may_hold = as_tensor(~closing_bars(market.dates)[bars])
+            may_hold = is_alive & ~closing_bars(market.dates)[bars]
+        self._may_hold = None if may_hold.all() else as_tensor(may_hold)
 
     def run(self, actions: torch.Tensor) -> RolloutResult:
         """Return what accounts do that start in cash.
@@ -93,6 +100,15 @@ class Rollout:
             weighted = (gradient.T * by_account).T
             losses.append((result.tensors.read_by(objective) * as_tensor(weighted)).sum())
         return losses
+
+
+def is_worthless(close: Floats) -> Mask:
+    """Return where an asset's price has fallen to zero: (bars, assets).
+
+    Args:
+        close: Prices, (bars, assets).
+    """
+    return np.logical_or.accumulate(close == 0, axis=0)
 
 
 def as_tensor(values: np.ndarray) -> torch.Tensor:

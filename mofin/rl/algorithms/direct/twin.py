@@ -40,7 +40,7 @@ def simulate(
         cash_returns: From each bar to the next, (bars − 1,).
         params: The costs.
         delay: The bars from a decision to its trade.
-        may_hold: 0 at the bars where targets become cash, and 1 elsewhere, (bars,).
+        may_hold: 0 where a target becomes cash, and 1 elsewhere, (assets, bars).
     """
     bars = targets.shape[-1]
     held = pad(targets, (delay, 0))[..., :bars] if delay else targets

@@ -11,8 +11,8 @@ from mofin.balancing import Balancer
 from mofin.core import Floats
 from mofin.rl.agent.networks import Actor, ConditionedNetwork
 from mofin.rl.algorithms.dqn.conditioned_dqn import ConditionedDQN
+from mofin.rl.algorithms.ppo.calibration import calibrate
 from mofin.rl.algorithms.ppo.market_model import NUM_ENVS, learning_rate, small_policy_options
-from mofin.rl.algorithms.ppo.pilot import run_pilot
 from mofin.rl.envs.rewards import Reward
 from mofin.rl.envs.trading import TradingVectorEnv
 from mofin.rl.preferences import DISCOUNTS, preference_grid
@@ -38,11 +38,15 @@ class DQNAlgorithm(Algorithm):
 
     def __init__(self, split: DataSplit, objectives: Sequence[Reward]) -> None:
         super().__init__(split, objectives)
-        pilot = run_pilot(split)
-        self.calibration = pilot.calibration
-        self.notes = pilot.notes
+        calibrated = calibrate(split)
+        self.calibration = calibrated.calibration
+        self.notes = calibrated.notes
         frictionless = self.config.frictionless
         self.discount = _FRICTIONLESS_DISCOUNT if frictionless else _DISCOUNT_WITH_FRICTION
+
+    @classmethod
+    def observations_held(cls, split: DataSplit) -> int:
+        return 2 * _buffer_steps(split.config.steps)  # each step has the observation after it too
 
     def make_learner(self, balancer: Balancer, seed: int) -> Learner:
         return _DQNLearner(self, seed)
@@ -70,6 +74,10 @@ class DQNAlgorithm(Algorithm):
         return EvalResult(means.rewards, utility, means.exposure)
 
 
+def _buffer_steps(total_steps: int) -> int:
+    return min(total_steps + _ROUND_STEPS, _BUFFER_STEPS)
+
+
 class _DQNLearner:
     def __init__(self, algorithm: DQNAlgorithm, seed: int) -> None:
         total_steps = algorithm.config.steps
@@ -89,7 +97,7 @@ class _DQNLearner:
             exploration_initial_eps=_EXPLORATION_RATE,
             exploration_final_eps=_EXPLORATION_RATE,
             learning_starts=self._round_steps - 1,
-            buffer_size=min(total_steps + _ROUND_STEPS, _BUFFER_STEPS),
+            buffer_size=_buffer_steps(total_steps),
             batch_size=1024,
             train_freq=2,
             target_update_interval=_ROUND_STEPS,

@@ -11,11 +11,12 @@ from stable_baselines3.common.type_aliases import ReplayBufferSamples
 from stable_baselines3.common.vec_env import VecEnv
 
 from mofin.core import Floats, checks
+from mofin.pareto import Preference, preference_weights
 from mofin.rl.algorithms.dqn.buffer import VectorReplayBuffer
 from mofin.rl.algorithms.dqn.policy import ConditionedPolicy, ConditionedQNetwork, OneHotExtractor
 from mofin.rl.algorithms.saved_models import MigratingAlgorithm
 from mofin.rl.algorithms.vec_envs import as_vec_env
-from mofin.rl.preferences import DISCOUNTS, Preference, checked_ranges, preference_weights
+from mofin.rl.preferences import DISCOUNTS, checked_ranges
 
 _MOST_REPEATS = 20  # of an exploring action
 _REPEATS_EXPONENT = 2  # of the Zipf distribution that they are drawn from

@@ -6,10 +6,11 @@ from typing import Self
 
 from mofin.balancing import Balancer
 from mofin.rl.agent.networks import Actor, Network
-from mofin.rl.algorithms.ppo.market_model import actor_of, learning_rate, make_ppo
-from mofin.rl.algorithms.ppo.pilot import run_pilot
+from mofin.rl.algorithms.ppo.calibration import calibrate
+from mofin.rl.algorithms.ppo.market_model import ROLLOUT_STEPS, actor_of, learning_rate, make_ppo
 from mofin.rl.envs.rewards import Reward
 from mofin.rl.history import CONFLICT_COLUMN, weight_column
+from mofin.rl.memory import LEARNING_NETWORK_ROWS
 from mofin.rl.training.algorithm import Algorithm, EvalResult, Learner
 from mofin.rl.training.data_split import DataSplit
 from mofin.rl.training.evaluation import evaluate_policy
@@ -25,16 +26,20 @@ class PPOAlgorithm(Algorithm):
 
     def __init__(self, split: DataSplit, objectives: Sequence[Reward]) -> None:
         super().__init__(split, objectives)
-        self.pilot = run_pilot(split)
-        self.calibration = self.pilot.calibration
-        self.notes = self.pilot.notes
+        self.calibrated = calibrate(split)
+        self.calibration = self.calibrated.calibration
+        self.notes = self.calibrated.notes
+
+    @classmethod
+    def observations_held(cls, split: DataSplit) -> int:
+        return split.config.learners * (ROLLOUT_STEPS + LEARNING_NETWORK_ROWS)
 
     def make_learner(self, balancer: Balancer, seed: int) -> Learner:
         return _PPOLearner(self, balancer, seed)
 
     def baselines(self, actor: Actor) -> list[Network]:
         assert isinstance(actor, Network)
-        constant_weight = 1.0 if self.config.discrete else self.pilot.base_weight
+        constant_weight = 1.0 if self.config.discrete else self.calibrated.base_weight
         return [actor.scaled(0), actor.scaled(0, constant_weight)]
 
     def evaluate(self, actor: Actor, period: str) -> EvalResult:
@@ -48,23 +53,23 @@ class _PPOLearner:
 
     def __init__(self, algorithm: PPOAlgorithm, balancer: Balancer, seed: int) -> None:
         config = algorithm.config
-        pilot = algorithm.pilot
+        calibrated = algorithm.calibrated
         model = make_ppo(
             algorithm.split,
             algorithm.objectives,
             seed,
-            action_scale=pilot.action_scale,
-            base_weight=pilot.base_weight,
+            action_scale=calibrated.action_scale,
+            base_weight=calibrated.base_weight,
             balance=balancer,
             preference=algorithm.preference,
-            ranges=pilot.calibration.ranges,
-            ideal=pilot.ideal,
+            ranges=calibrated.calibration.ranges,
+            ideal=calibrated.ideal,
             anchored=config.anchored,
         )
         # Each round is a call of its own, so the model's own progress means nothing.
         model.lr_schedule = lambda _: learning_rate(1 - model.num_timesteps / config.steps)
         self._config = config
-        self._pilot = pilot
+        self._calibrated = calibrated
         self._model = model
         self.steps = 0
         self.objective_weights = algorithm.preference
@@ -81,7 +86,7 @@ class _PPOLearner:
 
     def actor(self) -> Network:
         residual = actor_of(self._model, self._config.discrete)
-        return residual.scaled(self._pilot.action_scale, self._pilot.base_weight)
+        return residual.scaled(self._calibrated.action_scale, self._calibrated.base_weight)
 
     def copy_from(self, other: Self) -> None:
         self._model.set_parameters(copy.deepcopy(other._model.get_parameters()))  # type: ignore[arg-type]

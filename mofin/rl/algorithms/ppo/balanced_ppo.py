@@ -16,12 +16,13 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from mofin import balancing
 from mofin.core import Floats
+from mofin.pareto import Preference, preference_weights
 from mofin.rl.algorithms.gradients import balanced_backward
 from mofin.rl.algorithms.ppo.buffer import VectorRolloutBuffer
 from mofin.rl.algorithms.ppo.policy import VectorCriticPolicy
 from mofin.rl.algorithms.saved_models import MigratingAlgorithm
 from mofin.rl.algorithms.vec_envs import as_vec_env
-from mofin.rl.preferences import Preference, checked_ranges, preference_weights
+from mofin.rl.preferences import checked_ranges
 
 _SMOOTHING = 0.2  # the weight of the latest rollout in the achieved rewards
 _SHORTFALL_LIMITS = (0.05, 2.0)

@@ -16,6 +16,8 @@ from mofin.rl.envs.trading import TradingVectorEnv
 from mofin.rl.training.data_split import DataSplit
 
 NUM_ENVS = 256
+_ROLLOUT_BARS = 32
+ROLLOUT_STEPS = NUM_ENVS * _ROLLOUT_BARS
 _LEARNING_RATE = 3e-3
 
 # Prices do not react to the agent, so it looks only as far ahead as costs and delay make it.
@@ -97,7 +99,7 @@ def make_ppo(
     model = BalancedPPO(
         "MlpPolicy",
         env,
-        n_steps=32,
+        n_steps=_ROLLOUT_BARS,
         batch_size=2048,
         n_epochs=1,
         gamma=tuned["gamma"],

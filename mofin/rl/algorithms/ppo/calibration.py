@@ -12,13 +12,13 @@ from mofin.rl.history import TRAINING
 from mofin.rl.training.data_split import DataSplit
 from mofin.rl.training.evaluation import ActionFunction, EpisodeMeans, evaluate_policy
 
-_PILOT_FRACTION = 0.15  # of the training's steps
+_CALIBRATION_FRACTION = 0.15  # of the training's steps
 _BOOSTED_EXPOSURE = 1.5  # before clipping
 _SIZES = (1, 1 / 2, 1 / 4, 1 / 8, 1 / 16)
 
 
-class PilotResult(NamedTuple):
-    """What a pilot measured on the training bars.
+class CalibrationResult(NamedTuple):
+    """What was measured on the training bars.
 
     Attributes:
         calibration: Each reward's range from cash to seeking return.
@@ -35,24 +35,24 @@ class PilotResult(NamedTuple):
     notes: list[str]
 
 
-def run_pilot(split: DataSplit) -> PilotResult:
+def calibrate(split: DataSplit) -> CalibrationResult:
     """Return the scales of the rewards and of the actions.
 
     Args:
         split: The bars, and the settings of the training.
     """
     spec = split.env_spec
-    # Equal weight seeks return too, should the pilot fail.
+    # Equal weight is a second way to seek return, in case the short run learns nothing.
     equal_weight = _constant_policy(split, 1 / spec.assets)
     policies = [equal_weight, *_return_seeking_policies(split)]
     in_cash = _evaluate(split, _constant_policy(split, 0)).rewards
     results = [_evaluate(split, policy) for policy in policies]
 
-    # One that loses money, as by churning, is no measure of what seeking return gives.
+    # A policy that loses money, as by churning, does not show what seeking return gives.
     gaining = [result for result in results if result.net_return > 0] or results[:1]
     means = np.array([in_cash, *(result.rewards for result in gaining)])
     spans = np.abs(means - in_cash).max(axis=0)
-    # Profit that is never realised is on the scale of the return.
+    # For a reward that never moved, such as a profit never realised, use the return's range.
     fallback_range = max(abs(result.net_return) for result in gaining) or 1.0
     ranges = np.where(spans > 0, spans, fallback_range)
     notes: list[str] = [
@@ -70,16 +70,16 @@ def run_pilot(split: DataSplit) -> PilotResult:
         most_profitable = policies[int(np.argmax([result.net_return for result in results]))]
         action_scale = min(2 * _best_size(split, most_profitable, _SIZES, reward_weights), 1.0)
         base_weight = _best_size(split, equal_weight, (0, *_SIZES), reward_weights) / spec.assets
-    return PilotResult(
+    return CalibrationResult(
         LinearCalibration(ranges), means.max(axis=0), action_scale, base_weight, notes
     )
 
 
 def _return_seeking_policies(split: DataSplit) -> list[ActionFunction]:
-    """The pilot as it was trained, and boosted: it stops before it is fully invested."""
+    """A briefly trained policy, and a larger copy, since so short a run is not fully invested."""
     config = split.config
     model = make_ppo(split, [LogReturn()], config.seed, balance="fixed")
-    model.learn(round(_PILOT_FRACTION * config.steps), log_interval=None)  # type: ignore[arg-type]
+    model.learn(round(_CALIBRATION_FRACTION * config.steps), log_interval=None)  # type: ignore[arg-type]
     actor = actor_of(model, config.discrete)
     inputs = len(actor.layers[0]) - 1  # it has none of the rewards' states, which come last
 

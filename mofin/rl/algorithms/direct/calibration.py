@@ -18,8 +18,8 @@ _LEARNING_RATE = 0.05
 _NEARLY_BEST = 1e-3  # relative to the best score
 
 
-class PilotResult(NamedTuple):
-    """What a pilot measured on the training bars.
+class CalibrationResult(NamedTuple):
+    """What was measured on the training bars.
 
     Attributes:
         calibration: Each objective's best, and its range.
@@ -30,12 +30,12 @@ class PilotResult(NamedTuple):
     exposure: InitialExposure
 
 
-def run_pilot(problem: DirectProblem, seed: int) -> PilotResult:
+def calibrate(problem: DirectProblem, seed: int) -> CalibrationResult:
     """Return the scales of the objectives and of the positions.
 
     Args:
         problem: The bars and the objectives.
-        seed: The seed of the pilot's network.
+        seed: The seed of the network that briefly seeks each objective alone.
     """
     rollout = problem.rollouts[TRAINING]
     shape = (len(CONSTANT_SIZES), problem.assets, len(rollout.bars))
@@ -51,14 +51,14 @@ def run_pilot(problem: DirectProblem, seed: int) -> PilotResult:
     sought_scores = rollout.scorer.scores(problem.run_networks(networks, TRAINING))
 
     scores = np.vstack([constant_scores, sought_scores])
-    return PilotResult(CompromiseCalibration.from_scores(scores, problem.signs), exposure)
+    return CalibrationResult(CompromiseCalibration.from_scores(scores, problem.signs), exposure)
 
 
 def _best_exposure(constant_scores: Floats, signs: Floats) -> InitialExposure:
     """From the scores of equal weight at each size, (sizes, objectives)."""
     losses = np.nan_to_num(constant_scores * signs, nan=np.inf)
     least = losses.min(axis=0)
-    # Size is nothing to a ratio, and then the largest will do.
+    # A ratio such as Sharpe's is the same at every size, so take the largest that is nearly best.
     is_nearly_best = losses <= least + _NEARLY_BEST * np.abs(least)
     sizes = CONSTANT_SIZES[is_nearly_best.argmax(axis=0)]
     invests = (sizes > 0) | (signs < 0)
