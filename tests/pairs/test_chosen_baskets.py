@@ -127,3 +127,8 @@ def fronts(tmp_path_factory):
 def test_rows_of_a_front_keep_its_last_bar(fronts, form):
     for front, last_bar in fronts:
         assert Trader(baskets=FRONT_ROWS[form](front)).learnt_until == last_bar
+
+
+def test_a_market_with_no_later_bars_is_refused_with_advice(table):
+    with pytest.raises(mofin.DataError, match="Use later bars, or pass in_sample=True"):
+        mofin.backtest(EARLIER, Trader(baskets=table.head(3), **RULES))
