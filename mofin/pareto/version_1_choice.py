@@ -1,6 +1,7 @@
 """The chosen row of a front of format version 1, which kept it in the files beside the front."""
 
 import json
+import re
 from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from mofin.pareto.data import FrontData
 
 CHOSEN_FILE = "chosen.csv"
 _RECORD_FILE = "run.json"
+_PAGE_FILE = "report.html"
 
 
 def chosen_file(front: FrontData, solution: pd.Series) -> dict[str, bytes]:
@@ -60,8 +62,19 @@ def _row_copied_to(path: Path, front: FrontData) -> Hashable | None:
     if is_left_over or not path.is_file():
         return None
     lines = path.read_bytes().splitlines()
-    for position, label in enumerate(front.solutions.index.tolist()):
-        if chosen_file(front, front.solutions.iloc[position])[path.name].splitlines() == lines:
-            found: Hashable = label
-            return found
-    return None
+    matches = [
+        position
+        for position in range(len(front))
+        if chosen_file(front, front.solutions.iloc[position])[path.name].splitlines() == lines
+    ]
+    if not matches:
+        return None
+    # Agents of several seeds can share a preference.
+    shown = _position_shown(path.with_name(_PAGE_FILE)) if len(matches) > 1 else None
+    label: Hashable = front.solutions.index.tolist()[shown if shown in matches else matches[0]]
+    return label
+
+
+def _position_shown(page: Path) -> int | None:
+    found = re.search(rb'"selected": ?(\d+)', page.read_bytes()) if page.is_file() else None
+    return None if found is None else int(found[1])

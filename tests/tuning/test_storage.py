@@ -70,6 +70,20 @@ def test_a_killed_run_loses_and_repeats_no_finished_trial(tmp_path):
     assert_same_trials(front, tune(Counted(), SPACE, AIMS, trials=16))
 
 
+def test_a_study_in_use_is_refused_at_once(tmp_path):
+    study = tmp_path / "study.db"
+    (tmp_path / "link.db").symlink_to(study)
+    function = Counted()
+    command = [sys.executable, "-c", KILLED, study]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline().strip() == b"running"
+        for name in ("study.db", "link.db"):
+            with pytest.raises(OverwriteError, match="Another tune is using"):
+                tune(function, SPACE, AIMS, trials=16, storage=tmp_path / name)
+    table = tune(function, SPACE, AIMS, trials=16, storage=study).tables["trials"]["table"]
+    assert (function.calls, len(table), table["x"].nunique()) == (0, 16, 16)
+
+
 def test_format_1_resumes_with_another_method(stored):
     function = Counted()
     front = tune(function, SPACE, AIMS, method="nsga2", trials=10, storage=stored, about="example")
