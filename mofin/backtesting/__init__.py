@@ -17,6 +17,7 @@ from mofin.backtesting.analysis.significance import (
 )
 from mofin.backtesting.config import BacktestConfig, LedgerParams
 from mofin.backtesting.costs import DEFAULT_COSTS, Costs
+from mofin.backtesting.data_settings import DataSettings, bar_size_of
 from mofin.backtesting.events import EventKind
 from mofin.backtesting.live._orders import orders
 from mofin.backtesting.margin import DebtMargin, Margin, MarginRule, Requirement
@@ -61,6 +62,7 @@ __all__ = [
     "ConstantMix",
     "Costs",
     "DailyBars",
+    "DataSettings",
     "DebtMargin",
     "Decision",
     "EqualWeight",
@@ -78,6 +80,7 @@ __all__ = [
     "Strategy",
     "StrategyLike",
     "backtest",
+    "bar_size_of",
     "block_resamples",
     "check_lookahead",
     "compare",

@@ -10,6 +10,7 @@ import pandas as pd
 from mofin.backtesting.analysis.result import Backtest
 from mofin.backtesting.config import BacktestConfig
 from mofin.backtesting.costs import DEFAULT_COSTS, Costs
+from mofin.backtesting.data_settings import DataSettings
 from mofin.backtesting.engine.simulation import Simulation, periods_per_year_of
 from mofin.backtesting.engine.walk_forward import in_sample_error, out_of_sample_start, walk_forward
 from mofin.backtesting.margin import MarginRule
@@ -107,7 +108,7 @@ def _result_of(run: Simulation, strategy: Strategy) -> Backtest:
         config=run.config,
         periods_per_year=run.periods_per_year,
         history_start=market.dates[0],
-        risk_free=market.risk_free if isinstance(market.risk_free, float) else None,
+        data_settings=DataSettings.of(market),
         saved_strategy=saved_strategy,
         why_not_saved=why_not_saved,
         facts=facts_of(run, strategy),

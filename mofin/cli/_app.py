@@ -1,5 +1,7 @@
 """The list of commands."""
 
+import io
+import sys
 from typing import Annotated
 
 import typer
@@ -57,4 +59,8 @@ def _options(
 
 def main() -> None:
     """Run the command line."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Where its encoding lacks a character, two tickers must still not look alike.
+            stream.reconfigure(errors="backslashreplace")
     app(prog_name="mofin")

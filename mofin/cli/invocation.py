@@ -3,18 +3,20 @@
 import dataclasses
 import functools
 import inspect
+import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from inspect import Parameter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import typer
 
+from mofin.cli.destination import check_destinations, save_elsewhere
 from mofin.cli.options.common import Json, Out
 from mofin.cli.options.data import DataOptions
 from mofin.cli.output.errors import reporting_mistakes
-from mofin.core import cluster
+from mofin.core import DataWarning, MofinError, cluster
 
 if TYPE_CHECKING:
     from mofin.market import Market
@@ -38,6 +40,8 @@ class Invocation:
         json: Whether to print JSON in place of tables.
         data: How its prices are read, if it has the data options.
         followed_run: The folder of the saved run that it follows, if any.
+        typed: The names of the arguments and flags that were typed, even at their defaults.
+        failures: Why the run is not saved in `out`. The command prints, and then ends with that.
     """
 
     command: str
@@ -46,11 +50,34 @@ class Invocation:
     json: bool
     data: DataOptions | None
     followed_run: Path | None = None
+    typed: frozenset[str] = frozenset()
+    failures: list[str] = field(default_factory=list)
 
     @property
     def seed(self) -> int:
         """--seed, or 0 for a command that draws nothing."""
         return int(self.arguments.get("seed", 0))
+
+    def save(self, write: Callable[[Path], Path]) -> Path | None:
+        """Return the page of the saved run, or None if it is not saved.
+
+        If --out fails after all, the work is not lost: it is saved in a new folder.
+
+        Args:
+            write: Saves the run in a folder, and returns the path of its page.
+        """
+        if self.out is None:
+            return None
+        try:
+            return write(self.out)
+        except (OSError, MofinError) as error:
+            page = save_elsewhere(write, beside=self.out)
+            outcome = "It could not be saved anywhere else either."
+            if page is not None:
+                outcome = f"The run is saved in {page.parent} instead."
+            reason = str(error).removesuffix(".")
+            self.failures.append(f"Saving in {self.out} failed: {reason}. {outcome}")
+            return page
 
     def record(self, market: "Market") -> "RunRecord":
         """Return the record of how the run was made.
@@ -73,7 +100,8 @@ class Invocation:
 def command(function: Callable[..., None]) -> Callable[..., None]:
     """Return a function as a command for typer.
 
-    The command runs connected to any --cluster, and reports a user's mistake in a line.
+    The command checks where it will save before it does any work, runs connected to any --cluster,
+    and reports a user's mistake in a line.
 
     Args:
         function: Its parameters are typer's arguments and options; or a dataclass, whose fields
@@ -92,14 +120,21 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(function)
     def run(context: typer.Context, **values: Any) -> None:
-        with reporting_mistakes(context):
+        with reporting_mistakes(context), warnings.catch_warnings():
+            warnings.simplefilter("ignore", DataWarning)  # every command prints the same as a note
             gathered = {group: _gather(group, values) for group in groups.values()}
             keywords = {name: values[name] for name in own}
             keywords |= {name: gathered[group] for name, group in groups.items()}
+            failures: list[str] = []
             if invocation_name is not None:
-                keywords[invocation_name] = _invocation(context, values, gathered.get(DataOptions))
+                invocation = _invocation(context, values, gathered.get(DataOptions))
+                check_destinations(invocation.command, invocation.arguments, invocation.out)
+                keywords[invocation_name] = invocation
+                failures = invocation.failures
             with cluster.connected(values.get("cluster")):
                 function(**keywords)
+            if failures:
+                raise MofinError(" ".join(failures))
 
     parameters = [_CONTEXT, *own.values()]
     if invocation_name is not None:
@@ -117,10 +152,13 @@ def _fields_of(group: type) -> list[Parameter]:
 
 
 def _gather(group: type, values: Mapping[str, Any]) -> Any:
-    return group(**{field.name: values[field.name] for field in _fields_of(group)})
+    return group(**{flag.name: values[flag.name] for flag in _fields_of(group)})
 
 
 def _invocation(context: Any, values: Mapping[str, Any], data: DataOptions | None) -> Invocation:
+    typed = frozenset(
+        name for name in values if context.get_parameter_source(name).name != "DEFAULT"
+    )
     names: list[str] = []
     while context.parent is not None:
         names.insert(0, context.info_name)
@@ -128,4 +166,4 @@ def _invocation(context: Any, values: Mapping[str, Any], data: DataOptions | Non
     arguments = dict(values)
     out = arguments.pop("out")
     json = arguments.pop("json")
-    return Invocation(" ".join(names), arguments, out, json, data)
+    return Invocation(" ".join(names), arguments, out, json, data, typed=typed)

@@ -14,10 +14,19 @@ from mofin.core.errors import (
 from mofin.core.files import (
     PathLike,
     digest,
+    digests_of,
     is_page,
+    json_object,
     write_atomically,
 )
-from mofin.core.folders import check_can_save, whole_folder, write_files, written_by_mofin
+from mofin.core.folders import (
+    check_can_save,
+    saving_order,
+    whole_folder,
+    write_files,
+    write_results,
+    written_by_mofin,
+)
 from mofin.core.notes import (
     Note,
     NoteKind,
@@ -69,6 +78,7 @@ __all__ = [
     "compiled",
     "counted",
     "digest",
+    "digests_of",
     "evenly_spaced",
     "extras",
     "from_saved",
@@ -76,6 +86,7 @@ __all__ = [
     "groups_by_ticker",
     "highs",
     "is_page",
+    "json_object",
     "kind_of",
     "largest_fraction",
     "limits",
@@ -88,6 +99,7 @@ __all__ = [
     "parallel_results",
     "prefixed",
     "progress_bar",
+    "saving_order",
     "store",
     "suggestion",
     "to_saved",
@@ -95,5 +107,6 @@ __all__ = [
     "whole_folder",
     "write_atomically",
     "write_files",
+    "write_results",
     "written_by_mofin",
 ]

@@ -1,9 +1,11 @@
 """Single files: written atomically, and known again by their hash."""
 
 import hashlib
+import json
 import os
 import uuid
 from pathlib import Path
+from typing import Any
 
 PathLike = str | os.PathLike[str]
 
@@ -36,6 +38,33 @@ def digest(content: bytes) -> str:
         content: The bytes to hash.
     """
     return hashlib.sha256(content).hexdigest()
+
+
+def digests_of(path: Path) -> set[str]:
+    """Return the hashes that a file may have had when it was saved: git changes line endings.
+
+    Args:
+        path: A file that exists.
+    """
+    content = path.read_bytes()
+    with_line_feeds = content.replace(b"\r\n", b"\n")
+    forms = {content, with_line_feeds, with_line_feeds.replace(b"\n", b"\r\n")}
+    return set(map(digest, forms))
+
+
+def json_object(path: Path) -> dict[str, Any]:
+    """Return the JSON object in a file, or raise a ValueError if it holds anything else.
+
+    Args:
+        path: A file that exists.
+    """
+    try:
+        document = json.loads(path.read_bytes())
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    if not isinstance(document, dict):
+        raise ValueError("it is not a JSON object")
+    return document
 
 
 def is_page(path: Path) -> bool:

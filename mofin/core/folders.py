@@ -14,11 +14,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from mofin.core.errors import DataError, OverwriteError
-from mofin.core.files import PathLike, digest, is_page, write_atomically
+from mofin.core.files import PathLike, digest, digests_of, is_page, json_object, write_atomically
 from mofin.core.text import listing
 
 # Lists each result's files as "HASH NAME", so that a file edited since counts as the user's.
 _MANIFEST = ".mofin-files"
+# Its one other key lists the results in the order of their saves, which file times do not keep.
+_ORDER = "order of saving"
 _LOCK = ".mofin-lock"
 _STAGING = ".mofin-staging"
 _PLAN = ".plan"
@@ -36,13 +38,27 @@ def write_files(folder: PathLike, result: str, files: Mapping[str, bytes]) -> No
         result: The kind of result, such as "front". A folder holds one of each kind.
         files: The content of each file, by name.
     """
+    write_results(folder, {result: files})
+
+
+def write_results(folder: PathLike, results: Mapping[str, Mapping[str, bytes]]) -> None:
+    """Write several results in one step, such as an agent and its backtest.
+
+    Args:
+        folder: Where to write.
+        results: By the kind of each result, its files as `write_files` takes them.
+    """
     root = _as_folder(folder)
     root.mkdir(parents=True, exist_ok=True)
+    files = {name: content for own in results.values() for name, content in own.items()}
+    entries = {
+        result: [f"{digest(content)} {name}" for name, content in own.items()]
+        for result, own in results.items()
+    }
     with _locked(root):
         manifest = _manifest(root)
-        entries = [f"{digest(content)} {name}" for name, content in files.items()]
-        _refuse_foreign(root, files, {*entries, *_all_entries(manifest)})
-        earlier = set(manifest.get(result, []))
+        _refuse_foreign(root, files, _all_entries(entries) | _all_entries(manifest))
+        earlier = {entry for result in results for entry in manifest.get(result, [])}
         stale = [
             path.name
             for path in root.iterdir()
@@ -50,7 +66,9 @@ def write_files(folder: PathLike, result: str, files: Mapping[str, bytes]) -> No
             and path.name not in files
             and _is_listed(path, earlier)
         ]
-        staged = {**files, _MANIFEST: json.dumps(manifest | {result: entries}, indent=1).encode()}
+        order = [result for result in manifest.get(_ORDER, []) if result not in results]
+        manifest |= {**entries, _ORDER: [*order, *results]}
+        staged = {**files, _MANIFEST: json.dumps(manifest, indent=1).encode()}
         try:
             for name, content in staged.items():
                 write_atomically(root / _STAGING / name, content)
@@ -69,6 +87,8 @@ def check_can_save(folder: PathLike, names: Iterable[str] = ()) -> None:
     """
     root = _as_folder(folder)
     nearest = next(path for path in (root, *root.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise OverwriteError(f"Nothing can be saved in {root}: {nearest} is a file.")
     try:
         tempfile.TemporaryFile(dir=nearest).close()
     except OSError as error:
@@ -92,13 +112,25 @@ def whole_folder(folder: PathLike) -> Iterator[None]:
         yield
 
 
-def written_by_mofin(folder: Path) -> set[str]:
-    """Return the names of the files that were saved into a folder.
+def saving_order(folder: Path) -> list[str]:
+    """Return the kinds of result in a folder, the latest last. Release 0.1 did not list its own.
 
     Args:
         folder: Any folder.
     """
-    return set(map(_name_in, _all_entries(_manifest(folder))))
+    return _manifest(folder).get(_ORDER, [])
+
+
+def written_by_mofin(folder: Path, result: str | None = None) -> set[str]:
+    """Return the names of the files that were saved into a folder.
+
+    Args:
+        folder: Any folder.
+        result: A kind of result, for its files alone. Saving another such replaces or removes them.
+    """
+    manifest = _manifest(folder)
+    entries = _all_entries(manifest) if result is None else manifest.get(result, [])
+    return set(map(_name_in, entries))
 
 
 @contextmanager
@@ -154,24 +186,28 @@ def _refuse_foreign(root: Path, names: Iterable[str], entries: set[str]) -> None
 
 
 def _is_listed(path: Path, entries: set[str]) -> bool:
-    """Whether a file is as it was saved. Git may have changed its line endings, and no more."""
+    """Whether a file is as it was saved."""
     if not path.is_file():
         return False
-    content = path.read_bytes()
-    forms = (content, content.replace(b"\r\n", b"\n"))
-    return any(f"{digest(form)} {path.name}" in entries for form in forms)
+    return any(f"{fingerprint} {path.name}" in entries for fingerprint in digests_of(path))
 
 
 def _manifest(root: Path) -> dict[str, list[str]]:
     path = root / _MANIFEST
+    if not path.is_file():
+        return {}
     try:
-        return dict(json.loads(path.read_bytes())) if path.is_file() else {}
-    except (ValueError, TypeError) as error:
+        manifest = json_object(path)
+        for entries in manifest.values():
+            if not (isinstance(entries, list) and all(isinstance(entry, str) for entry in entries)):
+                raise ValueError("it is not a list of files by result")
+    except ValueError as error:
         raise DataError(f"{path} is damaged: {error}") from error
+    return manifest
 
 
 def _all_entries(manifest: Mapping[str, list[str]]) -> set[str]:
-    return {entry for entries in manifest.values() for entry in entries}
+    return {entry for key, entries in manifest.items() if key != _ORDER for entry in entries}
 
 
 def _name_in(entry: str) -> str:

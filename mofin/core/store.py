@@ -3,7 +3,8 @@
 import io
 import json
 import zipfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypeVar
@@ -12,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from mofin.core.errors import DataError
-from mofin.core.files import PathLike, digest
+from mofin.core.files import PathLike, digest, json_object
 from mofin.core.folders import whole_folder
 from mofin.core.table_codec import Arrays, decode_table, encode_table
 
@@ -85,20 +86,38 @@ class Format(NamedTuple):
     def _read(self, path: Path, build: Callable[[Content], _Result]) -> _Result:
         if not path.is_file():
             raise DataError(f"{path.parent} holds no saved {self.name}: {path.name} is missing.")
-        try:
-            document = json.loads(path.read_bytes())
+        with reading(path, self.name):
+            document = json_object(path)
             check_version(path, document["format_version"], self.version)
-            packed = path.with_name(self._arrays_name(document["arrays"])).read_bytes()
+            arrays_path = path.with_name(self._arrays_name(document["arrays"]))
+            if not arrays_path.is_file():
+                raise ValueError(f"its arrays, {arrays_path.name}, are missing")
+            packed = arrays_path.read_bytes()
             if digest(packed) != document["arrays"]:
-                raise ValueError("its arrays have changed since they were saved")
+                raise ValueError(
+                    f"its arrays have changed since they were saved, in {arrays_path.name}"
+                )
             content = _decode(document, np.load(io.BytesIO(packed), allow_pickle=False))
             found = document["format_version"]
             return build(upgraded(content, path, found, self.version, self.migrations))
-        except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
-            raise DataError(f"The {self.name} in {path} is damaged: {error}") from error
 
     def _arrays_name(self, fingerprint: str) -> str:
         return f"{self.name}-{fingerprint[:12]}.npz"
+
+
+@contextmanager
+def reading(path: Path, what: str) -> Iterator[None]:
+    """Return a context in which a fault in a saved file becomes a DataError that names the file.
+
+    Args:
+        path: The file whose content is being used.
+        what: What it holds, such as "front".
+    """
+    try:
+        yield
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
+        reason = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise DataError(f"The {what} in {path} is damaged: {reason}") from error
 
 
 def _decode(document: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Content:

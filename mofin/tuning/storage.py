@@ -43,6 +43,7 @@ _STUDY_NAME = "mofin"
 # SQLite's application id. It tells our files from others without opening them as databases.
 _APPLICATION_ID = b"mofi"
 _APPLICATION_ID_OFFSET = 68
+_DATABASE_ERRORS = (SQLAlchemyError, optuna.exceptions.OptunaError, KeyError, RuntimeError)
 
 
 @contextmanager
@@ -192,9 +193,25 @@ class StoredStudy:
         try:
             with quiet():
                 yield
-        except (SQLAlchemyError, optuna.exceptions.OptunaError, KeyError, RuntimeError) as error:
+        except _DATABASE_ERRORS as error:
             reason = str(error.__cause__ or error).partition("\n")[0]
             raise DataError(f"The study in {self._path} cannot be used: {reason}") from error
+
+
+def stored_space(path: Path) -> Any:
+    """Return a study's space as JSON, or None if the file is no study that can be read.
+
+    Args:
+        path: A file that exists.
+    """
+    if not _is_ours(path):
+        return None
+    try:
+        with quiet():
+            study = optuna.load_study(study_name=_STUDY_NAME, storage=_database(path))
+            return study.user_attrs["space"]
+    except _DATABASE_ERRORS:
+        return None
 
 
 @dataclass(frozen=True)

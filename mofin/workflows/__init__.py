@@ -9,7 +9,6 @@ if TYPE_CHECKING:
     from mofin.workflows.agents.frontier import agent_frontier, static_portfolios
     from mofin.workflows.agents.seeds import BestOfSeeds, train_best_of_seeds
     from mofin.workflows.runs.choice import NotAFrontError, RowChoice
-    from mofin.workflows.runs.data_settings import DataSettings
     from mofin.workflows.runs.record import RunRecord
     from mofin.workflows.runs.saved_run import SavedRun
     from mofin.workflows.runs.saving import CHOSEN_FOLDER, save_backtest, save_front, save_tables
@@ -23,7 +22,6 @@ else:
             "agents.frontier": ["agent_frontier", "static_portfolios"],
             "agents.seeds": ["BestOfSeeds", "train_best_of_seeds"],
             "runs.choice": ["NotAFrontError", "RowChoice"],
-            "runs.data_settings": ["DataSettings"],
             "runs.record": ["RunRecord"],
             "runs.saved_run": ["SavedRun"],
             "runs.saving": ["CHOSEN_FOLDER", "save_backtest", "save_front", "save_tables"],
@@ -37,7 +35,6 @@ __all__ = [
     "CHOSEN_FOLDER",
     "STRATEGY_KINDS",
     "BestOfSeeds",
-    "DataSettings",
     "NotAFrontError",
     "RowChoice",
     "RunRecord",

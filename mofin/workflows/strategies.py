@@ -1,11 +1,12 @@
 """mofin's own strategies, built again from what was saved of them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from importlib import import_module
 from typing import Any
 
 from mofin.backtesting import Strategy
 from mofin.core import from_saved
+from mofin.objectives import Need
 
 # `from_saved` knows a class once it has been imported. These load on demand, since some are slow
 # to import and one needs an extra. The baselines come with `mofin.backtesting`.
@@ -28,3 +29,36 @@ def strategy_from_saved(saved: Mapping[str, Any]) -> Strategy:
         getattr(import_module(package), name)
     strategy: Strategy = from_saved(saved)
     return strategy
+
+
+def reads_benchmark(strategy: object) -> bool:
+    """Return whether one of mofin's own strategies decides by the market's benchmark.
+
+    Args:
+        strategy: What a saved run follows. Fixed weights and trained agents read none.
+    """
+    needs_of = _NEEDS.get(getattr(strategy, "saved_as", ""))
+    return needs_of is not None and Need.BENCHMARK in needs_of(strategy)
+
+
+def _needs_of_rebalance(strategy: Any) -> Set[Need]:
+    from mofin.portfolio import Mandate
+
+    return Mandate(
+        strategy.objectives,
+        strategy.constraints,
+        strategy.estimates,
+        strategy.horizon,
+        strategy.forecast,
+    ).needs
+
+
+def _needs_of_retrain(strategy: Any) -> Set[Need]:
+    from mofin.rl import objectives_for, portfolio_objectives
+
+    objectives = portfolio_objectives(objectives_for(strategy.method, strategy.objectives))
+    return {need for objective in objectives for need in objective.needs}
+
+
+# The strategies that fit themselves to objectives.
+_NEEDS = {"rebalance": _needs_of_rebalance, "retrain": _needs_of_retrain}

@@ -487,8 +487,9 @@ RUNS = {
     "command_tune_agent/chosen": Run(BACKTEST, AGENTS, None),
 }
 
-# 0.1.0 forgot this run's margin, and ordered 5.4 times equity where the margin allows 3.
-WRONG_ORDERS = {"constant_mix_on_margin"}
+# 0.1.0 forgot the first run's margin, and ordered 5.4 times equity where the margin allows 3.
+# It forgot the second's benchmark, and tracked equal weight.
+WRONG_ORDERS = {"constant_mix_on_margin", "rebalance_with_rates"}
 
 # A study knows its data by a hash. These files have volumes and more than the close.
 STUDY_COMMAND = (

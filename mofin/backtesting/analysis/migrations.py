@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mofin.backtesting.data_settings import DataSettings, bar_size_of
 from mofin.core import NotSavableError, notes_from_version_1, store, to_saved
+from mofin.market import in_timezone_of, infer_periods_per_year
 
 _RECORD_PREFIX = "record:"
+_BENCHMARK_SUFFIX = " (benchmark)"
 _STRATEGY_TYPES = {
     "mofin.Allocator": "allocator",
     "mofin.BuyAndHold": "buy_and_hold",
@@ -67,7 +70,7 @@ def backtest_from_version_1(old: store.Content) -> store.Content:
         "config": {"type": "backtest_config", "params": config},
         "periods_per_year": settings.pop("periods_per_year"),
         "history_start": settings.pop("first_bar", None),
-        "risk_free": settings.pop("risk_free"),
+        "data_settings": _data_settings(old, settings.pop("risk_free")).to_saved(),
         "strategy": strategy,
         "why_not_saved": "" if strategy else why_not_saved,
         "facts": old["facts"],
@@ -79,6 +82,32 @@ def backtest_from_version_1(old: store.Content) -> store.Content:
         },
         "metadata": settings,  # what is left was added by the strategy
     }
+
+
+def _data_settings(old: store.Content, risk_free: float | None) -> DataSettings:
+    """Version 1 showed these only in its tables."""
+    dates = pd.DatetimeIndex(old["prices"].index)
+    periods_per_year = old["settings"]["periods_per_year"]
+    is_inferred = len(dates) < 2 or periods_per_year == infer_periods_per_year(dates)
+    benchmark = None
+    for name in old["baselines"]:
+        if name.endswith(_BENCHMARK_SUFFIX):
+            benchmark = name.removesuffix(_BENCHMARK_SUFFIX)
+    rates = None
+    if risk_free is None and len(dates) > 1:
+        # Rates were kept from the first return on. The first of them stands for the history.
+        first_bar = pd.Timestamp(old["settings"].get("first_bar") or dates[0])
+        known = dates[1:].insert(0, in_timezone_of(dates, first_bar))
+        per_bar = old["accounts"]["risk_free"].to_numpy()
+        rates = pd.Series(np.append(per_bar[1], per_bar[1:]) * periods_per_year, known)
+    return DataSettings(
+        risk_free=risk_free,
+        benchmark=benchmark,
+        periods_per_year=None if is_inferred else periods_per_year,
+        bar_size=bar_size_of(dates),
+        last_bar=dates[-1],
+        rates=rates,
+    )
 
 
 def strategy_from_version_1(kind: str, recipe: Mapping[str, Any] | None) -> dict[str, Any] | None:

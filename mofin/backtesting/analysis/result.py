@@ -14,6 +14,7 @@ from mofin.backtesting.analysis.metrics import METRIC_UNITS, PerformanceMetrics
 from mofin.backtesting.analysis.migrations import backtest_from_version_1
 from mofin.backtesting.analysis.trades import list_trades
 from mofin.backtesting.config import BacktestConfig
+from mofin.backtesting.data_settings import DataSettings
 from mofin.backtesting.report.tear_sheet import tear_sheet
 from mofin.core import PathLike, from_saved, notes_from_saved, notes_to_saved, store, write_files
 from mofin.market import period_label
@@ -40,7 +41,7 @@ class Backtest:
         config: The costs, delay, capital, margin and delisting rule that it ran under.
         periods_per_year: Bars in a year.
         history_start: The market's first date, which may be well before the first decision.
-        risk_free: The annual rate, or None if it varied.
+        data_settings: Its market's risk-free rate, benchmark and size of bar, for later orders.
         saved_strategy: The strategy as JSON, or None if it cannot be saved.
         why_not_saved: The reason, in that case.
         facts: How the run was made.
@@ -61,7 +62,7 @@ class Backtest:
     config: BacktestConfig
     periods_per_year: float
     history_start: pd.Timestamp | None
-    risk_free: float | None
+    data_settings: DataSettings
     saved_strategy: dict[str, Any] | None
     why_not_saved: str
     facts: dict[str, str]
@@ -218,7 +219,7 @@ class Backtest:
             "config": self.config.to_saved(),
             "periods_per_year": self.periods_per_year,
             "history_start": self.history_start and self.history_start.isoformat(),
-            "risk_free": self.risk_free,
+            "data_settings": self.data_settings.to_saved(),
             "strategy": self.saved_strategy,
             "why_not_saved": self.why_not_saved,
             "facts": self.facts,
@@ -243,7 +244,7 @@ class Backtest:
             config=from_saved(saved["config"]),
             periods_per_year=saved["periods_per_year"],
             history_start=None if history_start is None else pd.Timestamp(history_start),
-            risk_free=saved["risk_free"],
+            data_settings=DataSettings.from_saved(saved["data_settings"]),
             saved_strategy=saved["strategy"],
             why_not_saved=saved["why_not_saved"],
             facts=saved["facts"],

@@ -56,9 +56,6 @@ def allocate(
     """Split capital over assets or strategies by return, downside and cost, learning as it goes."""
     from mofin.bandits import DEFAULT_MIN_HISTORY, Allocator, AllocatorBacktest
 
-    out = invocation.out
-    if out and out.resolve() in [Path(source).expanduser().resolve() for source in sources]:
-        raise ValueError("--out names one of the sources. Choose another folder.")
     weights = [parse_fraction(text.strip(), "--gini-weights") for text in gini_weights.split(",")]
     market, own_costs = _arms(sources, data)
     allocator = Allocator(

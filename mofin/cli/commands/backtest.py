@@ -60,7 +60,11 @@ def backtest(
         typer.Option(help="day, week, month, quarter, year, never or bars; monthly unless given."),
     ] = None,
     lookback: Annotated[
-        int | None, typer.Option(help="Returns per fit: 756 for a frontier, 252 for volatility.")
+        int | None,
+        typer.Option(
+            help="Returns per fit. On daily bars 756 for a frontier and 252 for volatility, and "
+            "fitted to other bars."
+        ),
     ] = None,
     expanding: Annotated[
         bool, typer.Option("--expanding", help="Fit on all earlier bars, and at least --lookback.")

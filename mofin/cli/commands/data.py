@@ -1,6 +1,7 @@
 """`mofin data`."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mofin.cli.invocation import Invocation, command
@@ -45,12 +46,13 @@ def data(sources: Sources, invocation: Invocation, options: DataOptions) -> None
         notes.append(Note("Nothing looks wrong.", NoteKind.DATA))
     shown = {_TITLES[name]: frame for name, frame in frames.items() if len(frame)}
 
-    page_path = None
-    if invocation.out is not None:
+    def save(folder: Path) -> Path:
         tables = [_table(frame, title, len(frame)) for title, frame in shown.items()]
         page = Page("Data", facts["Market"], [Facts(facts), Notes(notes), *tables])
         exports = {"prices": market.close, **frames}
-        page_path = save_tables(invocation.out, exports, page, invocation.record(market))
+        return save_tables(folder, exports, page, invocation.record(market))
+
+    page_path = invocation.save(save)
     if invocation.json:
         rows = {name: json_rows(frame) for name, frame in frames.items()}
         print_json({"facts": facts, "notes": notes, **rows})

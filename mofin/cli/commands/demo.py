@@ -76,7 +76,9 @@ def demo(
 
     summary = Notes([f"{found['job']}: {found['finding']}" for found in findings] + hints)
     page = Page("A tour of mofin", "Each part names the command for it.", [summary, *pages])
-    page_path = out and save_tables(out, {}, page, invocation.record(market))
+    page_path = invocation.save(
+        lambda folder: save_tables(folder, {}, page, invocation.record(market))
+    )
     if invocation.json:
         print_json({"jobs": findings, "page": str(page_path)})
     else:

@@ -10,9 +10,15 @@ from mofin.cli.invocation import Invocation, command
 from mofin.cli.options.choice import ChoiceOptions
 from mofin.cli.options.common import Seed, Sources
 from mofin.cli.options.data import DataOptions
-from mofin.cli.options.saved_run import opened_run
+from mofin.cli.options.saved_run import later_prices, opened_run
 from mofin.cli.output.documents import json_rows, print_json
-from mofin.cli.output.terminal import print_facts, print_line, print_table, shows_progress
+from mofin.cli.output.terminal import (
+    print_facts,
+    print_line,
+    print_page_path,
+    print_table,
+    shows_progress,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,19 +53,11 @@ def orders(
     from mofin.reporting import Facts, Notes, Page
     from mofin.workflows import save_tables
 
-    out = invocation.out
-    if out is not None and out.resolve() == run.resolve():
-        raise ValueError(
-            "--out would replace the run's own page and record. Choose another folder."
-        )
     with opened_run(run, choice, features, data) as saved:
         description = saved.description
     held = None if holdings is None else read_holdings(holdings)
-    data = data.inheriting(saved.data_settings)
-    market = data.market(sources)
-    trades = saved.orders(
-        market, holdings=held, cash=cash, inherit_settings=False, progress=shows_progress()
-    )
+    saved, data, market = later_prices(saved, sources, data, invocation.typed)
+    trades = saved.orders(market, holdings=held, cash=cash, progress=shows_progress())
 
     date = date_label(trades.attrs["date"])
     cash_left = trades.attrs["cash"]
@@ -70,10 +68,13 @@ def orders(
         "Cash": f"{_money(cash)} now, and {_money(cash_left)} after trades and costs",
     }
     table = _orders_table(trades)
-    if out is not None:
+
+    def save(folder: Path) -> Path:
         page = Page("Orders", description, [Facts(facts), Notes(notes), table])
         record = replace(invocation, data=data, followed_run=run).record(market)
-        save_tables(out, {"orders": trades}, page, record)
+        return save_tables(folder, {"orders": trades}, page, record)
+
+    page_path = invocation.save(save)
     if invocation.json:
         rows = json_rows(trades.reset_index())
         print_json({"date": date, "cash": cash_left, "notes": notes, "orders": rows})
@@ -83,6 +84,8 @@ def orders(
         print_table(table)
     else:
         print_line("\nNothing to trade.", "bold")
+    if page_path is not None:
+        print_page_path(page_path)
 
 
 def _money(amount: float) -> str:

@@ -130,9 +130,7 @@ def _train_frontier(
     agent = replace(setup.agent, method=method, prefer=None)  # --prefer chooses from the front
     # A mistake in the choice is reported before the long training.
     row_choice = choice.row_choice()
-    if not row_choice.rule and not row_choice.goals:
-        row_choice = replace(row_choice, rule=AGENT.default_rule)
-    rule = row_choice.rule_on(axes_for(objectives_for(method, agent.objectives)))
+    rule = row_choice.rule_on(axes_for(objectives_for(method, agent.objectives)), AGENT)
     front = agent_frontier(
         setup.market,
         conditioned=conditioned or None,

@@ -2,7 +2,7 @@
 
 import ast
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -20,9 +20,10 @@ from mofin.cli.options.trading import TradingOptions
 from mofin.cli.output.fronts import report_front
 from mofin.cli.output.terminal import print_line, shows_progress
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 _PANEL = "Tuning"
-# A range of these typed as 1:3 is still not one of whole numbers.
-_FRACTIONAL = ("entry", "exit", "stop", "leverage", "caution", "max_weight", "effort")
 
 
 @command
@@ -74,9 +75,10 @@ def tune(
     axes = TuningObjectives(objectives, None).axes
     row_choice = choice.row_choice()
     rule = row_choice.rule_on(axes)
+    costs = trading.costs()
     ranges = parse_assignments(param, "--param")
+    space = {name: _parse_range(name, text) for name, text in ranges.items()}
     search: dict[str, Any] = {
-        "space": {name: _parse_range(name, text) for name, text in ranges.items()},
         "holdout": parse_holdout(holdout),
         "worst": parse_named_fractions(worst, "--worst") or None,
         "method": method,
@@ -87,22 +89,34 @@ def tune(
     }
 
     market = data.market(sources)
+    tunable = kind.tunable(market, costs, trading.delay, seed, market.periods_per_year)
+    for name, values in space.items():
+        # Typed as 1:3, such a range is still not one of whole numbers.
+        if isinstance(values, tuple) and tunable.is_fractional(name):
+            space[name] = _as_fractions(values)
     backtesting: dict[str, Any] = {
-        "costs": trading.costs(),
+        "costs": costs,
         "delay": trading.delay,
         "capital": trading.capital,
         "n_jobs": trading.jobs,
         "progress": shows_progress(),
     }
-    front = tune_strategy(market, strategy, objectives, **search, **backtesting)
-    chosen = report_front(invocation, market, front, row_choice, rule)
-    if invocation.out is None or front.holdout_returns is None:
-        return
-    folder = invocation.out / CHOSEN_FOLDER
-    result = holdout_backtest(market, front, chosen, **backtesting)
-    save_backtest(folder, result, invocation.record(market))
-    if not invocation.json:
+    front = tune_strategy(market, strategy, objectives, space=space, **search, **backtesting)
+
+    def save_chosen(folder: Path, chosen: "pd.Series") -> None:
+        if front.holdout_returns is not None:
+            result = holdout_backtest(market, front, chosen, **backtesting)
+            save_backtest(folder / CHOSEN_FOLDER, result, invocation.record(market))
+
+    page_path = report_front(invocation, market, front, row_choice, rule, save_chosen)
+    if page_path is not None and front.holdout_returns is not None and not invocation.json:
+        folder = page_path.parent / CHOSEN_FOLDER
         print_line(f"Its holdout backtest, which mofin orders can follow: {folder}")
+
+
+def _as_fractions(ends: tuple[Any, ...]) -> tuple[Any, ...]:
+    low, high, *scale = ends
+    return (float(low), float(high), *scale)
 
 
 def _parse_range(name: str, text: str) -> tuple[Any, ...] | list[Any]:
@@ -115,9 +129,8 @@ def _parse_range(name: str, text: str) -> tuple[Any, ...] | list[Any]:
         raise ValueError(
             f"--param {name} needs LOW:HIGH, LOW:HIGH:log or values joined by commas, not {text!r}."
         )
-    if isinstance(low, int) and isinstance(high, int) and name not in _FRACTIONAL:
-        return (low, high, *scale)
-    return (float(low), float(high), *scale)
+    ends = (low, high, *scale)
+    return ends if isinstance(low, int) and isinstance(high, int) else _as_fractions(ends)
 
 
 def _parse_value(name: str, word: str) -> Any:

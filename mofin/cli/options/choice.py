@@ -35,7 +35,7 @@ class ChoiceOptions:
     ] = None
     prefer: Annotated[
         list[str] | None,
-        option(_PANEL, "OBJECTIVE=WEIGHT", "How much each matters, such as return=1,cvar=2."),
+        option(_PANEL, "OBJECTIVE=SHARE", "Shares, such as cvar=70%. Others split the rest."),
     ] = None
     goal: Annotated[
         list[str] | None,

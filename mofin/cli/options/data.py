@@ -14,8 +14,8 @@ from mofin.cli.output.terminal import working
 from mofin.core import names_in
 
 if TYPE_CHECKING:
+    from mofin.backtesting import DataSettings
     from mofin.market import Market
-    from mofin.workflows import DataSettings
 
 _PANEL = "Data"
 _FILE_OPTIONS = ("kind", "date_format", "decimal", "column", "sheet", "encoding", "repeats")
@@ -111,7 +111,7 @@ class DataOptions:
         }
         for_files = self.given(_FILE_OPTIONS)
         for_tickers = {name: value for name, value in self.given(_TICKER_OPTIONS).items() if value}
-        if any(map(_is_file_name, sources)):
+        if any(map(is_file_name, sources)):
             _refuse(for_tickers, "is for tickers, not for files.")
             market = mofin.load(sources, **keywords, **for_files)
         else:
@@ -132,7 +132,7 @@ class DataOptions:
 
     def settings(self) -> "DataSettings":
         """Return the options that change what a strategy decides, for a run's record."""
-        from mofin.workflows import DataSettings
+        from mofin.backtesting import DataSettings
 
         return DataSettings(
             risk_free=self._risk_free(),
@@ -172,8 +172,12 @@ def _refuse(given: dict[str, Any], reason: str) -> None:
         raise ValueError(f"{flag_of(next(iter(given)))} {reason}")
 
 
-def _is_file_name(source: str) -> bool:
-    """Whether a source is a file, or seems to be meant as one."""
+def is_file_name(source: str) -> bool:
+    """Return whether a source is a file, or seems to be meant as one.
+
+    Args:
+        source: One SOURCE, as it was typed.
+    """
     if _LOOKS_LIKE_A_FILE.search(source) or Path(source).exists():
         return True
     nearby = [name.lower() for path in Path().iterdir() for name in (path.name, path.stem)]

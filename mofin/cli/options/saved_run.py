@@ -1,15 +1,18 @@
 """From the command line's RUN and choosing options to a SavedRun."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mofin.cli.options.agent import read_features
 from mofin.cli.options.choice import ChoiceOptions
-from mofin.cli.options.data import DataOptions
+from mofin.cli.options.data import DataOptions, is_file_name
+from mofin.core import DataError
 
 if TYPE_CHECKING:
+    from mofin.market import Market
     from mofin.workflows import SavedRun
 
 
@@ -37,3 +40,35 @@ def opened_run(
         raise ValueError(
             "--choose, --limit, --prefer and --goal are for a frontier, which this run is not."
         ) from error
+
+
+def later_prices(
+    run: "SavedRun", sources: list[str], data: DataOptions, typed: Container[str]
+) -> "tuple[SavedRun, DataOptions, Market]":
+    """Return the run as the flags change it, the options that read the prices, and the prices.
+
+    They are read as the run read its own, wherever no flag says otherwise.
+
+    Args:
+        run: What is followed.
+        sources: Tickers, files, a folder or a sample.
+        data: The data options.
+        typed: The names of the options that were typed.
+    """
+    settings = run.data_settings
+    if "risk_free" in typed:  # even a rate of 0 is meant
+        settings = replace(settings, risk_free=None, rates=None)
+    run = run.with_data_settings(settings)
+    if any(map(is_file_name, sources)):
+        settings = replace(settings, interval=None, currency=None)  # these say how to download
+    inherited = data.inheriting(settings)
+    try:
+        return run, inherited, inherited.market(sources)
+    except DataError:
+        # The sources may lack the run's benchmark or the ticker of its rate. The run knows whether
+        # it can do without them.
+        rate = None if isinstance(settings.risk_free, str) else settings.risk_free
+        without_tickers = data.inheriting(replace(settings, benchmark=None, risk_free=rate))
+        if without_tickers == inherited:
+            raise
+    return run, without_tickers, without_tickers.market(sources)

@@ -38,12 +38,11 @@ def report_backtest(
     from mofin.workflows import save_backtest
 
     comparison = compare_with_baselines(result, invocation.seed)
-    page_path = None
-    if invocation.out is not None:
-        record = invocation.record(market)
-        page_path = save_backtest(
-            invocation.out, result, record, agent=agent, comparison=comparison
+    page_path = invocation.save(
+        lambda folder: save_backtest(
+            folder, result, invocation.record(market), agent=agent, comparison=comparison
         )
+    )
     if invocation.json:
         document = _backtest_document(result, comparison)
         document |= {name: json_rows(table) for name, table in (json_tables or {}).items()}

@@ -1,8 +1,10 @@
 """Saving and printing a front."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from mofin.cli.destination import save_elsewhere
 from mofin.cli.invocation import Invocation
 from mofin.cli.output.documents import json_row, json_rows, print_json
 from mofin.cli.output.terminal import (
@@ -27,9 +29,14 @@ _LEGS_SHOWN = 6
 
 
 def report_front(
-    invocation: Invocation, market: "Market", front: "Front", choice: "RowChoice", rule: str
-) -> "pd.Series":
-    """Return the row that is chosen from a front, after saving and printing both.
+    invocation: Invocation,
+    market: "Market",
+    front: "Front",
+    choice: "RowChoice",
+    rule: str,
+    save_chosen: "Callable[[Path, pd.Series], object] | None" = None,
+) -> Path | None:
+    """Choose a row of a front, and save and print both.
 
     Args:
         invocation: It says where to save, and how to print.
@@ -37,16 +44,31 @@ def report_front(
         front: The result.
         choice: It picks the row.
         rule: What the printed line calls that choice.
+        save_chosen: Given the run's folder and the row, saves more of that row.
+
+    Returns:
+        The path of the page, if one was saved.
     """
     try:
         chosen = choice.pick(front)
     except InfeasibleError as error:
-        if invocation.out is None or front.kind.is_quick_to_find:
+        if front.kind.is_quick_to_find:
             raise
         # It took long to find, and the limit could not be checked before.
-        front.save(invocation.out)
-        raise ValueError(f"{error} The front is saved in {invocation.out}.") from error
-    page_path = _save(invocation, market, front, chosen)
+        write = _writer(invocation, market, front, chosen=None)
+        page_path = invocation.save(write) if invocation.out else save_elsewhere(write)
+        if page_path is None:
+            raise
+        raise ValueError(f"{error} The front is saved in {page_path.parent}.") from error
+    write_front = _writer(invocation, market, front, chosen)
+
+    def write_both(folder: Path) -> Path:
+        page = write_front(folder)
+        if save_chosen is not None:
+            save_chosen(folder, chosen)
+        return page
+
+    page_path = invocation.save(write_both)
     if invocation.json:
         document = _front_document(front)
         document["chosen"] = {"row": chosen.name, f"{front.kind.part_name}s": json_row(chosen)}
@@ -55,7 +77,7 @@ def report_front(
     else:
         _print_front(front, chosen, rule)
         print_page_path(page_path)
-    return chosen
+    return page_path
 
 
 def report_baskets(invocation: Invocation, market: "Market", front: "Front") -> None:
@@ -68,7 +90,7 @@ def report_baskets(invocation: Invocation, market: "Market", front: "Front") -> 
     """
     from mofin.pareto import evenly_spaced_rows, front_table
 
-    page_path = _save(invocation, market, front, chosen=None)
+    page_path = invocation.save(_writer(invocation, market, front, chosen=None))
     if invocation.json:
         legs = [weights[weights != 0].to_dict() for _, weights in front.solutions.iterrows()]
         print_json(_front_document(front) | {"solutions": legs})
@@ -80,14 +102,12 @@ def report_baskets(invocation: Invocation, market: "Market", front: "Front") -> 
     print_page_path(page_path)
 
 
-def _save(
+def _writer(
     invocation: Invocation, market: "Market", front: "Front", chosen: "pd.Series | None"
-) -> Path | None:
+) -> Callable[[Path], Path]:
     from mofin.workflows import save_front
 
-    if invocation.out is None:
-        return None
-    return save_front(invocation.out, front, invocation.record(market), chosen)
+    return lambda folder: save_front(folder, front, invocation.record(market), chosen)
 
 
 def _front_document(front: "Front") -> dict[str, Any]:

@@ -29,6 +29,8 @@ class Cache:
     def __init__(self, place: PathLike | bool) -> None:
         if not isinstance(place, bool | str | os.PathLike):
             raise TypeError(f"cache must be a folder, True or False, not {place!r}.")
+        # Nobody asked for the default folder, so a home that cannot be written is no mistake.
+        self._is_optional = place is True and not os.environ.get("MOFIN_CACHE")
         if place is True:
             place = os.environ.get("MOFIN_CACHE") or platformdirs.user_cache_dir("mofin")
         self._folder = None if place is False else Path(place).expanduser()
@@ -60,6 +62,8 @@ class Cache:
         try:
             write_atomically(self._folder / _file_name(symbol, interval), _encode(history))
         except OSError as error:
+            if self._is_optional:
+                return
             raise DataError(
                 f"Cannot write to the cache in {self._folder}: {error.strerror}. Set MOFIN_CACHE "
                 "to another folder, or pass cache=False."

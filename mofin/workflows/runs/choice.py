@@ -1,12 +1,12 @@
 """Which row of a front to take."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
-from mofin.pareto import AGENT, Axis, Choice, Front, Goals, Limits
+from mofin.pareto import SOLUTION, Axis, Choice, Front, Goals, Limits, SolutionKind
 
 
 class NotAFrontError(ValueError):
@@ -20,7 +20,7 @@ class RowChoice:
     Attributes:
         rule: An objective's name, or a rule of `Front.choose` such as "knee".
         limits: The worst acceptable score by objective, or a pair (least, most).
-        preference: How much each objective matters.
+        preference: Each objective's share. Those that are not named split what is left of 1.
         goals: A target or a `Goal` by objective.
         row: A row's label, in place of all the others.
     """
@@ -64,31 +64,12 @@ class RowChoice:
             return front.solutions.iloc[front.position_of(self.row)]
         return front.choose(**self.keywords())
 
-    def rule_on(self, axes: Sequence[Axis]) -> str:
+    def rule_on(self, axes: Sequence[Axis], kind: SolutionKind = SOLUTION) -> str:
         """Return the name of the rule that would apply, or raise if the choice does not fit.
 
         Args:
             axes: The objectives of a front, which need not have been found yet.
+            kind: What its rows are, which may have a default rule of its own.
         """
-        return Choice(axes, **self.keywords()).rule
-
-    def among_agents(self, objectives: Sequence[str]) -> Self:
-        """Return the same choice, with its preference read as training reads one.
-
-        The objectives that it does not name share what is left of 1. On any other front they
-        would not matter at all.
-
-        Args:
-            objectives: The names of the agents' objectives.
-        """
-        from mofin.rl import preference_weights
-
-        if self.row is not None:
-            return self
-        choice = self
-        if self.preference:
-            weights = preference_weights(self.preference, objectives)
-            choice = replace(choice, preference=dict(zip(objectives, weights, strict=True)))
-        if not self.rule and not self.goals:
-            choice = replace(choice, rule=AGENT.default_rule)
-        return choice
+        rule = self.rule or (None if self.goals else kind.default_rule)
+        return Choice(axes, rule, self.limits, self.preference, self.goals).rule

@@ -4,7 +4,7 @@ import json
 import platform
 from collections.abc import Hashable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -13,9 +13,9 @@ from typing import Any, Self
 import numpy as np
 
 from mofin import __version__
-from mofin.core import DataError, PathLike, store
+from mofin.backtesting import DataSettings
+from mofin.core import DataError, PathLike, checks, json_object, store, whole_folder
 from mofin.market import MarketLike, as_market
-from mofin.workflows.runs.data_settings import DataSettings
 
 RECORD_FILE = "run.json"
 
@@ -49,7 +49,7 @@ class RunRecord:
         data_hash: The `fingerprint()` of its market.
         data_settings: How its prices were read.
         followed_run: The folder of the saved run that it followed or tested, if any.
-        chosen_row: The label of the row that it chose, if its result is a front.
+        chosen_row: The label of the row that it chose, as its front's `chosen` has it too.
         result_hash: The SHA-256 of its front.json or backtest.json, if it has one.
         agent_hash: The SHA-256 of its agent.json, if it trained one agent.
     """
@@ -105,16 +105,12 @@ class RunRecord:
             folder: Where a run was saved.
         """
         path = Path(folder).expanduser() / RECORD_FILE
-        if not path.is_file():
-            raise DataError(f"{path.parent} holds no record of a run: {path.name} is missing.")
-        try:
-            saved = json.loads(path.read_bytes())
-            store.check_version(path, saved["format_version"], _FORMAT_VERSION)
-            for earlier in range(saved["format_version"], _FORMAT_VERSION):
-                saved = _MIGRATIONS[earlier](saved)
-            return cls._from_saved(saved)
-        except (ValueError, LookupError, TypeError) as error:
-            raise DataError(f"The record {path} is damaged: {error}") from error
+        with whole_folder(folder), store.reading(path, "record"):
+            if not path.is_file():
+                raise DataError(f"{path.parent} holds no record of a run: {path.name} is missing.")
+            saved = json_object(path)
+            found = saved["format_version"]
+            return cls._from_saved(store.upgraded(saved, path, found, _FORMAT_VERSION, _MIGRATIONS))
 
     def encode(self) -> bytes:
         """Return the content of run.json."""
@@ -126,7 +122,7 @@ class RunRecord:
             "seed": self.seed,
             "versions": dict(self.versions),
             "data_hash": self.data_hash,
-            "data_settings": self.data_settings.to_saved(),
+            "data_settings": replace(self.data_settings, rates=None).to_saved(),
             "followed_run": self.followed_run,
             "chosen": self.chosen_row,
             "result": self.result_hash,
@@ -136,12 +132,15 @@ class RunRecord:
 
     @classmethod
     def _from_saved(cls, saved: Mapping[str, Any]) -> Self:
+        for key in ("command", "data_hash", "result", "agent"):
+            if not isinstance(saved[key], str | None):
+                raise TypeError(f"its {key} is not text")
         followed_run = saved["followed_run"]
         return cls(
             command=saved["command"],
-            arguments=saved["arguments"],
-            seed=saved["seed"],
-            versions=saved["versions"],
+            arguments=dict(saved["arguments"]),
+            seed=checks.whole_number("its seed", saved["seed"], 0),
+            versions=dict(saved["versions"]),
             data_hash=saved["data_hash"],
             data_settings=DataSettings.from_saved(saved["data_settings"]),
             followed_run=None if followed_run is None else Path(followed_run),
@@ -167,13 +166,13 @@ def _from_version_1(saved: dict[str, Any]) -> dict[str, Any]:
     """Version 1 had the data's settings and the followed run only among the typed arguments."""
     arguments = saved["arguments"]
     return saved | {
-        "data_settings": {
-            "risk_free": _rate_or_ticker(arguments.get("risk_free", "0")),
-            "benchmark": arguments.get("benchmark"),
-            "periods_per_year": arguments.get("periods_per_year"),
-            "interval": arguments.get("interval"),
-            "currency": arguments.get("currency"),
-        },
+        "data_settings": DataSettings(
+            risk_free=_rate_or_ticker(arguments.get("risk_free", "0")),
+            benchmark=arguments.get("benchmark"),
+            periods_per_year=arguments.get("periods_per_year"),
+            interval=arguments.get("interval"),
+            currency=arguments.get("currency"),
+        ).to_saved(),
         "followed_run": arguments.get("run") or arguments.get("agent"),
         "chosen": saved.get("chosen"),
         "agent": saved.get("agent"),
@@ -184,7 +183,7 @@ def _rate_or_ticker(typed: str) -> float | str:
     divisor = 100 if typed.endswith("%") else 1
     try:
         return float(Fraction(typed.removesuffix("%")) / divisor)
-    except ValueError:
+    except (ValueError, ZeroDivisionError):
         return typed
 
 

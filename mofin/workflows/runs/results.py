@@ -1,21 +1,23 @@
 """The kinds of result that a folder can hold, and how each is followed."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from mofin.backtesting import Backtest, BacktestConfig
-from mofin.core import DataError
+from mofin.backtesting import Backtest, BacktestConfig, DataSettings, bar_size_of
+from mofin.core import DataError, store
+from mofin.market import period_label
 from mofin.pareto import Front
+from mofin.workflows.runs.cautions import backtest_cautions, cautions_among
 from mofin.workflows.runs.choice import NotAFrontError, RowChoice
-from mofin.workflows.runs.data_settings import DataSettings
-from mofin.workflows.runs.following import Followed
 from mofin.workflows.runs.record import RunRecord
-from mofin.workflows.runs.saving import CHOSEN_FOLDER
+from mofin.workflows.runs.saving import CHOSEN_FOLDER, data_settings_of
+from mofin.workflows.runs.trading_plan import TradingPlan
 from mofin.workflows.strategies import strategy_from_saved
 
 if TYPE_CHECKING:
@@ -32,15 +34,20 @@ class SavedResult(ABC):
     """A result in a folder.
 
     Attributes:
-        folder: Where it is saved.
+        document: Its JSON file.
         record: How it was made, if that was recorded and still describes it.
     """
 
-    folder: Path
+    document: Path
     record: RunRecord | None
 
+    @property
+    def folder(self) -> Path:
+        """Where it is saved."""
+        return self.document.parent
+
     @abstractmethod
-    def follow(self, choice: RowChoice, features: pd.DataFrame | None) -> Followed:
+    def trading_plan(self, choice: RowChoice, features: pd.DataFrame | None) -> TradingPlan:
         """Return what its orders follow, or raise if it has nothing to trade.
 
         Args:
@@ -59,58 +66,82 @@ class SavedResult(ABC):
 
     def data_settings(self) -> DataSettings:
         """Return the settings that later prices should be read with."""
-        return DataSettings() if self.record is None else self.record.data_settings
+        # Format version 1 kept some of them in the record alone.
+        recorded = DataSettings() if self.record is None else self.record.data_settings
+        with self._reading():
+            return recorded.updated(self._own_data_settings())
+
+    def _own_data_settings(self) -> DataSettings:
+        return DataSettings()
+
+    def _reading(self) -> AbstractContextManager[None]:
+        """For the parts of its document that loading leaves as JSON."""
+        return store.reading(self.document, self.document.stem)
 
 
+@dataclass
 class SavedBacktest(SavedResult):
-    """A backtest, whose strategy goes on from where it ended."""
+    """A backtest, whose strategy goes on from where it ended.
 
-    @cached_property
-    def _result(self) -> Backtest:
-        return Backtest.load(self.folder)
+    Attributes:
+        result: The backtest itself.
+    """
 
-    def follow(self, choice: RowChoice, features: pd.DataFrame | None) -> Followed:
+    result: Backtest
+
+    def trading_plan(self, choice: RowChoice, features: pd.DataFrame | None) -> TradingPlan:
         if choice.is_given:
             raise NotAFrontError(_NOT_A_FRONT)
-        result = self._result
+        result = self.result
         tested_another_run = self.record is not None and self.record.followed_run is not None
         if features is not None or (tested_another_run and result.saved_strategy is None):
             raise ValueError(_NAME_AN_AGENT)
         if result.saved_strategy is None:
             raise DataError(result.why_not_saved)
-        return Followed(
-            description=result.name,
-            strategy=strategy_from_saved(result.saved_strategy).resuming(result),
-            config=result.config,
-            tickers=result.prices.columns.tolist(),
-            start=result.equity.index[0],
-            first_bar=result.history_start,
-        )
+        with self._reading():
+            return TradingPlan(
+                description=str(result.name),
+                strategy=strategy_from_saved(result.saved_strategy).resuming(result),
+                config=result.config,
+                cautions=backtest_cautions(result),
+                tickers=result.prices.columns.tolist(),
+                start=result.equity.index[0],
+                first_bar=result.history_start,
+            )
 
     def agent(self, choice: RowChoice, features: pd.DataFrame | None) -> "Agent":
         raise DataError(f"The last run saved in {self.folder} is a backtest, and not an agent.")
 
-    def data_settings(self) -> DataSettings:
-        if self.record is None:
-            return DataSettings(risk_free=self._result.risk_free)
-        return self.record.data_settings
+    def _own_data_settings(self) -> DataSettings:
+        return self.result.data_settings
 
 
+@dataclass
 class SavedAgent(SavedResult):
-    """One trained agent."""
+    """One trained agent.
 
-    def follow(self, choice: RowChoice, features: pd.DataFrame | None) -> Followed:
-        return _following(self.agent(choice, features))
+    Attributes:
+        trained: The agent as it was saved.
+        test: Its backtest, if that is saved beside it.
+    """
+
+    trained: "Agent"
+    test: Backtest | None
+
+    def trading_plan(self, choice: RowChoice, features: pd.DataFrame | None) -> TradingPlan:
+        cautions = [] if self.test is None else backtest_cautions(self.test)
+        return _plan_of(self.agent(choice, features), cautions)
 
     def agent(self, choice: RowChoice, features: pd.DataFrame | None) -> "Agent":
         if choice.needs_a_front:
             raise NotAFrontError(_NOT_A_FRONT)
-        from mofin.rl import Agent
-
-        agent = Agent.load(self.folder)
+        agent = self.trained
         if choice.preference:
             agent = agent.with_preference(choice.preference)
         return agent if features is None else agent.with_features(features)
+
+    def _own_data_settings(self) -> DataSettings:
+        return DataSettings() if self.test is None else self.test.data_settings
 
 
 @dataclass
@@ -123,10 +154,10 @@ class SavedFront(SavedResult):
 
     front: Front
 
-    def follow(self, choice: RowChoice, features: pd.DataFrame | None) -> Followed:
-        # A tuning run saves the backtest of its chosen setting there.
-        chosen = self.folder / CHOSEN_FOLDER
-        advice = f"Name {chosen}." if chosen.is_dir() else "Save a backtest."
+    def trading_plan(self, choice: RowChoice, features: pd.DataFrame | None) -> TradingPlan:
+        advice = "Save a backtest."
+        if self._has_backtest_of_choice():
+            advice = f"Name {self.folder / CHOSEN_FOLDER}."
         raise DataError(
             f"{self.folder} holds {self.front.kind.noun}s, with no rule to trade them. {advice}"
         )
@@ -134,43 +165,66 @@ class SavedFront(SavedResult):
     def agent(self, choice: RowChoice, features: pd.DataFrame | None) -> "Agent":
         raise DataError(f"This front holds {self.front.kind.noun}s, and no agents.")
 
-    def _recorded_choice(self, choice: RowChoice) -> RowChoice:
-        """The choice that is asked for, or else the row that the run chose."""
-        if choice.is_given or self.record is None:
-            return choice
-        return RowChoice(row=self.record.chosen_row)
+    def _has_backtest_of_choice(self) -> bool:
+        """A tuning run saves one, but it may be of an earlier front or an earlier choice."""
+        from mofin.workflows.tuning.rows import strategy_of
+
+        try:
+            saved = Backtest.load(self.folder / CHOSEN_FOLDER).saved_strategy
+            chosen = strategy_of(self.front, self.front.chosen_solution())
+            return saved is not None and strategy_from_saved(saved).to_saved() == chosen.to_saved()
+        except (DataError, ValueError):
+            return False
+
+    def _row(self, choice: RowChoice) -> pd.Series:
+        """The row that is asked for, or else the one that the run chose."""
+        if choice.is_given:
+            return choice.pick(self.front)
+        with self._reading():
+            return self.front.chosen_solution()
 
 
 class SavedPortfolioFront(SavedFront):
     """A frontier of portfolios, one of which is the target."""
 
-    def follow(self, choice: RowChoice, features: pd.DataFrame | None) -> Followed:
+    def trading_plan(self, choice: RowChoice, features: pd.DataFrame | None) -> TradingPlan:
+        from mofin.portfolio import config_of
+
         if features is not None:
             raise ValueError(_NAME_AN_AGENT)
-        weights = self._recorded_choice(choice).pick(self.front)
-        fitted_on = self.front.facts["Data"]
-        description = f"portfolio {weights.name} of {self.folder}, fitted on {fitted_on}"
-        return Followed(description, weights[weights != 0])
+        weights = self._row(choice)
+        description = f"portfolio {weights.name} of {self.folder}"
+        with self._reading():
+            if self.front.returns is not None:
+                description += f", fitted on {period_label(self.front.returns.index)}"
+            cautions = cautions_among(self.front.notes)
+            return TradingPlan(description, weights[weights != 0], config_of(self.front), cautions)
 
     def data_settings(self) -> DataSettings:
-        """Return the defaults, since fixed weights are the same however prices are read."""
+        """Return none, since fixed weights are the same on any prices, in bars of any size."""
         return DataSettings()
 
 
 class SavedAgentFront(SavedFront):
     """A frontier of agents, one of which trades."""
 
-    def follow(self, choice: RowChoice, features: pd.DataFrame | None) -> Followed:
-        return _following(self.agent(choice, features))
+    def trading_plan(self, choice: RowChoice, features: pd.DataFrame | None) -> TradingPlan:
+        return _plan_of(self.agent(choice, features), cautions_among(self.front.notes))
 
     def agent(self, choice: RowChoice, features: pd.DataFrame | None) -> "Agent":
         from mofin.rl import Agent
 
-        choice = self._recorded_choice(choice).among_agents(list(self.front.directions))
-        agent = Agent.from_front(self.front, choice.pick(self.front))
+        row = self._row(choice)
+        with self._reading():
+            agent = Agent.from_front(self.front, row)
         return agent if features is None else agent.with_features(features)
 
+    def _own_data_settings(self) -> DataSettings:
+        returns = self.front.returns
+        shown = DataSettings(bar_size=None if returns is None else bar_size_of(returns.index))
+        return shown.updated(data_settings_of(self.front))
 
-def _following(agent: "Agent") -> Followed:
+
+def _plan_of(agent: "Agent", cautions: Sequence[str]) -> TradingPlan:
     config = BacktestConfig(costs=agent.config.costs, delay=agent.config.delay)
-    return Followed(agent.describe(), agent, config, agent.tickers)
+    return TradingPlan(agent.describe(), agent, config, cautions, agent.tickers)

@@ -1,5 +1,6 @@
 """`SavedRun`: orders from a saved frontier, backtest or agent."""
 
+import copy
 from collections.abc import Hashable, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -7,16 +8,17 @@ from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
-from mofin.backtesting import Backtest, Strategy, orders
-from mofin.core import PathLike
+from mofin.backtesting import Backtest, DataSettings, Strategy, orders
+from mofin.core import DataError, PathLike
 from mofin.market import Market, MarketLike, as_market
 from mofin.pareto import Goals, Limits
+from mofin.workflows.runs.cautions import once_each
 from mofin.workflows.runs.choice import RowChoice
-from mofin.workflows.runs.data_settings import DataSettings
-from mofin.workflows.runs.following import Followed
 from mofin.workflows.runs.opening import open_latest_result
 from mofin.workflows.runs.record import RunRecord
 from mofin.workflows.runs.results import SavedResult
+from mofin.workflows.runs.trading_plan import TradingPlan
+from mofin.workflows.strategies import reads_benchmark
 
 if TYPE_CHECKING:
     from mofin.rl import Agent
@@ -37,6 +39,7 @@ class SavedRun:
         self._result = result
         self._choice = choice
         self._features = features
+        self._data_settings = result.data_settings()
 
     @classmethod
     def open(
@@ -59,7 +62,8 @@ class SavedRun:
                 wrote it.
             rule: For a front: an objective's name, or a rule of `Front.choose` such as "knee".
             limits: For a front: the worst acceptable score by objective, or (least, most).
-            preference: For a front or a conditioned agent: how much each objective matters.
+            preference: For a front or a conditioned agent: each objective's share. Those that are
+                not named split what is left of 1.
             goals: For a front: a target or a `Goal` by objective.
             row: For a front: a row's label, in place of those four.
             features: For agents that read features: the same columns, up to the latest date.
@@ -75,17 +79,27 @@ class SavedRun:
     @property
     def data_settings(self) -> DataSettings:
         """How it read its prices, as far as that is known."""
-        return self._result.data_settings()
+        return self._data_settings
+
+    def with_data_settings(self, settings: DataSettings) -> Self:
+        """Return the same run, with other settings for later prices to take.
+
+        Args:
+            settings: Usually `dataclasses.replace(run.data_settings, ...)`.
+        """
+        changed = copy.copy(self)
+        changed._data_settings = settings
+        return changed
 
     @property
     def description(self) -> str:
         """What its orders follow, in a line."""
-        return self._followed.description
+        return self._plan.description
 
     @property
     def strategy(self) -> Strategy | pd.Series:
         """What its orders follow: a strategy, an agent, or a portfolio's weights by ticker."""
-        return self._followed.strategy
+        return self._plan.strategy
 
     @cached_property
     def agent(self) -> "Agent":
@@ -115,23 +129,33 @@ class SavedRun:
             progress: Show a bar on stderr.
 
         Returns:
-            The table of `mofin.orders`: a row per ticker to trade.
+            The table of `mofin.orders`: a row per ticker to trade. Its notes repeat the run's
+            cautions.
+
+        Raises:
+            DataError: If the bars are of another size than the run's, or the prices lack a
+                benchmark that its strategy is measured against.
         """
-        followed = self._followed
+        plan = self._plan
         held_tickers: list[str] = [] if holdings is None else list(holdings.keys())
-        market = followed.market_as_known(self._market(market, inherit_settings), held_tickers)
-        return orders(
+        market = plan.market_as_known(self._market(market, inherit_settings), held_tickers)
+        self.data_settings.check_bar_size(market)
+        if inherit_settings:
+            self._check_benchmark(market)
+        trades = orders(
             market,
-            followed.strategy,
+            plan.strategy,
             holdings=holdings,
             cash=cash,
-            costs=followed.config.costs,
-            margin=followed.config.margin,
-            delist_after=followed.config.delist_after,
-            start=followed.start,
+            costs=plan.config.costs,
+            margin=plan.config.margin,
+            delist_after=plan.config.delist_after,
+            start=plan.start,
             n_jobs=n_jobs,
             progress=progress,
         )
+        trades.attrs["notes"] = once_each([*trades.attrs["notes"], *plan.cautions])
+        return trades
 
     def evaluate(
         self, market: MarketLike, *, inherit_settings: bool = True, **options: Any
@@ -144,14 +168,26 @@ class SavedRun:
                 a year, take the run's own.
             options: Keywords of `mofin.backtest`. The costs and delay are the agent's unless given.
         """
-        return self.agent.test(self._market(market, inherit_settings), **options)
+        agent = self.agent
+        market = self._market(market, inherit_settings).select(agent.tickers)
+        self.data_settings.check_bar_size(market)
+        return agent.test(market, **options)
 
     def __repr__(self) -> str:
         return f"SavedRun({self._result.folder})"
 
     @cached_property
-    def _followed(self) -> Followed:
-        return self._result.follow(self._choice, self._features)
+    def _plan(self) -> TradingPlan:
+        return self._result.trading_plan(self._choice, self._features)
+
+    def _check_benchmark(self, market: Market) -> None:
+        """Without its own benchmark, a strategy would be measured against equal weight."""
+        ticker = self.data_settings.benchmark
+        if ticker is not None and market.benchmark is None and reads_benchmark(self.strategy):
+            raise DataError(
+                f"The run's strategy is measured against {ticker}, which this data lacks. Add its "
+                "prices, or name another benchmark."
+            )
 
     def _market(self, market: MarketLike, inherit_settings: bool) -> Market:
         market = as_market(market)

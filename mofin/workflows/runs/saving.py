@@ -1,18 +1,19 @@
 """Saving a run: a result's files, its page, and the record of how it was made."""
 
+import copy
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from mofin.core import PathLike, digest, store, write_files
+from mofin.backtesting import Backtest, Comparison, DataSettings, tear_sheet
+from mofin.core import PathLike, digest, store, write_files, write_results
 from mofin.reporting import Page, render
 from mofin.workflows.runs.record import RECORD_FILE, RunRecord
 
 if TYPE_CHECKING:
-    from mofin.backtesting import Backtest, Comparison
     from mofin.pareto import Front
     from mofin.rl import Agent
 
@@ -22,8 +23,10 @@ BACKTEST_FILE = "backtest.json"
 AGENT_FILE = "agent.json"
 # Within a tuning run's folder: the run of the chosen setting's holdout backtest.
 CHOSEN_FOLDER = "chosen"
+PAGE_FILE = "report.html"
 
-_PAGE_FILE = "report.html"
+_SETTINGS_KEY = "data settings"
+_SETTINGS_VERSION = 1
 
 
 def save_front(
@@ -36,32 +39,53 @@ def save_front(
         front: The result.
         record: How it was made, from `RunRecord.of`.
         chosen: The row that orders then follow: what `front.choose()` gives, or its label.
+            `front.chosen` unless given.
 
     Returns:
         The path of the run's page.
     """
-    row = None
-    files = {}
     if chosen is not None:
-        row = front.solutions.iloc[front.position_of(chosen)]
-        files = store.csv_files({"chosen": row.to_frame(front.kind.part_name)})
-    files |= front.files()
+        front = _with(front, chosen=front.label_of(chosen))
+    if front.kind.holds_agents:
+        settings = record.data_settings.updated(data_settings_of(front))
+        attached = {"version": _SETTINGS_VERSION, "settings": settings.to_saved()}
+        front = _with(front, attachments=front.attachments | {_SETTINGS_KEY: attached})
+    files = front.files()
     record = replace(
-        record,
-        chosen_row=None if row is None else row.name,
-        result_hash=digest(files[FRONT_FILE]),
-        agent_hash=None,
+        record, chosen_row=front.chosen, result_hash=digest(files[FRONT_FILE]), agent_hash=None
     )
-    return _write_run(folder, "front", files, front.page(row), record)
+    write_files(folder, "front", files | _page_and_record(front.page(), record))
+    return Path(folder) / PAGE_FILE
+
+
+def data_settings_of(front: "Front") -> DataSettings:
+    """Return the settings that `save_front` kept in a front of agents, or else none.
+
+    Args:
+        front: Any front.
+    """
+    if _SETTINGS_KEY not in front.attachments:
+        return DataSettings()
+    attached = front.attachments[_SETTINGS_KEY]
+    store.check_version("This front's record of its data", attached["version"], _SETTINGS_VERSION)
+    return DataSettings.from_saved(attached["settings"])
+
+
+def _with(front: "Front", **changes: Any) -> "Front":
+    """A changed copy. The ranges are slow to find, so the caller's front keeps them too."""
+    _ = front.ranges
+    changed = copy.copy(front)
+    vars(changed).update(changes)
+    return changed
 
 
 def save_backtest(
     folder: PathLike,
-    result: "Backtest",
+    result: Backtest,
     record: RunRecord,
     *,
     agent: "Agent | None" = None,
-    comparison: "Comparison | None" = None,
+    comparison: Comparison | None = None,
 ) -> Path:
     """Save a backtest as a run.
 
@@ -75,18 +99,23 @@ def save_backtest(
     Returns:
         The path of the run's page.
     """
-    from mofin.backtesting import tear_sheet
-
-    agent_hash = None
-    if agent is not None:
-        agent.save(folder)
-        agent_hash = digest((Path(folder).expanduser() / AGENT_FILE).read_bytes())
-    page = tear_sheet(result, record.seed, comparison)
+    # The record may know more than the market showed, such as the ticker behind its rates.
+    result = copy.copy(result)
+    result.data_settings = record.data_settings.updated(result.data_settings)
     files = result.files()
+    agent_files = None if agent is None else agent.files()
     record = replace(
-        record, chosen_row=None, result_hash=digest(files[BACKTEST_FILE]), agent_hash=agent_hash
+        record,
+        chosen_row=None,
+        result_hash=digest(files[BACKTEST_FILE]),
+        agent_hash=None if agent_files is None else digest(agent_files[AGENT_FILE]),
     )
-    return _write_run(folder, "backtest", files, page, record)
+    page = tear_sheet(result, record.seed, comparison)
+    results = {"backtest": files | _page_and_record(page, record)}
+    if agent_files is not None:
+        results["agent"] = agent_files
+    write_results(folder, results)
+    return Path(folder) / PAGE_FILE
 
 
 def save_tables(
@@ -104,12 +133,10 @@ def save_tables(
         The path of the run's page.
     """
     record = replace(record, chosen_row=None, result_hash=None, agent_hash=None)
-    return _write_run(folder, record.command or "tables", store.csv_files(tables), page, record)
+    files = store.csv_files(tables) | _page_and_record(page, record)
+    write_files(folder, record.command or "tables", files)
+    return Path(folder) / PAGE_FILE
 
 
-def _write_run(
-    folder: PathLike, name: str, files: Mapping[str, bytes], page: Page, record: RunRecord
-) -> Path:
-    """What is left in the folder of an earlier result of this name is removed."""
-    write_files(folder, name, {**files, _PAGE_FILE: render(page), RECORD_FILE: record.encode()})
-    return Path(folder) / _PAGE_FILE
+def _page_and_record(page: Page, record: RunRecord) -> dict[str, bytes]:
+    return {PAGE_FILE: render(page), RECORD_FILE: record.encode()}

@@ -1,14 +1,25 @@
 """Tune a strategy on earlier bars, and score its front once on later ones."""
 
 from collections.abc import Mapping
+from dataclasses import fields
+from functools import partial
 from numbers import Integral
 from typing import Any
 
 import pandas as pd
 
-from mofin.backtesting import DEFAULT_COSTS, Backtest, Costs, EqualWeight, Strategy, backtest
-from mofin.core import DataError, Note, NoteKind, checks, parallel_map
+from mofin.backtesting import (
+    DEFAULT_COSTS,
+    EQUAL_WEIGHT,
+    Backtest,
+    Costs,
+    EqualWeight,
+    Strategy,
+    backtest,
+)
+from mofin.core import DataError, Note, NoteKind, checks, parallel_map, to_saved
 from mofin.market import (
+    TRADING_DAYS,
     DateLike,
     Market,
     MarketLike,
@@ -17,12 +28,20 @@ from mofin.market import (
     returns_before_holdout,
 )
 from mofin.pareto import Front
-from mofin.tuning import TuningObjectives, TuningObjectivesLike, parameters_of, score_backtest, tune
+from mofin.tuning import (
+    TuningObjectives,
+    TuningObjectivesLike,
+    is_study_of,
+    parameters_of,
+    score_backtest,
+    tune,
+)
 from mofin.workflows.tuning.rows import attach_strategies
 from mofin.workflows.tuning.spaces import STRATEGY_KINDS
 
 _FEWEST_BARS = 60
-_BASELINE = "equal weight"
+# Every stored study knows these by name.
+_FIRST_COSTS = ("commission_bps", "slippage_bps", "short_fee", "financing_spread")
 _HOLDOUT_NOTE = Note(
     "The holdout is a fair test only once: tuning again after seeing it spends it.", NoteKind.METHOD
 )
@@ -61,9 +80,15 @@ def tune_strategy(
     market = as_market(market)
     earlier = market.bars(0, returns_before_holdout(market.dates, holdout, _FEWEST_BARS) + 1)
     strategy_kind = STRATEGY_KINDS[checks.one_of("kind", kind, STRATEGY_KINDS)]
-    tunable = strategy_kind.tunable(earlier, Costs.checked(costs), delay, seed)
+    tunable_for = partial(strategy_kind.tunable, earlier, Costs.checked(costs), delay, seed)
+    tunable = tunable_for(earlier.periods_per_year)
     objectives = objectives or strategy_kind.default_objectives
-    space = tunable.space | dict(space or {})
+    given = dict(space or {})
+    space = tunable.space | given
+    # A study of format version 1 has the windows of daily bars, whatever its own bars are.
+    daily_space = tunable_for(TRADING_DAYS).space | given
+    if daily_space != space and is_study_of(options.get("storage"), daily_space):
+        space = daily_space
     for name in space:
         checks.one_of("parameter", name, tunable.keywords)
     first_bar = _first_traded_bar(earlier, tunable.window, space[tunable.window])
@@ -116,12 +141,13 @@ def _study_identity(
     kind: str, earlier: Market, costs: Costs, delay: int, capital: float, seed: int
 ) -> dict[str, Any]:
     """What a stored study must match to be resumed. Its keys are stored, so they never change."""
+    defaults = {field.name: field.default for field in fields(costs)}
     return {
+        # A cost that is added later counts only where it is set, so earlier studies still resume.
         "costs": {
-            "commission_bps": costs.commission_bps,
-            "slippage_bps": costs.slippage_bps,
-            "short_fee": costs.short_fee,
-            "financing_spread": costs.financing_spread,
+            name: to_saved(value)
+            for name, value in costs.get_params().items()
+            if name in _FIRST_COSTS or to_saved(value) != to_saved(defaults[name])
         },
         "delay": delay,
         "capital": capital,
@@ -145,12 +171,12 @@ def _add_holdout(
         return pd.DataFrame(rows)[objectives.names]
 
     front.holdout = scores_of(holdouts)
-    front.baselines = scores_of([baseline]).set_axis([_BASELINE])
-    front.holdout_baselines = scores_of([baseline_holdout]).set_axis([_BASELINE])
+    front.baselines = scores_of([baseline]).set_axis([EQUAL_WEIGHT])
+    front.holdout_baselines = scores_of([baseline_holdout]).set_axis([EQUAL_WEIGHT])
     if front.returns is None:
         return
-    front.baseline_returns = baseline.returns.reindex(front.returns.index).to_frame(_BASELINE)
+    front.baseline_returns = baseline.returns.reindex(front.returns.index).to_frame(EQUAL_WEIGHT)
     columns = {str(row): result.returns for row, result in enumerate(holdouts)}
-    columns[_BASELINE] = baseline_holdout.returns
+    columns[EQUAL_WEIGHT] = baseline_holdout.returns
     # A ruined account earns nothing more.
     front.holdout_returns = pd.concat(columns, axis=1, sort=True).fillna(0.0)

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from mofin.backtesting import Backtest, Strategy, backtest, strategy_from_version_1
-from mofin.core import DataError
+from mofin.core import DataError, store
 from mofin.market import MarketLike, as_market
 from mofin.pareto import Front
 from mofin.workflows.strategies import strategy_from_saved
@@ -36,18 +36,21 @@ def strategy_of(front: Front, row: pd.Series | Hashable) -> Strategy:
     if _ATTACHMENT not in front.attachments:
         raise ValueError("This front did not come from tune_strategy.")
     attached = front.attachments[_ATTACHMENT]
-    position = front.position_of(row)
-    if isinstance(attached, list):  # version 1: a class's name and its keywords, for each row
-        saved = strategy_from_version_1(*attached[position])
-    elif attached["version"] == _VERSION:
-        saved = attached["rows"][position]
-    else:
-        raise DataError("A later mofin saved this front's strategies. Upgrade mofin.")
+    if isinstance(attached, list):  # version 1 was the bare rows
+        attached = {"version": 1, "rows": attached}
+    source = "This front's list of strategies"
+    content = store.upgraded(attached, source, attached["version"], _VERSION, {1: _from_version_1})
+    saved = content["rows"][front.position_of(row)]
     if saved is None:
         raise DataError(
             "This row's strategy used your own code, table or features, which are not saved."
         )
     return strategy_from_saved(saved)
+
+
+def _from_version_1(old: store.Content) -> store.Content:
+    """Each row was a class's name and its keywords."""
+    return {"rows": [strategy_from_version_1(*row) for row in old["rows"]]}
 
 
 def holdout_backtest(

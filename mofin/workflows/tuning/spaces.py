@@ -4,16 +4,17 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
-from mofin.backtesting import Costs, Strategy
+from mofin.backtesting import Costs, DailyBars, Strategy
 from mofin.market import Market
 
 # Keywords that the builders below set themselves, so that a space may not.
 _RESERVED = ("costs", "delay", "seed", "preference", "constraints", "estimates", "test")
 
-_USUAL_FORMATION = 504
-_USUAL_LOOKBACK = 756
+# The longest windows. The shortest are a half and a sixth of these, which must still be usable.
+_USUAL_FORMATION = DailyBars(504, fewest=184)
+_USUAL_LOOKBACK = DailyBars(756, fewest=120)
 _FRONTIER_POINTS = 20
 # An agent's lookback ranges over these bars at the least, however short the market.
 _SHORTEST_TRAINING = (160, 200)
@@ -27,13 +28,22 @@ class Tunable:
         space: The range or the choices of each parameter, as `mofin.tune` takes them.
         build: From one value of each parameter, as keywords, to a strategy.
         window: The parameter that says how many bars it needs before it can trade.
-        keywords: Every parameter that a user's space may name.
+        keywords: Every parameter that a user's space may name, with its type.
     """
 
     space: dict[str, Any]
     build: Callable[..., Strategy]
     window: str
-    keywords: list[str]
+    keywords: dict[str, Any]
+
+    def is_fractional(self, name: str) -> bool:
+        """Return whether a parameter takes the numbers between whole ones.
+
+        Args:
+            name: Any name.
+        """
+        annotation = self.keywords.get(name)
+        return annotation is float or float in get_args(annotation)
 
 
 @dataclass(frozen=True)
@@ -41,19 +51,22 @@ class StrategyKind:
     """A kind of strategy that `tune_strategy` knows.
 
     Attributes:
-        tunable: From the bars to tune on, the costs, the delay and the seed, to its family.
+        tunable: From the bars to tune on, the costs, the delay, the seed and the bars in a year
+            that its windows should suit, to its family.
         default_objectives: What it is tuned for unless told, joined by commas.
     """
 
-    tunable: Callable[[Market, Costs, int, int], Tunable]
+    tunable: Callable[[Market, Costs, int, int, float], Tunable]
     default_objectives: str
 
 
-def _pairs(earlier: Market, costs: Costs, delay: int, seed: int) -> Tunable:
+def _pairs(
+    earlier: Market, costs: Costs, delay: int, seed: int, periods_per_year: float
+) -> Tunable:
     """The windows and bands of a `Trader`."""
     from mofin.pairs import Trader
 
-    longest = _longest_window(earlier, _USUAL_FORMATION)
+    longest = _longest_window(earlier, _USUAL_FORMATION.on_bars_of(periods_per_year))
     space = {
         "method": ["cointegration", "distance", "nsga2"],
         "count": (2, 12),
@@ -67,7 +80,9 @@ def _pairs(earlier: Market, costs: Costs, delay: int, seed: int) -> Tunable:
     return Tunable(space, build, "formation", _keywords(space, Trader))
 
 
-def _portfolio(earlier: Market, costs: Costs, delay: int, seed: int) -> Tunable:
+def _portfolio(
+    earlier: Market, costs: Costs, delay: int, seed: int, periods_per_year: float
+) -> Tunable:
     """The risk that `Rebalance` sets against return, how much it minds it, and its estimates."""
     from mofin.portfolio import Constraints, Estimates, Rebalance
 
@@ -82,7 +97,7 @@ def _portfolio(earlier: Market, costs: Costs, delay: int, seed: int) -> Tunable:
             **others,
         )
 
-    longest = _longest_window(earlier, _USUAL_LOOKBACK)
+    longest = _longest_window(earlier, _USUAL_LOOKBACK.on_bars_of(periods_per_year))
     usual_assets = max(earlier.close.count(axis=1).median(), 1)
     twice_equal_weight = float(2 / usual_assets)
     space = {
@@ -96,7 +111,9 @@ def _portfolio(earlier: Market, costs: Costs, delay: int, seed: int) -> Tunable:
     return Tunable(space, build, "lookback", _keywords(space, Rebalance))
 
 
-def _agent(earlier: Market, costs: Costs, delay: int, seed: int) -> Tunable:
+def _agent(
+    earlier: Market, costs: Costs, delay: int, seed: int, periods_per_year: float
+) -> Tunable:
     """What a direct agent sees and fears. It is trained anew every quarter of the earlier bars."""
     from mofin.rl import Retrain, train
 
@@ -126,15 +143,15 @@ def _agent(earlier: Market, costs: Costs, delay: int, seed: int) -> Tunable:
     return Tunable(space, build, "lookback", _keywords(space, Retrain, train))
 
 
-def _keywords(space: dict[str, Any], *functions: Callable[..., Any]) -> list[str]:
-    """The names in a space, and then the other keywords that these functions take."""
-    names = list(space)
+def _keywords(space: dict[str, Any], *functions: Callable[..., Any]) -> dict[str, Any]:
+    """The types of the names in a space, and of the other keywords that these functions take."""
+    types = {name: type(values[0]) for name, values in space.items()}
     for function in functions:
         for name, parameter in inspect.signature(function).parameters.items():
             is_free = parameter.kind is parameter.KEYWORD_ONLY and name not in _RESERVED
-            if is_free and name not in names:
-                names.append(name)
-    return names
+            if is_free:
+                types.setdefault(name, parameter.annotation)
+    return types
 
 
 def _longest_window(earlier: Market, usual: int) -> int:

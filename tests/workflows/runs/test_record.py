@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import mofin
-from mofin.workflows import DataSettings, RunRecord, save_front
+from mofin.backtesting import DataSettings
+from mofin.workflows import RunRecord, save_front
 from tests.helpers import random_prices
 
 RELEASED = Path(__file__).parents[2] / "compatibility" / "format_1"

@@ -76,10 +76,14 @@ def test_a_record_lapses_when_its_result_is_replaced(market, front, tmp_path):
 def test_of_two_results_without_a_record_the_later_is_followed(market, front, tmp_path):
     front.save(tmp_path)
     mofin.backtest(market, EqualWeight()).save(tmp_path)
-    os.utime(tmp_path / "front.json", (1, 1))
+    os.utime(tmp_path / "backtest.json", (0, 0))  # as a checkout may leave it
     assert isinstance(SavedRun.open(tmp_path).strategy, EqualWeight)
-    os.utime(tmp_path / "backtest.json", (0, 0))
+    front.save(tmp_path)
+    os.utime(tmp_path / "front.json", (0, 0))
     assert isinstance(SavedRun.open(tmp_path).strategy, pd.Series)
+    (tmp_path / ".mofin-files").unlink()
+    with pytest.raises(mofin.DataError, match="not certain which to follow"):
+        SavedRun.open(tmp_path)
 
 
 def assert_three_times_equity(trades):

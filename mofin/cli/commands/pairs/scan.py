@@ -42,10 +42,11 @@ def scan(
     )
 
     facts, notes = scan_facts(pairs)
-    page_path = None
-    if invocation.out is not None:
-        page = scan_page(pairs, market)
-        page_path = save_tables(invocation.out, {"pairs": pairs}, page, invocation.record(market))
+    page_path = invocation.save(
+        lambda folder: save_tables(
+            folder, {"pairs": pairs}, scan_page(pairs, market), invocation.record(market)
+        )
+    )
     if invocation.json:
         print_json({"facts": facts, "notes": notes, "pairs": json_rows(pairs.head(top))})
         return

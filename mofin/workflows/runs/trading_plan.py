@@ -1,7 +1,7 @@
-"""What a saved run follows, with all that is needed to continue it on later prices."""
+"""A saved run's trading plan: all that is needed to continue it on later prices."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -11,13 +11,14 @@ from mofin.market import Market, date_label
 
 
 @dataclass(frozen=True)
-class Followed:
-    """A strategy, and what its run knew.
+class TradingPlan:
+    """A strategy, the rules that it trades under, and what its run knew.
 
     Attributes:
         description: What it is, in a line.
         strategy: A strategy, or target weights by ticker.
         config: The costs, margin and delisting rule that its orders keep to.
+        cautions: The notes of its run that its orders repeat.
         tickers: Those that it chose among. None for weights, which name their own.
         start: The date of its first decision, if later decisions depend on that.
         first_bar: The date of the first price that it saw, if known.
@@ -25,7 +26,8 @@ class Followed:
 
     description: str
     strategy: Strategy | pd.Series
-    config: BacktestConfig = field(default_factory=BacktestConfig)
+    config: BacktestConfig
+    cautions: Sequence[str]
     tickers: list[str] | None = None
     start: pd.Timestamp | None = None
     first_bar: pd.Timestamp | None = None

@@ -1,0 +1,188 @@
+"""What a run knew of its prices that changes what its strategy decides."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import pandas as pd
+
+from mofin.core import DataError, Note, NoteKind, checks
+from mofin.market import Market, date_label, in_timezone_of
+
+_DAY = pd.Timedelta(days=1)
+# Months differ in length by a ninth, and no two usual sizes of bar by less than a half.
+_SIZE_TOLERANCE = 1.25
+# Fewer steps than this may all span a night or a long weekend.
+_FEWEST_STEPS = 3
+_LONGEST_CLOSURE = pd.Timedelta(days=5)
+_LONG_BARS = {"weekly": 7, "monthly": 30.4, "quarterly": 91.3, "yearly": 365.2}  # in days
+# A cash fund's last bar alone is mostly noise.
+_RECENT_RATES = pd.Timedelta(days=28)
+
+
+@dataclass(frozen=True)
+class DataSettings:
+    """How a run read its prices, so that later prices can be read alike. None is unknown or unset.
+
+    Attributes:
+        risk_free: An annual rate, or the ticker that gives it.
+        benchmark: The benchmark's ticker.
+        periods_per_year: The bars in a year, if they were stated and not inferred.
+        interval: The size of downloaded bars, such as "1wk".
+        currency: What downloaded prices were converted to.
+        bar_size: The usual time from one bar to the next.
+        last_bar: The date of the run's last price.
+        rates: The annual risk-free rate by date, if it varied.
+    """
+
+    risk_free: float | str | None = None
+    benchmark: str | None = None
+    periods_per_year: float | None = None
+    interval: str | None = None
+    currency: str | None = None
+    bar_size: pd.Timedelta | None = field(default=None, compare=False)
+    last_bar: pd.Timestamp | None = field(default=None, compare=False)
+    rates: pd.Series | None = field(default=None, compare=False, repr=False)
+
+    @classmethod
+    def of(cls, market: Market) -> Self:
+        """Return the settings that a market shows.
+
+        Args:
+            market: The prices of a run.
+        """
+        rate = market.risk_free
+        return cls(
+            risk_free=None if isinstance(rate, pd.Series) else rate,
+            benchmark=None if market.benchmark is None else str(market.benchmark.name),
+            periods_per_year=market.stated_periods_per_year,
+            currency=market.currency,
+            bar_size=bar_size_of(market.dates),
+            last_bar=market.dates[-1],
+            rates=rate if isinstance(rate, pd.Series) else None,
+        )
+
+    def updated(self, other: "DataSettings") -> Self:
+        """Return these settings, with another's wherever it has one.
+
+        Args:
+            other: More that is known of the same run, such as the ticker behind its rates.
+        """
+        known = {name: value for name, value in vars(other).items() if value is not None}
+        return replace(self, **known)
+
+    def check_bar_size(self, market: Market) -> None:
+        """Refuse prices whose bars are of another size than the run's.
+
+        Args:
+            market: Later prices. Their dates tell the size, whatever bars in a year they state.
+        """
+        found = bar_size_of(market.dates)
+        if self.bar_size is None or found is None:
+            return
+        longest = self.bar_size * _SIZE_TOLERANCE
+        if len(market) <= _FEWEST_STEPS:
+            longest = max(longest, _LONGEST_CLOSURE)
+        if not self.bar_size / _SIZE_TOLERANCE <= found <= longest:
+            raise DataError(
+                f"This run was made on {_size_label(self.bar_size)} bars, and these are "
+                f"{_size_label(found)} bars. Give prices of the run's size, or make it again on "
+                "these."
+            )
+
+    def apply_to(self, market: Market) -> Market:
+        """Return a market with these settings wherever it has none of its own.
+
+        Args:
+            market: Later prices. If they lack the benchmark they get none, and if they lack the
+                ticker of the rate they get the run's own `rates`.
+        """
+        changes: dict[str, Any] = {}
+        if not isinstance(market.risk_free, pd.Series) and market.risk_free == 0:
+            changes |= self._rate_for(market)
+        if market.benchmark is None and self.benchmark in market.tickers:
+            changes["benchmark"] = self.benchmark
+        if self.periods_per_year and market.stated_periods_per_year is None:
+            changes["periods_per_year"] = self.periods_per_year
+        return market.replace(**changes) if changes else market
+
+    def _rate_for(self, market: Market) -> dict[str, Any]:
+        """The keywords of `Market.replace` that give a market the run's risk-free rate."""
+        if self.rates is None or self.risk_free in market.tickers:
+            return {"risk_free": self.risk_free} if self.risk_free else {}
+        dates = pd.DatetimeIndex(self.rates.index)
+        known_until = dates[-1]
+        if self.last_bar is not None:
+            known_until = max(known_until, in_timezone_of(dates, self.last_bar))
+        if in_timezone_of(dates, market.dates[-1]) <= known_until:
+            return {"risk_free": self.rates}
+        recent = float(self.rates[dates > dates[-1] - _RECENT_RATES].mean())
+        text = (
+            f"The run's risk-free rate is known until {date_label(known_until)}. Later bars take "
+            f"its last level, {recent:.2%}, unless you give the rate."
+        )
+        return {
+            "risk_free": pd.concat([self.rates, pd.Series(recent, [known_until + _DAY])]),
+            "notes": (*market.notes, Note(text, NoteKind.DATA)),
+        }
+
+    def to_saved(self) -> dict[str, Any]:
+        """Return them as JSON, but for `rates`, which is a table."""
+        return {
+            "risk_free": self.risk_free,
+            "benchmark": self.benchmark,
+            "periods_per_year": self.periods_per_year,
+            "interval": self.interval,
+            "currency": self.currency,
+            "bar_seconds": None if self.bar_size is None else self.bar_size.total_seconds(),
+            "last_bar": None if self.last_bar is None else self.last_bar.isoformat(),
+            "rates": None if self.rates is None else self.rates.to_frame("rate"),
+        }
+
+    @classmethod
+    def from_saved(cls, saved: Mapping[str, Any]) -> Self:
+        """Return saved settings.
+
+        Args:
+            saved: What `to_saved` gave.
+        """
+        for key in ("benchmark", "interval", "currency"):
+            if not isinstance(saved[key], str | None):
+                raise TypeError(f"its {key} is not text")
+        if not isinstance(saved["risk_free"], str | None):
+            checks.number("its risk_free", saved["risk_free"])
+        if saved["periods_per_year"] is not None:
+            checks.positive("its periods_per_year", saved["periods_per_year"])
+        seconds = saved["bar_seconds"]
+        return cls(
+            risk_free=saved["risk_free"],
+            benchmark=saved["benchmark"],
+            periods_per_year=saved["periods_per_year"],
+            interval=saved["interval"],
+            currency=saved["currency"],
+            bar_size=None if seconds is None else pd.Timedelta(seconds=seconds),
+            last_bar=None if saved["last_bar"] is None else pd.Timestamp(saved["last_bar"]),
+            rates=None if saved["rates"] is None else saved["rates"]["rate"],
+        )
+
+
+def bar_size_of(dates: pd.Index) -> pd.Timedelta | None:
+    """Return the usual time from one bar to the next, or None for a single bar.
+
+    Args:
+        dates: The date of each bar, in order.
+    """
+    if len(dates) < 2:
+        return None
+    steps = pd.Series(dates[1:] - dates[:-1])
+    # Nights, weekends and holidays only lengthen steps, so of two middle ones take the shorter.
+    size: pd.Timedelta = steps.sort_values().iloc[(len(steps) - 1) // 2]
+    return size
+
+
+def _size_label(size: pd.Timedelta) -> str:
+    days = size / _DAY
+    for name, usual_days in {"daily": 1, **_LONG_BARS}.items():
+        if 1 / _SIZE_TOLERANCE <= days / usual_days <= _SIZE_TOLERANCE:
+            return name
+    return f"{days:.0f}-day" if days > 1 else f"{size.total_seconds() / 60:g}-minute"
