@@ -38,7 +38,7 @@ from mofin.backtesting.strategy.baselines import (
     InverseVolatility,
     StrategyLike,
 )
-from mofin.backtesting.strategy.decisions import Close, Decision, Hold, Order
+from mofin.backtesting.strategy.decisions import Close, Compromise, Decision, Hold, Order
 from mofin.backtesting.strategy.schedule import Schedule
 from mofin.backtesting.strategy.windows import DailyBars
 
@@ -59,6 +59,7 @@ __all__ = [
     "BuyAndHold",
     "Close",
     "Comparison",
+    "Compromise",
     "ConstantMix",
     "Costs",
     "DailyBars",

@@ -8,6 +8,7 @@ class EventKind(StrEnum):
 
     Attributes:
         HOLD: The strategy chose to trade nothing, and said why.
+        COMPROMISE: Its target weights fell short of what was asked of it, and it said why.
         CANCELLED: A share order waited too long for a price.
         UNFILLED: A target named an asset that had no price.
         DELISTED: An asset was closed after too long without a price, or at a price of zero.
@@ -17,6 +18,7 @@ class EventKind(StrEnum):
     """
 
     HOLD = "hold"
+    COMPROMISE = "compromise"
     CANCELLED = "cancelled"
     UNFILLED = "unfilled"
     DELISTED = "delisted"

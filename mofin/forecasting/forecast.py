@@ -1,12 +1,13 @@
 """`Forecast`: each asset's returns over the next few periods, and how far to trust them."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from mofin.backtesting import DailyBars
 from mofin.core import Floats, Parameterised, checks, counted
 from mofin.forecasting.models import FitSettings, Model, get_model
 from mofin.market import TooFewDatesError
@@ -14,6 +15,7 @@ from mofin.objectives import Sample
 
 # A model is fitted on the rows up to one of these fractions, and scored up to the next.
 _FOLD_EDGES = (0.5, 0.75, 1.0)
+_MONTH = DailyBars(21, fewest=1)
 _MIN_ROWS = 60
 _MIN_PERIODS = 10
 _LARGEST_SETTINGS = {"periods": 24, "step": 10_000, "lags": 250}
@@ -43,7 +45,7 @@ class Forecast(Parameterised):
         model: A name in `mofin.forecasting.MODELS`, such as "mean", "ridge" or "lstm", or a
             scikit-learn regressor.
         periods: How many periods to plan for.
-        step: The bars in a period.
+        step: The bars in a period. It is 21 on daily bars unless given, and fits itself to others.
         lags: How many past periods the model sees. It is given their returns, oldest first, over
             the asset's standard deviation.
         pooled: Fit one model to all assets, and not one to each. Only "lstm" is, unless given.
@@ -54,7 +56,7 @@ class Forecast(Parameterised):
     model: Any = "ridge"
     _: KW_ONLY
     periods: int = 3
-    step: int = 21
+    step: int = _MONTH
     lags: int = 3
     pooled: bool | None = None
 
@@ -69,6 +71,17 @@ class Forecast(Parameterised):
         to_fit = (self.lags + 3 * self.periods) * self.step + _MIN_ROWS
         return max(to_fit, _MIN_PERIODS * self.step)
 
+    def on_bars_of(self, periods_per_year: float) -> Self:
+        """Return the same with a default step fitted to a market.
+
+        Args:
+            periods_per_year: Its bars in a year.
+        """
+        if not isinstance(self.step, DailyBars):
+            return self
+        step = min(self.step.on_bars_of(periods_per_year), _LARGEST_SETTINGS["step"])
+        return replace(self, step=step)
+
     def outlook(self, sample: Sample, seed: int = 0) -> Outlook:
         """Return the forecast from the end of a sample.
 
@@ -76,6 +89,8 @@ class Forecast(Parameterised):
             sample: The history, of at least `bars_needed` returns.
             seed: The same seed gives the same forecast.
         """
+        if isinstance(self.step, DailyBars):
+            return self.on_bars_of(sample.periods_per_year).outlook(sample, seed)
         if len(sample.returns) < self.bars_needed:
             raise TooFewDatesError(
                 f"This forecast needs {self.bars_needed:,} returns, and there are "

@@ -10,7 +10,17 @@ import pandas as pd
 from mofin.backtesting import DEFAULT_COSTS, BacktestConfig, Costs
 from mofin.core import DataError, Floats, checks, listing
 from mofin.forecasting import Forecast
-from mofin.market import MISSING_POLICIES, DateLike, MarketLike, Moments, as_market, split_holdout
+from mofin.market import (
+    MISSING_POLICIES,
+    DateLike,
+    Market,
+    MarketLike,
+    Moments,
+    as_market,
+    is_priced,
+    opening_bars,
+    split_holdout,
+)
 from mofin.objectives import VOCABULARY, Need, ObjectiveLike, Sample
 from mofin.pareto import Front
 from mofin.portfolio.constraints.constraints import Constraints
@@ -19,7 +29,7 @@ from mofin.portfolio.estimation.estimates import Estimates
 from mofin.portfolio.holdout import holdout_sample
 from mofin.portfolio.mandate import DEFAULT_OBJECTIVES, Holdings, Mandate
 from mofin.portfolio.multi_period.results import path_front
-from mofin.portfolio.optimizers.dispatch import Auto, SolverSettings, get_method
+from mofin.portfolio.optimizers.dispatch import Method, SolverSettings, get_method
 from mofin.portfolio.planned_account import config_attachment
 from mofin.portfolio.results import portfolio_front
 from mofin.portfolio.stability import weight_ranges
@@ -90,16 +100,17 @@ def frontier(
         universe = market.mean.index
         sample = Sample.of_moments(market)
     else:
-        market = as_market(market)
+        market = _from_first_open_bar(as_market(market))
         universe = market.close.columns
         if holdout is None:
             sample = Sample.of_market(market, mandate.needs, missing)
         else:
             earlier, later = split_holdout(market, holdout)
             sample = Sample.of_market(earlier, mandate.needs, missing)
-            later_sample = holdout_sample(later, sample, mandate.needs)
+            later_sample = holdout_sample(earlier, later, sample, mandate.needs)
             later_sample = mandate.with_account(later_sample, universe, holdings)
 
+    mandate = mandate.on_bars_of(sample.periods_per_year)
     problem = mandate.problem(sample, universe, holdings, settings.seed)
     _check_holdings_are_weights(problem.feasible_set)
     solution = optimizer.solve(problem, settings)
@@ -113,7 +124,7 @@ def frontier(
         front.make_ranges = partial(
             weight_ranges,
             sample,
-            partial(_refit, mandate, universe, holdings, settings),
+            partial(_refit, mandate, universe, holdings, optimizer, settings),
             front.solutions,
             (front.scores if front.merits is None else front.merits).to_numpy() * problem.signs,
             settings.seed,
@@ -122,10 +133,19 @@ def frontier(
     return front
 
 
+def _from_first_open_bar(market: Market) -> Market:
+    """Drop any first bars on which an exchange was shut, so that its assets do not seem late."""
+    close = market.close.to_numpy()
+    if is_priced(close[0]).all():
+        return market
+    return market.bars(int(opening_bars(~is_priced(close), market.dates).max()), None)
+
+
 def _refit(
     mandate: Mandate,
     universe: pd.Index,
     holdings: Holdings | None,
+    optimizer: Method,
     settings: SolverSettings,
     resample: Sample,
 ) -> tuple[Floats, Floats]:
@@ -133,7 +153,7 @@ def _refit(
     problem = mandate.problem(resample, universe, holdings)
     points = min(_REFIT_POINTS * (len(mandate.objectives) - 1) ** 2, _MAX_REFIT_POINTS)
     coarse = SolverSettings(points, min(settings.effort, _MAX_REFIT_EFFORT), settings.seed)
-    weights = Auto().solve(problem, coarse).weights
+    weights = optimizer.solve(problem, coarse).weights
     return weights, problem.merits(weights, problem.scores(weights)) * problem.signs
 
 

@@ -6,32 +6,44 @@ import numpy as np
 import pandas as pd
 
 from mofin.core import Floats, Note, NoteKind, listing, prefixed
-from mofin.market import Market, default_delist_after, is_priced, listed_at_end
+from mofin.market import Market, last_priced_bar, local_days
 from mofin.objectives import BaseObjective, Batch, Need, Sample, score
 from mofin.pareto import Front
 from mofin.portfolio.report import describe_bars
 
+_LONGEST_SHORT_SILENCE = 1  # in weekdays, so that a holiday at the end is not a delisting
 
-def holdout_sample(later: Market, fitted: Sample, needs: Collection[Need]) -> Sample:
-    """Return the fit's assets on the later bars.
+
+def holdout_sample(
+    earlier: Market, later: Market, fitted: Sample, needs: Collection[Need]
+) -> Sample:
+    """Return the fit's assets on the later bars, as their holder stands.
 
     None can be dropped now: knowing that it would stop trading would have been look-ahead. As in
-    the ledger, it is sold at its last price, and the proceeds earn nothing.
+    the ledger, one that is halted keeps its last price until it reopens, one that is delisted is
+    sold at its last price, and one that falls to zero is lost. The proceeds earn nothing.
 
     Args:
-        later: The bars that were held out.
-        fitted: The sample of the bars before them.
+        earlier: The bars that were fitted.
+        later: The bars that were held out. They begin with the last of those.
+        fitted: The sample of the earlier bars.
         needs: What the objectives read from a sample.
     """
-    close = later.close[fitted.tickers].dropna(how="all")
-    prices = close.to_numpy()
-    delist_after = default_delist_after(fitted.periods_per_year)
-    is_delisted = is_priced(prices).any(axis=0) & ~listed_at_end(prices, delist_after)
+    close = later.close[fitted.tickers].copy()
+    close.iloc[0] = earlier.close[fitted.tickers].ffill().iloc[-1]  # a halt may span the split
+    close = close.dropna(how="all")
+    days = local_days(pd.DatetimeIndex(close.index))
+    last_days = days[last_priced_bar(close.to_numpy())[-1]]
+    is_worthless = (close == 0).any().to_numpy()
+    is_delisted = (np.busday_count(last_days, days[-1]) > _LONGEST_SHORT_SILENCE) & ~is_worthless
     after_last_price = close.bfill().isna() & is_delisted
     notes = []
-    if is_delisted.any():
-        text = f"Held as cash after the last price: {listing(close.columns[is_delisted])}."
-        notes.append(Note(text, NoteKind.EVENT))
+    for is_named, what in (
+        (is_worthless, "Lost in full, at a price of zero"),
+        (is_delisted, "Held as cash after the last price"),
+    ):
+        if is_named.any():
+            notes.append(Note(f"{what}: {listing(close.columns[is_named])}.", NoteKind.EVENT))
     held = later.replace(close=close.mask(after_last_price, close.ffill()), notes=notes)
     return Sample.of_market(held, needs, missing="trim")
 

@@ -53,6 +53,7 @@ class Mandate:
         given: The objectives as they are measured on single bars.
         objectives: The same, as they are measured over the horizon or along the path.
         limits: The limits on objectives, with any margin as the last of them.
+        margin_limits: That last one alone, or none.
         measured: The objectives, and then those of the limits.
         needs: Everything that a sample must have.
     """
@@ -86,7 +87,8 @@ class Mandate:
         self._stated_limits: list[ObjectiveLimit] = []
         for key, levels in (self.constraints.limits or {}).items():
             self._stated_limits += self._limits_on(key, levels)
-        self.limits = [*self._stated_limits, *self._margin_limits()]
+        self.margin_limits = self._margin_limits()
+        self.limits = [*self._stated_limits, *self.margin_limits]
         self.measured = [*self.objectives, *(limit.objective for limit in self.limits)]
         if of_baskets := [each.name for each in self.measured if Need.SPREAD in each.needs]:
             raise ValueError(f"Only baskets have {listing(of_baskets)}: see mofin.pairs.search.")
@@ -103,6 +105,7 @@ class Mandate:
         universe: pd.Index | None,
         holdings: Holdings | None = None,
         seed: int = 0,
+        loosen: bool = False,
     ) -> Problem:
         """Return the problem that this mandate poses on some data.
 
@@ -111,6 +114,7 @@ class Mandate:
             universe: All of the market's tickers, if the sample may have left some out.
             holdings: The current weights by ticker.
             seed: For a forecast's model.
+            loosen: Lower the floors and the budget to what the sample's assets can fill.
         """
         assets = len(sample.tickers)
         if assets > limits.MAX_ASSETS:
@@ -118,8 +122,10 @@ class Mandate:
         sample = self.with_account(sample, universe, holdings)
         sample = self.estimates.apply(sample, universe)
         feasible_set = self.constraints.compile(
-            sample.tickers, universe, sample.holdings, sample.held_elsewhere
+            sample.tickers, universe, sample.holdings, sample.held_elsewhere, loosen
         )
+        if loosen and sample.cash_rate and feasible_set.has_fixed_budget:
+            sample = replace(sample, budget=feasible_set.budget)
         if self.forecast is not None:
             sample = PathSample.of(sample, self.forecast.outlook(sample, seed), self.forecast.step)
             if self.forecast.periods > 1:
@@ -151,6 +157,18 @@ class Mandate:
         in_sample = np.array([weights.pop(ticker, 0.0) for ticker in sample.tickers.tolist()])
         elsewhere = sum(abs(weight) for weight in weights.values())
         return replace(sample, holdings=in_sample, held_elsewhere=elsewhere)
+
+    def on_bars_of(self, periods_per_year: float) -> "Mandate":
+        """Return the same with each default number of bars fitted to a market.
+
+        Args:
+            periods_per_year: Its bars in a year.
+        """
+        estimates = self.estimates.on_bars_of(periods_per_year)
+        forecast = self.forecast and self.forecast.on_bars_of(periods_per_year)
+        if estimates is self.estimates and forecast is self.forecast:
+            return self
+        return Mandate(self.given, self.constraints, estimates, self.horizon, forecast, self.costs)
 
     def from_cash(self) -> "Mandate":
         """Return the same with no limit on turnover, which a first purchase could not meet."""

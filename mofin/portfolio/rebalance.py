@@ -1,8 +1,9 @@
 """A walk-forward strategy that holds one point of a frontier."""
 
+import copy
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
@@ -11,31 +12,33 @@ from mofin.backtesting import (
     Backtest,
     Book,
     Costs,
+    DailyBars,
     Decision,
     Hold,
     Policy,
     Schedule,
     Strategy,
 )
-from mofin.core import Floats, InfeasibleError, Note, NoteKind, checks, listing
+from mofin.core import Note, NoteKind, checks, listing
 from mofin.forecasting import Forecast
 from mofin.market import Market, TooFewDatesError
 from mofin.objectives import FEWEST_HORIZONS, Need, ObjectiveLike, Sample
-from mofin.pareto import Choice, Goals, Limits, axes_of, non_dominated
+from mofin.pareto import Choice, Goals, Limits, axes_of
 from mofin.portfolio.constraints.constraints import Constraints
-from mofin.portfolio.constraints.feasibility import TurnoverTooLowError
 from mofin.portfolio.estimation.estimates import Estimates
 from mofin.portfolio.mandate import DEFAULT_OBJECTIVES, Mandate
 from mofin.portfolio.optimizers.dispatch import SolverSettings, get_method
-from mofin.portfolio.problem import Problem
+from mofin.portfolio.target import TargetFinder
 
-_MIN_HISTORY_WITHOUT_LOOKBACK = 252
+_LOOKBACK = DailyBars(756, fewest=60)
+_MIN_HISTORY_WITHOUT_LOOKBACK = DailyBars(252, fewest=36)
 
 
 class Rebalance(Strategy):
     """At each date, find the frontier of the recent past and trade to one point of it.
 
-    On a date when the constraints or limits cannot be met, it holds and records why.
+    On a date when the constraints or limits cannot be met, it goes as near to them as it can, and
+    records a "compromise" event that says by how much it missed.
 
     Args:
         objectives: Two to ten names, such as "cvar:0.99", or Objectives of your own.
@@ -51,8 +54,10 @@ class Rebalance(Strategy):
         horizon: Measure risk, tails and moments over a holding period of this many bars.
         forecast: Plan a path of weights on these forecasts, and trade its first step.
         costs: What it plans to pay along such a path, and on margin. Give the backtest's own.
-        lookback: The returns that each fit uses, or None for all so far.
-        min_history: The returns that an asset needs. It is `lookback`, or else 252, unless given.
+        lookback: The returns that each fit uses, or None for all so far. It is 756 on daily bars
+            unless given, fits itself to others, and grows to what the other settings need.
+        min_history: The returns that an asset needs. It is `lookback` unless given, or else 252 on
+            daily bars.
         every: "day", "week", "month", "quarter", "year", "never" or a number of bars. Monthly,
             or a forecast's step, unless given.
         points: The most portfolios in each frontier.
@@ -76,7 +81,7 @@ class Rebalance(Strategy):
         horizon: int = 1,
         forecast: Forecast | None = None,
         costs: Costs = DEFAULT_COSTS,
-        lookback: int | None = 756,
+        lookback: int | None = _LOOKBACK,
         min_history: int | None = None,
         every: str | int | None = None,
         points: int = 100,
@@ -115,6 +120,19 @@ class Rebalance(Strategy):
         self.effort = self._settings.effort
         self.seed = self._settings.seed
 
+    def for_run(self, periods_per_year: float, delist_after: int | None = None) -> Self:
+        bound = super().for_run(periods_per_year, delist_after)
+        bound._mandate = self._mandate.on_bars_of(periods_per_year)
+        bound.estimates = bound._mandate.estimates
+        bound.forecast = bound._mandate.forecast
+        needed = max(bound._bars_needed().values(), default=0)
+        if isinstance(self.lookback, DailyBars):
+            bound.lookback = max(bound.lookback or 0, bound.min_history or 0, needed)
+        if isinstance(self.min_history, DailyBars):
+            bound.min_history = max(bound.min_history or 0, needed)
+        bound._check_history_is_enough()
+        return bound
+
     def prepare(self, tickers: pd.Index) -> None:
         self._universe = tickers
 
@@ -123,21 +141,23 @@ class Rebalance(Strategy):
             sample = Sample.of_market(past, self._mandate.needs, missing="trim")
         except TooFewDatesError as error:
             return Hold(str(error))
-        if self.reads_holdings:
-            return _DecideOnceFromHoldings(partial(self._target_weights, sample))
-        return self._target_weights(sample)
+        mandate = self._mandate.on_bars_of(sample.periods_per_year)
+        finder = TargetFinder(self._choice, self.goals, self._optimizer, self._settings)
+        target_from = partial(finder.target, mandate, sample, self._universe)
+        return _DecideOnceFromHoldings(target_from) if self.reads_holdings else target_from()
 
     def cautions(self) -> list[str]:
         notes = self.estimates.hindsight()
         if fixed := [each.name for each in self._mandate.measured if each.has_fixed_scores]:
             text = f"The same {listing(fixed)} served on every date, which may be hindsight."
             notes.append(Note(text, NoteKind.HINDSIGHT))
-        if self.constraints.max_turnover is not None:
-            text = "Where the turnover limit cannot undo drift past another limit, it undoes part."
-            notes.append(Note(text, NoteKind.METHOD))
         return notes
 
+    def order_cautions(self, market: Market) -> list[str]:
+        return self.constraints.group_notes(market.close.columns)
+
     def review(self, result: Backtest, memory: dict[str, Any]) -> Backtest:
+        result.notes += self.constraints.group_notes(result.prices.columns)
         plans_with_costs = self.margin or self.forecast
         if plans_with_costs and self.costs != result.config.costs:
             text = f"It planned for other costs than it paid: {self.costs.describe()}."
@@ -154,54 +174,27 @@ class Rebalance(Strategy):
             text += f", on forecasts by {self.forecast.describe()}"
         return text
 
-    def _check_history_is_enough(self) -> None:
-        argument = "lookback" if self.min_history is None else "min_history"
-        checks.whole_number(argument, Schedule.of(self).min_history, 2)
-        if not self.lookback:
-            return
+    def _bars_needed(self) -> dict[str, int]:
+        """Return the fewest returns for a fit, by what needs them, where that is known yet."""
+        needed = {}
         forecast = self._mandate.forecast
-        if forecast and forecast.bars_needed > self.lookback:
-            raise ValueError(f"This forecast needs a lookback of {forecast.bars_needed:,}.")
-        horizon = self._mandate.horizon
-        if horizon > 1 and FEWEST_HORIZONS * horizon > self.lookback:
-            raise ValueError(
-                f"A horizon of {horizon} needs a lookback of {FEWEST_HORIZONS * horizon}."
-            )
+        if forecast and not isinstance(forecast.step, DailyBars):
+            needed["This forecast"] = forecast.bars_needed
+        if (horizon := self._mandate.horizon) > 1:
+            needed[f"A horizon of {horizon}"] = FEWEST_HORIZONS * horizon
+        return needed
 
-    def _target_weights(self, sample: Sample, holdings: "pd.Series | None" = None) -> Decision:
-        mandate = self._mandate
-        if holdings is not None and not holdings.any():
-            mandate = mandate.from_cash()
-        try:
-            problem = mandate.problem(sample, self._universe, holdings, self._settings.seed)
-            chosen = self._chosen(problem)
-        except TurnoverTooLowError as error:
-            # Holding would let the drift grow, and lock the portfolio out for good.
-            return pd.Series(error.partial_step, sample.tickers)
-        except (InfeasibleError, TooFewDatesError) as error:
-            return Hold(str(error))
-        first_step = chosen[: len(sample.tickers)]  # all of it, unless it is a path
-        return pd.Series(first_step, sample.tickers)
-
-    def _chosen(self, problem: Problem) -> Floats:
-        weights = self._shortcut(problem)
-        if weights is None or not problem.allows(weights).all():
-            weights = self._optimizer.solve(problem, self._settings).weights
-        scores = problem.scores(weights)
-        merits = problem.merits(weights, scores)
-        efficient = non_dominated(merits * problem.signs)
-        chosen: Floats = weights[efficient][self._choice.pick(scores[efficient], merits[efficient])]
-        return chosen
-
-    def _shortcut(self, problem: Problem) -> Floats | None:
-        """Return a few portfolios among which the choice is sure to be, if such can be found."""
-        if self._choice.objective is None:
-            return None
-        levels = []
-        for column, least, most in self._choice.limits:
-            limited = problem.objectives[column]
-            levels += [(limited, least), (limited, most)]
-        return self._optimizer.shortcut(problem, problem.objectives[self._choice.objective], levels)
+    def _check_history_is_enough(self) -> None:
+        schedule_so_far = copy.copy(self)
+        if isinstance(self.lookback, DailyBars) and self.min_history is not None:
+            schedule_so_far.lookback = None  # a default lookback will grow to any history
+        argument = "lookback" if self.min_history is None else "min_history"
+        checks.whole_number(argument, Schedule.of(schedule_so_far).min_history, 2)
+        if not self.lookback or isinstance(self.lookback, DailyBars):
+            return
+        for subject, bars in self._bars_needed().items():
+            if bars > self.lookback:
+                raise ValueError(f"{subject} needs a lookback of {bars:,}.")
 
 
 class _DecideOnceFromHoldings(Policy):

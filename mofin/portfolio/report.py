@@ -1,6 +1,6 @@
 """The facts and the notes on the page of a frontier of portfolios."""
 
-from mofin.core import Floats, Note, NoteKind, counted, listing
+from mofin.core import Floats, Note, NoteKind, counted
 from mofin.market import period_label
 from mofin.objectives import Need, OverHorizon, Sample
 from mofin.portfolio.estimation.covariance import MIN_RETURNS_PER_ASSET
@@ -76,7 +76,8 @@ def notes_of(
     texts = [
         *_on_horizon(mandate, sample),
         *_on_holdings(sample),
-        *_on_positions(mandate, sample, gross_exposures, worst_returns),
+        *mandate.constraints.group_notes(sample.tickers),
+        *_on_positions(mandate, gross_exposures, worst_returns),
     ]
     return [*notes, *(Note(text, NoteKind.METHOD) for text in texts)]
 
@@ -125,11 +126,9 @@ def _on_holdings(sample: Sample) -> list[str]:
 
 
 def _on_positions(
-    mandate: Mandate, sample: Sample, gross_exposures: Floats, worst_returns: Floats | None
+    mandate: Mandate, gross_exposures: Floats, worst_returns: Floats | None
 ) -> list[str]:
     texts = []
-    if ungrouped := mandate.constraints.ungrouped(sample.tickers):
-        texts.append(f"In no group, and so under no group limit: {listing(ungrouped)}.")
     leverage = gross_exposures.max()
     if leverage > 1 + _LEVERAGE_TOLERANCE:
         texts.append(f"Long plus short positions reach {leverage:.2f} times the capital.")

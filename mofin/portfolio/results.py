@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from mofin.backtesting import EQUAL_WEIGHT
 from mofin.core import DataError, Floats, Indices, listing
 from mofin.objectives import FRACTION, BaseObjective, Batch, Sample, Turnover, Unit, score
 from mofin.pareto import PORTFOLIO, ExtraTable, Front, axes_of, non_dominated
@@ -15,7 +16,6 @@ from mofin.portfolio.problem import Problem, Solution
 from mofin.portfolio.report import facts_of, notes_of
 from mofin.reporting import SMALLEST_SHOWN
 
-EQUAL_WEIGHT = "equal weight"
 HOLDINGS = "current holdings"
 _GROSS_EXPOSURE = "gross_exposure"
 _UNIT_OF_MOMENTS = Unit("as given")
@@ -47,7 +47,10 @@ def portfolio_front(
     merits = problem.merits(solution.weights, scores[:solved])
     rows = efficient_rows(objectives, scores[:solved], merits)
     weights = solution.weights[rows]
-    details = _further_scores(problem, batch, rows) | weight_details(weights)
+    of_weights = weight_details(weights)
+    details = _further_scores(problem, batch, rows)
+    for name, column in of_weights.items():  # a user's limited objective keeps its own name
+        details[f"portfolio_{name}" if name in details else name] = column
 
     axes = axes_of(objectives)
     returns = None
@@ -78,7 +81,7 @@ def portfolio_front(
         baseline_returns=baseline_returns,
         kind=PORTFOLIO,
         facts=facts_of(mandate, sample, solution),
-        notes=notes_of(mandate, sample, details[_GROSS_EXPOSURE], worst_returns, has_holdout),
+        notes=notes_of(mandate, sample, of_weights[_GROSS_EXPOSURE], worst_returns, has_holdout),
     )
     front.rank_by(merits[rows])
     if mandate.constraints.margin is not None:

@@ -143,3 +143,29 @@ def test_every_note_has_a_kind_and_one_says_that_it_is_in_sample(options):
     assert len(kinds) >= 3
     assert NoteKind.UNSPECIFIED not in kinds
     assert kinds.count(NoteKind.HINDSIGHT) == 1
+
+
+def test_a_saved_front_keeps_its_costs_and_margin(tmp_path, stocks):
+    costs = mofin.Costs(commission_bps=30)
+    margin = mofin.Margin(0.6)
+    borrowing = mofin.Constraints(margin=margin)
+    few = stocks.select(stocks.tickers[:3])
+    front = mofin.frontier(few, constraints=borrowing, costs=costs, points=3, effort=0.02)
+    front.make_ranges = None
+    front.save(tmp_path / "front")
+    config = mofin.portfolio.config_of(mofin.Front.load(tmp_path / "front"))
+    assert (config.costs, config.margin) == (costs, margin)
+
+
+def test_a_limited_objective_keeps_its_column_whatever_its_name(stocks):
+    score = mofin.Score("assets", dict.fromkeys(stocks.tickers, 7.5), "max")
+    front = mofin.frontier(stocks, constraints=mofin.Constraints(limits={score: 1}), points=3)
+    assert front.details["assets"].tolist() == pytest.approx([7.5] * 3)
+    assert front.details["portfolio_assets"].iloc[-1] == 1
+
+
+def test_resamples_are_solved_by_the_same_method(stocks, monkeypatch):
+    few = stocks.select(stocks.tickers[:3])
+    front = mofin.frontier(few, method="nsga2", points=3, effort=0.02)
+    monkeypatch.setattr(mofin.portfolio.METHODS["auto"].__class__, "solve", None)
+    assert front.stability(front.choose())["high"].max() > 0

@@ -57,7 +57,7 @@ def test_it_reads_no_estimate(name):
 
 @pytest.mark.parametrize("name", ["sharpe", "skewness", "margin_use", "gross_exposure"])
 def test_on_margin_it_may_gain_from_investing_more(name):
-    borrowing = Constraints(margin=Margin(), max_weight=3)
+    borrowing = Constraints(margin=mofin.DebtMargin(), max_weight=3)
     front = mofin.frontier(
         PRICES, [mean_return(name), "volatility"], constraints=borrowing, **QUICK
     )

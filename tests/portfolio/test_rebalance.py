@@ -48,23 +48,16 @@ def test_a_limit_is_met_exactly(stocks, rule, limited, level):
     assert scores[rule] == pytest.approx(np.interp(level, front[limited], front[rule]), rel=1e-5)
 
 
-def test_an_infeasible_date_holds_and_says_why():
+def test_after_a_delisting_it_keeps_to_the_caps_and_says_why():
     prices = random_prices(assets=4)
     prices.iloc[120:, 3] = np.nan
     limits = mofin.Constraints(max_weight={"S0": 0.3, "S1": 0.3, "S2": 0.3, "S3": 0.3})
     result = mofin.backtest(prices, Rebalance(constraints=limits, lookback=40))
-    holds = result.events[result.events["kind"] == "hold"]
-    assert holds["date"].iloc[0] == pd.Timestamp("2020-07-01")
-    assert "3 assets hold only 0.9" in holds["reason"].iloc[0]
-    assert result.trades["reason"].iloc[-1] == "delisted"
-    assert "Hold (6 in all" in " ".join(result.notes)
-
-
-def test_a_limit_out_of_reach_holds_cash():
-    strategy = Rebalance(choose="return", limits={"volatility": 0.001}, lookback=60)
-    result = mofin.backtest(random_prices(), strategy)
-    assert (result.equity == 1e6).all()
-    assert result.events["reason"].str.contains("runs from").all()
+    events = result.events[result.events["kind"] == "compromise"]
+    assert events["date"].iloc[0] == pd.Timestamp("2020-07-01")
+    assert "3 assets hold only 0.9" in events["reason"].iloc[0]
+    np.testing.assert_allclose(result.weights.loc["2020-12-02"], [0.3, 0.3, 0.3, 0], atol=1e-4)
+    assert "Compromise (6 in all" in " ".join(result.notes)
 
 
 def test_mistakes_are_errors_and_not_holds():

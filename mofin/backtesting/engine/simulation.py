@@ -13,7 +13,14 @@ from mofin.backtesting.engine.halts import Halt, Halts
 from mofin.backtesting.engine.order_queue import OrderQueue
 from mofin.backtesting.events import EventKind
 from mofin.backtesting.strategy.account import Book
-from mofin.backtesting.strategy.decisions import Close, Decision, Hold, Order, in_market_order
+from mofin.backtesting.strategy.decisions import (
+    Close,
+    Compromise,
+    Decision,
+    Hold,
+    Order,
+    in_market_order,
+)
 from mofin.backtesting.strategy.targets import Targets, check_leverage
 from mofin.core import Floats, Mask, Note, NoteKind, largest_fraction
 from mofin.market import TRADING_DAYS, Market, closing_bars, is_priced, rates_on
@@ -81,6 +88,7 @@ class Simulation:
         held_halts: The halts that the account held an asset through.
         orders: The queue of share orders.
         targets: Every decision of target weights so far.
+        compromises: Why some of those fell short, by the bar at which they were made.
         log: Every other decision so far.
         notes: What a reader should know of the run.
         follows_fitted_policies: Whether fits gave policies, which decide between the fits.
@@ -130,6 +138,7 @@ class Simulation:
         self.done = first
         self.orders = OrderQueue(self.tickers, self.columns, cancel_after=self.delist_after)
         self.targets: list[Targets] = []
+        self.compromises: dict[int, str] = {}
         self.log: list[LoggedDecision] = []
         self.notes: list[str] = []
         self.follows_fitted_policies = False
@@ -210,6 +219,9 @@ class Simulation:
             bar: When it was made: the last recorded bar, or a later one.
             decision: Weights, orders, a hold or None.
         """
+        if isinstance(decision, Compromise):
+            self.compromises[bar] = decision.reason
+            decision = decision.weights
         if isinstance(decision, Mapping | pd.Series):
             is_all_nan = len(decision) and all(weight != weight for _, weight in decision.items())
             if is_all_nan:

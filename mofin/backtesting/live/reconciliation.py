@@ -12,7 +12,7 @@ from mofin.backtesting.engine.simulation import Simulation, periods_per_year_of
 from mofin.backtesting.engine.walk_forward import out_of_sample_start, walk_forward
 from mofin.backtesting.strategy.base import Strategy
 from mofin.backtesting.strategy.baselines import ConstantMix
-from mofin.backtesting.strategy.decisions import Hold, Order
+from mofin.backtesting.strategy.decisions import Compromise, Hold, Order
 from mofin.backtesting.strategy.schedule import Schedule
 from mofin.core import DataError, Floats, Note, NoteKind, listing
 from mofin.market import DateLike, Market, closing_bars, date_label
@@ -95,7 +95,7 @@ def reconcile(
     """
     start = out_of_sample_start(market, strategy, start)
     cautions = [*strategy.cautions(), *strategy.order_cautions(market)]
-    strategy, start = _skip_old_fits(market, strategy, config, start)
+    strategy, start = _skip_old_fits(market, strategy, config, start, cautions)
     run = _replay(market, strategy, account, config, start, n_jobs, progress)
     notes = list(cautions)
 
@@ -104,6 +104,8 @@ def reconcile(
     if since_target and isinstance(hold := since_target[-1].decision, Hold):
         when = date_label(run.dates[since_target[-1].bar])
         notes.append(Note(f"It held on {when}: {hold.reason}", NoteKind.EVENT))
+    if target_bar in run.compromises:
+        notes.append(_on_compromise(run.dates[target_bar], run.compromises[target_bar]))
     if run.margin_calls and run.margin_calls[-1] > target_bar:
         when = date_label(run.dates[run.margin_calls[-1]])
         text = f"A margin call on {when} sold everything, until its next decision."
@@ -115,6 +117,10 @@ def reconcile(
     else:
         intent = _follow_target(run, strategy, account, target_bar, notes)
     return intent, run.notes + notes
+
+
+def _on_compromise(date: pd.Timestamp, reason: str) -> Note:
+    return Note(f"Compromise ({date_label(date)}): {reason}", NoteKind.EVENT)
 
 
 def _follow_target(
@@ -166,7 +172,11 @@ def _next_bar_closes_the_day(dates: pd.DatetimeIndex) -> bool:
 
 
 def _skip_old_fits(
-    market: Market, strategy: Strategy, config: BacktestConfig, start: DateLike | None
+    market: Market,
+    strategy: Strategy,
+    config: BacktestConfig,
+    start: DateLike | None,
+    notes: list[str],
 ) -> tuple[Strategy, DateLike | None]:
     """A strategy and a start that give the same last decision, with as few fits as can."""
     schedule = Schedule.of(strategy)
@@ -177,6 +187,9 @@ def _skip_old_fits(
         return strategy, market.dates[fit_bars[-2]]
     delist_after = config.bars_to_delist(periods_per_year_of(market))
     (latest,) = fit_all(strategy, market, fit_bars[-1:], delist_after)
+    if isinstance(latest, Compromise):
+        notes.append(_on_compromise(market.dates[fit_bars[-1]], latest.reason))
+        latest = latest.weights
     if not isinstance(latest, pd.Series | dict):
         return strategy, start
     held = ConstantMix(latest, every="never")

@@ -43,6 +43,8 @@ def _events(run: Simulation) -> Iterator[_Event]:
     for logged in run.log:
         if isinstance(logged.decision, Hold):
             yield _Event(logged.bar, EventKind.HOLD, logged.decision.reason)
+    for bar, reason in run.compromises.items():
+        yield _Event(bar, EventKind.COMPROMISE, reason)
     for bar, reason in run.orders.cancelled:
         yield _Event(bar, EventKind.CANCELLED, reason)
     yield from _unfilled_targets(run)

@@ -54,7 +54,20 @@ class Hold:
     reason: str
 
 
-Decision = ByTicker | Order | Close | Sequence[Order | Close | Hold] | Hold | None
+@dataclass(frozen=True, eq=False)
+class Compromise:
+    """Trade to weights that fall short of what was asked, and record why.
+
+    Args:
+        weights: The target weights by ticker.
+        reason: Why, for the backtest's `events` and the notes of orders.
+    """
+
+    weights: ByTicker
+    reason: str
+
+
+Decision = ByTicker | Compromise | Order | Close | Sequence[Order | Close | Hold] | Hold | None
 
 
 def in_market_order(

@@ -20,14 +20,15 @@ class EstimateOptions:
     """How to estimate means and covariance."""
 
     covariance: Annotated[
-        str, option(_PANEL, "NAME|FILE", "sample, ledoit_wolf, ewma, or a table of annual ones.")
+        str,
+        option(_PANEL, "NAME|FILE", "A method such as ledoit_wolf or ewma, or an annual table."),
     ] = "sample"
     half_life: Annotated[
-        float | None, option(_PANEL, "BARS", "How soon ewma forgets; 60 unless given.")
+        float | None, option(_PANEL, "BARS", "How soon ewma forgets; 60 on daily bars.")
     ] = None
     mean: Annotated[
         str | None,
-        option(_PANEL, "NAME|FILE", "sample, shrunk, equilibrium, or annual returns by ticker."),
+        option(_PANEL, "NAME|FILE", "A method such as shrunk, or annual returns by ticker."),
     ] = None
     view: Annotated[
         list[str] | None,

@@ -17,18 +17,19 @@ class ForecastOptions:
     """Whether to plan a path of weights, and on what."""
 
     forecast: Annotated[
-        str | None, option(_PANEL, "MODEL", "Plan a path on forecasts by mean, ridge or lstm.")
+        str | None, option(_PANEL, "MODEL", "Plan a path on a model's forecasts, such as ridge.")
     ] = None
     periods: Annotated[int, option(_PANEL, "N", "The periods in the path.")] = 3
-    step: Annotated[int, option(_PANEL, "BARS", "The length of one.")] = 21
+    step: Annotated[int | None, option(_PANEL, "BARS", "The length of one; 21 on daily bars.")] = (
+        None
+    )
     lags: Annotated[int, option(_PANEL, "N", "The past periods that the model sees.")] = 3
 
     def model(self) -> "Forecast | None":
         """Return the same forecast for the library, or None without --forecast."""
         if self.forecast is not None:
-            return mofin.Forecast(
-                self.forecast, periods=self.periods, step=self.step, lags=self.lags
-            )
+            step = mofin.Forecast.step if self.step is None else self.step
+            return mofin.Forecast(self.forecast, periods=self.periods, step=step, lags=self.lags)
         if self != ForecastOptions():
             raise ValueError("--periods, --step and --lags need --forecast.")
         return None

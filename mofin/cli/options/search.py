@@ -29,7 +29,7 @@ class SearchOptions:
         ),
     ] = None
     points: Annotated[int, option(_PANEL, "N", "The most portfolios to find.")] = 100
-    method: Annotated[str, option(_PANEL, "NAME", "auto, exact or nsga2.")] = "auto"
+    method: Annotated[str, option(_PANEL, "NAME", "How to solve, such as exact or nsga2.")] = "auto"
     effort: Annotated[float, option(_PANEL, "N", "Scales a search's work and time.")] = 1.0
     horizon: Annotated[int, option(_PANEL, "BARS", "Measure risk over this holding period.")] = 1
     scores: Annotated[
@@ -78,9 +78,9 @@ class SearchOptions:
         """
         if self.trapezoids is not None and name.startswith(_TRAPEZOID_PREFIX):
             return _trapezoid_objective(name, self.trapezoids)
-        direction, _, column = name.partition(":")
-        if direction not in ("min", "max"):
+        if not _names_a_score(name):
             return name
+        direction, _, column = name.partition(":")
         if self.scores is None:
             raise ValueError(f"{name} needs --scores FILE, with the columns ticker and {column}.")
         table = _read_table(self.scores)
@@ -93,11 +93,15 @@ class SearchOptions:
         Args:
             required: The objectives that --require names, which may read them too.
         """
-        named = ",".join([self.objectives or "", *required])
-        if self.trapezoids and _TRAPEZOID_PREFIX not in named:
+        names = [*names_in(self.objectives or ""), *required]
+        if self.trapezoids and not any(name.startswith(_TRAPEZOID_PREFIX) for name in names):
             raise ValueError("--trapezoids needs an objective such as trapezoid_return.")
-        if self.scores and "min:" not in named and "max:" not in named:
+        if self.scores and not any(map(_names_a_score, names)):
             raise ValueError("--scores needs an objective that names a column, such as max:esg.")
+
+
+def _names_a_score(name: str) -> bool:
+    return name.partition(":")[0] in ("min", "max")
 
 
 def _read_table(path: Path) -> "pd.DataFrame":

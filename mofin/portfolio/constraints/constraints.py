@@ -1,7 +1,7 @@
 """What a portfolio may hold, in the user's terms."""
 
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,11 +9,23 @@ import numpy as np
 import pandas as pd
 
 from mofin.backtesting import MarginRule
-from mofin.core import Floats, InfeasibleError, Parameterised, checks, listing, suggestion
+from mofin.core import (
+    Floats,
+    InfeasibleError,
+    Note,
+    NoteKind,
+    Parameterised,
+    checks,
+    group_key,
+    groups_by_ticker,
+    listing,
+    suggestion,
+)
 from mofin.objectives import ObjectiveLike
 from mofin.portfolio.constraints.cardinality import Cardinality
 from mofin.portfolio.constraints.feasibility import check_feasible
 from mofin.portfolio.constraints.feasible_set import NO_GROUP, FeasibleSet
+from mofin.portfolio.constraints.loosening import loosened
 
 Bound = float | Mapping[str, float] | pd.Series
 Range = tuple[float | None, float | None]
@@ -24,6 +36,7 @@ _DEFAULT_BOUNDS = {"min_weight": 0.0, "max_weight": 1.0}
 _LARGEST_BOUND = 10
 _LARGEST_SIZES = {"min_position": 1, "max_leverage": 20, "max_turnover": _LARGEST_BOUND}
 _USUAL_MIN_POSITION = 0.01
+_UNGROUPED_LISTED = 40
 _FRACTIONS_HINT = "Weights are fractions: 0.2 means 20%."
 
 
@@ -35,7 +48,8 @@ class Constraints(Parameterised):
         min_weight: The least weight: one number, or numbers by ticker. A ticker that is not named
             takes the number under "*", or else 0. A negative one allows shorts.
         max_weight: The greatest weight, in the same way. It is 1 unless given.
-        groups: The group of each ticker, such as its sector.
+        groups: The group of each ticker, such as its sector. Names that differ only in case, spaces
+            or punctuation are one group, and a blank one is none.
         group_limits: The least and most that a group may hold. None leaves a side open.
         min_assets: The fewest that may be held, long or short.
         max_assets: The most that may be held, long or short.
@@ -82,6 +96,7 @@ class Constraints(Parameterised):
         universe: pd.Index | None = None,
         holdings: Floats | None = None,
         held_elsewhere: float = 0.0,
+        loosen: bool = False,
     ) -> FeasibleSet:
         """Return the set of weights that these constraints allow, apart from `limits`.
 
@@ -90,6 +105,7 @@ class Constraints(Parameterised):
             universe: All of the market's tickers. They may be named though they are left out.
             holdings: The current weights, which `max_turnover` needs. (assets,)
             held_elsewhere: The size of holdings in other assets, whose sale counts as turnover.
+            loosen: Lower the floors and the budget to what these assets can fill.
 
         Raises:
             InfeasibleError: If they allow none. The message names the limits that conflict.
@@ -101,8 +117,14 @@ class Constraints(Parameterised):
         lower = self._per_asset("min_weight", tickers, universe)
         upper = self._per_asset("max_weight", tickers, universe)
 
-        group_names = tuple(self.group_limits or {})
-        group_ranges = [self._group_range(name) for name in group_names]
+        absent_floors = self._absent_floors(tickers)
+        if absent_floors and not loosen:
+            raise InfeasibleError(
+                f"min_weight asks for {listing(absent_floors)}, with too short a history."
+            )
+
+        group_names = tuple(self._group_ranges)
+        group_ranges = self._group_ranges.values()
         positions = {name: position for position, name in enumerate(group_names)}
         groups = [self._group_of.get(ticker, "") for ticker in tickers.tolist()]
 
@@ -130,23 +152,33 @@ class Constraints(Parameterised):
             max_traded=max_traded,
             cardinality=self._cardinality(len(tickers)),
         )
+        if loosen:
+            in_groups = np.zeros(len(group_names))
+            for ticker, floor in absent_floors.items():
+                if (group := self._group_of.get(ticker)) in positions:
+                    in_groups[positions[group]] += floor
+            feasible_set = loosened(feasible_set, sum(absent_floors.values()), in_groups)
         return check_feasible(feasible_set, held_elsewhere)
 
-    def ungrouped(self, tickers: pd.Index) -> list[str]:
-        """Return the tickers that `groups` leaves out, or none if no group is limited.
+    def group_notes(self, tickers: pd.Index) -> list[str]:
+        """Return notes on the assets that no group limit can reach, and the limits that reach none.
 
         Args:
-            tickers: Those to look among.
+            tickers: The assets that may be held.
         """
-        if not self.group_limits:
-            return []
-        return [ticker for ticker in tickers.tolist() if ticker not in self._group_of]
+        texts = []
+        if ungrouped := self._ungrouped(tickers):
+            named = listing(ungrouped, _UNGROUPED_LISTED)
+            texts.append(f"In no group, and so under no group limit: {named}.")
+        present = {self._group_of.get(ticker) for ticker in tickers.tolist()}
+        if empty := [group for group in self._group_ranges if group not in present]:
+            texts.append(f"None of these assets is in {listing(empty)}, whose limit caps nothing.")
+        return [Note(text, NoteKind.METHOD) for text in texts]
 
     def describe(self) -> str:
         """Return the constraints in a line, for a page."""
         parts = [f"each weight from {_percent(self.min_weight)} to {_percent(self.max_weight)}"]
-        for group in self.group_limits or {}:
-            least, most = self._group_range(group)
+        for group, (least, most) in self._group_ranges.items():
             if np.isfinite(least):
                 parts.append(f"{group} at least {_percent(least)}")
             if np.isfinite(most):
@@ -189,22 +221,33 @@ class Constraints(Parameterised):
             raise ValueError("min_assets needs a min_position above zero, to say what counts.")
 
     def _check_groups(self) -> None:
-        is_by_ticker = self.groups is None or hasattr(self.groups, "items")
-        groups = self._group_of.values() if is_by_ticker else ()
-        if not is_by_ticker or not all(isinstance(group, Hashable) for group in groups):
-            raise TypeError("groups gives each ticker's group, as in {'AAPL': 'Tech'}.")
-        for group in self.group_limits or {}:
-            self._group_range(group)
+        if self.group_limits is not None and not hasattr(self.group_limits, "items"):
+            raise TypeError("group_limits gives a range by group, as in {'Tech': (0.1, 0.3)}.")
+        if not self._group_of and self.group_limits:
+            raise ValueError(
+                f"group_limits names {listing(self.group_limits)}, which no ticker is in. Pass "
+                "groups too."
+            )
+        typed: dict[str, object] = {}
+        for name in self.group_limits or {}:
+            if (other := typed.setdefault(self._group_called(name), name)) != name:
+                raise ValueError(f"group_limits names one group twice: {other!r} and {name!r}.")
+
+    def _ungrouped(self, tickers: pd.Index) -> list[str]:
+        """Return the tickers that `groups` leaves out, or none if no group is limited."""
+        if not self.group_limits:
+            return []
+        return [ticker for ticker in tickers.tolist() if ticker not in self._group_of]
 
     def _check_no_part_exceeds_the_whole(self) -> None:
         """Without shorts or borrowing, such a cap is a percentage typed by mistake."""
-        if self.margin or min(_numbers_in(self.min_weight), default=0) < 0:
-            return
         caps = {
             "max_weight": _numbers_in(self.max_weight),
             "max_turnover": [self.max_turnover or 0],
-            "A group limit": [self._group_range(group)[1] for group in self.group_limits or {}],
+            "A group limit": [most for _, most in self._group_ranges.values()],
         }
+        if self.margin or min(_numbers_in(self.min_weight), default=0) < 0:
+            return
         for name, values in caps.items():
             for value in values:
                 if max(self.budget, 1) < value < np.inf:
@@ -214,7 +257,7 @@ class Constraints(Parameterised):
         """A list of sectors may name far more tickers than the data, but not misspell one."""
         if self.group_limits and self._group_of.keys().isdisjoint(universe.tolist()):
             raise ValueError(f"groups names none of the tickers ({listing(universe)}).")
-        ungrouped = self.ungrouped(universe)
+        ungrouped = self._ungrouped(universe)
         if not ungrouped:
             return
         spellings = {_letters_and_digits(ticker): ticker for ticker in self._group_of}
@@ -244,17 +287,26 @@ class Constraints(Parameterised):
 
     @cached_property
     def _group_of(self) -> dict[str, str]:
-        pairs = () if self.groups is None else self.groups.items()
-        return {str(ticker): group for ticker, group in pairs}
+        return {} if self.groups is None else groups_by_ticker(self.groups)
 
-    def _group_range(self, group: str) -> tuple[float, float]:
-        """Return the least and the most that a group may hold. An open side is infinite."""
-        groups = set(self._group_of.values())
-        if group not in groups:
-            names = sorted(map(str, groups))
-            hint = suggestion(str(group), names) if groups else "Pass groups too."
-            raise ValueError(f"group_limits names {group!r}, which no ticker is in. {hint}")
-        limit = (self.group_limits or {})[group]
+    @cached_property
+    def _group_ranges(self) -> dict[str, tuple[float, float]]:
+        """The least and the most that each limited group may hold. An open side is infinite."""
+        return {
+            self._group_called(name): self._checked_range(name, limit)
+            for name, limit in (self.group_limits or {}).items()
+        }
+
+    def _group_called(self, name: str) -> str:
+        """Return the group that a key of `group_limits` means, as `groups` spells it."""
+        groups = {group_key(group): group for group in set(self._group_of.values())}
+        if group_key(name) not in groups:
+            hint = suggestion(str(name), sorted(groups.values()))
+            raise ValueError(f"group_limits names {name!r}, which no ticker is in. {hint}")
+        return groups[group_key(name)]
+
+    @staticmethod
+    def _checked_range(group: str, limit: Range) -> tuple[float, float]:
         if not isinstance(limit, tuple | list) or len(limit) != 2:
             raise TypeError(f"The limit on {group} must be a pair (least, most), not {limit!r}.")
 
@@ -275,13 +327,14 @@ class Constraints(Parameterised):
         if unknown := [ticker for ticker in by_ticker if ticker not in universe]:
             hint = suggestion(unknown[0], universe)
             raise ValueError(f"{name} names {listing(unknown)}, not in the data. {hint}")
-        if name == "min_weight":
-            required = [ticker for ticker, least in by_ticker.items() if least > 0]
-            if left_out := [ticker for ticker in required if ticker not in tickers]:
-                raise InfeasibleError(
-                    f"min_weight asks for {listing(left_out)}, with too short a history."
-                )
         return np.array([by_ticker.get(ticker, for_others) for ticker in tickers])
+
+    def _absent_floors(self, tickers: pd.Index) -> dict[str, float]:
+        """Return the least weights that are asked by name for assets that cannot be held."""
+        named = self.min_weight.items() if hasattr(self.min_weight, "items") else ()
+        floors = {str(ticker): float(least) for ticker, least in named if least > 0}
+        floors.pop(OTHER_TICKERS, None)
+        return {ticker: least for ticker, least in floors.items() if ticker not in tickers}
 
 
 def _numbers_in(bound: Bound) -> list[float]:

@@ -46,6 +46,12 @@ class ObjectiveLimit:
         """
         return self.excess(batch) <= FEASIBILITY_TOLERANCE * max(abs(self.level), 1)
 
+    @property
+    def is_on_gain(self) -> bool:
+        """Whether it asks for a least expected gain, such as a return or a Sharpe ratio."""
+        objective = self.objective
+        return self.sign == AT_LEAST and (objective.reads_means or objective.reads_past_growth)
+
     def opposite(self) -> "ObjectiveLimit":
         """Return the limit on the other side of the same level."""
         return replace(self, sign=-self.sign)
@@ -70,6 +76,18 @@ class ObjectiveLimit:
     def __str__(self) -> str:
         side = "most" if self.sign == AT_MOST else "least"
         return f"{self.objective.name} at {side} {self.level:g}"
+
+
+def limits_between(objective: BaseObjective, least: float, most: float) -> list[ObjectiveLimit]:
+    """Return a limit for each side of a range that is not open.
+
+    Args:
+        objective: What is limited.
+        least: Its lowest acceptable score, or −inf.
+        most: Its highest, or inf.
+    """
+    sides = ((AT_LEAST, least), (AT_MOST, most))
+    return [ObjectiveLimit(objective, sign, level) for sign, level in sides if np.isfinite(level)]
 
 
 def meets_all(limits: Sequence[ObjectiveLimit], batch: Batch) -> Mask:

@@ -10,10 +10,12 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from mofin.backtesting import DailyBars
 from mofin.core import DataError, Floats, checks, listing
 from mofin.market import Moments, as_tickers
 from mofin.objectives import CASH_LIKE, Sample
 from mofin.portfolio.estimation.base import Estimate, Estimator, positions_of
+from mofin.portfolio.estimation.units import variance_ratio
 
 # With fewer returns than this for each asset, an optimizer finds portfolios whose risk is hidden.
 MIN_RETURNS_PER_ASSET = 2
@@ -33,10 +35,11 @@ class CovarianceEstimator(Estimator):
     default_half_life: ClassVar[float | None] = None
 
     def __init__(self, half_life: float | None = None) -> None:
-        self.half_life = None
+        self.half_life: float | None = None
         if self.default_half_life is not None:
-            given = self.default_half_life if half_life is None else half_life
-            self.half_life = checks.number("half_life", given, 1)
+            self.half_life = self.default_half_life if half_life is None else half_life
+            if not isinstance(self.half_life, DailyBars):
+                self.half_life = checks.number("half_life", self.half_life, 1)
         elif half_life is not None:
             names = [f'"{name}"' for name, kind in COVARIANCES.items() if kind.default_half_life]
             raise ValueError(f"half_life goes with the covariance {' or '.join(names)}.")
@@ -87,7 +90,7 @@ class ExponentiallyWeighted(CovarianceEstimator):
     """The unbiased covariance about the weighted mean, with weights ∝ 0.5^(age / half_life)."""
 
     name = "ewma"
-    default_half_life = 60.0
+    default_half_life = DailyBars(60, fewest=12)
     half_life: float
 
     def estimate(self, sample: Sample) -> Estimate:
@@ -137,11 +140,9 @@ class StatedCovariance(CovarianceEstimator):
 
     def estimate(self, sample: Sample) -> Estimate:
         positions = positions_of(sample.tickers, self._table.index, "The covariance")
-        covariance = self._table.to_numpy()[np.ix_(positions, positions)] / sample.periods_per_year
-        historical = 0 if sample.history is None else sample.returns.var(axis=0).sum()
-        if not historical:
-            return Estimate(covariance)
-        ratio = covariance.trace() / historical
+        annual = self._table.to_numpy()[np.ix_(positions, positions)]
+        ratio = variance_ratio(annual.diagonal(), sample)
+        covariance = annual / sample.periods_per_year
         least, most = _PLAUSIBLE_VARIANCE_RATIOS
         if least < ratio < most:
             return Estimate(covariance)

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import pandas as pd
 
+from mofin.backtesting import DailyBars
 from mofin.core import DataError, Note, NoteKind, Parameterised, checks, counted, listing
 from mofin.objectives import VOCABULARY, BaseObjective, Need, Sample
 from mofin.portfolio.estimation.black_litterman import black_litterman
@@ -21,6 +23,7 @@ from mofin.portfolio.estimation.expected_returns import (
     checked_mean,
     mean_estimator,
 )
+from mofin.portfolio.estimation.units import check_view
 from mofin.portfolio.estimation.views import View, ViewsLike, view_texts
 
 _VIEWS_DESCRIBED = 4
@@ -35,7 +38,8 @@ class Estimates(Parameterised):
     Attributes:
         covariance: A name in `mofin.portfolio.COVARIANCES`, such as "ledoit_wolf" or "ewma", or
             your own as a DataFrame.
-        half_life: For "ewma", the bars over which a return's weight halves; 60 unless given.
+        half_life: For "ewma", the bars over which a return's weight halves. It is 60 on daily bars
+            unless given, and fits itself to others.
         mean: A name in `mofin.portfolio.MEANS`, or your own by ticker. "shrunk" moves each towards
             the average asset's, and "equilibrium" gives those that make `market_weights` optimal.
             It is "equilibrium" if there are views or market weights, and otherwise "sample". Views
@@ -91,6 +95,16 @@ class Estimates(Parameterised):
     def changes_sample(self) -> bool:
         """Whether it gives anything but the sample's own means and covariance."""
         return self._changes_means or self._covariance_estimator.changes_sample
+
+    def on_bars_of(self, periods_per_year: float) -> Self:
+        """Return the same with a default half-life fitted to a market.
+
+        Args:
+            periods_per_year: Its bars in a year.
+        """
+        if not isinstance(self.half_life, DailyBars):
+            return self
+        return replace(self, half_life=self.half_life.on_bars_of(periods_per_year))
 
     def apply(self, sample: Sample, universe: pd.Index | None = None) -> Sample:
         """Return a sample with these estimates as its means and covariance, and their notes.
@@ -211,10 +225,11 @@ class Estimates(Parameterised):
         usable = []
         notes = []
         for view in self._views:
-            view.check(universe, annual=sample.history is not None)
+            view.check(universe)
             if absent := [ticker for ticker in view.coefficients if ticker not in sample.tickers]:
                 notes.append(f"The view {view.text!r} is left out, as {listing(absent)} is.")
             else:
+                check_view(view, sample)
                 usable.append(view)
         if usable:
             sample = black_litterman(sample, usable, self.tau)

@@ -15,10 +15,9 @@ from mofin.market import as_tickers
 from mofin.objectives import CASH_LIKE, Sample
 from mofin.portfolio.estimation.base import Estimate, Estimator, positions_of
 from mofin.portfolio.estimation.covariance import LedoitWolf
+from mofin.portfolio.estimation.units import check_means
 
-# Stated annual returns beyond these are surely percentages, and below this are perhaps per bar.
-_LARGEST_MEDIAN = 1
-_LARGEST_MEAN = 5
+# Stated annual returns below this may be per bar, though not plainly enough to refuse them.
 _SUSPICIOUSLY_SMALL = 0.005
 
 
@@ -142,16 +141,9 @@ class StatedMean(MeanEstimator):
 
     def estimate(self, sample: Sample) -> Estimate:
         annual = _aligned(self._annual, sample.tickers, "mean")
-        sizes = np.abs(annual)
-        looks_like_percentages = np.median(sizes) > _LARGEST_MEDIAN or sizes.max() >= _LARGEST_MEAN
-        if sample.history is not None and looks_like_percentages:
-            largest = int(sizes.argmax())
-            raise ValueError(
-                f"mean gives {sample.tickers[largest]} {annual[largest]:.0%} a year. Write "
-                "fractions, such as 0.08 for 8%."
-            )
+        check_means(annual, sample)
         mean = annual / sample.periods_per_year
-        if sample.periods_per_year > 1 and 0 < sizes.max() < _SUSPICIOUSLY_SMALL:
+        if sample.periods_per_year > 1 and 0 < np.abs(annual).max() < _SUSPICIOUSLY_SMALL:
             note = "Your expected returns are all under 0.5%. They are taken as annual."
             return Estimate(mean, (note,))
         return Estimate(mean)

@@ -63,12 +63,11 @@ class View:
             raise ValueError(f"The confidence of {text!r} must be above 0 and at most 100%.")
         return cls(text, coefficients, value, confidence, in_percent="%" in parts["value"])
 
-    def check(self, universe: pd.Index, annual: bool) -> None:
-        """Refuse an unknown ticker, and 8 typed for 8%.
+    def check(self, universe: pd.Index) -> None:
+        """Refuse an unknown ticker.
 
         Args:
             universe: All of the market's tickers.
-            annual: Whether the value is a year's return. With Moments its unit is unknown.
         """
         for ticker in self.coefficients:
             if ticker not in universe:
@@ -76,11 +75,6 @@ class View:
                 spaces = "Put spaces around + and -."
                 hint = spaces if lacks_spaces else suggestion(ticker, universe)
                 raise DataError(f"The view {self.text!r} names {ticker}, not an asset here. {hint}")
-        if annual and abs(self.value) >= 1 and not self.in_percent:
-            raise ValueError(
-                f"The view {self.text!r} means {self.value:.0%} a year. Write {self.value:g}% or "
-                f"{self.value / 100:g}."
-            )
 
 
 def view_texts(views: ViewsLike | None) -> tuple[str, ...]:

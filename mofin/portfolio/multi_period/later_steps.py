@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import pandas as pd
 
-from mofin.core import DataError
+from mofin.core import DataError, store
 from mofin.pareto import Front
 
 # The keys of the saved format. Fronts of version 1 may have no version.
@@ -34,8 +34,8 @@ class LaterSteps:
         """
         if _STEPS_KEY not in front.attachments:
             raise DataError("This front was made without a forecast, so it has no paths.")
-        if front.attachments.get(_VERSION_KEY, 1) > _VERSION:
-            raise DataError("A newer mofin saved this front's paths. Upgrade mofin.")
+        found = front.attachments.get(_VERSION_KEY, 1)
+        store.check_version("This front's record of its paths", found, _VERSION)
         return cls(list(front.attachments[_STEPS_KEY]))
 
     def to_attachments(self) -> dict[str, Any]:

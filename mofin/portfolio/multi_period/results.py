@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from mofin.backtesting import EQUAL_WEIGHT
 from mofin.core import Floats, Note, NoteKind
 from mofin.objectives import FRACTION, Sample
 from mofin.pareto import PORTFOLIO, ExtraTable, Front, axes_of
@@ -12,7 +13,7 @@ from mofin.portfolio.multi_period.objectives import TerminalWealth
 from mofin.portfolio.multi_period.scenarios import PathSample
 from mofin.portfolio.problem import Problem, Solution
 from mofin.portfolio.report import facts_of
-from mofin.portfolio.results import EQUAL_WEIGHT, HOLDINGS, efficient_rows, weight_details
+from mofin.portfolio.results import HOLDINGS, efficient_rows, weight_details
 
 
 def path_front(mandate: Mandate, problem: Problem, solution: Solution, history: Sample) -> Front:
@@ -53,7 +54,11 @@ def path_front(mandate: Mandate, problem: Problem, solution: Solution, history: 
         attachments=LaterSteps(steps[1:]).to_attachments(),
         kind=PORTFOLIO,
         facts=facts_of(mandate, history, solution),
-        notes=[*history.notes, *_notes(mandate, sample, len(history.returns))],
+        notes=[
+            *history.notes,
+            *mandate.constraints.group_notes(tickers),
+            *_notes(mandate, sample, len(history.returns)),
+        ],
     )
     front.rank_by(merits[rows])
     return front

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mofin import pareto
-from mofin.core import Floats, checks, limits, listing
+from mofin.core import Floats, MofinError, checks, limits, listing
 from mofin.objectives import BaseObjective
 from mofin.portfolio.multi_period.feasible_paths import FeasiblePaths
 from mofin.portfolio.multi_period.scenarios import PathSample
@@ -21,6 +21,10 @@ from mofin.portfolio.problem import Problem, Solution
 # A search of paths starts from a front of the first period, of this size and effort.
 _STEADY_PATH_POINTS = 40
 _STEADY_PATH_EFFORT = 0.2
+
+
+class NotExactError(MofinError, ValueError):
+    """On this data a limit binds that no exact method can take."""
 
 
 @dataclass(frozen=True)
@@ -88,10 +92,11 @@ class Exact(Method):
         solution = exact.relaxed_front(problem, convex, settings.points)
         if problem.allows(solution.weights).all():
             return solution
+        exact.check_each_limit(problem)
         obstacles = [str(limit) for limit in problem.nonlinear_limits()]
         if problem.feasible_set.cardinality is not None:
             obstacles.append("limits on the number or least size of positions")
-        raise ValueError(
+        raise NotExactError(
             f'There is no exact method with {listing(obstacles)}; method="auto" searches.'
         )
 

@@ -26,18 +26,29 @@ def convex_relaxation(problem: Problem) -> ConvexProblem | None:
     Raises:
         InfeasibleError: If no portfolio meets its linear limits.
     """
-    feasible_set = problem.feasible_set
     try:
         return convex_problem(
-            problem.objectives, problem.sample, feasible_set, problem.linear_limits()
+            problem.objectives, problem.sample, problem.feasible_set, problem.linear_limits()
         )
     except InfeasibleError:
-        # Imported here, since it loads pymoo. It raises if one limit alone is out of reach.
-        from mofin.portfolio.optimizers.reachability import reach_limits
+        raise _conflict_error(problem) from None
 
-        reach_limits(problem, np.empty((0, feasible_set.dimension)), np.random.default_rng(0))
-        limits = " and ".join(map(str, problem.limits))
-        raise InfeasibleError(f"No portfolio has {limits} at once.") from None
+
+def check_each_limit(problem: Problem) -> None:
+    """Raise an InfeasibleError if some limit is out of reach even alone.
+
+    Args:
+        problem: The whole problem.
+    """
+    # Imported here, since it loads pymoo.
+    from mofin.portfolio.optimizers.reachability import reach_limits
+
+    reach_limits(problem, np.empty((0, problem.feasible_set.dimension)), np.random.default_rng(0))
+
+
+def _conflict_error(problem: Problem) -> InfeasibleError:
+    check_each_limit(problem)
+    return InfeasibleError(f"No portfolio has {' and '.join(map(str, problem.limits))} at once.")
 
 
 def relaxed_front(problem: Problem, convex: ConvexProblem, points: int) -> Solution:
@@ -49,10 +60,15 @@ def relaxed_front(problem: Problem, convex: ConvexProblem, points: int) -> Solut
         problem: The whole problem.
         convex: Its relaxation.
         points: The most portfolios to return.
+
+    Raises:
+        InfeasibleError: If even the best end of the frontier breaks such a limit.
     """
     ends = None
     for limit in problem.nonlinear_limits():
         if _is_monotone_along_front(limit, problem, convex):
+            if _is_beyond_the_best(limit, problem, convex):
+                raise _conflict_error(problem)
             ends = _cut_at(limit, ends or (convex.min_risk, convex.max_return), problem, convex)
     optima = convex.sweep(points, ends)
     is_proven = all(optimum.proven for optimum in optima)
@@ -106,6 +122,12 @@ def _is_monotone_along_front(
     if isinstance(form, Quadratic) and isinstance(convex.risk, Quadratic):
         return form.matrix is convex.risk.matrix
     return False
+
+
+def _is_beyond_the_best(limit: ObjectiveLimit, problem: Problem, convex: ConvexProblem) -> bool:
+    """Return whether a limit asks for a better score than either end of the front has."""
+    ends = Batch(problem.sample, convex.weights([convex.min_risk, convex.max_return]))
+    return limit.sign == limit.objective.sign and not limit.is_met(ends).any()
 
 
 def _cut_at(

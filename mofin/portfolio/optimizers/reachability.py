@@ -36,9 +36,9 @@ def reach_limits(problem: Problem, known: Floats, rng: np.random.Generator) -> F
     for limit in problem.limits:
         if len(known) and limit.is_met(Batch(sample, known)).any():
             continue
-        best = _furthest_inside(problem, limit, known, rng)
+        best = furthest_inside(problem, limit, known, rng)
         if not limit.is_met(Batch(sample, best[None])).item():
-            worst = _furthest_inside(problem, limit.opposite(), known, rng)
+            worst = furthest_inside(problem, limit.opposite(), known, rng)
             low, high = sorted(limit.objective.of(sample, weights) for weights in (best, worst))
             raise InfeasibleError(
                 f"No portfolio was found with {limit}: within the other constraints it runs from "
@@ -50,10 +50,17 @@ def reach_limits(problem: Problem, known: Floats, rng: np.random.Generator) -> F
     return known
 
 
-def _furthest_inside(
+def furthest_inside(
     problem: Problem, limit: ObjectiveLimit, known: Floats, rng: np.random.Generator
 ) -> Floats:
-    """Return the weights that lie furthest inside a limit: exactly, if that is a convex problem."""
+    """Return the weights that lie furthest inside a limit: exactly, if that is a convex problem.
+
+    Args:
+        problem: Gives the data and the feasible set. Its own limits are ignored.
+        limit: The limit.
+        known: Portfolios to start from, perhaps none. (portfolios, assets)
+        rng: For objectives that have no gradient.
+    """
     feasible_set = problem.feasible_set
     assets = feasible_set.dimension
     starts = [known, np.eye(assets), np.full(assets, feasible_set.budget / assets)]

@@ -83,7 +83,7 @@ def test_impossible_constraints_name_the_conflict(limits, message):
         ({"max_weight": float("nan")}, ValueError, "finite"),
         ({"max_weight": {"AA": 0.2}}, ValueError, "names AA, not in the data"),
         ({"group_limits": {"Tech": (0, 1)}}, ValueError, "Pass groups too"),
-        ({"groups": GROUPS, "group_limits": {"tech": (0, 1)}}, ValueError, "Did you mean 'Tech'"),
+        ({"groups": GROUPS, "group_limits": {"Teck": (0, 1)}}, ValueError, "Did you mean 'Tech'"),
         ({"groups": GROUPS, "group_limits": {"Tech": 0.3}}, TypeError, "pair"),
         (
             {"groups": {"a": "X"}, "group_limits": {"X": (0, 0.3)}},

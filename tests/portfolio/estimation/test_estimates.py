@@ -72,7 +72,10 @@ def test_own_numbers_are_annual_aligned_by_ticker_and_copied(sample):
     np.testing.assert_allclose(found.covariance, sample.covariance)
     assert not found.notes
     daily = Estimates(covariance=pd.DataFrame(sample.covariance, TICKERS, TICKERS))
-    assert "should be annual" in daily.apply(sample).notes[0]
+    with pytest.raises(mofin.DataError, match="not annual"):
+        daily.apply(sample)
+    stressed = Estimates(covariance=pd.DataFrame(sample.covariance * 252 * 16, TICKERS, TICKERS))
+    assert "should be annual" in stressed.apply(sample).notes[0]
 
 
 def test_black_litterman_matches_skfolio(sample):

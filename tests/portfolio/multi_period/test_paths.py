@@ -126,7 +126,8 @@ def test_on_a_planted_signal_the_predictive_strategy_beats_the_static_one():
         (lambda m: mofin.frontier(m, forecast=Forecast(), horizon=5), "leave out horizon"),
         (lambda m: mofin.frontier(m, forecast=Forecast(), holdout=0.2), "with a backtest"),
         (lambda m: mofin.frontier(m, "wealth,cdar", forecast=Forecast()), "bars in order"),
-        (lambda m: Rebalance(forecast=Forecast(), lookback=100), "lookback of 312"),
+        (lambda m: Rebalance(forecast=Forecast(step=21), lookback=100), "lookback of 312"),
+        (lambda m: mofin.backtest(m, Rebalance(forecast=Forecast(), lookback=100)), "of 312"),
         (lambda m: Forecast("arima"), "Unknown model"),
     ],
 )
