@@ -114,3 +114,9 @@ def test_near_identical_groups_are_one_and_tickers_in_none_are_listed():
     table = scan(walks(0, 100, 5), groups=groups)
     assert table[["a", "b"]].to_numpy().tolist() == [["T000", "T001"]]
     assert "Left out for being in no group: T003, T004." in table.attrs["notes"]
+
+
+def test_a_leg_that_resumes_while_the_other_is_halted_closes_once():
+    prices = opened_short()
+    prices.iloc[102:105, 0] = prices.iloc[104:106, 1] = np.nan
+    assert traded(prices).fills["ticker"].value_counts().tolist() == [2, 2]

@@ -138,7 +138,12 @@ class OrderQueue:
                 tag = sale.fill.tag
                 self.fills.remove(sale.fill)
                 self.positions.setdefault(tag, {})[ticker] = -sale.fill.shares
-                if sale.was_ended:
+                # A close that still waits for another leg will take this one too.
+                is_closing = any(
+                    isinstance(queued.order, Close) and queued.order.tag == tag
+                    for queued in self.waiting
+                )
+                if sale.was_ended and not is_closing:
                     order = Order({ticker: sale.fill.shares}, tag, f"{ticker} resumed")
                     self.submit(order, due=bar)
         self._forced_sales = [sale for sale in self._forced_sales if sale.fill.ticker != ticker]
