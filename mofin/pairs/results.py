@@ -69,6 +69,10 @@ class PairsBacktest(Backtest):
         last_prices = held["ticker"].map(self.prices.ffill().iloc[-1]).astype(float)
         return held.assign(value=held["shares"] * last_prices)
 
+    @property
+    def trades_spreads(self) -> bool:
+        return True
+
     def own_blocks(self) -> list[Block]:
         blocks: list[Block] = [significance_table(self)]
         if len(self.baskets):

@@ -6,6 +6,7 @@ import pytest
 
 import mofin
 from mofin import Costs
+from mofin.backtesting import compare_with_baselines, verdict
 from mofin.pairs import Trader, scan
 from tests.pairs.markets import walks
 from tests.pairs.scripted import PAIR, scripted_prices
@@ -120,3 +121,10 @@ def test_a_leg_that_resumes_while_the_other_is_halted_closes_once():
     prices = opened_short()
     prices.iloc[102:105, 0] = prices.iloc[104:106, 1] = np.nan
     assert traded(prices).fills["ticker"].value_counts().tolist() == [2, 2]
+
+
+def test_a_lopsided_basket_is_still_judged_against_cash():
+    trader = Trader(baskets={"T000": 0.9, "T001": -0.1}, formation=100, entry=0.5, stop=None)
+    result = mofin.backtest(walks(0, 130, 2), trader)
+    text = verdict(result, compare_with_baselines(result))
+    assert "It trades spreads, so it is judged against cash" in text

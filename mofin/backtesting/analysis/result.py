@@ -174,6 +174,11 @@ class Backtest:
         """
         return write_page(path, tear_sheet(self))
 
+    @property
+    def trades_spreads(self) -> bool:
+        """Whether it bets on spreads, and so is judged against cash even when they are lopsided."""
+        return False
+
     def own_blocks(self) -> list[Block]:
         """Return what a kind of strategy adds to the tear sheet."""
         return []

@@ -57,6 +57,10 @@ class BacktestView(Protocol):
     def metrics(self) -> PerformanceMetrics: ...
     def returns_of(self, equity: pd.Series) -> pd.Series: ...
     def summary(self) -> pd.Series: ...
+    @property
+    def trades_spreads(self) -> bool:
+        """Whether it is judged against cash whatever its net exposure was."""
+
     def own_blocks(self) -> list[Block]: ...
 
 
@@ -112,7 +116,7 @@ def verdict(result: BacktestView, beside: Comparison) -> str:
         result: The backtest.
         beside: What `compare_with_baselines` gave.
     """
-    return verdict_on(result.accounts, result.metrics.risk_free, beside)
+    return verdict_on(result.accounts, result.metrics.risk_free, beside, result.trades_spreads)
 
 
 def performance_table(beside: Comparison) -> Table:

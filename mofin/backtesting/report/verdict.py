@@ -14,13 +14,16 @@ _NEUTRAL_NET = 0.3  # of equity
 _NEUTRAL_NET_TO_GROSS = 0.5
 
 
-def verdict_on(accounts: pd.DataFrame, risk_free: float, beside: Comparison) -> str:
+def verdict_on(
+    accounts: pd.DataFrame, risk_free: float, beside: Comparison, trades_spreads: bool = False
+) -> str:
     """Return what a strategy earned and risked, beside equal weight or, if it is neutral, cash.
 
     Args:
         accounts: The backtest's equity, long and short value by date.
         risk_free: The annual rate that cash earned.
         beside: The strategy and its baselines.
+        trades_spreads: Judge it against cash, whatever its net exposure was.
     """
     plain = _record(beside, EQUAL_WEIGHT)
     if accounts["equity"].iloc[-1] <= 0:
@@ -34,7 +37,9 @@ def verdict_on(accounts: pd.DataFrame, risk_free: float, beside: Comparison) -> 
         return f"The strategy took no risk, so it has no Sharpe ratio. Equal weight made {plain}."
     own = f"After costs it made {_record(beside, STRATEGY)}."
     if _is_neutral(accounts):
-        return f"{own} {_against_cash(beside, risk_free)}"
+        return f"{own} It is about as short as it is long, {_against_cash(beside, risk_free)}"
+    if trades_spreads:
+        return f"{own} It trades spreads, {_against_cash(beside, risk_free)}"
     if max(abs(low), abs(high)) < 1e-9:
         return f"{own} It is the same as its baseline, equal weight."
     records = f"{own} Equal weight made {plain}."
@@ -64,7 +69,7 @@ def _is_neutral(accounts: pd.DataFrame) -> bool:
 def _against_cash(beside: Comparison, risk_free: float) -> str:
     sharpe, low, high = beside.intervals.T[STRATEGY, "sharpe"].tolist()
     return (
-        f"It is about as short as it is long, so it is judged against cash, at {risk_free:.1%} a "
+        f"so it is judged against cash, at {risk_free:.1%} a "
         f"year. Its Sharpe ratio is {sharpe:z.2f} ({beside.level:.0%} interval: {low:+.2f} to "
         f"{high:+.2f}), {'above' if sharpe > 0 else 'below'} cash by a margin {_luck(low, high)}."
     )
