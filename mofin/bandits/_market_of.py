@@ -47,7 +47,7 @@ def market_of(
         )
     )
     if assets is None:
-        return Market(close, risk_free=_mean_risk_free(funds), notes=notes), own_costs
+        return Market(close, risk_free=_mean_risk_free(funds), units=None, notes=notes), own_costs
     # A fund has closes and nothing else, so the assets' other panels go.
     panels = dict.fromkeys(assets.panels) | {"close": close}
     return assets.replace(**panels, notes=notes), own_costs

@@ -52,7 +52,8 @@ from mofin.market.market import Market
 from mofin.market.moments import Moments
 from mofin.market.panels import PANELS, Panel, PanelKind
 from mofin.market.quality import summarise_oddities
-from mofin.market.rates import rates_on
+from mofin.market.rates import CashFund, rates_on
+from mofin.market.staleness import Unfit
 
 # Only a download needs the Yahoo client and its cache.
 if TYPE_CHECKING:
@@ -65,6 +66,7 @@ __all__ = [
     "PANELS",
     "TOLERATED_LOSS",
     "TRADING_DAYS",
+    "CashFund",
     "DateLike",
     "Market",
     "MarketLike",
@@ -73,6 +75,7 @@ __all__ = [
     "PanelKind",
     "Quotes",
     "TooFewDatesError",
+    "Unfit",
     "as_dates",
     "as_market",
     "as_tickers",

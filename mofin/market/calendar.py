@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mofin.core import DataError, Indices, Mask
+from mofin.market.bar_sizes import check_one_size
 
 DateLike = str | int | datetime.date | np.datetime64
 
@@ -192,6 +193,19 @@ def infer_periods_per_year(dates: pd.DatetimeIndex) -> float:
     """Return the bars in a year: 252, 365, 52, 12 and so on, times the bars in a day.
 
     A calendar that fits no convention gets its measured rate.
+
+    Args:
+        dates: The date of each bar, two or more.
+
+    Raises:
+        DataError: If the size of bar changes along the way.
+    """
+    check_one_size(dates)
+    return usual_periods_per_year(dates)
+
+
+def usual_periods_per_year(dates: pd.DatetimeIndex) -> float:
+    """Return the bars in a year at the usual size of bar, even if some have another.
 
     Args:
         dates: The date of each bar, two or more.

@@ -7,7 +7,10 @@ import pandas as pd
 
 from mofin.core import DataError, Floats, Indices, Mask, Note, NoteKind, checks, counted, listing
 from mofin.market.availability import is_priced
+from mofin.market.bar_sizes import check_side_by_side
 from mofin.market.calendar import LONGEST_DAILY_STEP, date_label, local_days, period_label
+from mofin.market.marking import shocks, with_halts_marked, with_losses_marked
+from mofin.market.staleness import Staleness, Unfit
 
 # The share of the period that short histories may cost before the `missing` policy decides.
 TOLERATED_LOSS = 0.05
@@ -66,7 +69,8 @@ class SharedReturns:
         values: Simple returns, (bars, assets).
         tickers: The assets that were kept.
         dates: Where each return ends.
-        price_dates: The dates on which all of those assets have a price.
+        price_dates: The dates on which all of those assets have a price, or are marked at their
+            last one.
         notes: What was left out.
     """
 
@@ -77,43 +81,59 @@ class SharedReturns:
     notes: tuple[str, ...]
 
 
-def shared_returns(close: pd.DataFrame, missing: str = "error") -> SharedReturns:
+def shared_returns(
+    close: pd.DataFrame, missing: str = "error", unfit: Unfit | None = None
+) -> SharedReturns:
     """Return the returns between the dates on which every ticker has a price.
 
-    Holidays and weekends are bridged.
+    Holidays and weekends are bridged. Through a halt an asset keeps its last price, as in a
+    holder's account, so its whole move falls on the bar at which it reopens.
 
     Args:
         close: Prices, dates by tickers.
         missing: What to do if late listings, early ends or long holes cost over 5% of the period:
             "error", "drop" those tickers, or "trim" those dates.
+        unfit: The assets to leave out: those that `close` shows to be worthless or stale, unless
+            given. `Unfit()` keeps all, as a score of given weights must. A worthless one then loses
+            100%, and has returns of 0 afterwards.
     """
     policy = missing_policy(missing)
+    close, notes = _without_unfit(close, unfit)
+    if not close.shape[1]:
+        raise TooFewDatesError(f"No asset is left to estimate from. {' '.join(notes)}")
     prices = close.to_numpy()
     tickers = close.columns
     dates = pd.DatetimeIndex(close.index)
     _check_calendar(dates, policy)
-    notes: list[str] = []
     spans_absence = None
-    priced = is_priced(prices)
-    if not priced.all():
-        absent = _long_absences(~priced, dates)
+    has_gaps = not is_priced(prices).all()
+    if has_gaps:
+        check_side_by_side(close, intraday_only=True)
+        prices = with_losses_marked(prices)
+        absent = _long_absences(np.isnan(prices), dates)
         dropped = _tickers_to_drop(close, absent, policy)
         if dropped.any():
             text = f"Dropped for too short a history: {listing(tickers[dropped], most=40)}."
             notes.append(Note(text, NoteKind.EXCLUSION))
             prices = prices[:, ~dropped]
             tickers = tickers[~dropped]
-            priced = priced[:, ~dropped]
             absent = absent[:, ~dropped]
-        shared = np.asarray(priced.all(axis=1))
-        if not shared.all():
-            gappy = np.flatnonzero(~priced.all(axis=0))
+        prices, is_halted = with_halts_marked(prices, absent, dates)
+        if is_halted.any():
             text = (
-                f"Used the {shared.sum():,} of {counted(len(dates), 'date')} that all assets "
-                f"share; prices are missing for {listing(tickers[gappy])}."
+                f"Through a halt or a long hole, {listing(_with_any(tickers, is_halted))} stays "
+                "at its last price, and its whole move falls on the bar at which it reopens."
             )
             notes.append(Note(text, NoteKind.DATA))
-            spans_absence = np.diff(np.cumsum(absent.any(axis=1))[shared]) > 0
+        unpriced = np.isnan(prices)
+        shared = np.asarray(~unpriced.any(axis=1))
+        if not shared.all():
+            text = (
+                f"Used the {shared.sum():,} of {counted(len(dates), 'date')} that all assets "
+                f"share; prices are missing for {listing(_with_any(tickers, unpriced))}."
+            )
+            notes.append(Note(text, NoteKind.DATA))
+            spans_absence = np.diff(np.cumsum((absent & ~is_halted).any(axis=1))[shared]) > 0
             prices = np.asfortranarray(prices[shared])
             dates = dates[shared]
     if len(dates) < _FEWEST_DATES:
@@ -121,22 +141,67 @@ def shared_returns(close: pd.DataFrame, missing: str = "error") -> SharedReturns
             f"An estimate needs {_FEWEST_DATES} dates on which every asset has a price, and there "
             f"are {len(dates)}. {' '.join(notes)}".strip()
         )
-    returns = prices[1:] / prices[:-1]
+    with np.errstate(invalid="ignore"):
+        returns = prices[1:] / prices[:-1]
     returns -= 1
-    return_dates = dates[1:]
+    if has_gaps:
+        returns[prices[:-1] == 0] = 0
     spans_hole = long_gaps(dates)
     if spans_absence is not None:
         spans_hole |= spans_absence & long_gaps(dates, _INTRADAY_HOLIDAY_WEEKDAYS)
-    if spans_hole.any():
-        # A return across weeks of silence would pass for one enormous bar.
-        returns = returns[~spans_hole]
-        return_dates = return_dates[~spans_hole]
-        text = f"Left out {counted(int(spans_hole.sum()), 'return')} across a long hole."
+    whole = SharedReturns(returns, tickers, dates[1:], dates, tuple(notes))
+    return _without_holes(whole, spans_hole) if spans_hole.any() else whole
+
+
+def _without_holes(shared: SharedReturns, spans_hole: Mask) -> SharedReturns:
+    """Without the returns across weeks of silence, which would pass for enormous bars.
+
+    One that holds a shock stays, with the other assets at one bar's share of their returns.
+    """
+    returns = shared.values
+    notes = list(shared.notes)
+    days = local_days(shared.price_dates)
+    steps = np.diff(days).astype(int)
+    days_a_bar = max(steps[~spans_hole].sum(), 1) / max((~spans_hole).sum(), 1)
+    bars = np.maximum(steps[spans_hole] / days_a_bar, 1)[:, None]
+    across = returns[spans_hole]
+    is_shock = shocks(across, bars, returns[~spans_hole])
+    returns[spans_hole] = np.where(is_shock, across, (1 + across) ** (1 / bars) - 1)
+    kept = ~spans_hole
+    kept[spans_hole] = is_shock.any(axis=1)
+    if not kept.all():
+        text = f"Left out {counted(int((~kept).sum()), 'return')} across a long hole."
         notes.append(Note(text, NoteKind.DATA))
-    return SharedReturns(returns, tickers, return_dates, dates, tuple(notes))
+    if is_shock.any():
+        text = (
+            f"{listing(_with_any(shared.tickers, is_shock))} moved across a long hole by more "
+            "than its length explains, so that move counts as one bar."
+        )
+        notes.append(Note(text, NoteKind.DATA))
+    is_used = np.append(kept, False) | np.append(False, kept)
+    price_dates = shared.price_dates[is_used] if kept.any() else shared.price_dates
+    return SharedReturns(
+        returns[kept], shared.tickers, shared.dates[kept], price_dates, tuple(notes)
+    )
 
 
-def complete_prices(close: pd.DataFrame, missing: str = "error") -> tuple[pd.DataFrame, list[str]]:
+def _with_any(tickers: pd.Index, flags: Mask) -> pd.Index:
+    """The tickers that are flagged at some bar, given (bars, assets)."""
+    return tickers[np.flatnonzero(flags.any(axis=0))]
+
+
+def _without_unfit(close: pd.DataFrame, unfit: Unfit | None) -> tuple[pd.DataFrame, list[str]]:
+    """The other assets, on the dates that any of them has, and notes that name those left out."""
+    if unfit is None:
+        unfit = Staleness(close).unfit()
+    if not unfit.tickers:
+        return close, []
+    return close.drop(columns=list(unfit.tickers)).dropna(how="all"), unfit.notes
+
+
+def complete_prices(
+    close: pd.DataFrame, missing: str = "error", unfit: Unfit | None = None
+) -> tuple[pd.DataFrame, list[str]]:
     """Return a table of prices with no gaps, and notes on what was left out of it.
 
     Gaps that many tickers have, such as holidays, are bridged.
@@ -145,18 +210,21 @@ def complete_prices(close: pd.DataFrame, missing: str = "error") -> tuple[pd.Dat
         close: Prices, dates by tickers.
         missing: "trim" keeps every ticker. Otherwise those go that list late, end early or have
             long holes, and so do the few that miss a date which most have.
+        unfit: The assets to leave out: those that `close` shows to be worthless or stale, unless
+            given.
     """
     policy = missing_policy(missing)
+    close, notes = _without_unfit(close, unfit)
     dates = pd.DatetimeIndex(close.index)
     _check_calendar(dates, policy)
     priced = is_priced(close.to_numpy())
     if priced.all():
-        return close, []
+        return close, notes
+    check_side_by_side(close, intraday_only=True)
     if policy.trims_dates:
         kept = np.ones(close.shape[1], dtype=bool)
     else:
         kept = _complete_tickers(~priced, dates)
-    notes: list[str] = []
     if not kept.all():
         text = f"Left out for an incomplete history: {listing(close.columns[~kept], most=100)}."
         notes.append(Note(text, NoteKind.EXCLUSION))

@@ -8,13 +8,15 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from mofin.core import DataError, checks, counted, listing, suggestion
-from mofin.market import calendar, quality, rates
+from mofin.core import DataError, Floats, Note, NoteKind, checks, counted, listing, suggestion
+from mofin.market import bar_sizes, calendar, quality, rates, screening
 from mofin.market.calendar import TRADING_DAYS, DateLike
 from mofin.market.gaps import missing_policy
 from mofin.market.io.reading import Reading
 from mofin.market.io.tables import tidy_prices
 from mofin.market.panels import PANELS, DeclaredPanels, Panels
+from mofin.market.staleness import Milestones, Staleness, Unfit
+from mofin.market.units import unit_rule
 
 # These open every fingerprint, known or not. Others count only where they are known, so that
 # declaring one more panel changes no stored fingerprint.
@@ -32,6 +34,9 @@ class Market(DeclaredPanels):
         benchmark: A ticker in `close`, a Series of prices, or None for equal weight.
         periods_per_year: Bars in a year. Inferred from the dates unless given.
         missing: What estimates do about short histories: "error", "drop" or "trim".
+        units: For prices that change by 100 or 1,000 times: "error", "repair" or "keep". None takes
+            the prices as they are, with no look for changes of unit, splits or total losses.
+        earlier: What happened to the tickers before the first bar, if that is known.
         currency: The currency of the prices, if known.
         notes: What a reader of any result should know about the data.
         readings: How each file was understood.
@@ -45,6 +50,7 @@ class Market(DeclaredPanels):
         open: Each bar's first price, adjusted as the close is, or None if unknown.
         high: Each bar's highest price, likewise.
         low: Each bar's lowest price, likewise.
+        cash_fund: The fund that gives the risk-free rate, or None.
         stated_periods_per_year: The `periods_per_year` that was given, or None.
     """
 
@@ -52,30 +58,78 @@ class Market(DeclaredPanels):
         self,
         close: pd.DataFrame,
         *,
-        risk_free: "float | str | pd.Series" = 0.0,
+        risk_free: "float | str | pd.Series | rates.CashFund" = 0.0,
         benchmark: "str | pd.Series | None" = None,
         periods_per_year: float | None = None,
         missing: str = "error",
+        units: str | None = "error",
+        earlier: Milestones | None = None,
         currency: str | None = None,
         notes: Iterable[str] = (),
         readings: Iterable[Reading] = (),
         **panels: pd.DataFrame | None,
     ) -> None:
-        if isinstance(risk_free, str):
-            ticker = risk_free
-            risk_free = rates.rates_from_quotes(ticker, _column(close, ticker, "risk_free"))
-            if ticker.upper() in rates.YIELD_TICKERS:
-                close = close.drop(columns=ticker)
-        self.panels = _aligned_panels(close, panels)
-        self.risk_free = rates.annual_rates(risk_free)
-        self.benchmark = self._benchmark_prices(benchmark)
-        self.missing = missing_policy(missing).name
-        self.currency = currency
         self.notes = tuple(notes)
         self.readings = tuple(readings)
+        if isinstance(risk_free, str) and risk_free.upper() in rates.YIELD_TICKERS:
+            ticker = risk_free
+            risk_free = rates.rates_from_quotes(ticker, _column(close, ticker, "risk_free"))
+            close = close.drop(columns=ticker)
+        tables = _aligned_panels(close, panels)
+        self.panels = Panels(tables, len(tables["close"]))
+        self.benchmark = self._benchmark_prices(benchmark)
+        if units is not None:
+            self._screen(units, benchmark)
+        if isinstance(risk_free, str):
+            quotes = _column(self.close, risk_free, "risk_free")
+            risk_free = rates.rates_from_quotes(risk_free, quotes)
+        self.cash_fund = risk_free if isinstance(risk_free, rates.CashFund) else None
+        self.risk_free = rates.annual_rates(
+            risk_free.rates if isinstance(risk_free, rates.CashFund) else risk_free
+        )
+        self.missing = missing_policy(missing).name
+        self.currency = currency
+        self._earlier = earlier or Milestones()
+        self._has_one_bar_size = False
         if periods_per_year is not None:
             periods_per_year = checks.positive("periods_per_year", periods_per_year)
+            self._note_mixed_bars()
         self.stated_periods_per_year = periods_per_year
+
+    def _screen(self, units: str, benchmark: "str | pd.Series | None") -> None:
+        """Refuse or repair changes of unit, and warn once of what may be splits."""
+        rule = unit_rule(units)
+        from_returns = any(reading.from_returns for reading in self.readings)
+        tables, notes, doubts = screening.screened(self.panels, rule, from_returns)
+        self.panels = Panels(tables, len(self))
+        if isinstance(benchmark, str):
+            self.benchmark = self.close[benchmark]
+        elif self.benchmark is not None:
+            own, own_notes, own_doubts = screening.screened(
+                {"close": self.benchmark.to_frame()}, rule
+            )
+            self.benchmark = own["close"].iloc[:, 0]
+            notes += own_notes
+            doubts += own_doubts
+        notes += screening.total_loss_notes(self.close)
+        if doubts:
+            notes.append(screening.warn_of(list(dict.fromkeys(doubts))))
+        self.notes += tuple(dict.fromkeys(notes))
+
+    def _note_mixed_bars(self) -> None:
+        """A stated number of bars a year is obeyed, but cannot make mixed bars right."""
+        try:
+            self._check_bar_sizes()
+        except DataError as error:
+            note = Note(f"Annual figures use the stated bars a year. {error}", NoteKind.DATA)
+            if note not in self.notes:
+                self.notes += (note,)
+
+    def _check_bar_sizes(self) -> None:
+        if not self._has_one_bar_size:
+            bar_sizes.check_side_by_side(self.close)
+            bar_sizes.check_one_size(self.dates)
+            self._has_one_bar_size = True  # and so has any part of it
 
     def _benchmark_prices(self, benchmark: "str | pd.Series | None") -> "pd.Series | None":
         if benchmark is None:
@@ -107,8 +161,42 @@ class Market(DeclaredPanels):
 
     @cached_property
     def periods_per_year(self) -> float:
-        """Bars in a year, inferred from the dates unless it was stated."""
-        return self.stated_periods_per_year or calendar.infer_periods_per_year(self.dates)
+        """Bars in a year, inferred unless stated. It is an error if sizes of bar are mixed."""
+        if self.stated_periods_per_year is None:
+            self._check_bar_sizes()
+        return self._usual_periods_per_year()
+
+    def _usual_periods_per_year(self) -> float:
+        return self.stated_periods_per_year or calendar.usual_periods_per_year(self.dates)
+
+    def cash_rates(self, dates: pd.DatetimeIndex, periods_per_year: float | None = None) -> Floats:
+        """Return the annual rate that cash earns from each date to the next: (dates − 1,).
+
+        Args:
+            dates: Some of the market's dates, in order.
+            periods_per_year: What a rate is divided by to give one step's interest, if that is not
+                the market's own number.
+        """
+        if self.cash_fund is None or len(dates) < 2:
+            return rates.rates_on(dates[1:], self.risk_free)
+        return self.cash_fund.returns_between(dates) * (periods_per_year or self.periods_per_year)
+
+    def unfit(self, first: int = 0, last: int = -1) -> Unfit:
+        """Return the assets that are worthless or have a stale price, which no estimate can judge.
+
+        Args:
+            first: The position of the first bar to judge by.
+            last: The position of the last. Later bars do not count.
+        """
+        return self._staleness.unfit(first, last)
+
+    @cached_property
+    def _staleness(self) -> Staleness:
+        return Staleness(self.close, self._earlier)
+
+    @cached_property
+    def _milestones(self) -> Milestones:
+        return self._earlier.followed_by(Milestones.of(self.close))
 
     @property
     def quoted(self) -> pd.DataFrame:
@@ -141,9 +229,9 @@ class Market(DeclaredPanels):
         if self.benchmark is not None:
             part.benchmark = self.benchmark.iloc[start:stop]
         if isinstance(self.risk_free, pd.Series) and len(part):
-            known = pd.DatetimeIndex(self.risk_free.index)
-            last = calendar.in_timezone_of(known, part.dates[-1])
-            part.risk_free = self.risk_free[known <= last]
+            part.risk_free = rates.up_to(self.risk_free, part.dates[-1])
+        if self.cash_fund is not None and len(part):
+            part.cash_fund = self.cash_fund.known_by(part.dates[-1])
         return part
 
     def select(self, tickers: str | Iterable[str]) -> Self:
@@ -173,8 +261,9 @@ class Market(DeclaredPanels):
         """A shallow copy on other panels, which skips the constructor's checks."""
         part = object.__new__(type(self))
         state = vars(part)
-        state.update(vars(self))
-        for cached in ("returns", "periods_per_year"):
+        milestones = self._milestones
+        state.update(vars(self), _earlier=milestones)
+        for cached in ("returns", "periods_per_year", "_staleness"):
             state.pop(cached, None)
         part.panels = panels
         return part
@@ -183,18 +272,23 @@ class Market(DeclaredPanels):
         """Return a market with some of the constructor's arguments changed.
 
         Args:
-            **changes: Any keyword of `Market`. None in place of a panel removes it.
+            **changes: Any keyword of `Market`. None in place of a panel removes it. Prices are not
+                screened again unless `units` is given.
         """
         current: dict[str, Any] = {
             **self.panels,
-            "risk_free": self.risk_free,
+            "risk_free": self.cash_fund or self.risk_free,
             "benchmark": self.benchmark,
             "periods_per_year": self.stated_periods_per_year,
             "missing": self.missing,
+            "units": None,
+            "earlier": self._earlier.before(self.dates[0]) if len(self) else None,
             "currency": self.currency,
             "notes": self.notes,
             "readings": self.readings,
         }
+        if "close" in changes and not self.dates[:1].equals(changes["close"].index[:1]):
+            del current["earlier"]  # it is of other bars
         return type(self)(**current | changes)
 
     def oddities(self) -> pd.DataFrame:
@@ -203,7 +297,7 @@ class Market(DeclaredPanels):
         The kinds are "split", "unit change", "jump", "stale", "duplicate" and "conflict".
         """
         conflicts = [conflict for reading in self.readings for conflict in reading.conflicts]
-        periods_per_year = self.periods_per_year if len(self) > 1 else TRADING_DAYS
+        periods_per_year = self._usual_periods_per_year() if len(self) > 1 else TRADING_DAYS
         return quality.oddities(self.close, periods_per_year, conflicts)
 
     def coverage(self) -> pd.DataFrame:
@@ -218,7 +312,10 @@ class Market(DeclaredPanels):
         """Return the length of a bar in words, such as "daily bars, 252 a year"."""
         if len(self) < 2:
             return "one bar"
-        return calendar.frequency_label(self.dates, self.periods_per_year)
+        try:
+            return calendar.frequency_label(self.dates, self.periods_per_year)
+        except DataError as error:
+            return f"mixed. {error}"
 
     def summary(self) -> str:
         """Return the size in words, such as "5 tickers, 252 bars, 2012-01-03 to 2012-12-31"."""
@@ -230,7 +327,7 @@ class Market(DeclaredPanels):
 
         The open, high and low do not count.
         """
-        parts: list[object] = [(self.tickers, float(self.periods_per_year))]
+        parts: list[object] = [(self.tickers, float(self._usual_periods_per_year()))]
         parts += [self.panels.get(name) for name in _ALWAYS_FINGERPRINTED]
         parts += [self.benchmark, self.risk_free]
         for name in self.panels:
@@ -252,7 +349,9 @@ class Market(DeclaredPanels):
         return f"Market({self.summary()})"
 
 
-def _aligned_panels(close: pd.DataFrame, others: Mapping[str, pd.DataFrame | None]) -> Panels:
+def _aligned_panels(
+    close: pd.DataFrame, others: Mapping[str, pd.DataFrame | None]
+) -> dict[str, pd.DataFrame]:
     """The closes and the other known panels, checked, in the order of their declarations."""
     for name in others:
         if name not in PANELS:
@@ -264,7 +363,7 @@ def _aligned_panels(close: pd.DataFrame, others: Mapping[str, pd.DataFrame | Non
     for name, panel in PANELS.items():
         if (table := others.get(name)) is not None:
             tables[name] = panel.aligned(table, close)
-    return Panels(tables, len(close))
+    return tables
 
 
 def _column(table: pd.DataFrame, ticker: str, argument: str) -> pd.Series:

@@ -8,7 +8,8 @@ from typing import Any, Generic, Literal, NoReturn, Self, TypeVar, cast, overloa
 import numpy as np
 import pandas as pd
 
-from mofin.core import Indices
+from mofin.core import DataError, Indices
+from mofin.market.calendar import date_label
 from mofin.market.io.tables import tidy_prices, tidy_table
 
 Table = TypeVar("Table", bound=pd.DataFrame | None)
@@ -54,7 +55,8 @@ class Panel(Generic[Table]):
         if self.kind is PanelKind.PRICE:
             if self.lenient:
                 return without_bad_prices(table)
-            return tidy_prices(table).reindex_like(close)
+            table = tidy_prices(table).reindex_like(close)
+            _check_zeros(self._name, table, close)
         return table
 
     def __set_name__(self, owner: type, name: str) -> None:
@@ -108,6 +110,17 @@ def without_bad_prices(prices: pd.DataFrame) -> pd.DataFrame:
     values = prices.to_numpy()
     kept = np.where((values > 0) & (values < np.inf), values, np.nan)
     return pd.DataFrame(kept, prices.index, prices.columns, copy=False)
+
+
+def _check_zeros(name: str, prices: pd.DataFrame, close: pd.DataFrame) -> None:
+    """Refuse a zero that the closes do not show to be a total loss."""
+    is_false = (prices.to_numpy() == 0) & (close.to_numpy() > 0)
+    if is_false.any():
+        row, column = np.argwhere(is_false)[0]
+        raise DataError(
+            f"{close.columns[column]} has a price of 0 on {date_label(close.index[row])} in "
+            f"{name}, but not in its close. Leave a missing price empty."
+        )
 
 
 @dataclass(slots=True)

@@ -3,7 +3,7 @@
 A real crash can look wrong too, so nothing is changed.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,27 +11,40 @@ import pandas as pd
 
 from mofin.core import Floats, Note, NoteKind, listing
 from mofin.market.availability import is_priced
-from mofin.market.calendar import TRADING_DAYS
+from mofin.market.calendar import TRADING_DAYS, date_label
 from mofin.market.io.reading import Conflict
+from mofin.market.moves import Move, large_moves
+from mofin.market.units import unit_power
 
 # Moves are absolute log returns. The usual one is the median of those nearby.
 _LEAST_JUMP = np.log(1.6)
-_NEARBY_BARS = 20
 _USUAL_MOVES_IN_A_SPLIT = 10
 _USUAL_MOVES_IN_A_JUMP = 20
-_SPLIT_RATIOS = np.array([2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 25, 30, 40, 50])
+_SPLIT_RATIOS = (2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 25, 30, 40, 50)
+# This one is so like a bad day that it must stand out as much as a jump.
+_THREE_FOR_TWO = 1.5
 # A split's bar also has a return of its own, so its ratio may be off by two usual moves more.
 _SPLIT_TOLERANCE = 0.015
 _MOST_USUAL_MOVE = 0.03
-_UNIT_RATIOS = (100, 1000)
-_UNIT_TOLERANCE = 0.25
+_UNIT_TOLERANCE = 0.35
+_MOVE_KINDS = ("split", "unit change", "jump")
+_MOVES_NAMED = 3
 _STALE_BARS = 10
 _STALE_INTRADAY_DAYS = 2
 _FEWEST_MOVES_TO_COMPARE = 5
 _COMPARED_DECIMALS = 7
 
 
-class _Oddity(NamedTuple):
+class Oddity(NamedTuple):
+    """Something that looks wrong.
+
+    Attributes:
+        ticker: In whose prices.
+        kind: Such as "split".
+        date: When it happens or begins.
+        what: The details, in words.
+    """
+
     ticker: str
     kind: str
     date: pd.Timestamp
@@ -73,10 +86,11 @@ def oddities(
         conflicts: The prices that a file gave twice, differently.
     """
     found = [
-        _Oddity(ticker, "conflict", date, "given more than once, with different prices")
+        Oddity(ticker, "conflict", date, "given more than once, with different prices")
         for ticker, date in conflicts
         if ticker in close.columns
     ]
+    found += odd_moves(large_moves(close))
     bars_a_day = periods_per_year / TRADING_DAYS
     stale_bars = round(max(_STALE_INTRADAY_DAYS * bars_a_day, _STALE_BARS))
     all_dates = pd.DatetimeIndex(close.index)
@@ -87,7 +101,6 @@ def oddities(
         if not len(log_returns):
             continue
         dates = all_dates[priced]
-        found += _jumps(ticker, log_returns, dates)
         found += _stale_run(ticker, log_returns, dates, stale_bars)
         if np.count_nonzero(log_returns) >= _FEWEST_MOVES_TO_COMPARE:
             rounded = log_returns.round(_COMPARED_DECIMALS) + 0.0  # which turns −0 into 0
@@ -96,58 +109,73 @@ def oddities(
             )
             if twin != ticker:
                 what = f"has the same returns as {twin}"
-                found.append(_Oddity(ticker, "duplicate", dates[0], what))
+                found.append(Oddity(ticker, "duplicate", dates[0], what))
     return pd.DataFrame(found, columns=["ticker", "kind", "date", "what"])
 
 
-def summarise_oddities(found: pd.DataFrame) -> Note:
-    """Return one note that gives the gist of some oddities.
+def summarise_oddities(found: pd.DataFrame) -> list[Note]:
+    """Return a note on any oddities besides large moves, which a market's own notes cover.
 
     Args:
-        found: What `Market.oddities` returned, with at least one row.
+        found: What `Market.oddities` returned.
     """
+    others = found[~found["kind"].isin(_MOVE_KINDS)]
     parts = [
-        f"{kind} in {listing(rows['ticker'].unique(), 3)}" for kind, rows in found.groupby("kind")
+        f"{kind} in {listing(rows['ticker'].unique(), 3)}" for kind, rows in others.groupby("kind")
     ]
     text = f"The prices may be wrong ({'; '.join(parts)}). `mofin data` says why."
+    return [Note(text, NoteKind.DATA)] if parts else []
+
+
+def summarise_moves(found: Sequence[Oddity]) -> Note:
+    """Return one note on the moves that may be splits or bad prices.
+
+    Args:
+        found: One or more of what `odd_moves` gave, the most important first.
+    """
+    parts = [
+        f"{oddity.kind} in {oddity.ticker} on {date_label(oddity.date)}, {oddity.what}"
+        for oddity in found[:_MOVES_NAMED]
+    ]
+    if rest := found[_MOVES_NAMED:]:
+        parts.append(f"{len(rest):,} more in {listing(dict.fromkeys(one.ticker for one in rest))}")
+    text = (
+        f"The prices may be wrong ({'; '.join(parts)}). Each counts as a real gain or loss. If it "
+        "was not one, give adjusted closes, or a column of splits. `mofin data` lists them."
+    )
     return Note(text, NoteKind.DATA)
 
 
-def _jumps(ticker: str, log_returns: Floats, dates: pd.DatetimeIndex) -> Iterator[_Oddity]:
-    """Each large move that looks like a change of unit, a split or a bad price."""
-    moves = np.abs(log_returns)
-    for bar in np.flatnonzero(moves > _LEAST_JUMP).tolist():
-        date = dates[bar + 1]
-        change = f"{np.expm1(log_returns[bar]):+,.0%}"
-        ratio = float(np.exp(moves[bar]))
-        usual = _usual_move(moves, bar)
-        units = [unit for unit in _UNIT_RATIOS if abs(np.log(ratio / unit)) < _UNIT_TOLERANCE]
-        split = _SPLIT_RATIOS[np.abs(np.log(_SPLIT_RATIOS / ratio)).argmin()]
-        tolerance = _SPLIT_TOLERANCE + 2 * min(usual, _MOST_USUAL_MOVE)
-        is_near_split = abs(np.log(ratio / split)) < tolerance
-        if units:
-            what = f"{change}: a change of unit by {units[0]}x, as of pence and pounds?"
-            yield _Oddity(ticker, "unit change", date, what)
-        elif is_near_split and moves[bar] > _USUAL_MOVES_IN_A_SPLIT * usual:
-            terms = f"{split:g} for 1" if log_returns[bar] < 0 else f"1 for {split:g}"
-            yield _Oddity(ticker, "split", date, f"{change}: an unadjusted {terms} split?")
-        elif moves[bar] > _USUAL_MOVES_IN_A_JUMP * usual:
-            yield _Oddity(ticker, "jump", date, f"{change} in one bar")
+def odd_moves(moves: Iterable[Move]) -> Iterator[Oddity]:
+    """Return each move that looks like a change of unit, a split or a bad price.
 
-
-def _usual_move(moves: Floats, bar: int) -> float:
-    before = moves[max(bar - _NEARBY_BARS, 0) : bar]
-    after = moves[bar + 1 : bar + 1 + _NEARBY_BARS]
-    nearby = np.concatenate([before, after])
-    return float(np.median(nearby)) if len(nearby) else 0.0
+    Args:
+        moves: Large moves.
+    """
+    for move in moves:
+        change = f"{move.after / move.before - 1:+,.0%}"
+        split = min(_SPLIT_RATIOS, key=move.distance_from)
+        tolerance = _SPLIT_TOLERANCE + 2 * min(move.usual, _MOST_USUAL_MOVE)
+        is_near_split = move.distance_from(split) < tolerance
+        is_abrupt = move.size > _USUAL_MOVES_IN_A_JUMP * move.usual
+        if power := unit_power(move, _UNIT_TOLERANCE):
+            what = f"{change}: a change of unit by {10 ** abs(power)}x, as of pence and pounds?"
+            yield Oddity(move.ticker, "unit change", move.date, what)
+        elif is_near_split and move.size > _USUAL_MOVES_IN_A_SPLIT * move.usual:
+            terms = f"{split} for 1" if move.falls else f"1 for {split}"
+            yield Oddity(move.ticker, "split", move.date, f"{change}: an unadjusted {terms} split?")
+        elif is_abrupt and move.falls and move.distance_from(_THREE_FOR_TWO) < tolerance:
+            yield Oddity(move.ticker, "split", move.date, f"{change}: an unadjusted 3 for 2 split?")
+        elif is_abrupt and move.size > _LEAST_JUMP:
+            yield Oddity(move.ticker, "jump", move.date, f"{change} in one bar")
 
 
 def _stale_run(
     ticker: str, log_returns: Floats, dates: pd.DatetimeIndex, stale_bars: int
-) -> Iterator[_Oddity]:
+) -> Iterator[Oddity]:
     """The longest run of one price, if it lasts `stale_bars`."""
     changes = np.flatnonzero(np.concatenate([[True], log_returns != 0, [True]]))
     runs = np.diff(changes) - 1
     if runs.max() >= stale_bars:
         what = f"unchanged for {runs.max():,} bars, and on {(log_returns == 0).mean():.0%} of all"
-        yield _Oddity(ticker, "stale", dates[changes[runs.argmax()]], what)
+        yield Oddity(ticker, "stale", dates[changes[runs.argmax()]], what)

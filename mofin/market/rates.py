@@ -1,5 +1,8 @@
 """The risk-free rate, from a number, a series of rates, a yield index or a cash fund."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 import pandas as pd
 
@@ -7,9 +10,9 @@ from mofin.core import DataError, Floats, checks
 from mofin.market.calendar import (
     date_label,
     in_timezone_of,
-    infer_periods_per_year,
     local_days,
     rows_known_at,
+    usual_periods_per_year,
 )
 from mofin.market.io.tables import tidy_prices, tidy_table
 
@@ -21,7 +24,71 @@ _MOST_EXTREME_RATES = 0.05
 _MOST_CASH_RATE = 0.5
 # A rate stands for this long, or for twice the longest step in its series if that is more.
 _STALE_DAYS = 366
+# A fund's price may be silent for this long, as over a holiday. Then it is taken to go on growing
+# as it did over some of its latest prices.
+_HOLIDAY_DAYS = 10
+_RECENT_PRICES = 21
 _PERCENT_HINT = "Rates are annual fractions: write 0.04 for 4%."
+
+
+@dataclass(frozen=True)
+class CashFund:
+    """A fund that stands for cash, which earns what the fund makes, on any calendar.
+
+    Attributes:
+        prices: Its adjusted prices, each dated when it became known.
+    """
+
+    prices: pd.Series
+
+    @property
+    def rates(self) -> pd.Series:
+        """Its return on each of its own bars, as an annual rate."""
+        dates = pd.DatetimeIndex(self.prices.index)
+        return self.prices.pct_change() * usual_periods_per_year(dates)
+
+    def known_by(self, date: pd.Timestamp) -> Self:
+        """Return the fund without its later prices.
+
+        Args:
+            date: The last date to keep.
+        """
+        return type(self)(up_to(self.prices, date))
+
+    def returns_between(self, dates: pd.DatetimeIndex) -> Floats:
+        """Return what it made from each date to the next: (dates − 1,).
+
+        Args:
+            dates: Dates in order.
+        """
+        known = pd.DatetimeIndex(self.prices.index)
+        if len(dates) < 2:
+            return np.empty(0)
+        days = local_days(dates).astype(int)
+        known_days = local_days(known).astype(int)
+        if not len(known) or known_days[0] - days[0] > _HOLIDAY_DAYS:
+            raise _late_start_error(dates[1])
+        _check_end(known, dates[-1])
+        prices = self.prices.to_numpy()
+        latest = np.maximum(rows_known_at(known, dates), 0)
+        earlier = np.maximum(latest - _RECENT_PRICES, 0)
+        span = np.maximum(known_days[latest] - known_days[earlier], 1)
+        usual_step = span / np.maximum(latest - earlier, 1)
+        overdue = days - known_days[latest] - np.maximum(2 * usual_step, _HOLIDAY_DAYS)
+        growth = (prices[latest] / prices[earlier]) ** (np.maximum(overdue, 0) / span)
+        values = prices[latest] * growth
+        return np.asarray(values[1:] / values[:-1] - 1)
+
+
+def up_to(series: pd.Series, date: pd.Timestamp) -> pd.Series:
+    """Return the part of a series that is known by a date.
+
+    Args:
+        series: Values by date, in order.
+        date: The last date to keep.
+    """
+    known = pd.DatetimeIndex(series.index)
+    return series[known <= in_timezone_of(known, date)]
 
 
 def annual_rates(risk_free: "float | pd.Series") -> "float | pd.Series":
@@ -43,8 +110,8 @@ def annual_rates(risk_free: "float | pd.Series") -> "float | pd.Series":
     return rate
 
 
-def rates_from_quotes(ticker: str, quotes: pd.Series) -> pd.Series:
-    """Return annual rates by date, from a yield index or a cash fund.
+def rates_from_quotes(ticker: str, quotes: pd.Series) -> "pd.Series | CashFund":
+    """Return a yield index's annual rates by date, or else a cash fund.
 
     Args:
         ticker: One of `YIELD_TICKERS`, or else a cash fund.
@@ -52,14 +119,13 @@ def rates_from_quotes(ticker: str, quotes: pd.Series) -> pd.Series:
     """
     if ticker.upper() in YIELD_TICKERS:
         return tidy_table(quotes.to_frame(ticker))[ticker] / 100
-    prices = tidy_prices(quotes.to_frame(ticker))[ticker]
-    rates = prices.pct_change() * infer_periods_per_year(pd.DatetimeIndex(prices.index))
-    if rates.abs().median() > _MOST_CASH_RATE:
+    fund = CashFund(tidy_prices(quotes.to_frame(ticker))[ticker])
+    if fund.rates.abs().median() > _MOST_CASH_RATE or (fund.prices == 0).any():
         raise DataError(
             f"{ticker} moves too much to be the price of a cash fund. If it is a rate, pass it as "
             f"a Series. {_PERCENT_HINT}"
         )
-    return rates
+    return fund
 
 
 def rates_on(dates: pd.DatetimeIndex, risk_free: "float | pd.Series") -> Floats:
@@ -74,16 +140,24 @@ def rates_on(dates: pd.DatetimeIndex, risk_free: "float | pd.Series") -> Floats:
         return np.full(len(dates), risk_free)
     known = pd.DatetimeIndex(risk_free.index)
     latest = rows_known_at(known, dates)
-    if len(dates) and latest[0] < 0:
-        raise DataError(
-            f"The risk-free rate is not known as early as {date_label(dates[0])}. Start later, or "
-            "give a longer series or a number."
-        )
-    longest_step = np.diff(local_days(known)).astype(int).max(initial=0)
-    stale_days = max(2 * longest_step, _STALE_DAYS)
-    if len(dates) and (in_timezone_of(known, dates[-1]) - known[-1]).days > stale_days:
-        raise DataError(
-            f"The risk-free rate ends on {date_label(known[-1])}, long before "
-            f"{date_label(dates[-1])}. Give a longer series, or a number."
-        )
+    if len(dates):
+        if latest[0] < 0:
+            raise _late_start_error(dates[0])
+        _check_end(known, dates[-1])
     return np.asarray(risk_free.to_numpy()[latest])
+
+
+def _late_start_error(date: pd.Timestamp) -> DataError:
+    return DataError(
+        f"The risk-free rate is not known as early as {date_label(date)}. Start later, or give a "
+        "longer series or a number."
+    )
+
+
+def _check_end(known: pd.DatetimeIndex, last: pd.Timestamp) -> None:
+    longest_step = np.diff(local_days(known)).astype(int).max(initial=0)
+    if (in_timezone_of(known, last) - known[-1]).days > max(2 * longest_step, _STALE_DAYS):
+        raise DataError(
+            f"The risk-free rate ends on {date_label(known[-1])}, long before {date_label(last)}. "
+            "Give a longer series, or a number."
+        )

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
+import pandas as pd
+
 from mofin.core import DataError, Note, NoteKind, suggestion
 
 PREFIX = "sample:"
@@ -43,6 +45,7 @@ _SAMPLES = {
         "sample:ohlcv holds five stocks to March 2013, from the public-domain Quandl WIKI prices.",
     ),
 }
+_LARGE_MOVES = frozenset({("AAPL", "2000-09-29"), ("AMD", "1992-06-18"), ("RRC", "1990-04-10")})
 
 
 def find_sample(name: str) -> SampleData:
@@ -54,3 +57,13 @@ def find_sample(name: str) -> SampleData:
     if name not in _SAMPLES:
         raise DataError(f"There is no {name!r}. {suggestion(name, _SAMPLES)}")
     return _SAMPLES[name]
+
+
+def is_known_crash(ticker: str, date: pd.Timestamp) -> bool:
+    """Return whether a large move is one that the samples are known to hold.
+
+    Args:
+        ticker: The ticker.
+        date: The date of the move.
+    """
+    return (ticker, f"{date:%Y-%m-%d}") in _LARGE_MOVES

@@ -108,4 +108,4 @@ def _market_of(returns: Floats) -> Market:
     dates = np.busday_offset(_FIRST_DAY, np.arange(len(prices))).astype("datetime64[us]")
     tickers = [f"S{number}" for number in range(1, assets + 1)]
     note = Note("These prices are simulated.", NoteKind.DATA)
-    return Market(pd.DataFrame(prices, dates, tickers), notes=[note])
+    return Market(pd.DataFrame(prices, dates, tickers), units=None, notes=[note])

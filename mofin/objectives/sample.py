@@ -13,8 +13,8 @@ from mofin.market import (
     Market,
     Moments,
     TooFewDatesError,
+    Unfit,
     infer_periods_per_year,
-    rates_on,
     shared_returns,
 )
 from mofin.objectives.needs import Need
@@ -81,7 +81,12 @@ class Sample:
 
     @classmethod
     def of_market(
-        cls, market: Market, needs: Collection[Need] = (), missing: str | None = None
+        cls,
+        market: Market,
+        needs: Collection[Need] = (),
+        missing: str | None = None,
+        *,
+        keeps_unfit: bool = False,
     ) -> Self:
         """Return the returns on the dates that all assets share.
 
@@ -89,12 +94,14 @@ class Sample:
             market: The prices.
             needs: What else to take from it: a benchmark, the risk-free rate or traded value.
             missing: What to do about short histories. The market's own rule unless given.
+            keeps_unfit: Keep worthless and stale assets, as a score of given weights must.
         """
         close = market.close
         reads_own_benchmark = Need.BENCHMARK in needs and market.benchmark is not None
         if reads_own_benchmark:
             close = close.assign(**{_BENCHMARK_COLUMN: market.benchmark})
-        shared = shared_returns(close, missing or market.missing)
+        unfit = Unfit() if keeps_unfit else market.unfit()
+        shared = shared_returns(close, missing or market.missing, unfit)
         sample = cls(
             shared.tickers,
             market.stated_periods_per_year or infer_periods_per_year(shared.price_dates),
@@ -113,7 +120,8 @@ class Sample:
             levels = _traded_levels(market, shared.price_dates, sample.tickers)
             sample = replace(sample, traded_value=levels[-1], traded_corners=levels[:-1])
         if Need.RISK_FREE in needs:
-            rate = float(rates_on(shared.dates, market.risk_free).mean())
+            rates = market.cash_rates(shared.price_dates, sample.periods_per_year)
+            rate = float(rates[shared.price_dates[1:].isin(shared.dates)].mean())
             sample = replace(sample, risk_free=rate)._allowing_for_cash_like_assets()
         return sample
 

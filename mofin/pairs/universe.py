@@ -23,6 +23,7 @@ from mofin.core import (
 from mofin.market import (
     TRADING_DAYS,
     Market,
+    Unfit,
     bars_since_price,
     complete_prices,
     default_delist_after,
@@ -81,15 +82,23 @@ class Universe:
     dropped_incomplete: bool
 
     @classmethod
-    def of(cls, market: Market, groups: Groups | None = None, cost_rate: float = 0.0) -> Self:
+    def of(
+        cls,
+        market: Market,
+        groups: Groups | None = None,
+        cost_rate: float = 0.0,
+        unfit: Unfit | None = None,
+    ) -> Self:
         """Return a market's tickers, less those that are incomplete, constant or in no group.
 
         Args:
             market: The prices.
             groups: The group of each ticker, or None to put all of them in one.
             cost_rate: The cost of trading one way, as a fraction of the value traded.
+            unfit: The tickers to leave out besides: the worthless and the stale, unless given.
         """
-        close, notes = complete_prices(_without_holidays_at_ends(market), market.missing)
+        unfit = unfit or market.unfit()
+        close, notes = complete_prices(_without_holidays_at_ends(market), market.missing, unfit)
         if len(close) < MIN_BARS:
             raise TooFewTickersError(f"Pairs need {MIN_BARS} bars, and there are {len(close)}.")
         alphabetical = close.columns.argsort()
@@ -103,7 +112,7 @@ class Universe:
             periods_per_year=market.stated_periods_per_year or infer_periods_per_year(dates),
             round_trip_cost=max(2 * cost_rate, _MIN_ROUND_TRIP_COST),
             notes=(*market.notes, *notes),
-            dropped_incomplete=len(tickers) < len(market.tickers),
+            dropped_incomplete=len(tickers) + len(unfit.tickers) < len(market.tickers),
         )
         universe = universe._without(universe.group < 0, "being in no group")
         is_constant = np.ptp(universe.log_prices, axis=1) == 0
@@ -124,7 +133,9 @@ class Universe:
         present = [ticker for ticker in market.tickers if ticker in named]
         if not present:
             raise TooFewTickersError("No basket's tickers have enough history and a recent price.")
-        return cls.of(market.select(present).replace(missing="trim"), cost_rate=cost_rate)
+        return cls.of(
+            market.select(present).replace(missing="trim"), cost_rate=cost_rate, unfit=Unfit()
+        )
 
     def tradable(self, judged_on: Self | None = None) -> Self:
         """Return it without the tickers that are stale or move like cash.

@@ -45,7 +45,7 @@ def holdout_sample(
         if is_named.any():
             notes.append(Note(f"{what}: {listing(close.columns[is_named])}.", NoteKind.EVENT))
     held = later.replace(close=close.mask(after_last_price, close.ffill()), notes=notes)
-    return Sample.of_market(held, needs, missing="trim")
+    return Sample.of_market(held, needs, missing="trim", keeps_unfit=True)
 
 
 def add_holdout(

@@ -60,8 +60,34 @@ def test_small_losses_add_up(prices):
 def test_trimming_makes_no_giant_bar_of_a_hole(prices):
     prices.iloc[100:200, 1] = np.nan
     front = mofin.frontier(prices, missing="trim")
-    assert_estimated_from(front, prices.pct_change().dropna())
-    assert "1 return across a long hole" in front.notes[1]
+    assert_estimated_from(front, prices.ffill().pct_change())
+    assert "NEW stays at its last price" in front.notes[0]
+
+
+@pytest.mark.parametrize(("missing", "bars"), [("error", 15), ("drop", 15), ("trim", 60)])
+def test_the_loss_across_a_halt_reaches_the_estimate(prices, missing, bars):
+    prices.iloc[100 : 100 + bars, 1] = np.nan
+    prices.iloc[100 + bars :, 1] *= 0.02 * prices.iloc[99, 1] / prices.iloc[100 + bars, 1]
+    shared = shared_returns(prices, missing)
+    np.testing.assert_allclose(shared.values[:, [0, 2]], prices[["OLD", "MID"]].pct_change()[1:])
+    np.testing.assert_allclose(shared.values[99 : 100 + bars, 1], [0] * bars + [-0.98])
+
+
+def test_a_halt_gives_a_stock_no_weekends():
+    prices = random_prices(bars=700, assets=2, tickers=["BTC", "US"], freq="D")
+    prices.iloc[300:325, 1] = np.nan
+    weekdays = prices.index.day_of_week < 5
+    expected = prices[weekdays].ffill().pct_change()[1:]
+    prices.loc[~weekdays, "US"] = np.nan
+    np.testing.assert_allclose(shared_returns(prices).values, expected)
+
+
+def test_a_crash_across_a_hole_that_every_asset_has_still_counts(prices):
+    prices.iloc[115:, 1] *= 0.02
+    shared = shared_returns(prices.drop(prices.index[100:115]))
+    across = prices.iloc[115] / prices.iloc[99] - 1
+    assert shared.values[99, 1] == pytest.approx(across["NEW"])
+    assert abs(shared.values[99, 0]) < abs(across["OLD"]) / 10
 
 
 def test_histories_that_never_meet(prices):

@@ -53,6 +53,7 @@ def test_the_summary_of_oddities_is_a_note_about_the_data():
     assert found[["ticker", "kind", "date"]].to_numpy().tolist() == [
         ["B", "split", prices.index[100]]
     ]
-    note = summarise_oddities(found)
-    assert "split in B" in note
+    assert summarise_oddities(found) == []  # the market's own note names it
+    (note,) = summarise_oddities(mofin.load(prices.assign(C=prices["A"])).oddities())
+    assert "duplicate in C" in note
     assert note.kind is NoteKind.DATA

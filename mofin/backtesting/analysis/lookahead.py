@@ -14,7 +14,16 @@ from mofin.backtesting.engine.walk_forward import NoTargetsError, walk_forward
 from mofin.backtesting.strategy.baselines import StrategyLike, as_strategy
 from mofin.backtesting.strategy.decisions import Hold
 from mofin.core import DataError, Floats, checks, evenly_spaced
-from mofin.market import DateLike, Market, MarketLike, as_market, date_label, in_timezone_of
+from mofin.market import (
+    TRADING_DAYS,
+    CashFund,
+    DateLike,
+    Market,
+    MarketLike,
+    as_market,
+    date_label,
+    in_timezone_of,
+)
 
 _RERUNS_PER_CUT = 3
 _NOISE = 0.002  # the deviation of the random walk that is added to later prices, a bar
@@ -193,7 +202,12 @@ def _altered_futures(
     changes = {name: _perturbed(panel, cut, rng) for name, panel in market.panels.items()}
     if market.benchmark is not None:
         changes["benchmark"] = _perturbed(market.benchmark, cut, rng)
-    if isinstance(market.risk_free, pd.Series):
+    if market.cash_fund is not None:
+        prices = market.cash_fund.prices
+        known = pd.DatetimeIndex(prices.index)
+        later_bars = np.cumsum(known > in_timezone_of(known, market.dates[cut]))
+        changes["risk_free"] = CashFund(prices * (1 + _RATE_SHIFT / TRADING_DAYS) ** later_bars)
+    elif isinstance(market.risk_free, pd.Series):
         known = pd.DatetimeIndex(market.risk_free.index)
         is_later = known > in_timezone_of(known, market.dates[cut])
         changes["risk_free"] = market.risk_free + _RATE_SHIFT * is_later
@@ -215,7 +229,7 @@ def _perturbed(table: Any, cut: int, rng: np.random.Generator) -> Any:
     last = table.iloc[: cut + 1].ffill().iloc[-1]
     mirrored = (last**2 / table).fillna(table)
     noisy = mirrored * np.exp(_NOISE * rng.standard_normal(table.shape).cumsum(axis=0))
-    perturbed = noisy.where(noisy > 0, table)
+    perturbed = noisy.where((noisy > 0) & (table != 0), table)  # a total loss stays one
     perturbed.iloc[: cut + 1] = table.iloc[: cut + 1]
     return perturbed
 

@@ -7,7 +7,7 @@ import numpy as np
 from mofin.backtesting.strategy.base import Policy, Strategy, is_policy
 from mofin.backtesting.strategy.decisions import Decision, Hold
 from mofin.backtesting.strategy.schedule import Schedule
-from mofin.core import Indices, parallel_map
+from mofin.core import Indices, Note, NoteKind, counted, listing, parallel_map
 from mofin.market import Market, date_label, is_priced, listed_at_end, opening_bars, well_covered
 
 
@@ -37,22 +37,27 @@ def fit_all(
     first_priced_bar = np.where(unpriced.all(axis=0), len(market), unpriced.argmin(axis=0))
     opening_bar = opening_bars(unpriced, market.dates)
 
+    stale_at = _stale_by_bar(schedule, market, bars)
+
     def past_at(bar: int) -> Market | None:
-        """The window that ends at a bar, with the assets that have enough history."""
+        """The window that ends at a bar, with the assets that have enough sound history."""
         past = schedule.window(market, bar)
-        if not unpriced[bar + 1 - len(past) : bar + 1].any():
+        if bar not in stale_at and not unpriced[bar + 1 - len(past) : bar + 1].any():
             return past
         history = slice(bar - schedule.min_history, bar + 1)
         ready = listed_at_end(market.close.to_numpy()[: bar + 1], delist_after)
         ready &= well_covered(unpriced[history], market.dates[history])
         was_only_shut = (opening_bar > 0) & (opening_bar <= bar)
         ready &= (first_priced_bar <= history.start) | was_only_shut
+        if bar in stale_at:
+            ready &= ~tickers.isin(stale_at[bar])
         return past.select(tickers[ready]) if ready.any() else None
 
     def fit(bar: int) -> Policy | Decision:
         past = past_at(bar)
         if past is None:
-            return Hold("No asset has enough history.")
+            lacking = "a price that moves" if bar in stale_at else "enough history"
+            return Hold(f"No asset has {lacking}.")
         try:
             # On a copy: fits are made ahead, and one that kept its state would show later ones.
             own = copy.deepcopy(strategy)
@@ -69,3 +74,35 @@ def fit_all(
         return fitted
 
     return parallel_map(fit, bars.tolist(), len(bars), n_jobs, "Fitting" if progress else None)
+
+
+def notes_on_stale_prices(strategy: Strategy, market: Market, bars: Indices) -> list[str]:
+    """Return one note that names the assets which some fit left out for a stale price, if any.
+
+    Args:
+        strategy: What was fitted.
+        market: All the prices.
+        bars: When it was fitted.
+    """
+    stale_at = _stale_by_bar(Schedule.of(strategy), market, bars)
+    if not stale_at:
+        return []
+    tickers = dict.fromkeys(ticker for stale in stale_at.values() for ticker in stale)
+    text = (
+        "Left out for a price that had frozen, or was unchanged on most bars: "
+        f"{listing(tickers, most=40)} ({len(stale_at):,} of {counted(len(bars), 'fit')}, from "
+        f"{date_label(market.dates[min(stale_at)])})."
+    )
+    return [Note(text, NoteKind.EXCLUSION)]
+
+
+def _stale_by_bar(schedule: Schedule, market: Market, bars: Indices) -> dict[int, tuple[str, ...]]:
+    """The tickers that look stale in the window of each fit that has any."""
+    if not (schedule.fits and schedule.picks_assets):
+        return {}
+    found = {}
+    for bar in bars.tolist():
+        first = 0 if schedule.lookback is None else max(bar - schedule.lookback, 0)
+        if stale := market.unfit(first, bar).stale:
+            found[bar] = stale
+    return found

@@ -23,7 +23,7 @@ from mofin.backtesting.strategy.decisions import (
 )
 from mofin.backtesting.strategy.targets import Targets, check_leverage
 from mofin.core import Floats, Mask, Note, NoteKind, largest_fraction
-from mofin.market import TRADING_DAYS, Market, closing_bars, is_priced, rates_on
+from mofin.market import TRADING_DAYS, Market, closing_bars, is_priced
 
 if TYPE_CHECKING:
     from mofin.backtesting.engine.ledger import Books
@@ -122,7 +122,7 @@ class Simulation:
         self._checkpoint: _Checkpoint | None = None
         self.held_halts: list[Halt] = []
         self.rates = np.zeros(bars)
-        self.rates[first + 1 :] = rates_on(self.dates[first + 1 :], market.risk_free)
+        self.rates[first + 1 :] = market.cash_rates(self.dates[first:], self.periods_per_year)
         self.rates /= self.periods_per_year
         self._closing_bars = closing_bars(self.dates) if flat_at_close else None
 

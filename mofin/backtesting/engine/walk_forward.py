@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mofin.backtesting.config import BacktestConfig
-from mofin.backtesting.engine.fitting import fit_all
+from mofin.backtesting.engine.fitting import fit_all, notes_on_stale_prices
 from mofin.backtesting.engine.simulation import Simulation, periods_per_year_of
 from mofin.backtesting.strategy.base import Strategy, is_policy
 from mofin.backtesting.strategy.baselines import GivenTargets
@@ -121,6 +121,7 @@ def walk_forward(
     decision_bars = schedule.decision_bars(market, first)
     simulation = Simulation(market, first, config, strategy.flat_at_close)
     fits = fit_all(strategy, market, fit_bars, simulation.delist_after, n_jobs, progress)
+    simulation.notes += notes_on_stale_prices(strategy, market, fit_bars)
     simulation.follows_fitted_policies = schedule.fits and any(map(is_policy, fits))
     for begin, stop, fitted in zip(fit_bars.tolist(), next_fit_bars.tolist(), fits, strict=False):
         simulation.advance(begin + 1)

@@ -30,6 +30,8 @@ def data(sources: Sources, invocation: Invocation, options: DataOptions) -> None
     # Dates that conflict stop any other command. Here they are listed.
     if options.repeats == "error":
         options = replace(options, repeats="drop")
+    if options.units == "error":  # and so are changes of unit
+        options = replace(options, units="keep")
     market = options.read(sources)
     frames = {
         "read": _readings(market),

@@ -18,7 +18,16 @@ if TYPE_CHECKING:
     from mofin.market import Market
 
 _PANEL = "Data"
-_FILE_OPTIONS = ("kind", "date_format", "decimal", "column", "sheet", "encoding", "repeats")
+_FILE_OPTIONS = (
+    "kind",
+    "date_format",
+    "decimal",
+    "column",
+    "sheet",
+    "encoding",
+    "repeats",
+    "adjust",
+)
 _TICKER_OPTIONS = ("interval", "currency", "offline", "refresh")
 
 _NUMBER = re.compile(r"[-+]?[\d.,]+(e-?\d+)?%?")
@@ -43,6 +52,9 @@ class DataOptions:
     missing: Annotated[
         str, option(_PANEL, "error|drop|trim", "On short histories: drop tickers, or trim dates.")
     ] = "error"
+    units: Annotated[
+        str, option(_PANEL, "error|repair|keep", "On prices that change by 100 or 1,000 times.")
+    ] = "error"
     risk_free: Annotated[
         str, option(_PANEL, "RATE", "An annual rate such as 4%, or a ticker such as ^IRX.")
     ] = "0"
@@ -65,6 +77,9 @@ class DataOptions:
     repeats: Annotated[
         str, option(_PANEL, "error|first|last|drop", "Files: on a date with two prices.")
     ] = "error"
+    adjust: Annotated[
+        str, option(_PANEL, "auto|always|never", "Files: apply columns of splits and dividends.")
+    ] = "auto"
     interval: Annotated[
         str | None, option(_PANEL, "BAR", "Tickers: 1d unless given; 1wk, 1mo, 1h and so on.")
     ] = None
@@ -88,15 +103,13 @@ class DataOptions:
 
         market = self.read(sources)
         if all(source.startswith("sample:") for source in sources):
-            return market  # the samples' crashes are known to be real
-        oddities = market.oddities()
-        if len(oddities):
-            market.notes += (summarise_oddities(oddities),)
+            return market  # the samples are known to be sound
+        market.notes += tuple(summarise_oddities(market.oddities()))
         return market
 
     @working("Reading prices")
     def read(self, sources: list[str]) -> "Market":
-        """Return the prices, unchecked. A mistyped file name is never sent to Yahoo.
+        """Return the prices as loaded. A mistyped file name is never sent to Yahoo.
 
         Args:
             sources: Tickers, files, a folder or a sample.
@@ -108,6 +121,7 @@ class DataOptions:
             "benchmark": self.benchmark,
             "periods_per_year": self.periods_per_year,
             "missing": self.missing,
+            "units": self.units,
         }
         for_files = self.given(_FILE_OPTIONS)
         for_tickers = {name: value for name, value in self.given(_TICKER_OPTIONS).items() if value}

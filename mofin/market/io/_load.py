@@ -6,19 +6,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from mofin.core import DataError, Note, NoteKind, PathLike, listing, suggestion, written_by_mofin
 from mofin.market import samples
-from mofin.market.calendar import DateLike, positions_between
+from mofin.market.calendar import DateLike, date_label, positions_between
 from mofin.market.io import files, layouts
 from mofin.market.io.compounding import compound
 from mofin.market.io.dates import looks_a_day_early
-from mofin.market.io.options import ReadOptions, repeat_rule, value_kind
+from mofin.market.io.options import ReadOptions, adjust_rule, repeat_rule, value_kind
 from mofin.market.io.quotes import Quotes, join_quotes
 from mofin.market.io.reading import Reading
 from mofin.market.io.table_finding import NoTableError, dated_table
+from mofin.market.io.tables import ZERO_RULE, final_zeros, with_one_zero
 from mofin.market.market import Market
+from mofin.market.staleness import Milestones
+from mofin.market.units import unit_rule
 
 MarketLike = Market | pd.DataFrame
 
@@ -56,6 +60,8 @@ def load(
     sheet: str | None = None,
     encoding: str | None = None,
     repeats: str = "error",
+    units: str = "error",
+    adjust: str = "auto",
 ) -> Market:
     """Return a Market of the prices in a DataFrame, files, a folder or a sample.
 
@@ -75,6 +81,9 @@ def load(
         sheet: The one sheet of a workbook to read. By default, all that are visible.
         encoding: The encoding of a text file. Detected unless given.
         repeats: For a date that has different prices: "error", the "first" or "last", or "drop".
+        units: For prices that change by 100 or 1,000 times: "error", "repair" or "keep".
+        adjust: Whether columns of splits and dividends adjust the closes beside them: "auto", where
+            the closes are seen to need it; "always"; or "never".
     """
     given = {
         "risk_free": risk_free,
@@ -86,6 +95,8 @@ def load(
     if isinstance(source, Market):
         if value_kind(kind).is_return:
             raise ValueError("A Market holds prices already, so it takes no kind.")
+        if unit_rule(units).repairs:
+            keywords["units"] = units
         return source.between(start, end).replace(**keywords)
     options = ReadOptions(
         kind=value_kind(kind),
@@ -95,6 +106,7 @@ def load(
         sheet=sheet,
         encoding=encoding,
         repeats=repeat_rule(repeats),
+        adjust=adjust_rule(adjust),
     )
     notes: list[Note] = []
     if isinstance(source, pd.DataFrame | pd.Series):
@@ -108,11 +120,15 @@ def load(
     quotes = join_quotes([part.quotes for part in sources])
     close = quotes.close
     if start is not None or end is not None:  # first, so that a bad price outside does no harm
-        close = close.iloc[positions_between(pd.DatetimeIndex(close.index), start, end)]
+        kept = positions_between(pd.DatetimeIndex(close.index), start, end)
+        close = with_one_zero(close)
+        _check_zeros_are_final(close, kept)
+        keywords["earlier"] = _milestones_up_to(close, kept.start)
+        close = close.iloc[kept]
     readings = [part.reading for part in sources]
     notes += [note for reading in readings for note in reading.notes]
     keywords |= quotes.others
-    return Market(close, notes=notes, readings=readings, **keywords)
+    return Market(close, units=units, notes=notes, readings=readings, **keywords)
 
 
 def as_market(market: MarketLike) -> Market:
@@ -129,6 +145,24 @@ def as_market(market: MarketLike) -> Market:
         f"Expected a Market or a DataFrame of prices, not {type(market).__name__}. Get one from "
         "mofin.load(file) or mofin.download(tickers)."
     )
+
+
+def _check_zeros_are_final(close: pd.DataFrame, kept: slice) -> None:
+    """Refuse a zero that would pass for a total loss only because later prices are cut off."""
+    values = close.to_numpy()
+    is_false = final_zeros(values[kept]) & ~final_zeros(values)[kept]
+    if is_false.any():
+        row, column = np.argwhere(is_false)[0]
+        raise DataError(
+            f"{close.columns[column]} has a price of 0 on {date_label(close.index[kept][row])}, "
+            f"and others after the end. {ZERO_RULE} Leave a missing price empty."
+        )
+
+
+def _milestones_up_to(close: pd.DataFrame, bar: int) -> Milestones:
+    earlier = close.iloc[: bar + 1]
+    is_total_loss = final_zeros(close.to_numpy())[: bar + 1]
+    return Milestones.of(earlier.where((earlier.to_numpy() > 0) | is_total_loss))
 
 
 def _read_file(path: Path, options: ReadOptions) -> list[_Source]:

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 import pandas as pd
 
 from mofin.core import DataError, listing
+from mofin.market.io.actions import adjusted_for_actions
 from mofin.market.io.adjustment import Basis, adjusted_like_close
+from mofin.market.io.headers import Field
 from mofin.market.io.options import ReadOptions, RepeatRule
 from mofin.market.io.quotes import Quotes
 from mofin.market.io.reading import Reading
@@ -24,7 +26,7 @@ def assemble_quotes(
 
     Args:
         strict: The closes, and the other panels in which a fault is an error, by name.
-        lenient: The panels in which a fault leaves values missing, by name.
+        lenient: The panels in which a fault leaves values missing, and any splits and dividends.
         basis: How the bar's other prices stand to the close.
         options: What to do about a date that has different closes.
         reading: Where such dates are recorded.
@@ -44,9 +46,20 @@ def assemble_quotes(
         if name != "close" and _is_known(name, table)
     }
     close = tidy_table(close, copy=False)
+    actions = {}
     for name, table in lenient.items():
-        if _is_known(name, table):
+        if name not in PANELS:
+            actions[name] = tidied(_without_repeated_tickers(table))
+        elif _is_known(name, table):
             others[name] = tidied(_without_repeated_tickers(table))
+    if actions:
+        splits = actions.get(Field.SPLIT)
+        dividends = actions.get(Field.DIVIDEND)
+        adjusted = adjusted_for_actions(close, splits, dividends, options.adjust, reading)
+        if adjusted is not None:
+            others["unadjusted"] = close
+            close = adjusted
+            basis = Basis.QUOTED
 
     prices = {
         name: table.reindex_like(close)
@@ -79,6 +92,6 @@ def _check_adjusted_closes(close: pd.DataFrame, unadjusted: pd.DataFrame, readin
     with_adjusted = close.columns[close.notna().any()]
     if len(lacking := with_quoted.difference(with_adjusted)):
         raise DataError(
-            f"{reading.prices_from} is empty for {listing(lacking)}. To use the quoted closes, "
-            'name them, as in column="Close".'
+            f"{reading.prices_from} is empty for {listing(lacking)}. To use every ticker's "
+            'quoted closes, which allow for no split or dividend, name them, as in column="Close".'
         )

@@ -40,7 +40,7 @@ class BarColumns:
     Attributes:
         strict: The close first, and the other panels in which a bad value is an error.
         lenient: The panels in which a bad value is missing. It has "unadjusted" too, if that is
-            needed only to adjust them.
+            needed only to adjust them, and any splits and dividends of a plain close.
         basis: How the bar's other prices stand to the close.
     """
 
@@ -83,6 +83,8 @@ def find_bar_columns(labels: pd.Index, options: ReadOptions) -> BarColumns | Non
         (lenient if PANELS[name].lenient else strict)[name] = place
     if options.kind.is_return:
         return BarColumns(strict)
+    if basis is Basis.SAME and Field.ADJUSTED not in fields and options.adjust.applies:
+        lenient |= {name: fields[name] for name in (Field.SPLIT, Field.DIVIDEND) if name in fields}
     return BarColumns(strict, lenient, basis)
 
 

@@ -16,6 +16,9 @@ _MOST_MEDIAN_FROM_PERCENT = 0.05
 _FEWEST_TO_LOOK_LIKE_PRICES = 3
 # Gross returns have a median as near to 1 as this.
 _NEAR_ONE = 0.1
+_FEWEST_TO_LOOK_GROSS = 20
+# A price's median change is less than this share of it.
+_MOST_PRICE_CHANGE = 0.3
 # Daily returns in percent that never reach this look like fractions.
 _LEAST_LARGEST_MOVE = 0.005
 _DAYS_A_MONTH = 30.4
@@ -43,6 +46,7 @@ def compound(returns: pd.DataFrame, kind: ValueKind, reading: Reading) -> pd.Dat
     first_bars = np.maximum(has_price.argmax(axis=0) - 1, 0)
     has_price[first_bars, np.arange(values.shape[1])] |= has_price.any(axis=0)
     prices = _FIRST_PRICE * np.nancumprod(np.pad(values, one_row_before) + 1, axis=0)
+    reading.from_returns = True
     reading.prices_from = f"compounded from {kind.name}"
     dates = dates.insert(0, _start_of_first_return(dates))
     return pd.DataFrame(np.where(has_price, prices, np.nan), dates, returns.columns)
@@ -54,15 +58,7 @@ def _check_are_returns(returns: pd.DataFrame, kind: ValueKind, reading: Reading)
     known = values[~np.isnan(values)]
     if len(returns) < 2 or not len(known):
         raise DataError("Returns need at least two dates.")
-    most_median = _MOST_MEDIAN_FROM_PERCENT if kind.in_percent else _MOST_MEDIAN_FRACTION
-    is_positive = len(known) >= _FEWEST_TO_LOOK_LIKE_PRICES and known.min() > 0
-    if is_positive and np.median(known) > most_median:
-        if not kind.in_percent and np.abs(np.median(known) - 1) < _NEAR_ONE:
-            raise DataError(
-                "These are all near 1, and so are not returns. If they are gross returns, subtract "
-                f'1 from each. Only if they are prices, leave out kind="{kind.name}".'
-            )
-        raise DataError(f'These look like prices, and not returns. Leave out kind="{kind.name}".')
+    _check_are_not_prices(values, kind)
     # A total loss says nothing of the unit.
     usual = returns.mask(returns == -1)
     if kind.in_percent:
@@ -73,6 +69,27 @@ def _check_are_returns(returns: pd.DataFrame, kind: ValueKind, reading: Reading)
         raise DataError(
             f"These are too large to be fractions. They look like returns{kind_advice(usual)}"
         )
+
+
+def _check_are_not_prices(values: Floats, kind: ValueKind) -> None:
+    """Refuse large positive numbers that change little from bar to bar."""
+    known = values[~np.isnan(values)]
+    level = np.median(known)
+    most_median = _MOST_MEDIAN_FROM_PERCENT if kind.in_percent else _MOST_MEDIAN_FRACTION
+    if len(known) < _FEWEST_TO_LOOK_LIKE_PRICES or known.min() < 0 or level <= most_median:
+        return
+    changes = np.diff(values, axis=0)
+    changes = changes[~np.isnan(changes)]
+    if len(changes) and np.median(np.abs(changes)) > _MOST_PRICE_CHANGE * level:
+        return  # a few good years
+    # A price remembers its last value. A gross return does not, so its changes vary more than it.
+    is_gross = len(changes) >= _FEWEST_TO_LOOK_GROSS and changes.std() > known.std()
+    if is_gross and abs(level - 1) < _NEAR_ONE:
+        one = 100 if kind.in_percent else 1
+        raise DataError(f"These look like gross returns. If so, subtract {one} from each.")
+    raise DataError(
+        f'These look like prices, and not returns. If they are, leave out kind="{kind.name}".'
+    )
 
 
 def _ending_at_total_losses(returns: pd.DataFrame) -> pd.DataFrame:

@@ -21,6 +21,8 @@ class Field(StrEnum):
     OPEN = "open"
     HIGH = "high"
     LOW = "low"
+    SPLIT = "split"
+    DIVIDEND = "dividend"
 
 
 # In English, German, French, Spanish, Portuguese, Korean, Japanese and Chinese, as `plain` gives
@@ -65,6 +67,12 @@ _NAMES = {
     Field.LOW: """
         low lowprice tief tagestief plusbas bas minimo minima min 저가 安値 最低价 最低
         低 最低價""",
+    Field.SPLIT: """
+        stocksplits stocksplit splitratio splitfactor splitcoefficient splits split
+        aktiensplit""",
+    Field.DIVIDEND: """
+        dividends dividend exdividend divcash dividendamount cashdividend divamt dividende
+        dividendes dividendo dividendos 배당금 配当金 股息""",
 }
 # Only in lower case, since in capitals they are tickers.
 _INITIALS = {"o": "open", "h": "high", "l": "low", "c": "close", "v": "volume", "t": "time"}

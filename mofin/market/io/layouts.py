@@ -26,6 +26,7 @@ from mofin.market.io.tables import as_numbers
 _MOST_LONG_COLUMNS = 100
 _ROWS_THAT_SHOW_TICKERS = 200
 _LEAST_WORDS = 0.5  # the share of a column of tickers that is no number
+_SPLIT_TERMS = r"^\s*(\d+(?:\.\d+)?)[\s-]*(?::|/|for)[\s-]*(\d+(?:\.\d+)?)\s*$"
 _DATES_LABEL = re.compile(r"(?i)dates?[\W_]*\d*")
 
 
@@ -85,6 +86,8 @@ def _from_rows_of_bars(
     reading.prices_from = str(table.columns[columns.close])
     strict = as_numbers(table, list(columns.strict.values()), options, reading)
     fields = [column for _, column in strict.items()]
+    if Field.SPLIT in columns.lenient:
+        table = _with_plain_ratios(table, columns.lenient[Field.SPLIT])
     if columns.lenient:
         lenient = _numbers_or_nan(table.iloc[:, list(columns.lenient.values())], options, reading)
         fields += [column for _, column in lenient.items()]
@@ -133,6 +136,22 @@ def _level_of_fields(labels: pd.Index, options: ReadOptions) -> tuple[int, BarCo
             if columns := find_bar_columns(labels.unique(level), options):
                 return level, columns
     raise DataError("Columns with several levels must be (field, ticker), with a Close field.")
+
+
+def _with_plain_ratios(table: pd.DataFrame, place: int) -> pd.DataFrame:
+    """With numbers in a column of splits that are written as 3:2, 3/2 or 3 for 2."""
+    cells = table.iloc[:, place]
+    if is_numeric(cells.dtype):
+        return table
+    terms = cells.astype("str").str.extract(_SPLIT_TERMS).astype(float).to_numpy()
+    is_ratio = (terms > 0).all(axis=1)
+    if not is_ratio.any():
+        return table
+    ratios = read_cells(cells.to_frame()).values[:, 0]
+    ratios[is_ratio] = terms[is_ratio, 0] / terms[is_ratio, 1]
+    table = table.copy(deep=False)
+    table.isetitem(place, ratios)
+    return table
 
 
 def _numbers_or_nan(cells: pd.DataFrame, options: ReadOptions, reading: Reading) -> pd.DataFrame:

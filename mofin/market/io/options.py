@@ -38,6 +38,24 @@ class RepeatRule:
     drops: bool = False
 
 
+@dataclass(frozen=True)
+class AdjustRule:
+    """What to do with columns of splits and dividends beside plain closes.
+
+    Attributes:
+        applies: Whether the closes may be adjusted by them.
+        weighs_evidence: Whether that is only where the closes are seen to need it.
+    """
+
+    applies: bool = True
+    weighs_evidence: bool = False
+
+
+ADJUST_RULES = {
+    "auto": AdjustRule(weighs_evidence=True),
+    "always": AdjustRule(),
+    "never": AdjustRule(applies=False),
+}
 VALUE_KINDS = {
     "prices": ValueKind("prices"),
     "returns": ValueKind("returns", is_return=True),
@@ -58,6 +76,15 @@ def value_kind(name: str) -> ValueKind:
         name: "prices", "returns" or "percent".
     """
     return VALUE_KINDS[checks.one_of("kind", name, VALUE_KINDS)]
+
+
+def adjust_rule(name: str) -> AdjustRule:
+    """Return the rule of a name, or raise a ValueError if there is none.
+
+    Args:
+        name: "auto", "always" or "never".
+    """
+    return ADJUST_RULES[checks.one_of("adjust", name, ADJUST_RULES)]
 
 
 def repeat_rule(name: str) -> RepeatRule:
@@ -81,6 +108,7 @@ class ReadOptions:
         sheet: The one sheet of a workbook to read.
         encoding: The encoding of a text file.
         repeats: What to do about a date that has different prices.
+        adjust: What to do with its columns of splits and dividends.
     """
 
     kind: ValueKind = VALUE_KINDS["prices"]
@@ -90,6 +118,7 @@ class ReadOptions:
     sheet: str | None = None
     encoding: str | None = None
     repeats: RepeatRule = REPEAT_RULES["error"]
+    adjust: AdjustRule = ADJUST_RULES["auto"]
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):

@@ -37,6 +37,7 @@ _NUMBER = re.compile(
     rf"[^{SEPARATORS}\d]{{0,5}}(?:{_EDGE}|$)"
 )
 _PRICE = re.compile(r"\D{0,4}\d[\d.,]*\D{0,4}")
+_TIME_OF_DAY = re.compile(r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?")
 _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d")
 _EVENT = re.compile(r"(?i)dividend|split")  # as rows of a page copied from Yahoo
 # The apostrophe that keeps a spreadsheet from running a label as a formula.
@@ -61,7 +62,7 @@ def dated_table(content: Content, options: ReadOptions, reading: Reading) -> pd.
     found = _from_first_dated_row(content, date)
     date_column = _date_column(found, date)
     above = _lines_above(found, date, date_column)
-    header = _header(above, date_column)
+    header = _with_time_named(_header(above, date_column), found.first_row, date_column)
     reading.continental = _looks_continental(found, date_column)
     width = max(len(row) for row in [found.first_row, *header])
     may_have_commas = reading.continental or options.decimal == ","
@@ -180,6 +181,19 @@ def _header(above: list[Row], date_column: int) -> list[Row]:
         if says_what_it_is and all(_beside_date(row, date_column)):
             return [row]
     return [rows[-1]]
+
+
+def _with_time_named(header: list[Row], first_row: Row, date_column: int) -> list[Row]:
+    """Some files give the date and the time one label, which would shift every later column."""
+    after_date = date_column + 1
+    if len(header) != 1 or not after_date < len(first_row) <= len(header[0]):
+        return header
+    (labels,) = header
+    has_time = _TIME_OF_DAY.fullmatch(first_row[after_date])
+    if not has_time or labels[-1] or field_of(labels[after_date]) is Field.TIME:
+        return header
+    is_one_short = bool(first_row[-1]) and not labels[len(first_row) - 1]
+    return [[*labels[:after_date], "Time", *labels[after_date:-1]]] if is_one_short else header
 
 
 def _are_fields_and_tickers(

@@ -13,6 +13,7 @@ from mofin.market.io.return_sizes import kind_advice, seem_returns
 
 _NO_OPTIONS = ReadOptions()
 _SAMPLED_ROWS = 2_000
+_MOST_STRAY_CONFLICTS = 2
 ZERO_RULE = "A 0 is a total loss only if no price follows it."
 
 
@@ -141,9 +142,16 @@ def settle_repeats(table: pd.DataFrame, rule: RepeatRule, reading: Reading) -> p
     ]
     if conflicts and rule.refuses:
         first = conflicts[0]
+        remedy = 'Give one row per date, or pass repeats="last" (or first, or drop).'
+        if differs.any(axis=1).sum() > max(len(differs) / 2, _MOST_STRAY_CONFLICTS):
+            # Keeping one row of each date would splice tickers, or pass a bar for its day.
+            remedy = (
+                "So do most dates. If the rows are of several tickers, call their column Ticker. "
+                "If they are bars within a day, call their column Time."
+            )
         raise DataError(
             f"{date_label(first.date)} appears more than once, with different values for "
-            f'{first.ticker}. Give one row per date, or pass repeats="last" (or first, or drop).'
+            f"{first.ticker}. {remedy}"
         )
     reading.conflicts += conflicts
     kept = by_date.last() if rule.keeps_last else by_date.first()
@@ -183,9 +191,8 @@ def _remedy(prices: pd.DataFrame, bad_price: float) -> str:
     if bad_price == 0:
         return f"{ZERO_RULE} Leave a missing price empty."
     if bad_price < 0:
-        # CRSP marks a quote that did not trade with a minus, and a future can be below zero.
         return (
-            "If the minus only marks a quote, remove it; if it stands for no price, leave the "
-            "cell empty. A price that is truly negative has no return, so leave out that ticker."
+            "Leave a missing or bad price empty. Only a minus that marks a quote, as in CRSP's "
+            "files, may be removed."
         )
     return "Leave a missing price empty."

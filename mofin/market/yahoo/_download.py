@@ -3,14 +3,16 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from mofin.core import DataError, Note, NoteKind, PathLike, counted, listing
 from mofin.market import rates
-from mofin.market.calendar import DateLike
+from mofin.market.calendar import TRADING_DAYS, DateLike
 from mofin.market.gaps import missing_policy
-from mofin.market.io.tables import tidy_prices
+from mofin.market.io.tables import final_zeros, tidy_prices
 from mofin.market.market import Market
+from mofin.market.units import unit_rule
 from mofin.market.yahoo import currencies
 from mofin.market.yahoo.cache import Cache
 from mofin.market.yahoo.history import CLOSES, COLUMNS, History
@@ -34,6 +36,7 @@ def download(
     benchmark: "str | pd.Series | None" = None,
     periods_per_year: float | None = None,
     missing: str = "error",
+    units: str = "error",
     cache: PathLike | bool = True,
     refresh: bool = False,
     offline: bool = False,
@@ -53,6 +56,7 @@ def download(
         periods_per_year: Bars in a year. Inferred unless given.
         missing: What estimates do about short histories: "error", "drop" or "trim". "drop" also
             drops a ticker that has no prices in the period.
+        units: For prices that change by 100 or 1,000 times: "error", "repair" or "keep".
         cache: A folder, or False for none. By default MOFIN_CACHE, or the user's cache folder.
         refresh: Fetch even what the cache holds.
         offline: Use the cache alone.
@@ -65,6 +69,7 @@ def download(
     risk_free = _checked_risk_free(risk_free)
     benchmark = _checked_benchmark(benchmark, interval)
     policy = missing_policy(missing)
+    unit_rule(units)  # a misspelt rule fails before any download
     store = Store(Cache(cache), refresh, offline, session)
 
     symbols = [*assets, benchmark] if isinstance(benchmark, str) else assets
@@ -84,23 +89,25 @@ def download(
         if not policy.drops_tickers or not assets or lacks_benchmark:
             raise DataError(" ".join([f"No {interval} prices {window} for {names}.", *store.notes]))
         notes.append(Note(f"Dropped for having no prices {window}: {names}.", NoteKind.EXCLUSION))
+    cash: float | str | pd.Series | rates.CashFund = risk_free
     if isinstance(risk_free, str):
         history = fetched[rate_requests[0].key]
         notes += _foreign_rate_notes(risk_free, history, currency)
-        risk_free = rates_from_history(risk_free, history, window)
+        cash = rates_from_history(risk_free, history, window)
     if isinstance(benchmark, str):
         benchmark = bars[benchmark]["close"].rename(benchmark)
 
     market = Market(
         **_known_panels({symbol: bars[symbol] for symbol in assets}),
-        risk_free=risk_free,
+        risk_free=cash,
         benchmark=benchmark,
         periods_per_year=periods_per_year,
         missing=missing,
+        units=units,
         currency=currency,
         notes=[*store.notes, *notes, *_cautions(assets, window)],
     )
-    rates.rates_on(market.dates[1:2], market.risk_free)  # raises if the first return has no rate
+    market.cash_rates(market.dates[:2], TRADING_DAYS)  # raises if the first return has no rate
     return market
 
 
@@ -126,8 +133,9 @@ def _bars_by_symbol(
     priced = {}
     notes = []
     for symbol, bars in _on_one_clock(histories).items():
+        total_loss = _total_loss(bars)
         bars = window.source.cut(bars)
-        is_zero = (bars[CLOSES] == 0).any(axis=1)
+        is_zero = (bars[CLOSES] == 0).any(axis=1) & ~bars.index.isin(total_loss)
         if zeros := int(is_zero.sum()):
             text = f"Left out {counted(zeros, 'bar')} of {symbol} with a price of zero."
             notes.append(Note(text, NoteKind.DATA))
@@ -141,6 +149,12 @@ def _bars_by_symbol(
         if len(bars):
             finished[symbol] = bars
     return finished, notes + conversion_notes
+
+
+def _total_loss(bars: pd.DataFrame) -> pd.Index:
+    """The dates of the zeros that end a history. Both of its closes must be zero there."""
+    is_final = np.asarray(final_zeros(bars[CLOSES].to_numpy()).all(axis=1))
+    return bars.index[:0] if is_final.all() else bars.index[is_final]
 
 
 def _on_one_clock(histories: Mapping[str, History]) -> dict[str, pd.DataFrame]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from mofin.core import DataError
-from mofin.market.rates import rates_from_quotes
+from mofin.market.rates import CashFund, rates_from_quotes
 from mofin.market.yahoo.clock import DAY
 from mofin.market.yahoo.history import History
 from mofin.market.yahoo.resampling import resampled
@@ -25,8 +25,8 @@ def rate_window(window: Window) -> Window:
     return replace(window, interval=interval, first=window.first_day - _LEAD_IN)
 
 
-def rates_from_history(symbol: str, history: History, window: Window) -> pd.Series:
-    """Return annual rates, each dated when it became known.
+def rates_from_history(symbol: str, history: History, window: Window) -> "pd.Series | CashFund":
+    """Return annual rates or a fund's prices, each dated when it became known.
 
     Args:
         symbol: A yield index or a cash fund.
@@ -38,6 +38,5 @@ def rates_from_history(symbol: str, history: History, window: Window) -> pd.Seri
     quotes = resampled(daily_bars, wanted, history.pending)["close"]
     if quotes.empty:
         raise DataError(f"Yahoo has no quotes {window} for {symbol}, the risk-free rate.")
-    rates = rates_from_quotes(symbol, quotes)
-    # A day's closing rate is not known during that day.
-    return rates.shift(freq=DAY) if window.intraday else rates
+    # A day's close is not known during that day.
+    return rates_from_quotes(symbol, quotes.shift(freq=DAY) if window.intraday else quotes)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from mofin.backtesting import BacktestConfig, Costs, ledger
 from mofin.core import DataError, Floats, Indices, Mask
-from mofin.market import Market, closing_bars, rates_on
+from mofin.market import Market, closing_bars
 from mofin.rl.envs.features import Scaler, market_inputs
 from mofin.rl.envs.halts import HaltReplay, halted
 from mofin.rl.envs.observations import build_observations
@@ -76,7 +76,7 @@ class Accounts:
             prices = np.where(is_halted, np.nan, prices)
         self._prices = np.ascontiguousarray(prices)
         self._estimates = TrailingEstimates(market)
-        annual_rates = np.append(0, rates_on(market.dates[1:], market.risk_free))
+        annual_rates = np.append(0, market.cash_rates(market.dates, env_spec.periods_per_year))
         self._cash_rates = annual_rates / env_spec.periods_per_year
         self._may_hold = ~closing_bars(market.dates) if flat_at_close else None
         self._ledger_params = BacktestConfig(costs).ledger_params(

@@ -11,6 +11,7 @@ from mofin.market import (
     TOLERATED_LOSS,
     DateLike,
     Market,
+    Unfit,
     bars_before,
     is_holdout_fraction,
     missing_policy,
@@ -200,7 +201,8 @@ def common_history(market: Market, test: float | DateLike) -> tuple[Market, list
     is_bankrupt = (seen.close == 0).any()
     if is_bankrupt.all():
         return market, []
-    shared = shared_returns(seen.close.loc[:, ~is_bankrupt], market.missing)
+    stale = Unfit(stale=seen.unfit().stale)
+    shared = shared_returns(seen.close.loc[:, ~is_bankrupt], market.missing, stale)
     tickers = seen.close.columns[is_bankrupt | seen.close.columns.isin(shared.tickers)]
     first = shared.price_dates[0]
     last = shared.price_dates[-1]

@@ -158,3 +158,15 @@ def test_only_a_dropped_ticker_is_an_exclusion(yahoo):
         NoteKind.EXCLUSION,
     ]
     assert "LATE" in market.notes[-1]
+
+
+def test_zeros_that_end_a_history_are_a_total_loss(yahoo):
+    yahoo.add("A", [10, 11, 0, 0])
+    assert download("A").close["A"].tolist() == [10, 11, 0]
+
+
+def test_a_change_of_unit_is_refused_or_repaired(yahoo):
+    yahoo.add("A", [10, 10.1, 10.2, 1030])
+    with pytest.raises(DataError, match="A goes from 10.2 to 1030"):
+        download("A")
+    assert download("A", units="repair").close["A"].tolist() == [10, 10.1, 10.2, 10.3]

@@ -7,7 +7,7 @@ import torch
 
 from mofin.backtesting import BacktestConfig
 from mofin.core import Floats, Indices, Mask
-from mofin.market import closing_bars, rates_on
+from mofin.market import closing_bars
 from mofin.objectives import BaseObjective
 from mofin.rl.algorithms.direct import twin
 from mofin.rl.envs.actions import projected_weights
@@ -53,8 +53,9 @@ class Rollout:
         growth = np.ones_like(prices[:, 1:])
         np.divide(prices[:, 1:], prices[:, :-1], out=growth, where=is_alive[:, :-1])
         self._asset_returns = as_tensor(growth - 1)
-        annual_rates = rates_on(market.dates[bars][1:], market.risk_free)
-        self._cash_returns = as_tensor(annual_rates * np.diff(bars) / market.periods_per_year)
+        annual_rates = market.cash_rates(market.dates[bars[0] : bars[-1] + 1])
+        rates_by_step = np.add.reduceat(annual_rates, bars[:-1] - bars[0])
+        self._cash_returns = as_tensor(rates_by_step / market.periods_per_year)
         self._ledger_params = BacktestConfig(config.costs).ledger_params(
             market.close.columns, market.periods_per_year
         )
