@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from mofin import balancing
-from mofin.backtesting import DEFAULT_COSTS, Costs
+from mofin.backtesting import DEFAULT_COSTS, Costs, DataSettings
 from mofin.core import Note, NoteKind, PathLike, check_can_save, checks, counted, progress_bar
 from mofin.market import DateLike, Market, MarketLike, as_market
 from mofin.objectives import ObjectiveLike
@@ -232,6 +232,7 @@ def _best_agent(
         history=stopping.history(),
         outcome=_outcome_of(stopping.best, config.conditioned),
         interrupted=interrupted,
+        data_settings=DataSettings.of(split.market),
         data_notes=list(split.market.notes),
         training_notes=list(notes),
     )

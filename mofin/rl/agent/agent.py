@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import pandas as pd
 
-from mofin.backtesting import Backtest, BuyAndHold, Strategy, backtest
+from mofin.backtesting import Backtest, BuyAndHold, DataSettings, Strategy, backtest
 from mofin.core import (
     DataError,
     Note,
@@ -59,6 +59,7 @@ class Agent(Strategy):
             the conflict between gradients.
         outcome: Whether anything that it learnt beat cash and a constant mix.
         interrupted: Whether Ctrl-C ended its training.
+        data_settings: The risk-free rate, benchmark and size of bar of its market.
         data_notes: The notes of the market that it learnt from.
         training_notes: What to know of its training. `notes` has both, and the outcome.
         network: The actor, at this preference and discount.
@@ -77,6 +78,7 @@ class Agent(Strategy):
     history: pd.DataFrame
     outcome: Outcome
     interrupted: bool
+    data_settings: DataSettings
     data_notes: list[str]
     training_notes: list[str]
 
@@ -294,6 +296,7 @@ class Agent(Strategy):
             "history": self.history,
             "outcome": self.outcome.value,
             "interrupted": self.interrupted,
+            "data_settings": self.data_settings.to_saved(),
             "data_notes": notes_to_saved(self.data_notes),
             "notes": notes_to_saved(self.training_notes),
         }
@@ -316,6 +319,7 @@ class Agent(Strategy):
             history=saved["history"],
             outcome=Outcome(saved["outcome"]),
             interrupted=saved["interrupted"],
+            data_settings=DataSettings.from_saved(saved["data_settings"]),
             data_notes=notes_from_saved(saved["data_notes"]),
             training_notes=notes_from_saved(saved["notes"]),
         )

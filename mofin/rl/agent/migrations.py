@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from mofin.backtesting import DataSettings
 from mofin.core import notes_from_version_1, store
 
 # Version 1 said what came of a training only in a note.
@@ -53,6 +54,7 @@ def agent_from_version_1(old: store.Content) -> store.Content:
         "history": old["history"],
         "outcome": outcomes[0] if outcomes else "learnt",
         "interrupted": settings.get("interrupted", False),
+        "data_settings": DataSettings().to_saved(),
         "data_notes": [],
         "notes": notes_from_version_1(note for note in old["notes"] if note not in _OUTCOMES),
     }

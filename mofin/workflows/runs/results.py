@@ -141,7 +141,8 @@ class SavedAgent(SavedResult):
         return agent if features is None else agent.with_features(features)
 
     def _own_data_settings(self) -> DataSettings:
-        return DataSettings() if self.test is None else self.test.data_settings
+        tested_on = DataSettings() if self.test is None else self.test.data_settings
+        return tested_on.updated(self.trained.data_settings)
 
 
 @dataclass
@@ -222,7 +223,8 @@ class SavedAgentFront(SavedFront):
     def _own_data_settings(self) -> DataSettings:
         returns = self.front.returns
         shown = DataSettings(bar_size=None if returns is None else bar_size_of(returns.index))
-        return shown.updated(data_settings_of(self.front))
+        trained_on = self.agent(RowChoice(), None).data_settings
+        return shown.updated(data_settings_of(self.front)).updated(trained_on)
 
 
 def _plan_of(agent: "Agent", cautions: Sequence[str]) -> TradingPlan:

@@ -47,7 +47,8 @@ def save_front(
     if chosen is not None:
         front = _with(front, chosen=front.label_of(chosen))
     if front.kind.holds_agents:
-        settings = record.data_settings.updated(data_settings_of(front))
+        # Each agent keeps what its market showed, and the record may know more.
+        settings = replace(record.data_settings, rates=None).updated(data_settings_of(front))
         attached = {"version": _SETTINGS_VERSION, "settings": settings.to_saved()}
         front = _with(front, attachments=front.attachments | {_SETTINGS_KEY: attached})
     files = front.files()
@@ -103,7 +104,10 @@ def save_backtest(
     result = copy.copy(result)
     result.data_settings = record.data_settings.updated(result.data_settings)
     files = result.files()
-    agent_files = None if agent is None else agent.files()
+    agent_files = None
+    if agent is not None:
+        settings = record.data_settings.updated(agent.data_settings)
+        agent_files = replace(agent, data_settings=settings).files()
     record = replace(
         record,
         chosen_row=None,

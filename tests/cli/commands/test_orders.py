@@ -1,4 +1,6 @@
+import html
 import json
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -57,3 +59,34 @@ def test_orders_read_prices_as_the_run_did_unless_told_otherwise(run):
         run(f"orders run {source} {flags} --cash 9000 --out next")
         settings = mofin.workflows.RunRecord.load("next").data_settings
         assert (settings.risk_free, settings.benchmark) == (rate, "KO")
+
+
+def test_a_rate_of_zero_that_is_typed_is_meant(run):
+    run(f"backtest {SOURCE} --strategy equal-weight --risk-free 3% --out run")
+    run(f"orders run {SOURCE} --risk-free 0 --cash 9000 --out next")
+    assert mofin.workflows.RunRecord.load("next").data_settings.risk_free == 0
+
+
+def test_cautions_show_in_the_terminal_in_json_and_on_the_page(run):
+    run(f"backtest {SOURCE} --strategy buy-and-hold --tickers KO,XOM --delay 0 --out run")
+    Path("held.csv").write_text("ticker,shares\nKO,10\nXOM,10\n")
+    line = f"orders run {SOURCE} --holdings held.csv --cash 9000"
+    notes = json.loads(run(f"{line} --json"))["notes"]
+    for shown in (run(f"{line} --out next"), Path("next/report.html").read_text("utf-8")):
+        assert [shown.count(html.escape(note)) or shown.count(note) for note in notes] == [1] * len(
+            notes
+        )
+    assert any("With no delay" in note for note in notes)
+    assert any("prices are old" in note for note in notes)
+
+
+def test_a_file_can_follow_a_run_whose_benchmark_and_rate_it_lacks(run, stocks):
+    prices = stocks.close.loc["2022", ["KO", "PEP", "XOM"]]
+    prices.assign(**{"^IRX": 4.0}).to_csv("all.csv")
+    prices[["KO", "PEP"]].to_csv("few.csv")
+    flags = "--risk-free ^IRX --benchmark XOM --tickers KO,PEP"
+    run(f"backtest all.csv --strategy equal-weight {flags} --out run")
+    Path("run/run.json").unlink()
+    assert mofin.workflows.SavedRun.open("run").data_settings.risk_free == "^IRX"
+    few, every = (json.loads(run(f"orders run {x}.csv --cash 9000 --json")) for x in ("few", "all"))
+    assert few["orders"] == every["orders"] != []

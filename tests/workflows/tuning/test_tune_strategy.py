@@ -1,9 +1,11 @@
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import mofin
-from mofin.workflows import holdout_backtest, strategy_of, tune_strategy
+from mofin.workflows import STRATEGY_KINDS, holdout_backtest, strategy_of, tune_strategy
 from tests.helpers import random_prices
 
 
@@ -37,3 +39,45 @@ def test_a_saved_front_gives_back_the_backtest_behind_each_holdout_score(prices,
 def test_other_fronts_have_no_strategies(prices):
     with pytest.raises(ValueError, match="did not come from tune_strategy"):
         strategy_of(mofin.frontier(prices, points=3), 0)
+
+
+@pytest.fixture(scope="module")
+def weekly():
+    prices = random_prices(4, 900)
+    return prices.set_axis(pd.date_range("2000-01-07", periods=len(prices), freq="W-FRI"))
+
+
+def lookbacks(front):
+    return front.tables["trials"]["table"]["lookback"]
+
+
+def test_windows_fit_the_size_of_a_bar(weekly):
+    assert lookbacks(tune_strategy(weekly, "portfolio", trials=4)).between(26, 3 * 52).all()
+
+
+def test_a_study_with_the_windows_of_daily_bars_resumes(weekly, tmp_path):
+    storage = tmp_path / "study.db"
+    # Two fifths of the 631 earlier bars, and a sixth of that.
+    first = tune_strategy(
+        weekly, "portfolio", space={"lookback": (42, 252)}, trials=2, storage=storage
+    )
+    resumed = tune_strategy(weekly, "portfolio", trials=3, storage=storage)
+    assert lookbacks(resumed).tolist()[:-1] == lookbacks(first).tolist()
+
+
+def test_a_new_kind_of_cost_identifies_a_study_only_where_it_is_set(prices, tmp_path):
+    @dataclass(frozen=True)
+    class WithTax(mofin.Costs):
+        tax_bps: float = 0.0
+
+    options = {"trials": 2, "storage": tmp_path / "study.db"}
+    tune_strategy(prices, "portfolio", **options)
+    tune_strategy(prices, "portfolio", costs=WithTax(), **options)
+    with pytest.raises(mofin.DataError, match="cannot be resumed"):
+        tune_strategy(prices, "portfolio", costs=WithTax(tax_bps=50), **options)
+
+
+def test_fractional_parameters_are_known_by_their_types(prices):
+    tunable = STRATEGY_KINDS["pairs"].tunable(mofin.load(prices), mofin.Costs(), 1, 0, 252)
+    assert all(map(tunable.is_fractional, ["entry", "exit", "stop", "leverage", "effort"]))
+    assert not any(map(tunable.is_fractional, ["count", "formation", "max_hold", "nothing"]))
