@@ -13,7 +13,6 @@ from mofin.core import MofinError, OverwriteError, check_can_save, written_by_mo
 _RESCUE_PREFIX = "mofin-unsaved-"
 _EVERY_RUN = ("report.html", "run.json")
 _DOCUMENTS = ("front.json", "backtest.json", "agent.json")
-# Arguments that name where to write.
 _STORAGE = "storage"
 
 
@@ -115,11 +114,13 @@ def check_destinations(command: str, arguments: Mapping[str, Any], out: Path | N
         saved = [(out / name).resolve() for name in files_of(command, arguments)]
         if any(path.is_relative_to(storage.resolve()) for path in saved):
             raise OverwriteError(f"--out would replace the study {storage}. Name another file.")
-    inputs = list(_inputs_among(arguments))
+    inputs = list(_files_among(arguments))
+    runs = list(_runs_read(command, arguments))
     for result in _RESULTS[command](arguments):
         folder = out / result.subfolder
         if folder.is_dir():
-            _check_spares_inputs(folder, result, inputs)
+            _check_spares_runs(folder, runs)
+            _check_spares_files(folder, result, inputs)
         check_can_save(folder, result.names)
 
 
@@ -130,30 +131,41 @@ def _check_storage(path: Path) -> None:
         raise OverwriteError(f"--storage needs a file that can be written, and {path} is not one.")
 
 
-def _inputs_among(arguments: Mapping[str, Any]) -> Iterator[Path]:
-    """Every file and folder that an argument names. Some flags take either a word or a file."""
+def _files_among(arguments: Mapping[str, Any]) -> Iterator[Path]:
+    """Every file that an argument names. Some flags take either a word or a file."""
     for name, typed in arguments.items():
         for value in typed if isinstance(typed, list | tuple) else [typed]:
             if name == _STORAGE or not isinstance(value, str | Path):
                 continue
-            # A value may also be NAME=FILE.
-            for text in {str(value), str(value).partition("=")[2]} - {""}:
-                path = os.path.expanduser(text)  # noqa: PTH111
-                is_word = isinstance(value, str) and name != "sources"
-                if os.path.isfile(path) or (os.path.isdir(path) and not is_word):  # noqa: PTH112, PTH113
-                    yield Path(path)
+            for text in (str(value), str(value).partition("=")[2]):  # it may be NAME=FILE
+                with suppress(OSError, RuntimeError):  # text that is no path
+                    if (path := Path(text).expanduser()).is_file():
+                        yield path
 
 
-def _check_spares_inputs(folder: Path, result: _Result, inputs: list[Path]) -> None:
-    """Saving replaces files that mofin wrote, and removes those of an earlier such result."""
-    at_risk = [folder / name for name in {*result.names, *written_by_mofin(folder, result.kind)}]
-    holds_a_run = any((folder / name).is_file() for name in _DOCUMENTS)
-    for path in inputs:
-        if holds_a_run and path.samefile(folder):
+def _runs_read(command: str, arguments: Mapping[str, Any]) -> Iterator[Path]:
+    """The folders that a command reads as saved runs, and not for their files of prices."""
+    for name in ("run", "agent"):
+        if name in arguments:
+            yield Path(arguments[name]).expanduser()
+    if command == "allocate":
+        folders = (Path(source).expanduser() for source in arguments["sources"])
+        yield from (folder for folder in folders if (folder / "backtest.json").is_file())
+
+
+def _check_spares_runs(folder: Path, runs: list[Path]) -> None:
+    for run in runs:
+        if run.is_dir() and run.samefile(folder):
             raise OverwriteError(
-                f"--out would replace the page and the record of {path}, a run that this command "
+                f"--out would replace the page and the record of {run}, a run that this command "
                 "reads. Choose another folder."
             )
+
+
+def _check_spares_files(folder: Path, result: _Result, inputs: list[Path]) -> None:
+    """Saving replaces files that mofin wrote, and removes those of an earlier such result."""
+    at_risk = [folder / name for name in {*result.names, *written_by_mofin(folder, result.kind)}]
+    for path in inputs:
         if any(other.is_file() and path.samefile(other) for other in at_risk):
             raise OverwriteError(
                 f"--out would replace or remove {path}, which this command reads. Choose another "

@@ -22,6 +22,7 @@ from mofin.core.files import (
 from mofin.core.folders import (
     check_can_save,
     saving_order,
+    was_saved,
     whole_folder,
     write_files,
     write_results,
@@ -104,6 +105,7 @@ __all__ = [
     "suggestion",
     "to_saved",
     "tracked",
+    "was_saved",
     "whole_folder",
     "write_atomically",
     "write_files",

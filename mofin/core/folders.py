@@ -121,6 +121,16 @@ def saving_order(folder: Path) -> list[str]:
     return _manifest(folder).get(_ORDER, [])
 
 
+def was_saved(path: Path, content: bytes) -> bool:
+    """Return whether a file was last saved with this content, even if it is gone or edited since.
+
+    Args:
+        path: A file of a result.
+        content: What it may have held.
+    """
+    return f"{digest(content)} {path.name}" in _all_entries(_manifest(path.parent))
+
+
 def written_by_mofin(folder: Path, result: str | None = None) -> set[str]:
     """Return the names of the files that were saved into a folder.
 

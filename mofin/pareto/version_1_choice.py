@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from mofin.core import digest, store, written_by_mofin
+from mofin.core import digest, store, was_saved, written_by_mofin
 from mofin.pareto.data import FrontData
 
 CHOSEN_FILE = "chosen.csv"
@@ -56,17 +56,17 @@ def _record(path: Path) -> dict[str, Any]:
 
 
 def _row_copied_to(path: Path, front: FrontData) -> Hashable | None:
-    """The file has no label, so the row is known by its values."""
+    """The file has no label, so the row is known by its values, or by their recorded hash."""
     saved_files = written_by_mofin(path.parent)
     is_left_over = bool(saved_files) and path.name not in saved_files
-    if is_left_over or not path.is_file():
+    if is_left_over:
         return None
-    lines = path.read_bytes().splitlines()
-    matches = [
-        position
-        for position in range(len(front))
-        if chosen_file(front, front.solutions.iloc[position])[path.name].splitlines() == lines
-    ]
+    lines = path.read_bytes().splitlines() if path.is_file() else None
+    matches = []
+    for position in range(len(front)):
+        content = chosen_file(front, front.solutions.iloc[position])[path.name]
+        if content.splitlines() == lines or was_saved(path, content):
+            matches.append(position)
     if not matches:
         return None
     # Agents of several seeds can share a preference.

@@ -236,6 +236,9 @@ class Backtest:
     @classmethod
     def _from_saved(cls, saved: store.Content) -> Self:
         history_start: str | None = saved["history_start"]
+        config = from_saved(saved["config"])
+        if not isinstance(config, BacktestConfig):
+            raise TypeError("its config is not one")
         return cls(
             accounts=saved["accounts"],
             shares=saved["shares"],
@@ -246,7 +249,7 @@ class Backtest:
             pending=saved["pending"],
             make_baselines=saved["baselines"].copy,
             name=saved["name"],
-            config=from_saved(saved["config"]),
+            config=config,
             periods_per_year=saved["periods_per_year"],
             history_start=None if history_start is None else pd.Timestamp(history_start),
             data_settings=DataSettings.from_saved(saved["data_settings"]),

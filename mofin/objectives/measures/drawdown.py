@@ -19,7 +19,7 @@ class ConditionalDrawdownAtRisk(BaseObjective):
     direction = "min"
     unit = FRACTION
     definition = (
-        "The mean of the worst 1 − level of drawdowns, of summed and not compounded returns"
+        "The mean of the worst 1 - level of drawdowns, of summed and not compounded returns"
     )
     parameter = ConditionalValueAtRisk.parameter
     path_rule = PathRule.UNDEFINED

@@ -35,7 +35,7 @@ class ValueAtRisk(_Tail):
     """VaR: minus the ⌈(1 − level)·T⌉-th smallest of T returns."""
 
     name = "value_at_risk"
-    definition = "The loss that the worst 1 − level of bars reach or exceed"
+    definition = "The loss that the worst 1 - level of bars reach or exceed"
 
     def value(self, batch: Batch) -> Floats:
         return 0 - self.worst(batch)[:, -1]  # a bare minus would give −0.0
@@ -56,7 +56,7 @@ class ConditionalValueAtRisk(_Tail):
     """CVaR, or expected shortfall: the mean loss in the worst (1 − level)·T of T bars."""
 
     name = "cvar"
-    definition = "The mean loss in the worst 1 − level of bars"
+    definition = "The mean loss in the worst 1 - level of bars"
 
     def value(self, batch: Batch) -> Floats:
         return mean_loss(self.worst(batch), self.tail(batch.bars))

@@ -97,7 +97,7 @@ class SavedBacktest(SavedResult):
         if features is not None or (tested_another_run and result.saved_strategy is None):
             raise ValueError(_NAME_AN_AGENT)
         if result.saved_strategy is None:
-            raise DataError(result.why_not_saved)
+            raise DataError(result.why_not_saved or f"{self.document} has lost its strategy.")
         with self._reading():
             return TradingPlan(
                 description=str(result.name),

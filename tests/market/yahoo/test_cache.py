@@ -119,3 +119,11 @@ def test_the_cache_can_be_moved_or_turned_off(yahoo, tmp_path, monkeypatch):
     assert yahoo.asked == ["A"] * 3
     with pytest.raises(DataError, match="Cannot write to the cache"):
         download("A", cache=tmp_path / "yahoo-1d-A.json.gz")
+
+
+def test_a_default_folder_that_cannot_be_written_is_done_without(yahoo, tmp_path, monkeypatch):
+    (tmp_path / "home").write_text("a file")
+    monkeypatch.delenv("MOFIN_CACHE", raising=False)
+    monkeypatch.setattr("platformdirs.user_cache_dir", lambda name: tmp_path / "home" / name)
+    yahoo.add("A", [1, 2])
+    assert download("A").close["A"].tolist() == [1, 2]
