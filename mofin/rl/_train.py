@@ -199,7 +199,8 @@ def _training_loop(
                 statistics = trainer.train_round()
                 has_improved = stopping.update(trainer.actor(), trainer.steps, statistics)
                 if has_improved and checkpoint:
-                    try_to_save(_best_agent(algorithm, stopping, notes, False), checkpoint)
+                    best = _best_agent(algorithm, stopping, notes, interrupted=False)
+                    try_to_save(best, checkpoint)
                 show_progress(trainer.steps)
     except KeyboardInterrupt:
         if not stopping.has_started:

@@ -9,7 +9,8 @@ import numpy as np
 
 from mofin.core import Floats, checks
 
-_PULL_AT_BEST = 0.15  # the best is only an estimate, so passing it must still pay
+# The loss's slope at the best score. That score is only an estimate, so beating it must still gain.
+_PULL_AT_BEST = 0.15
 _INFINITE_SHORTFALL = 1e3  # stands for a score that is infinitely bad
 
 

@@ -114,7 +114,7 @@ class AccountPolicy(NetworkPolicy):
             step = Step(
                 returns=np.array([equity]) / self._last_equity - 1,
                 equity=np.array([equity]) / self._capital,
-                turnover=np.array([np.nan]),  # a policy is not told
+                turnover=np.array([np.nan]),  # a backtest does not give a policy its turnover
                 weights=weights,
                 weights_before=self._last_weights,
             )

@@ -11,7 +11,7 @@ from mofin.core import Floats
 from mofin.pareto import Preference, preference_weights
 
 _BALANCER_STEP = 0.5  # of the length of the preference's own gradient
-_CANCELLED = 1e-6  # a mix this much shorter than its parts is rounding, and points nowhere
+_CANCELLED = 1e-6  # a mix this much shorter than its parts is only rounding error
 
 
 class BalancedUpdate(NamedTuple):

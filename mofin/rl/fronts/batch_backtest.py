@@ -83,7 +83,7 @@ def _judge(
     result = _scored(market, start, trajectories, mean_rewards, objectives)
     is_ruin = trajectories.returns <= -1
     for row in np.flatnonzero(is_ruin.any(axis=1)).tolist():
-        bars = max(int(is_ruin[row].argmax()) + 1, 2)  # a spread of returns takes two
+        bars = max(int(is_ruin[row].argmax()) + 1, 2)  # a variance needs two returns
         until_ruin = Trajectories(
             returns=trajectories.returns[[row], :bars],
             weights=trajectories.weights[[row], :, :bars],

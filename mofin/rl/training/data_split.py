@@ -28,7 +28,7 @@ from mofin.rl.training.evaluation import evaluation_accounts
 FEWEST_BARS = 30  # in each part
 _LARGEST_FRACTION = 0.9
 _EPISODE_BARS = 252
-_FEWEST_EPISODES = 4  # that the training bars hold end to end
+_FEWEST_EPISODES = 4  # episodes are short enough for this many to fit in the training bars
 
 
 @dataclass(frozen=True, eq=False)

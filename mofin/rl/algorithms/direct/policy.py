@@ -28,8 +28,8 @@ class InitialExposure(NamedTuple):
 
     Attributes:
         sizes: The size of equal weight to begin with, (objectives,).
-        gate: 0 for an objective that is best in cash, and else 1, (objectives,). Positions shrink
-            with the preference for the others, so small ones are as well aimed as large ones.
+        gate: 0 for an objective that is best in cash, and else 1, (objectives,). Positions are
+            scaled by preference · gate, so a cautious preference holds less of the same mix.
     """
 
     sizes: Floats
@@ -139,7 +139,7 @@ def _run_in_chunks(lstm: nn.LSTM, features: Tensor) -> Tensor:
 
 
 def _initialise_lstm(lstm: nn.LSTM) -> None:
-    """Begin with a few cells as moving averages, and the rest passing their contents round.
+    """Begin with a few cells as moving averages, and the rest as a delay line of recent inputs.
 
     From the usual start an LSTM fits the noise long before it learns to recall a given bar.
     """

@@ -16,7 +16,7 @@ from mofin.rl.training.data_split import DataSplit
 
 
 class RolloutResult(NamedTuple):
-    """What some accounts did, twice over, since the objectives are written in NumPy.
+    """What some accounts did, as tensors and also as arrays, since the objectives use NumPy.
 
     Attributes:
         tensors: To backpropagate through.

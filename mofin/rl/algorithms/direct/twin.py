@@ -70,7 +70,7 @@ def simulate(
 
 
 def _rebalance(drifted: torch.Tensor, target: torch.Tensor, cost_rates: Floats) -> _Rebalance:
-    """Solve cost = Σ rate·|target·(1 − cost) − drifted|: targets are of what the costs leave.
+    """Solve cost = Σ rate·|target·(1 − cost) − drifted|: weights are of the equity after costs.
 
     That is linear once it is known which assets are bought, which Newton's method soon finds.
     """

@@ -92,7 +92,7 @@ class _DQNLearner:
             env,
             ranges=algorithm.calibration.ranges,
             widening=0,
-            # Each round is a call of its own, so the model's own progress means nothing.
+            # The model's own progress restarts at each round, so count the steps of all rounds.
             learning_rate=lambda _: learning_rate(1 - self.steps / total_steps),
             exploration_initial_eps=_EXPLORATION_RATE,
             exploration_final_eps=_EXPLORATION_RATE,

@@ -181,7 +181,7 @@ class ConditionedDQN(DQN, MigratingAlgorithm):
                 shortfalls = current.amax(dim=1, keepdim=True) - current.gather(1, batch.actions)
                 targets -= self.widening * torch.minimum(shortfalls, sizes)
         values = self.q_net(batch.observations, conditions).gather(1, batch.actions)
-        # Huber's loss would learn less than the mean of a skewed reward, such as a risk.
+        # Huber's loss discounts outliers, and so would understate a skewed reward, such as a risk.
         loss = torch.nn.functional.mse_loss(values / sizes, targets / sizes)
         self.policy.optimizer.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
@@ -192,7 +192,7 @@ class ConditionedDQN(DQN, MigratingAlgorithm):
     def _td_targets(
         self, batch: ReplayBufferSamples, conditions: torch.Tensor, reward_weights: torch.Tensor
     ) -> torch.Tensor:
-        """Double DQN: one network chooses and the other values, or noise would pass for gain."""
+        """Double DQN: one network chooses and the other values, since a maximum is biased up."""
         next_actions = self.q_net(batch.next_observations, conditions).argmax(dim=1, keepdim=True)
         next_values = self.q_net_target(batch.next_observations, conditions).gather(1, next_actions)
         # The buffer does not count a time limit as done.

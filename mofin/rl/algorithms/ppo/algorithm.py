@@ -66,7 +66,7 @@ class _PPOLearner:
             ideal=calibrated.ideal,
             anchored=config.anchored,
         )
-        # Each round is a call of its own, so the model's own progress means nothing.
+        # The model's own progress restarts at each round, so count the steps of all rounds.
         model.lr_schedule = lambda _: learning_rate(1 - model.num_timesteps / config.steps)
         self._config = config
         self._calibrated = calibrated

@@ -1,4 +1,4 @@
-"""The settings under which PPO learns markets. Stock ones learn almost nothing there."""
+"""The settings under which PPO learns markets. The library's defaults learn next to nothing."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -20,8 +20,8 @@ _ROLLOUT_BARS = 32
 ROLLOUT_STEPS = NUM_ENVS * _ROLLOUT_BARS
 _LEARNING_RATE = 3e-3
 
-# Prices do not react to the agent, so it looks only as far ahead as costs and delay make it.
-# Exploring is trading: under costs, too much of it teaches to hold nothing.
+# Prices do not react to the agent, so only costs and delay give it a reason to look ahead.
+# Random actions pay trading costs, so with costs it explores less, or it would learn to hold cash.
 _FRICTIONLESS = {"gamma": 0.3, "gae_lambda": 0.3, "log_std_init": -1.5}
 _WITH_FRICTION = {"gamma": 0.9, "gae_lambda": 0.8, "log_std_init": -2.5}
 
@@ -29,8 +29,8 @@ _WITH_FRICTION = {"gamma": 0.9, "gae_lambda": 0.8, "log_std_init": -2.5}
 class ResidualActionEnv(TradingVectorEnv):
     """A continuous action is a departure from a constant mix.
 
-    So an agent starts from, and decays towards, the best constant mix, and a small one explores
-    in small steps.
+    So an agent starts from the best constant mix, and weight decay pulls it back there. One that
+    should hold small positions explores in small steps.
 
     Args:
         action_scale: The weight that one unit of an action stands for.
