@@ -8,7 +8,6 @@ from mofin.core import extras
 if not TYPE_CHECKING:  # before the imports that would fail less helpfully
     extras.require("rl", "mofin.rl")
 
-from mofin.pareto import preference_weights
 from mofin.rl.agent.agent import Agent
 from mofin.rl.agent.outcome import Outcome
 from mofin.rl.agent.result import AgentBacktest
@@ -72,7 +71,6 @@ __all__ = [
     "frontier",
     "objectives_for",
     "portfolio_objectives",
-    "preference_weights",
     "seeds_table",
     "train",
     "train_several",

@@ -6,8 +6,8 @@ from typing import Generic, Self, TypeVar
 
 import numpy as np
 
-from mofin.core import Floats, Indices, checks, limits
-from mofin.market import Market
+from mofin.core import DataError, Floats, Indices, checks, limits, listing
+from mofin.market import Market, rates_on
 from mofin.objectives import (
     BaseObjective,
     Batch,
@@ -87,7 +87,7 @@ class Scorer:
             bars: Positions in it, in order.
         """
         needs = data_needs(objectives)
-        risk_free = float(market.cash_rates(market.dates[bars[0] : bars[-1] + 1]).mean())
+        risk_free = float(rates_on(market.dates[bars][1:], market.risk_free).mean())
         sample = Sample(market.close.columns, market.periods_per_year, risk_free=risk_free)
         if Need.BENCHMARK in needs:
             levels = market.close if market.benchmark is None else market.benchmark.to_frame()
@@ -95,8 +95,7 @@ class Scorer:
             sample = replace(sample, benchmark=returns.to_numpy()[1:])
         if Need.TRADED_VALUE in needs:
             stretch = market.bars(bars[0], bars[-1] + 1)
-            volumes = Sample.of_market(stretch, [Need.TRADED_VALUE], "trim", keeps_unfit=True)
-            sample = replace(sample, traded_value=volumes.traded_value)
+            sample = replace(sample, traded_value=_median_traded_values(stretch))
         return cls(objectives, sample)
 
     def scores(self, trajectories: Trajectories[Floats]) -> Floats:
@@ -149,6 +148,19 @@ class Scorer:
             else:
                 batches[need] = Batch(self.sample, series=part, smoothing=_SMOOTHING)
         return [(objective, batches[_main_need(objective)]) for objective in self.objectives]
+
+
+def _median_traded_values(market: Market) -> Floats:
+    """Each asset's over its own bars, and 0 for one that has stopped trading: (assets,)."""
+    traded = market.traded_value
+    if traded is None:
+        raise DataError("liquidity needs volumes, and this market has only prices.")
+    medians = traded.median()
+    is_unknown = medians.isna() & (market.close > 0).any()
+    if is_unknown.any():
+        unknown = listing(medians.index[is_unknown])
+        raise DataError(f"liquidity needs volumes, and there are none for {unknown}.")
+    return medians.fillna(0).to_numpy()
 
 
 def _main_need(objective: BaseObjective) -> Need:

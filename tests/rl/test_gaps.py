@@ -11,6 +11,7 @@ from mofin.rl import Agent, TradingEnv, TradingVectorEnv, frontier, objectives_f
 from mofin.rl.algorithms.direct.problem import DirectProblem
 from mofin.rl.envs.accounts import Accounts
 from mofin.rl.fronts.batch_backtest import batch_backtest
+from mofin.rl.scoring import Scorer
 from mofin.rl.training.data_split import DataSplit
 from mofin.rl.training.evaluation import evaluate_policy
 from tests.helpers import random_prices
@@ -146,6 +147,14 @@ def test_training_keeps_an_asset_that_goes_bankrupt(method, bar):
     assert np.isfinite(scores).all(axis=None)
     assert not agent.test(market).shares.iloc[:, 0].any()
     assert np.isfinite(agent.scaler.std).all()
+
+
+def test_liquidity_is_scored_after_a_bankruptcy():
+    prices = halted_at(400, 100, 100, 0.0)
+    prices.iloc[101:, 0] = np.nan
+    market = mofin.Market(prices, volume=prices * 0 + 300)
+    scorer = Scorer.for_bars(objectives_for("direct", "liquidity"), market, np.arange(300, 400))
+    assert scorer.sample.traded_value.tolist() == [0, 3000]
 
 
 def test_a_bankruptcy_ruins_an_account_that_holds_nothing_else():
