@@ -52,6 +52,10 @@ class DataSettings:
             market: The prices of a run.
         """
         rate = market.risk_free
+        fund = market.cash_fund
+        if fund is not None and len(market) > 1 and not market.dates.isin(fund.prices.index).all():
+            # The fund's own rates suit only its own calendar.
+            rate = pd.Series(market.cash_rates(market.dates), market.dates[1:], name="risk_free")
         return cls(
             risk_free=None if isinstance(rate, pd.Series) else rate,
             benchmark=None if market.benchmark is None else str(market.benchmark.name),

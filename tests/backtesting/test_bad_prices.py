@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import mofin
-from mofin.backtesting import BuyAndHold, EqualWeight, InverseVolatility
+from mofin.backtesting import BuyAndHold, DataSettings, EqualWeight, InverseVolatility
 from mofin.core import NoteKind, kind_of
 from mofin.market import complete_prices
 from mofin.portfolio import Rebalance
@@ -132,3 +132,6 @@ def test_cash_earns_what_the_fund_made_on_any_calendar(fund_days):
         equity = mofin.backtest(part, {part.tickers[0]: 0.0}).equity
         assert equity.iloc[-1] / equity.iloc[0] == pytest.approx(made, rel=1e-9)
     assert mofin.check_lookahead(market, EqualWeight(), cuts=1)
+    saved = DataSettings.of(market).apply_to(mofin.load(prices[["BTC"]]))
+    equity = mofin.backtest(saved, {"BTC": 0.0}).equity
+    assert equity.iloc[-1] / equity.iloc[0] == pytest.approx(made, rel=1e-9)

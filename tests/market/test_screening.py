@@ -169,3 +169,11 @@ def test_other_advice_misreads_nothing(prices, tmp_path):
     rows = [f"2024-03-04,09:0{bar}:00,52,58,51,5{bar + 3},700" for bar in range(3)]
     (tmp_path / "X.csv").write_text("\n".join(["Date,Open,High,Low,Close,Volume", *rows]))
     assert mofin.load(tmp_path / "X.csv").close["X"].tolist() == [53, 54, 55]
+
+
+def test_real_small_dividends_give_the_sources_own_adjusted_returns(test_data):
+    table = pd.read_csv(test_data / "exports" / "long_ohlcv_quandl_wiki.csv", index_col=0)
+    adjusted = table.pivot(index="Date", columns="Stock", values="AdjClose").pct_change()[1:]
+    market = mofin.load(table[["Date", "Stock", "Close", "ExDividend", "SplitRatio"]])
+    np.testing.assert_allclose(market.returns["COKE"], adjusted["COKE"], atol=1e-9)
+    assert "Adjusted AAPL, COKE for the dividends" in market.notes[0]

@@ -1,6 +1,6 @@
 """Adjust closes by a file's own splits and dividends, where those show that nobody has yet.
 
-Some sources give these columns beside closes that are adjusted already, so the labels prove
+Some sources give these columns beside closes that are adjusted already, so the columns prove
 nothing. The evidence is whether the price falls on those dates by as much as they say.
 """
 
@@ -124,7 +124,9 @@ def _adjustment(
     cents = _CENTS * prices[: np.flatnonzero(payments)[-1] + 1]
     is_round = (np.abs(cents - cents.round()) < _ROUNDING).mean() >= _LEAST_ROUND
     needed = _CLEAR if is_round else _CLEAR_IF_UNROUNDED
-    if evidence > (-_CLEAR if is_as_quoted else needed):
+    if is_as_quoted or (rule.expects_quoted and is_round and not is_large.any()):
+        needed = -_CLEAR
+    if evidence > needed:
         return _Adjustment(splits, yields)
     is_doubtful = evidence > (-_CLEAR if is_round else _CLEAR)
     return _Adjustment(splits, np.zeros_like(yields), bool(is_doubtful))

@@ -74,6 +74,8 @@ _NAMES = {
         dividends dividend exdividend divcash dividendamount cashdividend divamt dividende
         dividendes dividendo dividendos 배당금 配当金 股息""",
 }
+# What Quandl, Tiingo, Alpha Vantage and CRSP call dividends. Their plain closes are as quoted.
+_BESIDE_QUOTED_CLOSES = frozenset({"exdividend", "divcash", "dividendamount", "divamt"})
 # Only in lower case, since in capitals they are tickers.
 _INITIALS = {"o": "open", "h": "high", "l": "low", "c": "close", "v": "volume", "t": "time"}
 # A leading number as in "4. close", a unit in brackets unless it says "adjusted", and punctuation.
@@ -129,6 +131,15 @@ def fields_in(labels: Iterable[object]) -> dict[str, int]:
     for place, name in sorted(known, key=lambda column: _PRECEDENCE[column[1]]):
         places.setdefault(_FIELD_OF[name], place)
     return places
+
+
+def implies_quoted_closes(label: object) -> bool:
+    """Return whether a label of dividends is that of a source which does not adjust its closes.
+
+    Args:
+        label: A column's label.
+    """
+    return plain(label) in _BESIDE_QUOTED_CLOSES
 
 
 def is_unnamed(label: object) -> bool:

@@ -1,6 +1,7 @@
 """Find the tickers and fields in a table: wide, long, one ticker's bars, or under two headers."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,14 @@ from mofin.market.io.bar_columns import (
     no_close_error,
 )
 from mofin.market.io.date_column import with_dates
-from mofin.market.io.headers import Field, field_of, fields_in, is_unnamed, split_label
+from mofin.market.io.headers import (
+    Field,
+    field_of,
+    fields_in,
+    implies_quoted_closes,
+    is_unnamed,
+    split_label,
+)
 from mofin.market.io.numbers import has_decimals, is_numeric, read_cells
 from mofin.market.io.options import ReadOptions
 from mofin.market.io.quotes import Quotes
@@ -86,6 +94,9 @@ def _from_rows_of_bars(
     reading.prices_from = str(table.columns[columns.close])
     strict = as_numbers(table, list(columns.strict.values()), options, reading)
     fields = [column for _, column in strict.items()]
+    place = columns.lenient.get(Field.DIVIDEND)
+    if place is not None and implies_quoted_closes(table.columns[place]):
+        options = replace(options, adjust=replace(options.adjust, expects_quoted=True))
     if Field.SPLIT in columns.lenient:
         table = _with_plain_ratios(table, columns.lenient[Field.SPLIT])
     if columns.lenient:

@@ -45,10 +45,12 @@ class AdjustRule:
     Attributes:
         applies: Whether the closes may be adjusted by them.
         weighs_evidence: Whether that is only where the closes are seen to need it.
+        expects_quoted: Whether the table's labels are those of a source that adjusts no close.
     """
 
     applies: bool = True
     weighs_evidence: bool = False
+    expects_quoted: bool = False
 
 
 ADJUST_RULES = {
