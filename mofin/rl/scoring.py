@@ -7,7 +7,7 @@ from typing import Generic, Self, TypeVar
 import numpy as np
 
 from mofin.core import DataError, Floats, Indices, checks, limits, listing
-from mofin.market import Market, rates_on
+from mofin.market import Market
 from mofin.objectives import (
     BaseObjective,
     Batch,
@@ -87,7 +87,7 @@ class Scorer:
             bars: Positions in it, in order.
         """
         needs = data_needs(objectives)
-        risk_free = float(rates_on(market.dates[bars][1:], market.risk_free).mean())
+        risk_free = float(market.cash_rates(market.dates[bars[0] : bars[-1] + 1]).mean())
         sample = Sample(market.close.columns, market.periods_per_year, risk_free=risk_free)
         if Need.BENCHMARK in needs:
             levels = market.close if market.benchmark is None else market.benchmark.to_frame()
