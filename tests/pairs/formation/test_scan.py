@@ -31,7 +31,7 @@ def test_scan_equals_statsmodels_on_a_large_market(test_data):
     prices = mofin.load(test_data / "sp500.csv.gz").close.iloc[-504:]
     table = pairs.scan(prices)
     assert_equals_coint(pd.concat([table.head(50), table.sample(150, random_state=0)]), prices)
-    assert "GEV" in table.attrs["notes"][0]
+    assert "GEV" in table.attrs["notes"][-1]
     assert table.set_index(["a", "b"]).loc[("GOOG", "GOOGL"), "caveat"] == "duplicate"
 
 
@@ -55,7 +55,9 @@ def test_what_only_looks_stationary_comes_last():
     rng = np.random.default_rng(0)
     prices["COPY"] = 3 * prices["T000"]
     prices["CLASS"] = prices["T001"] * (1 + rng.normal(0, 3e-4, 756))
-    prices["STALE"] = (50 + rng.normal(size=756)).round(0)[np.arange(756) // 3]
+    noise = 50 + rng.normal(size=756)
+    prices["STALE"] = noise[2 * np.arange(756) // 3]
+    prices["MOSTLY"] = noise.round(0)[np.arange(756) // 3]
     prices["FLAT"], prices["LATE"] = 1.0, prices["T002"].shift(5)
     table = pairs.scan(prices).set_index(["a", "b"])
     caveats = table["caveat"]
@@ -64,6 +66,7 @@ def test_what_only_looks_stationary_comes_last():
     assert (caveats[table["hedge_ratio"] < 0] != "").all()
     assert (caveats == "").is_monotonic_decreasing
     assert table.attrs["notes"] == [
+        "Left out for a price that has frozen, or is unchanged on most bars: MOSTLY.",
         "Left out for an incomplete history: LATE.",
         "Left out for a constant price: FLAT.",
     ]
