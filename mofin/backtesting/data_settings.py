@@ -7,16 +7,17 @@ from typing import Any, Self
 import pandas as pd
 
 from mofin.core import DataError, Note, NoteKind, checks
-from mofin.market import Market, date_label, in_timezone_of
+from mofin.market import CashFund, Market, date_label, in_timezone_of
 
 _DAY = pd.Timedelta(days=1)
 # Months differ in length by a ninth, and no two usual sizes of bar by less than a half.
 _SIZE_TOLERANCE = 1.25
 # Fewer steps than this may all span a night or a long weekend.
 _FEWEST_STEPS = 3
+_STEPS_FOR_A_MEDIAN = 10
 _LONGEST_CLOSURE = pd.Timedelta(days=5)
 _LONG_BARS = {"weekly": 7, "monthly": 30.4, "quarterly": 91.3, "yearly": 365.2}  # in days
-# A cash fund's last bar alone is mostly noise.
+# One bar's rate may be mostly noise.
 _RECENT_RATES = pd.Timedelta(days=28)
 
 
@@ -33,6 +34,7 @@ class DataSettings:
         bar_size: The usual time from one bar to the next.
         last_bar: The date of the run's last price.
         rates: The annual risk-free rate by date, if it varied.
+        cash_fund: The fund that gave those rates, if one did.
     """
 
     risk_free: float | str | None = None
@@ -43,6 +45,7 @@ class DataSettings:
     bar_size: pd.Timedelta | None = field(default=None, compare=False)
     last_bar: pd.Timestamp | None = field(default=None, compare=False)
     rates: pd.Series | None = field(default=None, compare=False, repr=False)
+    cash_fund: CashFund | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def of(cls, market: Market) -> Self:
@@ -56,15 +59,22 @@ class DataSettings:
         if fund is not None and len(market) > 1 and not market.dates.isin(fund.prices.index).all():
             # The fund's own rates suit only its own calendar.
             rate = pd.Series(market.cash_rates(market.dates), market.dates[1:], name="risk_free")
+        fund = market.cash_fund
+        ticker = None if fund is None else str(fund.prices.name)
         return cls(
-            risk_free=None if isinstance(rate, pd.Series) else rate,
+            risk_free=ticker if isinstance(rate, pd.Series) else rate,
             benchmark=None if market.benchmark is None else str(market.benchmark.name),
             periods_per_year=market.stated_periods_per_year,
             currency=market.currency,
             bar_size=bar_size_of(market.dates),
             last_bar=market.dates[-1],
             rates=rate if isinstance(rate, pd.Series) else None,
+            cash_fund=fund,
         )
+
+    def without_history(self) -> Self:
+        """Return these settings without the `rates` and the `cash_fund`, which are tables."""
+        return replace(self, rates=None, cash_fund=None)
 
     def updated(self, other: "DataSettings") -> Self:
         """Return these settings, with another's wherever it has one.
@@ -119,19 +129,21 @@ class DataSettings:
         if self.last_bar is not None:
             known_until = max(known_until, in_timezone_of(dates, self.last_bar))
         if in_timezone_of(dates, market.dates[-1]) <= known_until:
-            return {"risk_free": self.rates}
+            return {"risk_free": self.cash_fund or self.rates}
         recent = float(self.rates[dates > dates[-1] - _RECENT_RATES].mean())
+        continued = pd.concat([self.rates, pd.Series(recent, [known_until + _DAY])])
         text = (
             f"The run's risk-free rate is known until {date_label(known_until)}. Later bars take "
-            f"its last level, {recent:.2%}, unless you give the rate."
+            f"its last level, about {recent:.2%}, unless you give the rate."
         )
         return {
-            "risk_free": pd.concat([self.rates, pd.Series(recent, [known_until + _DAY])]),
+            "risk_free": self.cash_fund or continued,  # a fund continues itself
             "notes": (*market.notes, Note(text, NoteKind.DATA)),
         }
 
     def to_saved(self) -> dict[str, Any]:
-        """Return them as JSON, but for `rates`, which is a table."""
+        """Return them as JSON, but for the `rates` and the `cash_fund`, which are tables."""
+        fund = self.cash_fund
         return {
             "risk_free": self.risk_free,
             "benchmark": self.benchmark,
@@ -141,6 +153,7 @@ class DataSettings:
             "bar_seconds": None if self.bar_size is None else self.bar_size.total_seconds(),
             "last_bar": None if self.last_bar is None else self.last_bar.isoformat(),
             "rates": None if self.rates is None else self.rates.to_frame("rate"),
+            "cash_fund": None if fund is None else fund.prices.to_frame(str(fund.prices.name)),
         }
 
     @classmethod
@@ -158,6 +171,7 @@ class DataSettings:
         if saved["periods_per_year"] is not None:
             checks.positive("its periods_per_year", saved["periods_per_year"])
         seconds = saved["bar_seconds"]
+        fund_prices = saved["cash_fund"]
         return cls(
             risk_free=saved["risk_free"],
             benchmark=saved["benchmark"],
@@ -167,6 +181,7 @@ class DataSettings:
             bar_size=None if seconds is None else pd.Timedelta(seconds=seconds),
             last_bar=None if saved["last_bar"] is None else pd.Timestamp(saved["last_bar"]),
             rates=None if saved["rates"] is None else saved["rates"]["rate"],
+            cash_fund=None if fund_prices is None else CashFund(fund_prices.iloc[:, 0]),
         )
 
 
@@ -179,8 +194,9 @@ def bar_size_of(dates: pd.Index) -> pd.Timedelta | None:
     if len(dates) < 2:
         return None
     steps = pd.Series(dates[1:] - dates[:-1])
-    # Nights, weekends and holidays only lengthen steps, so of two middle ones take the shorter.
-    size: pd.Timedelta = steps.sort_values().iloc[(len(steps) - 1) // 2]
+    # Nights, weekends and holidays only lengthen steps, and may be most of a few.
+    position = 0 if len(steps) < _STEPS_FOR_A_MEDIAN else (len(steps) - 1) // 2
+    size: pd.Timedelta = steps.sort_values().iloc[position]
     return size
 
 

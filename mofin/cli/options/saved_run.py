@@ -57,7 +57,7 @@ def later_prices(
     """
     settings = run.data_settings
     if "risk_free" in typed:  # even a rate of 0 is meant
-        settings = replace(settings, risk_free=None, rates=None)
+        settings = replace(settings.without_history(), risk_free=None)
     run = run.with_data_settings(settings)
     if any(map(is_file_name, sources)):
         settings = replace(settings, interval=None, currency=None)  # these say how to download

@@ -4,7 +4,7 @@ import json
 import platform
 from collections.abc import Hashable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -122,7 +122,7 @@ class RunRecord:
             "seed": self.seed,
             "versions": dict(self.versions),
             "data_hash": self.data_hash,
-            "data_settings": replace(self.data_settings, rates=None).to_saved(),
+            "data_settings": self.data_settings.without_history().to_saved(),
             "followed_run": self.followed_run,
             "chosen": self.chosen_row,
             "result": self.result_hash,

@@ -48,7 +48,7 @@ def save_front(
         front = _with(front, chosen=front.label_of(chosen))
     if front.kind.holds_agents:
         # Each agent keeps what its market showed, and the record may know more.
-        settings = replace(record.data_settings, rates=None).updated(data_settings_of(front))
+        settings = record.data_settings.without_history().updated(data_settings_of(front))
         attached = {"version": _SETTINGS_VERSION, "settings": settings.to_saved()}
         front = _with(front, attachments=front.attachments | {_SETTINGS_KEY: attached})
     files = front.files()

@@ -39,19 +39,22 @@ def test_planted_flaws_are_found_on_their_dates_and_nothing_else_is(run, flawed)
     assert document["coverage"][0] | {"ticker": "S5", "holes": 1} == document["coverage"][0]
     shown = run("data flawed.csv --out checked")
     assert all(x in shown for x in ("a column per ticker", "daily bars", "4 for 1"))
-    assert mofin.load("checked/prices.csv").close.shape == flawed.shape
+    assert mofin.load("checked/prices.csv", units="repair").close.shape == flawed.shape
 
 
 def test_other_commands_say_so_in_a_line(run, flawed):
     assert "--repeats last" in run("frontier flawed.csv", status=2)
+    assert "--units repair" in run("frontier flawed.csv --repeats first", status=2)
     for command in ("frontier", "backtest --strategy equal-weight", "pairs scan"):
         (line,) = [
             x
-            for x in run(f"{command} flawed.csv --repeats first").splitlines()
+            for x in run(f"{command} flawed.csv --repeats first --units repair").splitlines()
             if "may be wrong" in x
         ]
         assert "split in S0" in line
-    assert "may be wrong" not in run("frontier flawed.csv --repeats first --tickers S3,S6")
+    assert "may be wrong" not in run(
+        "frontier flawed.csv --repeats first --units repair --tickers S3,S6"
+    )
 
 
 def test_known_flaws_in_real_prices(test_data):

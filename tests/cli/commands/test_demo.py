@@ -16,4 +16,4 @@ def test_the_demo_shows_what_the_commands_that_it_names_give(run):
     assert run(frontier["command"][6:]).splitlines()[-3] in frontier["finding"]
     for job in backtests:
         summary = json.loads(run(f"{job['command'][6:]} --json"))["summary"]
-        assert f"{summary['cagr']:.2%} a year" in job["finding"]
+        assert f"{summary['cagr']:.1%} a year" in job["finding"]

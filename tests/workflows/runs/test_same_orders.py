@@ -136,6 +136,18 @@ def test_rates_that_have_run_out_go_on_at_their_last_level(market, tmp_path):
     assert any("until 2022-05-31" in note and "50.00%" in note for note in trades.attrs["notes"])
 
 
+@pytest.mark.parametrize("given", [["KO"], ["KO", "CASH"]])
+def test_a_cash_fund_is_kept_with_or_without_its_prices(market, tmp_path, given):
+    prices = market.close.assign(CASH=100 * 1.001 ** np.arange(len(market)))
+    own = mofin.load(prices, risk_free="CASH").select(["KO"])
+    mofin.backtest(own, BuyAndHold({"KO": 0.5})).save(tmp_path)
+    run = SavedRun.open(tmp_path)
+    assert run.data_settings.risk_free == "CASH"
+    growth = prices.iloc[-1] / prices.iloc[1]
+    weight = growth["KO"] / (growth["KO"] + growth["CASH"])
+    assert run.orders(prices[given], cash=CASH)["weight"]["KO"] == pytest.approx(weight, abs=0.001)
+
+
 def test_an_outside_benchmark_is_asked_for_only_if_it_decides(market, tmp_path):
     own = market.replace(benchmark="AAPL").select(["KO", "PEP"])
     for strategy in (EqualWeight(), Rebalance(lookback=63, points=4)):
