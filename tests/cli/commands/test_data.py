@@ -46,12 +46,13 @@ def test_other_commands_say_so_in_a_line(run, flawed):
     assert "--repeats last" in run("frontier flawed.csv", status=2)
     assert "--units repair" in run("frontier flawed.csv --repeats first", status=2)
     for command in ("frontier", "backtest --strategy equal-weight", "pairs scan"):
-        (line,) = [
+        moves, others = [
             x
             for x in run(f"{command} flawed.csv --repeats first --units repair").splitlines()
             if "may be wrong" in x
         ]
-        assert "split in S0" in line
+        assert "split in S0" in moves
+        assert "stale in S2" in others
     assert "may be wrong" not in run(
         "frontier flawed.csv --repeats first --units repair --tickers S3,S6"
     )
