@@ -80,6 +80,8 @@ class Market(DeclaredPanels):
         self.benchmark = self._benchmark_prices(benchmark)
         if units is not None:
             self._screen(units, benchmark)
+            if isinstance(risk_free, rates.CashFund):
+                risk_free = self._screened_fund(risk_free, units)
         if isinstance(risk_free, str):
             quotes = _column(self.close, risk_free, "risk_free")
             risk_free = rates.rates_from_quotes(risk_free, quotes)
@@ -114,7 +116,12 @@ class Market(DeclaredPanels):
         notes += screening.total_loss_notes(self.close)
         if doubts:
             notes.append(screening.warn_of(list(dict.fromkeys(doubts))))
-        self.notes += tuple(dict.fromkeys(notes))
+        self.notes += tuple(note for note in dict.fromkeys(notes) if note not in self.notes)
+
+    def _screened_fund(self, fund: rates.CashFund, units: str) -> rates.CashFund:
+        tables, notes, _ = screening.screened({"close": fund.prices.to_frame()}, unit_rule(units))
+        self.notes += tuple(note for note in notes if note not in self.notes)
+        return rates.CashFund(tables["close"].iloc[:, 0])
 
     def _note_mixed_bars(self) -> None:
         """A stated number of bars a year is obeyed, but cannot make mixed bars right."""

@@ -121,7 +121,8 @@ class DataOptions:
             "benchmark": self.benchmark,
             "periods_per_year": self.periods_per_year,
             "missing": self.missing,
-            "units": self.units,
+            # Only the tickers that are kept are screened, below.
+            "units": self.units if self.tickers is None else None,
         }
         for_files = self.given(_FILE_OPTIONS)
         for_tickers = {name: value for name, value in self.given(_TICKER_OPTIONS).items() if value}
@@ -133,7 +134,7 @@ class DataOptions:
             market = mofin.download(" ".join(sources), **keywords, **for_tickers)
         if self.tickers is None:
             return market
-        return market.select(names_in(self.tickers))
+        return market.select(names_in(self.tickers)).replace(units=self.units)
 
     def given(self, names: Iterable[str]) -> dict[str, Any]:
         """Return the values of those options that differ from their defaults.

@@ -60,7 +60,7 @@ def load(
     sheet: str | None = None,
     encoding: str | None = None,
     repeats: str = "error",
-    units: str = "error",
+    units: str | None = "error",
     adjust: str = "auto",
 ) -> Market:
     """Return a Market of the prices in a DataFrame, files, a folder or a sample.
@@ -82,6 +82,7 @@ def load(
         encoding: The encoding of a text file. Detected unless given.
         repeats: For a date that has different prices: "error", the "first" or "last", or "drop".
         units: For prices that change by 100 or 1,000 times: "error", "repair" or "keep".
+            None looks for neither those nor splits.
         adjust: Whether columns of splits and dividends adjust the closes beside them: "auto", where
             the closes are seen to need it; "always"; or "never".
     """
@@ -95,7 +96,7 @@ def load(
     if isinstance(source, Market):
         if value_kind(kind).is_return:
             raise ValueError("A Market holds prices already, so it takes no kind.")
-        if unit_rule(units).repairs:
+        if units is not None and unit_rule(units).repairs:
             keywords["units"] = units
         return source.between(start, end).replace(**keywords)
     options = ReadOptions(

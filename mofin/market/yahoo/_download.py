@@ -36,7 +36,7 @@ def download(
     benchmark: "str | pd.Series | None" = None,
     periods_per_year: float | None = None,
     missing: str = "error",
-    units: str = "error",
+    units: str | None = "error",
     cache: PathLike | bool = True,
     refresh: bool = False,
     offline: bool = False,
@@ -57,6 +57,7 @@ def download(
         missing: What estimates do about short histories: "error", "drop" or "trim". "drop" also
             drops a ticker that has no prices in the period.
         units: For prices that change by 100 or 1,000 times: "error", "repair" or "keep".
+            None looks for neither those nor splits.
         cache: A folder, or False for none. By default MOFIN_CACHE, or the user's cache folder.
         refresh: Fetch even what the cache holds.
         offline: Use the cache alone.
@@ -69,7 +70,8 @@ def download(
     risk_free = _checked_risk_free(risk_free)
     benchmark = _checked_benchmark(benchmark, interval)
     policy = missing_policy(missing)
-    unit_rule(units)  # a misspelt rule fails before any download
+    if units is not None:
+        unit_rule(units)  # a misspelt rule fails before any download
     store = Store(Cache(cache), refresh, offline, session)
 
     symbols = [*assets, benchmark] if isinstance(benchmark, str) else assets

@@ -62,7 +62,9 @@ def test_known_flaws_in_real_prices(test_data):
     found = mofin.load(test_data / "sp500.csv.gz").oddities().set_index(["ticker", "kind"])
     assert "2016-07-05" in str(found.loc["DHR", "date"])
     assert ("AMCR", "stale") in found.index
-    assert len(found) < 20
+    is_three_for_two = found["what"].str.contains("3 for 2")
+    assert (~is_three_for_two).sum() < 20
+    assert is_three_for_two.sum() < 10  # bad days, in 15 years of 501 stocks
 
 
 @pytest.mark.parametrize(
@@ -79,3 +81,8 @@ def test_tickers_stay_text_in_terminals_pages_and_spreadsheets(run, command):
     }
     assert "'=1+1" in cells
     assert not np.any([cell.startswith(("=", "@")) for cell in cells])
+
+
+def test_a_change_of_unit_in_a_ticker_that_is_not_kept_does_no_harm(run, flawed):
+    assert "unit" not in run("frontier flawed.csv --repeats first --tickers S3,S6")
+    assert "--units repair" in run("frontier flawed.csv --repeats first --tickers S1,S6", status=2)
