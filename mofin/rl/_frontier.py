@@ -1,4 +1,4 @@
-"""`frontier`: the trade-offs that agents reach, chosen on validation bars and judged on later."""
+"""`frontier`: the trade-offs that agents reach, chosen on earlier bars and judged on later."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ from mofin.rl.envs.rewards import DEFAULT_REWARDS
 from mofin.rl.fronts.axes import axes_for
 from mofin.rl.fronts.batch_backtest import batch_backtest
 from mofin.rl.fronts.selection import Candidate, Candidates, select_front
-from mofin.rl.history import TEST, TRAINING, VALIDATION
+from mofin.rl.history import TEST, TRAINING
 from mofin.rl.interrupts import finishing, plain_interrupts
 from mofin.rl.methods import get_method, objectives_for
 from mofin.rl.preferences import preference_grid
@@ -67,9 +67,10 @@ def frontier(
         options: The other keywords of `train`.
 
     Returns:
-        A Front whose `solutions` are preferences. `scores` are from the validation bars, so
-        `choose` never sees the test bars, whose scores are `holdout`. `Agent.from_front` gives a
-        row's agent. Ctrl-C ends training, and gives the front of the trainings that had finished.
+        A Front whose `solutions` are preferences. `scores` are from the bars that the agents learnt
+        from (for a perceptron, the validation bars), so `choose` never sees the test bars, whose
+        scores are `holdout`. `Agent.from_front` gives a row's agent. Ctrl-C ends training, and
+        gives the front of the trainings that had finished.
     """
     market = as_market(market)
     resolved = objectives_for(method, objectives)
@@ -121,9 +122,9 @@ def frontier(
         candidates = _candidates(trainings, jobs, preferences)
         agents = candidates.agents()
         traded = market.select(first.tickers)
-        validation = batch_backtest(traded, agents, mixes, resolved, VALIDATION)
+        seen = batch_backtest(traded, agents, mixes, resolved, first.config.chosen_on)
         test = batch_backtest(traded, agents, mixes, resolved, TEST)
-        return select_front(candidates, axes_for(resolved), validation, test, events)
+        return select_front(candidates, axes_for(resolved), seen, test, events)
 
 
 def _check_options(options: Mapping[str, Any], portfolios: Portfolios | None) -> None:

@@ -2,29 +2,39 @@
 
 from collections.abc import Iterable
 
-import pandas as pd
-
 from mofin import balancing
 from mofin.backtesting import DEFAULT_COSTS, Costs, DataSettings
 from mofin.core import Note, NoteKind, PathLike, check_can_save, checks, counted, progress_bar
 from mofin.market import DateLike, Market, MarketLike, as_market
 from mofin.objectives import ObjectiveLike
 from mofin.pareto import Preference, preference_weights
+from mofin.portfolio import Constraints
 from mofin.rl.agent.agent import Agent
-from mofin.rl.agent.outcome import IDLE_EXPOSURE, Outcome
+from mofin.rl.agent.diagnostics import leak_notes
+from mofin.rl.agent.networks import Actor
 from mofin.rl.algorithms.direct.algorithm import DirectAlgorithm
 from mofin.rl.algorithms.dqn.algorithm import DQNAlgorithm
 from mofin.rl.algorithms.ppo.algorithm import PPOAlgorithm
+from mofin.rl.algorithms.shared.algorithm import SharedDirect, SharedPPO
 from mofin.rl.config import POPULATION, TrainingConfig
-from mofin.rl.envs.features import checked_features
+from mofin.rl.envs.features import Features, checked_features, features_on
 from mofin.rl.envs.rewards import DEFAULT_REWARDS, Reward, RewardLike
+from mofin.rl.inputs.limits import WeightLimits
 from mofin.rl.interrupts import plain_interrupts
 from mofin.rl.memory import KEPT_NETWORK_ROWS, check_fits
-from mofin.rl.methods import DIRECT, DQN, PPO, AgentObjective, Method, get_method, get_network
+from mofin.rl.methods import (
+    DIRECT,
+    DQN,
+    PPO,
+    AgentObjective,
+    Architecture,
+    Method,
+    get_method,
+)
 from mofin.rl.training.algorithm import Algorithm, Trainer
 from mofin.rl.training.checkpoints import AGENT_FILES, try_to_save
 from mofin.rl.training.data_split import DataSplit, common_history
-from mofin.rl.training.early_stopping import Checkpoint, EarlyStopping
+from mofin.rl.training.early_stopping import EarlyStopping
 from mofin.rl.training.isolation import isolated
 from mofin.rl.training.population import Population
 
@@ -35,6 +45,7 @@ ALGORITHMS: dict[Method, type[Algorithm]] = {
     DIRECT: DirectAlgorithm,
     DQN: DQNAlgorithm,
 }
+SHARED_ALGORITHMS: dict[Method, type[Algorithm]] = {PPO: SharedPPO, DIRECT: SharedDirect}
 _DEFAULT_WINDOW = 10
 _DEFAULT_POPULATION = 6
 _LARGEST_POPULATION = 100
@@ -45,18 +56,19 @@ def train(
     objectives: Objectives = DEFAULT_REWARDS,
     *,
     method: str = "ppo",
-    network: str = "mlp",
+    network: str | None = None,
     balance: str | balancing.Balancer = "cagrad",
     population: int | None = None,
     preference: Preference = None,
     conditioned: bool = False,
     anchored: bool = True,
     short: bool = False,
+    constraints: Constraints | None = None,
     discrete: bool = False,
     costs: Costs = DEFAULT_COSTS,
     delay: int = 1,
     window: int = _DEFAULT_WINDOW,
-    features: pd.DataFrame | None = None,
+    features: Features = None,
     flat_at_close: bool = False,
     validation: float = 0.2,
     test: float | DateLike = 0.2,
@@ -71,7 +83,9 @@ def train(
         market: A Market or a DataFrame of prices.
         objectives: Rewards; or for "direct", a frontier's objectives and "turnover".
         method: "ppo"; "direct", which backpropagates through the ledger; or "dqn", for one asset.
-        network: For "direct": "mlp", or an LSTM on dense ("lstm") or "autoencoder" features.
+        network: "shared", whose weights are shared across assets; "mlp", a perceptron with weights
+            for each; or for "direct", an LSTM on dense ("lstm") or "autoencoder" features. Unless
+            given it is "shared", or "mlp" if positions are discrete.
         balance: A balancer or its name, or "population" to search for fixed weights.
         population: How many learners that search has, 6 unless given. Each takes `steps`.
         preference: Weights by name or in order; equal unless given. Each objective is measured by
@@ -79,11 +93,14 @@ def train(
         conditioned: Train one network for all preferences, for `Agent.with_preference`.
         anchored: Follow the preference, nudged by the balancer. Otherwise follow only the balancer.
         short: Allow negative weights. Their sizes sum to at most 1 either way.
+        constraints: In place of that, a budget, bounds on each weight and a limit on leverage.
+            `mofin.Constraints()` is long and fully invested. It needs the shared network.
         discrete: For one asset, hold it flat, long or short, and nothing between.
         costs: What trading and carrying positions cost.
         delay: The bars from a decision to its trade.
         window: How many past returns it sees.
-        features: Your own columns by date. A row must hold only what is known at its date.
+        features: Your own columns by date, each row of which must hold only what is known at its
+            date. Or a function from the market to those, which `check_lookahead` can test.
         flat_at_close: Hold nothing after each day's last bar.
         validation: The fraction of the bars that picks the best round.
         test: The fraction of the bars that is left alone, or its first date.
@@ -99,7 +116,8 @@ def train(
         check_can_save(checkpoint, AGENT_FILES)
     chosen_method = get_method(method)
     resolved = chosen_method.resolve_objectives(objectives)
-    architecture = get_network(network)
+    architecture = chosen_method.network_named(network, discrete)
+    limits = _weight_limits(constraints, short, architecture)
     if steps is None:
         steps = chosen_method.steps_for(architecture)
     seed = checks.whole_number("seed", seed, 0)
@@ -116,7 +134,8 @@ def train(
         population=population,
         conditioned=conditioned,
         anchored=anchored,
-        short=short,
+        short=limits.allows_shorts,
+        limits=None if constraints is None else limits,
         discrete=discrete or chosen_method.always_discrete,
         costs=Costs.checked(costs),
         delay=checks.whole_number("delay", delay, 0),
@@ -126,14 +145,21 @@ def train(
         seed=seed,
     )
 
-    market, exclusions = common_history(as_market(market), test)
+    market = as_market(market)
+    exclusions: list[str] = []
+    if not architecture.is_shared:
+        market, exclusions = common_history(market, test)
     rewards = [objective for objective in resolved if isinstance(objective, Reward)]
     env_spec = config.env_spec(len(market.tickers), market.periods_per_year, rewards)
-    features = checked_features(features, market.periods_per_year)
+    function = features if callable(features) else None
+    if function is None:
+        table = checked_features(features, market.periods_per_year)
+    else:
+        table = features_on(function, market, market.periods_per_year)
     split = DataSplit.in_time_order(
-        market, features, env_spec, config, validation=validation, test=test
+        market, table, env_spec, config, validation=validation, test=test
     )
-    algorithm_class = ALGORITHMS[chosen_method]
+    algorithm_class = (SHARED_ALGORITHMS if architecture.is_shared else ALGORITHMS)[chosen_method]
     split.check_fits(algorithm_class.observations_held(split))
     with isolated(), plain_interrupts():
         algorithm = algorithm_class(split, resolved)
@@ -142,7 +168,9 @@ def train(
             trainer = algorithm.make_learner(balancer, seed)
         else:
             trainer = Population(algorithm, population)
-        return _training_loop(algorithm, trainer, exclusions, checkpoint, progress)
+        notes = exclusions + leak_notes(function, market)
+        agent = _training_loop(algorithm, trainer, notes, checkpoint, progress)
+    return agent if function is None else agent.with_features(function)
 
 
 def population_size(balance: str | balancing.Balancer, population: int | None) -> int | None:
@@ -174,6 +202,22 @@ def check_networks_fit(trainings: int, market: Market, window: int | None, fewer
     check_fits(what, trainings * KEPT_NETWORK_ROWS, len(market.tickers), window, fewer=fewer)
 
 
+def _weight_limits(
+    constraints: Constraints | None, short: bool, architecture: Architecture
+) -> WeightLimits:
+    if constraints is None:
+        return WeightLimits.default(short)
+    if not architecture.is_shared:
+        raise ValueError('constraints need network="shared", with method="direct" or "ppo".')
+    limits = WeightLimits.of(constraints)
+    if short and not limits.allows_shorts:
+        raise ValueError(
+            "short=True asks for shorts, and the constraints allow none. Give them a min_weight "
+            "below 0."
+        )
+    return limits
+
+
 def _backtest_measure(objective: AgentObjective) -> str:
     """The measure of a backtest's summary that judges it, or "" if there is none."""
     if isinstance(objective, Reward):
@@ -184,13 +228,13 @@ def _backtest_measure(objective: AgentObjective) -> str:
 def _training_loop(
     algorithm: Algorithm,
     trainer: Trainer,
-    exclusions: list[str],
+    first_notes: list[str],
     checkpoint: PathLike | None,
     progress: bool,
 ) -> Agent:
     config = algorithm.config
-    stopping = EarlyStopping(algorithm, config.method.patience * config.network.patience_factor)
-    notes = [*exclusions, *algorithm.notes]
+    stopping = EarlyStopping(algorithm)
+    notes = [*first_notes, *algorithm.notes]
     interrupted = False
     try:
         label = "Training" if progress else None
@@ -199,26 +243,30 @@ def _training_loop(
                 statistics = trainer.train_round()
                 has_improved = stopping.update(trainer.actor(), trainer.steps, statistics)
                 if has_improved and checkpoint:
-                    best = _best_agent(algorithm, stopping, notes, interrupted=False)
+                    actor = stopping.best.actor
+                    best = _agent_of(actor, algorithm, stopping, notes, interrupted=False)
                     try_to_save(best, checkpoint)
                 show_progress(trainer.steps)
+            actor = algorithm.final_actor(trainer, stopping.best.actor)
     except KeyboardInterrupt:
         if not stopping.has_started:
             raise
         interrupted = True
+        actor = stopping.best.actor
         text = f"Training was interrupted after {trainer.steps:,} of {config.steps:,} steps."
         notes.append(Note(text, NoteKind.EVENT))
-    agent = _best_agent(algorithm, stopping, notes, interrupted)
+    agent = _agent_of(actor, algorithm, stopping, notes, interrupted)
     if checkpoint:
         agent.training_notes += try_to_save(agent, checkpoint)
     return agent
 
 
-def _best_agent(
-    algorithm: Algorithm, stopping: EarlyStopping, notes: list[str], interrupted: bool
+def _agent_of(
+    actor: Actor, algorithm: Algorithm, stopping: EarlyStopping, notes: list[str], interrupted: bool
 ) -> Agent:
     split = algorithm.split
     config = algorithm.config
+    best = stopping.best
     return Agent(
         tickers=split.training.tickers,
         config=config,
@@ -226,22 +274,14 @@ def _best_agent(
         env_spec=split.env_spec,
         scaler=split.scaler,
         features=split.features,
-        actor=stopping.best.actor,
+        actor=actor,
         preference=config.preference,
         discount=algorithm.discount,
         periods=split.periods,
         history=stopping.history(),
-        outcome=_outcome_of(stopping.best, config.conditioned),
+        outcome=algorithm.outcome_of(actor, best.validation.exposure, best.steps),
         interrupted=interrupted,
         data_settings=DataSettings.of(split.market),
         data_notes=list(split.market.notes),
         training_notes=list(notes),
     )
-
-
-def _outcome_of(best: Checkpoint, conditioned: bool) -> Outcome:
-    exposure = best.validation.exposure
-    # A conditioned network that holds little on average may still invest at some preference.
-    if not exposure or (exposure < IDLE_EXPOSURE and not conditioned):
-        return Outcome.IDLE
-    return Outcome.LEARNT if best.steps else Outcome.CONSTANT

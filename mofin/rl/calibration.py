@@ -36,6 +36,15 @@ class Calibration(ABC):
         """
 
     @abstractmethod
+    def slopes(self, scores: Floats, preference: Floats) -> Floats:
+        """Return the derivative of the utility by each score: (objectives,).
+
+        Args:
+            scores: Where it is taken: (objectives,).
+            preference: A weight for each objective.
+        """
+
+    @abstractmethod
     def to_saved(self) -> dict[str, Any]:
         """Return it as JSON."""
 
@@ -61,6 +70,9 @@ class LinearCalibration(Calibration):
 
     def utility(self, scores: Floats, preference: Floats) -> float:
         return float(preference / self.ranges @ scores)
+
+    def slopes(self, scores: Floats, preference: Floats) -> Floats:
+        return preference / self.ranges
 
     def to_saved(self) -> dict[str, Any]:
         return {"utility": self.saved_as, "ranges": self.ranges.tolist()}
@@ -122,6 +134,10 @@ class CompromiseCalibration(Calibration):
         """
         losses, _ = self.losses(scores)
         return float(np.mean(-np.vecdot(losses, preference)))
+
+    def slopes(self, scores: Floats, preference: Floats) -> Floats:
+        _, derivatives = self.losses(scores)
+        return -preference * derivatives
 
     def to_saved(self) -> dict[str, Any]:
         return {

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from mofin.backtesting import Costs
 from mofin.rl.envs.rewards import LogReturn, RewardLike
 from mofin.rl.envs.spec import EnvSpec
+from mofin.rl.history import IN_SAMPLE, VALIDATION
+from mofin.rl.inputs.limits import WeightLimits
 from mofin.rl.methods import Architecture, Method
 
 POPULATION = "population"  # the `balance` that searches for fixed weights
@@ -26,6 +28,7 @@ class TrainingConfig:
         conditioned: Whether the network was trained and picked for all preferences.
         anchored: Whether updates follow the preference, nudged by the balancer.
         short: Whether weights may be negative.
+        limits: What the user's constraints state, or None if there are none.
         discrete: Whether the positions are only flat, long and short.
         costs: What trading cost in training.
         delay: The bars from a decision to its trade.
@@ -46,6 +49,7 @@ class TrainingConfig:
     conditioned: bool
     anchored: bool
     short: bool
+    limits: WeightLimits | None = None
     discrete: bool
     costs: Costs
     delay: int
@@ -62,6 +66,8 @@ class TrainingConfig:
         method = self.method
         if self.network not in method.networks:
             raise ValueError(f'The network "{self.network.name}" needs method="direct".')
+        if self.network.is_shared and self.discrete and method.can_be_discrete:
+            raise ValueError('Discrete positions need network="mlp".')
         if self.discrete and not method.can_be_discrete:
             raise ValueError(
                 'Discrete positions have no gradient: use method="dqn" or method="ppo".'
@@ -70,7 +76,7 @@ class TrainingConfig:
             raise ValueError(
                 'One network for all preferences needs method="direct" or method="dqn".'
             )
-        if self.population is not None and (self.conditioned or method.always_conditioned):
+        if self.population is not None and self.serves_all_preferences:
             raise ValueError(
                 "A population searches for the weights that suit one preference, and this network "
                 "would serve them all."
@@ -80,6 +86,21 @@ class TrainingConfig:
     def learners(self) -> int:
         """How many networks learn side by side."""
         return self.population or 1
+
+    @property
+    def serves_all_preferences(self) -> bool:
+        """Whether its network can act on another preference than its own."""
+        return self.conditioned or self.method.always_conditioned
+
+    @property
+    def chosen_on(self) -> str:
+        """The bars that a front of such agents is chosen on. A shared policy learns from all."""
+        return IN_SAMPLE if self.network.is_shared else VALIDATION
+
+    @property
+    def sees_account(self) -> bool:
+        """Whether its network reads its own holdings, and so must be asked at every bar."""
+        return self.method.sees_account and not self.network.is_shared
 
     @property
     def frictionless(self) -> bool:

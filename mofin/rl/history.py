@@ -7,6 +7,7 @@ import pandas as pd
 TRAINING = "training"
 VALIDATION = "validation"
 TEST = "test"
+IN_SAMPLE = "in sample"  # the training and validation bars together
 Periods = dict[str, tuple[pd.Timestamp, pd.Timestamp]]  # the first and last date of each
 
 CONFLICT_COLUMN = "conflict"

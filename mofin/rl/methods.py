@@ -18,6 +18,7 @@ class Architecture:
 
     Attributes:
         name: What `train` takes as `network`.
+        is_shared: Whether its weights are shared across assets. If not, each has its own.
         recurrent: Whether an LSTM follows its first layer.
         pretrained: Whether its first layer starts as a denoising autoencoder's.
         steps_factor: What a method's default steps are multiplied by.
@@ -25,19 +26,21 @@ class Architecture:
     """
 
     name: str
+    is_shared: bool = field(default=False, repr=False)
     recurrent: bool = field(default=False, repr=False)
     pretrained: bool = field(default=False, repr=False)
     steps_factor: int = field(default=1, repr=False)
     patience_factor: int = field(default=1, repr=False)
 
 
+SHARED = Architecture("shared", is_shared=True)
 MLP = Architecture("mlp")
 # An LSTM is slow to find its first signal.
 LSTM = Architecture("lstm", recurrent=True, steps_factor=4, patience_factor=3)
 AUTOENCODER = Architecture(
     "autoencoder", recurrent=True, pretrained=True, steps_factor=4, patience_factor=3
 )
-NETWORKS = {network.name: network for network in (MLP, LSTM, AUTOENCODER)}
+NETWORKS = {network.name: network for network in (SHARED, MLP, LSTM, AUTOENCODER)}
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,10 +53,11 @@ class Method:
         score_caption: What an objective's score in its history is, for a page.
         resolve_objectives: From what a user gives as `objectives` to those that it learns from.
         default_steps: How long it trains a perceptron unless told.
+        shared_steps: How long it trains a shared policy, which has far less to learn.
         patience: The rounds with no gain on the validation bars after which it stops.
         networks: Those that it can train.
-        sees_account: Whether its network reads the holdings and the rewards' states, and not only
-            the market.
+        sees_account: Whether its perceptron reads the holdings and the rewards' states, and not
+            only the market.
         can_be_discrete: Whether it can learn the positions flat, long and short.
         always_discrete: Whether it learns only those.
         can_be_conditioned: Whether it can train one network for all preferences.
@@ -66,6 +70,7 @@ class Method:
     resolve_objectives: Callable[[Any], Sequence[AgentObjective]]
     default_steps: int
     patience: int
+    shared_steps: int = 0
     networks: tuple[Architecture, ...] = (MLP,)
     sees_account: bool = True
     can_be_discrete: bool = True
@@ -79,7 +84,20 @@ class Method:
         Args:
             network: One of `networks`.
         """
+        if network.is_shared:
+            return self.shared_steps
         return self.default_steps * network.steps_factor
+
+    def network_named(self, name: str | None, discrete: bool) -> Architecture:
+        """Return the kind of network that was asked for, or else the best that it can train.
+
+        Args:
+            name: What `train` was given as `network`.
+            discrete: Whether the positions are only flat, long and short.
+        """
+        if name is not None:
+            return get_network(name)
+        return SHARED if SHARED in self.networks and not discrete else MLP
 
     def __repr__(self) -> str:
         return f"Method(name={self.name!r})"
@@ -89,11 +107,13 @@ _MEAN_REWARD = "Mean reward a bar; higher is better."
 
 PPO = Method(
     "ppo",
-    label="PPO, balanced by {balance}",
+    label="PPO {network}, balanced by {balance}",
     score_caption=_MEAN_REWARD,
     resolve_objectives=resolve_rewards,
     default_steps=500_000,
+    shared_steps=500_000,
     patience=30,
+    networks=(SHARED, MLP),
     can_be_conditioned=False,
 )
 DIRECT = Method(
@@ -102,8 +122,9 @@ DIRECT = Method(
     score_caption="Its value on all of the bars.",
     resolve_objectives=account_objectives,
     default_steps=400_000,
+    shared_steps=120_000,
     patience=6,
-    networks=(MLP, LSTM, AUTOENCODER),
+    networks=(SHARED, MLP, LSTM, AUTOENCODER),
     sees_account=False,
     can_be_discrete=False,
 )
@@ -133,7 +154,7 @@ def get_network(name: str) -> Architecture:
     """Return the kind of network of this name, or fail.
 
     Args:
-        name: "mlp", "lstm" or "autoencoder".
+        name: "shared", "mlp", "lstm" or "autoencoder".
     """
     return NETWORKS[checks.one_of("network", name, NETWORKS)]
 

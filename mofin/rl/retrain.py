@@ -4,17 +4,18 @@ import inspect
 from dataclasses import dataclass
 from typing import Any, Self
 
-import pandas as pd
-
-from mofin.backtesting import Backtest, BuyAndHold, Costs, DailyBars, Policy, Strategy
+from mofin.backtesting import Backtest, Costs, DailyBars, Policy, Strategy
 from mofin.balancing import Balancer
 from mofin.core import Parameterised, listing
 from mofin.market import Market
 from mofin.pareto import Preference
+from mofin.portfolio import Constraints
 from mofin.rl._train import Objectives, population_size, train
 from mofin.rl.agent.diagnostics import delay_notes, trading_notes
+from mofin.rl.agent.rivals import rivals_of_agents
+from mofin.rl.envs.features import Features
 from mofin.rl.envs.rewards import DEFAULT_REWARDS
-from mofin.rl.methods import get_method, get_network, objectives_for
+from mofin.rl.methods import get_method, objectives_for
 
 # Five years. Fewer than 180 bars would leave too few to validate on.
 DEFAULT_LOOKBACK = DailyBars(1260, fewest=180)
@@ -33,11 +34,12 @@ class TrainingOptions(Parameterised):
         conditioned: Whether one network is trained for all preferences.
         anchored: Whether updates follow the preference, nudged by the balancer.
         short: Whether weights may be negative.
+        constraints: Limits on the weights in place of that, or None.
         discrete: Whether the positions are only flat, long and short.
         costs: What trading costs in training.
         delay: The bars from a decision to its trade.
         window: How many past returns are observed.
-        features: The user's own columns by date, or None.
+        features: The user's own columns by date, a function of the market, or None.
         flat_at_close: Whether nothing is held after each day's last bar.
         validation: The fraction of each window that picks the best round.
         steps: The most bars to learn from, counting repeats.
@@ -52,11 +54,12 @@ class TrainingOptions(Parameterised):
     conditioned: bool
     anchored: bool
     short: bool
+    constraints: Constraints | None
     discrete: bool
     costs: Costs
     delay: int
     window: int
-    features: pd.DataFrame | None
+    features: Features
     flat_at_close: bool
     validation: float
     steps: int
@@ -78,8 +81,10 @@ class TrainingOptions(Parameterised):
         call.apply_defaults()
         left_out = (*_REFUSED, "method")
         whole = {name: value for name, value in call.kwargs.items() if name not in left_out}
+        network = get_method(method).network_named(whole["network"], whole["discrete"])
+        whole["network"] = network.name
         if whole["steps"] is None:
-            whole["steps"] = get_method(method).steps_for(get_network(whole["network"]))
+            whole["steps"] = get_method(method).steps_for(network)
         whole["population"] = population_size(whole["balance"], whole["population"])
         whole["costs"] = Costs.checked(whole["costs"])
         return cls(**whole)
@@ -135,7 +140,7 @@ class Retrain(Strategy):
         return agent.policy()
 
     def rivals(self) -> dict[str, Strategy]:
-        return {"buy and hold": BuyAndHold()}
+        return rivals_of_agents()
 
     def review(self, result: Backtest, memory: dict[str, Any]) -> Backtest:
         result.notes += trading_notes(result, self.options.costs, self.options.delay)

@@ -25,7 +25,10 @@ class AgentOptions:
         str | None,
         option(_PANEL, "NAME", "ppo, direct or dqn. ppo for one agent, and direct for many."),
     ] = None
-    network: Annotated[str, option(_PANEL, "NAME", "For direct: mlp, lstm or autoencoder.")] = "mlp"
+    network: Annotated[
+        str | None,
+        option(_PANEL, "NAME", "shared unless given; mlp; for direct, lstm or autoencoder."),
+    ] = None
     balance: Annotated[
         str, option(_PANEL, "NAME", "A gradient balancer, or population to search fixed weights.")
     ] = "cagrad"

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import pandas as pd
 
-from mofin.backtesting import Backtest, BuyAndHold, DataSettings, Strategy, backtest
+from mofin.backtesting import Backtest, DataSettings, Strategy, backtest
 from mofin.core import (
     DataError,
     Note,
@@ -26,14 +26,16 @@ from mofin.market import Market, MarketLike, as_market, date_label
 from mofin.pareto import Front, Preference, preference_weights
 from mofin.rl.agent import storage
 from mofin.rl.agent.diagnostics import check_bar_size, delay_notes, trading_notes
-from mofin.rl.agent.inference import AccountPolicy, MarketPolicy, NetworkPolicy
-from mofin.rl.agent.networks import Actor, ConditionedNetwork
+from mofin.rl.agent.inference import AccountPolicy, MarketPolicy, NetworkPolicy, SharedPolicy
+from mofin.rl.agent.networks import Actor
 from mofin.rl.agent.outcome import Outcome
 from mofin.rl.agent.result import AgentBacktest
+from mofin.rl.agent.rivals import rivals_of_agents
+from mofin.rl.agent.shared import SharedNetwork
 from mofin.rl.agent.storage import AGENT_FORMAT
 from mofin.rl.calibration import Calibration, calibration_from_saved
 from mofin.rl.config import TrainingConfig
-from mofin.rl.envs.features import Scaler, checked_features
+from mofin.rl.envs.features import FeatureFunction, Scaler, checked_features
 from mofin.rl.envs.rewards import Reward
 from mofin.rl.envs.spec import EnvSpec
 from mofin.rl.history import VALIDATION, Periods
@@ -49,15 +51,16 @@ class Agent(Strategy):
         config: The arguments that it was trained with.
         calibration: The objectives' ranges on the training bars, and the utility that they give.
         env_spec: Its observations and actions.
-        scaler: The scales of its inputs, from the training bars.
+        scaler: The scales of a perceptron's inputs, from the training bars.
         features: The user's own columns, or None.
+        feature_function: What works those out from each market, if they were given so.
         actor: What was trained: a network for one preference, or for all.
         preference: The weights that it acts on: its training's, or those of `with_preference`.
         discount: The discount that a DQN acts on, and None for any other agent.
         periods: The first and last date of its "training", "validation" and "test" bars.
         history: A row per round of training: scores on both periods, the balancer's weights and
             the conflict between gradients.
-        outcome: Whether anything that it learnt beat cash and a constant mix.
+        outcome: Whether anything that it learnt about returns held on the validation bars.
         interrupted: Whether Ctrl-C ended its training.
         data_settings: The risk-free rate, benchmark and size of bar of its market.
         data_notes: The notes of the market that it learnt from.
@@ -71,6 +74,7 @@ class Agent(Strategy):
     env_spec: EnvSpec
     scaler: Scaler
     features: pd.DataFrame | None
+    feature_function: FeatureFunction | None = None
     actor: Actor
     preference: tuple[float, ...]
     discount: float | None
@@ -111,7 +115,7 @@ class Agent(Strategy):
             preference: Weights by name or in order, or None to keep the present ones.
             discount: For a DQN, from 0.81 to 0.99, or None to keep the present one.
         """
-        if not isinstance(self.actor, ConditionedNetwork):
+        if not self.config.serves_all_preferences:
             raise ValueError("This agent knows one preference. Train it with conditioned=True.")
         weights = self.preference
         if preference is not None:
@@ -123,27 +127,66 @@ class Agent(Strategy):
         discount = checks.number("discount", discount, *DISCOUNTS)
         return replace(self, preference=weights, discount=discount)
 
-    def with_features(self, features: pd.DataFrame) -> Self:
+    def with_features(self, features: pd.DataFrame | FeatureFunction) -> Self:
         """Return the same agent, with its features continued to later dates.
 
         Args:
-            features: By date, with at least the columns that it was trained on.
+            features: By date, with at least the columns that it was trained on; or the function
+                of the market that it was trained with, whose code is not saved.
         """
-        later = checked_features(features, self.env_spec.periods_per_year)
         if self.features is None:
             raise DataError("The agent's features are: none.")
         needed = self.features.columns.tolist()
+        if callable(features):
+            return replace(self, feature_function=features)
+        later = checked_features(features, self.env_spec.periods_per_year)
         if later is None or not set(needed) <= set(later.columns):
             raise DataError(f"The agent's features are: {listing(needed)}.")
-        return replace(self, features=later[needed].combine_first(self.features)[needed])
+        continued = later[needed].combine_first(self.features)[needed]
+        return replace(self, features=continued, feature_function=None)
 
-    def policy(self) -> NetworkPolicy:
+    def with_tickers(self, tickers: Iterable[str]) -> Self:
+        """Return the same shared policy, to trade other assets, which it need never have seen.
+
+        Args:
+            tickers: All that it is to trade, such as another market's `tickers`.
+        """
+        if not isinstance(self.network, SharedNetwork):
+            raise ValueError(
+                "This agent has weights for each of its own tickers. Only one that is trained with "
+                'network="shared" can trade others.'
+            )
+        tickers = [tickers] if isinstance(tickers, str) else list(dict.fromkeys(tickers))
+        self.network.limits.check(tickers)
+        notes = list(self.training_notes)
+        if unseen := [ticker for ticker in tickers if ticker not in self.tickers]:
+            text = f"The agent was not trained on {listing(unseen)}."
+            notes.append(Note(text, NoteKind.METHOD))
+        spec = self.config.env_spec(len(tickers), self.env_spec.periods_per_year, [])
+        return replace(self, tickers=tickers, env_spec=spec, training_notes=notes)
+
+    @property
+    def inputs(self) -> pd.DataFrame:
+        """Which inputs a shared policy acts on, with the largest first.
+
+        `direction` is "with" if it buys what the input favours. `size` is the mean gross exposure
+        that the input asked for on the bars that it learnt from, and `share` its part of all.
+        """
+        if not isinstance(self.network, SharedNetwork):
+            raise AttributeError('Only an agent with network="shared" can say which inputs matter.')
+        return self.network.inputs()
+
+    def policy(self) -> NetworkPolicy | SharedPolicy:
         """Return a new policy that trades with its network."""
-        kind = AccountPolicy if self.config.method.sees_account else MarketPolicy
-        delist_after = self.delist_after or self.env_spec.delist_after
-        return kind(
-            self.network, self.tickers, self.env_spec, self.scaler, self.features, delist_after
-        )
+        spec = self.env_spec
+        features = self.feature_function or self.features
+        delist_after = self.delist_after or spec.delist_after
+        if isinstance(self.network, SharedNetwork):
+            return SharedPolicy(
+                self.network, self.tickers, features, spec.periods_per_year, delist_after
+            )
+        kind = AccountPolicy if self.config.sees_account else MarketPolicy
+        return kind(self.network, self.tickers, spec, self.scaler, features, delist_after)
 
     def for_run(self, periods_per_year: float, delist_after: int | None = None) -> Self:
         trained = self.env_spec.periods_per_year
@@ -151,23 +194,29 @@ class Agent(Strategy):
         bound = super().for_run(periods_per_year, delist_after)
         # Other tickers can add dates, such as weekends, that are not among its own bars.
         dates_a_bar = max(periods_per_year / trained, 1)
-        bound.lookback = math.ceil(dates_a_bar * self._bars_seen(bound.delist_after or 0))
+        if bars_seen := self._bars_seen(bound.delist_after or 0):
+            bound.lookback = math.ceil(dates_a_bar * bars_seen)
         return bound
 
     def prepare(self, tickers: pd.Index) -> None:
         lacking = [ticker for ticker in self.tickers if ticker not in tickers]
         if lacking:
-            raise DataError(f"The agent trades {listing(lacking)}, which the market lacks.")
+            advice = ""
+            if self.config.network.is_shared:
+                advice = " To trade others, use agent.with_tickers(...), or --any-tickers."
+            raise DataError(f"The agent trades {listing(lacking)}, which the market lacks.{advice}")
 
-    def fit(self, past: Market) -> NetworkPolicy:
+    def fit(self, past: Market) -> NetworkPolicy | SharedPolicy:
         return self.policy()
 
     def rivals(self) -> dict[str, Strategy]:
-        return {"buy and hold": BuyAndHold()}
+        return rivals_of_agents(len(self.tickers))
 
     def review(self, result: Backtest, memory: dict[str, Any]) -> Backtest:
         config = self.config
         reviewed = AgentBacktest.with_training(result, config, self.periods, self.history)
+        if isinstance(self.network, SharedNetwork):
+            reviewed.add_inputs(self.network)
         reviewed.notes += self._data_notes_beyond(reviewed.notes)
         if self.preference != config.preference:
             weights = ", ".join(f"{weight:.0%}" for weight in config.preference)
@@ -267,12 +316,14 @@ class Agent(Strategy):
         )
         rewards = storage.checked_rewards(rewards)
         agent = cls._from_content(saved | {"features": front.attachments["features"]}, rewards)
-        if isinstance(agent.actor, ConditionedNetwork):
+        if agent.config.serves_all_preferences:
             return agent.with_preference(front.solutions.loc[label].tolist())
         return agent
 
-    def _bars_seen(self, delist_after: int) -> int:
-        """The bars beyond the window hold the last price before a hole."""
+    def _bars_seen(self, delist_after: int) -> int | None:
+        """None for all. The bars beyond the window hold the last price before a hole."""
+        if isinstance(self.network, SharedNetwork) or self.feature_function:
+            return None
         spec = self.env_spec
         return spec.window + max(spec.delist_after, delist_after) + self.network.warm_up
 

@@ -1,8 +1,13 @@
 """Notes on an agent that trades under other rules than it learnt, or hardly trades."""
 
+import numpy as np
+import pandas as pd
+
 from mofin.backtesting import Backtest, Costs
-from mofin.core import DataError, Note, NoteKind
+from mofin.core import DataError, Note, NoteKind, listing
+from mofin.market import Market
 from mofin.rl.agent.outcome import IDLE_EXPOSURE
+from mofin.rl.envs.features import FeatureFunction
 
 _NOTABLE_TIME_IN_CASH = 0.1  # of the bars
 _MOST_CALENDAR_RATIO = 1.6  # of bars a year: daily bars may have five days a week, or seven
@@ -56,3 +61,22 @@ def delay_notes(delay: int) -> list[str]:
         return []
     text = f"The agent was trained with a delay of {delay}, and these orders have 1."
     return [Note(text, NoteKind.METHOD)]
+
+
+def leak_notes(function: FeatureFunction | None, market: Market) -> list[str]:
+    """Return a note if features change when later bars are taken away.
+
+    Args:
+        function: From a market to its features, or None if there is none.
+        market: What the agent learns from.
+    """
+    if function is None:
+        return []
+    early = pd.DataFrame(function(market.bars(0, len(market) // 2)))
+    whole = pd.DataFrame(function(market)).reindex_like(early)
+    is_same = np.isclose(early.to_numpy(float), whole.to_numpy(float), atol=0, equal_nan=True)
+    leaking = early.columns[np.flatnonzero(~is_same.all(axis=0))]
+    if leaking.empty:
+        return []
+    text = f"The features look ahead: later bars change {listing(leaking)}. Trust no result."
+    return [Note(text, NoteKind.HINDSIGHT)]

@@ -9,11 +9,20 @@ from mofin.backtesting import Book, Decision, Policy
 from mofin.core import Floats
 from mofin.market import Market, is_listed, listed_at_end
 from mofin.rl.agent.networks import Network
+from mofin.rl.agent.shared import SharedNetwork
 from mofin.rl.envs.actions import projected_weights
-from mofin.rl.envs.features import Scaler, features_at, log_returns, market_inputs
+from mofin.rl.envs.features import (
+    Features,
+    Scaler,
+    features_at,
+    features_on,
+    log_returns,
+    market_inputs,
+)
 from mofin.rl.envs.observations import build_observations
 from mofin.rl.envs.spec import EnvSpec
 from mofin.rl.envs.step import Step
+from mofin.rl.inputs.statistics import MarketStatistics
 
 
 @dataclass(eq=False, repr=False)
@@ -28,7 +37,7 @@ class NetworkPolicy(Policy):
         tickers: What it trades, in the order of its inputs.
         env_spec: The observations and actions that it was trained on.
         scaler: The scales of its inputs.
-        features: The user's own columns, or None.
+        features: The user's own columns, a function of the market that gives them, or None.
         delist_after: The run's: it orders no asset that has gone this many bars without a price.
     """
 
@@ -36,7 +45,7 @@ class NetworkPolicy(Policy):
     tickers: list[str]
     env_spec: EnvSpec
     scaler: Scaler
-    features: pd.DataFrame | None
+    features: Features
     delist_after: int
 
 
@@ -50,12 +59,49 @@ class MarketPolicy(NetworkPolicy):
         if first >= len(market):
             return market.close.iloc[:0]
         warm_up = min(self.network.warm_up, first - spec.window)
-        inputs = self.scaler(market_inputs(market, self.features, spec.delist_after))
+        features = features_on(self.features, market, spec.periods_per_year)
+        inputs = self.scaler(market_inputs(market, features, spec.delist_after))
         observations = spec.observe_market(inputs, np.arange(first - warm_up, len(market)))
         outputs = self.network.outputs_in_pieces(observations)
         weights = projected_weights(outputs[warm_up:], spec.short)
         listed = is_listed(market.close.to_numpy(), self.delist_after)[first:]
         return pd.DataFrame(weights * listed, market.dates[first:], market.close.columns)
+
+
+@dataclass(eq=False, repr=False)
+class SharedPolicy(Policy):
+    """For a network whose weights are shared across assets. It reads all of the history given.
+
+    Attributes:
+        network: It gives the weights.
+        tickers: What it trades.
+        features: The user's own columns, a function of the market that gives them, or None.
+        periods_per_year: The bars in a year of its training.
+        delist_after: The run's: it orders no asset that has gone this many bars without a price.
+    """
+
+    network: SharedNetwork
+    tickers: list[str]
+    features: Features
+    periods_per_year: float
+    delist_after: int
+
+    def statistics_of(self, market: Market) -> MarketStatistics:
+        """Return what its inputs are made from.
+
+        Args:
+            market: Prices that include its tickers.
+        """
+        market = market.select(self.tickers)
+        features = features_on(self.features, market, self.periods_per_year)
+        return MarketStatistics(market, features, self.delist_after, self.periods_per_year)
+
+    def plan(self, market: Market, start: pd.Timestamp) -> pd.DataFrame:
+        statistics = self.statistics_of(market)
+        close = statistics.market.close
+        bars = slice(int(close.index.searchsorted(start)), None)
+        weights = self.network.weights(statistics, bars)
+        return pd.DataFrame(weights, close.index[bars], close.columns)
 
 
 class AccountPolicy(NetworkPolicy):
@@ -127,6 +173,8 @@ class AccountPolicy(NetworkPolicy):
         window = self.env_spec.window
         inputs = log_returns(prices, self.env_spec.delist_after)[-window:]
         if self.features is not None:
-            latest = features_at(self.features, past.dates[-1:])
+            own = past.select(self.tickers) if callable(self.features) else past
+            features = features_on(self.features, own, self.env_spec.periods_per_year)
+            latest = features_at(features, past.dates[-1:])
             inputs = np.hstack([inputs, np.repeat(latest, window, axis=0)])
         return self.scaler(inputs)

@@ -84,6 +84,7 @@ def _config(old: store.Content) -> dict[str, Any]:
         "balance": settings["balance"],
         "anchored": settings["anchored"],
         "short": settings["short"],
+        "limits": None,
         "discrete": settings["discrete"],
         "costs": {"type": "costs", "params": settings["costs"]},
         "delay": settings["delay"],

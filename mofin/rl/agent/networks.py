@@ -11,6 +11,7 @@ import numpy as np
 
 from mofin.core import Floats
 from mofin.rl.agent.lstm import run_lstm
+from mofin.rl.agent.shared import SharedNetwork
 from mofin.rl.envs.actions import LONG_ACTION
 
 WARM_UP = 64  # the bars that an LSTM reads before its first decision
@@ -136,7 +137,8 @@ class ConditionedNetwork:
         return replace(self.base, layers=layers)
 
 
-Actor = Network | ConditionedNetwork
+Perceptron = Network | ConditionedNetwork
+Actor = Perceptron | SharedNetwork
 
 
 def _affine(layer: Floats, values: Floats) -> Floats:

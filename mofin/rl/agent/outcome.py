@@ -12,11 +12,13 @@ class Outcome(StrEnum):
 
     Attributes:
         LEARNT: A trained network.
+        PLAIN: A shared policy that manages risk, and forecasts no return.
         CONSTANT: A constant mix.
         IDLE: Cash, or next to it.
     """
 
     LEARNT = "learnt"
+    PLAIN = "plain"
     CONSTANT = "constant"
     IDLE = "idle"
 
@@ -32,6 +34,7 @@ class Outcome(StrEnum):
 
 
 _PREDICATES = {
+    Outcome.PLAIN: "forecasts no return: no input did so on both training and validation bars.",
     Outcome.CONSTANT: "holds a constant mix: nothing that it learnt beat that on validation bars.",
     Outcome.IDLE: (
         "has learnt to do nothing: nothing that it tried beat cash on the validation bars."

@@ -10,13 +10,15 @@ from mofin.core import store
 from mofin.market import period_label
 from mofin.reporting import Block
 from mofin.rl.agent.migrations import metadata_from_version_1
+from mofin.rl.agent.shared import SharedNetwork
 from mofin.rl.config import TrainingConfig
 from mofin.rl.history import TRAINING, VALIDATION, Periods
 from mofin.rl.methods import get_method
-from mofin.rl.report import learning_charts, seeds_table
+from mofin.rl.report import inputs_table, learning_charts, seeds_table
 
 _METADATA_VERSION = 2
 _HISTORY_RECORD = "history"
+_INPUTS_RECORD = "inputs"
 SEEDS_RECORD = "seeds"
 
 
@@ -47,12 +49,28 @@ class AgentBacktest(Backtest):
             whole.facts[period.capitalize()] = period_label(pd.Index(periods[period]))
         return whole
 
+    def add_inputs(self, network: SharedNetwork) -> None:
+        """Record what a shared policy acts on, and how far it is trusted.
+
+        Args:
+            network: The agent's, at its preference.
+        """
+        self.records[_INPUTS_RECORD] = network.inputs()
+        self.facts["Limits"] = network.limits.describe()
+        self.facts["Trust in its forecasts"] = f"{network.trust[0]:.0%}"
+
     def own_blocks(self) -> list[Block]:
         history = self.records[_HISTORY_RECORD]
         migrations = {1: partial(metadata_from_version_1, history=history)}
         found = self.metadata.get("version", 1)
         metadata = store.upgraded(self.metadata, "The agent", found, _METADATA_VERSION, migrations)
         caption = get_method(metadata["method"]).score_caption
-        charts = learning_charts(history, metadata["objectives"], caption)
+        inputs = self.records.get(_INPUTS_RECORD)
         seeds = self.records.get(SEEDS_RECORD)
-        return charts if seeds is None else [seeds_table(seeds), *charts]
+        blocks: list[Block] = []
+        if inputs is not None and len(inputs):
+            blocks.append(inputs_table(inputs))
+        if seeds is not None:
+            blocks.append(seeds_table(seeds))
+        keeps_a_round = inputs is None
+        return blocks + learning_charts(history, metadata["objectives"], caption, keeps_a_round)

@@ -9,6 +9,7 @@ import pandas as pd
 from mofin.core import DataError, Floats, from_saved, listing, store
 from mofin.rl.agent.migrations import agent_from_version_1
 from mofin.rl.agent.networks import Actor, ConditionedNetwork, Network
+from mofin.rl.agent.shared import SharedNetwork
 from mofin.rl.config import TrainingConfig
 from mofin.rl.envs.features import Scaler
 from mofin.rl.envs.rewards import Reward, RewardLike, is_built_in
@@ -35,6 +36,7 @@ def config_to_saved(config: TrainingConfig) -> dict[str, Any]:
         "conditioned": config.conditioned,
         "anchored": config.anchored,
         "short": config.short,
+        "limits": None if config.limits is None else config.limits.to_saved(),
         "discrete": config.discrete,
         "costs": config.costs.to_saved(),
         "delay": config.delay,
@@ -62,6 +64,7 @@ def config_from_saved(saved: Mapping[str, Any]) -> TrainingConfig:
         conditioned=saved["conditioned"],
         anchored=saved["anchored"],
         short=saved["short"],
+        limits=None if saved["limits"] is None else from_saved(saved["limits"]),
         discrete=saved["discrete"],
         costs=from_saved(saved["costs"]),
         delay=saved["delay"],
@@ -78,6 +81,15 @@ def actor_to_saved(actor: Actor) -> dict[str, Any]:
     Args:
         actor: For one preference, or for all.
     """
+    if isinstance(actor, SharedNetwork):
+        return {
+            "tilts": [tilt.to_saved() for tilt in actor.tilts],
+            "exposures": actor.exposures.tolist(),
+            "limits": actor.limits.to_saved(),
+            "preferences": pd.DataFrame(actor.preferences),
+            "coefficients": pd.DataFrame(actor.coefficients),
+            "trust": actor.trust.tolist(),
+        }
     if isinstance(actor, ConditionedNetwork):
         conditioning = {
             "embedding": pd.DataFrame(actor.embedding),
@@ -99,6 +111,15 @@ def actor_from_saved(saved: Mapping[str, Any]) -> Actor:
     Args:
         saved: What `actor_to_saved` gave.
     """
+    if "tilts" in saved:
+        return SharedNetwork(
+            tilts=[from_saved(tilt) for tilt in saved["tilts"]],
+            exposures=np.array(saved["exposures"]),
+            limits=from_saved(saved["limits"]),
+            preferences=np.ascontiguousarray(saved["preferences"]),
+            coefficients=np.ascontiguousarray(saved["coefficients"]),
+            trust=np.array(saved["trust"]),
+        )
     network = Network(
         layers=[np.asarray(layer) for layer in saved["layers"]],
         discrete=saved["discrete"],

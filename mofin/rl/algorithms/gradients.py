@@ -9,6 +9,7 @@ import torch
 from mofin.balancing import Balancer
 from mofin.core import Floats
 from mofin.pareto import Preference, preference_weights
+from mofin.rl.history import CONFLICT_COLUMN, weight_column
 
 _BALANCER_STEP = 0.5  # of the length of the preference's own gradient
 _CANCELLED = 1e-6  # a mix this much shorter than its parts is only rounding error
@@ -103,3 +104,15 @@ def _anchored(balanced: Floats, preferred: Floats, gram: Floats) -> Floats:
     if balanced_length > _CANCELLED * length_of_parts:
         return preferred + _BALANCER_STEP * length(preferred) / balanced_length * balanced
     return preferred
+
+
+def history_row(updates: Sequence[BalancedUpdate], objectives: Sequence[str]) -> dict[str, float]:
+    """Return the mean of the balancer's weights, and of the conflict, as columns of a history.
+
+    Args:
+        updates: Those of one round.
+        objectives: Their names.
+    """
+    rows = [np.append(update.normalised_weights, update.conflict) for update in updates]
+    columns = [*map(weight_column, objectives), CONFLICT_COLUMN]
+    return dict(zip(columns, np.mean(rows, axis=0).tolist(), strict=True))

@@ -1,5 +1,6 @@
 """The market's part of an observation: log returns and a user's features, and their scaling."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -16,6 +17,9 @@ from mofin.market import (
     tidy_table,
 )
 from mofin.rl.envs.observations import OBSERVATION_LIMIT
+
+FeatureFunction = Callable[[Market], pd.DataFrame]
+Features = pd.DataFrame | FeatureFunction | None
 
 _MOST_DAILY_BARS = 366  # in a year
 _ROWS_FOR_SPACING = 30  # the last rows of the features, which show how often they come
@@ -106,7 +110,7 @@ def checked_features(features: Any, periods_per_year: float) -> pd.DataFrame | N
     if features is None:
         return None
     if not isinstance(features, pd.DataFrame | pd.Series):
-        raise TypeError("features must be a DataFrame of numbers by date.")
+        raise TypeError("features must be a DataFrame of numbers by date, or give one.")
     table = tidy_table(pd.DataFrame(features))
     unusable = table.isin([np.inf, -np.inf]).any() | table.isna().all()
     if unusable.any():
@@ -117,6 +121,23 @@ def checked_features(features: Any, periods_per_year: float) -> pd.DataFrame | N
         table = table.set_axis(dates + pd.Timedelta(days=1, seconds=-1))
     none_has_ended = table.bfill().notna().all(axis=1)
     return table.ffill()[none_has_ended]
+
+
+def features_on(features: Features, market: Market, periods_per_year: float) -> pd.DataFrame | None:
+    """Return features as a table, working them out first if they are a function.
+
+    Args:
+        features: What `checked_features` gave, or a function from a market to a table by date.
+        market: What that function is given.
+        periods_per_year: The market's bars in a year.
+    """
+    if not callable(features):
+        return features
+    table = features(market)
+    if not isinstance(table, pd.DataFrame | pd.Series):
+        raise TypeError("The function in features must return a DataFrame of numbers by date.")
+    # It has seen the last bar, so a value that it leaves out there has not ended.
+    return checked_features(table.replace([np.inf, -np.inf], np.nan).ffill(), periods_per_year)
 
 
 def features_at(features: pd.DataFrame | None, dates: pd.DatetimeIndex) -> Floats:

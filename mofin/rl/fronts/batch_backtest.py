@@ -8,13 +8,18 @@ import numpy as np
 import pandas as pd
 
 from mofin.backtesting import PerformanceMetrics
-from mofin.core import Floats
+from mofin.core import Floats, Mask
 from mofin.market import Market, is_listed
 from mofin.pareto import merits_from_returns
 from mofin.rl.agent.agent import Agent
+from mofin.rl.agent.inference import SharedPolicy
+from mofin.rl.agent.networks import Network
+from mofin.rl.agent.shared import SharedNetwork
 from mofin.rl.envs.accounts import Accounts
 from mofin.rl.envs.rewards import Reward
 from mofin.rl.fronts.axes import scoring_objectives
+from mofin.rl.history import IN_SAMPLE, VALIDATION
+from mofin.rl.inputs.statistics import WARM_UP_BARS
 from mofin.rl.methods import AgentObjective
 from mofin.rl.scoring import Scorer, Trajectories, account_objectives
 
@@ -52,10 +57,12 @@ def batch_backtest(
         agents: Trained on the same bars, with the same arguments but for the preference and seed.
         mixes: Constant weights that are restored at every bar, (mixes, assets).
         objectives: Those that the agents learnt from.
-        period: VALIDATION or TEST. Each account starts from cash at the bar before it.
+        period: VALIDATION, IN_SAMPLE or TEST. Each account starts from cash at the bar before it.
     """
-    first_bar, last_bar = market.dates.get_indexer(pd.Index(agents[0].periods[period])).tolist()
-    start = first_bar - 1
+    first = agents[0]
+    dates = first.periods[VALIDATION if period == IN_SAMPLE else period]
+    first_bar, last_bar = market.dates.get_indexer(pd.Index(dates)).tolist()
+    start = max(WARM_UP_BARS, first.config.window) if period == IN_SAMPLE else first_bar - 1
     market = market.bars(0, last_bar + 1)
     size = max(_WEIGHTS_AT_ONCE // (len(market.tickers) * (len(market) - start)), 1)
     groups = [agents[first : first + size] for first in range(0, len(agents), size)]
@@ -155,14 +162,15 @@ def _simulate(
         return accounts
 
     accounts = open_accounts(with_hindsight=False)
-    if config.method.sees_account:
+    if config.sees_account:
         agents_at = _stepwise_targets(agents, accounts, market, start)
     else:
         agents_at = _planned_targets(agents, market, start)
+    listed = is_listed(market.close.to_numpy(), env_spec.delist_after)[start:]
     decided: list[Floats] = []
 
     def decide(bar: int) -> Floats:
-        decided.append(np.vstack([agents_at(bar), mixes]))
+        decided.append(np.vstack([agents_at(bar), _among_listed(mixes, listed[bar])]))
         return decided[-1]
 
     played = _play(accounts, decide, start)
@@ -170,6 +178,15 @@ def _simulate(
         return played
     # A backtest restates the bars of a halt as a holder's, with the same decisions.
     return _play(open_accounts(with_hindsight=True), decided.__getitem__, start)
+
+
+def _among_listed(mixes: Floats, listed: Mask) -> Floats:
+    """What is meant for an asset that is not listed goes to the others, in proportion."""
+    if listed.all():
+        return mixes
+    kept = mixes * listed
+    sizes = np.abs(kept).sum(axis=1, keepdims=True)
+    return np.asarray(kept * np.abs(mixes).sum(axis=1, keepdims=True) / np.maximum(sizes, 1e-12))
 
 
 def _play(
@@ -219,8 +236,15 @@ def _as_in_a_backtest(
 
 def _planned_targets(agents: Sequence[Agent], market: Market, start: int) -> _Targets:
     """For agents that see only the market."""
-    recent = market.bars(max(start - (agents[0].lookback or 0), 0), None)
-    plans = [np.asarray(agent.policy().plan(recent, market.dates[start])) for agent in agents]
+    first = agents[0]
+    policy = first.policy()
+    if isinstance(policy, SharedPolicy):
+        statistics = policy.statistics_of(market)  # once, as it takes longer than all the rest
+        networks = [agent.network for agent in agents if isinstance(agent.network, SharedNetwork)]
+        plans = [network.weights(statistics, slice(start, None)) for network in networks]
+    else:
+        recent = market.bars(max(start - (first.lookback or start), 0), None)
+        plans = [np.asarray(agent.policy().plan(recent, market.dates[start])) for agent in agents]
     by_bar = np.stack(plans, axis=1)
     return lambda bar: np.asarray(by_bar[bar])
 
@@ -229,12 +253,13 @@ def _stepwise_targets(
     agents: Sequence[Agent], accounts: Accounts, market: Market, start: int
 ) -> _Targets:
     """For agents that see their accounts, which are the first of `accounts`."""
+    networks = [agent.network for agent in agents if isinstance(agent.network, Network)]
     spec = accounts.env_spec
     listed = is_listed(market.close.to_numpy(), spec.delist_after)[start:]
 
     def targets_at(bar: int) -> Floats:
         observations = accounts.observe()
-        actions = [agent.network(observations[row : row + 1]) for row, agent in enumerate(agents)]
+        actions = [network(observations[row : row + 1]) for row, network in enumerate(networks)]
         return np.asarray(spec.target_weights(np.concatenate(actions)) * listed[bar])
 
     return targets_at

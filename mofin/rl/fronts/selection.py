@@ -1,4 +1,4 @@
-"""A Front of the agents that no other beats on the validation bars."""
+"""A Front of the agents that no other beats before the test bars."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from mofin.pareto import AGENT, Axis, ExtraTable, Front, non_dominated
 from mofin.rl.agent.agent import Agent
 from mofin.rl.agent.outcome import IDLE_EXPOSURE
 from mofin.rl.fronts.batch_backtest import BatchResult
-from mofin.rl.history import TEST, VALIDATION, unused_label
+from mofin.rl.history import TEST, unused_label
 from mofin.rl.preferences import preference_terms
 
 
@@ -92,7 +92,7 @@ class Candidates:
 def select_front(
     candidates: Candidates,
     axes: list[Axis],
-    validation: BatchResult,
+    seen: BatchResult,
     test: BatchResult,
     events: Sequence[str] = (),
 ) -> Front:
@@ -101,7 +101,7 @@ def select_front(
     Args:
         candidates: The agents.
         axes: The columns of the scores.
-        validation: The backtests that choose. Their accounts are the candidates, then equal
+        seen: The backtests that choose. Their accounts are the candidates, then equal
             weight, and then any static portfolios.
         test: The same accounts on the test bars.
         events: Notes on what Ctrl-C cut short.
@@ -109,9 +109,9 @@ def select_front(
     count = len(candidates)
     equal_weight = count  # its account
     names = [axis.name for axis in axes]
-    scores = pd.DataFrame(validation.scores, columns=names)
+    scores = pd.DataFrame(seen.scores, columns=names)
     holdout = pd.DataFrame(test.scores, columns=names)
-    kept = _non_dominated_rows(scores[:count], validation.merits[:count], axes)
+    kept = _non_dominated_rows(scores[:count], seen.merits[:count], axes)
 
     def kept_rows(table: pd.DataFrame) -> pd.DataFrame:
         return table.iloc[kept].reset_index(drop=True)
@@ -121,7 +121,7 @@ def select_front(
     holdout_labels = [*map(str, range(len(kept))), EQUAL_WEIGHT]
     has_portfolios = len(scores) > count + 1
     has_several_seeds = len(set(candidates.seeds)) > 1
-    exposures = validation.details["gross_exposure"].iloc[kept]
+    exposures = seen.details["gross_exposure"].iloc[kept]
     tables = {}
     if has_several_seeds:
         tables["seeds"] = _seeds_table(candidates, axes, holdout[:count], test.details[:count])
@@ -132,21 +132,21 @@ def select_front(
         details=details.assign(training=positions),
         part_details=("seed",) if has_several_seeds else (),
         baselines=scores.iloc[[equal_weight]].set_axis([EQUAL_WEIGHT]),
-        returns=validation.returns.iloc[:, kept].set_axis(range(len(kept)), axis=1),
-        baseline_returns=validation.returns[[equal_weight]].set_axis([EQUAL_WEIGHT], axis=1),
+        returns=seen.returns.iloc[:, kept].set_axis(range(len(kept)), axis=1),
+        baseline_returns=seen.returns[[equal_weight]].set_axis([EQUAL_WEIGHT], axis=1),
         holdout=kept_rows(holdout),
         holdout_baselines=holdout.iloc[[equal_weight]].set_axis([EQUAL_WEIGHT]),
         holdout_returns=test.returns[[*kept, equal_weight]].set_axis(holdout_labels, axis=1),
         others=_other_points(scores, candidates, kept),
         holdout_others=_other_points(holdout, candidates, kept),
-        stretches=(VALIDATION, TEST),
+        stretches=(candidates.trainings[0].config.chosen_on, TEST),
         kind=AGENT,
         facts=_facts(candidates),
         notes=[*events, *_notes(candidates, exposures, has_portfolios)],
         tables=tables,
         attachments=Agent.attachments([candidates.trainings[used] for used in used_trainings]),
     )
-    front.rank_by(validation.merits[kept])
+    front.rank_by(seen.merits[kept])
     return front
 
 
@@ -203,8 +203,8 @@ def _notes(candidates: Candidates, exposures: pd.Series, has_portfolios: bool) -
     if first.config.flat_at_close:
         rules += ", flat at each close"
     flattered = (
-        "The validation bars picked each network and then these agents, so those scores flatter "
-        "them. Only the test scores come from bars that took no part."
+        f"The {first.config.chosen_on} scores come from bars that shaped these agents, and so "
+        "flatter them. Only the test scores come from bars that took no part."
     )
     notes: list[str] = [
         *first.data_notes,
@@ -212,10 +212,7 @@ def _notes(candidates: Candidates, exposures: pd.Series, has_portfolios: bool) -
         Note(f"{baselines} restored at every bar, under the agents' {rules}.", NoteKind.METHOD),
     ]
     if exposures.max() < IDLE_EXPOSURE:
-        text = (
-            "These agents hold next to nothing: larger positions did not beat cash on the "
-            "validation bars."
-        )
+        text = "These agents hold next to nothing: larger positions lost to cash before the test."
         notes.append(Note(text, NoteKind.METHOD))
 
     # What is true of only some of the agents does not describe the front.

@@ -9,6 +9,7 @@ import numpy as np
 from mofin.balancing import Balancer
 from mofin.core import Floats
 from mofin.rl.agent.networks import Actor
+from mofin.rl.agent.outcome import IDLE_EXPOSURE, Outcome
 from mofin.rl.calibration import Calibration
 from mofin.rl.training.data_split import DataSplit
 
@@ -109,6 +110,33 @@ class Algorithm(ABC):
         Args:
             actor: One of its learners', whose shape they take.
         """
+
+    def final_actor(self, trainer: Trainer, best: Actor) -> Actor:
+        """Return the actor to trade with, once learning has run its course.
+
+        Args:
+            trainer: What has been learning.
+            best: The best of its rounds and the baselines, on the validation bars.
+        """
+        return best
+
+    def outcome_of(self, actor: Actor, exposure: float, steps: int) -> Outcome:
+        """Return what came of the training.
+
+        Args:
+            actor: The one that is kept.
+            exposure: The best round's mean gross exposure on the validation bars.
+            steps: How many bars that round had learnt from.
+        """
+        # A conditioned network that holds little on average may still invest at some preference.
+        if not exposure or (exposure < IDLE_EXPOSURE and not self.config.conditioned):
+            return Outcome.IDLE
+        return Outcome.LEARNT if steps else Outcome.CONSTANT
+
+    @property
+    def patience(self) -> int:
+        """The rounds with no gain on the validation bars after which to stop."""
+        return self.config.method.patience * self.config.network.patience_factor
 
     @abstractmethod
     def evaluate(self, actor: Actor, period: str) -> EvalResult:

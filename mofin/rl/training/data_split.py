@@ -132,7 +132,7 @@ class DataSplit:
             fewer.append("features")
         if self.config.population is not None:
             fewer.append("learners")
-        if not self.config.method.sees_account:
+        if not self.config.sees_account:
             fewer.append("bars")
         check_fits(
             f'method="{self.config.method.name}"',

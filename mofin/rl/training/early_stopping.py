@@ -29,8 +29,7 @@ class EarlyStopping:
     """Evaluates each round's actor. Cash and constant mixes compete too, as the round of 0 steps.
 
     Args:
-        algorithm: It evaluates the actors, and gives the baselines.
-        patience: The rounds with no gain on the validation bars after which to stop.
+        algorithm: It evaluates the actors, gives the baselines and says how patient to be.
 
     Attributes:
         best: The best on the validation bars so far, once it `has_started`.
@@ -38,9 +37,8 @@ class EarlyStopping:
 
     best: Checkpoint
 
-    def __init__(self, algorithm: Algorithm, patience: int) -> None:
+    def __init__(self, algorithm: Algorithm) -> None:
         self._algorithm = algorithm
-        self._patience = patience
         self._rows: dict[int, dict[str, float]] = {}
         self._utilities: list[float] = []  # of the rounds, without the baselines
 
@@ -55,7 +53,7 @@ class EarlyStopping:
         if not self._utilities:
             return False
         best_round = self._utilities.index(max(self._utilities))
-        return len(self._utilities) - 1 - best_round >= self._patience
+        return len(self._utilities) - 1 - best_round >= self._algorithm.patience
 
     def update(self, actor: Actor, steps: int, statistics: dict[str, float]) -> bool:
         """Record a round.

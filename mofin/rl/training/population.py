@@ -25,6 +25,9 @@ class Population:
     Args:
         algorithm: It makes and evaluates the learners.
         size: How many there are.
+
+    Attributes:
+        leader: The best member of the last round.
     """
 
     def __init__(self, algorithm: Algorithm, size: int) -> None:
@@ -45,6 +48,7 @@ class Population:
         utilities = [self._algorithm.evaluate(actor, VALIDATION).utility for actor in actors]
         best_first: list[int] = np.argsort(np.negative(utilities), kind="stable").tolist()
         leader = best_first[0]
+        self.leader = self.members[leader]
         self._leading_actor = actors[leader]
         self.steps = self.members[0].steps
         self._rounds += 1

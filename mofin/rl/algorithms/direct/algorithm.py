@@ -10,15 +10,14 @@ import torch
 from mofin.balancing import Balancer
 from mofin.core import Floats
 from mofin.objectives import BaseObjective
-from mofin.rl.agent.networks import Actor, ConditionedNetwork, Network
+from mofin.rl.agent.networks import Actor, ConditionedNetwork, Network, Perceptron
 from mofin.rl.algorithms.direct.calibration import CONSTANT_SIZES, calibrate
 from mofin.rl.algorithms.direct.policy import DirectPolicy, InitialExposure
 from mofin.rl.algorithms.direct.problem import BATCH_BARS, DirectProblem
 from mofin.rl.algorithms.direct.rollout import as_tensor
-from mofin.rl.algorithms.gradients import BalancedUpdate, balanced_backward
+from mofin.rl.algorithms.gradients import BalancedUpdate, balanced_backward, history_row
 from mofin.rl.algorithms.schedules import decayed_rate
 from mofin.rl.calibration import CompromiseCalibration
-from mofin.rl.history import CONFLICT_COLUMN, weight_column
 from mofin.rl.memory import LEARNING_NETWORK_ROWS
 from mofin.rl.preferences import preference_grid
 from mofin.rl.training.algorithm import Algorithm, EvalResult, Learner
@@ -74,6 +73,7 @@ class DirectAlgorithm(Algorithm):
         return [blind.scaled(0, size / assets) for size in CONSTANT_SIZES[::-1]]
 
     def evaluate(self, actor: Actor, period: str) -> EvalResult:
+        assert isinstance(actor, Perceptron)
         networks = [actor.at(preference) for preference in self._evaluated_preferences]
         trajectories = self.problem.run_networks(networks, period)
         scores = self.problem.rollouts[period].scorer.scores(trajectories)
@@ -103,9 +103,7 @@ class _DirectLearner:
 
     def train_round(self) -> dict[str, float]:
         updates = [self._update() for _ in range(_UPDATES_PER_ROUND)]
-        rows = [np.append(update.normalised_weights, update.conflict) for update in updates]
-        columns = [*map(weight_column, self._algorithm.config.objectives), CONFLICT_COLUMN]
-        return dict(zip(columns, np.mean(rows, axis=0).tolist(), strict=True))
+        return history_row(updates, self._algorithm.config.objectives)
 
     def actor(self) -> Actor:
         conditioned = self._policy.export()

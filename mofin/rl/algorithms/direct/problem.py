@@ -40,10 +40,11 @@ class DirectProblem:
         self._warm_up = WARM_UP if split.config.network.recurrent else 0
         bars = _bars_with_all_prices(split)
         self.rollouts = {
-            period: Rollout(split, objectives, positions) for period, positions in bars.items()
+            period: Rollout(split.market, split.config, objectives, positions)
+            for period, positions in bars.items()
         }
         pieces = np.array_split(bars[TRAINING], max(len(bars[TRAINING]) // BATCH_BARS, 1))
-        self.batches = [Rollout(split, objectives, piece) for piece in pieces]
+        self.batches = [Rollout(split.market, split.config, objectives, piece) for piece in pieces]
         self.signs = np.array([objective.sign for objective in objectives])
         self._observations = _observations_of(split)
         self.inputs = self._observations.shape[1]

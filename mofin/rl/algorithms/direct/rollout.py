@@ -7,12 +7,12 @@ import torch
 
 from mofin.backtesting import BacktestConfig
 from mofin.core import Floats, Indices, Mask
-from mofin.market import closing_bars
+from mofin.market import Market, closing_bars
 from mofin.objectives import BaseObjective
 from mofin.rl.algorithms.direct import twin
+from mofin.rl.config import TrainingConfig
 from mofin.rl.envs.actions import projected_weights
 from mofin.rl.scoring import Scorer, Trajectories
-from mofin.rl.training.data_split import DataSplit
 
 
 class RolloutResult(NamedTuple):
@@ -33,17 +33,18 @@ class Rollout:
     A return spans any bars left out between two, so a position is held through a halt.
 
     Args:
-        split: The market, and the settings of the training.
+        market: The prices.
+        config: The settings of the training.
         objectives: From `account_objectives`.
-        bars: Positions in `split.market`, in order.
+        bars: Positions in the market, in order.
 
     Attributes:
         scorer: Of the objectives, on these bars.
     """
 
-    def __init__(self, split: DataSplit, objectives: list[BaseObjective], bars: Indices) -> None:
-        market = split.market
-        config = split.config
+    def __init__(
+        self, market: Market, config: TrainingConfig, objectives: list[BaseObjective], bars: Indices
+    ) -> None:
         self.bars = bars
         self.scorer = Scorer.for_bars(objectives, market, bars)
         self._config = config
@@ -70,8 +71,16 @@ class Rollout:
         Args:
             actions: A network's outputs, (accounts, assets, bars).
         """
+        return self.run_weights(projected_weights(actions, self._config.short))
+
+    def run_weights(self, targets: torch.Tensor) -> RolloutResult:
+        """Return what accounts do that start in cash, and follow some weights as they are.
+
+        Args:
+            targets: Decided at each bar, (accounts, assets, bars).
+        """
         tensors = twin.simulate(
-            projected_weights(actions, self._config.short),
+            targets,
             self._asset_returns,
             self._cash_returns,
             self._ledger_params,

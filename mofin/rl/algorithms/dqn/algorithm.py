@@ -9,7 +9,7 @@ from stable_baselines3.common.logger import Logger
 
 from mofin.balancing import Balancer
 from mofin.core import Floats
-from mofin.rl.agent.networks import Actor, ConditionedNetwork
+from mofin.rl.agent.networks import Actor, ConditionedNetwork, Perceptron
 from mofin.rl.algorithms.dqn.conditioned_dqn import ConditionedDQN
 from mofin.rl.algorithms.ppo.calibration import calibrate
 from mofin.rl.algorithms.ppo.market_model import NUM_ENVS, learning_rate, small_policy_options
@@ -58,6 +58,7 @@ class DQNAlgorithm(Algorithm):
         return [always_flat, always_long]
 
     def evaluate(self, actor: Actor, period: str) -> EvalResult:
+        assert isinstance(actor, Perceptron)
         result = self._evaluate_at(actor, period, self.preference)
         if not self.config.conditioned:
             return result

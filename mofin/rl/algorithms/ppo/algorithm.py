@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Self
 
 from mofin.balancing import Balancer
-from mofin.rl.agent.networks import Actor, Network
+from mofin.rl.agent.networks import Actor, Network, Perceptron
 from mofin.rl.algorithms.ppo.calibration import calibrate
 from mofin.rl.algorithms.ppo.market_model import ROLLOUT_STEPS, actor_of, learning_rate, make_ppo
 from mofin.rl.envs.rewards import Reward
@@ -43,6 +43,7 @@ class PPOAlgorithm(Algorithm):
         return [actor.scaled(0), actor.scaled(0, constant_weight)]
 
     def evaluate(self, actor: Actor, period: str) -> EvalResult:
+        assert isinstance(actor, Perceptron)
         means = evaluate_policy(self.split.accounts[period], actor.at(self.preference))
         utility = self.calibration.utility(means.rewards, self.preference)
         return EvalResult(means.rewards, utility, means.exposure)

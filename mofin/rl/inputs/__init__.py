@@ -1,0 +1,1 @@
+"""What a shared policy sees of each asset, and the portfolio that each input stands for."""
