@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from mofin.cli.invocation import Invocation, command
-from mofin.cli.options.agent import Features
+from mofin.cli.options.agent import AnyTickers, Features
 from mofin.cli.options.choice import ChoiceOptions
 from mofin.cli.options.common import Seed, Sources, option
 from mofin.cli.options.costs import PANEL, CostOptions
@@ -30,6 +30,7 @@ def evaluate(
     capital: Annotated[float, typer.Option(help="The cash to start with.")] = 1e6,
     trade_from: Annotated[str | None, typer.Option(metavar="DATE", help="Start here.")] = None,
     features: Features = None,
+    any_tickers: AnyTickers = False,
     in_sample: Annotated[
         bool, typer.Option("--in-sample", help="Allow bars it learnt from.")
     ] = False,
@@ -43,6 +44,8 @@ def evaluate(
         config = run.agent.config
     charged = costs.costs(usual=config.costs)
     run, data, market = later_prices(run, sources, data, invocation.typed)
+    if any_tickers:
+        run = run.with_tickers(market.tickers)
     result = run.evaluate(
         market,
         costs=charged,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mofin.cli.invocation import Invocation, command
+from mofin.cli.options.agent import AnyTickers
 from mofin.cli.options.choice import ChoiceOptions
 from mofin.cli.options.common import Seed, Sources
 from mofin.cli.options.data import DataOptions
@@ -46,6 +47,7 @@ def orders(
     features: Annotated[
         Path | None, typer.Option(metavar="FILE", help="An agent's features, up to date.")
     ] = None,
+    any_tickers: AnyTickers = False,
     seed: Seed = 0,
 ) -> None:
     """Say what to trade next, in whole shares, to follow a saved run."""
@@ -57,6 +59,8 @@ def orders(
         description = saved.description
     held = None if holdings is None else read_holdings(holdings)
     saved, data, market = later_prices(saved, sources, data, invocation.typed)
+    if any_tickers:
+        saved = saved.with_tickers(market.tickers)
     trades = saved.orders(market, holdings=held, cash=cash, progress=shows_progress())
 
     date = date_label(trades.attrs["date"])

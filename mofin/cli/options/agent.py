@@ -4,14 +4,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from mofin.cli.options.common import fraction_option, option
-from mofin.cli.options.parsing import parse_named_fractions
+import mofin
+from mofin.cli.options.common import flag_of, fraction_option, option
+from mofin.cli.options.parsing import parse_fraction, parse_named_fractions
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from mofin.portfolio import Constraints
+
 _PANEL = "Agent"
 Features = Annotated[Path | None, option(_PANEL, "FILE", "Your own columns, by date.")]
+AnyTickers = Annotated[
+    bool,
+    option(_PANEL, None, "Trade the data's tickers, and not the agent's own.", "--any-tickers"),
+]
+_LIMITS_PANEL = "Constraints (with any of these, the budget is 1 unless given)"
 
 
 @dataclass(frozen=True)
@@ -46,10 +54,23 @@ class AgentOptions:
     flat_at_close: Annotated[
         bool, option(_PANEL, None, "Hold nothing overnight.", "--flat-at-close")
     ] = False
-    window: Annotated[int, option(_PANEL, "BARS", "How many past returns it sees.")] = 10
+    window: Annotated[int, option(_PANEL, "BARS", "How many single past returns it sees.")] = 10
     features: Features = None
-    validation: Annotated[float, fraction_option(_PANEL, "Bars that pick the best agent.")] = 0.2
+    validation: Annotated[float, fraction_option(_PANEL, "Bars that judge what it learns.")] = 0.2
     steps: Annotated[int | None, option(_PANEL, "N", "The most steps to learn from.")] = None
+    budget: Annotated[
+        str | None, option(_LIMITS_PANEL, "WEIGHT", "What the weights sum to: 1, or 0 if neutral.")
+    ] = None
+    min_weight: Annotated[
+        str | None,
+        option(_LIMITS_PANEL, "WEIGHT", "The least in any asset; below 0 allows shorts."),
+    ] = None
+    max_weight: Annotated[
+        str | None, option(_LIMITS_PANEL, "WEIGHT", "The most in any asset, such as 20%.")
+    ] = None
+    max_leverage: Annotated[
+        str | None, option(_LIMITS_PANEL, "WEIGHT", "The most for long plus short, such as 1.6.")
+    ] = None
 
     def keywords(self, date_format: str | None) -> dict[str, Any]:
         """Return the keywords of `mofin.rl.train`, less those that keep its defaults.
@@ -66,6 +87,7 @@ class AgentOptions:
             "preference": parse_named_fractions(self.prefer, "--prefer") or None,
             "anchored": self.anchored,
             "short": self.short,
+            "constraints": self._constraints(),
             "discrete": self.discrete,
             "flat_at_close": self.flat_at_close,
             "window": self.window,
@@ -74,6 +96,14 @@ class AgentOptions:
             "steps": self.steps,
         }
         return {name: value for name, value in keywords.items() if value is not None}
+
+    def _constraints(self) -> "Constraints | None":
+        limits: dict[str, Any] = {
+            name: parse_fraction(text, flag_of(name))
+            for name in ("budget", "min_weight", "max_weight", "max_leverage")
+            if (text := getattr(self, name)) is not None
+        }
+        return mofin.Constraints(**limits) if limits else None
 
 
 def read_features(path: Path | None, date_format: str | None) -> "pd.DataFrame | None":

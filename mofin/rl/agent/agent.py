@@ -25,7 +25,7 @@ from mofin.core import (
 from mofin.market import Market, MarketLike, as_market, date_label
 from mofin.pareto import Front, Preference, preference_weights
 from mofin.rl.agent import storage
-from mofin.rl.agent.diagnostics import check_bar_size, delay_notes, trading_notes
+from mofin.rl.agent.diagnostics import check_bar_size, delay_notes, history_notes, trading_notes
 from mofin.rl.agent.inference import AccountPolicy, MarketPolicy, NetworkPolicy, SharedPolicy
 from mofin.rl.agent.networks import Actor
 from mofin.rl.agent.outcome import Outcome
@@ -38,7 +38,7 @@ from mofin.rl.config import TrainingConfig
 from mofin.rl.envs.features import FeatureFunction, Scaler, checked_features
 from mofin.rl.envs.rewards import Reward
 from mofin.rl.envs.spec import EnvSpec
-from mofin.rl.history import VALIDATION, Periods
+from mofin.rl.history import TRAINING, VALIDATION, Periods
 from mofin.rl.preferences import DISCOUNTS, preference_terms
 
 
@@ -233,7 +233,10 @@ class Agent(Strategy):
         return self.training_notes + self.outcome.notes("The agent")
 
     def order_cautions(self, market: Market) -> list[str]:
-        return self._data_notes_beyond(market.notes) + delay_notes(self.config.delay)
+        notes = self._data_notes_beyond(market.notes) + delay_notes(self.config.delay)
+        if self.config.network.is_shared:
+            notes += history_notes(market, first_trained=self.periods[TRAINING][0])
+        return notes
 
     def test(self, market: MarketLike, **options: Any) -> Backtest:
         """Return a backtest on the bars after those it learnt from, under the rules that it knew.

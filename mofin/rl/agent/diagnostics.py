@@ -8,10 +8,12 @@ from mofin.core import DataError, Note, NoteKind, listing
 from mofin.market import Market
 from mofin.rl.agent.outcome import IDLE_EXPOSURE
 from mofin.rl.envs.features import FeatureFunction
+from mofin.rl.inputs.statistics import LONG_HALF_LIFE
 
 _NOTABLE_TIME_IN_CASH = 0.1  # of the bars
 _MOST_CALENDAR_RATIO = 1.6  # of bars a year: daily bars may have five days a week, or seven
 _DELAY_OF_ORDERS = 1
+_ENOUGH_HISTORY = 3 * LONG_HALF_LIFE
 
 
 def trading_notes(result: Backtest, costs: Costs, delay: int) -> list[str]:
@@ -60,6 +62,22 @@ def delay_notes(delay: int) -> list[str]:
     if delay == _DELAY_OF_ORDERS:
         return []
     text = f"The agent was trained with a delay of {delay}, and these orders have 1."
+    return [Note(text, NoteKind.METHOD)]
+
+
+def history_notes(market: Market, first_trained: pd.Timestamp) -> list[str]:
+    """Return a note if a shared policy is given less history than its inputs look back over.
+
+    Args:
+        market: The prices that its orders come from.
+        first_trained: The first date of its training.
+    """
+    if len(market) >= _ENOUGH_HISTORY or market.dates[0].date() <= first_trained.date():
+        return []
+    text = (
+        f"The agent's inputs look back over some {_ENOUGH_HISTORY} bars, and these prices have "
+        f"{len(market)}. With more history, its orders would be nearer to its backtest's."
+    )
     return [Note(text, NoteKind.METHOD)]
 
 

@@ -1,7 +1,8 @@
 """`SavedRun`: orders from a saved frontier, backtest or agent."""
 
 import copy
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -89,6 +90,18 @@ class SavedRun:
         """
         changed = copy.copy(self)
         changed._data_settings = settings
+        return changed
+
+    def with_tickers(self, tickers: Iterable[str]) -> Self:
+        """Return the same run, with its shared agent trading other assets.
+
+        Args:
+            tickers: All that it is to trade, which it need never have seen.
+        """
+        agent = self.agent.with_tickers(tickers)
+        changed = copy.copy(self)
+        changed.agent = agent
+        changed._plan = replace(self._plan, strategy=agent, tickers=agent.tickers)
         return changed
 
     @property
