@@ -174,6 +174,20 @@ def rows_known_at(known: pd.DatetimeIndex, dates: pd.DatetimeIndex) -> Indices:
     return known.as_unit("us").searchsorted(dates.as_unit("us"), side="right") - 1
 
 
+def times_known(dates: pd.DatetimeIndex, is_intraday: bool) -> pd.DatetimeIndex:
+    """Return when each row of a user's table became known.
+
+    A row that is dated only by its day may hold that day's close, so within a day it comes last.
+
+    Args:
+        dates: The date of each row.
+        is_intraday: Whether the rows will be read at bars shorter than a day.
+    """
+    if is_intraday and (dates == dates.normalize()).all():
+        return dates + pd.DateOffset(days=1) - pd.Timedelta(seconds=1)
+    return dates
+
+
 def closing_bars(dates: pd.DatetimeIndex) -> Mask:
     """Return which bars are the last of their day: (bars,).
 

@@ -15,6 +15,7 @@ from mofin.market.gaps import missing_policy
 from mofin.market.io.reading import Reading
 from mofin.market.io.tables import tidy_prices
 from mofin.market.panels import PANELS, DeclaredPanels, Panels
+from mofin.market.signals import NO_SIGNALS, SignalRows, Signals
 from mofin.market.staleness import Milestones, Staleness, Unfit
 from mofin.market.units import unit_rule
 
@@ -36,6 +37,8 @@ class Market(DeclaredPanels):
         missing: What estimates do about short histories: "error", "drop" or "trim".
         units: For prices that change by 100 or 1,000 times: "error", "repair" or "keep". None takes
             the prices as they are, with no look for changes of unit, splits or total losses.
+        signals: Your own numbers, by name: a table of dates by tickers, or a Series by date for all
+            tickers. Date each row when it became known.
         earlier: What happened to the tickers before the first bar, if that is known.
         currency: The currency of the prices, if known.
         notes: What a reader of any result should know about the data.
@@ -50,6 +53,8 @@ class Market(DeclaredPanels):
         open: Each bar's first price, adjusted as the close is, or None if unknown.
         high: Each bar's highest price, likewise.
         low: Each bar's lowest price, likewise.
+        signals: Each signal by name, with the dates and tickers of `close`. A bar has the latest
+            value that was known at it, or NaN.
         cash_fund: The fund that gives the risk-free rate, or None.
         stated_periods_per_year: The `periods_per_year` that was given, or None.
     """
@@ -63,6 +68,7 @@ class Market(DeclaredPanels):
         periods_per_year: float | None = None,
         missing: str = "error",
         units: str | None = "error",
+        signals: Mapping[str, SignalRows] | None = None,
         earlier: Milestones | None = None,
         currency: str | None = None,
         notes: Iterable[str] = (),
@@ -89,6 +95,7 @@ class Market(DeclaredPanels):
         self.risk_free = rates.annual_rates(
             risk_free.rates if isinstance(risk_free, rates.CashFund) else risk_free
         )
+        self.signals = NO_SIGNALS if signals is None else Signals.aligned(signals, self.close)
         self.missing = missing_policy(missing).name
         self.currency = currency
         self._earlier = earlier or Milestones()
@@ -233,6 +240,7 @@ class Market(DeclaredPanels):
             stop: The position after the last bar, as in a slice.
         """
         part = self._with_panels(self.panels.cut(start, stop))
+        part.signals = self.signals.cut(start, stop)
         if self.benchmark is not None:
             part.benchmark = self.benchmark.iloc[start:stop]
         if isinstance(self.risk_free, pd.Series) and len(part):
@@ -260,6 +268,7 @@ class Market(DeclaredPanels):
         if not len(rows):
             raise DataError(f"No prices for {listing(wanted)} in this period.")
         part = self._with_panels(self.panels.take(rows, columns))
+        part.signals = self.signals.take(rows, columns)
         if self.benchmark is not None:
             part.benchmark = self.benchmark.take(rows)
         return part
@@ -289,6 +298,7 @@ class Market(DeclaredPanels):
             "periods_per_year": self.stated_periods_per_year,
             "missing": self.missing,
             "units": None,
+            "signals": self.signals or None,
             "earlier": self._earlier.before(self.dates[0]) if len(self) else None,
             "currency": self.currency,
             "notes": self.notes,
@@ -340,6 +350,9 @@ class Market(DeclaredPanels):
         for name in self.panels:
             if PANELS[name].fingerprinted and name not in _ALWAYS_FINGERPRINTED:
                 parts += [name, self.panels[name]]
+        for name in sorted(self.signals):
+            signal = self.signals[name]
+            parts += [("signal", name), signal, signal.isna()]  # −1 is an ordinary value here
         digest = hashlib.sha256()
         for part in parts:
             if isinstance(part, pd.DataFrame | pd.Series):

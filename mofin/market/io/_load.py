@@ -1,7 +1,7 @@
 """`load`: a Market from a DataFrame, files, a folder or a sample."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -53,6 +53,7 @@ def load(
     benchmark: "str | pd.Series | None" = None,
     periods_per_year: float | None = None,
     missing: str | None = None,
+    signals: "Mapping[str, pd.DataFrame | pd.Series] | None" = None,
     kind: str = "prices",
     date_format: str | None = None,
     decimal: str | None = None,
@@ -74,6 +75,8 @@ def load(
         benchmark: A ticker in the data, or a Series of prices. Equal weight unless given.
         periods_per_year: Bars in a year. Inferred unless given.
         missing: What estimates do about short histories: "error" (the default), "drop" or "trim".
+        signals: Your own numbers, by name: a table of dates by tickers, or a Series by date for all
+            tickers. Date each row when it became known.
         kind: "prices", or returns as fractions ("returns") or in "percent".
         date_format: A strftime format, for dates that could be day-first or month-first.
         decimal: "." or ",", for numbers such as 1.234 that could be read two ways.
@@ -91,6 +94,7 @@ def load(
         "benchmark": benchmark,
         "periods_per_year": periods_per_year,
         "missing": missing,
+        "signals": signals,
     }
     keywords: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if isinstance(source, Market):

@@ -125,9 +125,7 @@ INDICATORS = {
     "range": Indicator(
         "rise in range", _range, lambda known, _: _if({"high", "low"} <= set(known.market.panels))
     ),
-    "signal": Indicator(
-        "signal {}", _signal, lambda known, _: list(getattr(known.market, "signals", {}))
-    ),
+    "signal": Indicator("signal {}", _signal, lambda known, _: list(known.market.signals)),
     "feature": Indicator("feature {}", _feature, _names_of_market_features),
     "features_by_ticker": Indicator("own feature", _features_by_ticker, _has_features_by_ticker),
 }
