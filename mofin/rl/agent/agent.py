@@ -246,7 +246,9 @@ class Agent(Strategy):
             options: Those of `mofin.backtest`. `costs` and `delay` are the agent's unless given.
         """
         own_rules: dict[str, Any] = {"costs": self.config.costs, "delay": self.config.delay}
-        return backtest(as_market(market).select(self.tickers), self, **own_rules | options)
+        market = as_market(market)
+        self.prepare(market.close.columns)
+        return backtest(market.select(self.tickers), self, **own_rules | options)
 
     def report(self, market: MarketLike, path: PathLike) -> Path:
         """Write the page of its training, and of a backtest on the bars after it.

@@ -182,7 +182,9 @@ class SavedRun:
             options: Keywords of `mofin.backtest`. The costs and delay are the agent's unless given.
         """
         agent = self.agent
-        market = self._market(market, inherit_settings).select(agent.tickers)
+        market = self._market(market, inherit_settings)
+        agent.prepare(market.close.columns)
+        market = market.select(agent.tickers)
         self.data_settings.check_bar_size(market)
         return agent.test(market, **options)
 

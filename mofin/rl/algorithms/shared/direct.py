@@ -55,8 +55,8 @@ class DirectSimulator(Simulator):
             rows.append(scorer.scores(part)[0])
         return np.array(rows)
 
-    def calibration(self, reference: Floats) -> Calibration:
-        scores = np.array([self.scores(0 * reference), self.scores(reference)])
+    def calibration(self, safest: Floats, reference: Floats) -> Calibration:
+        scores = np.array([self.scores(safest), self.scores(reference)])
         signs = np.array([objective.sign for objective in self.objectives])
         measured = CompromiseCalibration.from_scores(scores, signs)
         floors = [_LEAST_RATIO_RANGE * objective.is_scale_free for objective in self.objectives]

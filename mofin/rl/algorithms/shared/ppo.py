@@ -58,8 +58,8 @@ class PPOSimulator(Simulator):
         starts = accounts.last_bar - length * np.arange(len(accounts), 0, -1)
         return self._play(accounts, starts, weights[starts + np.arange(length)[:, None]])
 
-    def calibration(self, reference: Floats) -> Calibration:
-        spans = np.abs(self.scores(reference) - self.scores(0 * reference))
+    def calibration(self, safest: Floats, reference: Floats) -> Calibration:
+        spans = np.abs(self.scores(reference) - self.scores(safest))
         # Profit that is never realised is on the scale of the return.
         earned = np.vecdot(reference[:-1], self.market.returns.to_numpy())
         return LinearCalibration(np.where(spans > 0, spans, abs(earned.mean()) or 1.0))

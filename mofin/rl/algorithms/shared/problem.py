@@ -1,6 +1,7 @@
 """One training of a shared policy: its bars, its inputs and the scales of its objectives."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,14 @@ from mofin.rl.algorithms.shared.prior import shrunk_returns
 from mofin.rl.algorithms.shared.screening import ReturnScreen, risk_tilts
 from mofin.rl.algorithms.shared.simulator import PolicySpace, Simulator
 from mofin.rl.algorithms.shared.stretch import Stretch, usable_bars
+from mofin.rl.calibration import Calibration
 from mofin.rl.config import TrainingConfig
 from mofin.rl.inputs.limits import WeightLimits
 from mofin.rl.inputs.statistics import MarketStatistics
-from mofin.rl.inputs.tilts import EqualWeightTilt, Tilt
+from mofin.rl.inputs.tilts import EqualWeightTilt, LeastVarianceTilt, Tilt
 from mofin.rl.training.data_split import FEWEST_BARS
 
+_LEAST_RANGE = 0.1  # of the range from cash, for an objective that the two ends hardly move
 _RIDGE = 0.05  # on the correlations between what the tilts earn
 
 
@@ -72,7 +75,7 @@ class SharedProblem:
         self._screen = ReturnScreen(self.training, self.seen, config.window)
         self.tilts = self.tilts_on(self.training)
         stretch, reference = self._reference()
-        self.calibration = self.simulator(stretch).calibration(reference[stretch.bars])
+        self.calibration = self._calibration(stretch, reference[stretch.bars])
         self._risk = max(float(stretch.earnings(reference).std()), 1e-12)
 
     @property
@@ -118,8 +121,21 @@ class SharedProblem:
         space = PolicySpace(
             stretch.weights_of(tilts), basis, stretch.tradable, tickers, self.limits
         )
-        full_size = min(self._risk / deviations[0], 1.0)
+        full_size = min(self._risk / deviations[0], self.limits.full_size)
         return Task(tilts, space, self.simulator(stretch), self.calibration, full_size)
+
+    def _calibration(self, stretch: Stretch, reference: Floats) -> Calibration:
+        """From cash to the reference; or from least variance, if the agent must be invested."""
+        simulator = self.simulator(stretch)
+        from_cash = simulator.calibration(0 * reference, reference)
+        if not self.limits.budget or LeastVarianceTilt() not in self.plain_tilts:
+            return from_cash
+        statistics = stretch.statistics
+        raw = self.limits.budget * statistics.least_variance[stretch.bars]
+        safest = self.limits.project(raw, stretch.tradable, statistics.market.tickers).weights
+        measured = simulator.calibration(safest, reference)
+        sizes = np.maximum(np.abs(measured.ranges), _LEAST_RANGE * np.abs(from_cash.ranges))
+        return replace(measured, ranges=np.copysign(sizes, measured.ranges))
 
     def _reference(self) -> tuple[Stretch, Floats]:
         """A policy that cannot have overfitted, at full size, and the bars to measure it on.
@@ -128,7 +144,7 @@ class SharedProblem:
         bars, which it did not see.
         """
         statistics = self.seen.statistics
-        equal_weight = statistics.equal_weights * max(self.limits.budget or 0, 1)
+        equal_weight = statistics.equal_weights * (self.limits.budget or 1)
         if self.forecasts:
             regressed = self._best_mix([EqualWeightTilt(), *self.forecasts])
             gain = self._net_sharpe(regressed) - max(self._net_sharpe(equal_weight), 0)

@@ -104,11 +104,12 @@ class Simulator(ABC):
         """
 
     @abstractmethod
-    def calibration(self, reference: Floats) -> Calibration:
-        """Return the scales of the objectives, from cash to a reference policy.
+    def calibration(self, safest: Floats, reference: Floats) -> Calibration:
+        """Return the scales of the objectives, from the safest policy to a bold one.
 
         Args:
-            reference: Its targets: (bars, assets).
+            safest: Its targets: (bars, assets).
+            reference: The bold one's.
         """
 
     @abstractmethod
