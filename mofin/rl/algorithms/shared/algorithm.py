@@ -79,7 +79,7 @@ class SharedAlgorithm(Algorithm):
         problem = self.problem
         stretch = problem.training if period == TRAINING else problem.validation
         weights = actor.weights(stretch.statistics, stretch.bars)
-        scores = problem.simulator(stretch, as_it_was=True).scores(weights)
+        scores = problem.simulator(stretch).scores(weights)
         utility = self.calibration.utility(scores, self.preference)
         return EvalResult(scores, utility, float(np.abs(weights).sum(axis=1).mean()))
 

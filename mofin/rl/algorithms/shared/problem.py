@@ -55,7 +55,7 @@ class SharedProblem:
         self._config = config
         self._simulator_type = simulator_type
         self._objectives = objectives
-        self._simulators: dict[tuple[Stretch, bool], Simulator] = {}
+        self._simulators: dict[tuple[Stretch, tuple[Tilt, ...]], Simulator] = {}
         self.limits = limits
         bars = usable_bars(statistics)
         split = int(np.searchsorted(bars, training_bars))
@@ -91,20 +91,19 @@ class SharedProblem:
         """
         return [*self.plain_tilts, *self._screen.admitted(stretch)]
 
-    def simulator(self, stretch: Stretch, as_it_was: bool = False) -> Simulator:
+    def simulator(self, stretch: Stretch, shrunk: Sequence[Tilt] = ()) -> Simulator:
         """Return what scores policies on some bars.
 
         Args:
             stretch: One of this problem's.
-            as_it_was: Use the real returns, and not those whose means are moved to the prior.
+            shrunk: The tilts whose mean returns are moved towards the prior. With none, the returns
+                are the real ones.
         """
-        if (stretch, as_it_was) not in self._simulators:
-            returns = stretch.returns if as_it_was else shrunk_returns(stretch, self.plain_tilts)
-            simulator = self._simulator_type(
-                stretch.market(returns), self._config, self._objectives
-            )
-            self._simulators[stretch, as_it_was] = simulator
-        return self._simulators[stretch, as_it_was]
+        key = (stretch, tuple(shrunk))
+        if key not in self._simulators:
+            market = stretch.market(shrunk_returns(stretch, shrunk) if shrunk else stretch.returns)
+            self._simulators[key] = self._simulator_type(market, self._config, self._objectives)
+        return self._simulators[key]
 
     def task(self, stretch: Stretch, tilts: Sequence[Tilt]) -> Task:
         """Return the fitting of some tilts on some bars.
@@ -122,11 +121,13 @@ class SharedProblem:
             stretch.weights_of(tilts), basis, stretch.tradable, tickers, self.limits
         )
         full_size = min(self._risk / deviations[0], self.limits.full_size)
-        return Task(tilts, space, self.simulator(stretch), self.calibration, full_size)
+        # The validation bars picked no forecast, so there its record needs no marking down.
+        shrunk = self.plain_tilts if stretch is self.validation else tilts
+        return Task(tilts, space, self.simulator(stretch, shrunk), self.calibration, full_size)
 
     def _calibration(self, stretch: Stretch, reference: Floats) -> Calibration:
         """From cash to the reference; or from least variance, if the agent must be invested."""
-        simulator = self.simulator(stretch)
+        simulator = self.simulator(stretch, self.plain_tilts)
         from_cash = simulator.calibration(0 * reference, reference)
         if not self.limits.budget or LeastVarianceTilt() not in self.plain_tilts:
             return from_cash
