@@ -15,24 +15,30 @@ from mofin.rl.inputs.tilts import Tilt
 
 @dataclass(frozen=True, eq=False)
 class SharedNetwork:
-    """Weights = limits(Σ coefficient · tilt), for one preference or for several.
+    """A mix of two policies, each limits(Σ coefficient · tilt), for one preference or several.
 
     Attributes:
         tilts: What each input asks for.
         exposures: The mean gross exposure of each, on the bars that it learnt from: (tilts,).
         limits: What the weights must keep within.
         preferences: Those that it was trained for: (preferences, objectives).
-        coefficients: Of the tilts, for each of those: (preferences, tilts).
-        trust: For each, how far the validation bars let it move from the plain policy towards
-            what it learnt about returns, from 0 to 1. The coefficients include that.
+        learnt: The coefficients of the policy that may forecast returns: (preferences, tilts).
+        plain: Those of the one that only manages risk, in the same shape.
+        trust: The share of the account that the validation bars gave to the first: (preferences,).
     """
 
     tilts: Sequence[Tilt]
     exposures: Floats
     limits: WeightLimits
     preferences: Floats
-    coefficients: Floats
+    learnt: Floats
+    plain: Floats
     trust: Floats
+
+    @property
+    def coefficients(self) -> Floats:
+        """Those of the two policies, mixed: (preferences, tilts)."""
+        return np.asarray(self.plain + self.trust[:, None] * (self.learnt - self.plain))
 
     @property
     def forecasts_returns(self) -> bool:
@@ -52,7 +58,8 @@ class SharedNetwork:
         return replace(
             self,
             preferences=np.array([preference]),
-            coefficients=(mix @ self.coefficients)[None],
+            learnt=(mix @ self.learnt)[None],
+            plain=(mix @ self.plain)[None],
             trust=np.array([mix @ self.trust]),
         )
 
@@ -63,12 +70,12 @@ class SharedNetwork:
             statistics: Those of the market to trade, whatever its tickers.
             bars: Positions in that market.
         """
-        tradable = statistics.tradable[bars]
-        raw = np.zeros(tradable.shape)
-        for tilt, coefficient in zip(self.tilts, self.coefficients[0].tolist(), strict=True):
-            if coefficient:
-                raw += coefficient * statistics.weights_of(tilt)[bars]
-        return self.limits.project(raw, tradable, statistics.market.tickers).weights
+        trust = float(self.trust[0])
+        mixed = np.zeros(statistics.tradable[bars].shape)
+        for share, coefficients in ((trust, self.learnt[0]), (1 - trust, self.plain[0])):
+            if share:
+                mixed += share * self._weights_of(coefficients, statistics, bars)
+        return mixed
 
     def inputs(self) -> pd.DataFrame:
         """Return how much each input in use asks for, before the limits, with the largest first."""
@@ -83,6 +90,16 @@ class SharedNetwork:
         table = table.iloc[np.flatnonzero(coefficients)].copy()
         table["share"] = table["size"] / table["size"].sum()
         return table.sort_values("size", ascending=False, ignore_index=True)
+
+    def _weights_of(
+        self, coefficients: Floats, statistics: MarketStatistics, bars: Indices | slice
+    ) -> Floats:
+        tradable = statistics.tradable[bars]
+        raw = np.zeros(tradable.shape)
+        for tilt, coefficient in zip(self.tilts, coefficients.tolist(), strict=True):
+            if coefficient:
+                raw += coefficient * statistics.weights_of(tilt)[bars]
+        return self.limits.project(raw, tradable, statistics.market.tickers).weights
 
 
 def _interpolation(known: Floats, wanted: Floats) -> Floats:

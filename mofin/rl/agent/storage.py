@@ -87,7 +87,8 @@ def actor_to_saved(actor: Actor) -> dict[str, Any]:
             "exposures": actor.exposures.tolist(),
             "limits": actor.limits.to_saved(),
             "preferences": pd.DataFrame(actor.preferences),
-            "coefficients": pd.DataFrame(actor.coefficients),
+            "learnt": pd.DataFrame(actor.learnt),
+            "plain": pd.DataFrame(actor.plain),
             "trust": actor.trust.tolist(),
         }
     if isinstance(actor, ConditionedNetwork):
@@ -117,7 +118,8 @@ def actor_from_saved(saved: Mapping[str, Any]) -> Actor:
             exposures=np.array(saved["exposures"]),
             limits=from_saved(saved["limits"]),
             preferences=np.ascontiguousarray(saved["preferences"]),
-            coefficients=np.ascontiguousarray(saved["coefficients"]),
+            learnt=np.ascontiguousarray(saved["learnt"]),
+            plain=np.ascontiguousarray(saved["plain"]),
             trust=np.array(saved["trust"]),
         )
     network = Network(

@@ -1,6 +1,7 @@
 """The methods "direct" and "ppo", for a policy whose weights are shared across assets."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -90,15 +91,13 @@ class SharedAlgorithm(Algorithm):
         trust = self._trust(learner)
         plain = problem.task(problem.seen, problem.plain_tilts)
         whole = problem.task(problem.seen, problem.tilts_on(problem.seen)) if trust.any() else plain
-        rows = []
-        for descent, degree in zip(learner.descents, trust.tolist(), strict=True):
-            row = np.zeros(len(whole.tilts))
-            if degree < 1:
-                row[: len(plain.tilts)] = (1 - degree) * descent.fitted_on(plain)
-            if degree > 0:
-                row += degree * descent.fitted_on(whole)
-            rows.append(row)
-        return self.network(whole, rows, trust)
+        plain_rows = np.zeros((len(trust), len(whole.tilts)))
+        learnt_rows = np.zeros_like(plain_rows)
+        for row, descent in enumerate(learner.descents):
+            # Both are always set, since a preference in between takes some of each.
+            plain_rows[row, : len(plain.tilts)] = descent.fitted_on(plain)
+            learnt_rows[row] = descent.fitted_on(whole) if trust[row] else plain_rows[row]
+        return replace(self.network(whole, learnt_rows), plain=plain_rows, trust=trust)
 
     def outcome_of(self, actor: Actor, exposure: float, steps: int) -> Outcome:
         assert isinstance(actor, SharedNetwork)
@@ -108,25 +107,21 @@ class SharedAlgorithm(Algorithm):
         is_idle = np.abs(weights).sum(axis=1).mean() < IDLE_EXPOSURE
         return Outcome.IDLE if is_idle and not self.config.conditioned else Outcome.PLAIN
 
-    def network(
-        self, task: Task, coefficients: Sequence[Floats], trust: Floats | None = None
-    ) -> SharedNetwork:
-        """Return a policy that can be traded.
+    def network(self, task: Task, coefficients: Sequence[Floats] | Floats) -> SharedNetwork:
+        """Return a policy that can be traded, and is wholly trusted.
 
         Args:
             task: It has the tilts.
-            coefficients: Of those, for each preference.
-            trust: For each preference. It is whole unless given.
+            coefficients: Of those: (preferences, tilts).
         """
-        if trust is None:
-            trust = np.ones(len(self.preferences))
         return SharedNetwork(
             tilts=task.tilts,
             exposures=task.space.exposures,
             limits=self.problem.limits,
             preferences=self.preferences,
-            coefficients=np.array(coefficients),
-            trust=trust,
+            learnt=np.array(coefficients),
+            plain=np.zeros_like(coefficients),
+            trust=np.ones(len(self.preferences)),
         )
 
     def _trust(self, learner: "_SharedLearner") -> Floats:

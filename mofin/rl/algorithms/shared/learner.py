@@ -144,6 +144,8 @@ class Descent:
         """Return the coefficients, or zeros if cash is as good: descent only comes near to it."""
         learnt = self.coefficients
         learnt[np.abs(learnt) * self._task.space.exposures < _LEAST_EXPOSURE] = 0
+        if (budget := self._task.space.limits.budget) is not None:
+            learnt[0] = budget  # the limits undo any other amount of equal weight
         candidates = (0 * learnt, learnt)
         return max(candidates, key=lambda policy: self._task.utility(policy, self._preference))
 

@@ -10,9 +10,9 @@ _STANDARD_ERRORS = 0.75  # that a gain is marked down by
 
 
 def trust_in(learnt: Floats, plain: Floats, validation: Task, preference: Floats) -> float:
-    """Return the fraction of the way to a learnt policy whose gain, less its doubt, is the most.
+    """Return the share of the account for a learnt policy whose gain, less its doubt, is the most.
 
-    The gain rises at first and then falls, and the doubt grows in step with the move. So weak
+    The gain rises at first and then falls, and the doubt grows in step with the share. So weak
     evidence moves a policy a little, and strong evidence most of the way.
 
     Args:
@@ -23,14 +23,17 @@ def trust_in(learnt: Floats, plain: Floats, validation: Task, preference: Floats
     """
     simulator = validation.simulator
     calibration = validation.calibration
-    utilities = []
-    by_block = []
-    for degree in _DEGREES:
-        weights = validation.space.weights(plain + degree * (learnt - plain))
+    plain_weights = validation.space.weights(plain)
+    change = validation.space.weights(learnt) - plain_weights
+    plain_blocks = np.nan_to_num(simulator.scores_by_block(plain_weights))
+    plain_slopes = calibration.slopes(simulator.scores(plain_weights), preference)
+    cautious_utilities = []
+    for degree in _DEGREES.tolist():
+        weights = plain_weights + degree * change
         scores = simulator.scores(weights)
-        utilities.append(calibration.utility(scores, preference))
-        blocks = np.nan_to_num(simulator.scores_by_block(weights))
-        by_block.append(blocks @ calibration.slopes(scores, preference))
-    gains = np.array(by_block) - by_block[0]
-    errors = gains.std(axis=1, ddof=1) / np.sqrt(gains.shape[1])
-    return float(_DEGREES[np.argmax(utilities - _STANDARD_ERRORS * errors)])
+        differences = np.nan_to_num(simulator.scores_by_block(weights)) - plain_blocks
+        gains = differences @ (plain_slopes + calibration.slopes(scores, preference)) / 2
+        error = gains.std(ddof=1) / np.sqrt(len(gains))
+        utility = calibration.utility(scores, preference)
+        cautious_utilities.append(utility - _STANDARD_ERRORS * error)
+    return float(_DEGREES[np.argmax(cautious_utilities)])
