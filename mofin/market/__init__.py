@@ -24,6 +24,7 @@ from mofin.market.calendar import (
     period_label,
     positions_between,
     rows_known_at,
+    times_known,
 )
 from mofin.market.gaps import (
     MISSING_POLICIES,
@@ -53,6 +54,7 @@ from mofin.market.moments import Moments
 from mofin.market.panels import PANELS, Panel, PanelKind
 from mofin.market.quality import summarise_oddities
 from mofin.market.rates import CashFund, rates_on
+from mofin.market.signals.panels import Signals
 from mofin.market.staleness import Unfit
 
 # Only a download needs the Yahoo client and its cache.
@@ -74,6 +76,7 @@ __all__ = [
     "Panel",
     "PanelKind",
     "Quotes",
+    "Signals",
     "TooFewDatesError",
     "Unfit",
     "as_dates",
@@ -114,5 +117,6 @@ __all__ = [
     "split_holdout",
     "summarise_oddities",
     "tidy_table",
+    "times_known",
     "well_covered",
 ]

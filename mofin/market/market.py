@@ -15,7 +15,8 @@ from mofin.market.gaps import missing_policy
 from mofin.market.io.reading import Reading
 from mofin.market.io.tables import tidy_prices
 from mofin.market.panels import PANELS, DeclaredPanels, Panels
-from mofin.market.signals import NO_SIGNALS, SignalRows, Signals
+from mofin.market.signals.panels import NO_SIGNALS, Signals
+from mofin.market.signals.sources import SignalSource
 from mofin.market.staleness import Milestones, Staleness, Unfit
 from mofin.market.units import unit_rule
 
@@ -37,8 +38,8 @@ class Market(DeclaredPanels):
         missing: What estimates do about short histories: "error", "drop" or "trim".
         units: For prices that change by 100 or 1,000 times: "error", "repair" or "keep". None takes
             the prices as they are, with no look for changes of unit, splits or total losses.
-        signals: Your own numbers, by name: a table of dates by tickers, or a Series by date for all
-            tickers. Date each row when it became known.
+        signals: Your own numbers, by name. Each is a wide or long table by date and ticker, a file
+            of one, or a Series by date for all tickers. Date each row when it became known.
         earlier: What happened to the tickers before the first bar, if that is known.
         currency: The currency of the prices, if known.
         notes: What a reader of any result should know about the data.
@@ -53,8 +54,6 @@ class Market(DeclaredPanels):
         open: Each bar's first price, adjusted as the close is, or None if unknown.
         high: Each bar's highest price, likewise.
         low: Each bar's lowest price, likewise.
-        signals: Each signal by name, with the dates and tickers of `close`. A bar has the latest
-            value that was known at it, or NaN.
         cash_fund: The fund that gives the risk-free rate, or None.
         stated_periods_per_year: The `periods_per_year` that was given, or None.
     """
@@ -68,7 +67,7 @@ class Market(DeclaredPanels):
         periods_per_year: float | None = None,
         missing: str = "error",
         units: str | None = "error",
-        signals: Mapping[str, SignalRows] | None = None,
+        signals: Mapping[str, SignalSource] | None = None,
         earlier: Milestones | None = None,
         currency: str | None = None,
         notes: Iterable[str] = (),
@@ -95,7 +94,10 @@ class Market(DeclaredPanels):
         self.risk_free = rates.annual_rates(
             risk_free.rates if isinstance(risk_free, rates.CashFund) else risk_free
         )
-        self.signals = NO_SIGNALS if signals is None else Signals.aligned(signals, self.close)
+        self._signals = NO_SIGNALS
+        if signals is not None:
+            self._signals = Signals.aligned(signals, self.close)
+            self.notes += tuple(note for note in self._signals.notes if note not in self.notes)
         self.missing = missing_policy(missing).name
         self.currency = currency
         self._earlier = earlier or Milestones()
@@ -167,6 +169,11 @@ class Market(DeclaredPanels):
     def tickers(self) -> list[str]:
         """The tickers, in the order given."""
         return self.close.columns.tolist()
+
+    @property
+    def signals(self) -> Signals:
+        """Each signal by name, dates by tickers: the latest value known at each bar, or NaN."""
+        return self._signals
 
     @cached_property
     def returns(self) -> pd.DataFrame:
@@ -240,7 +247,7 @@ class Market(DeclaredPanels):
             stop: The position after the last bar, as in a slice.
         """
         part = self._with_panels(self.panels.cut(start, stop))
-        part.signals = self.signals.cut(start, stop)
+        part._signals = self._signals.cut(start, stop)
         if self.benchmark is not None:
             part.benchmark = self.benchmark.iloc[start:stop]
         if isinstance(self.risk_free, pd.Series) and len(part):
@@ -268,7 +275,7 @@ class Market(DeclaredPanels):
         if not len(rows):
             raise DataError(f"No prices for {listing(wanted)} in this period.")
         part = self._with_panels(self.panels.take(rows, columns))
-        part.signals = self.signals.take(rows, columns)
+        part._signals = self._signals.take(rows, columns)
         if self.benchmark is not None:
             part.benchmark = self.benchmark.take(rows)
         return part
@@ -288,8 +295,8 @@ class Market(DeclaredPanels):
         """Return a market with some of the constructor's arguments changed.
 
         Args:
-            **changes: Any keyword of `Market`. None in place of a panel removes it. Prices are not
-                screened again unless `units` is given.
+            **changes: Any keyword of `Market`. None in place of a panel removes it, and `signals`
+                take the place of all. Prices are not screened again unless `units` is given.
         """
         current: dict[str, Any] = {
             **self.panels,
@@ -301,7 +308,8 @@ class Market(DeclaredPanels):
             "signals": self.signals or None,
             "earlier": self._earlier.before(self.dates[0]) if len(self) else None,
             "currency": self.currency,
-            "notes": self.notes,
+            # Whatever signals it is left with bring their own.
+            "notes": [note for note in self.notes if note not in self.signals.notes],
             "readings": self.readings,
         }
         if "close" in changes and not self.dates[:1].equals(changes["close"].index[:1]):

@@ -53,6 +53,7 @@ class LookAhead:
         cut: The last bar that was left as it was.
         how: What was done to the later prices: "perturbed", "blanked" or "cut off".
         change: What changed in the decision.
+        altered: What that was done to: "prices", or "prices and signals".
     """
 
     checked: int
@@ -60,6 +61,7 @@ class LookAhead:
     cut: pd.Timestamp | None = None
     how: str = ""
     change: str = ""
+    altered: str = "prices"
 
     @property
     def passed(self) -> bool:
@@ -73,8 +75,8 @@ class LookAhead:
         if self.date is None or self.cut is None:
             return f"No look-ahead found: no earlier decision changed in {self.checked} reruns."
         return (
-            f"Look-ahead: the decision of {date_label(self.date)} changed when prices after "
-            f"{date_label(self.cut)} were {self.how} ({self.change})."
+            f"Look-ahead: the decision of {date_label(self.date)} changed when {self.altered} "
+            f"after {date_label(self.cut)} were {self.how} ({self.change})."
         )
 
 
@@ -151,6 +153,7 @@ def check_lookahead(
                 cut=market.dates[cut],
                 how=how,
                 change=changes[how].description,
+                altered="prices and signals" if market.signals else "prices",
             )
     return LookAhead(checked=_RERUNS_PER_CUT * len(cut_bars))
 
@@ -211,6 +214,8 @@ def _altered_futures(
         known = pd.DatetimeIndex(market.risk_free.index)
         is_later = known > in_timezone_of(known, market.dates[cut])
         changes["risk_free"] = market.risk_free + _RATE_SHIFT * is_later
+    if market.signals:
+        changes["signals"] = market.signals.changed_after(market.dates[cut], _in_reverse_order)
     yield "perturbed", market.replace(**changes)
 
     is_blanked = np.zeros(market.close.shape, bool)
@@ -232,6 +237,15 @@ def _perturbed(table: Any, cut: int, rng: np.random.Generator) -> Any:
     perturbed = noisy.where((noisy > 0) & (table != 0), table)  # a total loss stays one
     perturbed.iloc[: cut + 1] = table.iloc[: cut + 1]
     return perturbed
+
+
+def _in_reverse_order(values: Floats) -> Floats:
+    """The highest becomes the lowest, and so on. So a rank or a flag is still one, but another."""
+    is_known = ~np.isnan(values)
+    levels, ranks = np.unique(values[is_known], return_inverse=True)
+    reversed_values = values.copy()
+    reversed_values[is_known] = levels[::-1][ranks]
+    return reversed_values
 
 
 def _first_change(

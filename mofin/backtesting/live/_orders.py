@@ -85,6 +85,7 @@ def orders(
     _check_priced(held * ~is_worthless, prices, tickers)
     account = _account(held, cash, prices, adjusted=_last_prices(market.close, is_listed))
 
+    signal_notes = market.signals.order_notes(market.close)
     intent, notes = reconcile(market, followed, account, config, start, n_jobs, progress)
     reasons: str | list[str]
     if isinstance(intent, TradeToWeights):
@@ -108,6 +109,7 @@ def orders(
         text = f"Counted as worthless: {listing(tickers[held * is_worthless != 0])}."
         notes.append(Note(text, NoteKind.DATA))
     notes += _on_old_prices(market.dates[-1], periods_per_year)
+    notes += [note for note in signal_notes if note not in market.notes]
     table = pd.DataFrame(
         {
             "shares": trades.astype(int),

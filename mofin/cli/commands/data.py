@@ -43,6 +43,8 @@ def data(sources: Sources, invocation: Invocation, options: DataOptions) -> None
         "Frequency": market.frequency(),
         "Volumes": "none" if market.volume is None else "yes",
     }
+    if market.signals:
+        facts["Signals"] = ", ".join(market.signals)
     notes = list(market.notes)
     if frames["oddities"].empty:
         notes.append(Note("Nothing looks wrong.", NoteKind.DATA))

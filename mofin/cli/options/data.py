@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import mofin
 from mofin.cli.options.common import flag_of, option
-from mofin.cli.options.parsing import parse_fraction
+from mofin.cli.options.parsing import parse_assignments, parse_fraction
 from mofin.cli.output.terminal import working
 from mofin.core import names_in
 
@@ -28,6 +28,7 @@ _FILE_OPTIONS = (
     "repeats",
     "adjust",
 )
+_SIGNAL_FILE_OPTIONS = ("date_format", "decimal", "encoding", "repeats")
 _TICKER_OPTIONS = ("interval", "currency", "offline", "refresh")
 
 _NUMBER = re.compile(r"[-+]?[\d.,]+(e-?\d+)?%?")
@@ -63,6 +64,10 @@ class DataOptions:
     ] = None
     periods_per_year: Annotated[
         float | None, option(_PANEL, "N", "Bars in a year; inferred unless given.")
+    ] = None
+    signal: Annotated[
+        list[str] | None,
+        option(_PANEL, "NAME=FILE", "Your own numbers by date and ticker. Repeatable."),
     ] = None
     date_format: Annotated[
         str | None, option(_PANEL, "FORMAT", "Files: how dates are written, such as %d/%m/%Y.")
@@ -124,17 +129,22 @@ class DataOptions:
             # Only the tickers that are kept are screened, below.
             "units": self.units if self.tickers is None else None,
         }
+        signals = parse_assignments(self.signal, "--signal")
+        for_signals = self.given(_SIGNAL_FILE_OPTIONS) if signals else {}
         for_files = self.given(_FILE_OPTIONS)
         for_tickers = {name: value for name, value in self.given(_TICKER_OPTIONS).items() if value}
         if any(map(is_file_name, sources)):
             _refuse(for_tickers, "is for tickers, not for files.")
             market = mofin.load(sources, **keywords, **for_files)
         else:
-            _refuse(for_files, "is for files, not for tickers.")
+            unused = {name: value for name, value in for_files.items() if name not in for_signals}
+            _refuse(unused, "is for files, not for tickers.")
             market = mofin.download(" ".join(sources), **keywords, **for_tickers)
-        if self.tickers is None:
-            return market
-        return market.select(names_in(self.tickers)).replace(units=self.units)
+        if self.tickers is not None:
+            market = market.select(names_in(self.tickers)).replace(units=self.units)
+        if signals:
+            market = mofin.load(market, signals=signals, **for_signals)
+        return market
 
     def given(self, names: Iterable[str]) -> dict[str, Any]:
         """Return the values of those options that differ from their defaults.

@@ -21,6 +21,8 @@ from mofin.market.io.reading import Reading
 from mofin.market.io.table_finding import NoTableError, dated_table
 from mofin.market.io.tables import ZERO_RULE, final_zeros, with_one_zero
 from mofin.market.market import Market
+from mofin.market.signals.panels import Signals
+from mofin.market.signals.sources import SignalSource
 from mofin.market.staleness import Milestones
 from mofin.market.units import unit_rule
 
@@ -53,7 +55,7 @@ def load(
     benchmark: "str | pd.Series | None" = None,
     periods_per_year: float | None = None,
     missing: str | None = None,
-    signals: "Mapping[str, pd.DataFrame | pd.Series] | None" = None,
+    signals: Mapping[str, SignalSource] | None = None,
     kind: str = "prices",
     date_format: str | None = None,
     decimal: str | None = None,
@@ -75,8 +77,8 @@ def load(
         benchmark: A ticker in the data, or a Series of prices. Equal weight unless given.
         periods_per_year: Bars in a year. Inferred unless given.
         missing: What estimates do about short histories: "error" (the default), "drop" or "trim".
-        signals: Your own numbers, by name: a table of dates by tickers, or a Series by date for all
-            tickers. Date each row when it became known.
+        signals: Your own numbers, by name. Each is a wide or long table by date and ticker, a file
+            of one, or a Series by date for all tickers. Date each row when it became known.
         kind: "prices", or returns as fractions ("returns") or in "percent".
         date_format: A strftime format, for dates that could be day-first or month-first.
         decimal: "." or ",", for numbers such as 1.234 that could be read two ways.
@@ -94,15 +96,8 @@ def load(
         "benchmark": benchmark,
         "periods_per_year": periods_per_year,
         "missing": missing,
-        "signals": signals,
     }
     keywords: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-    if isinstance(source, Market):
-        if value_kind(kind).is_return:
-            raise ValueError("A Market holds prices already, so it takes no kind.")
-        if units is not None and unit_rule(units).repairs:
-            keywords["units"] = units
-        return source.between(start, end).replace(**keywords)
     options = ReadOptions(
         kind=value_kind(kind),
         date_format=date_format,
@@ -113,6 +108,12 @@ def load(
         repeats=repeat_rule(repeats),
         adjust=adjust_rule(adjust),
     )
+    if isinstance(source, Market):
+        if options.kind.is_return:
+            raise ValueError("A Market holds prices already, so it takes no kind.")
+        if units is not None and unit_rule(units).repairs:
+            keywords["units"] = units
+        return _with_signals(source.between(start, end).replace(**keywords), signals, options)
     notes: list[Note] = []
     if isinstance(source, pd.DataFrame | pd.Series):
         sources = [
@@ -133,7 +134,8 @@ def load(
     readings = [part.reading for part in sources]
     notes += [note for reading in readings for note in reading.notes]
     keywords |= quotes.others
-    return Market(close, units=units, notes=notes, readings=readings, **keywords)
+    market = Market(close, units=units, notes=notes, readings=readings, **keywords)
+    return _with_signals(market, signals, options)
 
 
 def as_market(market: MarketLike) -> Market:
@@ -150,6 +152,14 @@ def as_market(market: MarketLike) -> Market:
         f"Expected a Market or a DataFrame of prices, not {type(market).__name__}. Get one from "
         "mofin.load(file) or mofin.download(tickers)."
     )
+
+
+def _with_signals(
+    market: Market, signals: Mapping[str, SignalSource] | None, options: ReadOptions
+) -> Market:
+    if signals is None:
+        return market
+    return market.replace(signals=Signals.aligned(signals, market.close, options))
 
 
 def _check_zeros_are_final(close: pd.DataFrame, kept: slice) -> None:

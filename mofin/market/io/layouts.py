@@ -29,7 +29,7 @@ from mofin.market.io.numbers import has_decimals, is_numeric, read_cells
 from mofin.market.io.options import ReadOptions
 from mofin.market.io.quotes import Quotes
 from mofin.market.io.reading import Layout, Reading
-from mofin.market.io.tables import as_numbers
+from mofin.market.io.tables import as_numbers, settle_repeats, tidy_table
 
 _MOST_LONG_COLUMNS = 100
 _ROWS_THAT_SHOW_TICKERS = 200
@@ -51,10 +51,7 @@ def quotes_from(table: pd.DataFrame, name: str, options: ReadOptions, reading: R
     table = _with_split_labels(with_dates(table, options.date_format, reading))
     if table.columns.nlevels > 1:
         return _from_two_levels(table, options, reading)
-    tickers = None
-    if (place := _ticker_column(table)) is not None:
-        tickers = table.iloc[:, place]
-        table = table.iloc[:, np.arange(table.shape[1]) != place]
+    tickers, table = _split_off_tickers(table)
     if is_headless:
         table = named_by_shape(table)
     columns = find_bar_columns(table.columns, options)
@@ -69,17 +66,63 @@ def quotes_from(table: pd.DataFrame, name: str, options: ReadOptions, reading: R
     )
 
 
+def values_from(
+    table: pd.DataFrame, name: str, options: ReadOptions, reading: Reading
+) -> pd.DataFrame:
+    """Return a wide or long table of numbers that are not prices as tidy dates by tickers.
+
+    Args:
+        table: The cells, with dates in the index or in a column.
+        name: The column to take, if a long table has several.
+        options: What the user said about how to read it.
+        reading: Where what is found is recorded.
+    """
+    if table.columns.nlevels > 1:
+        raise DataError("Give one header row of tickers, or columns of date, ticker and value.")
+    tickers, table = _split_off_tickers(with_dates(table, options.date_format, reading))
+    if tickers is None:
+        numbers = _wide_numbers(table, options, reading)
+    else:
+        reading.layout = Layout.LONG
+        column = as_numbers(table, [_column_of_values(table, name)], options, reading)
+        numbers = _unstacked([column.iloc[:, 0]], tickers)[0]
+    return tidy_table(settle_repeats(numbers, options.repeats, reading))
+
+
+def _column_of_values(table: pd.DataFrame, name: str) -> int:
+    """The column that has this name, or else the only one that is not words."""
+    labels = [str(label).strip().casefold() for label in table.columns]
+    if labels.count(name.casefold()) == 1:
+        return labels.index(name.casefold())
+    places = [place for place in range(len(labels)) if not _holds_only_words(table.iloc[:, place])]
+    if len(places) != 1:
+        raise DataError(f"Of its columns {listing(table.columns)}, one must be called {name}.")
+    return places[0]
+
+
+def _split_off_tickers(table: pd.DataFrame) -> "tuple[pd.Series | None, pd.DataFrame]":
+    """A long table's column of tickers, or None, and the other columns."""
+    place = _ticker_column(table)
+    if place is None:
+        return None, table
+    return table.iloc[:, place], table.iloc[:, np.arange(table.shape[1]) != place]
+
+
 def _from_wide(table: pd.DataFrame, options: ReadOptions, reading: Reading) -> Quotes:
     """A column of closes per ticker."""
+    close = _wide_numbers(table, options, reading)
+    reading.prices_from = "as they are"
+    return assemble_quotes({"close": close}, {}, Basis.SAME, options, reading)
+
+
+def _wide_numbers(table: pd.DataFrame, options: ReadOptions, reading: Reading) -> pd.DataFrame:
     labels = table.columns.tolist()
     if any(map(is_unnamed, labels)):
         raise DataError("A column has values but no ticker in the header.")
     if dates := next(filter(_DATES_LABEL.fullmatch, map(str, labels)), None):
         raise DataError(f"{dates} is a second column of dates. Give all tickers the same one.")
     reading.layout = Layout.WIDE
-    reading.prices_from = "as they are"
-    close = as_numbers(_without_remarks(table, reading), None, options, reading)
-    return assemble_quotes({"close": close}, {}, Basis.SAME, options, reading)
+    return as_numbers(_without_remarks(table, reading), None, options, reading)
 
 
 def _from_rows_of_bars(

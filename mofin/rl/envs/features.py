@@ -15,6 +15,7 @@ from mofin.market import (
     last_priced_bar,
     rows_known_at,
     tidy_table,
+    times_known,
 )
 from mofin.rl.envs.observations import OBSERVATION_LIMIT
 
@@ -115,10 +116,8 @@ def checked_features(features: Any, periods_per_year: float) -> pd.DataFrame | N
     unusable = table.isin([np.inf, -np.inf]).any() | table.isna().all()
     if unusable.any():
         raise DataError(f"The feature {unusable.idxmax()} is empty, or holds an infinity.")
-    dates = pd.DatetimeIndex(table.index)
-    if periods_per_year > _MOST_DAILY_BARS and (dates == dates.normalize()).all():
-        # A row dated only by its day may hold that day's close.
-        table = table.set_axis(dates + pd.Timedelta(days=1, seconds=-1))
+    is_intraday = periods_per_year > _MOST_DAILY_BARS
+    table = table.set_axis(times_known(pd.DatetimeIndex(table.index), is_intraday))
     none_has_ended = table.bfill().notna().all(axis=1)
     return table.ffill()[none_has_ended]
 

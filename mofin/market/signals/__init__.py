@@ -1,0 +1,1 @@
+"""A user's own numbers by date and ticker, as they were known at each bar."""
