@@ -134,7 +134,7 @@ def train(
         population=population,
         conditioned=conditioned,
         anchored=anchored,
-        short=limits.allows_shorts,
+        short=short if constraints is None else limits.allows_shorts,
         limits=None if constraints is None else limits,
         discrete=discrete or chosen_method.always_discrete,
         costs=Costs.checked(costs),

@@ -50,6 +50,7 @@ class Method:
     Attributes:
         name: What `train` takes as `method`.
         label: A template of its description, which may use {network}, {balance} and {discount}.
+        perceptron_label: The template for a perceptron, if that is another.
         score_caption: What an objective's score in its history is, for a page.
         resolve_objectives: From what a user gives as `objectives` to those that it learns from.
         default_steps: How long it trains a perceptron unless told.
@@ -70,6 +71,7 @@ class Method:
     resolve_objectives: Callable[[Any], Sequence[AgentObjective]]
     default_steps: int
     patience: int
+    perceptron_label: str | None = None
     shared_steps: int = 0
     networks: tuple[Architecture, ...] = (MLP,)
     sees_account: bool = True
@@ -108,6 +110,7 @@ _MEAN_REWARD = "Mean reward a bar; higher is better."
 PPO = Method(
     "ppo",
     label="PPO {network}, balanced by {balance}",
+    perceptron_label="PPO, balanced by {balance}",
     score_caption=_MEAN_REWARD,
     resolve_objectives=resolve_rewards,
     default_steps=500_000,

@@ -11,7 +11,13 @@ def test_the_page_shows_learning_and_the_test_bars(open_page, tmp_path):
     agent = mofin.rl.train(market, steps=40_000, short=True)
     page = open_page(agent.report(market, tmp_path / "page.html"))
     names = [trace["name"] for trace in chart_data(page, "Equity")]
-    assert names == ["strategy", "equal weight", "buy and hold"]
+    assert names == [
+        "strategy",
+        "equal weight",
+        "least variance",
+        "volatility target",
+        "buy and hold",
+    ]
     curve = chart_data(page, "Learning: variance")[1]["y"]
     assert curve == pytest.approx(agent.history["validation variance"].tolist(), rel=1e-4)
     assert sum(trace["y"][-1] for trace in chart_data(page, "Balancer's weights")) == pytest.approx(

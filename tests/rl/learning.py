@@ -10,6 +10,7 @@ from mofin.market.synthetic import autoregressive, best_weights
 
 FREE = {"costs": mofin.Costs.none(), "delay": 0}
 QUICK = {"steps": 40_000, "short": True}
+NETWORKS = ["shared", "mlp"]
 DIRECT = QUICK | {"method": "direct"}
 
 

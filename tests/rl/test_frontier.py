@@ -7,40 +7,45 @@ from mofin.core import NoteKind, kind_of
 from mofin.market.synthetic import autoregressive
 from mofin.rl import Agent, Retrain, Reward, frontier, train
 from mofin.rl.fronts.batch_backtest import batch_backtest
-from tests.rl.learning import DIRECT, QUICK, UnequalCosts
+from tests.rl.learning import DIRECT, NETWORKS, QUICK, UnequalCosts
+
+
+@pytest.fixture(scope="module", params=NETWORKS)
+def network(request):
+    return request.param
 
 
 @pytest.fixture(scope="module")
-def front(market):
-    return frontier(market, "return,cvar,turnover", points=8, seeds=2, **QUICK)
+def front(market, network):
+    return frontier(market, "return,cvar,turnover", network=network, points=8, seeds=2, **QUICK)
 
 
 def assert_rows_are_their_agents_backtests(front, market):
     for row in front.scores.index[[0, len(front) // 2, -1]]:
         agent = Agent.from_front(front, row)
         assert agent.preference == pytest.approx(front.solutions.loc[row].tolist())
-        chosen_on = agent.test(
-            market.between(None, agent.periods["validation"][1]),
-            start=agent.periods["training"][1],
-            in_sample=True,
-        )
+        # A shared policy is scored on all that it learnt from, after 20 bars of warm-up.
+        start = market.dates[20] if agent.config.network.is_shared else agent.periods["training"][1]
+        seen = market.between(None, agent.periods["validation"][1])
+        chosen_on = agent.test(seen, start=start, in_sample=True)
         for scores, result in ((front.scores, chosen_on), (front.holdout, agent.test(market))):
             expected = result.summary()[scores.columns]
             np.testing.assert_allclose(scores.loc[row], expected, rtol=1e-6, atol=1e-12)
 
 
-def test_rows_are_their_agents_backtests_also_after_loading(front, market, tmp_path):
+def test_rows_are_their_agents_backtests_also_after_loading(front, market, network, tmp_path):
     front.save(tmp_path)
     loaded = mofin.Front.load(tmp_path)
     assert_rows_are_their_agents_backtests(loaded, market)
     assert "Seeds" in loaded.report(tmp_path / "page.html").read_text()
-    assert set(front.details["seed"]) == {0, 1}
+    # Exact gradients of a shared policy draw nothing at random, so its seeds tie.
+    assert set(front.details["seed"]) == ({0} if network == "shared" else {0, 1})
 
 
-@pytest.mark.parametrize("method", ["ppo", "dqn"])
-def test_every_method_makes_a_front(market, method):
+@pytest.mark.parametrize(("method", "network"), [("ppo", None), ("ppo", "mlp"), ("dqn", None)])
+def test_every_method_makes_a_front(market, method, network):
     one = market.select(["S1"])
-    front = frontier(one, "log_return,variance", method=method, points=3, **QUICK)
+    front = frontier(one, "log_return,variance", method=method, network=network, points=3, **QUICK)
     assert len(front) > 1
     assert_rows_are_their_agents_backtests(front, one)
 
@@ -48,10 +53,11 @@ def test_every_method_makes_a_front(market, method):
 @pytest.mark.parametrize(
     ("method", "delay", "end"), [("ppo", 0, 800), ("ppo", 1, 830), ("direct", 0, 830)]
 )
-def test_that_holds_with_no_delay_and_across_a_long_hole(market, method, delay, end):
+def test_that_holds_with_no_delay_and_across_a_long_hole(market, network, method, delay, end):
     prices = market.close.copy()
     prices.iloc[800:end, 1] = np.nan
-    front = frontier(prices, "log_return,turnover", method=method, points=2, delay=delay, **QUICK)
+    options = {"method": method, "network": network, "delay": delay}
+    front = frontier(prices, "log_return,turnover", points=2, **options, **QUICK)
     assert front.scores["turnover"].max() > 10
     assert_rows_are_their_agents_backtests(front, mofin.load(prices))
 
@@ -59,15 +65,18 @@ def test_that_holds_with_no_delay_and_across_a_long_hole(market, method, delay, 
 def test_a_conditioned_front_may_hold_what_fell_in_training_and_rose_in_validation():
     drift = np.where(np.arange(900) < 540, -0.002, 0.004).cumsum()
     prices = autoregressive(900, (0,)).close.mul(np.exp(drift), axis=0)
-    assert frontier(prices, steps=40_000).details["test gross_exposure"].max() > 0.9
+    assert frontier(prices, network="mlp", steps=40_000).details["test gross_exposure"].max() > 0.9
+    boldest = train(prices, method="direct", conditioned=True, steps=40_000).with_preference([1, 0])
+    assert boldest.test(prices).weights.mean().item() > 0.9
 
 
 @pytest.mark.slow
-def test_test_bars_and_workers_change_nothing_that_is_chosen(front, market):
+def test_test_bars_and_workers_change_nothing_that_is_chosen(front, market, network):
     changed = market.close.copy()
     changed.iloc[720:] *= np.random.default_rng(0).uniform(1, 1.1, (180, 2))
     changed = market.replace(close=changed)
-    again = frontier(changed, "return,cvar,turnover", points=8, seeds=2, n_jobs=2, **QUICK)
+    options = {"network": network, "points": 8, "seeds": 2, "n_jobs": 2}
+    again = frontier(changed, "return,cvar,turnover", **options, **QUICK)
     pd.testing.assert_frame_equal(again.scores, front.scores, check_exact=True)
     assert not again.holdout.equals(front.holdout)
 

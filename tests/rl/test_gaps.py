@@ -15,7 +15,7 @@ from mofin.rl.scoring import Scorer
 from mofin.rl.training.data_split import DataSplit
 from mofin.rl.training.evaluation import evaluate_policy
 from tests.helpers import random_prices
-from tests.rl.learning import FREE
+from tests.rl.learning import FREE, NETWORKS
 
 BRIEF = {"steps": 20_000, "short": True, "window": 3}
 
@@ -99,7 +99,8 @@ def test_the_twin_bears_a_halt_and_a_bankruptcy(stop, left):
     if not left:
         prices.iloc[stop + 1 :, 0] = np.nan
     market = mofin.load(prices)
-    agent = train(autoregressive(400, (0, 0)), "return,cvar", method="direct", steps=1, **FREE)
+    options = {"method": "direct", "network": "mlp", "steps": 1}
+    agent = train(autoregressive(400, (0, 0)), "return,cvar", **options, **FREE)
     split = DataSplit.in_time_order(
         market, None, agent.env_spec, agent.config, validation=0.2, test=0.2
     )
@@ -113,11 +114,13 @@ def test_the_twin_bears_a_halt_and_a_bankruptcy(stop, left):
     assert problem.observations(rollout).isfinite().all()
 
 
+@pytest.mark.parametrize("network", NETWORKS)
 @pytest.mark.parametrize("method", ["ppo", "direct"])
 @pytest.mark.parametrize("left", [0.02, 0])
-def test_a_front_agrees_with_its_agents_backtests(method, left):
+def test_a_front_agrees_with_its_agents_backtests(method, network, left):
     market = mofin.load(crashing(780, 810, left=left))
-    front = frontier(market, "log_return,variance", method=method, points=2, **BRIEF)
+    options = {"method": method, "network": network}
+    front = frontier(market, "log_return,variance", points=2, **options, **BRIEF)
     for row in front.scores.index:
         result = Agent.from_front(front, row).test(market)
         expected = result.summary()[front.holdout.columns]
@@ -137,11 +140,13 @@ def test_a_ruined_mix_is_scored_as_its_backtest_is():
     np.testing.assert_allclose(result.scores[1], expected[["return", "volatility"]])
 
 
+@pytest.mark.filterwarnings("error::mofin.DataWarning")
+@pytest.mark.parametrize("network", NETWORKS)
 @pytest.mark.parametrize("method", ["ppo", "direct"])
 @pytest.mark.parametrize("bar", [300, 600])
-def test_training_keeps_an_asset_that_goes_bankrupt(method, bar):
+def test_training_keeps_an_asset_that_goes_bankrupt(method, network, bar):
     market = mofin.load(crashing(bar, bar, left=0))
-    agent = train(market, method=method, **BRIEF)
+    agent = train(market, method=method, network=network, **BRIEF)
     assert agent.tickers == market.tickers
     scores = agent.history.filter(regex="training|validation")
     assert np.isfinite(scores).all(axis=None)
@@ -165,9 +170,10 @@ def test_a_bankruptcy_ruins_an_account_that_holds_nothing_else():
     assert np.isfinite(rewards).all()
 
 
+@pytest.mark.parametrize("network", NETWORKS)
 @pytest.mark.parametrize("method", ["ppo", "direct"])
-def test_an_agent_orders_a_silent_asset_for_as_long_as_the_run_keeps_it(market, method):
-    agent = train(market, method=method, **BRIEF)
+def test_an_agent_orders_a_silent_asset_for_as_long_as_the_run_keeps_it(market, method, network):
+    agent = train(market, method=method, network=network, **BRIEF)
     prices = market.close.copy()
     prices.iloc[800:820, 0] = np.nan
     name = market.tickers[0]
@@ -175,14 +181,17 @@ def test_an_agent_orders_a_silent_asset_for_as_long_as_the_run_keeps_it(market, 
     assert agent.test(prices, delist_after=30).shares[name].loc[prices.index[820]] != 0
 
 
+@pytest.mark.parametrize("network", NETWORKS)
 @pytest.mark.parametrize("method", ["ppo", "direct"])
-def test_dates_on_which_its_exchange_is_shut_change_nothing(market, method):
-    agent = train(market, method=method, **BRIEF | FREE | {"window": 60})
+def test_dates_on_which_its_exchange_is_shut_change_nothing(market, method, network):
+    agent = train(market, method=method, network=network, **BRIEF | FREE | {"window": 60})
     later = market.close.iloc[730:]
     every_day = pd.date_range(later.index[0] - pd.Timedelta(days=2), later.index[-1])
     wide = later.reindex(every_day).assign(COIN=np.linspace(100, 200, len(every_day)))
     alone = mofin.backtest(later, agent, **FREE).equity
-    beside = mofin.backtest(wide, agent, **FREE).equity
+    # A perceptron waits for a window of its own bars. A shared policy can start before that.
+    start = alone.index[0] if network == "shared" else None
+    beside = mofin.backtest(wide, agent, start=start, **FREE).equity
     np.testing.assert_allclose(beside[alone.index], alone, rtol=1e-6)
     assert alone.iloc[-1] != alone.iloc[0]
     assert mofin.check_lookahead(wide, agent)
@@ -192,6 +201,7 @@ def test_training_starts_once_every_exchange_has_opened():
     days = pd.date_range("2022-01-01", periods=701)  # from a Saturday
     prices = random_prices(bars=700, assets=2).set_axis(days)
     prices.loc[days.day_of_week >= 5, "S0"] = np.nan
-    agent = train(prices, method="direct", steps=1)
+    assert train(prices, method="direct", steps=1).tickers == ["S0", "S1"]
+    agent = train(prices, method="direct", network="mlp", steps=1)
     assert agent.tickers == ["S0", "S1"]
     assert agent.periods["training"][0] == pd.Timestamp("2022-01-03")

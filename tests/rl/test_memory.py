@@ -12,6 +12,8 @@ from mofin.rl.fronts import batch_backtest
 from mofin.rl.memory import check_fits
 from tests.helpers import random_prices
 
+MLP = {"network": "mlp"}
+
 
 @pytest.fixture(scope="module")
 def wide():
@@ -21,12 +23,12 @@ def wide():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda m: train(m, window=1000), "429 assets .* limit is 2.00 GB. .* at most 132,"),
-        (lambda m: train(m, window=100, balance="population"), "fewer assets or learners"),
-        (lambda m: train(m, window=1000, method="direct"), "fewer assets or bars"),
-        (lambda m: frontier(m, window=1000), "fewer assets or bars"),
+        (lambda m: train(m, window=1000, **MLP), "429 assets .* limit is 2.00 GB. .* at most 132,"),
+        (lambda m: train(m, window=100, balance="population", **MLP), "fewer assets or learners"),
+        (lambda m: train(m, window=1000, method="direct", **MLP), "fewer assets or bars"),
+        (lambda m: frontier(m, window=1000, **MLP), "fewer assets or bars"),
         (lambda m: train(m[["S0"]], window=2000, method="dqn"), "at most 1,248,"),
-        (lambda m: frontier(m, method="ppo", window=100, points=200), "points or seeds"),
+        (lambda m: frontier(m, method="ppo", window=100, points=200, **MLP), "points or seeds"),
         (lambda m: TradingVectorEnv(m, 4096, window=1000), "fewer assets or environments"),
     ],
 )
@@ -42,7 +44,7 @@ def test_the_window_that_is_advised_is_the_longest_that_fits():
     assert 8192 * (429 * window + 430) <= 500_000_000 < 8192 * (429 * (window + 1) + 430)
 
 
-@pytest.mark.parametrize("network", ["mlp", "lstm"])
+@pytest.mark.parametrize("network", ["shared", "mlp", "lstm"])
 def test_working_in_pieces_changes_nothing(market, monkeypatch, network):
     options = {"points": 4, "steps": 20_000, "short": True, "network": network}
     whole = frontier(market, **options)

@@ -134,6 +134,7 @@ def _with_training_defaults(recipe: Mapping[str, Any]) -> dict[str, Any]:
         "conditioned": False,
         "anchored": True,
         "short": False,
+        "constraints": None,
         "discrete": False,
         "delay": 1,
         "window": 10,

@@ -104,7 +104,10 @@ class Agent(Strategy):
     def training_label(self) -> str:
         """How it was trained, in a few words."""
         config = self.config
-        return config.method.label.format(
+        template = config.method.label
+        if not config.network.is_shared:
+            template = config.method.perceptron_label or template
+        return template.format(
             network=config.network.name, balance=config.balance, discount=self.discount
         )
 

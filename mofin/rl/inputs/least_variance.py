@@ -46,6 +46,8 @@ def least_variance_weights(
             solution[ready] = _fit(window[:, ready], solution[ready])
             weights[bar:stop] = solution
     weights *= tradable
+    has_lost_all = ~weights.any(axis=1)  # all that it held has left since the last fit
+    weights[has_lost_all] = tradable[has_lost_all]
     total = weights.sum(axis=1, keepdims=True)
     return np.asarray(weights / np.where(total > 0, total, 1))
 

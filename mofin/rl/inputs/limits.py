@@ -31,7 +31,7 @@ class Projection(NamedTuple):
     shrinkage: Floats
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class WeightLimits(Parameterised):
     """What an agent may hold.
 
@@ -44,8 +44,8 @@ class WeightLimits(Parameterised):
 
     saved_as = "weight_limits"
 
-    min_weight: Mapping[str, float] = field(default_factory=dict)
-    max_weight: Mapping[str, float] = field(default_factory=dict)
+    min_weight: Mapping[str, float] = field(default_factory=dict, hash=False)
+    max_weight: Mapping[str, float] = field(default_factory=dict, hash=False)
     budget: float | None = None
     max_leverage: float | None = 1.0
 

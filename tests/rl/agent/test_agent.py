@@ -11,7 +11,7 @@ from mofin import Costs, DataError
 from mofin.market.synthetic import autoregressive
 from mofin.rl import Agent, TradingEnv, train
 from mofin.rl.training.early_stopping import EarlyStopping
-from tests.rl.learning import QUICK, LosingStreak
+from tests.rl.learning import NETWORKS, QUICK, LosingStreak
 
 CHEAP = Costs(0.1, 0.1, 0.001, 0)
 
@@ -21,9 +21,9 @@ def market():
     return autoregressive(600, (0.8, -0.8))
 
 
-@pytest.fixture(scope="module")
-def agent(market):
-    return train(market, **QUICK)
+@pytest.fixture(scope="module", params=NETWORKS)
+def agent(market, request):
+    return train(market, network=request.param, **QUICK)
 
 
 def test_the_bars_are_split_in_time_order(agent, market):
@@ -51,7 +51,9 @@ def test_test_bars_and_global_state_are_left_alone(agent, market, capsys):
 
     before, changed = states(), market.close.copy()
     changed.iloc[480:] *= np.random.default_rng(0).uniform(1, 2, (120, 2))
-    pd.testing.assert_frame_equal(train(changed, **QUICK).history, agent.history, check_exact=True)
+    again = train(changed, network=agent.config.network.name, **QUICK)
+    pd.testing.assert_frame_equal(again.history, agent.history, check_exact=True)
+    assert again.test(market).weights.equals(agent.test(market).weights)
     assert states() == before
     assert capsys.readouterr() == ("", "")
 
@@ -59,7 +61,8 @@ def test_test_bars_and_global_state_are_left_alone(agent, market, capsys):
 def test_a_backtest_refuses_bars_that_the_agent_learnt_from(agent, market):
     result = mofin.backtest(market, agent)
     assert result.returns.index[0] == agent.periods["test"][0]
-    assert result.baselines.columns.tolist() == ["equal weight", "buy and hold"]
+    baselines = ["equal weight", "least variance", "volatility target", "buy and hold"]
+    assert result.baselines.columns.tolist() == baselines
     for prices, start in [(market, "1950"), (market.bars(0, 300), None)]:
         with pytest.raises(DataError, match="in_sample=True"):
             mofin.backtest(prices, agent, start=start)
@@ -80,9 +83,8 @@ def test_it_acts_in_a_backtest_as_in_the_environment(market, delay):
         "short": True,
         "features": prices[["S2"]].pct_change(3),
     }
-    agent = train(
-        prices, names, preference={"log_return": 9, "variance": 1}, steps=40_000, **shared
-    )
+    preference = {"log_return": 9, "variance": 1}
+    agent = train(prices, names, network="mlp", preference=preference, steps=40_000, **shared)
     env = TradingEnv(prices, names, scaler=agent.scaler, **shared)
     observation, truncated = env.reset()[0], False
     while not truncated:
@@ -115,10 +117,12 @@ def test_orders_are_its_next_decision(agent, market):
     np.testing.assert_allclose(orders["weight"].sort_index(), result.weights.iloc[-1], atol=1e-3)
 
 
-def test_an_agent_comes_back_whole_without_pickle(market, tmp_path):
+@pytest.mark.parametrize("network", NETWORKS)
+def test_an_agent_comes_back_whole_without_pickle(market, network, tmp_path):
     features = market.close.pct_change(2)
     objectives = ["log_return", "turnover", LosingStreak("streak"), "variance"]
-    agent = train(market, objectives, preference=[20, 1, 1, 1], features=features, **QUICK)
+    options = {"network": network, "preference": [20, 1, 1, 1], "features": features}
+    agent = train(market, objectives, **options, **QUICK)
     agent.save(tmp_path)
     assert {path.suffix for path in tmp_path.iterdir()} == {"", ".csv", ".json", ".npz"}
     with pytest.raises(DataError, match="observes streak"):
@@ -140,16 +144,17 @@ def test_format_1_still_opens(market):
     assert agent.test(market).summary()["sharpe"] > 3
 
 
-def test_an_interrupted_run_leaves_its_best_agent(market, tmp_path, monkeypatch):
+@pytest.mark.parametrize("network", NETWORKS)
+def test_an_interrupted_run_leaves_its_best_agent(market, network, tmp_path, monkeypatch):
     update = EarlyStopping.update
 
     def interrupted(self, network, steps, statistics):
-        if steps > 20_000:
+        if self.has_started and steps > 20_000:
             raise KeyboardInterrupt
         return update(self, network, steps, statistics)
 
     monkeypatch.setattr(EarlyStopping, "update", interrupted)
-    agent = train(market, steps=100_000, checkpoint=tmp_path)
+    agent = train(market, network=network, steps=100_000, checkpoint=tmp_path)
     assert "interrupted" in agent.notes[0]
     assert agent.interrupted
     assert Agent.load(tmp_path).interrupted
@@ -158,9 +163,18 @@ def test_an_interrupted_run_leaves_its_best_agent(market, tmp_path, monkeypatch)
 
 def test_on_noise_with_costs_it_does_nothing_and_says_so():
     noise = autoregressive(3000, (0, 0, 0))
-    agent = train(noise, **QUICK)
+    agent = train(noise, network="mlp", **QUICK)
     assert "learnt to do nothing" in agent.notes[0]
     assert mofin.backtest(noise, agent).trades.empty
+
+
+def test_on_noise_the_default_holds_the_market_and_says_that_it_forecasts_nothing():
+    noise = autoregressive(3000, (0, 0, 0))
+    agent = train(noise, **QUICK)
+    result = mofin.backtest(noise, agent)
+    assert "forecasts no return" in agent.notes[0]
+    assert result.weights.iloc[1:].min(axis=None) > 0
+    assert result.summary()["turnover"] < 2
 
 
 def test_a_discrete_intraday_agent_is_flat_overnight():

@@ -89,7 +89,9 @@ def test_another_preference_changes_neither_the_configuration_nor_the_first_agen
 def test_a_dropped_ticker_is_noted_and_the_note_keeps_its_kind(market, tmp_path):
     prices = market.close.copy()
     prices.iloc[:500, 0] = np.nan
-    train(mofin.load(prices, missing="drop"), method="direct", steps=1).save(tmp_path)
+    train(mofin.load(prices, missing="drop"), method="direct", network="mlp", steps=1).save(
+        tmp_path
+    )
     note = Agent.load(tmp_path).notes[0]
     assert note == "Dropped for too short a history: S1."
     assert kind_of(note) is NoteKind.EXCLUSION

@@ -9,7 +9,7 @@ from mofin.rl import Agent, train
 from tests.rl.learning import DIRECT
 
 
-@pytest.mark.parametrize("network", ["mlp", "lstm", "autoencoder"])
+@pytest.mark.parametrize("network", ["shared", "mlp", "lstm", "autoencoder"])
 def test_a_conditioned_agent_serves_any_preference_and_comes_back_whole(market, network, tmp_path):
     prices = market.close.copy()
     prices.iloc[[100, 600, 800, 801], 0] = np.nan

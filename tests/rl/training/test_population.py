@@ -4,19 +4,25 @@ from mofin.rl import train
 from mofin.rl.training.population import Population
 
 
+def parameters_of(actor, network):
+    return actor.coefficients if network == "shared" else actor.layers[0]
+
+
 @pytest.mark.parametrize("method", ["ppo", "direct"])
-def test_a_population_copies_its_best_and_varies_its_weights(market, method, monkeypatch):
+@pytest.mark.parametrize(("network", "steps"), [("shared", 160_000), ("mlp", 62_000)])
+def test_a_population_copies_its_best_and_varies_its_weights(
+    market, method, network, steps, monkeypatch
+):
     train_round, seen = Population.train_round, []
 
     def watched(self):
         statistics = train_round(self)
-        seen.append([x.actor().layers[0] for x in self.members])
+        seen.append([parameters_of(x.actor(), network) for x in self.members])
         return statistics
 
     monkeypatch.setattr(Population, "train_round", watched)
-    agent = train(
-        market, method=method, balance="population", population=3, short=True, steps=62_000
-    )
+    options = {"method": method, "network": network, "steps": steps}
+    agent = train(market, balance="population", population=3, short=True, **options)
     distinct = [len({layer.tobytes() for layer in layers}) for layers in seen]
     assert distinct[:4] == [3, 3, 2, 3]
     assert agent.history["weight variance"].nunique() > 1

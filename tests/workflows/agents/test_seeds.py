@@ -11,11 +11,13 @@ QUICK = {"method": "direct", "short": True, "steps": 20_000, "window": 3}
 
 
 def test_validation_picks_among_the_agents_that_each_seed_gives(market, tmp_path):
-    best = train_best_of_seeds(market, seeds=3, seed=5, capital=5000, folder=tmp_path, **QUICK)
+    options = QUICK | {"method": "ppo"}  # whose seeds differ
+    best = train_best_of_seeds(market, seeds=3, seed=5, capital=5000, folder=tmp_path, **options)
     table = best.seeds.set_index("seed")
     assert table.index.tolist() == [5, 6, 7]
+    assert table["validation utility"].is_unique
     seed = int(table["validation utility"].idxmax())
-    alone = mofin.rl.train(market, seed=seed, **QUICK).test(market, capital=5000)
+    alone = mofin.rl.train(market, seed=seed, **options).test(market, capital=5000)
     pd.testing.assert_series_equal(best.result.equity, alone.equity)
     assert best.agent.config.seed == mofin.rl.Agent.load(tmp_path).config.seed == seed
 

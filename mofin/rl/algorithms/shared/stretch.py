@@ -113,4 +113,5 @@ class Stretch:
             benchmark=whole.benchmark,
             periods_per_year=whole.periods_per_year,
             missing="trim",
+            units=None,  # the real prices were screened, and a total loss here looks like a fault
         )
