@@ -68,6 +68,7 @@ def backtest(
     market = as_market(market)
     strategy = as_strategy(strategy).for_run(periods_per_year_of(market), delist_after)
     config = BacktestConfig(costs, delay, capital, margin, delist_after)
+    strategy = strategy.planning_for(config)
     if not in_sample:
         start = out_of_sample_start(market, strategy, start)
         has_learnt = strategy.learnt_until is not None

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from mofin._lazy import lazy_exports
 from mofin.pareto.axis import Axis, axes_of, axis_position, matching_axes
 from mofin.pareto.choosing import Choice
-from mofin.pareto.data import ExtraTable
+from mofin.pareto.data import CHOSEN_UNTIL, ExtraTable
 from mofin.pareto.front import Front
 from mofin.pareto.goals import Goal, Goals
 from mofin.pareto.indicators import MinMaxScale, has_all_scores, non_dominated
@@ -43,6 +43,7 @@ else:
 __all__ = [
     "AGENT",
     "BASKET",
+    "CHOSEN_UNTIL",
     "PORTFOLIO",
     "SETTING",
     "SOLUTION",

@@ -32,8 +32,14 @@ RULES = (*_SCALARISERS, _BY_GOALS)
 _LIMIT_SLACK = 1e-12  # of the largest score, so that rounding breaks no limit
 
 
-class _Segment(NamedTuple):
-    """The rule "knee:2/3": the second of three equal segments of the last risk."""
+class Segment(NamedTuple):
+    """The rule "knee:2/3": the second of three equal segments of the last risk.
+
+    Attributes:
+        column: The position of that risk among the objectives.
+        number: Which segment, counted from 1 at the least risk.
+        segments: How many there are.
+    """
 
     column: int
     number: int
@@ -56,6 +62,7 @@ class Choice:
         rule: The rule, with the default filled in.
         objective: The column whose best is chosen, if the rule is an objective's name.
         limits: The limits, by column.
+        segment: The stretch of the front to choose from, if the rule names one.
     """
 
     def __init__(
@@ -78,8 +85,8 @@ class Choice:
 
         self._axes = axes
         self._goals = _goals_by_column(goals, axes)
-        self._segment = _segment_of(self.rule, axes)
-        self.objective = None if is_rule or self._segment else _objective_of(self.rule, axes)
+        self.segment = _segment_of(self.rule, axes)
+        self.objective = None if is_rule or self.segment else _objective_of(self.rule, axes)
         if self.objective is not None and preference is not None:
             raise ValueError(f"Choosing the best {self.rule} leaves no room for a preference.")
         self._weights: Floats = np.ones(len(axes))
@@ -113,8 +120,8 @@ class Choice:
         scaled = MinMaxScale.of(losses[allowed])(losses)
         for limit in self.limits:
             allowed = self._within_limit(limit, scores[:, limit.column], allowed)
-        if self._segment:
-            allowed = self._within_segment(self._segment, scaled, allowed)
+        if self.segment:
+            allowed = self._within_segment(self.segment, scaled, allowed)
             scaled = MinMaxScale.of(losses[allowed])(losses)
         rows: Indices = np.flatnonzero(allowed)
         return int(rows[self._best(losses[rows], scaled[rows], scores[rows] * signs)])
@@ -133,7 +140,7 @@ class Choice:
             f"{scores[allowed].min():.6g} to {scores[allowed].max():.6g}."
         )
 
-    def _within_segment(self, segment: _Segment, scaled: Floats, allowed: Mask) -> Mask:
+    def _within_segment(self, segment: Segment, scaled: Floats, allowed: Mask) -> Mask:
         numbers = np.ceil(scaled[:, segment.column] * segment.segments).clip(1, segment.segments)
         within: Mask = allowed & (numbers == segment.number)
         if not within.any():
@@ -178,7 +185,7 @@ class Choice:
     def _scalarised(self, scaled: Floats) -> Floats:
         if self.objective is not None:
             return scaled[:, self.objective]
-        if self._segment:  # it is often straight, and then a plain sum would pick either end
+        if self.segment:  # it is often straight, and then a plain sum would pick either end
             return scalarisers.weighted_sum(scaled**2, self._weights)
         return _SCALARISERS[self.rule](scaled, self._weights)
 
@@ -198,7 +205,7 @@ def _goals_by_column(goals: Goals, axes: Sequence[Axis]) -> dict[int, Goal]:
     return checked
 
 
-def _segment_of(rule: str, axes: Sequence[Axis]) -> _Segment | None:
+def _segment_of(rule: str, axes: Sequence[Axis]) -> Segment | None:
     found = re.fullmatch(r"knee:(\d+)/(\d+)", str(rule))
     if found is None:
         return None
@@ -206,7 +213,7 @@ def _segment_of(rule: str, axes: Sequence[Axis]) -> _Segment | None:
     risks = [column for column, axis in enumerate(axes) if axis.direction == "min"]
     if not risks or not 1 <= number <= segments:
         raise ValueError(f"{rule!r} needs a risk among the objectives, and a segment such as 2/3.")
-    return _Segment(risks[-1], number, segments)
+    return Segment(risks[-1], number, segments)
 
 
 def _objective_of(rule: str, axes: Sequence[Axis]) -> int:

@@ -15,6 +15,9 @@ from mofin.pareto.kinds import KINDS, SOLUTION, SolutionKind
 from mofin.pareto.merits import merit_notes
 from mofin.pareto.ranges import WeightRanges
 
+# A key in the `attrs` of a front's `solutions`, which pandas hands on to rows and selections.
+CHOSEN_UNTIL = "chosen_until"
+
 
 @dataclass(frozen=True, eq=False)
 class ExtraTable:
@@ -42,8 +45,8 @@ class FrontData:
 
     Attributes:
         scores: A row per solution and a column per objective, in natural sign and unit.
-        solutions: The same rows: weights by ticker, or whatever else was searched. For baskets,
-            `attrs["chosen_until"]` is the last bar that chose them, which pandas passes to rows.
+        solutions: The same rows: weights by ticker, or whatever else was searched. For
+            portfolios and baskets, `attrs["chosen_until"]` is the last bar that chose them.
         objectives: The name, direction and unit of each column of `scores`.
         kind: What one solution is, such as PORTFOLIO.
         chosen: The label of the row that was chosen, if any. It is saved with the front, its page
@@ -118,10 +121,12 @@ class FrontData:
             self._date_rows()
 
     def _date_rows(self) -> None:
-        tables = (self.returns, self.holdout_returns)
+        tables = [self.returns]
+        if self.kind.holdout_helps_choose:
+            tables.append(self.holdout_returns)
         last_bars = [table.index[-1] for table in tables if table is not None and len(table)]
         if last_bars and isinstance(last_bars[0], pd.Timestamp):
-            self.solutions.attrs["chosen_until"] = max(last_bars).isoformat()
+            self.solutions.attrs[CHOSEN_UNTIL] = max(last_bars).isoformat()
 
     def rank_by(self, merits: Floats) -> None:
         """Keep the rows' merits if they differ from their scores, and say so in the notes.

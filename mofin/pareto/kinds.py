@@ -24,6 +24,7 @@ class SolutionKind:
         holds_agents: Whether a row is a preference, with an agent that trades by it.
         is_quick_to_find: Whether such a front is cheap enough to lose after an error.
         dates_its_rows: Whether a row carries the last bar that chose it, for whatever trades it.
+        holdout_helps_choose: Whether that is the last bar of the holdout, and not of the fit.
         part_name: What one value in a row is called, in exports.
         front_title: What a page calls the whole front.
         parts_header: The heading of the column of parts in a table.
@@ -41,6 +42,7 @@ class SolutionKind:
     holds_agents = False
     is_quick_to_find = False
     dates_its_rows = False
+    holdout_helps_choose = False
     part_name = "value"
     front_title = "Efficient frontier"
     parts_header = "solution"
@@ -79,6 +81,7 @@ class _Weighted(SolutionKind):
 
 class _Portfolio(_Weighted):
     saved_as = "portfolio"
+    dates_its_rows = True
     noun = "portfolio"
     holds_weights = True
     is_quick_to_find = True
@@ -90,6 +93,7 @@ class _Basket(_Weighted):
     saved_as = "basket"
     noun = "basket"
     dates_its_rows = True
+    holdout_helps_choose = True
     tests: ClassVar = {"q_value": NO_UNIT, "search_p_value": NO_UNIT, "significant": NO_UNIT}
     history = SpreadHistory()
 

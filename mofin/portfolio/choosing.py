@@ -1,6 +1,5 @@
 """The point of a frontier to trade when limits, vetoes or a segment rule out every one."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -53,11 +52,10 @@ def segment_of(
         objectives: Those of the frontier.
         front: Its portfolios.
     """
-    named = re.fullmatch(r"knee:(\d+)/(\d+)", choice.rule)
-    if named is None:
+    if choice.segment is None:
         return []
-    number, segments = map(int, named.groups())
-    risk = [objective for objective in objectives if objective.direction == "min"][-1]
+    column, number, segments = choice.segment
+    risk = objectives[column]
     risks = risk.value(front)
     edges = np.linspace(risks.min(), risks.max(), segments + 1)
     return limits_between(risk, float(edges[number - 1]), float(edges[number]))

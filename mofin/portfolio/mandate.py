@@ -170,6 +170,16 @@ class Mandate:
             return self
         return Mandate(self.given, self.constraints, estimates, self.horizon, forecast, self.costs)
 
+    def with_costs(self, costs: Costs) -> "Mandate":
+        """Return the same, planning with other costs.
+
+        Args:
+            costs: Of trading along a path, and of borrowing on margin.
+        """
+        return Mandate(
+            self.given, self.constraints, self.estimates, self.horizon, self.forecast, costs
+        )
+
     def from_cash(self) -> "Mandate":
         """Return the same with no limit on turnover, which a first purchase could not meet."""
         kept = {

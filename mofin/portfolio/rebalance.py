@@ -10,6 +10,7 @@ import pandas as pd
 from mofin.backtesting import (
     DEFAULT_COSTS,
     Backtest,
+    BacktestConfig,
     Book,
     Costs,
     DailyBars,
@@ -53,7 +54,7 @@ class Rebalance(Strategy):
         estimates: How to estimate means and covariance at each fit. The sample's own unless given.
         horizon: Measure risk, tails and moments over a holding period of this many bars.
         forecast: Plan a path of weights on these forecasts, and trade its first step.
-        costs: What it plans to pay along such a path, and on margin. Give the backtest's own.
+        costs: What it plans to pay along such a path, and on margin. The run's unless given.
         lookback: The returns that each fit uses, or None for all so far. It is 756 on daily bars
             unless given, fits itself to others, and grows to what the other settings need.
         min_history: The returns that an asset needs. It is `lookback` unless given, or else 252 on
@@ -80,7 +81,7 @@ class Rebalance(Strategy):
         estimates: Estimates | None = None,
         horizon: int = 1,
         forecast: Forecast | None = None,
-        costs: Costs = DEFAULT_COSTS,
+        costs: Costs | None = None,
         lookback: int | None = _LOOKBACK,
         min_history: int | None = None,
         every: str | int | None = None,
@@ -89,7 +90,8 @@ class Rebalance(Strategy):
         effort: float = 1.0,
         seed: int = 0,
     ) -> None:
-        mandate = Mandate(objectives, constraints, estimates, horizon, forecast, costs)
+        planned_costs = DEFAULT_COSTS if costs is None else costs
+        mandate = Mandate(objectives, constraints, estimates, horizon, forecast, planned_costs)
         if lookback is None and min_history is None:
             min_history = _MIN_HISTORY_WITHOUT_LOOKBACK
         if every is None:
@@ -133,6 +135,14 @@ class Rebalance(Strategy):
         bound._check_history_is_enough()
         return bound
 
+    def planning_for(self, config: BacktestConfig) -> Self:
+        if self.costs is not None:
+            return self
+        planned = copy.copy(self)
+        planned.costs = config.costs
+        planned._mandate = self._mandate.with_costs(config.costs)
+        return planned
+
     def prepare(self, tickers: pd.Index) -> None:
         self._universe = tickers
 
@@ -159,8 +169,9 @@ class Rebalance(Strategy):
     def review(self, result: Backtest, memory: dict[str, Any]) -> Backtest:
         result.notes += self.constraints.group_notes(result.prices.columns)
         plans_with_costs = self.margin or self.forecast
-        if plans_with_costs and self.costs != result.config.costs:
-            text = f"It planned for other costs than it paid: {self.costs.describe()}."
+        planned_costs = self._mandate.costs
+        if plans_with_costs and planned_costs != result.config.costs:
+            text = f"It planned for other costs than it paid: {planned_costs.describe()}."
             result.notes.append(Note(text, NoteKind.METHOD))
         return result
 

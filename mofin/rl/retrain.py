@@ -1,10 +1,11 @@
 """A strategy that trains a new agent as it walks forward."""
 
+import copy
 import inspect
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from mofin.backtesting import Backtest, Costs, DailyBars, Policy, Strategy
+from mofin.backtesting import Backtest, BacktestConfig, Costs, DailyBars, Policy, Strategy
 from mofin.balancing import Balancer
 from mofin.core import Parameterised, listing
 from mofin.market import Market
@@ -103,7 +104,7 @@ class Retrain(Strategy):
         every: When to train again: each "month", "quarter" or "year", or every so many bars.
         min_history: How many returns an asset needs before it is traded, and the market before the
             first training. It is `lookback` unless given, or that default if it is None.
-        options: The other keywords of `train`. Give it the backtest's `costs` and `delay`.
+        options: The other keywords of `train`. `costs` and `delay` are the run's unless given.
     """
 
     saved_as = "retrain"
@@ -124,11 +125,18 @@ class Retrain(Strategy):
         self.objectives = objectives
         self.method = method
         self.options = TrainingOptions.with_defaults(method, **options)
+        self._left_to_the_run = {"costs", "delay"} - options.keys()
         self.flat_at_close = self.options.flat_at_close
         self._resolved = objectives_for(method, objectives)
 
     def get_options(self) -> dict[str, Any]:
         return self.options.get_params()
+
+    def planning_for(self, config: BacktestConfig) -> Self:
+        planned = copy.copy(self)
+        rules = {name: getattr(config, name) for name in self._left_to_the_run}
+        planned.options = replace(self.options, **rules)
+        return planned
 
     def fit(self, past: Market) -> Policy:
         # An asset that is ready can still have holes, and no user is there to decide about them.

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import mofin
+from mofin.core import from_saved
 from mofin.portfolio import Rebalance
 from mofin.portfolio.optimizers.convex.tail import TailSolver
 from tests.helpers import RISKS, random_prices
@@ -103,3 +104,32 @@ def test_an_asset_that_ends_in_the_holdout_is_not_dropped_with_hindsight():
 def test_bad_holdouts(holdout, error):
     with pytest.raises(error, match="holdout"):
         mofin.frontier(random_prices(), holdout=holdout)
+
+
+def test_it_plans_with_the_costs_of_its_run_unless_it_has_its_own():
+    rng = np.random.default_rng(0)
+    returns = rng.normal(0, 0.002, (130, 2))
+    returns += 0.10 / 252 - returns[1:101].mean(axis=0)  # both earn 10% a year in the fit
+    prices = pd.DataFrame((1 + returns).cumprod(axis=0), pd.bdate_range("2020", periods=130))
+    prices.columns = ["A", "B"]
+    dear = mofin.Costs(0, 0, financing_spread=0.5)
+
+    def strategy(**own):
+        borrowing = mofin.Constraints(margin=mofin.Margin())
+        options = {"lookback": 100, "every": "never", "points": 5, "effort": 0.1}
+        return Rebalance(choose="return", constraints=borrowing, **options, **own)
+
+    def exposure(result):
+        return result.weights.iloc[1].sum()
+
+    # Borrowing to earn 10% pays at 1.5%, and does not at 50%.
+    assert exposure(mofin.backtest(prices, strategy())) == pytest.approx(2, abs=0.02)
+    result = mofin.backtest(prices, strategy(), costs=dear)
+    assert exposure(result) == pytest.approx(1, abs=0.02)
+    assert from_saved(result.saved_strategy).costs == dear
+    trades = mofin.orders(prices.iloc[:101], strategy(), cash=1e6, costs=dear)
+    assert trades["weight"].sum() == pytest.approx(1, abs=0.02)
+
+    mistaken = mofin.backtest(prices, strategy(costs=mofin.Costs()), costs=dear)
+    assert exposure(mistaken) == pytest.approx(2, abs=0.02)
+    assert any("other costs" in note for note in mistaken.notes)

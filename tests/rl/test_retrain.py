@@ -62,3 +62,11 @@ def test_ctrl_c_stops_a_backtest_and_leaves_no_half_trained_agent_in_it(market, 
     monkeypatch.setattr(EarlyStopping, "update", interrupted)
     with pytest.raises(KeyboardInterrupt):
         mofin.backtest(market, Retrain(lookback=300))
+
+
+def test_it_trains_under_the_rules_of_its_run_unless_it_has_its_own():
+    run = mofin.BacktestConfig(mofin.Costs(10, 20), delay=2)
+    options = Retrain().planning_for(run).get_options()
+    assert (options["costs"], options["delay"]) == (run.costs, 2)
+    options = Retrain(costs=mofin.Costs(), delay=0).planning_for(run).get_options()
+    assert (options["costs"], options["delay"]) == (mofin.Costs(), 0)

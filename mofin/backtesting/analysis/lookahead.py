@@ -126,7 +126,8 @@ def check_lookahead(
         if callable(strategy) and not isinstance(strategy, type):
             built = strategy(data)
         try:
-            run = walk_forward(data, as_strategy(built), config, start, until=until, n_jobs=n_jobs)
+            planned = as_strategy(built).planning_for(config)
+            run = walk_forward(data, planned, config, start, until=until, n_jobs=n_jobs)
         except NoTargetsError:
             return {}
         return _decisions_of(run)

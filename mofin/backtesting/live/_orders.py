@@ -74,6 +74,7 @@ def orders(
     followed = as_strategy(strategy).for_run(periods_per_year, delist_after)
     config = BacktestConfig(costs, margin=margin, delist_after=delist_after)
     config = resolved_config(config, market, followed)
+    followed = followed.planning_for(config)
     tickers = market.close.columns
     params = config.ledger_params(tickers, periods_per_year)
 

@@ -6,6 +6,7 @@ from typing import Any, Self
 import pandas as pd
 
 from mofin.backtesting.analysis.result import Backtest
+from mofin.backtesting.config import BacktestConfig
 from mofin.backtesting.margin import MarginRule
 from mofin.backtesting.strategy.account import Book
 from mofin.backtesting.strategy.decisions import Decision
@@ -111,6 +112,14 @@ class Strategy(Policy, Parameterised):
                 vars(bound)[name] = value.on_bars_of(periods_per_year)
         vars(bound)["delist_after"] = delist_after or default_delist_after(periods_per_year)
         return bound
+
+    def planning_for(self, config: BacktestConfig) -> Self:
+        """Return the strategy that plans with a run's costs or delay, where it was given none.
+
+        Args:
+            config: The rules of the run.
+        """
+        return self
 
     def prepare(self, tickers: pd.Index) -> None:
         """Learn the names of all the market's tickers before a fit, which may see fewer.

@@ -4,12 +4,14 @@ from typing import Any
 
 import pandas as pd
 
+from mofin.backtesting.analysis.result import Backtest
 from mofin.backtesting.strategy.base import Strategy
 from mofin.backtesting.strategy.decisions import ByTicker, Decision, Hold
 from mofin.backtesting.strategy.windows import DailyBars
 from mofin.core import Note, NoteKind
-from mofin.market import Market
+from mofin.market import Market, date_label, in_timezone_of
 from mofin.objectives import NO_RISK
+from mofin.pareto import CHOSEN_UNTIL
 
 StrategyLike = Strategy | pd.DataFrame | ByTicker
 
@@ -63,7 +65,39 @@ class InverseVolatility(Strategy):
         return "inverse volatility"
 
 
-class ConstantMix(Strategy):
+class _FixedWeights(Strategy):
+    """Says whether given weights are in sample: for certain, if they are a row of a frontier."""
+
+    def __init__(self, weights: ByTicker | None, every: str | int) -> None:
+        super().__init__(every=every)
+        self.picks_assets = weights is None
+        self._are_given = weights is not None
+        self._chosen_until = getattr(weights, "attrs", {}).get(CHOSEN_UNTIL)
+
+    def cautions(self) -> list[str]:
+        return [_GIVEN] if self._are_given and self._chosen_until is None else []
+
+    def review(self, result: Backtest, memory: dict[str, Any]) -> Backtest:
+        if self._chosen_until is not None:
+            result.notes.append(_on_hindsight(result, pd.Timestamp(self._chosen_until)))
+        return result
+
+
+def _on_hindsight(result: Backtest, chosen_until: pd.Timestamp) -> Note:
+    dates = pd.DatetimeIndex(result.returns.index)
+    chosen_until = in_timezone_of(dates, chosen_until)
+    known = int((dates <= chosen_until).sum())
+    if not known:
+        return _GIVEN  # a look at the frontier's holdout may still have chosen them
+    text = (
+        f"In sample: a frontier chose these weights on the bars up to {date_label(chosen_until)}, "
+        f"so {known:,} of these {len(dates):,} returns had the help of hindsight. For a fair test, "
+        "start on that date, or use Rebalance."
+    )
+    return Note(text, NoteKind.HINDSIGHT)
+
+
+class ConstantMix(_FixedWeights):
     """Trade back to the same weights on a schedule.
 
     Args:
@@ -72,10 +106,9 @@ class ConstantMix(Strategy):
     """
 
     saved_as = "constant_mix"
-    picks_assets = False
 
     def __init__(self, weights: ByTicker, every: str | int = "month") -> None:
-        super().__init__(every=every)
+        super().__init__(weights, every)
         self.weights = pd.Series(weights, dtype=float)
 
     def fit(self, past: Market) -> Decision:
@@ -84,11 +117,8 @@ class ConstantMix(Strategy):
     def describe(self) -> str:
         return "fixed weights"
 
-    def cautions(self) -> list[str]:
-        return [_GIVEN]
 
-
-class BuyAndHold(Strategy):
+class BuyAndHold(_FixedWeights):
     """Buy once and never trade again.
 
     Args:
@@ -96,20 +126,16 @@ class BuyAndHold(Strategy):
     """
 
     saved_as = "buy_and_hold"
-    every = "never"
 
     def __init__(self, weights: ByTicker | None = None) -> None:
+        super().__init__(weights, "never")
         self.weights = None if weights is None else pd.Series(weights, dtype=float)
-        self.picks_assets = weights is None
 
     def fit(self, past: Market) -> Decision:
         return _equal_weights(past) if self.weights is None else self.weights
 
     def describe(self) -> str:
         return "buy and hold"
-
-    def cautions(self) -> list[str]:
-        return [] if self.weights is None else [_GIVEN]
 
 
 class GivenTargets(Strategy):

@@ -8,7 +8,6 @@ import pandas as pd
 from mofin.backtesting import DEFAULT_COSTS, Costs
 from mofin.core import Floats, Indices, checks, limits, tracked
 from mofin.market import MarketLike, as_market
-from mofin.pairs.formation.given import CHOSEN_UNTIL
 from mofin.pairs.formation.pair_statistics import (
     Caveat,
     EngleGranger,
@@ -19,6 +18,7 @@ from mofin.pairs.formation.pair_statistics import (
 )
 from mofin.pairs.formation.significance import calibrated_q_values, engle_granger_p_values
 from mofin.pairs.universe import Groups, Universe
+from mofin.pareto import CHOSEN_UNTIL
 
 _CAVEAT_LABELS = {
     Caveat.NONE: "",

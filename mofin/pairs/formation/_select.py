@@ -16,11 +16,10 @@ from mofin.pairs.formation.constraints import (
     BasketConstraints,
 )
 from mofin.pairs.formation.fronts import DEFAULT_OBJECTIVES, basket_front, basket_objectives
-from mofin.pairs.formation.given import CHOSEN_UNTIL
 from mofin.pairs.formation.holdout import DEFAULT_FDR, DEFAULT_HOLDOUT, holdout_test, split_holdout
 from mofin.pairs.formation.ranking import MAX_BASKETS, pick_baskets
 from mofin.pairs.universe import Groups, Universe
-from mofin.pareto import Front
+from mofin.pareto import CHOSEN_UNTIL, Front
 
 _IN_SAMPLE = Note(
     "Scores are in sample. Significance comes from the holdout, and promises no profit.",

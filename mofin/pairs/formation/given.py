@@ -8,14 +8,11 @@ import pandas as pd
 from mofin.core import DataError, checks, listing
 from mofin.market import DateLike, as_dates
 from mofin.objectives import MOST_LEGS
-from mofin.pareto import Front
+from mofin.pareto import CHOSEN_UNTIL, Front
 
 # Weights by ticker, or just tickers, whose weights are then fitted in each formation window.
 GivenBasket = dict[str, float] | list[str]
 
-# A scan's column, and a key in the `attrs` of a scan and of a front's `solutions`. pandas hands
-# `attrs` on to rows and selections, and a column outlives a CSV file.
-CHOSEN_UNTIL = "chosen_until"
 _SCAN_LEGS = ["a", "b"]
 _SCAN_COLUMNS = {*_SCAN_LEGS, "hedge_ratio"}
 
@@ -100,7 +97,7 @@ def _is_scan(table: pd.DataFrame) -> bool:
 def _dates_in(source: Any) -> Iterator[Any]:
     if not isinstance(source, pd.DataFrame):
         return
-    if CHOSEN_UNTIL in source.columns:
+    if CHOSEN_UNTIL in source.columns:  # a scan's, which outlives a CSV file as `attrs` do not
         yield from source[CHOSEN_UNTIL].dropna().unique()
     elif CHOSEN_UNTIL in source.attrs:
         yield source.attrs[CHOSEN_UNTIL]

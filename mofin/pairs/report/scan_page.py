@@ -8,8 +8,8 @@ import pandas as pd
 from mofin.core import Note, NoteKind, counted
 from mofin.market import Market, is_priced
 from mofin.objectives import FRACTION
-from mofin.pairs.formation.given import CHOSEN_UNTIL
 from mofin.pairs.formation.significance import SIGNIFICANCE_LEVEL
+from mofin.pareto import CHOSEN_UNTIL
 from mofin.reporting import Facts, Figure, Gallery, Notes, Page, Table, series, table_of
 
 _MAX_PAIRS_ON_PAGE = 100
