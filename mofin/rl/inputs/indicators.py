@@ -29,11 +29,14 @@ class Indicator(NamedTuple):
         measure: From the statistics, a series of returns and a parameter to the values:
             (bars, assets), or (bars, 1) if they are the same for all. NaN where unknown.
         parameters: From the statistics and the agent's window to the members that there are.
+        only_ranks: Whether it only compares assets. A level that drifts for years seems to time the
+            market by luck, and later leaves the range that it was fitted on.
     """
 
     label: str
     measure: Callable[[MarketStatistics, ReturnSeries, Any], Floats]
     parameters: Callable[[MarketStatistics, int], Iterable[Any]]
+    only_ranks: bool = False
 
 
 def _past_return(_: MarketStatistics, series: ReturnSeries, lag: int) -> Floats:
@@ -115,10 +118,13 @@ INDICATORS = {
     "trend": Indicator("returns, half-life {}", _trend, lambda *_: HALF_LIVES),
     "momentum": Indicator("return over {} bars", _momentum, lambda *_: SPANS),
     "volatility": Indicator(
-        "volatility, half-life {}", _volatility, lambda *_: (SHORT_HALF_LIFE, LONG_HALF_LIFE)
+        "volatility, half-life {}",
+        _volatility,
+        lambda *_: (SHORT_HALF_LIFE, LONG_HALF_LIFE),
+        only_ranks=True,
     ),
     "volatility_change": Indicator("rise in volatility", _volatility_change, lambda *_: [None]),
-    "beta": Indicator("beta", _beta, lambda known, _: _if(len(known.market.tickers) > 1)),
+    "beta": Indicator("beta", _beta, lambda *_: [None], only_ranks=True),
     "volume": Indicator(
         "rise in volume", _volume, lambda known, _: _if("volume" in known.market.panels)
     ),

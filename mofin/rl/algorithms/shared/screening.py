@@ -120,7 +120,8 @@ def _return_candidates(statistics: MarketStatistics, window: int) -> Iterator[In
     for name, indicator in INDICATORS.items():
         for parameter in indicator.parameters(statistics, window):
             for style_name, style in STYLES.items():
-                if has_several or style.is_common:
+                suits_indicator = style.is_relative or not indicator.only_ranks
+                if suits_indicator and (has_several or style.is_common):
                     yield IndicatorTilt(name, parameter, style_name)
 
 
