@@ -20,6 +20,7 @@ from mofin.rl.envs.wrappers import Scalarised
 from mofin.rl.fronts.axes import axes_for, portfolio_objectives
 from mofin.rl.interrupts import finishing
 from mofin.rl.methods import objectives_for
+from mofin.rl.outside.env_policy import EnvPolicy
 from mofin.rl.report import seeds_table
 from mofin.rl.seeds import best_of_seeds
 from mofin.rl.training.checkpoints import try_to_save
@@ -55,6 +56,7 @@ __all__ = [
     "BalancedPPO",
     "Calibration",
     "ConditionedDQN",
+    "EnvPolicy",
     "Outcome",
     "Retrain",
     "Reward",

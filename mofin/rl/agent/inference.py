@@ -1,6 +1,8 @@
 """A trained network as a policy: it sees in a backtest just what it saw in the environment."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,7 +35,7 @@ class NetworkPolicy(Policy):
     once it has a whole window of them.
 
     Attributes:
-        network: It gives the actions.
+        network: From observations, (accounts, values), to an action for each.
         tickers: What it trades, in the order of its inputs.
         env_spec: The observations and actions that it was trained on.
         scaler: The scales of its inputs.
@@ -41,7 +43,7 @@ class NetworkPolicy(Policy):
         delist_after: The run's: it orders no asset that has gone this many bars without a price.
     """
 
-    network: Network
+    network: Callable[[Floats], Any]
     tickers: list[str]
     env_spec: EnvSpec
     scaler: Scaler
@@ -51,6 +53,8 @@ class NetworkPolicy(Policy):
 
 class MarketPolicy(NetworkPolicy):
     """For a network that sees only the market, and so decides a whole stretch at once."""
+
+    network: Network
 
     def plan(self, market: Market, start: pd.Timestamp) -> pd.DataFrame:
         spec = self.env_spec
@@ -127,10 +131,15 @@ class AccountPolicy(NetworkPolicy):
             self._pending_orders,
             self._reward_state,
         )
-        target = spec.target_weights(self.network(observation))
-        target = target * listed_at_end(prices, self.delist_after)
-        self._pending_orders = np.concatenate([self._pending_orders, target[None]])[1:]
+        wanted = spec.target_weights(self.network(observation))
+        target = wanted * listed_at_end(prices, self.delist_after)
+        pending = self._shown_as_pending(wanted, target)
+        self._pending_orders = np.concatenate([self._pending_orders, pending[None]])[1:]
         return dict(zip(self.tickers, target[0].tolist(), strict=True))
+
+    def _shown_as_pending(self, wanted: Floats, ordered: Floats) -> Floats:
+        """What it sees of an order until that trades. Assets with no price are not ordered."""
+        return ordered
 
     def _start(self, past: Market, book: Book) -> None:
         spec = self.env_spec
@@ -165,6 +174,11 @@ class AccountPolicy(NetworkPolicy):
                 weights_before=self._last_weights,
             )
             self.env_spec.update_reward_state(step, self._reward_state)
+            if np.isnan(self._reward_state).any():
+                raise ValueError(
+                    "A reward's state is NaN. It cannot read turnover, which a backtest does not "
+                    "give a policy."
+                )
         self._last_equity = equity
         self._last_weights = weights
 

@@ -5,14 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch.utils.weak import WeakIdKeyDictionary
 
 from mofin.balancing import Balancer
+from mofin.balancing import get as get_balancer
 from mofin.core import Floats
 from mofin.pareto import Preference, preference_weights
 from mofin.rl.history import CONFLICT_COLUMN, weight_column
 
 _BALANCER_STEP = 0.5  # of the length of the preference's own gradient
 _CANCELLED = 1e-6  # a mix this much shorter than its parts is only rounding error
+# The balancers that were asked for by name, under the first parameter of each one's model.
+_NAMED_BALANCERS = WeakIdKeyDictionary()  # type: ignore[no-untyped-call]
 
 
 class BalancedUpdate(NamedTuple):
@@ -43,7 +47,7 @@ class BalancedUpdate(NamedTuple):
 def balanced_backward(
     losses: Sequence[torch.Tensor],
     parameters: Iterable[torch.Tensor],
-    balancer: Balancer,
+    balancer: str | Balancer,
     preference: Preference = None,
     *,
     values: Sequence[float] | Floats | None = None,
@@ -54,7 +58,9 @@ def balanced_backward(
     Args:
         losses: One scalar per objective.
         parameters: Those to differentiate by.
-        balancer: From `mofin.balancing.get`. Keep it between steps, since some have a state.
+        balancer: A name, such as "cagrad" or "gradnorm+cagrad", or what `mofin.balancing.get`
+            gave. Some have a memory, so a name means the same balancer at every call with these
+            same parameters and as many losses. To set its options or to save it, pass your own.
         preference: A weight for each loss.
         values: What loss-based balancers read in place of the losses, which must be positive.
         anchored: Step along g + ½‖g‖·d, where g is the preference-weighted gradient and d the
@@ -63,7 +69,12 @@ def balanced_backward(
     Returns:
         The weight that each gradient got, and the gradients' Gram matrix.
     """
+    parameters = list(parameters)
     trainable = [parameter for parameter in parameters if parameter.requires_grad]
+    if not trainable:
+        raise ValueError("No parameter needs a gradient. A generator of them serves only one call.")
+    if not isinstance(balancer, Balancer):
+        balancer = _named_balancer(balancer, parameters, len(losses))
     jacobian = _jacobian(losses, trainable)
     gram = (jacobian @ jacobian.T).cpu().numpy()
     preferred = preference_weights(preference, [str(position) for position in range(len(losses))])
@@ -80,6 +91,20 @@ def balanced_backward(
         gradient = part.view_as(parameter).to(parameter.dtype)
         parameter.grad = gradient if parameter.grad is None else parameter.grad + gradient
     return BalancedUpdate(weights, gram)
+
+
+def _named_balancer(name: str, parameters: list[torch.Tensor], losses: int) -> Balancer:
+    """The balancer of this name for these parameters, which lasts as long as they do."""
+    if not all(parameter.is_leaf for parameter in parameters):
+        raise ValueError(
+            "A named balancer's memory is kept with the parameters, and these are computed anew "
+            "at each step. Pass one balancer from mofin.balancing.get at every step."
+        )
+    kept: dict[tuple[object, ...], Balancer] = _NAMED_BALANCERS.setdefault(parameters[0], {})  # type: ignore[no-untyped-call]
+    key = (str(name), losses, frozenset(map(id, parameters)))
+    if key not in kept:
+        kept[key] = get_balancer(name)
+    return kept[key]
 
 
 def _jacobian(losses: Sequence[torch.Tensor], parameters: list[torch.Tensor]) -> torch.Tensor:

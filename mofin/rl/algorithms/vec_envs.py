@@ -5,11 +5,14 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode
-from stable_baselines3.common.env_util import is_wrapped
-from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
+from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecMonitor
 
+from mofin.core import Floats
+from mofin.rl.envs.rewards import reward_names
 from mofin.rl.envs.trading import TradingVectorEnv
-from mofin.rl.envs.wrappers import Scalarised, reward_names
+from mofin.rl.outside.env_policy import EnvPolicy
+
+_NEEDS_VECTOR = "This needs the vector of rewards: leave out Scalarised."
 
 
 class SequentialVecEnv(DummyVecEnv):
@@ -22,8 +25,8 @@ class SequentialVecEnv(DummyVecEnv):
     def __init__(self, envs: list[gym.Env[Any, Any]]) -> None:
         super().__init__([lambda env=env: env for env in envs])  # type: ignore[misc]
         self.reward_names = reward_names(envs[0])
-        if any(is_wrapped(env, Scalarised) for env in envs):
-            raise TypeError("This needs the vector of rewards: leave out Scalarised.")
+        if any(env.has_wrapper_attr("is_scalarised") for env in envs):
+            raise TypeError(_NEEDS_VECTOR)
         self.buf_rews = np.zeros((len(envs), len(self.reward_names)), np.float32)
 
 
@@ -32,10 +35,14 @@ class BatchedVecEnv(VecEnv):
 
     Args:
         batch: From now on, its accounts start again on the step that ends them.
+
+    Attributes:
+        envs: The batch alone, where a `DummyVecEnv` lists what it steps.
     """
 
     def __init__(self, batch: TradingVectorEnv) -> None:
         self._batch = batch
+        self.envs = [batch]
         self.reward_names = batch.reward_names
         batch.metadata["autoreset_mode"] = AutoresetMode.SAME_STEP
         super().__init__(batch.num_envs, batch.single_observation_space, batch.single_action_space)
@@ -79,6 +86,45 @@ class BatchedVecEnv(VecEnv):
         return [False for _ in self._get_indices(indices)]
 
 
+class _WeightedVecEnv(BatchedVecEnv):
+    def __init__(self, batch: TradingVectorEnv, weights: Floats) -> None:
+        super().__init__(batch)
+        self.weights = weights
+
+    def step_wait(self) -> Any:
+        observations, rewards, dones, infos = super().step_wait()
+        for info, parts in zip(infos, rewards, strict=True):
+            info["vector_reward"] = parts
+        return observations, (rewards @ self.weights).astype(np.float32), dones, infos
+
+
+class ScalarisedVecEnv(VecMonitor):
+    """What `Scalarised` makes of a `TradingVectorEnv`. It logs the reward of each episode.
+
+    Args:
+        batch: From now on, its accounts start again on the step that ends them.
+        weights: What each reward is multiplied by, (objectives,).
+    """
+
+    def __init__(self, batch: TradingVectorEnv, weights: Floats) -> None:
+        super().__init__(_WeightedVecEnv(batch, weights))
+
+    def strategy(self, model: Any, **options: Any) -> EnvPolicy:
+        """Return a model that learnt here, as a strategy to backtest and to give orders.
+
+        Args:
+            model: From Stable-Baselines3 or morl-baselines, or a function of an observation.
+            options: Those of `EnvPolicy`.
+        """
+        return EnvPolicy(model, self, **options)
+
+    def getattr_recursive(self, name: str) -> Any:
+        # An outer wrapper gets its missing attributes here, and `strategy` would leave it out.
+        if name == "strategy":
+            raise AttributeError("For a wrapped environment, use mofin.rl.EnvPolicy(model, env).")
+        return super().getattr_recursive(name)
+
+
 def as_vec_env(env: Any) -> SequentialVecEnv | BatchedVecEnv:
     """Return an environment as Stable-Baselines3 steps it.
 
@@ -86,6 +132,8 @@ def as_vec_env(env: Any) -> SequentialVecEnv | BatchedVecEnv:
         env: One with vector rewards or its id, a list or a synchronous vector of them, or a
             `TradingVectorEnv`.
     """
+    if isinstance(env, ScalarisedVecEnv):
+        raise TypeError(_NEEDS_VECTOR)
     if isinstance(env, SequentialVecEnv | BatchedVecEnv):
         return env
     if isinstance(env, TradingVectorEnv):

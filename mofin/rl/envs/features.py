@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from mofin.core import DataError, Floats
+from mofin.core import DataError, Floats, listing
 from mofin.market import (
     Market,
     date_label,
@@ -122,13 +122,16 @@ def checked_features(features: Any, periods_per_year: float) -> pd.DataFrame | N
     return table.ffill()[none_has_ended]
 
 
-def features_on(features: Features, market: Market, periods_per_year: float) -> pd.DataFrame | None:
+def features_on(
+    features: Features, market: Market, periods_per_year: float, *, drop_empty: bool = False
+) -> pd.DataFrame | None:
     """Return features as a table, working them out first if they are a function.
 
     Args:
         features: What `checked_features` gave, or a function from a market to a table by date.
         market: What that function is given.
         periods_per_year: The market's bars in a year.
+        drop_empty: Leave out the function's columns that have no value yet, and do not refuse them.
     """
     if not callable(features):
         return features
@@ -136,7 +139,27 @@ def features_on(features: Features, market: Market, periods_per_year: float) -> 
     if not isinstance(table, pd.DataFrame | pd.Series):
         raise TypeError("The function in features must return a DataFrame of numbers by date.")
     # It has seen the last bar, so a value that it leaves out there has not ended.
-    return checked_features(table.replace([np.inf, -np.inf], np.nan).ffill(), periods_per_year)
+    table = pd.DataFrame(table).replace([np.inf, -np.inf], np.nan).ffill()
+    if drop_empty:
+        table = table.dropna(axis=1, how="all")
+        if table.empty:
+            return None
+    return checked_features(table, periods_per_year)
+
+
+def continued_features(known: pd.DataFrame, later: Any, periods_per_year: float) -> pd.DataFrame:
+    """Return features that go on to later dates. Where both have a value, the later table's holds.
+
+    Args:
+        known: What `checked_features` gave.
+        later: By date, with at least those columns.
+        periods_per_year: The market's bars in a year.
+    """
+    needed = known.columns.tolist()
+    table = checked_features(later, periods_per_year)
+    if table is None or not set(needed) <= set(table.columns):
+        raise DataError(f"The agent's features are: {listing(needed)}.")
+    return table[needed].combine_first(known)[needed]
 
 
 def features_at(features: pd.DataFrame | None, dates: pd.DatetimeIndex) -> Floats:

@@ -1,7 +1,7 @@
 """Rewards per bar, all to be maximised. In the formulas, x is the bar's net return."""
 
 from collections.abc import Callable, Iterable
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -239,6 +239,19 @@ def resolve_rewards(objectives: RewardLike | Iterable[RewardLike]) -> list[Rewar
     if len({reward.name for reward in rewards}) < len(rewards):
         raise ValueError("Rewards need different names.")
     return rewards
+
+
+def reward_names(env: Any) -> list[str]:
+    """Return the names of an environment's rewards, or else their positions.
+
+    Args:
+        env: An environment with a `reward_space`, perhaps wrapped.
+    """
+    inner = env.unwrapped
+    if not hasattr(inner, "reward_space"):
+        raise TypeError("The environment must have a vector of rewards, and a reward_space.")
+    positions = map(str, range(inner.reward_space.shape[0]))
+    return list(getattr(inner, "reward_names", positions))
 
 
 def is_built_in(reward: Reward) -> bool:

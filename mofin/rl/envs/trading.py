@@ -5,7 +5,6 @@ from typing import Any, ClassVar
 
 import gymnasium as gym
 import numpy as np
-import pandas as pd
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
@@ -13,11 +12,13 @@ from mofin.backtesting import DEFAULT_COSTS, Costs
 from mofin.core import Floats, Indices, Mask, checks
 from mofin.market import MarketLike, as_market
 from mofin.rl.envs.accounts import Accounts
-from mofin.rl.envs.features import Scaler, checked_features
+from mofin.rl.envs.features import Features, Scaler, checked_features, features_on
 from mofin.rl.envs.observations import OBSERVATION_LIMIT
 from mofin.rl.envs.rewards import DEFAULT_REWARDS, RewardLike
+from mofin.rl.envs.setup import EnvSetup
 from mofin.rl.envs.spec import EnvSpec
 from mofin.rl.memory import check_fits
+from mofin.rl.outside.env_policy import EnvPolicy
 
 _MOST_ENVIRONMENTS = 65_536
 
@@ -39,13 +40,17 @@ class TradingVectorEnv(VectorEnv[Any, Any, Any]):
         discrete: For one asset, the action is 0 for flat, 1 for long and 2 for short.
         costs: What trading and carrying positions cost.
         delay: The bars from a decision to its trade.
-        features: Your own columns by date. A row must hold only what is known at its date.
+        features: Your own columns by date, or a function from a market to them. A row must hold
+            only what is known at its date.
         flat_at_close: Hold nothing after each day's last bar.
         episode_bars: Play this many bars from a random start, and not the whole market.
         scaler: Fixed scales for the inputs. Unless given, each bar is scaled by the bars so far.
-        seed: The seed of the random starts.
+        seed: The seed of the random starts. Without one, each environment draws its own.
         autoreset_mode: A finished account starts again on the "NextStep", as Gymnasium's do, or on
             the "SameStep", with its last observation in `info["final_obs"]`.
+
+    Attributes:
+        setup: Its market and its rules.
     """
 
     def __init__(
@@ -59,11 +64,11 @@ class TradingVectorEnv(VectorEnv[Any, Any, Any]):
         discrete: bool = False,
         costs: Costs = DEFAULT_COSTS,
         delay: int = 1,
-        features: pd.DataFrame | None = None,
+        features: Features = None,
         flat_at_close: bool = False,
         episode_bars: int | None = None,
         scaler: Scaler | None = None,
-        seed: int = 0,
+        seed: int | None = None,
         autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
     ) -> None:
         self.market = as_market(market)
@@ -86,12 +91,16 @@ class TradingVectorEnv(VectorEnv[Any, Any, Any]):
             self.env_spec.account_values,
             fewer="assets or environments",
         )
+        periods_per_year = self.market.periods_per_year
+        if not callable(features):
+            features = checked_features(features, periods_per_year)
+        self.setup = EnvSetup(self.market, self.env_spec, costs, features, scaler, flat_at_close)
         self._accounts = Accounts(
             self.market,
             self.env_spec,
             num_envs,
             costs,
-            features=checked_features(features, self.market.periods_per_year),
+            features=features_on(features, self.market, periods_per_year),
             scaler=scaler,
             flat_at_close=flat_at_close,
         )
@@ -105,6 +114,8 @@ class TradingVectorEnv(VectorEnv[Any, Any, Any]):
         self._make_spaces()
         self._awaiting_reset: Indices = np.empty(0, np.intp)
         self.reset(seed=seed)
+        if seed is None:
+            self._np_random = None  # so that its copies, as in other processes, start apart too
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -142,6 +153,15 @@ class TradingVectorEnv(VectorEnv[Any, Any, Any]):
             final = {"final_obs": self._accounts.observe(), "_final_obs": done}
             self._start_episodes(finished)
         return self._accounts.observe(), rewards, terminated, truncated, self._info() | final
+
+    def strategy(self, model: Any, **options: Any) -> EnvPolicy:
+        """Return a model that learnt here, as a strategy to backtest and to give orders.
+
+        Args:
+            model: From Stable-Baselines3 or morl-baselines, or a function of an observation.
+            options: Those of `EnvPolicy`.
+        """
+        return EnvPolicy(model, self, **options)
 
     def _make_spaces(self) -> None:
         spec = self.env_spec
@@ -185,6 +205,9 @@ class TradingEnv(gym.Env[Any, Any]):
         render_mode: None, since nothing is drawn.
         options: The keywords of `TradingVectorEnv`: `short`, `discrete`, `costs`, `delay`,
             `features`, `flat_at_close`, `episode_bars`, `scaler` and `seed`.
+
+    Attributes:
+        setup: Its market and its rules.
     """
 
     metadata: ClassVar = {"render_modes": []}  # type: ignore[misc]
@@ -206,6 +229,7 @@ class TradingEnv(gym.Env[Any, Any]):
         self.reward_space = self._batch.reward_space
         self.reward_dim = self._batch.reward_dim
         self.reward_names = self._batch.reward_names
+        self.setup = self._batch.setup
         self._dates = self._batch.market.dates.tolist()
         self._needs_reset = False
 
@@ -225,6 +249,15 @@ class TradingEnv(gym.Env[Any, Any]):
         truncated = bool(truncations[0])
         self._needs_reset = terminated or truncated
         return observations[0], rewards[0], terminated, truncated, self._info(info)
+
+    def strategy(self, model: Any, **options: Any) -> EnvPolicy:
+        """Return a model that learnt here, as a strategy to backtest and to give orders.
+
+        Args:
+            model: From Stable-Baselines3 or morl-baselines, or a function of an observation.
+            options: Those of `EnvPolicy`.
+        """
+        return EnvPolicy(model, self, **options)
 
     def _info(self, info: Mapping[str, Any]) -> dict[str, Any]:
         return {
