@@ -16,7 +16,7 @@ from mofin.rl.history import CONFLICT_COLUMN, weight_column
 _BALANCER_STEP = 0.5  # of the length of the preference's own gradient
 _CANCELLED = 1e-6  # a mix this much shorter than its parts is only rounding error
 # The balancers that were asked for by name, under the first parameter of each one's model.
-_NAMED_BALANCERS = WeakIdKeyDictionary()  # type: ignore[no-untyped-call]
+_NAMED_BALANCERS = WeakIdKeyDictionary()
 
 
 class BalancedUpdate(NamedTuple):

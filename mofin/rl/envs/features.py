@@ -123,7 +123,7 @@ def checked_features(features: Any, periods_per_year: float) -> pd.DataFrame | N
 
 
 def features_on(
-    features: Features, market: Market, periods_per_year: float, *, drop_empty: bool = False
+    features: Features, market: Market, periods_per_year: float, *, allow_empty: bool = False
 ) -> pd.DataFrame | None:
     """Return features as a table, working them out first if they are a function.
 
@@ -131,7 +131,7 @@ def features_on(
         features: What `checked_features` gave, or a function from a market to a table by date.
         market: What that function is given.
         periods_per_year: The market's bars in a year.
-        drop_empty: Leave out the function's columns that have no value yet, and do not refuse them.
+        allow_empty: Do not refuse a column of the function's that has no value yet.
     """
     if not callable(features):
         return features
@@ -140,11 +140,12 @@ def features_on(
         raise TypeError("The function in features must return a DataFrame of numbers by date.")
     # It has seen the last bar, so a value that it leaves out there has not ended.
     table = pd.DataFrame(table).replace([np.inf, -np.inf], np.nan).ffill()
-    if drop_empty:
-        table = table.dropna(axis=1, how="all")
-        if table.empty:
-            return None
-    return checked_features(table, periods_per_year)
+    if not allow_empty:
+        return checked_features(table, periods_per_year)
+    is_empty = np.broadcast_to(table.isna().all(), table.shape)
+    checked = checked_features(table.mask(is_empty, 0), periods_per_year)
+    assert checked is not None
+    return checked.mask(np.broadcast_to(is_empty[0], checked.shape))
 
 
 def continued_features(known: pd.DataFrame, later: Any, periods_per_year: float) -> pd.DataFrame:

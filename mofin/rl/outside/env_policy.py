@@ -44,6 +44,8 @@ class EnvPolicy(Strategy):
     def __init__(
         self, model: Any, env: Any, preference: Preference = None, *, ignore: Iterable[type] = ()
     ) -> None:
+        if isinstance(model, type):
+            raise TypeError(f"Pass a trained model, and not the class {model.__name__}.")
         self.model = model
         self.env = env
         self.preference = preference

@@ -41,14 +41,14 @@ class ContinuedInputs:
             market: The environment's tickers, in its order. No row of the result uses a later bar.
             features: Its features for these bars, or the function that gives them.
         """
-        dates = market.dates
-        is_later = np.asarray(dates > in_timezone_of(dates, self._setup.market.dates[-1]))
-        table = self._feature_table(market, features, may_be_empty=not is_later.any())
+        table = self._feature_table(market, features)
         inputs = market_inputs(market, table, self._setup.env_spec.delist_after)
         if self._setup.scaler is not None:
             return self._setup.scaler(inputs)
 
         assets = self._setup.env_spec.assets
+        dates = market.dates
+        is_later = np.asarray(dates > in_timezone_of(dates, self._setup.market.dates[-1]))
         continued = Scaler.expanding(np.vstack([self._played, inputs[is_later]]), assets)
         rows = rows_known_at(self._setup.market.dates, dates)
         rows[is_later] = np.arange(len(self._played), len(continued.std))
@@ -60,17 +60,16 @@ class ContinuedInputs:
             )
         return scaler(inputs)
 
-    def _feature_table(
-        self, market: Market, features: Features, may_be_empty: bool
-    ) -> pd.DataFrame | None:
-        """The look-ahead check can cut a market off before a function has its first value."""
-        if self.features is None:
+    def _feature_table(self, market: Market, features: Features) -> pd.DataFrame | None:
+        # The look-ahead check can end an asset's prices before a function has its first value. In
+        # a market that starts later than the environment's, an empty column means too few bars.
+        dates = market.dates
+        has_history = dates[0] <= in_timezone_of(dates, self._setup.market.dates[0])
+        periods_per_year = self._setup.env_spec.periods_per_year
+        table = features_on(features, market, periods_per_year, allow_empty=has_history)
+        if table is None or self.features is None:
             return None
         needed = self.features.columns
-        periods_per_year = self._setup.env_spec.periods_per_year
-        table = features_on(features, market, periods_per_year, drop_empty=may_be_empty)
-        if table is None:
-            table = pd.DataFrame(index=market.dates)
-        if not may_be_empty and not needed.isin(table.columns).all():
+        if not needed.isin(table.columns).all():
             raise DataError(f"The environment's features are: {listing(needed)}.")
-        return table.reindex(columns=needed).astype(float)
+        return table[needed]

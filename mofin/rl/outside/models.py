@@ -84,8 +84,6 @@ def outside_model(model: Any, preference: Preference, rewards: Sequence[str]) ->
         rewards: The names of the environment's rewards.
     """
     name = type(model).__name__
-    if isinstance(model, type):
-        raise TypeError(f"Pass a trained model, and not the class {model.__name__}.")
     weights = preference_weights(preference, rewards)
     predict_takes = _parameters_of(model, "predict")
     eval_takes = _parameters_of(model, "eval")  # a torch module's takes nothing

@@ -163,8 +163,9 @@ def _only_transforms(wrapper: Any, kind: Any) -> bool:
 
 
 def _check_steps_as_ours(core: Any, ignore: tuple[type, ...]) -> None:
-    """A subclass with a `step` of its own is as unknown as a wrapper."""
-    if not isinstance(core, ignore) and not type(core).step.__module__.startswith("mofin."):
+    """A subclass with a `step` or a `reset` of its own is as unknown as a wrapper."""
+    is_ours = core.step.__module__ == core.reset.__module__ == "mofin.rl.envs.trading"
+    if not is_ours and not isinstance(core, ignore):
         raise _not_repeatable(core)
 
 

@@ -40,7 +40,7 @@ def test_stable_baselines_learns_on_a_batch_and_its_seed_fixes_the_episodes():
         return PPO("MlpPolicy", batch, n_steps=16, n_epochs=1, seed=3).learn(128)
 
     model = trained()
-    assert list(model.ep_info_buffer)[0]["l"] == 10
+    assert model.ep_info_buffer[0]["l"] == 10
     assert (model.policy.parameters_to_vector() == trained().policy.parameters_to_vector()).all()
     _, lengths = evaluate_policy(model, model.get_env(), 8, return_episode_rewards=True)
     assert lengths == [10] * 8

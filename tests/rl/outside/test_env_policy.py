@@ -139,11 +139,17 @@ def test_dqn_trades_as_in_an_episode():
 def test_our_own_models_trade_too():
     batch = TradingVectorEnv(LEARNT, 4)
     model = BalancedPPO("MlpPolicy", batch, **SMALL_PPO).learn(128)
-    assert_backtest_is(episode(TradingEnv(PRICES), predicting(model)), PRICES, batch.strategy(model))
+    assert_backtest_is(
+        episode(TradingEnv(PRICES), predicting(model)), PRICES, batch.strategy(model)
+    )
 
     env = TradingEnv(PRICES[["S0"]], discrete=True, short=True)
     model = ConditionedDQN("MlpPolicy", env, buffer_size=500, seed=0)
+    torch.manual_seed(0)
+    for parameter in model.q_net.parameters():
+        torch.nn.init.normal_(parameter)
     equity = episode(env, predicting(model, preference=[0, 1]))
+    assert (equity != episode(env, predicting(model))).any()
     assert_backtest_is(equity, PRICES, env.strategy(model, preference={"variance": 1}))
 
 
@@ -297,6 +303,8 @@ def test_features_can_be_continued():
         assert_backtest_is(equity, PRICES, strategy.with_features(later))
     with pytest.raises(DataError, match="with_features"):
         mofin.backtest(PRICES, strategy)
+    with pytest.raises(DataError, match="S0 momentum is empty"):
+        mofin.orders(PRICES.iloc[-20:], strategy.with_features(momentum), cash=1e6)
     with pytest.raises(DataError, match="features are: S0 momentum"):
         mofin.backtest(PRICES, strategy.with_features(lambda market: market.close))
 
