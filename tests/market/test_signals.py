@@ -128,6 +128,14 @@ def test_one_series_by_date_is_for_every_ticker(given):
     assert market.replace(close=CLOSE.assign(C=5.0)).signals["vix"]["C"].iloc[-1] == -1
 
 
+def test_letter_case_counts_only_where_it_tells_tickers_apart():
+    market = Market(CLOSE, signals={"value": VALUE.set_axis(["a", "B"], axis=1)})
+    assert_array_equal(market.signals["value"], AT_BARS)
+    assert market.notes == ("The signal value: Read a as A.",)
+    both = Market(CLOSE, signals={"value": VALUE.assign(a=5)})
+    assert_array_equal(both.signals["value"], AT_BARS)
+
+
 def test_a_ticker_without_values_is_unknown_and_named():
     market = Market(CLOSE, signals={"value": VALUE[["A"]]})
     assert market.signals["value"]["B"].isna().all()
@@ -143,7 +151,7 @@ def test_a_ticker_without_values_is_unknown_and_named():
         (pd.Series({"A": 1, "B": 2}), "hindsight"),
         ({"A": 1, "B": 2}, "hindsight"),
         (VALUE.T, "rows are tickers"),
-        (VALUE.set_axis(["a", "b"], axis=1), "none of the market's tickers: A, B. Letter case"),
+        (VALUE.set_axis(["X", "Y"], axis=1), "has X, Y, and none of the market's tickers: A, B"),
         (VALUE["A"].to_frame("C"), "call its column value"),
         (VALUE.shift(400, "D"), "runs from 2025-02-03 to 2025-03-12, so it says nothing"),
         (VALUE.shift(-200, "D"), "says nothing of the market's dates"),

@@ -29,7 +29,7 @@ from mofin.market.io.numbers import has_decimals, is_numeric, read_cells
 from mofin.market.io.options import ReadOptions
 from mofin.market.io.quotes import Quotes
 from mofin.market.io.reading import Layout, Reading
-from mofin.market.io.tables import as_numbers, settle_repeats, tidy_table
+from mofin.market.io.tables import as_numbers, folded_tickers, settle_repeats, tidy_table
 
 _MOST_LONG_COLUMNS = 100
 _ROWS_THAT_SHOW_TICKERS = 200
@@ -289,7 +289,7 @@ def _unstacked(fields: list[pd.Series], names: pd.Series) -> list[pd.DataFrame]:
         raise DataError(f"Row {int(names.isna().to_numpy().argmax()) + 1} has no ticker.")
     # Spellings that differ only in case or width are one ticker, which takes the first of them.
     spelling_of_row, spellings = pd.factorize(names.astype("str").str.strip())
-    ticker_of_spelling, _ = pd.Index(spellings).str.normalize("NFKC").str.casefold().factorize()
+    ticker_of_spelling, _ = folded_tickers(pd.Index(spellings)).factorize()
     _, first_spellings = np.unique(ticker_of_spelling, return_index=True)
     tickers = spellings[first_spellings]
     columns = ticker_of_spelling[spelling_of_row]

@@ -33,6 +33,15 @@ def as_tickers(labels: pd.Index) -> pd.Index:
     return tickers
 
 
+def folded_tickers(tickers: pd.Index) -> pd.Index:
+    """Return tickers in a form in which letter case and the width of characters do not count.
+
+    Args:
+        tickers: Text.
+    """
+    return tickers.str.normalize("NFKC").str.casefold()
+
+
 def tidy_table(table: pd.DataFrame, copy: bool = True) -> pd.DataFrame:
     """Return a table as floats, with distinct tickers, and distinct dates in order.
 

@@ -24,9 +24,7 @@ def check_tickers(name: str, history: SignalHistory, close: pd.DataFrame) -> Non
     if history.is_common or labels.isin(close.columns).any():
         return
     hint = ""
-    if labels.str.casefold().isin(close.columns.str.casefold()).any():
-        hint = " Letter case counts."
-    elif len(labels) == 1:
+    if len(labels) == 1:
         hint = f" If it is one value for all tickers, call its column {name}."
     raise DataError(
         f"The signal {name} has {listing(labels)}, and none of the market's tickers: "

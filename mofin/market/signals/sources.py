@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from mofin.core import DataError, Note, PathLike, prefixed
+from mofin.core import DataError, Note, PathLike, listing, prefixed
 from mofin.market.calendar import date_label
 from mofin.market.io import files
 from mofin.market.io.layouts import values_from
 from mofin.market.io.options import ReadOptions
 from mofin.market.io.reading import Layout, Reading
 from mofin.market.io.table_finding import NoTableError, dated_table
+from mofin.market.io.tables import folded_tickers
 from mofin.market.signals.history import SignalHistory
 
 SignalSource = pd.DataFrame | pd.Series | PathLike
@@ -52,6 +53,8 @@ def read_signal(
         label = rows.columns[0]
         is_plain = label not in tickers and label.casefold() in (name.casefold(), *_COMMON_LABELS)
         is_common = isinstance(source, pd.Series) or is_plain
+    if not is_common:
+        rows = _spelt_as(tickers, rows, reading)
     notes = [prefixed(f"The signal {name}: ", note) for note in reading.notes]
     return SignalHistory(rows, is_common), notes
 
@@ -123,6 +126,23 @@ def _read_file(name: str, path: Path, options: ReadOptions) -> tuple[pd.DataFram
         if isinstance(table.columns, pd.RangeIndex):
             raise DataError("The columns need a header line that names them.")
         return values_from(table, name, options, reading), reading
+
+
+def _spelt_as(tickers: pd.Index, rows: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    """A label that differs from a ticker only in case is that ticker, unless there is a rival."""
+    labels = _by_folded_form(rows.columns.difference(tickers))
+    unmatched = _by_folded_form(tickers.difference(rows.columns))
+    spellings = {label: unmatched[form] for form, label in labels.items() if form in unmatched}
+    if spellings:
+        pairs = (f"{label} as {ticker}" for label, ticker in spellings.items())
+        reading.add_note(f"Read {listing(pairs, most=3)}.")
+    return rows.rename(columns=spellings)
+
+
+def _by_folded_form(labels: pd.Index) -> dict[str, str]:
+    forms = folded_tickers(labels)
+    is_alone = ~forms.duplicated(keep=False)
+    return dict(zip(forms[is_alone], labels[is_alone], strict=True))
 
 
 def _check_finite(rows: pd.DataFrame) -> None:
