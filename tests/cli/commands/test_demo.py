@@ -6,7 +6,7 @@ def test_the_demo_writes_a_page_and_can_run_twice(run):
     run("demo --start 2019")
     printed = run("demo --start 2019")
     assert "examples only" in printed
-    assert "equal weight" in printed
+    assert "Equal weight made" in printed
     page = Path("mofin-demo/report.html").read_text()
     assert all(x in page for x in ("examples only", "Pairs and baskets", "A trading agent"))
 
@@ -17,3 +17,4 @@ def test_the_demo_shows_what_the_commands_that_it_names_give(run):
     for job in backtests:
         summary = json.loads(run(f"{job['command'][6:]} --json"))["summary"]
         assert f"{summary['cagr']:.1%} a year" in job["finding"]
+        assert summary["volatility"] > 0.005, "a strategy that stays in cash shows nothing"
