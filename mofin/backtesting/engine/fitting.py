@@ -4,10 +4,11 @@ import copy
 
 import numpy as np
 
+from mofin.backtesting.engine.stale_prices import stale_by_bar
 from mofin.backtesting.strategy.base import Policy, Strategy, is_policy
 from mofin.backtesting.strategy.decisions import Decision, Hold
 from mofin.backtesting.strategy.schedule import Schedule
-from mofin.core import Indices, Note, NoteKind, counted, listing, parallel_map
+from mofin.core import Indices, parallel_map
 from mofin.market import Market, date_label, is_priced, listed_at_end, opening_bars, well_covered
 
 
@@ -37,7 +38,7 @@ def fit_all(
     first_priced_bar = np.where(unpriced.all(axis=0), len(market), unpriced.argmin(axis=0))
     opening_bar = opening_bars(unpriced, market.dates)
 
-    stale_at = _stale_by_bar(schedule, market, bars)
+    stale_at = stale_by_bar(schedule, market, bars)
 
     def past_at(bar: int) -> Market | None:
         """The window that ends at a bar, with the assets that have enough sound history."""
@@ -74,35 +75,3 @@ def fit_all(
         return fitted
 
     return parallel_map(fit, bars.tolist(), len(bars), n_jobs, "Fitting" if progress else None)
-
-
-def notes_on_stale_prices(strategy: Strategy, market: Market, bars: Indices) -> list[str]:
-    """Return one note that names the assets which some fit left out for a stale price, if any.
-
-    Args:
-        strategy: What was fitted.
-        market: All the prices.
-        bars: When it was fitted.
-    """
-    stale_at = _stale_by_bar(Schedule.of(strategy), market, bars)
-    if not stale_at:
-        return []
-    tickers = dict.fromkeys(ticker for stale in stale_at.values() for ticker in stale)
-    text = (
-        "Left out for a price that had frozen, or was unchanged on most bars: "
-        f"{listing(tickers, most=40)} ({len(stale_at):,} of {counted(len(bars), 'fit')}, from "
-        f"{date_label(market.dates[min(stale_at)])})."
-    )
-    return [Note(text, NoteKind.EXCLUSION)]
-
-
-def _stale_by_bar(schedule: Schedule, market: Market, bars: Indices) -> dict[int, tuple[str, ...]]:
-    """The tickers that look stale in the window of each fit that has any."""
-    if not (schedule.fits and schedule.picks_assets):
-        return {}
-    found = {}
-    for bar in bars.tolist():
-        first = 0 if schedule.lookback is None else max(bar - schedule.lookback, 0)
-        if stale := market.unfit(first, bar).stale:
-            found[bar] = stale
-    return found

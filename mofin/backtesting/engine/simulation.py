@@ -79,6 +79,7 @@ class Simulation:
         first: The bar at which the account opens.
         config: The costs, delay, capital, margin and delisting rule.
         flat_at_close: Targets that fall due on a day's last bar become zero.
+        is_frozen: Where a price is too stale to trade at, and counts as missing: (bars, assets).
 
     Attributes:
         done: How far the ledger has got: the bars before this one are recorded.
@@ -96,7 +97,12 @@ class Simulation:
     """
 
     def __init__(
-        self, market: Market, first: int, config: BacktestConfig, flat_at_close: bool = False
+        self,
+        market: Market,
+        first: int,
+        config: BacktestConfig,
+        flat_at_close: bool = False,
+        is_frozen: Mask | None = None,
     ) -> None:
         from mofin.backtesting.engine import ledger  # numba is slow to import
 
@@ -113,6 +119,9 @@ class Simulation:
 
         bars, assets = market.close.shape
         close = market.close.to_numpy()
+        self.is_frozen = is_frozen
+        if is_frozen is not None:
+            close = np.where(is_frozen, np.nan, close)
         self.gappy_assets = np.flatnonzero(~is_priced(close.min(axis=0)))
         prices = ledger.with_delistings(close, self.delist_after, first, self.gappy_assets)
         self._restatable_prices = np.ascontiguousarray(prices.T)

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from mofin.backtesting.config import BacktestConfig
-from mofin.backtesting.engine.fitting import fit_all, notes_on_stale_prices
+from mofin.backtesting.engine.fitting import fit_all
 from mofin.backtesting.engine.simulation import Simulation, periods_per_year_of
+from mofin.backtesting.engine.stale_prices import frozen_prices, notes_on_stale_prices, stale_by_bar
 from mofin.backtesting.strategy.base import Strategy, is_policy
 from mofin.backtesting.strategy.baselines import GivenTargets
 from mofin.backtesting.strategy.schedule import Schedule
@@ -119,9 +120,11 @@ def walk_forward(
     next_fit_bars = np.append(fit_bars[1:], len(market))
     fit_bars = fit_bars[fit_bars < end]
     decision_bars = schedule.decision_bars(market, first)
-    simulation = Simulation(market, first, config, strategy.flat_at_close)
+    stale_at = stale_by_bar(schedule, market, fit_bars)
+    is_frozen = frozen_prices(market, stale_at)
+    simulation = Simulation(market, first, config, strategy.flat_at_close, is_frozen)
     fits = fit_all(strategy, market, fit_bars, simulation.delist_after, n_jobs, progress)
-    simulation.notes += notes_on_stale_prices(strategy, market, fit_bars)
+    simulation.notes += notes_on_stale_prices(market, stale_at, len(fit_bars))
     simulation.follows_fitted_policies = schedule.fits and any(map(is_policy, fits))
     for begin, stop, fitted in zip(fit_bars.tolist(), next_fit_bars.tolist(), fits, strict=False):
         simulation.advance(begin + 1)

@@ -83,7 +83,8 @@ def orders(
     is_listed = listed_at_end(market.close.to_numpy(), config.bars_to_delist(periods_per_year))
     prices = _last_prices(market.quoted, is_listed)
     is_worthless = (market.close == 0).any().to_numpy()
-    _check_priced(held * ~is_worthless, prices, tickers)
+    advice = "If it is halted, leave it out of the holdings until it trades again."
+    _check_priced(held * ~is_worthless, prices, tickers, advice)
     account = _account(held, cash, prices, adjusted=_last_prices(market.close, is_listed))
 
     signal_notes = market.signals.order_notes(market.close)
@@ -154,10 +155,11 @@ def _borrowing(
     return max(float(weights.sum()) - 1, 0.0) * (equity - cost_of(trades, prices, params))
 
 
-def _check_priced(amounts: Floats, prices: Floats, tickers: pd.Index) -> None:
+def _check_priced(amounts: Floats, prices: Floats, tickers: pd.Index, advice: str = "") -> None:
     unpriced = (amounts != 0) & (prices == 0)
     if unpriced.any():
-        raise DataError(f"There is no recent price for {listing(tickers[unpriced])}.")
+        text = f"There is no recent price for {listing(tickers[unpriced])}. {advice}"
+        raise DataError(text.rstrip())
 
 
 def _on_old_prices(last_bar: pd.Timestamp, periods_per_year: float) -> list[str]:

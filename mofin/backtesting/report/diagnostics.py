@@ -63,6 +63,11 @@ def _silences(run: Simulation) -> Iterator[_Event]:
         last = close.iloc[: bar + 1, asset].dropna()
         if last.iloc[-1] == 0:
             reason = f"{last.name} fell to a price of zero, and was written off."
+        elif _was_frozen(run, bar, asset):
+            reason = (
+                f"{last.name} had stood at {last.iloc[-1]:.6g} since {_last_move(last)}, and was "
+                "closed at that price. A real delisting may pay less."
+            )
         else:
             reason = (
                 f"{last.name} had no price after {date_label(last.index[-1])}, and was closed at "
@@ -70,13 +75,24 @@ def _silences(run: Simulation) -> Iterator[_Event]:
             )
         yield _Event(bar, EventKind.DELISTED, reason)
     for halt in run.held_halts:
-        prices = close.iloc[: halt.resumes + 1, halt.asset].dropna().iloc[-2:]
+        prices = close.iloc[: halt.resumes + 1, halt.asset].dropna()
+        if _was_frozen(run, halt.sold, halt.asset):
+            silence = f"no new price between {_last_move(prices.iloc[:-1])}"
+        else:
+            silence = f"no price between {date_label(prices.index[-2])}"
         reason = (
-            f"{prices.name} had no price between {date_label(prices.index[0])} and "
-            f"{date_label(prices.index[1])}. It was held throughout, and moved "
-            f"{prices.iloc[1] / prices.iloc[0] - 1:+.1%}."
+            f"{prices.name} had {silence} and {date_label(prices.index[-1])}. It was held "
+            f"throughout, and moved {prices.iloc[-1] / prices.iloc[-2] - 1:+.1%}."
         )
         yield _Event(halt.resumes, EventKind.HALT, reason)
+
+
+def _was_frozen(run: Simulation, bar: int, asset: int) -> bool:
+    return run.is_frozen is not None and bool(run.is_frozen[bar, asset])
+
+
+def _last_move(prices: pd.Series) -> str:
+    return date_label(prices.index[prices != prices.shift()][-1])
 
 
 def _unfilled_targets(run: Simulation) -> Iterator[_Event]:

@@ -25,12 +25,15 @@ class TradingOptions(CostOptions):
     jobs: Annotated[int, option(PANEL, "N", "Processes for the fits; -1 is every core.")] = 1
     cluster: Cluster = None
 
-    def backtest(self, market: "Market", strategy: "StrategyLike") -> "Backtest":
+    def backtest(
+        self, market: "Market", strategy: "StrategyLike", in_sample: bool = False
+    ) -> "Backtest":
         """Return a strategy's backtest under these options.
 
         Args:
             market: The prices.
             strategy: Whatever `mofin.backtest` takes.
+            in_sample: Allow the bars that the strategy was chosen on.
         """
         return mofin.backtest(
             market,
@@ -39,6 +42,7 @@ class TradingOptions(CostOptions):
             delay=self.delay,
             capital=self.capital,
             start=self.trade_from,
+            in_sample=in_sample,
             n_jobs=self.jobs,
             progress=shows_progress(),
         )

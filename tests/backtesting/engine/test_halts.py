@@ -108,3 +108,34 @@ def test_nor_does_one_that_reads_the_account():
             return Order({"B": book.cash / 1000})
 
     assert mofin.check_lookahead(halted(), ByCash(), cuts=20)
+
+
+def filled_forward(reopens):
+    """A wobbles, stands at 50 from 14 January, and moves again on the date given."""
+    dates = pd.bdate_range("2021-01-04", "2021-05-28")
+    wobble = np.resize([50.0, 48.0], len(dates))
+    a = np.where(dates < reopens, 50.0, wobble / 10)
+    return pd.DataFrame({"A": np.where(dates < "2021-01-14", wobble, a), "B": 10.0}, dates)
+
+
+@pytest.mark.filterwarnings("ignore::mofin.DataWarning")
+@pytest.mark.parametrize("reopens", ["2021-03-05", "2021-04-20"])
+@pytest.mark.parametrize("delay", [0, 1])
+def test_a_halt_that_was_filled_forward_does_not_erase_a_loss(reopens, delay):
+    close = filled_forward(reopens)
+    result = mofin.backtest(close, EqualWeight(), costs=FREE, delay=delay)
+    # Half of the account buys A in January. Later fits leave it out, and cannot sell it.
+    shares = 500_000 / close["A"].iloc[delay]
+    assert result.equity[reopens] == pytest.approx(500_000 + shares * close.loc[reopens, "A"])
+    assert mofin.check_lookahead(close, EqualWeight())
+
+
+@pytest.mark.filterwarnings("ignore::mofin.DataWarning")
+def test_what_becomes_of_a_frozen_price_is_an_event():
+    resumed = mofin.backtest(filled_forward("2021-04-20"), EqualWeight()).events
+    assert resumed["kind"].tolist() == ["halt"]
+    assert "no new price between 2021-01-14 and 2021-04-20" in resumed["reason"].item()
+    dead = mofin.backtest(filled_forward("2022"), EqualWeight())
+    assert dead.events["kind"].tolist() == ["delisted"]
+    assert "A had stood at 50 since 2021-01-14" in dead.events["reason"].item()
+    assert dead.weights["A"].iloc[-1] == 0

@@ -64,3 +64,9 @@ def test_backtests_match_python_and_can_be_followed(run, market, flags, options)
     today = market.dates[market.dates.get_loc(entry["date"]) - 1]
     orders = json.loads(run(f"orders run {SOURCE} --end {today:%F} --cash 1e6 --json"))["orders"]
     assert entry["ticker"] in [order["ticker"] for order in orders]
+
+
+def test_the_flag_that_an_in_sample_error_advises_exists(run):
+    line = "pairs backtest sample:stocks --start 2020 --basket KO,PEP --chosen-until 2022-12-28"
+    assert "--in-sample" in run(line, status=2)
+    assert "In sample" in run(f"{line} --in-sample")

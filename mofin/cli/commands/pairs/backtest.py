@@ -31,6 +31,9 @@ def backtest(
     chosen_until: Annotated[
         str | None, option(PANEL, "DATE", "The last bar that chose your own. Trading starts there.")
     ] = None,
+    in_sample: Annotated[
+        bool, option(PANEL, None, "Trade the bars up to --chosen-until too.", "--in-sample")
+    ] = False,
     count: Count = 10,
     seed: Seed = 0,
 ) -> None:
@@ -53,7 +56,7 @@ def backtest(
     if steers_search and not trader.searches:
         raise ValueError("--max-legs and --effort are for --method nsga2, which searches.")
     market = data.market(sources)
-    result = account.backtest(market, trader)
+    result = account.backtest(market, trader, in_sample=in_sample)
     assert isinstance(result, PairsBacktest)
 
     tables = [significance_table(result)]
