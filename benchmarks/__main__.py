@@ -16,6 +16,7 @@ SUITES = (
     "pairs_evidence",
     "agents",
     "agents_evidence",
+    "many_assets",
     "agent_fronts",
     "dqn_evidence",
     "tuning",

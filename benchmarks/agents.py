@@ -61,10 +61,15 @@ def updates():
     )
 
 
-def training():
+def time_of_stock_ppo():
+    """The seconds that 50,000 steps on one asset take with its defaults, and the model."""
     stock = PPO("MlpPolicy", Scalarised(TradingEnv(autoregressive(), short=True, **FREE)), seed=0)
     stock.set_logger(Logger(None, []))
-    theirs = timed(lambda: stock.learn(50_000))[0]
+    return timed(lambda: stock.learn(50_000))
+
+
+def training():
+    theirs, stock = time_of_stock_ppo()
     env = TradingEnv(fresh(), short=True, **FREE)
     observation, _ = env.reset()
     returns = []

@@ -1,69 +1,72 @@
-"""Train PPO under every balancer, and under a population's search for fixed weights."""
+"""Train agents on four objectives under several balancers, and compare their test hypervolumes."""
 
 from itertools import product
 
 import numpy as np
 
 import mofin
-from mofin.balancing import BALANCERS
-from mofin.market.synthetic import trending
+from mofin.pareto.indicators import hypervolume
 from mofin.reporting import Table
-from studies.harness import Setup, drawn, main, mean_span
+from studies.harness import Setup, main, mean_span
 
+OBJECTIVES = ["log_return", "variance", "downside_risk", "turnover"]
+SIGNS = np.array([-1, 1, 1, 1])
+RETURN_SHARES = (0.25, 0.4, 0.55, 0.7, 0.85)  # the other objectives split the rest
+BALANCERS = ("fixed", "pcgrad", "cagrad", "mgda", "nash", "famo")  # one of each family
 LEARNERS = 4
-GENEROUS = f"population, {LEARNERS} times the steps"
+STOCKS = 12
+TEST = 0.4
+WORST_TURNOVER = 100  # a year
 
 
-def contenders(steps: int, quick: bool) -> dict[str, dict]:
-    """The arguments of each way to train. All but the first have the same budget of steps."""
-    search = {"balance": "population", "population": LEARNERS}
-    balancers = ["fixed", "nash"] if quick else BALANCERS
-    return {
-        GENEROUS: search | {"steps": steps},
-        "population": search | {"steps": steps // LEARNERS},
-        **{name: {"balance": name, "steps": steps} for name in balancers},
-    }
+def contenders(method: str, quick: bool) -> dict[str, dict]:
+    """The arguments of each way to train. All have the same budget of steps."""
+    steps = 8000 if quick else {"direct": 120_000, "ppo": 240_000}[method]
+    ways = {name: {"balance": name, "steps": steps} for name in BALANCERS[: 2 if quick else None]}
+    search = {"balance": "population", "population": LEARNERS, "steps": steps // LEARNERS}
+    return ways | {"population": search}
 
 
-def scores(market: mofin.Market, arguments: dict) -> np.ndarray:
-    """One agent's Sharpe ratio and volatility on its test bars. Cash scores zero."""
-    agent = mofin.rl.train(market, ["log_return", "variance"], **arguments)
-    return np.nan_to_num(agent.test(market).summary()[["sharpe", "volatility"]])
+def volume_on_test_bars(market: mofin.Market, arguments: dict, quick: bool) -> float:
+    """The hypervolume of an agent for each preference, up to equal weight's risk and no return."""
+    scores = []
+    for share in RETURN_SHARES[-1:] if quick else RETURN_SHARES:
+        preference = {"log_return": share}
+        agent = mofin.rl.train(market, OBJECTIVES, preference=preference, test=TEST, **arguments)
+        result = agent.test(market)
+        scores.append(result.summary()[OBJECTIVES])
+    plain = mofin.backtest(market, mofin.backtesting.EqualWeight(), start=result.equity.index[0])
+    scales = plain.summary()[OBJECTIVES].abs()
+    scales["turnover"] = WORST_TURNOVER
+    losses = np.array(scores) / scales.to_numpy() * SIGNS
+    return hypervolume(losses, np.array([0, 1, 1, 1]))
 
 
-def table(setup: Setup, title: str, markets: list[mofin.Market], short: bool) -> Table:
-    """A row for each way of balancing. Each seed has a market, which all of them share."""
-    steps = 8000 if setup.quick else 500_000
-    ways = contenders(steps, setup.quick)
-    cases = [
-        (markets[seed], way | {"seed": seed, "short": short})
-        for way, seed in product(ways.values(), setup.seeds)
+def table(setup: Setup, method: str) -> Table:
+    """A row for each way of balancing. Each seed draws its own stocks, which all of them share."""
+    tickers = setup.market.tickers
+    ways = contenders(method, setup.quick)
+    cases = []
+    for way, seed in product(ways.values(), setup.seeds):
+        drawn = np.random.default_rng(seed).permutation(tickers)[:STOCKS].tolist()
+        arguments = way | {"method": method, "seed": seed}
+        cases.append((setup.market.select(drawn), arguments, setup.quick))
+    volumes = np.reshape(setup.map(volume_on_test_bars, cases), (len(ways), -1))
+    fixed = volumes[0]
+    rows = [
+        [name, f"{own.mean():.3f}", "" if name == "fixed" else mean_span(own - fixed, "z.3f")]
+        for name, own in zip(ways, volumes, strict=True)
     ]
-    runs = np.reshape(setup.map(scores, cases), (len(ways), len(setup.seeds), -1))
-    sharpes = dict(zip(ways, runs[..., 0], strict=True))
-    rows = []
-    for (name, own), volatilities in zip(sharpes.items(), runs[..., 1], strict=True):
-        gains = [
-            "" if name == rival else mean_span(own - sharpes[rival])
-            for rival in ("fixed", GENEROUS)
-        ]
-        rows.append([name, mean_span(own), *gains, f"{volatilities.mean():.1%}"])
-    header = ["", "sharpe", "less fixed", "less the first row", "volatility"]
     caption = (
-        f"On test bars, after costs, with at most {steps:,} steps. Intervals are 95%, over "
-        f"{len(setup.seeds)} seeds."
+        f"On test bars, after costs. Intervals are 95%, over {len(setup.seeds)} draws of "
+        f"{min(STOCKS, len(tickers))} stocks."
     )
-    return Table(title, header, rows, caption)
+    return Table(method, ["", "hypervolume", "less fixed"], rows, caption)
 
 
 def study(setup: Setup) -> list:
-    """Does gradient balancing beat well-searched fixed weights?"""
-    simulated = [trending(1500 if setup.quick else 20_000, seed=seed) for seed in setup.seeds]
-    real = [drawn(setup.market, 5)] * len(setup.seeds)
-    return [
-        table(setup, "A simulated slow signal, with shorts", simulated, short=True),
-        table(setup, f"Real prices, long-only: {', '.join(real[0].tickers)}", real, short=False),
-    ]
+    """Does gradient balancing beat fixed weights?"""
+    return [table(setup, method) for method in ("direct", "ppo")]
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from tests.helpers import random_prices
         ("frontiers", "| VaR, knee |"),
         ("pairs", "| baskets |"),
         ("allocation", "| agent |"),
+        pytest.param("agents", "| ppo, with shorts |", marks=pytest.mark.slow),
         pytest.param("balancers", "| population |", marks=pytest.mark.slow),
         pytest.param("tuners", "| motpe |", marks=pytest.mark.slow),
     ],

@@ -118,3 +118,38 @@ def best_returns(planted, dates):
     market = planted.market
     held = pd.DataFrame(planted.best, market.dates, market.tickers).shift(2)
     return (held * market.close.pct_change()).sum(axis=1).loc[dates]
+
+
+def share_of_best(planted, method, seed):
+    """A default agent's Sharpe ratio on its test bars over the best, with shorts and no costs."""
+    free = mofin.Costs.none()
+    agent = mofin.rl.train(planted.market, method=method, short=True, costs=free, seed=seed)
+    returns = agent.test(planted.market).returns
+    return sharpe_of(returns) / sharpe_of(best_returns(planted, returns.index))
+
+
+def share_of_timing(assets, method, seed, mean=0.0006):
+    """An agent's gain in Sharpe ratio over equal weight, over that of the best timing.
+
+    It is judged on 30,000 fresh bars by the known mean, which a sample would measure badly. The
+    best timing knows the true variance, and may borrow without limit.
+    """
+    free = mofin.Costs.none()
+    training = clustered_volatility(assets, seed, mean=mean).market
+    agent = mofin.rl.train(training, method=method, costs=free, seed=seed)
+    fresh = clustered_volatility(assets, seed + 100, bars=30_000, mean=mean)
+    plan = agent.policy().plan(fresh.market, fresh.market.dates[0]).to_numpy()
+    returns = fresh.market.close.pct_change().to_numpy()
+
+    def sharpe(decided):
+        held = decided[300:-2]
+        return mean * held.sum(axis=1).mean() / (held * returns[302:]).sum(axis=1).std()
+
+    untimed = sharpe(np.ones_like(plan))
+    return (sharpe(plan) - untimed) / (sharpe(fresh.best) - untimed)
+
+
+def turnover_on_noise(method, seed):
+    market = noise(20, seed)
+    agent = mofin.rl.train(market, method=method, short=True, seed=seed)
+    return agent.test(market).summary()["turnover"]
