@@ -76,7 +76,7 @@ def _range(statistics: MarketStatistics, _: ReturnSeries, __: None) -> Floats:
 
 
 def _signal(statistics: MarketStatistics, _: ReturnSeries, name: str) -> Floats:
-    return _required(statistics.market.signals.get(name), f"the signal {name}")
+    return statistics.market.signals[name].to_numpy(float)
 
 
 def _feature(statistics: MarketStatistics, _: ReturnSeries, name: str) -> Floats:

@@ -22,6 +22,7 @@ class Projection(NamedTuple):
         centre: What they were shrunk towards: cash, or the budget split equally.
         is_free: Where a weight is within its bounds, and so follows its input.
         shrinkage: The factor that they were shrunk by: (bars,).
+        is_cut: Where, with no budget, every size was cut by the same amount instead: (bars,).
     """
 
     weights: Floats
@@ -29,6 +30,7 @@ class Projection(NamedTuple):
     centre: Floats
     is_free: Mask
     shrinkage: Floats
+    is_cut: Mask
 
 
 @dataclass(frozen=True)
@@ -116,8 +118,9 @@ class WeightLimits(Parameterised):
     def project(self, raw: Floats, tradable: Mask, tickers: Sequence[str]) -> Projection:
         """Return weights within the limits.
 
-        All weights of a bar are shifted alike until, clipped to their bounds, they sum to the
-        budget. If they are then too large, they are shrunk in proportion, which keeps their aim.
+        With a budget, all weights of a bar are shifted alike until, clipped to their bounds, they
+        sum to it. If they are then too large, they are shrunk in proportion, which keeps that sum.
+        With none, sizes that are too large are all cut alike, which leaves the strongest bets.
 
         Args:
             raw: Any weights: (bars, assets).
@@ -130,6 +133,7 @@ class WeightLimits(Parameterised):
             centre=np.empty_like(raw),
             is_free=np.empty(raw.shape, bool),
             shrinkage=np.ones(len(raw)),
+            is_cut=np.zeros(len(raw), bool),
         )
         budget = np.nan if self.budget is None else self.budget
         most_gross = np.inf if self.max_leverage is None else float(self.max_leverage)
@@ -204,6 +208,10 @@ def _project(
             gross += abs(weight)
         if gross <= most_gross:
             continue
+        if np.isnan(budget):
+            out.is_cut[bar] = True
+            _cut_sizes(out.weights[bar], out.is_free[bar], most_gross)
+            continue
         shift = _shift_to(budget, nothing, tradable[bar], lower, upper)
         least_gross = 0.0
         for asset in range(assets):
@@ -215,6 +223,28 @@ def _project(
             for asset in range(assets):
                 away = out.bounded[bar, asset] - out.centre[bar, asset]
                 out.weights[bar, asset] = out.centre[bar, asset] + out.shrinkage[bar] * away
+
+
+@compiled()
+def _cut_sizes(weights: Floats, is_free: Mask, most_gross: float) -> None:
+    """Move to the nearest weights whose sizes sum to `most_gross`, by Michelot's method."""
+    cut = 0.0
+    last_count = 0
+    while True:
+        total = 0.0
+        count = 0
+        for weight in weights:
+            if abs(weight) > cut:
+                total += abs(weight)
+                count += 1
+        if count in (last_count, 0):
+            break
+        last_count = count
+        cut = max(cut, (total - most_gross) / count)
+    for asset in range(len(weights)):
+        size = max(abs(weights[asset]) - cut, 0.0)
+        weights[asset] = np.sign(weights[asset]) * size
+        is_free[asset] &= size > 0
 
 
 @compiled()
@@ -265,9 +295,11 @@ def _backward(gradient: Floats, projection: Projection, has_budget: bool, out: F
         for asset in range(assets):
             slope = shrinkage * (gradient[bar, asset] - through_gross * np.sign(bounded[asset]))
             out[bar, asset] = slope if projection.is_free[bar, asset] else 0.0
-            total += out[bar, asset]
+            total += out[bar, asset] * (1.0 if has_budget else np.sign(bounded[asset]))
             free += projection.is_free[bar, asset]
-        if has_budget and free:
+        # What one free weight gains, the others give up: in their sum, or in their sizes.
+        if (has_budget or projection.is_cut[bar]) and free:
             for asset in range(assets):
                 if projection.is_free[bar, asset]:
-                    out[bar, asset] -= total / free
+                    side = 1.0 if has_budget else np.sign(bounded[asset])
+                    out[bar, asset] -= side * total / free
