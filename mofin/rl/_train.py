@@ -4,11 +4,19 @@ from collections.abc import Iterable
 
 from mofin import balancing
 from mofin.backtesting import DEFAULT_COSTS, Costs, DataSettings
-from mofin.core import Note, NoteKind, PathLike, check_can_save, checks, counted, progress_bar
+from mofin.core import (
+    Note,
+    NoteKind,
+    Parameterised,
+    PathLike,
+    check_can_save,
+    checks,
+    counted,
+    progress_bar,
+)
 from mofin.market import DateLike, Market, MarketLike, as_market
 from mofin.objectives import ObjectiveLike
 from mofin.pareto import Preference, preference_weights
-from mofin.portfolio import Constraints
 from mofin.rl.agent.agent import Agent
 from mofin.rl.agent.diagnostics import leak_notes
 from mofin.rl.agent.networks import Actor
@@ -63,7 +71,7 @@ def train(
     conditioned: bool = False,
     anchored: bool = True,
     short: bool = False,
-    constraints: Constraints | None = None,
+    constraints: Parameterised | None = None,
     discrete: bool = False,
     costs: Costs = DEFAULT_COSTS,
     delay: int = 1,
@@ -93,8 +101,8 @@ def train(
         conditioned: Train one network for all preferences, for `Agent.with_preference`.
         anchored: Follow the preference, nudged by the balancer. Otherwise follow only the balancer.
         short: Allow negative weights. Their sizes sum to at most 1 either way.
-        constraints: In place of that, a budget, bounds on each weight and a limit on leverage.
-            `mofin.Constraints()` is long and fully invested. It needs the shared network.
+        constraints: In place of that, a `mofin.Constraints` with a budget, bounds or a limit on
+            leverage. `mofin.Constraints()` is long and fully invested. It needs the shared network.
         discrete: For one asset, hold it flat, long or short, and nothing between.
         costs: What trading and carrying positions cost.
         delay: The bars from a decision to its trade.
@@ -203,7 +211,7 @@ def check_networks_fit(trainings: int, market: Market, window: int | None, fewer
 
 
 def _weight_limits(
-    constraints: Constraints | None, short: bool, architecture: Architecture
+    constraints: Parameterised | None, short: bool, architecture: Architecture
 ) -> WeightLimits:
     if constraints is None:
         return WeightLimits.default(short)

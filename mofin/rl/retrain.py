@@ -10,7 +10,6 @@ from mofin.balancing import Balancer
 from mofin.core import Parameterised, listing
 from mofin.market import Market
 from mofin.pareto import Preference
-from mofin.portfolio import Constraints
 from mofin.rl._train import Objectives, population_size, train
 from mofin.rl.agent.diagnostics import delay_notes, trading_notes
 from mofin.rl.agent.rivals import rivals_of_agents
@@ -55,7 +54,7 @@ class TrainingOptions(Parameterised):
     conditioned: bool
     anchored: bool
     short: bool
-    constraints: Constraints | None
+    constraints: Parameterised | None
     discrete: bool
     costs: Costs
     delay: int

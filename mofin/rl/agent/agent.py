@@ -35,7 +35,7 @@ from mofin.rl.agent.shared import SharedNetwork
 from mofin.rl.agent.storage import AGENT_FORMAT
 from mofin.rl.calibration import Calibration, calibration_from_saved
 from mofin.rl.config import TrainingConfig
-from mofin.rl.envs.features import FeatureFunction, Scaler, checked_features
+from mofin.rl.envs.features import FeatureFunction, Scaler, continued_features
 from mofin.rl.envs.rewards import Reward
 from mofin.rl.envs.spec import EnvSpec
 from mofin.rl.history import TRAINING, VALIDATION, Periods
@@ -139,13 +139,9 @@ class Agent(Strategy):
         """
         if self.features is None:
             raise DataError("The agent's features are: none.")
-        needed = self.features.columns.tolist()
         if callable(features):
             return replace(self, feature_function=features)
-        later = checked_features(features, self.env_spec.periods_per_year)
-        if later is None or not set(needed) <= set(later.columns):
-            raise DataError(f"The agent's features are: {listing(needed)}.")
-        continued = later[needed].combine_first(self.features)[needed]
+        continued = continued_features(self.features, features, self.env_spec.periods_per_year)
         return replace(self, features=continued, feature_function=None)
 
     def with_tickers(self, tickers: Iterable[str]) -> Self:

@@ -63,7 +63,7 @@ class MarketPolicy(NetworkPolicy):
         if first >= len(market):
             return market.close.iloc[:0]
         warm_up = min(self.network.warm_up, first - spec.window)
-        features = features_on(self.features, market, spec.periods_per_year)
+        features = features_on(self.features, market, spec.periods_per_year, allow_empty=True)
         inputs = self.scaler(market_inputs(market, features, spec.delist_after))
         observations = spec.observe_market(inputs, np.arange(first - warm_up, len(market)))
         outputs = self.network.outputs_in_pieces(observations)
@@ -97,7 +97,7 @@ class SharedPolicy(Policy):
             market: Prices that include its tickers.
         """
         market = market.select(self.tickers)
-        features = features_on(self.features, market, self.periods_per_year)
+        features = features_on(self.features, market, self.periods_per_year, allow_empty=True)
         return MarketStatistics(market, features, self.delist_after, self.periods_per_year)
 
     def plan(self, market: Market, start: pd.Timestamp) -> pd.DataFrame:
@@ -188,7 +188,9 @@ class AccountPolicy(NetworkPolicy):
         inputs = log_returns(prices, self.env_spec.delist_after)[-window:]
         if self.features is not None:
             own = past.select(self.tickers) if callable(self.features) else past
-            features = features_on(self.features, own, self.env_spec.periods_per_year)
+            features = features_on(
+                self.features, own, self.env_spec.periods_per_year, allow_empty=True
+            )
             latest = features_at(features, past.dates[-1:])
             inputs = np.hstack([inputs, np.repeat(latest, window, axis=0)])
         return self.scaler(inputs)

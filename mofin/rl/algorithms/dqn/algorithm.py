@@ -58,7 +58,6 @@ class DQNAlgorithm(Algorithm):
         return [always_flat, always_long]
 
     def evaluate(self, actor: Actor, period: str) -> EvalResult:
-        assert isinstance(actor, Perceptron)
         result = self._evaluate_at(actor, period, self.preference)
         if not self.config.conditioned:
             return result
@@ -70,6 +69,7 @@ class DQNAlgorithm(Algorithm):
         return result._replace(utility=float(np.mean(utilities)))
 
     def _evaluate_at(self, actor: Actor, period: str, preference: Floats) -> EvalResult:
+        assert isinstance(actor, Perceptron)
         means = evaluate_policy(self.split.accounts[period], actor.at(preference, self.discount))
         utility = self.calibration.utility(means.rewards, preference)
         return EvalResult(means.rewards, utility, means.exposure)

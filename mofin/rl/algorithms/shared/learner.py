@@ -20,6 +20,7 @@ from mofin.rl.inputs.tilts import Tilt
 _SIZES = np.array([1, 1 / 2, 1 / 4, 1 / 8])  # of the reference policy's risk, to start from
 _NEARLY_BEST = 1e-3
 _LEAST_EXPOSURE = 1e-9  # a tilt that asks for less is at its floor, but for rounding
+_LARGER_SCALES = (2, 4)
 _BETAS = (0.7, 0.95)  # Adam's, with a short memory, as there are few updates
 _LAST_RATE = 0.02  # of the first
 
@@ -141,13 +142,16 @@ class Descent:
         return updates
 
     def result(self) -> Floats:
-        """Return the coefficients, or zeros if cash is as good: descent only comes near to it."""
+        """Return the coefficients, at the best of a few scales.
+
+        Descent only comes near to cash, and is slow to go further once the limits bind.
+        """
         learnt = self.coefficients
         learnt[np.abs(learnt) * self._task.space.exposures < _LEAST_EXPOSURE] = 0
+        best = self._at_best_scale(learnt)
         if (budget := self._task.space.limits.budget) is not None:
-            learnt[0] = budget  # the limits undo any other amount of equal weight
-        candidates = (0 * learnt, learnt)
-        return max(candidates, key=lambda policy: self._task.utility(policy, self._preference))
+            best[0] = budget  # the limits undo any other amount of equal weight
+        return best
 
     def fitted_on(self, task: Task) -> Floats:
         """Return the result of the same descent, from the start, on other tilts or bars.
@@ -169,6 +173,22 @@ class Descent:
         with torch.no_grad():
             self._parameters.copy_(other._parameters)
         self._optimiser.load_state_dict(copy.deepcopy(other._optimiser.state_dict()))
+
+    def _at_best_scale(self, coefficients: Floats) -> Floats:
+        def utility_at(scale: float) -> float:
+            return self._task.utility(scale * coefficients, self._preference)
+
+        best_scale = 1
+        best_utility = utility_at(1)
+        if utility_at(0) >= best_utility:
+            return 0 * coefficients
+        for scale in _LARGER_SCALES:
+            utility = utility_at(scale)
+            if utility < best_utility + _NEARLY_BEST:
+                break
+            best_scale = scale
+            best_utility = utility
+        return best_scale * coefficients
 
     def _keep_risk_tilts_defensive(self) -> None:
         """They were admitted for lowering risk. Held in reverse, they would be an untested bet."""
