@@ -7,6 +7,7 @@ from mofin.market.synthetic import autoregressive, trending
 from mofin.rl import Reward, train
 from tests.rl.learning import (
     FREE,
+    NETWORKS,
     agents_of,
     best_sharpe,
     share_and_volatility,
@@ -40,6 +41,18 @@ def test_every_balancer_learns_and_follows_the_preference(balance):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("method", ["ppo", "direct"])
+def test_a_perceptron_learns(method):
+    assert share_and_volatility(trained(method=method, network="mlp"))[0] >= 0.85
+
+
+@pytest.mark.slow
+def test_one_training_of_a_perceptron_spans_the_known_front():
+    front = mofin.rl.frontier(autoregressive(), network="mlp", short=True, **FREE)
+    assert 0.9 <= share_of_known_front(agents_of(front)) <= 1
+
+
+@pytest.mark.slow
 def test_long_only_learns():
     assert share_and_volatility(trained(short=False))[0] >= 0.8
 
@@ -62,12 +75,14 @@ def test_on_noise_with_costs_it_does_not_churn(short):
     )
 
 
-def test_the_units_of_a_reward_do_not_matter():
+@pytest.mark.parametrize("network", NETWORKS)
+def test_the_units_of_a_reward_do_not_matter(network):
     market = autoregressive(600, (0.8, -0.8))
     utilities = [
         train(
             market,
             ["log_return", Reward("risk", lambda step, unit=unit: -unit * step.returns**2)],
+            network=network,
             steps=40_000,
         ).history["validation utility"]
         for unit in (1, 2.0**30)

@@ -40,7 +40,8 @@ def test_a_reward_called_utility_has_its_own_learning_curve(market, tmp_path):
 
 
 def test_a_reward_with_a_state_is_not_taken_for_the_built_in_of_its_name(market, tmp_path):
-    agent = train(market, ["log_return", LosingStreak("variance")], preference=[20, 1], **QUICK)
+    rewards = ["log_return", LosingStreak("variance")]
+    agent = train(market, rewards, network="mlp", preference=[20, 1], **QUICK)
     agent.save(tmp_path)
     with pytest.raises(mofin.DataError, match="observes variance"):
         Agent.load(tmp_path)

@@ -177,15 +177,24 @@ def test_on_noise_the_default_holds_the_market_and_says_that_it_forecasts_nothin
     assert result.summary()["turnover"] < 2
 
 
+def hourly(correlations):
+    days = pd.bdate_range("2020", periods=200)
+    hours = [day + pd.Timedelta(hours=hour) for day in days for hour in range(9, 16)]
+    return autoregressive(1400, correlations).close.set_axis(pd.DatetimeIndex(hours))
+
+
+@pytest.mark.parametrize("method", ["ppo", "direct"])
+def test_a_default_intraday_agent_is_flat_overnight(method):
+    prices = hourly((0.8, -0.8))
+    agent = train(prices, method=method, flat_at_close=True, **QUICK)
+    result = mofin.backtest(prices, agent)
+    assert not result.weights.at_time("15:00").any(axis=None)
+    assert result.summary()["sharpe"] > 5
+    assert mofin.check_lookahead(prices, agent, cuts=2)
+
+
 def test_a_discrete_intraday_agent_is_flat_overnight():
-    prices = autoregressive(1400, (0.9,)).close
-    prices.index = pd.DatetimeIndex(
-        [
-            day + pd.Timedelta(hours=hour)
-            for day in pd.bdate_range("2020", periods=200)
-            for hour in range(9, 16)
-        ]
-    )
+    prices = hourly((0.9,))
     agent = train(prices, "log_return", discrete=True, flat_at_close=True, **QUICK)
     weights = mofin.backtest(prices, agent).weights["S1"]
     assert not weights.at_time("15:00").any()
