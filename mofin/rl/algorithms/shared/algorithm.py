@@ -90,7 +90,12 @@ class SharedAlgorithm(Algorithm):
         problem = self.problem
         trust = self._trust(learner)
         plain = problem.task(problem.seen, problem.plain_tilts)
-        whole = problem.task(problem.seen, problem.tilts_on(problem.seen)) if trust.any() else plain
+        tilts = problem.tilts_on(problem.seen) if trust.any() else plain.tilts
+        if len(tilts) > len(plain.tilts):
+            whole = problem.task(problem.seen, tilts)
+        else:  # no forecast is trusted, or none passes on all of the bars
+            whole = plain
+            trust[:] = 0
         plain_rows = np.zeros((len(trust), len(whole.tilts)))
         learnt_rows = np.zeros_like(plain_rows)
         for row, descent in enumerate(learner.descents):
