@@ -21,7 +21,7 @@ from mofin.rl.fronts.axes import axes_for, portfolio_objectives
 from mofin.rl.interrupts import finishing
 from mofin.rl.methods import objectives_for
 from mofin.rl.outside.env_policy import EnvPolicy
-from mofin.rl.report import seeds_table
+from mofin.rl.report import inputs_table, seeds_table
 from mofin.rl.seeds import best_of_seeds
 from mofin.rl.training.checkpoints import try_to_save
 from mofin.rl.training.several import train_several
@@ -71,6 +71,7 @@ __all__ = [
     "check_networks_fit",
     "finishing",
     "frontier",
+    "inputs_table",
     "objectives_for",
     "portfolio_objectives",
     "seeds_table",

@@ -149,7 +149,7 @@ def _train_frontier(
 
 
 def _train_agent(setup: _Setup, test: float | str, seeds: int, conditioned: bool) -> None:
-    from mofin.rl import finishing, seeds_table
+    from mofin.rl import finishing, inputs_table, seeds_table
     from mofin.workflows import train_best_of_seeds
 
     best = train_best_of_seeds(
@@ -169,6 +169,9 @@ def _train_agent(setup: _Setup, test: float | str, seeds: int, conditioned: bool
     with finishing():
         tables = []
         json_tables = {}
+        if best.agent.config.network.is_shared and len(best.agent.inputs):
+            tables.append(inputs_table(best.agent.inputs))
+            json_tables["inputs"] = best.agent.inputs
         if best.seeds is not None:
             tables.append(seeds_table(best.seeds))
             json_tables["seeds"] = best.seeds

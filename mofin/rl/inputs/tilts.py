@@ -131,7 +131,9 @@ class Style(NamedTuple):
 STYLES = {
     "market": Style("{}, of the market", lambda known: known.of_market, is_common=True),
     "own": Style("{}, of each asset", lambda known: known.of_assets),
-    "relative": Style("{}, against the others", lambda known: known.of_residuals, is_relative=True),
+    "relative": Style(
+        "{}, relative to the others", lambda known: known.of_residuals, is_relative=True
+    ),
 }
 
 
