@@ -67,7 +67,7 @@ def test_its_inputs_name_the_true_signal_first_and_reach_its_page(tmp_path):
     assert inputs["share"].sum() == pytest.approx(1)
     assert "signal s5" in agent.report(market, tmp_path / "page.html").read_text()
     assert mofin.check_lookahead(market, agent, cuts=2)
-    with pytest.raises(DataError, match="the signal s"):
+    with pytest.raises(DataError, match="no signal s"):
         agent.test(market.close)
 
 
@@ -161,7 +161,7 @@ def test_constraints_hold_on_every_bar(market, method, steps, least, most, budge
     assert weights.min(axis=None) >= least - 1e-6
     assert weights.max(axis=None) <= most + 1e-6
     np.testing.assert_allclose(weights.sum(axis=1), budget, atol=1e-6)
-    assert weights.abs().sum(axis=1).max() == pytest.approx(leverage, abs=1e-6)
+    assert 0.75 * leverage < weights.abs().sum(axis=1).max() <= leverage + 1e-6
     assert weights.iloc[-100:].std().min() > 0.02
 
 

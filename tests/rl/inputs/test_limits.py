@@ -66,12 +66,22 @@ def test_under_a_budget_they_are_the_nearest_that_scipy_finds(name):
         np.testing.assert_allclose(found, nearest.x, atol=1e-6)
 
 
-def test_with_no_budget_weights_that_are_too_large_keep_their_proportions():
-    raw = np.array([[0.2, -0.1, 0.1], [2.0, -1.0, 1.0]])
-    tradable = np.ones(raw.shape, bool)
-    short, long = (LIMITS[name].project(raw, tradable, "ABC").weights for name in ("short", "long"))
-    np.testing.assert_allclose(short, [[0.2, -0.1, 0.1], [0.5, -0.25, 0.25]])
-    np.testing.assert_allclose(long, [[0.2, 0, 0.1], [2 / 3, 0, 1 / 3]])
+@pytest.mark.parametrize("name", ["long", "short"])
+def test_with_no_budget_they_are_the_nearest_that_scipy_finds(name):
+    raw, tradable = raw_weights(bars=12)
+    weights = LIMITS[name].project(raw, tradable, TICKERS).weights
+    # The nearest weights keep each sign, so only their sizes are searched for.
+    signs = np.sign(raw) if name == "short" else np.ones(raw.shape)
+    for wanted, can_trade, found in zip(signs * raw, tradable, signs * weights, strict=True):
+        nearest = minimize(
+            lambda sizes, wanted=wanted: np.square(sizes - wanted).sum(),
+            np.zeros(len(TICKERS)),
+            jac=lambda sizes, wanted=wanted: 2 * (sizes - wanted),
+            bounds=[(0, most) for most in can_trade.astype(float)],
+            constraints={"type": "ineq", "fun": lambda sizes: 1 - sizes.sum()},
+            tol=1e-12,
+        )
+        np.testing.assert_allclose(found, nearest.x, atol=1e-6)
 
 
 @pytest.mark.parametrize("name", LIMITS)
