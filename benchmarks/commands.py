@@ -20,7 +20,7 @@ COMMANDS = (
     "frontier --objectives return,cvar,skewness",
     "frontier --objectives return,cvar --max-assets 8",
     "frontier --objectives fuzzy",
-    "frontier --objectives intervals --margin 0.5",
+    "frontier --objectives intervals --debt-margin 0.5",
     "frontier --forecast ridge",
     "backtest",
     "backtest --objectives return,cvar --choose cvar",
