@@ -31,12 +31,14 @@ class Indicator(NamedTuple):
         parameters: From the statistics and the agent's window to the members that there are.
         only_ranks: Whether it only compares assets. A level that drifts for years seems to time the
             market by luck, and later leaves the range that it was fitted on.
+        is_supplied: Whether the user gives it, so that it may have outliers of any size.
     """
 
     label: str
     measure: Callable[[MarketStatistics, ReturnSeries, Any], Floats]
     parameters: Callable[[MarketStatistics, int], Iterable[Any]]
     only_ranks: bool = False
+    is_supplied: bool = False
 
 
 def _past_return(_: MarketStatistics, series: ReturnSeries, lag: int) -> Floats:
@@ -131,7 +133,11 @@ INDICATORS = {
     "range": Indicator(
         "rise in range", _range, lambda known, _: _if({"high", "low"} <= set(known.market.panels))
     ),
-    "signal": Indicator("signal {}", _signal, lambda known, _: list(known.market.signals)),
-    "feature": Indicator("feature {}", _feature, _names_of_market_features),
-    "features_by_ticker": Indicator("own feature", _features_by_ticker, _has_features_by_ticker),
+    "signal": Indicator(
+        "signal {}", _signal, lambda known, _: list(known.market.signals), is_supplied=True
+    ),
+    "feature": Indicator("feature {}", _feature, _names_of_market_features, is_supplied=True),
+    "features_by_ticker": Indicator(
+        "own feature", _features_by_ticker, _has_features_by_ticker, is_supplied=True
+    ),
 }

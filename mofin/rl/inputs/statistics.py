@@ -120,8 +120,10 @@ class MarketStatistics:
         returns = close / np.where(before > 0, before, np.nan) - 1
         returns = returns.clip(-_LARGEST_RETURN, _LARGEST_RETURN)
         usual_wait = default_delist_after(self.periods_per_year)
-        self.tradable = is_listed(close, delist_after or usual_wait)
-        self.tradable &= _is_moving(close, returns, usual_wait)
+        wait = delist_after or usual_wait
+        self.tradable = is_listed(close, wait)
+        # A halted price does not move either, and is waited for as long as the run says.
+        self.tradable &= _is_moving(close, returns, max(wait, usual_wait))
         has_return = ~np.isnan(returns)
         self.seasoned = self.tradable & (has_return.cumsum(axis=0) >= WARM_UP_BARS)
         self.equal_weights = self.tradable / np.maximum(self.tradable.sum(axis=1, keepdims=True), 1)

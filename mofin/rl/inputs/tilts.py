@@ -19,6 +19,8 @@ from mofin.rl.inputs.statistics import INPUT_LIMIT, MarketStatistics, ReturnSeri
 
 _USUAL_SHARE = 0.15  # of a forecast of variance, which reverts to its usual level
 _MOST_TIMING = 4.0  # times the usual position
+_TAIL = 0.05  # of an input's values, on each side of its bulk
+_FENCE = 1.5  # widths of that bulk beyond it: 6.6 standard deviations, if the input is normal
 
 
 class Tilt(Parameterised, ABC):
@@ -147,6 +149,8 @@ class IndicatorTilt(Tilt):
         style: A key of STYLES.
         mean: What is taken from the indicator, as measured on the training bars.
         std: What it is then divided by.
+        lowest: What the indicator is first clipped to, if it had outliers on the training bars.
+        highest: Likewise.
     """
 
     saved_as = "indicator_tilt"
@@ -157,6 +161,8 @@ class IndicatorTilt(Tilt):
     style: str
     mean: float = 0.0
     std: float = 1.0
+    lowest: float | None = None
+    highest: float | None = None
 
     @property
     def label(self) -> str:
@@ -173,18 +179,32 @@ class IndicatorTilt(Tilt):
             statistics: Those of the market to hold.
             bars: How many of the first bars to measure on.
         """
-        values = self._values(statistics)
+        clipped = self._without_outliers(statistics, bars)
+        values = clipped._values(statistics)
         known = values[:bars][~np.isnan(values[:bars])]
         if not len(known) or not known.std() > 1e-9 * np.abs(known).max():
             return None
-        scaled = replace(self, mean=float(known.mean()), std=float(known.std()))
+        scaled = replace(clipped, mean=float(known.mean()), std=float(known.std()))
         return scaled, scaled._bet_on(values, statistics)
+
+    def _without_outliers(self, statistics: MarketStatistics, bars: int) -> Self:
+        """A few huge values would set the scale, and leave all the others near zero."""
+        if not INDICATORS[self.indicator].is_supplied:
+            return self
+        lowest, highest = _outlier_limits(self._measure(statistics)[:bars])
+        return replace(self, lowest=lowest, highest=highest)
+
+    def _measure(self, statistics: MarketStatistics) -> Floats:
+        series = STYLES[self.style].returns(statistics)
+        values = INDICATORS[self.indicator].measure(statistics, series, self.parameter)
+        if self.lowest is None and self.highest is None:
+            return values
+        return values.clip(self.lowest, self.highest)
 
     def _values(self, statistics: MarketStatistics) -> Floats:
         """The indicator, and NaN where it does not count: (bars, assets) or (bars, 1)."""
         style = STYLES[self.style]
-        measure = INDICATORS[self.indicator].measure
-        values = measure(statistics, style.returns(statistics), self.parameter)
+        values = self._measure(statistics)
         if style.is_common and values.shape[1] == 1:
             return np.where(statistics.seasoned.any(axis=1, keepdims=True), values, np.nan)
         values = np.where(statistics.seasoned, values, np.nan)
@@ -234,6 +254,20 @@ class AssetTermsTilt(Tilt):
         scores += latest[:, leaders[leaders >= 0]] @ cross[leaders >= 0]
         weights = statistics.equal_weights * scores / statistics.of_assets.volatility
         return np.where(statistics.seasoned, weights, 0)
+
+
+def _outlier_limits(values: Floats) -> tuple[float | None, float | None]:
+    """The values to clip to, and None on a side that has no outliers."""
+    known = values[~np.isnan(values)]
+    if not len(known) or known.min() == known.max():
+        return None, None
+    # The median is left out, or the rare events of a signal that is mostly 0 would be outliers.
+    median = np.median(known)
+    low, high = np.quantile(known[known != median], [_TAIL, 1 - _TAIL])
+    margin = _FENCE * (max(high, median) - min(low, median))
+    lowest = float(min(low, median) - margin)
+    highest = float(max(high, median) + margin)
+    return lowest if known.min() < lowest else None, highest if known.max() > highest else None
 
 
 def _mean_across_assets(values: Floats) -> Floats:

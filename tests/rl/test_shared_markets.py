@@ -1,0 +1,56 @@
+"""Shared agents on awkward markets and inputs."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import mofin
+from mofin.rl.inputs.statistics import MarketStatistics
+from mofin.rl.inputs.tilts import IndicatorTilt
+
+FREE = mofin.Costs(0, 0, 0, 0)
+
+
+def planted(bars=1000, assets=8):
+    """Prices, and a normal signal that forecasts the return two bars later."""
+    rng = np.random.default_rng(0)
+    signal = rng.standard_normal((bars, assets))
+    returns = rng.standard_normal((bars, assets))
+    returns[2:] += 0.15 * signal[:-2]
+    dates = pd.bdate_range("2000-01-03", periods=bars)
+    tickers = [f"A{asset}" for asset in range(assets)]
+    prices = pd.DataFrame(100 * np.cumprod(1 + 0.01 * returns, axis=0), dates, tickers)
+    return prices, pd.DataFrame(signal, dates, tickers)
+
+
+def test_a_few_huge_values_do_not_hide_a_signal(tmp_path):
+    prices, signal = planted()
+    is_spoilt = np.random.default_rng(1).random(signal.shape) < 0.002
+    market = mofin.Market(prices, signals={"score": signal.mask(is_spoilt, 1e6)})
+    agent = mofin.rl.train(market, method="direct", short=True, costs=FREE, steps=40_000)
+    returns = agent.test(market).returns
+
+    best = (signal.shift(2) * prices.pct_change()).sum(axis=1).loc[returns.index]
+    assert returns.corr(best) > 0.8
+    agent.save(tmp_path / "agent")
+    loaded = mofin.rl.Agent.load(tmp_path / "agent")
+    pd.testing.assert_series_equal(loaded.test(market).returns, returns)
+
+
+@pytest.mark.parametrize("is_rare_event", [False, True])
+def test_a_signal_without_outliers_is_not_clipped(is_rare_event):
+    prices, signal = planted()
+    if is_rare_event:
+        signal = (signal > 2.3).astype(float)
+    statistics = MarketStatistics(mofin.Market(prices, signals={"score": signal}))
+    tilt, _ = IndicatorTilt("signal", "score", "own").scaled_on(statistics, 600)
+    assert (tilt.lowest, tilt.highest) == (None, None)
+
+
+def test_holding_through_a_halt_does_not_depend_on_later_prices():
+    prices, _ = planted(300, 3)
+    prices.iloc[100:130, 0] = np.nan
+    prices.iloc[250, 1] = prices.iloc[249, 1]  # the only return of zero
+    market = mofin.Market(prices)
+    assert MarketStatistics(market, delist_after=60).tradable.all()
+    assert MarketStatistics(mofin.Market(prices[:200]), delist_after=60).tradable.all()
