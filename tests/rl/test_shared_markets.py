@@ -54,3 +54,13 @@ def test_holding_through_a_halt_does_not_depend_on_later_prices():
     market = mofin.Market(prices)
     assert MarketStatistics(market, delist_after=60).tradable.all()
     assert MarketStatistics(mofin.Market(prices[:200]), delist_after=60).tradable.all()
+
+
+def test_features_by_ticker_are_not_silently_dropped_for_other_tickers():
+    prices, signal = planted()
+    own = ["A0", "A1", "A2", "A3"]
+    agent = mofin.rl.train(
+        prices[own], method="direct", features=signal[own], short=True, costs=FREE, steps=20_000
+    )
+    with pytest.raises(mofin.DataError, match="has none for A4, A5"):
+        mofin.orders(prices, agent.with_tickers(["A4", "A5"]), cash=10_000)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mofin.core import DataError, Floats
+from mofin.core import DataError, Floats, listing
 from mofin.rl.inputs.statistics import (
     LONG_HALF_LIFE,
     SHORT_HALF_LIFE,
@@ -86,7 +86,14 @@ def _feature(statistics: MarketStatistics, _: ReturnSeries, name: str) -> Floats
 
 
 def _features_by_ticker(statistics: MarketStatistics, _: ReturnSeries, __: None) -> Floats:
-    return statistics.feature_table.reindex(columns=statistics.market.tickers).to_numpy()
+    table = statistics.feature_table
+    tickers = statistics.market.tickers
+    if not table.columns.isin(tickers).any():
+        raise DataError(
+            f"The agent reads a feature for each ticker, and has none for {listing(tickers)}. "
+            "Train it with a column for those too, or give the values as a signal."
+        )
+    return table.reindex(columns=tickers).to_numpy()
 
 
 def _surprise(amounts: Floats) -> Floats:

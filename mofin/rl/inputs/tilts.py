@@ -197,9 +197,11 @@ class IndicatorTilt(Tilt):
     def _measure(self, statistics: MarketStatistics) -> Floats:
         series = STYLES[self.style].returns(statistics)
         values = INDICATORS[self.indicator].measure(statistics, series, self.parameter)
-        if self.lowest is None and self.highest is None:
-            return values
-        return values.clip(self.lowest, self.highest)
+        if self.lowest is not None:
+            values = np.maximum(values, self.lowest)
+        if self.highest is not None:
+            values = np.minimum(values, self.highest)
+        return values
 
     def _values(self, statistics: MarketStatistics) -> Floats:
         """The indicator, and NaN where it does not count: (bars, assets) or (bars, 1)."""
