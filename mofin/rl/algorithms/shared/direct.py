@@ -67,6 +67,7 @@ class DirectSimulator(Simulator):
         parameters: torch.Tensor,
         space: PolicySpace,
         calibration: Calibration,
+        batch: int,
         rng: np.random.Generator,
     ) -> Iterator[Losses]:
         assert isinstance(calibration, CompromiseCalibration)

@@ -101,6 +101,7 @@ class Descent:
         first = np.linalg.solve(task.space.basis, task.first_coefficients(preference))
         self._parameters = torch.tensor(first, requires_grad=True)
         self._optimiser = torch.optim.Adam([self._parameters], betas=_BETAS, eps=1e-12)
+        self._late_coefficients: list[Floats] = []
         self.steps = 0
         self.objective_weights = preference
 
@@ -124,7 +125,10 @@ class Descent:
                 break
             remaining = max(1 - self.steps / config.steps, _LAST_RATE)
             self._optimiser.param_groups[0]["lr"] = simulator.learning_rate * remaining
-            batch = simulator.losses(self._parameters, task.space, task.calibration, self._rng)
+            number = self.steps // simulator.steps_per_batch
+            batch = simulator.losses(
+                self._parameters, task.space, task.calibration, number, self._rng
+            )
             for surrogates, values in batch:
                 self._optimiser.zero_grad()
                 update = balanced_backward(
@@ -139,6 +143,8 @@ class Descent:
                 self._keep_risk_tilts_defensive()
                 updates.append(update)
             self.steps += simulator.steps_per_batch
+            if remaining < simulator.averaged_share:
+                self._late_coefficients.append(self.coefficients)
         return updates
 
     def result(self) -> Floats:
@@ -146,7 +152,7 @@ class Descent:
 
         Descent only comes near to cash, and is slow to go further once the limits bind.
         """
-        learnt = self.coefficients
+        learnt = np.mean(self._late_coefficients or [self.coefficients], axis=0)
         learnt[np.abs(learnt) * self._task.space.exposures < _LEAST_EXPOSURE] = 0
         best = self._at_best_scale(learnt)
         if (budget := self._task.space.limits.budget) is not None:
@@ -172,6 +178,7 @@ class Descent:
         """
         with torch.no_grad():
             self._parameters.copy_(other._parameters)
+        self._late_coefficients = list(other._late_coefficients)
         self._optimiser.load_state_dict(copy.deepcopy(other._optimiser.state_dict()))
 
     def _at_best_scale(self, coefficients: Floats) -> Floats:

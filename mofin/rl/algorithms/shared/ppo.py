@@ -4,6 +4,7 @@ Noise on each asset's weight would be mostly trading, and would grow with the as
 explores in its parameters, and keeps one draw for an episode, as in state-dependent exploration
 (Rückstieß et al. 2008). Prices do not react to it, so each episode is played twice, with opposite
 noise, and the pair's mean is its baseline. That takes out the market's luck, as no critic could.
+For the same reason, draws at right angles share an episode, and episodes take the bars in turn.
 """
 
 from collections.abc import Iterator, Sequence
@@ -24,6 +25,7 @@ from mofin.rl.training.evaluation import evaluation_accounts
 _PAIRS = 64
 _EPISODE_BARS = 32
 _NOISE = 0.08  # in units of the reference policy's risk
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 _EPOCHS = 2
 _CLIP_RANGE = 0.2
 _FEWEST_BLOCKS = 4
@@ -31,7 +33,7 @@ _SHORTFALL_LIMITS = (0.05, 2.0)
 
 
 class PPOSimulator(Simulator):
-    """Each batch is a set of short episodes that are spread evenly over the bars.
+    """Each batch is a set of short episodes from all over the bars.
 
     Args:
         market: The bars, the first of which only decides.
@@ -40,13 +42,14 @@ class PPOSimulator(Simulator):
     """
 
     steps_per_batch = 2 * _PAIRS * _EPISODE_BARS
+    averaged_share = 0.5
     learning_rate = 0.03
 
     def __init__(
         self, market: Market, config: TrainingConfig, objectives: Sequence[Reward]
     ) -> None:
         super().__init__(market, config, objectives)
-        self._exploring = self._accounts(2 * _PAIRS)
+        self._exploring: dict[int, Accounts] = {}  # by the number of pairs
         self._judging = self._accounts(max(evaluation_accounts(len(market)), _FEWEST_BLOCKS))
 
     def scores(self, weights: Floats) -> Floats:
@@ -69,18 +72,22 @@ class PPOSimulator(Simulator):
         parameters: torch.Tensor,
         space: PolicySpace,
         calibration: Calibration,
+        batch: int,
         rng: np.random.Generator,
     ) -> Iterator[Losses]:
         old = parameters.detach().numpy().copy()
-        noise = _NOISE * rng.standard_normal((_PAIRS, len(old)))
+        episodes = _PAIRS // len(old)
+        rotations, _ = np.linalg.qr(rng.standard_normal((episodes, len(old), len(old))))
+        noise = _NOISE * len(old) ** 0.5 * rotations.reshape(-1, len(old))
+        starts = np.repeat(self._starts(batch * episodes + np.arange(episodes)), len(old))
         actions = np.stack([old + noise, old - noise])  # (2, pairs, parameters)
-        rewards = self._explore(actions @ space.basis.T, space, rng) / calibration.ranges
-        advantages = torch.from_numpy((rewards - rewards.mean(axis=0)).reshape(2 * _PAIRS, -1))
+        rewards = self._explore(actions @ space.basis.T, space, starts) / calibration.ranges
+        advantages = torch.from_numpy((rewards - rewards.mean(axis=0)).reshape(2 * len(noise), -1))
         # A reward's best is about one range above cash's if it seeks return, and cash's if not.
         achieved = rewards.mean(axis=(0, 1))
         shortfalls = np.clip((achieved > 0) - achieved, *_SHORTFALL_LIMITS)
 
-        taken = torch.from_numpy(actions.reshape(2 * _PAIRS, -1))
+        taken = torch.from_numpy(actions.reshape(2 * len(noise), -1))
         old_distances = (taken - torch.from_numpy(old)).square().sum(1)
         for _ in range(_EPOCHS):
             distances = (taken - parameters).square().sum(1)
@@ -89,22 +96,34 @@ class PPOSimulator(Simulator):
             surrogates = -torch.min(advantages * ratio, advantages * clipped).mean(0)
             yield Losses(list(surrogates), shortfalls)
 
-    def _explore(
-        self, coefficients: Floats, space: PolicySpace, rng: np.random.Generator
-    ) -> Floats:
+    def _starts(self, episodes: Indices) -> Indices:
+        """The first bars of some episodes, by number. Each pass plays every bar about once."""
+        accounts = self._judging
+        latest = accounts.last_bar - self._episode_length
+        count = -((accounts.first_bar - latest) // _EPISODE_BARS) + 1
+        in_order = np.linspace(accounts.first_bar, latest, count).round().astype(np.intp)
+        scattered = np.argsort(np.arange(count) * _GOLDEN_RATIO % 1)
+        return np.asarray(in_order[scattered[episodes % count]])
+
+    @property
+    def _episode_length(self) -> int:
+        room = self._judging.last_bar - self._judging.first_bar
+        return min(_EPISODE_BARS + self._entry_steps, room)
+
+    def _explore(self, coefficients: Floats, space: PolicySpace, starts: Indices) -> Floats:
         """The mean rewards of policies, (2, pairs, tilts), on an episode for each pair."""
-        accounts = self._exploring
-        room = accounts.last_bar - accounts.first_bar
-        length = min(_EPISODE_BARS + self._entry_steps, room)
-        places = (np.arange(_PAIRS) + rng.random(_PAIRS)) / _PAIRS
-        starts = accounts.first_bar + (places * (room - length + 1)).astype(np.intp)
+        pairs = len(starts)
+        if pairs not in self._exploring:
+            self._exploring[pairs] = self._accounts(2 * pairs)
+        accounts = self._exploring[pairs]
+        length = self._episode_length
         bars = starts + np.arange(length)[:, None]  # (steps, pairs)
         tilts = space.tilts[:, bars].transpose(1, 2, 0, 3)  # (steps, pairs, tilts, assets)
         raw = (coefficients.swapaxes(0, 1).astype(np.float32) @ tilts).swapaxes(1, 2)
         tradable = space.tradable[np.tile(bars, 2).ravel()]
         flat = space.limits.project(raw.reshape(tradable.shape), tradable, space.tickers).weights
-        means = self._play(accounts, np.tile(starts, 2), flat.reshape(length, 2 * _PAIRS, -1))
-        return means.reshape(2, _PAIRS, -1)
+        means = self._play(accounts, np.tile(starts, 2), flat.reshape(length, 2 * pairs, -1))
+        return means.reshape(2, pairs, -1)
 
     @property
     def _entry_steps(self) -> int:

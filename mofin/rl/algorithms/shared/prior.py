@@ -18,6 +18,8 @@ from mofin.rl.inputs.tilts import Tilt
 USUAL_SHARPE = 0.4  # of equal weight, a year
 _PRIOR_YEARS = 25  # the prior counts as this many years of returns
 _LEAST_SHARPE = 0.1  # in size: with no premium, return would have no scale
+# The share of the premium that rises with variance. At 1 timing volatility would gain nothing.
+_PAID_FOR_VARIANCE = 1 / 3
 _LUCKY_T = 2.5  # about the best t-statistic of sixty forecasts that are all noise
 
 
@@ -44,7 +46,9 @@ def shrunk_returns(stretch: Stretch, tilts: Sequence[Tilt]) -> Floats:
     unit = market_volatility / statistics.market.periods_per_year**0.5  # a Sharpe ratio of 1
     sharpe = USUAL_SHARPE + belief * (earned[0].mean() / unit - USUAL_SHARPE)
     premium = unit * np.copysign(max(abs(sharpe), _LEAST_SHARPE), sharpe)
-    relative_beta = exposures.mean(axis=1) / exposures[0].mean()
+    mean_beta = exposures.mean(axis=1) / exposures[0].mean()
+    regression_beta = earned @ (earned[0] - earned[0].mean()) / len(beta) / market_volatility**2
+    relative_beta = mean_beta + _PAID_FOR_VARIANCE * (regression_beta - mean_beta)
     alphas = earned.mean(axis=1) - relative_beta * earned[0].mean()
     wanted = relative_beta * premium + belief * alphas
     plain = sum(not tilt.seeks_return for tilt in tilts)

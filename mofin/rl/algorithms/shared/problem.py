@@ -16,7 +16,7 @@ from mofin.rl.calibration import Calibration
 from mofin.rl.config import TrainingConfig
 from mofin.rl.inputs.limits import WeightLimits
 from mofin.rl.inputs.statistics import MarketStatistics
-from mofin.rl.inputs.tilts import EqualWeightTilt, LeastVarianceTilt, Tilt
+from mofin.rl.inputs.tilts import EqualWeightTilt, LeastVarianceTilt, Tilt, VolatilityTimingTilt
 from mofin.rl.training.data_split import FEWEST_BARS
 
 _LEAST_RANGE = 0.1  # of the range from cash, for an objective that the two ends hardly move
@@ -141,8 +141,8 @@ class SharedProblem:
     def _reference(self) -> tuple[Stretch, Floats]:
         """A policy that cannot have overfitted, at full size, and the bars to measure it on.
 
-        It is equal weight, unless a regression of the tilts clearly beats that on the validation
-        bars, which it did not see.
+        It is equal weight, cut back when volatility is high; or a regression of the tilts, if that
+        clearly beats equal weight on the validation bars, which it did not see.
         """
         statistics = self.seen.statistics
         equal_weight = statistics.equal_weights * (self.limits.budget or 1)
@@ -151,6 +151,10 @@ class SharedProblem:
             gain = self._net_sharpe(regressed) - max(self._net_sharpe(equal_weight), 0)
             if gain > 1 / np.sqrt(len(self.validation.bars)):  # a standard error
                 return self.validation, regressed
+        # A few crashes can be most of equal weight's variance, which no agent would bear.
+        for tilt in self.plain_tilts:
+            if isinstance(tilt, VolatilityTimingTilt) and not tilt.by_asset:
+                return self.seen, equal_weight + np.minimum(statistics.weights_of(tilt), 0)
         return self.seen, equal_weight
 
     def _best_mix(self, tilts: Sequence[Tilt]) -> Floats:

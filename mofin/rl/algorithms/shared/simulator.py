@@ -75,11 +75,13 @@ class Simulator(ABC):
     Attributes:
         steps_per_batch: How many of a training's `steps` one call of `losses` counts as.
         batches_per_round: How many of those make a row of the history.
+        averaged_share: The last part of a training whose policies are averaged, to cancel noise.
         learning_rate: Adam's at the start, in units of the reference policy's risk.
     """
 
     steps_per_batch: ClassVar[int]
     batches_per_round: ClassVar[int] = 10
+    averaged_share: ClassVar[float] = 0.0
     learning_rate: ClassVar[float]
 
     def __init__(self, market: Market, config: TrainingConfig, objectives: Sequence[Any]) -> None:
@@ -118,6 +120,7 @@ class Simulator(ABC):
         parameters: torch.Tensor,
         space: PolicySpace,
         calibration: Calibration,
+        batch: int,
         rng: np.random.Generator,
     ) -> Iterator[Losses]:
         """Yield the losses of each update that one batch gives, at the parameters as they then are.
@@ -126,5 +129,6 @@ class Simulator(ABC):
             parameters: The policy, which the caller changes between updates: (parameters,).
             space: What they mean, on this market's bars.
             calibration: The scales of the objectives.
+            batch: How many came before this one.
             rng: The source of any exploration.
         """

@@ -5,15 +5,14 @@ import numpy as np
 from mofin.core import Floats
 from mofin.rl.algorithms.shared.learner import Task
 
-_DEGREES = np.linspace(0, 1, 9)
-_STANDARD_ERRORS = 0.75  # that a gain is marked down by
+_TRIAL_SHARE = 0.25
 
 
 def trust_in(learnt: Floats, plain: Floats, validation: Task, preference: Floats) -> float:
-    """Return the share of the account for a learnt policy whose gain, less its doubt, is the most.
+    """Return the share of the account for a learnt policy: 1 − 1/t², as James and Stein shrink.
 
-    The gain rises at first and then falls, and the doubt grows in step with the share. So weak
-    evidence moves a policy a little, and strong evidence most of the way.
+    Here t is the gain in utility from moving part of the account to it, over that gain's standard
+    error. A small part asks only whether the forecasts hold. Their size is left to the refit.
 
     Args:
         learnt: The coefficients of all the tilts, as fitted on the training bars: (tilts,).
@@ -23,17 +22,16 @@ def trust_in(learnt: Floats, plain: Floats, validation: Task, preference: Floats
     """
     simulator = validation.simulator
     calibration = validation.calibration
-    plain_weights = validation.space.weights(plain)
-    change = validation.space.weights(learnt) - plain_weights
-    plain_blocks = np.nan_to_num(simulator.scores_by_block(plain_weights))
-    plain_slopes = calibration.slopes(simulator.scores(plain_weights), preference)
-    cautious_utilities = []
-    for degree in _DEGREES.tolist():
-        weights = plain_weights + degree * change
-        scores = simulator.scores(weights)
-        differences = np.nan_to_num(simulator.scores_by_block(weights)) - plain_blocks
-        gains = differences @ (plain_slopes + calibration.slopes(scores, preference)) / 2
-        error = gains.std(ddof=1) / np.sqrt(len(gains))
-        utility = calibration.utility(scores, preference)
-        cautious_utilities.append(utility - _STANDARD_ERRORS * error)
-    return float(_DEGREES[np.argmax(cautious_utilities)])
+    before = validation.space.weights(plain)
+    after = before + _TRIAL_SHARE * (validation.space.weights(learnt) - before)
+    scores_before = simulator.scores(before)
+    scores_after = simulator.scores(after)
+    gain = calibration.utility(scores_after, preference)
+    gain -= calibration.utility(scores_before, preference)
+
+    blocks_before = np.nan_to_num(simulator.scores_by_block(before))
+    blocks_after = np.nan_to_num(simulator.scores_by_block(after))
+    slopes = calibration.slopes((scores_before + scores_after) / 2, preference)
+    gains = (blocks_after - blocks_before) @ slopes
+    error = float(gains.std(ddof=1) / np.sqrt(len(gains)))
+    return 1 - (error / gain) ** 2 if gain > error else 0.0
