@@ -27,6 +27,8 @@ def strategy_from_saved(saved: Mapping[str, Any]) -> Strategy:
     if saved["type"] in _CLASSES:
         package, name = _CLASSES[saved["type"]]
         getattr(import_module(package), name)
+    if saved["type"] == "retrain":
+        import_module("mofin.portfolio")  # for its constraints, which `mofin.rl` does not import
     strategy: Strategy = from_saved(saved)
     return strategy
 

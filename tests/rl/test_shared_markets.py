@@ -1,5 +1,8 @@
 """Shared agents on awkward markets and inputs."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -64,3 +67,12 @@ def test_features_by_ticker_are_not_silently_dropped_for_other_tickers():
     )
     with pytest.raises(mofin.DataError, match="has none for A4, A5"):
         mofin.orders(prices, agent.with_tickers(["A4", "A5"]), cash=10_000)
+
+
+def test_a_saved_retrain_with_constraints_opens_in_a_new_process():
+    saved = mofin.rl.Retrain(constraints=mofin.Constraints(max_weight=0.3)).to_saved()
+    code = (
+        "from mofin.workflows.strategies import strategy_from_saved\n"
+        f"assert strategy_from_saved({saved!r}).to_saved() == {saved!r}"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
