@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import mofin
+from mofin.market.synthetic import autoregressive
 from mofin.rl import Outcome
 from tests.rl import many_assets as planted
 
@@ -85,3 +86,13 @@ def test_the_real_reversal_on_the_nyse_is_found(test_data, method, short, margin
     result = mofin.rl.train(market, method=method, short=short, test=0.4).test(market)
     equal_weight = result.baselines["equal weight"].pct_change().dropna()
     assert planted.sharpe_of(result.returns) > planted.sharpe_of(equal_weight) + margin
+
+
+def test_a_fund_of_bills_does_not_crowd_out_a_signal():
+    prices = autoregressive(600, (0.8, -0.8)).close
+    bills = 100 * np.cumprod(1.0001 + 1e-4 * np.random.default_rng(0).standard_normal(len(prices)))
+    without, beside = (
+        mofin.rl.train(market, method="direct").test(market).summary()["cagr"]
+        for market in (prices, prices.assign(BILLS=bills))
+    )
+    assert beside > without / 2 > 0.1

@@ -98,7 +98,7 @@ class MarketStatistics:
 
     Attributes:
         tradable: Which assets are listed, and have a price that still moves: (bars, assets).
-        seasoned: Which of those have enough history for their inputs: (bars, assets).
+        seasoned: Which of those have enough history and risk for their inputs: (bars, assets).
         equal_weights: The same weight in each tradable asset: (bars, assets).
         of_market: The returns of those weights.
         of_assets: Each asset's own returns.
@@ -134,6 +134,8 @@ class MarketStatistics:
         self.of_market = ReturnSeries(market_returns)
         self._least_volatility = _LEAST_RELATIVE_VOLATILITY * self.of_market.volatility
         self.of_assets = ReturnSeries(returns, self._least_volatility)
+        # A fund of bills is all but cash. Sized by its volatility, it would swamp every other bet.
+        self.seasoned &= self.of_assets.variance(LONG_HALF_LIFE) > self._least_volatility**2
 
     def weights_of(self, tilt: WeightsRule) -> Floats:
         """Return a tilt's weights in single precision, computed once: (bars, assets).
