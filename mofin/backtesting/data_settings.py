@@ -31,6 +31,7 @@ class DataSettings:
         periods_per_year: The bars in a year, if they were stated and not inferred.
         interval: The size of downloaded bars, such as "1wk".
         currency: What downloaded prices were converted to.
+        signals: The names of its signals.
         bar_size: The usual time from one bar to the next.
         last_bar: The date of the run's last price.
         rates: The annual risk-free rate by date, if it varied.
@@ -42,6 +43,7 @@ class DataSettings:
     periods_per_year: float | None = None
     interval: str | None = None
     currency: str | None = None
+    signals: tuple[str, ...] | None = None
     bar_size: pd.Timedelta | None = field(default=None, compare=False)
     last_bar: pd.Timestamp | None = field(default=None, compare=False)
     rates: pd.Series | None = field(default=None, compare=False, repr=False)
@@ -66,6 +68,7 @@ class DataSettings:
             benchmark=None if market.benchmark is None else str(market.benchmark.name),
             periods_per_year=market.stated_periods_per_year,
             currency=market.currency,
+            signals=tuple(market.signals) or None,
             bar_size=bar_size_of(market.dates),
             last_bar=market.dates[-1],
             rates=rate if isinstance(rate, pd.Series) else None,
@@ -150,6 +153,7 @@ class DataSettings:
             "periods_per_year": self.periods_per_year,
             "interval": self.interval,
             "currency": self.currency,
+            "signals": list(self.signals or ()),
             "bar_seconds": None if self.bar_size is None else self.bar_size.total_seconds(),
             "last_bar": None if self.last_bar is None else self.last_bar.isoformat(),
             "rates": None if self.rates is None else self.rates.to_frame("rate"),
@@ -178,6 +182,7 @@ class DataSettings:
             periods_per_year=saved["periods_per_year"],
             interval=saved["interval"],
             currency=saved["currency"],
+            signals=tuple(map(str, saved.get("signals", ()))) or None,
             bar_size=None if seconds is None else pd.Timedelta(seconds=seconds),
             last_bar=None if saved["last_bar"] is None else pd.Timestamp(saved["last_bar"]),
             rates=None if saved["rates"] is None else saved["rates"]["rate"],

@@ -43,6 +43,15 @@ def reads_benchmark(strategy: object) -> bool:
     return needs_of is not None and Need.BENCHMARK in needs_of(strategy)
 
 
+def reads_signals(strategy: Any) -> bool:
+    """Return whether one of mofin's own strategies learns from whatever signals it is given.
+
+    Args:
+        strategy: What a saved run follows. A trained agent asks for its own by name.
+    """
+    return getattr(strategy, "saved_as", "") == "retrain" and strategy.options.network == "shared"
+
+
 def _needs_of_rebalance(strategy: Any) -> Set[Need]:
     from mofin.portfolio import Mandate
 

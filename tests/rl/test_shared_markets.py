@@ -10,6 +10,9 @@ import pytest
 import mofin
 from mofin.rl.inputs.statistics import MarketStatistics
 from mofin.rl.inputs.tilts import IndicatorTilt
+from mofin.workflows import SavedRun, tune_strategy
+from mofin.workflows.tuning.spaces import STRATEGY_KINDS, StrategyKind
+from tests.rl.many_assets import noise, one_signal_of_eight
 
 FREE = mofin.Costs(0, 0, 0, 0)
 
@@ -76,3 +79,31 @@ def test_a_saved_retrain_with_constraints_opens_in_a_new_process():
         f"assert strategy_from_saved({saved!r}).to_saved() == {saved!r}"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_saved_retrain_is_not_followed_without_its_signals(tmp_path):
+    market = one_signal_of_eight(4, seed=0, bars=400).market
+    strategy = mofin.rl.Retrain(lookback=300, every=100, steps=4000)
+    mofin.backtest(market, strategy).save(tmp_path)
+    run = SavedRun.open(tmp_path)
+    assert len(run.orders(market, cash=1e6))
+    with pytest.raises(mofin.DataError, match="signals that this data lacks: s0"):
+        run.orders(market.close, cash=1e6)
+
+
+@pytest.mark.slow
+def test_a_study_from_before_shared_policies_goes_on_with_perceptrons(tmp_path, monkeypatch):
+    market = noise(2, seed=0, bars=700)
+    options = {"space": {"steps": [2000]}, "storage": tmp_path / "study.json"}
+    kind = STRATEGY_KINDS["agent"]
+
+    def as_it_was(*arguments):
+        tunable = kind.tunable(*arguments)
+        del tunable.space["network"]
+        return tunable
+
+    with monkeypatch.context() as patch:
+        patch.setitem(STRATEGY_KINDS, "agent", StrategyKind(as_it_was, kind.default_objectives))
+        tune_strategy(market, "agent", trials=2, **options)
+    tune_strategy(market, "agent", trials=3, **options).save(tmp_path / "front")
+    assert SavedRun.open(tmp_path / "front").strategy.options.network == "mlp"

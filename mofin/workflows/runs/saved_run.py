@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 
 from mofin.backtesting import Backtest, DataSettings, Strategy, orders
-from mofin.core import DataError, PathLike
+from mofin.core import DataError, PathLike, listing
 from mofin.market import Market, MarketLike, as_market
 from mofin.pareto import Goals, Limits
 from mofin.workflows.runs.cautions import once_each
@@ -19,7 +19,7 @@ from mofin.workflows.runs.opening import open_latest_result
 from mofin.workflows.runs.record import RunRecord
 from mofin.workflows.runs.results import SavedResult
 from mofin.workflows.runs.trading_plan import TradingPlan
-from mofin.workflows.strategies import reads_benchmark
+from mofin.workflows.strategies import reads_benchmark, reads_signals
 
 if TYPE_CHECKING:
     from mofin.rl import Agent
@@ -153,6 +153,7 @@ class SavedRun:
         held_tickers: list[str] = [] if holdings is None else list(holdings.keys())
         market = plan.market_as_known(self._market(market, inherit_settings), held_tickers)
         self.data_settings.check_bar_size(market)
+        self._check_signals(market)
         if inherit_settings:
             self._check_benchmark(market)
         trades = orders(
@@ -194,6 +195,15 @@ class SavedRun:
     @cached_property
     def _plan(self) -> TradingPlan:
         return self._result.trading_plan(self._choice, self._features)
+
+    def _check_signals(self, market: Market) -> None:
+        """Without its signals, a strategy that learns anew would learn something else."""
+        lacking = [name for name in self.data_settings.signals or () if name not in market.signals]
+        if lacking and reads_signals(self.strategy):
+            raise DataError(
+                f"The run's strategy learns from signals that this data lacks: {listing(lacking)}. "
+                "Give them again, by signals= or --signal NAME=FILE."
+            )
 
     def _check_benchmark(self, market: Market) -> None:
         """Without its own benchmark, a strategy would be measured against equal weight."""

@@ -85,10 +85,12 @@ def tune_strategy(
     objectives = objectives or strategy_kind.default_objectives
     given = dict(space or {})
     space = tunable.space | given
-    # A study of format version 1 has the windows of daily bars, whatever its own bars are.
-    daily_space = tunable_for(TRADING_DAYS).space | given
-    if daily_space != space and is_study_of(options.get("storage"), daily_space):
-        space = daily_space
+    # A study of format version 1 has the windows of daily bars, whatever its own, and no network.
+    first_space = dict(tunable_for(TRADING_DAYS).space)
+    first_space.pop("network", None)
+    first_space |= given
+    if first_space != space and is_study_of(options.get("storage"), first_space):
+        space = first_space
     for name in space:
         checks.one_of("parameter", name, tunable.keywords)
     first_bar = _first_traded_bar(earlier, tunable.window, space[tunable.window])

@@ -120,10 +120,11 @@ def _agent(
     quarter = len(earlier) // 4
     half = len(earlier) // 2
 
-    def build(risk: str, caution: float, **others: Any) -> Strategy:
+    def build(risk: str, caution: float, network: str = "mlp", **others: Any) -> Strategy:
         others.setdefault("every", quarter)
         return Retrain(
             ["log_return", risk],
+            network=network,  # a study of format version 1 names none, and its trials were these
             preference=[1 - caution, caution],
             costs=costs,
             delay=delay,
@@ -138,6 +139,7 @@ def _agent(
         "window": (2, 30),
         "balance": ["fixed", "cagrad", "pcgrad", "nash"],
         "short": [False, True],
+        "network": ["shared"],
         "lookback": (max(quarter, shortest), max(half, longest)),
     }
     return Tunable(space, build, "lookback", _keywords(space, Retrain, train))

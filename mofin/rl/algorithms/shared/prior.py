@@ -3,8 +3,8 @@
 Mean returns are measured so badly that a policy which trusts them sits in cash after a bear market,
 and times volatility by the luck of two crashes. So it learns on returns whose means have been moved
 most of the way to a prior: the market pays a usual premium, and any other tilt that rests on risk
-alone earns what its beta earns. A forecast was picked from many for its record, so that record is
-marked down by what luck could have given it.
+alone earns about what its beta earns. A forecast was picked from many for its record, so that
+record is marked down by what luck could have given it.
 """
 
 from collections.abc import Sequence
