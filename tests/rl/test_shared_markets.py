@@ -11,6 +11,7 @@ import mofin
 from mofin.rl.inputs.statistics import MarketStatistics
 from mofin.rl.inputs.tilts import IndicatorTilt
 from mofin.workflows import SavedRun, tune_strategy
+from mofin.workflows.tuning.rows import strategy_of
 from mofin.workflows.tuning.spaces import STRATEGY_KINDS, StrategyKind
 from tests.rl.many_assets import noise, one_signal_of_eight
 
@@ -105,5 +106,7 @@ def test_a_study_from_before_shared_policies_goes_on_with_perceptrons(tmp_path, 
     with monkeypatch.context() as patch:
         patch.setitem(STRATEGY_KINDS, "agent", StrategyKind(as_it_was, kind.default_objectives))
         tune_strategy(market, "agent", trials=2, **options)
-    tune_strategy(market, "agent", trials=3, **options).save(tmp_path / "front")
-    assert SavedRun.open(tmp_path / "front").strategy.options.network == "mlp"
+    resumed = tune_strategy(market, "agent", trials=3, **options)
+    assert strategy_of(resumed, 0).options.network == "mlp"
+    fresh = tune_strategy(market, "agent", trials=2, space=options["space"])
+    assert strategy_of(fresh, 0).options.network == "shared"
