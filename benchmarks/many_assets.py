@@ -9,7 +9,7 @@ from benchmarks.harness import duration, heading, peak_megabytes, ratio, row, ti
 from tests.rl import many_assets as planted
 
 METHODS = ("direct", "ppo")
-SEEDS = (21, 22, 23)  # the method was designed on others
+SEEDS = (31, 32, 33)  # the method was designed on others
 FIFTEEN_YEARS = 3780
 
 

@@ -166,11 +166,11 @@ def test_constraints_hold_on_every_bar(market, method, steps, least, most, budge
 
 
 def test_retraining_keeps_them_too(market):
-    constraints = Constraints(max_weight=0.2)
+    constraints = Constraints(max_weight=0.15)
     strategy = Retrain(lookback=400, every=300, constraints=constraints, steps=10_000)
     weights = mofin.backtest(market, strategy, **FREE).weights
     np.testing.assert_allclose(weights.sum(axis=1), 1, atol=1e-6)
-    assert weights.max(axis=None) == pytest.approx(0.2, abs=1e-6)
+    assert weights.max(axis=None) == pytest.approx(0.15, abs=1e-6)
 
 
 @pytest.mark.parametrize(

@@ -90,7 +90,7 @@ class SharedAlgorithm(Algorithm):
         problem = self.problem
         trust = self._trust(learner)
         plain = problem.task(problem.seen, problem.plain_tilts)
-        tilts = problem.tilts_on(problem.seen) if trust.any() else plain.tilts
+        tilts = problem.tilts_for_refit() if trust.any() else plain.tilts
         if len(tilts) > len(plain.tilts):
             whole = problem.task(problem.seen, tilts)
         else:  # no forecast is trusted, or none passes on all of the bars

@@ -8,7 +8,7 @@ import numpy as np
 
 from mofin.core import DataError, Floats
 from mofin.rl.algorithms.shared.learner import Task
-from mofin.rl.algorithms.shared.prior import shrunk_returns
+from mofin.rl.algorithms.shared.prior import USUAL_SHARPE, shrunk_returns
 from mofin.rl.algorithms.shared.screening import ReturnScreen, risk_tilts
 from mofin.rl.algorithms.shared.simulator import PolicySpace, Simulator
 from mofin.rl.algorithms.shared.stretch import Stretch, usable_bars
@@ -73,7 +73,7 @@ class SharedProblem:
         has_budget = limits.budget is not None
         self.plain_tilts = [EqualWeightTilt(), *risk_tilts(self.training, has_budget)]
         self._screen = ReturnScreen(self.training, self.seen, config.window)
-        self.tilts = self.tilts_on(self.training)
+        self.tilts = [*self.plain_tilts, *self._screen.admitted(self.training)]
         stretch, reference = self._reference()
         self.calibration = self._calibration(stretch, reference[stretch.bars])
         self._risk = max(float(stretch.earnings(reference).std()), 1e-12)
@@ -83,13 +83,9 @@ class SharedProblem:
         """The tilts that forecast returns on the training bars."""
         return [tilt for tilt in self.tilts if tilt.seeks_return]
 
-    def tilts_on(self, stretch: Stretch) -> list[Tilt]:
-        """Return the plain tilts, and then those that forecast returns on some bars.
-
-        Args:
-            stretch: The training bars, or all that are seen.
-        """
-        return [*self.plain_tilts, *self._screen.admitted(stretch)]
+    def tilts_for_refit(self) -> list[Tilt]:
+        """Return the tilts that earned the trust, and any more that pass on all the bars seen."""
+        return [*self.plain_tilts, *self._screen.admitted(self.seen, kept=self.forecasts)]
 
     def simulator(self, stretch: Stretch, shrunk: Sequence[Tilt] = ()) -> Simulator:
         """Return what scores policies on some bars.
@@ -149,13 +145,20 @@ class SharedProblem:
         if self.forecasts:
             regressed = self._best_mix([EqualWeightTilt(), *self.forecasts])
             gain = self._net_sharpe(regressed) - max(self._net_sharpe(equal_weight), 0)
-            if gain > 1 / np.sqrt(len(self.validation.bars)):  # a standard error
+            is_better = gain > 1 / np.sqrt(len(self.validation.bars))  # a standard error
+            if is_better and self._is_bold(regressed, equal_weight):
                 return self.validation, regressed
         # A few crashes can be most of equal weight's variance, which no agent would bear.
         for tilt in self.plain_tilts:
             if isinstance(tilt, VolatilityTimingTilt) and not tilt.by_asset:
                 return self.seen, equal_weight + np.minimum(statistics.weights_of(tilt), 0)
         return self.seen, equal_weight
+
+    def _is_bold(self, weights: Floats, equal_weight: Floats) -> bool:
+        """Whether they earn half of what equal weight is expected to. Short bonds, say, do not."""
+        years_a_bar = 1 / self.seen.statistics.periods_per_year
+        expected = USUAL_SHARPE * self.seen.earnings(equal_weight).std() * years_a_bar**0.5
+        return bool(self.validation.earnings(weights).mean() > expected / 2)
 
     def _best_mix(self, tilts: Sequence[Tilt]) -> Floats:
         """The weights, at full size, of the mix with the best Sharpe ratio on the training bars."""

@@ -72,14 +72,16 @@ class ReturnScreen:
                 earned.append(seen.earnings(weights))
         self._earned = np.reshape(earned, (len(earned), len(seen.bars) - 1)).T
 
-    def admitted(self, stretch: Stretch) -> list[Tilt]:
+    def admitted(self, stretch: Stretch, kept: Sequence[Tilt] = ()) -> list[Tilt]:
         """Return the tilts that add to the Sharpe ratio of equal weight, the best first.
 
         Args:
             stretch: The training bars, or all that are seen.
+            kept: Those that were admitted before. They come first, whatever these bars say.
         """
         market = stretch.earnings(stretch.statistics.equal_weights)
-        chosen = _forward_selection(self._earned[: len(market)], market)
+        first = [self._tilts.index(tilt) for tilt in kept if isinstance(tilt, IndicatorTilt)]
+        chosen = _forward_selection(self._earned[: len(market)], market, first)
         tilts = [self._tilts[position] for position in chosen]
         asset_terms = fit_asset_terms(stretch, has_shared_terms=bool(tilts))
         if asset_terms is None:
@@ -125,7 +127,7 @@ def _return_candidates(statistics: MarketStatistics, window: int) -> Iterator[In
                     yield IndicatorTilt(name, parameter, style_name)
 
 
-def _forward_selection(earned: Floats, market: Floats) -> Sequence[int]:
+def _forward_selection(earned: Floats, market: Floats, first: Sequence[int]) -> Sequence[int]:
     """Add the candidate with the most significant alpha over those chosen, while there is one."""
     residuals = earned.copy()
     least_spread = 1e-3 * earned.std(axis=0)  # below this, a candidate repeats those chosen
@@ -136,7 +138,9 @@ def _forward_selection(earned: Floats, market: Floats) -> Sequence[int]:
         residuals -= np.outer(latest, centred @ residuals / max(centred @ centred, 1e-300))
         strengths = np.abs(_t_statistic(residuals)) * (residuals.std(axis=0) > least_spread)
         best = int(strengths.argmax())
-        if strengths[best] < (_FURTHER_T if chosen else _FIRST_T):
+        if len(chosen) < len(first):
+            best = first[len(chosen)]
+        elif strengths[best] < (_FURTHER_T if chosen else _FIRST_T):
             break
         chosen.append(best)
         latest = residuals[:, best].copy()
