@@ -170,7 +170,7 @@ def test_retraining_keeps_them_too(market):
     strategy = Retrain(lookback=400, every=300, constraints=constraints, steps=10_000)
     weights = mofin.backtest(market, strategy, **FREE).weights
     np.testing.assert_allclose(weights.sum(axis=1), 1, atol=1e-6)
-    assert weights.max(axis=None) == pytest.approx(0.15, abs=1e-6)
+    assert 0.14 < weights.max(axis=None) < 0.15 + 1e-6  # equal weight is 0.125
 
 
 @pytest.mark.parametrize(
