@@ -39,7 +39,9 @@ def test_the_baseline_waits_for_it_too():
 
 
 @pytest.mark.parametrize(
-    "strategy", [InverseVolatility(60), Rebalance(choose="volatility", lookback=60)], ids=str
+    "strategy",
+    [InverseVolatility(60), Rebalance(choose="volatility", lookback=60)],
+    ids=["inverse volatility", "rebalance"],
 )
 def test_it_has_the_history_that_the_others_have(strategy):
     prices = funds_and_bitcoin("2022-01-01", bars=66)
