@@ -20,6 +20,14 @@ import pathlib, sys, time
 import mofin
 from mofin.market.synthetic import autoregressive
 
+@pytest.fixture(autouse=True)
+def ctrl_c_is_heard():
+    """A shell starts its background jobs with it ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 def train_one(seed):
     if seed != 1:
         pathlib.Path(sys.argv[1], str(seed)).touch()
