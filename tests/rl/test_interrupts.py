@@ -20,14 +20,6 @@ import pathlib, sys, time
 import mofin
 from mofin.market.synthetic import autoregressive
 
-@pytest.fixture(autouse=True)
-def ctrl_c_is_heard():
-    """A shell starts its background jobs with it ignored."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, before)
-
-
 def train_one(seed):
     if seed != 1:
         pathlib.Path(sys.argv[1], str(seed)).touch()
@@ -120,3 +112,11 @@ def test_a_real_signal_keeps_what_another_process_finished_out_of_turn(tmp_path)
         os.killpg(run.pid, signal.SIGINT)
         printed, _ = run.communicate(timeout=60)
     assert printed == "[1] Interrupted after 1 of 3 trainings. Those are kept.\n"
+
+
+@pytest.fixture(autouse=True)
+def ctrl_c_is_heard():
+    """A shell starts its background jobs with it ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
