@@ -17,8 +17,9 @@ def test_retraining_follows_a_signal_that_turns_round():
     returns = pd.concat([autoregressive(700, (x,), seed=1).returns for x in (0.6, -0.6)])
     prices = (1 + returns).cumprod().set_axis(pd.bdate_range("2000", periods=len(returns)))
     free = {"costs": mofin.Costs.none(), "delay": 0}
-    strategy = Retrain(lookback=300, every=350, **free, **QUICK)
-    once = Retrain(lookback=300, every="never", **free, **QUICK)
+    options = free | QUICK | {"validation": 0.4}  # 60 bars can be too few to earn any trust
+    strategy = Retrain(lookback=300, every=350, **options)
+    once = Retrain(lookback=300, every="never", **options)
     late = [mofin.backtest(prices, x, **free).returns.iloc[-350:].mean() for x in (strategy, once)]
     assert late[0] > 0 > late[1]
     assert mofin.check_lookahead(prices.iloc[:700], strategy, cuts=1, **free)
