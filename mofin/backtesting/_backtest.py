@@ -84,12 +84,12 @@ def backtest(
 
 
 def _result_of(run: Simulation, strategy: Strategy) -> Backtest:
-    from mofin.backtesting.engine.ledger import ACCOUNT
+    from mofin.backtesting.engine.ledger import ACCOUNT, CALLED
 
     market = run.market
     bars = slice(run.first, run.done)
     dates = run.dates[bars]
-    accounts = pd.DataFrame(run.records.accounts[bars], dates, list(ACCOUNT))
+    accounts = np.column_stack([run.records.accounts[bars, :CALLED], run.rates[bars]])
     events = events_of(run)
     try:
         saved_strategy = strategy.to_saved()
@@ -98,7 +98,7 @@ def _result_of(run: Simulation, strategy: Strategy) -> Backtest:
         saved_strategy = None
         why_not_saved = str(error)
     return Backtest(
-        accounts=accounts.drop(columns="called").assign(risk_free=run.rates[bars]),
+        accounts=pd.DataFrame(accounts, dates, [*ACCOUNT[:CALLED], "risk_free"]),
         shares=pd.DataFrame(run.records.shares[bars], dates, run.tickers, copy=False),
         prices=market.close.iloc[bars],
         paid=pd.DataFrame(run.records.paid[bars], dates, run.tickers, copy=False),

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from mofin.core import DataError, Note, NoteKind, checks
@@ -198,11 +199,10 @@ def bar_size_of(dates: pd.Index) -> pd.Timedelta | None:
     """
     if len(dates) < 2:
         return None
-    steps = pd.Series(dates[1:] - dates[:-1])
+    steps = np.diff(dates.values)
     # Nights, weekends and holidays only lengthen steps, and may be most of a few.
     position = 0 if len(steps) < _STEPS_FOR_A_MEDIAN else (len(steps) - 1) // 2
-    size: pd.Timedelta = steps.sort_values().iloc[position]
-    return size
+    return pd.Timedelta(np.sort(steps)[position])
 
 
 def _size_label(size: pd.Timedelta) -> str:

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -48,7 +49,7 @@ class Parameterised:
     def get_params(self) -> dict[str, Any]:
         """Return the keywords with which its class builds an equal object."""
         params: dict[str, Any] = {}
-        for name, parameter in inspect.signature(type(self)).parameters.items():
+        for name, parameter in _parameters_of(type(self)).items():
             if parameter.kind is parameter.VAR_KEYWORD:
                 params.update(self.get_options())
             else:
@@ -69,6 +70,11 @@ class Parameterised:
             raise NotSavableError
         params = {name: to_saved(value) for name, value in self.get_params().items()}
         return {"type": self.saved_as, "params": params}
+
+
+@cache
+def _parameters_of(kind: type) -> Mapping[str, inspect.Parameter]:
+    return inspect.signature(kind).parameters
 
 
 def to_saved(value: Any) -> Any:

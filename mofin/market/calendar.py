@@ -226,7 +226,10 @@ def usual_periods_per_year(dates: pd.DatetimeIndex) -> float:
     """
     if len(dates) < 2:
         raise DataError("Bars per year cannot be inferred from one date. Pass periods_per_year.")
-    days, bars_by_day = np.unique(local_days(dates).astype(np.int64), return_counts=True)
+    days = local_days(dates).astype(np.int64)
+    if (days[1:] > days[:-1]).all():
+        return _days_per_year(days)
+    days, bars_by_day = np.unique(days, return_counts=True)
     bars_a_day = int(np.sort(bars_by_day)[len(bars_by_day) // 2])
     # The hour or two that a currency market opens on Sunday is not a trading day.
     trading_days = days[2 * bars_by_day >= bars_a_day]

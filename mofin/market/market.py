@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -163,7 +163,7 @@ class Market(DeclaredPanels):
     @property
     def dates(self) -> pd.DatetimeIndex:
         """Every date on which some ticker has a price."""
-        return pd.DatetimeIndex(self.close.index, copy=False)
+        return cast(pd.DatetimeIndex, self.close.index)
 
     @property
     def tickers(self) -> list[str]:

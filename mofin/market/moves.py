@@ -1,5 +1,6 @@
 """The moves that are large enough to be a split, a change of unit or a bad price."""
 
+import math
 from collections.abc import Iterator
 from statistics import median
 from typing import NamedTuple
@@ -43,7 +44,7 @@ class Move(NamedTuple):
     @property
     def size(self) -> float:
         """The absolute log return."""
-        return abs(float(np.log(self.after / self.before)))
+        return abs(math.log(self.after / self.before))
 
     def distance_from(self, ratio: float) -> float:
         """Return the size of the log return that is left, if a ratio explains the move.
@@ -51,7 +52,7 @@ class Move(NamedTuple):
         Args:
             ratio: The higher price over the lower.
         """
-        return abs(self.size - float(np.log(ratio)))
+        return abs(self.size - math.log(ratio))
 
 
 def large_moves(close: pd.DataFrame) -> list[Move]:
@@ -61,17 +62,26 @@ def large_moves(close: pd.DataFrame) -> list[Move]:
         close: Prices, dates by tickers. A fall to zero is not among the moves.
     """
     values = close.to_numpy()
-    moves = []
+    assets: list[int] = []
+    found: list[tuple[int, float, float, float]] = []
     for asset in _assets_to_search(values):
-        bars = np.flatnonzero(is_priced(values[:, asset]))
-        prices = values[bars, asset]
+        prices = values[:, asset]
+        (bars,) = is_priced(prices).nonzero()
+        if len(bars) < len(prices):
+            prices = prices[bars]
         ratios = prices[1:] / prices[:-1]
-        for step in np.flatnonzero(_is_large(ratios)).tolist():
-            bar = int(bars[step + 1])
+        for step in _is_large(ratios).nonzero()[0].tolist():
             before, after = prices[step : step + 2].tolist()
-            usual = _usual_move(ratios, step)
-            moves.append(Move(close.columns[asset], bar, close.index[bar], before, after, usual))
-    return moves
+            assets.append(asset)
+            found.append((int(bars[step + 1]), before, after, _usual_move(ratios, step)))
+    if not found:
+        return []
+    tickers = close.columns.take(assets).tolist()
+    dates = close.index.take([bar for bar, *_ in found])
+    return [
+        Move(ticker, bar, date, *sizes)
+        for ticker, date, (bar, *sizes) in zip(tickers, dates, found, strict=True)
+    ]
 
 
 def _assets_to_search(values: Floats) -> Iterator[int]:
@@ -83,11 +93,13 @@ def _assets_to_search(values: Floats) -> Iterator[int]:
         block = values[:, first : first + width]
         with np.errstate(divide="ignore", invalid="ignore"):
             ratios = block[1:] / block[:-1]
-        if ratios.max() < _LEAST_RATIO and ratios.min() > 1 / _LEAST_RATIO:
-            continue
-        is_missing = np.isnan(block)
-        beginnings = (is_missing[:-1] & ~is_missing[1:]).sum(axis=0) + ~is_missing[0]
-        is_suspect = _is_large(ratios).any(axis=0) | (beginnings > 1)
+        highest = ratios.max(axis=0)
+        if np.isnan(highest).any():
+            is_missing = np.isnan(block)
+            beginnings = (is_missing[:-1] & ~is_missing[1:]).sum(axis=0) + ~is_missing[0]
+            is_suspect = _is_large(ratios).any(axis=0) | (beginnings > 1)
+        else:
+            is_suspect = _is_large(highest) | _is_large(ratios.min(axis=0))
         yield from (first + np.flatnonzero(is_suspect)).tolist()
 
 

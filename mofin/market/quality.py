@@ -3,7 +3,9 @@
 A real crash can look wrong too, so nothing is changed.
 """
 
+from bisect import bisect
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +23,7 @@ _LEAST_JUMP = np.log(1.6)
 _USUAL_MOVES_IN_A_SPLIT = 10
 _USUAL_MOVES_IN_A_JUMP = 20
 _SPLIT_RATIOS = (2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 25, 30, 40, 50)
+_BETWEEN_SPLITS = [np.log(low * high) / 2 for low, high in pairwise(_SPLIT_RATIOS)]
 # This one is so like a bad day that it must stand out as much as a jump.
 _THREE_FOR_TWO = 1.5
 # A split's bar also has a return of its own, so its ratio may be off by two usual moves more.
@@ -154,7 +157,7 @@ def odd_moves(moves: Iterable[Move]) -> Iterator[Oddity]:
     """
     for move in moves:
         change = f"{move.after / move.before - 1:+,.0%}"
-        split = min(_SPLIT_RATIOS, key=move.distance_from)
+        split = _SPLIT_RATIOS[bisect(_BETWEEN_SPLITS, move.size)]
         tolerance = _SPLIT_TOLERANCE + 2 * min(move.usual, _MOST_USUAL_MOVE)
         is_near_split = move.distance_from(split) < tolerance
         is_abrupt = move.size > _USUAL_MOVES_IN_A_JUMP * move.usual

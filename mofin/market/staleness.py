@@ -6,6 +6,7 @@ little it moves. Each answer for a bar uses only the bars up to it.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -113,9 +114,7 @@ class Milestones:
 
 
 class Staleness:
-    """Running counts of how often prices move, so that any window is judged at once.
-
-    Moves are counted by day: coarse ticks leave most intraday bars of a lively price unchanged.
+    """Judges any window of some prices. Most windows pass a quick look, and need no more.
 
     Args:
         close: Prices, dates by tickers.
@@ -123,9 +122,49 @@ class Staleness:
     """
 
     def __init__(self, close: pd.DataFrame, earlier: Milestones | None = None) -> None:
+        self._close = close
+        self._earlier = earlier or Milestones()
+        self._days = local_days(pd.DatetimeIndex(close.index)).astype(np.int64)
+        values = close.to_numpy()
+        self._is_complete = bool(values.size and values.min() > 0)
+
+    def unfit(self, first: int = 0, last: int = -1) -> Unfit:
+        """Return the assets that a window of bars cannot judge.
+
+        Args:
+            first: The position of its first bar.
+            last: The position of its last bar.
+        """
+        if self._is_complete and self._all_move(first, last):
+            return Unfit()
+        return self._counts.unfit(first, last)
+
+    def _all_move(self, first: int, last: int) -> bool:
+        """Whether every price has moved lately, and has too few repeats to be mostly unchanged."""
+        values = self._close.to_numpy()
+        stop = last % len(values) + 1
+        recent = values[max(stop - _FEWEST_FROZEN_DAYS - 1, 0) : stop]
+        if (recent == recent[-1]).all(axis=0).any():
+            return False
+        window = values[first:stop]
+        repeats = (window[1:] == window[:-1]).sum(axis=0, dtype=np.int32)
+        days = np.count_nonzero(np.diff(self._days[first:stop]))
+        return bool(repeats.max() <= days / 2)
+
+    @cached_property
+    def _counts(self) -> "_RunningCounts":
+        return _RunningCounts(self._close, self._days, self._earlier)
+
+
+class _RunningCounts:
+    """How often prices have moved by each bar, so that any window is judged at once.
+
+    Moves are counted by day: coarse ticks leave most intraday bars of a lively price unchanged.
+    """
+
+    def __init__(self, close: pd.DataFrame, days: Indices, earlier: Milestones) -> None:
         self._dates = pd.DatetimeIndex(close.index)
-        self._days = local_days(self._dates).astype(np.int64)
-        earlier = earlier or Milestones()
+        self._days = days
         values = close.to_numpy()
         lowest = values.min(axis=0, initial=np.inf)
         filled = close.ffill().to_numpy() if np.isnan(lowest).any() else values
@@ -157,12 +196,6 @@ class Staleness:
         return np.asarray(is_first_of_day.cumsum(axis=0, dtype=np.int32))
 
     def unfit(self, first: int = 0, last: int = -1) -> Unfit:
-        """Return the assets that a window of bars cannot judge.
-
-        Args:
-            first: The position of its first bar.
-            last: The position of its last bar.
-        """
         if not len(self._tickers) or not len(self._dates):
             return Unfit()
         date = self._dates[last]

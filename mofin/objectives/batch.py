@@ -53,8 +53,11 @@ class Batch:
     @cached_property
     def series(self) -> Floats:
         """The returns, (portfolios, bars)."""
-        series: Floats = self.weights @ self.sample.returns.T
+        series = self._weighted_returns()
         return series + self._carry[:, None] if self.sample.has_carry else series
+
+    def _weighted_returns(self) -> Floats:
+        return self.weights @ self.sample.returns.T
 
     @property
     def _carry(self) -> Floats:

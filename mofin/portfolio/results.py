@@ -40,7 +40,8 @@ def portfolio_front(
 
     # One batch holds the solved portfolios, and after them the baselines.
     solved = len(solution.weights)
-    batch = Batch(sample, np.vstack([solution.weights, *baselines.values()]))
+    batch = _SolvedAndBaselines(sample, solution.weights, list(baselines.values()))
+    all_series = None if sample.history is None else batch.series  # which the scores reuse
     scores = score(objectives, batch)
     if not solved:  # the baselines' scores show which objective is undefined
         raise _undefined_error(objectives, scores)
@@ -56,12 +57,12 @@ def portfolio_front(
     returns = None
     baseline_returns = None
     worst_returns = None
-    if sample.history is None:
+    if all_series is None:
         axes = [axis._replace(unit=_UNIT_OF_MOMENTS) for axis in axes]
     else:
-        series = batch.series.take(rows, axis=0)
+        series = all_series.take(rows, axis=0)
         returns = pd.DataFrame(series.T, sample.dates, copy=False)
-        baseline_series = batch.series[solved:]
+        baseline_series = all_series[solved:]
         baseline_returns = pd.DataFrame(
             baseline_series.T, sample.dates, list(baselines), copy=False
         )
@@ -151,6 +152,23 @@ def _knees_table(front: Front) -> ExtraTable:
         units=units,
         caption="One for each third of the last risk. Choose one as knee:1/3, and so on.",
     )
+
+
+class _SolvedAndBaselines(Batch):
+    """A front's portfolios, which together hold few of the assets, and then its baselines."""
+
+    def __init__(self, sample: Sample, solved: Floats, baselines: list[Floats]) -> None:
+        super().__init__(sample, np.vstack([solved, *baselines]))
+        self._solved = solved
+
+    def _weighted_returns(self) -> Floats:
+        returns = self.sample.returns.T
+        count = len(self._solved)
+        (held,) = self._solved.any(axis=0).nonzero()
+        series = np.empty((len(self.weights), returns.shape[1]))
+        np.matmul(self._solved[:, held], returns[held], out=series[:count])
+        np.matmul(self.weights[count:], returns, out=series[count:])
+        return series
 
 
 class _SingleAssets(Batch):

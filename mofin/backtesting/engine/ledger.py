@@ -402,6 +402,7 @@ def _rebalance(books: Books, book: int, params: LedgerParams) -> None:
 
     # The costs depend on the trades, and the trades on what the costs leave: find the fixed point.
     after_costs = base = equity
+    move = last_error = 0.0
     for _ in range(_MOST_ITERATIONS):
         # What cannot be sold today must not be paid for by borrowing.
         room = max(max(gross_target, 1.0) * after_costs - stuck_value, 0.0)
@@ -411,10 +412,14 @@ def _rebalance(books: Books, book: int, params: LedgerParams) -> None:
         for asset in range(len(shares)):
             cost = trade_cost(target[asset] * base - shares[asset] * marks[asset], asset, params)
             total_cost += cost if priced[asset] else 0.0
-        previous = after_costs
-        after_costs = max(equity - total_cost, 0.0)
-        if abs(after_costs - previous) <= _CONVERGED * equity:
+        error = max(equity - total_cost, 0.0) - after_costs
+        if abs(error) <= _CONVERGED * equity:
             break
+        # A secant step lands on it once no trade changes its side. A plain one is always safe.
+        factor = move / (last_error - error) if error != last_error else 1.0
+        move = error * factor if 0.5 < factor < 2 else error
+        after_costs = max(after_costs + move, 0.0)
+        last_error = error
 
     bought = traded = total_cost = 0.0
     for asset in range(len(shares)):

@@ -34,9 +34,13 @@ def events_of(run: Simulation) -> pd.DataFrame:
     Args:
         run: A finished simulation.
     """
-    rows = [(bar, kind.value, reason) for bar, kind, reason in sorted(_events(run))]
-    table = pd.DataFrame(rows, columns=["date", "kind", "reason"])
-    return table.assign(date=run.dates[table["date"].to_numpy(int)])
+    events = sorted(_events(run))
+    columns = {
+        "date": run.dates.take([event.bar for event in events]),
+        "kind": np.array([event.kind.value for event in events], object),
+        "reason": np.array([event.reason for event in events], object),
+    }
+    return pd.DataFrame(columns)
 
 
 def _events(run: Simulation) -> Iterator[_Event]:

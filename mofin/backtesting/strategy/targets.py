@@ -10,6 +10,8 @@ from mofin.backtesting.strategy.decisions import columns_of
 from mofin.core import DataError, Floats, Indices, limits
 from mofin.market import date_label, local_days, tidy_table
 
+_TICKERS_AT_ONCE = 16
+
 
 class Targets(NamedTuple):
     """Target weights at some bars.
@@ -65,13 +67,13 @@ def targets_from(
         dates: The market's dates.
         columns: The position of each of the market's tickers.
     """
-    table = tidy_table(table, copy=False)
+    table = tidy_table(table)
     named = columns_of(table.columns.tolist(), columns, "target weights")
     weights = table.to_numpy().T
     decided = pd.DatetimeIndex(table.index)
     gross = np.zeros(len(decided))
-    for ticker_weights in weights:  # a ticker at a time, which needs no second table
-        gross += np.abs(ticker_weights)
+    for first in range(0, len(weights), _TICKERS_AT_ONCE):  # which needs no second table
+        gross += np.abs(weights[first : first + _TICKERS_AT_ONCE]).sum(axis=0)
     if np.isnan(gross).any():
         is_decision = ~np.isnan(weights).all(axis=0)
         weights = np.where(np.isnan(weights), 0, weights)[:, is_decision]
@@ -96,6 +98,8 @@ def targets_from(
 
 def _decision_bars(decided: pd.DatetimeIndex, dates: pd.DatetimeIndex) -> Indices:
     """The first bar at which each row may be known."""
+    if decided.equals(dates) and np.diff(local_days(dates)).all():
+        return np.arange(len(dates))
     if dates.tz is None or decided.tz is None:
         dates = dates.tz_localize(None)
         decided = decided.tz_localize(None)

@@ -46,10 +46,16 @@ def adjusted_like_close(
     closes = close.to_numpy()
     factor = np.where(is_priced(closes), 1.0, np.nan)
     if basis is Basis.QUOTED:
-        factor *= np.nan if quoted is None else (close / quoted).to_numpy()
+        with np.errstate(divide="ignore", invalid="ignore"):  # a total loss is 0 in both
+            factor *= np.nan if quoted is None else closes / quoted.to_numpy()
     elif basis is Basis.UNKNOWN:
         factor[:, ~_fit_closes(prices, closes)] = np.nan
-    return {name: without_bad_prices(table * factor) for name, table in prices.items()}
+    return {
+        name: without_bad_prices(
+            pd.DataFrame(table.to_numpy() * factor, close.index, close.columns)
+        )
+        for name, table in prices.items()
+    }
 
 
 def _fit_closes(prices: Mapping[str, pd.DataFrame], closes: Floats) -> Mask:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 
 from mofin.core import DataError, listing
@@ -45,7 +46,7 @@ def assemble_quotes(
         for name, table in strict.items()
         if name != "close" and _is_known(name, table)
     }
-    close = tidy_table(close, copy=False)
+    close = tidy_table(close)
     actions = {}
     for name, table in lenient.items():
         if name not in PANELS:
@@ -70,27 +71,31 @@ def assemble_quotes(
     if prices:
         others |= adjusted_like_close(prices, close, quoted, basis)
     for name in lenient.keys() & others.keys():
-        if not PANELS[name].lenient or others[name].isna().all(axis=None):
+        if not PANELS[name].lenient or np.isnan(others[name].to_numpy()).all():
             del others[name]  # it was read only to adjust the rest, or nothing of it is left
     return Quotes(close, others)
 
 
 def _is_known(name: str, table: pd.DataFrame) -> bool:
     """A quantity of zero throughout stands for unknown."""
-    return PANELS[name].kind is not PanelKind.QUANTITY or bool((table > 0).any(axis=None))
+    return PANELS[name].kind is not PanelKind.QUANTITY or bool((table.to_numpy(float) > 0).any())
 
 
 def _without_repeated_tickers(table: pd.DataFrame) -> pd.DataFrame:
     """Of two columns for one ticker, nothing says which is right."""
-    tickers = pd.Index([str(label).strip() for label in table.columns.tolist()])
-    return table if tickers.is_unique else table.loc[:, ~tickers.duplicated(keep=False)]
+    tickers = [str(label).strip() for label in table.columns.tolist()]
+    if len(set(tickers)) == len(tickers):
+        return table
+    return table.loc[:, ~pd.Index(tickers).duplicated(keep=False)]
 
 
 def _check_adjusted_closes(close: pd.DataFrame, unadjusted: pd.DataFrame, reading: Reading) -> None:
     """Refuse a ticker that has quoted closes and no adjusted one."""
+    has_adjusted = ~np.isnan(close.to_numpy(float)).all(axis=0)
+    if has_adjusted.all() and close.columns.equals(unadjusted.columns):
+        return
     with_quoted = unadjusted.columns[unadjusted.notna().any()]
-    with_adjusted = close.columns[close.notna().any()]
-    if len(lacking := with_quoted.difference(with_adjusted)):
+    if len(lacking := with_quoted.difference(close.columns[has_adjusted])):
         raise DataError(
             f"{reading.prices_from} is empty for {listing(lacking)}. To use every ticker's "
             'quoted closes, which allow for no split or dividend, name them, as in column="Close".'

@@ -185,6 +185,8 @@ def _only_reading(text: pd.Index, attempts: list[ParsedDates]) -> ParsedDates:
 
 def _from_counts(text: pd.Index) -> ParsedDates | None:
     """Seconds or finer since 1970, in UTC, or a spreadsheet's days."""
+    if not re.fullmatch(f"{_SPREADSHEET_DAY}|{_ANY_EPOCH}", text[0]):
+        return None
     if text.str.fullmatch(_SPREADSHEET_DAY).all():
         days = pd.to_datetime(text.astype(float), unit="D", origin=_SPREADSHEET_ORIGIN)
         return ParsedDates(days.as_unit("us"), "spreadsheet days")

@@ -1,5 +1,6 @@
 """Numbers as people write them: 1,234.50, 1.234,50 €, $12, 8,73M, 5% and #N/A."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -84,13 +85,13 @@ def read_cells(
         continental: Whether it is an error if all cells read both ways, as 1.234 does. Otherwise
             the mark is then a point.
     """
-    values = np.empty(table.shape, order="F")
     unread = np.zeros(table.shape, bool, order="F")
-    is_text = np.array([not is_numeric(dtype) for dtype in table.dtypes], bool)
+    is_text = np.array([not is_numeric(dtype) for dtype in table.dtypes.tolist()], bool)
+    if not is_text.any() or table.empty:
+        return Numbers(np.array(table.to_numpy(float), order="F"), unread)
+    values = np.empty(table.shape, order="F")
     if not is_text.all():
         values[:, ~is_text] = table.iloc[:, ~is_text].to_numpy(float)
-    if not is_text.any() or table.empty:
-        return Numbers(values, unread)
 
     def as_columns(flat: np.ndarray) -> np.ndarray:
         return flat.reshape(-1, len(table)).T
@@ -111,8 +112,8 @@ def has_decimals(column: pd.Series) -> bool:
     Args:
         column: Numbers or text.
     """
-    text = column.head(_ROWS_THAT_SHOW_DECIMALS).astype("str")
-    return bool(text.str.fullmatch(r"\d{1,8}[.,]\d*[1-9]0*|\d{1,4}\.0+").any())
+    cells = column.array[:_ROWS_THAT_SHOW_DECIMALS].tolist()
+    return any(re.fullmatch(r"\d{1,8}[.,]\d*[1-9]0*|\d{1,4}\.0+", str(cell)) for cell in cells)
 
 
 def _end_to_end(table: pd.DataFrame, is_text: Mask) -> pa.ChunkedArray:

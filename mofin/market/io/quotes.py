@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -39,12 +40,21 @@ def join_quotes(parts: Sequence[Quotes]) -> Quotes:
     if not is_daily and any(has_zone) and not all(has_zone):
         raise DataError("Some files have a time zone and some do not, so their bars cannot align.")
 
+    def stamps_of(table: pd.DataFrame) -> pd.Index:
+        return _days(table) if is_daily else table.index
+
     def side_by_side(tables: list[pd.DataFrame]) -> pd.DataFrame:
-        if is_daily:
-            tables = [table.set_axis(_days(table)) for table in tables]
-        moments = np.concatenate([table.index.to_numpy("datetime64[us]") for table in tables])
-        limits.check_table(len(pd.unique(moments)), len(tickers))
-        return pd.concat(tables, axis=1, sort=True)
+        stamps = [stamps_of(table) for table in tables]
+        dates = reduce(pd.Index.union, stamps)
+        limits.check_table(len(dates), len(tickers))
+        columns = tables[0].columns.append([table.columns for table in tables[1:]])
+        values = np.full((len(dates), len(columns)), np.nan, order="F")
+        first = 0
+        for table, own_dates in zip(tables, stamps, strict=True):
+            stop = first + table.shape[1]
+            values[dates.get_indexer(own_dates), first:stop] = table.to_numpy()
+            first = stop
+        return pd.DataFrame(values, dates, columns, copy=False)
 
     close = side_by_side([part.close for part in parts])
     by_panel: dict[str, list[pd.DataFrame]] = {}

@@ -42,20 +42,28 @@ def folded_tickers(tickers: pd.Index) -> pd.Index:
     return tickers.str.normalize("NFKC").str.casefold()
 
 
-def tidy_table(table: pd.DataFrame, copy: bool = True) -> pd.DataFrame:
+def tidy_table(table: pd.DataFrame) -> pd.DataFrame:
     """Return a table as floats, with distinct tickers, and distinct dates in order.
 
     Args:
         table: Numbers or their text, dates by tickers.
-        copy: Whether the result must have memory of its own.
     """
     limits.check_table(*table.shape)
     tickers = as_tickers(table.columns)
     dates = as_dates(table.index)
-    numbers = as_numbers(table.set_axis(dates), None, _NO_OPTIONS, Reading(""))
+    values = table.to_numpy()
+    is_view = not values.flags.writeable
     # Column-major whatever came in, so that equal data gives equal sums to the last bit.
-    values = np.array(numbers.to_numpy(dtype=float), order="F", copy=copy or None)
-    tidy = pd.DataFrame(values, index=dates, columns=tickers, copy=False)
+    if is_view and values.dtype == float and values.flags.f_contiguous:
+        tidy = table.copy(deep=False)  # pandas copies it if either is ever written to
+        tidy.index = dates
+        tidy.columns = tickers
+    else:
+        if values.dtype != float:
+            numbers = as_numbers(table.set_axis(dates), None, _NO_OPTIONS, Reading(""))
+            values = numbers.to_numpy(float)
+        values = np.array(values, order="F", copy=not values.flags.writeable or None)
+        tidy = pd.DataFrame(values, index=dates, columns=tickers, copy=False)
     if not dates.is_monotonic_increasing:
         tidy = tidy.sort_index(kind="stable")
     return settle_repeats(tidy, _NO_OPTIONS.repeats, Reading(""))

@@ -61,6 +61,7 @@ class QuadraticSolver(RiskSolver):
         self._point = top
         self._bound_multipliers = np.zeros(len(gain))
         self._row_multipliers = np.zeros(len(self.low))
+        self._is_free = np.zeros(0, bool)  # of the working variables, at the last solution
         self._restrict(np.flatnonzero(top > polytope.lower))
 
     def risk(self, point: Floats) -> float:
@@ -113,6 +114,8 @@ class QuadraticSolver(RiskSolver):
     def _drop_idle_variables(self) -> None:
         """Fix again those that rest on a bound, at the value that they have in `top`."""
         working = self._working
+        if len(working) <= _SHRINK_FACTOR * np.count_nonzero(self._is_free) + _SHRINK_MARGIN:
+            return
         needed = ((self._point != self.top) | (self._bound_multipliers == 0))[working]
         if 0 < _SHRINK_FACTOR * np.count_nonzero(needed) < len(working) - _SHRINK_MARGIN:
             self._restrict(working[needed])
@@ -158,6 +161,7 @@ class QuadraticSolver(RiskSolver):
 
         bound_multipliers = info["lam"][: len(values)]
         self._bound_multipliers[self._working] = bound_multipliers
+        self._is_free = bound_multipliers == 0
         self._row_multipliers = info["lam"][len(values) :]
         # Put weights exactly on their bounds, so that an asset not held is 0 and not 1e-17.
         solution = np.where(bound_multipliers > 0, self._upper, solution)
