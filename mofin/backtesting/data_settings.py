@@ -202,7 +202,8 @@ def bar_size_of(dates: pd.Index) -> pd.Timedelta | None:
     steps = np.diff(dates.values)
     # Nights, weekends and holidays only lengthen steps, and may be most of a few.
     position = 0 if len(steps) < _STEPS_FOR_A_MEDIAN else (len(steps) - 1) // 2
-    return pd.Timedelta(np.sort(steps)[position])
+    size: pd.Timedelta = pd.Timedelta(np.sort(steps)[position])
+    return size
 
 
 def _size_label(size: pd.Timedelta) -> str:

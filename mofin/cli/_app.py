@@ -1,5 +1,6 @@
 """The list of commands."""
 
+import gc
 import io
 import sys
 from typing import Annotated
@@ -21,6 +22,8 @@ from mofin.cli.commands.pairs.search import search
 from mofin.cli.commands.pairs.select import select
 from mofin.cli.commands.train import train
 from mofin.cli.commands.tune import tune
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 # In the order of help.
 _COMMANDS = (demo, frontier, backtest, train, evaluate, allocate, tune, orders, data, objectives)
@@ -63,4 +66,6 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             # Where its encoding lacks a character, two tickers must still not look alike.
             stream.reconfigure(errors="backslashreplace")
+    # Imports make many objects and little garbage, and looking for it took a tenth of a quick run.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     app(prog_name="mofin")

@@ -49,7 +49,8 @@ class Parameterised:
     def get_params(self) -> dict[str, Any]:
         """Return the keywords with which its class builds an equal object."""
         params: dict[str, Any] = {}
-        for name, parameter in _parameters_of(type(self)).items():
+        kind: type = type(self)
+        for name, parameter in _parameters_of(kind).items():
             if parameter.kind is parameter.VAR_KEYWORD:
                 params.update(self.get_options())
             else:

@@ -158,7 +158,8 @@ def local_days(dates: pd.DatetimeIndex) -> np.ndarray:
         dates: The date of each bar. Those with a time zone are read on their own clock.
     """
     local = dates if dates.tz is None else dates.tz_localize(None)
-    return local.to_numpy().astype("datetime64[D]")
+    ticks_a_day = np.timedelta64(1, "D") // np.timedelta64(1, local.unit)
+    return (local.values.view(np.int64) // ticks_a_day).view("datetime64[D]")  # quicker than a cast
 
 
 def rows_known_at(known: pd.DatetimeIndex, dates: pd.DatetimeIndex) -> Indices:

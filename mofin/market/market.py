@@ -178,7 +178,12 @@ class Market(DeclaredPanels):
     @cached_property
     def returns(self) -> pd.DataFrame:
         """Simple returns since each ticker's previous price; NaN on a bar without one."""
-        return (self.close / self.close.ffill().shift() - 1).iloc[1:]
+        close = self.close
+        values = close.to_numpy()
+        previous = close.ffill().to_numpy() if np.isnan(values).any() else values
+        with np.errstate(invalid="ignore", divide="ignore"):
+            returns = values[1:] / previous[:-1] - 1
+        return pd.DataFrame(returns, close.index[1:], close.columns, copy=False)
 
     @cached_property
     def periods_per_year(self) -> float:
@@ -371,7 +376,7 @@ class Market(DeclaredPanels):
         return digest.hexdigest()
 
     def __len__(self) -> int:
-        return len(self.close)
+        return self.panels.bars
 
     def __repr__(self) -> str:
         return f"Market({self.summary()})"

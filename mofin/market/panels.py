@@ -143,7 +143,7 @@ class Panels(Mapping[str, pd.DataFrame]):
 
     def __init__(self, tables: Mapping[str, pd.DataFrame | _PendingCut], bars: int) -> None:
         self._tables = dict(tables)
-        self._bars = bars
+        self.bars = bars
 
     def cut(self, start: int | None, stop: int | None) -> "Panels":
         """Return some consecutive rows of every panel.
@@ -152,7 +152,7 @@ class Panels(Mapping[str, pd.DataFrame]):
             start: The position of the first row, as in a slice.
             stop: The position after the last row, as in a slice.
         """
-        rows = range(self._bars)[start:stop]
+        rows = range(self.bars)[start:stop]
         cuts = {}
         for name, table in self._tables.items():
             if isinstance(table, _PendingCut):
@@ -189,7 +189,7 @@ class Panels(Mapping[str, pd.DataFrame]):
 
     def __reduce__(self) -> tuple[type["Panels"], tuple[dict[str, pd.DataFrame], int]]:
         # A copy, or a market sent to a worker, holds its own rows and no later ones.
-        return Panels, (dict(self), self._bars)
+        return Panels, (dict(self), self.bars)
 
     def __repr__(self) -> str:
         return f"Panels({', '.join(self)})"

@@ -125,8 +125,8 @@ class Staleness:
         self._close = close
         self._earlier = earlier or Milestones()
         self._days = local_days(pd.DatetimeIndex(close.index)).astype(np.int64)
-        values = close.to_numpy()
-        self._is_complete = bool(values.size and values.min() > 0)
+        self._values = close.to_numpy()
+        self._is_complete = bool(self._values.size and self._values.min() > 0)
 
     def unfit(self, first: int = 0, last: int = -1) -> Unfit:
         """Return the assets that a window of bars cannot judge.
@@ -141,15 +141,18 @@ class Staleness:
 
     def _all_move(self, first: int, last: int) -> bool:
         """Whether every price has moved lately, and has too few repeats to be mostly unchanged."""
-        values = self._close.to_numpy()
+        values = self._values
         stop = last % len(values) + 1
         recent = values[max(stop - _FEWEST_FROZEN_DAYS - 1, 0) : stop]
         if (recent == recent[-1]).all(axis=0).any():
             return False
         window = values[first:stop]
-        repeats = (window[1:] == window[:-1]).sum(axis=0, dtype=np.int32)
-        days = np.count_nonzero(np.diff(self._days[first:stop]))
-        return bool(repeats.max() <= days / 2)
+        is_repeat = window[1:] == window[:-1]
+        half_the_days = np.count_nonzero(np.diff(self._days[first:stop])) / 2
+        # Those of all tickers together are far quicker to count, and are often few enough.
+        if np.count_nonzero(is_repeat) <= half_the_days:
+            return True
+        return bool(is_repeat.sum(axis=0, dtype=np.int32).max() <= half_the_days)
 
     @cached_property
     def _counts(self) -> "_RunningCounts":

@@ -102,9 +102,14 @@ class Sample:
             close = close.assign(**{_BENCHMARK_COLUMN: market.benchmark})
         unfit = Unfit() if keeps_unfit else market.unfit()
         shared = shared_returns(close, missing or market.missing, unfit)
+        is_whole = shared.values.shape == (len(close) - 1, close.shape[1])
+        if market.stated_periods_per_year or is_whole:
+            periods_per_year = market.periods_per_year
+        else:
+            periods_per_year = infer_periods_per_year(shared.price_dates)
         sample = cls(
             shared.tickers,
-            market.stated_periods_per_year or infer_periods_per_year(shared.price_dates),
+            periods_per_year,
             shared.values,
             shared.dates,
             notes=market.notes + shared.notes,

@@ -164,7 +164,7 @@ class _SolvedAndBaselines(Batch):
     def _weighted_returns(self) -> Floats:
         returns = self.sample.returns.T
         count = len(self._solved)
-        (held,) = self._solved.any(axis=0).nonzero()
+        held = np.flatnonzero(self._solved.any(axis=0))
         series = np.empty((len(self.weights), returns.shape[1]))
         np.matmul(self._solved[:, held], returns[held], out=series[:count])
         np.matmul(self.weights[count:], returns, out=series[count:])

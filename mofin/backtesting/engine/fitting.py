@@ -4,7 +4,7 @@ import copy
 
 import numpy as np
 
-from mofin.backtesting.engine.stale_prices import stale_by_bar
+from mofin.backtesting.engine.stale_prices import StaleByBar, stale_by_bar
 from mofin.backtesting.strategy.base import Policy, Strategy, is_policy
 from mofin.backtesting.strategy.decisions import Decision, Hold
 from mofin.backtesting.strategy.schedule import Schedule
@@ -19,6 +19,7 @@ def fit_all(
     delist_after: int,
     n_jobs: int = 1,
     progress: bool = False,
+    stale_at: StaleByBar | None = None,
 ) -> list[Policy | Decision]:
     """Return what the strategy's `fit` gives at each of some bars.
 
@@ -29,6 +30,7 @@ def fit_all(
         delist_after: An asset is left out after this many bars without a price.
         n_jobs: Processes for the fits; −1 means every core.
         progress: Show a bar on stderr.
+        stale_at: What `stale_by_bar` gives for those bars, if that is already known.
     """
     schedule = Schedule.of(strategy)
     if not schedule.fits:
@@ -38,26 +40,26 @@ def fit_all(
     first_priced_bar = np.where(unpriced.all(axis=0), len(market), unpriced.argmin(axis=0))
     opening_bar = opening_bars(unpriced, market.dates)
 
-    stale_at = stale_by_bar(schedule, market, bars)
+    stale = stale_by_bar(schedule, market, bars) if stale_at is None else stale_at
 
     def past_at(bar: int) -> Market | None:
         """The window that ends at a bar, with the assets that have enough sound history."""
         past = schedule.window(market, bar)
-        if bar not in stale_at and not unpriced[bar + 1 - len(past) : bar + 1].any():
+        if bar not in stale and not unpriced[bar + 1 - len(past) : bar + 1].any():
             return past
         history = slice(bar - schedule.min_history, bar + 1)
         ready = listed_at_end(market.close.to_numpy()[: bar + 1], delist_after)
         ready &= well_covered(unpriced[history], market.dates[history])
         was_only_shut = (opening_bar > 0) & (opening_bar <= bar)
         ready &= (first_priced_bar <= history.start) | was_only_shut
-        if bar in stale_at:
-            ready &= ~tickers.isin(stale_at[bar])
+        if bar in stale:
+            ready &= ~tickers.isin(stale[bar])
         return past.select(tickers[ready]) if ready.any() else None
 
     def fit(bar: int) -> Policy | Decision:
         past = past_at(bar)
         if past is None:
-            lacking = "a price that moves" if bar in stale_at else "enough history"
+            lacking = "a price that moves" if bar in stale else "enough history"
             return Hold(f"No asset has {lacking}.")
         try:
             # On a copy: fits are made ahead, and one that kept its state would show later ones.

@@ -123,7 +123,7 @@ def walk_forward(
     stale_at = stale_by_bar(schedule, market, fit_bars)
     is_frozen = frozen_prices(market, stale_at)
     simulation = Simulation(market, first, config, strategy.flat_at_close, is_frozen)
-    fits = fit_all(strategy, market, fit_bars, simulation.delist_after, n_jobs, progress)
+    fits = fit_all(strategy, market, fit_bars, simulation.delist_after, n_jobs, progress, stale_at)
     simulation.notes += notes_on_stale_prices(market, stale_at, len(fit_bars))
     simulation.follows_fitted_policies = schedule.fits and any(map(is_policy, fits))
     for begin, stop, fitted in zip(fit_bars.tolist(), next_fit_bars.tolist(), fits, strict=False):

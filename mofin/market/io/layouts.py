@@ -238,9 +238,10 @@ def _with_split_labels(table: pd.DataFrame) -> pd.DataFrame:
 
 def _without_remarks(table: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     """Without columns that hold only words."""
-    texts = [place for place, dtype in enumerate(table.dtypes.tolist()) if not is_numeric(dtype)]
-    if not texts:
+    dtypes = table.dtypes.tolist()
+    if all(map(is_numeric, set(dtypes))):
         return table
+    texts = [place for place, dtype in enumerate(dtypes) if not is_numeric(dtype)]
     # A digit in the first row rules out nearly every column, without a look at the rest.
     first_row = table.iloc[:1, texts].to_numpy(object).ravel().tolist()
     remarks = [

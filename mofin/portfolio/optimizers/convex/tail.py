@@ -42,8 +42,8 @@ class TailSolver(RiskSolver):
 
     def __init__(self, polytope: Polytope, gain: Floats, top: Floats, form: TailLoss) -> None:
         super().__init__(polytope, gain, top)
-        # (variables, scenarios)
-        self._returns = np.divide(form.matrix.T, form.matrix.std() or 1.0, order="C")
+        self._returns = form.matrix.T.copy(order="C")  # (variables, scenarios)
+        self._returns /= np.sqrt(np.vdot(self._returns, self._returns) / form.matrix.size) or 1.0
         self._series_at_lower = polytope.lower @ self._returns
         self._tail = form.tail
         self._tail_count = math.ceil(form.tail)
