@@ -217,8 +217,8 @@ class Simulation:
             fills=self.orders.fills,
             memory=self.memory,
             _tickers=self.tickers,
-            _shares=self._books.shares[0].copy(),
-            _marks=self._books.marks[0].copy(),
+            share_array=self._books.shares[0].copy(),
+            price_array=self._books.marks[0].copy(),
         )
 
     def decide(self, bar: int, decision: Decision) -> None:

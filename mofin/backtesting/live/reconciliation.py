@@ -14,7 +14,7 @@ from mofin.backtesting.strategy.base import Strategy
 from mofin.backtesting.strategy.baselines import ConstantMix
 from mofin.backtesting.strategy.decisions import Compromise, Hold, Order
 from mofin.backtesting.strategy.schedule import Schedule
-from mofin.core import DataError, Floats, Note, NoteKind, listing
+from mofin.core import DataError, Floats, Note, NoteKind, checks, listing
 from mofin.market import DateLike, Market, closing_bars, date_label
 
 # Between rebalances, an account that would trade less than this share of itself is left alone.
@@ -184,7 +184,10 @@ def _skip_old_fits(
     if len(fit_bars) == 1:
         return strategy, start
     if strategy.forgets:
-        return strategy, market.dates[fit_bars[-2]]
+        if strategy.replayed_fits is None:
+            return strategy, start
+        count = checks.whole_number("replayed_fits", strategy.replayed_fits, 1)
+        return strategy, market.dates[fit_bars[-count:][0]]
     delist_after = config.bars_to_delist(periods_per_year_of(market))
     (latest,) = fit_all(strategy, market, fit_bars[-1:], delist_after)
     if isinstance(latest, Compromise):

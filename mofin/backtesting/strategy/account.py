@@ -43,6 +43,8 @@ class Book:
         pending: Decisions that have not traded yet, oldest first.
         fills: Every share order filled so far.
         memory: Yours to keep anything in. Unlike a policy, it lasts through refits.
+        share_array: `shares` as a NumPy array, in the order of the market's tickers: (assets,).
+        price_array: `prices` in the same way, but with 0 before an asset's first: (assets,).
     """
 
     date: pd.Timestamp
@@ -52,21 +54,21 @@ class Book:
     pending: Sequence[Decision]
     fills: Sequence[Fill]
     memory: dict[str, Any]
+    share_array: Floats
+    price_array: Floats
     _tickers: pd.Index
-    _shares: Floats
-    _marks: Floats
 
     @cached_property
     def shares(self) -> pd.Series:
         """Shares held, by ticker."""
-        return pd.Series(self._shares, self._tickers)
+        return pd.Series(self.share_array, self._tickers)
 
     @cached_property
     def weights(self) -> pd.Series:
         """Each position as a fraction of equity, as it has drifted."""
-        return pd.Series(self._shares * self._marks / self.equity, self._tickers)
+        return pd.Series(self.share_array * self.price_array / self.equity, self._tickers)
 
     @cached_property
     def prices(self) -> pd.Series:
         """The last price of each ticker, and NaN before its first."""
-        return pd.Series(self._marks, self._tickers).where(self._marks > 0)
+        return pd.Series(self.price_array, self._tickers).where(self.price_array > 0)

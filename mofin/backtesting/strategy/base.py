@@ -65,9 +65,12 @@ class Strategy(Policy, Parameterised):
         lookback: How many returns of the past it sees, or None for all of them.
         min_history: How many returns an asset needs before `fit` sees it, and the market before
             the first fit. It is `lookback` unless given.
-        forgets: Set it if each policy closes what the last one held and remembers no amount of
-            money. `mofin.orders` then replays only the last two fits, and closes any holding that
-            no tagged position explains.
+        forgets: Set it if it holds only tagged positions and remembers no amount of money.
+            `mofin.orders` then replays it once, and closes any holding that no tagged position
+            explains.
+        replayed_fits: How many of its last fits `mofin.orders` replays, if it `forgets`. Two are
+            enough if each policy closes what the last one held. None replays the whole run, which
+            positions need if they can outlive any number of fits.
         reads_holdings: Set it if its targets depend on what is held. Between its decisions,
             `mofin.orders` then leaves an invested account alone.
         picks_assets: Unset it if `fit` gives the same answer whatever assets it is shown. Its first
@@ -83,6 +86,7 @@ class Strategy(Policy, Parameterised):
     lookback: int | None = None
     min_history: int | None = None
     forgets = False
+    replayed_fits: int | None = 2
     reads_holdings = False
     picks_assets = True
     flat_at_close = False
