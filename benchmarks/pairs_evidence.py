@@ -1,33 +1,48 @@
 """What pairs selection finds when the truth is known."""
 
+from functools import partial
+
 import numpy as np
 
-import mofin
-from benchmarks.harness import heading, row, universe
-from mofin.pairs import Trader, select
-from tests.pairs.markets import planted, recovery, sign_flipped, walks
+from benchmarks.harness import heading, row
+from mofin.pairs import select
+from tests.pairs.markets import planted, planted_variously, recovery, sign_flipped, walks
 
-SEEDS = range(100, 125)
+SEEDS = range(1000, 1012)
 NULLS = 134
+PLANTINGS = {
+    "positive mix, half-life 5": planted,
+    "positive mix, half-life 20": partial(planted, persistence=0.5 ** (1 / 20)),
+    "any mix, half-life 2 to 10": planted_variously,
+    "any mix, half-life 20": partial(planted_variously, half_lives=(20, 20)),
+    "any mix, loud fat-tailed noise": partial(planted_variously, noises=(0.01, 0.02), degrees=4),
+    "any mix, noise in every leg": partial(planted_variously, shared=True),
+}
 
 
-def power(prices):
+def power(real):
+    """`real` holds three years of at least 400 stocks."""
+    backgrounds = {
+        "30 stocks": lambda seed: real.sample(30, axis=1, random_state=seed),
+        "150 stocks": lambda seed: real.sample(150, axis=1, random_state=seed),
+        f"{real.shape[1]} stocks": lambda seed: real,
+        "490 walks": lambda seed: walks(seed, assets=490),
+    }
     heading(
-        "Eight planted baskets, 25 seeds",
-        "half-life",
-        "within a selected basket",
-        "significant",
-        "mean profit",
-        "seeds with a profit",
+        f"Planted baskets found (and significant), {len(SEEDS)} seeds", "planting", *backgrounds
     )
-    for persistence in (0.87, 0.5 ** (1 / 20)):
-        markets = [planted(prices, seed, persistence=persistence) for seed in SEEDS]
-        found = np.mean([recovery(select(market), truth) for market, truth in markets], axis=0) / 8
-        profits = np.array(
-            [mofin.backtest(market, Trader()).summary()["profit"] for market, _ in markets]
-        )
-        half_life = f"{np.log(0.5) / np.log(persistence):.0f} bars"
-        row(half_life, *(f"{x:.1%}" for x in (*found, profits.mean())), (profits > 0).sum())
+    for name, plant in PLANTINGS.items():
+        row(name, *(recovered(plant, background) for background in backgrounds.values()))
+
+
+def recovered(plant, background):
+    shares = []
+    for seed in SEEDS:
+        prices = background(seed)
+        market, truth = plant(prices, seed, count=min(8, prices.shape[1] // 6))
+        shares.append(np.divide(recovery(select(market), truth), len(truth)))
+    found, significant = np.mean(shares, axis=0)
+    return f"{found:.0%} ({significant:.0%})"
 
 
 def false_alarms(real):
@@ -47,5 +62,5 @@ def false_alarms(real):
 
 def run(prices, sizes):
     if prices.shape[1] >= 490:
-        power(universe(prices, 490, bars=755))
+        power(prices.loc["2014":"2016"].dropna(axis=1))
         false_alarms(prices.loc["2019":"2022"].dropna(axis=1))

@@ -55,3 +55,38 @@ def assert_valid(weights, max_legs=4, max_net=0.5, min_weight=0.05):
     assert np.abs(weights[weights != 0]).min() >= min_weight
     assert np.abs(weights.sum(axis=1)).max() <= max_net + 1e-15
     assert ((weights.min(axis=1) < 0) & (weights.max(axis=1) > 0)).all()
+
+
+def planted_variously(
+    prices, seed, count=8, half_lives=(2, 10), noises=(0.004, 0.012), degrees=None, shared=False
+):
+    """Make `count` tickers a mix of one to three others, of any sign and size, plus AR(1) noise.
+
+    Each basket draws its half-life and the size of its innovations from the ranges. Those are
+    normal, or Student's with `degrees`. With `shared`, every leg gets such noise of its own.
+    The weights are within `select`'s default limits, and need not be dollar-neutral.
+    """
+    rng, levels, truth = np.random.default_rng(seed), np.log(prices), []
+
+    def noise(persistence, size):
+        bars = len(levels)
+        shocks = rng.standard_t(degrees, bars) if degrees else rng.normal(size=bars)
+        shocks *= size / shocks.std()
+        shocks[0] /= np.sqrt(1 - persistence**2)
+        for bar in range(1, bars):
+            shocks[bar] += persistence * shocks[bar - 1]
+        return shocks
+
+    for chosen in rng.permutation(levels.columns.to_numpy())[: 4 * count].reshape(count, 4):
+        target, *others = chosen[: rng.integers(2, 5)]
+        while True:
+            mix = rng.uniform(0.25, 1.25, len(others)) * rng.choice([-1, 1], len(others))
+            if abs(1 - mix.sum()) <= 0.45 * (1 + np.abs(mix).sum()):
+                break
+        process = 0.5 ** (1 / rng.uniform(*half_lives)), rng.uniform(*noises)
+        hedges = levels[others].to_numpy()
+        levels[target] = 4 + (hedges - hedges[0]) @ mix + noise(*process)
+        for other in others if shared else []:
+            levels[other] += noise(*process)
+        truth.append({target, *others})
+    return np.exp(levels), truth

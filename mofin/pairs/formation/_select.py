@@ -17,7 +17,8 @@ from mofin.pairs.formation.constraints import (
 )
 from mofin.pairs.formation.fronts import DEFAULT_OBJECTIVES, basket_front, basket_objectives
 from mofin.pairs.formation.holdout import DEFAULT_FDR, DEFAULT_HOLDOUT, holdout_test, split_holdout
-from mofin.pairs.formation.ranking import MAX_BASKETS, pick_baskets
+from mofin.pairs.formation.likeliest import pick_likeliest
+from mofin.pairs.formation.ranking import MAX_BASKETS
 from mofin.pairs.universe import Groups, Universe
 from mofin.pareto import CHOSEN_UNTIL, Front
 
@@ -48,10 +49,12 @@ def select(
 ) -> Front:
     """Pick baskets with no ticker in common on the earlier bars, and test them frozen on the rest.
 
+    It looks for the tickers that are likeliest to be a mix of a few others plus noise that reverts.
+
     Args:
         market: A Market or a DataFrame of prices. Incomplete and stale tickers are left out.
         objectives: Two to ten spread objectives, or Objectives of your own, which get spreads.
-            They steer the search and are the front's axes.
+            They choose among baskets that fit about equally well, and are the front's axes.
         count: The most baskets to pick.
         max_legs: The most tickers in a basket, from 2 to 6.
         holdout: The fraction of the last bars, or their first date, kept for the test.
@@ -75,14 +78,14 @@ def select(
     resolved = basket_objectives(objectives)
     if dollar_neutral:
         max_net = 0.0
-    constraints = BasketConstraints(max_legs, min_weight, max_net)
+    constraints = BasketConstraints(max_legs, min_weight, max_net, cointegrated=False)
     checks.whole_number("count", count, 1, MAX_BASKETS)
     checks.positive("fdr", fdr, 1)
     checks.whole_number("resamples", resamples, 0, limits.MAX_RESAMPLES)
     universe = Universe.of(as_market(market), groups, Costs.checked(costs).rate)
     earlier, later = split_holdout(universe, holdout)
 
-    picked = pick_baskets(resolved, earlier, constraints, count, effort, seed)
+    picked = pick_likeliest(resolved, earlier, constraints, count, effort, seed)
     front = basket_front(resolved, earlier, constraints, picked.baskets)
     _add_holdout(front, resolved, later, picked.baskets, fdr, seed)
     front.is_selection = True
@@ -90,7 +93,7 @@ def select(
 
     def best_loss_by_chance(draw: int) -> float:
         null_market = earlier.sign_flipped(np.random.default_rng([seed, draw]))
-        best = pick_baskets(resolved, null_market, constraints, 1, effort, seed)
+        best = pick_likeliest(resolved, null_market, constraints, 1, effort, seed)
         return float(best.losses.min(initial=np.inf))
 
     if resamples:

@@ -10,14 +10,12 @@ from mofin.objectives import BaseObjective, score
 from mofin.pairs.baskets import NO_LEG, Baskets
 from mofin.pairs.formation import regression
 from mofin.pairs.formation.constraints import BasketConstraints
-from mofin.pairs.universe import TooFewTickersError, Universe
+from mofin.pairs.universe import Universe
 from mofin.pareto import Archive, Search, evolve, has_all_scores, non_dominated, thin_front
 
 _POPULATION = 100
 _GENERATIONS = 12  # at an effort of 1
 _CHILDREN = 1500
-# Forward selection overshoots by this many legs, for backward selection to take away.
-_SPARE_LEGS = 3
 # Weights are fitted for spreads that keep these shares of themselves from bar to bar.
 _PERSISTENCES = (0.0, 0.5, 0.9)
 
@@ -84,10 +82,6 @@ class BasketSearch(Search):
             seed: The same seed gives the same baskets.
         """
         generations = round(_GENERATIONS * checks.positive("effort", effort, limits.MAX_EFFORT))
-        group = self._universe.group
-        families_in_groups = set(zip(group, self._universe.family, strict=True))
-        if len(families_in_groups) == len(set(group)):
-            raise TooFewTickersError("No two tickers share a group without being duplicates.")
         with np.errstate(all="ignore"):  # undefined scores are expected, and never survive
             return evolve(self, _POPULATION, generations, checks.whole_number("seed", seed, 0))
 
@@ -121,7 +115,8 @@ class BasketSearch(Search):
 
     def seed(self, rng: np.random.Generator) -> Floats:
         # The first generation comes from stepwise regression, and not from chance.
-        legs = self._stepwise_selection()
+        universe = self._universe
+        legs = regression.stepwise_selection(universe, universe.return_covariance, self._slots)
         fitted = [self._with_fitted_weights(legs, persistence) for persistence in _PERSISTENCES]
         return self._survivors(np.vstack(fitted), rng)
 
@@ -140,27 +135,6 @@ class BasketSearch(Search):
         self._grow_legs(new_legs, rng)
         refitted = self._with_fitted_weights(new_legs, rng.choice(_PERSISTENCES, len(new_legs)))
         return self._survivors(np.vstack([self.repair(nudged), refitted]), rng)
-
-    def _stepwise_selection(self) -> Indices:
-        """Return every stage of forward and then backward selection on returns, from each asset."""
-        assets = len(self._universe.tickers)
-        covariance = self._universe.return_covariance
-        widest = self._slots + _SPARE_LEGS
-        legs = np.full((assets, widest), NO_LEG)
-        legs[:, 0] = np.arange(assets)
-
-        # Each asset's second and third best partners make pairs too.
-        stages = [self._add_leg(covariance, legs, np.full(assets, skips)) for skips in (1, 2)]
-        for _ in range(widest - 1):
-            legs = self._add_leg(covariance, legs, np.zeros(assets, np.intp))
-            stages.append(legs)
-        for _ in range(widest - 2):
-            legs = regression.drop_weakest_leg(covariance, legs)
-            stages.append(legs)
-
-        distinct = np.unique(np.vstack(stages), axis=0)
-        is_small_enough = distinct[:, self._slots] == NO_LEG
-        return distinct[is_small_enough, : self._slots]
 
     def _inherit_legs(self, legs: Indices, mates: Indices, rng: np.random.Generator) -> None:
         """Crossover, in place: some baskets take a leg of another, where it fits."""

@@ -4,8 +4,10 @@ import numpy as np
 
 from mofin.core import Floats, Indices, compiled
 from mofin.pairs.baskets import NO_LEG
-from mofin.pairs.universe import Universe
+from mofin.pairs.universe import TooFewTickersError, Universe
 
+# Forward selection overshoots by this many legs, for backward selection to take away.
+_SPARE_LEGS = 3
 # The penalty on (Σw)² that makes weights dollar-neutral, in units of the first leg's variance.
 _NET_PENALTY = 1e4
 # Added to a diagonal, so that collinear legs can be inverted.
@@ -33,11 +35,60 @@ def regression_weights(
     """
     kept = np.reshape(persistence, (-1, 1, 1))
     is_used = legs != NO_LEG
-    blocks = kept * _covariance_blocks(universe.return_covariance, legs)
-    blocks += (1 - kept) ** 2 * _covariance_blocks(universe.price_covariance, legs)
+    blocks = kept * covariance_blocks(universe.return_covariance, legs)
+    blocks += (1 - kept) ** 2 * covariance_blocks(universe.price_covariance, legs)
     if dollar_neutral:
-        blocks += _NET_PENALTY * blocks[:, :1, :1] * is_used[:, :, None] * is_used[:, None]
+        blocks = penalising_net(blocks, legs)
     return np.asarray(_precision(blocks)[:, 0] * is_used)
+
+
+def penalising_net(blocks: Floats, legs: Indices) -> Floats:
+    """Return covariances under which least squares gives dollar-neutral weights.
+
+    Args:
+        blocks: Each basket's covariance: (baskets, slots, slots).
+        legs: Positions among the assets: (baskets, slots).
+    """
+    is_used = legs != NO_LEG
+    penalty = _NET_PENALTY * blocks[:, :1, :1] * is_used[:, :, None] * is_used[:, None]
+    return np.asarray(blocks + penalty)
+
+
+def stepwise_selection(universe: Universe, covariance: Floats, slots: int) -> Indices:
+    """Return every stage of forward and then backward selection that fits: (baskets, slots).
+
+    Each ticker in turn is the first leg, which the others explain.
+
+    Args:
+        universe: Says which tickers may share a basket.
+        covariance: What the regressions are on: (assets, assets).
+        slots: The most legs in a basket.
+    """
+    families_in_groups = set(zip(universe.group, universe.family, strict=True))
+    if len(families_in_groups) == len(set(universe.group)):
+        raise TooFewTickersError("No two tickers share a group without being duplicates.")
+
+    assets = len(universe.tickers)
+    widest = slots + _SPARE_LEGS
+    legs = np.full((assets, widest), NO_LEG)
+    legs[:, 0] = np.arange(assets)
+
+    def grown(legs: Indices, skips: int) -> Indices:
+        passed_over = np.full(len(legs), skips)
+        return add_best_leg(covariance, universe.group, universe.family, legs, passed_over)
+
+    # Each asset's second and third best partners make pairs too.
+    stages = [grown(legs, skips) for skips in (1, 2)]
+    for _ in range(widest - 1):
+        legs = grown(legs, 0)
+        stages.append(legs)
+    for _ in range(widest - 2):
+        legs = drop_weakest_leg(covariance, legs)
+        stages.append(legs)
+
+    distinct = np.unique(np.vstack(stages), axis=0)
+    is_small_enough = distinct[:, slots] == NO_LEG
+    return distinct[is_small_enough, :slots]
 
 
 def drop_weakest_leg(covariance: Floats, legs: Indices) -> Indices:
@@ -48,7 +99,7 @@ def drop_weakest_leg(covariance: Floats, legs: Indices) -> Indices:
         legs: Positions among the assets, with unused slots last: (baskets, slots).
     """
     baskets, slots = legs.shape
-    precision = _precision(_covariance_blocks(covariance, legs))
+    precision = _precision(covariance_blocks(covariance, legs))
     strength = precision[:, 0] ** 2 / precision.diagonal(axis1=1, axis2=2)
     weakest = 1 + np.where(legs == NO_LEG, np.inf, strength)[:, 1:].argmin(axis=1)
     is_kept = np.arange(slots) != weakest[:, None]
@@ -150,8 +201,13 @@ def _best_after_skipping(gain: Floats, skips: int) -> int:
     return chosen
 
 
-def _covariance_blocks(covariance: Floats, legs: Indices) -> Floats:
-    """Return each basket's covariance, with unused slots independent: (baskets, slots, slots)."""
+def covariance_blocks(covariance: Floats, legs: Indices) -> Floats:
+    """Return each basket's covariance, with unused slots independent: (baskets, slots, slots).
+
+    Args:
+        covariance: (assets, assets).
+        legs: Positions among the assets: (baskets, slots).
+    """
     is_used = legs != NO_LEG
     blocks = covariance[legs[:, :, None], legs[:, None]]
     return np.where(is_used[:, :, None] & is_used[:, None], blocks, np.eye(legs.shape[1]))

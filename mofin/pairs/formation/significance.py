@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mofin.core import Floats
+from mofin.core import Floats, Mask
 from mofin.objectives import SpreadStatistics
 
 SIGNIFICANCE_LEVEL = 0.05
@@ -13,6 +13,10 @@ SIGNIFICANCE_LEVEL = 0.05
 _MIN_FLIPS = 1999
 # With more spreads, false discovery control needs smaller p-values than 1,999 flips can give.
 _FLIPS_PER_SPREAD = 100
+# Beyond this many spreads, each is flipped only until this many copies have looked as stationary.
+_MOST_FLIPPED_IN_FULL = 200
+_COPIES_TO_FAIL = 10
+_FIRST_FLIPS = 32
 _CELLS_AT_ONCE = 2_000_000
 _TWO_SERIES = 1  # their row in MacKinnon's tables
 
@@ -77,21 +81,23 @@ def calibrated_q_values(observed: Floats, nulls: Iterable[Floats]) -> Floats:
 def sign_flip_test(spreads: Floats, rng: np.random.Generator) -> SignFlipTest:
     """Return how stationary each spread is, among copies whose changes have random signs.
 
+    With more than 200 spreads the p-values are sequential: as valid, coarser, and far quicker.
+
     Args:
         spreads: Their weights must have been fixed before these bars: (spreads, bars).
         rng: Draws the signs.
     """
     count, bars = spreads.shape
+    observed = _dickey_fuller(spreads)
+    if count > _MOST_FLIPPED_IN_FULL:
+        return SignFlipTest(observed, _sequential_p_values(spreads, observed, rng))
     flips = max(_MIN_FLIPS, _FLIPS_PER_SPREAD * count)
     flips_at_once = max(_CELLS_AT_ONCE // bars, 1)
-    observed = _dickey_fuller(spreads)
     as_stationary = np.ones(count)  # the spread itself is one
     for done in range(0, flips, flips_at_once):
         signs = rng.choice([-1.0, 1.0], (min(flips_at_once, flips - done), bars))
         for row, spread in enumerate(spreads):
-            copies = np.cumsum(signs * np.diff(spread, prepend=spread[0]), axis=1)
-            # Negated, so that an undefined statistic counts against the spread.
-            as_stationary[row] += (~(_dickey_fuller(copies) > observed[row])).sum()
+            as_stationary[row] += _is_copy_as_stationary(spread, observed[row], signs).sum()
     return SignFlipTest(observed, as_stationary / (flips + 1))
 
 
@@ -107,6 +113,39 @@ def benjamini_hochberg(p_values: Floats) -> Floats:
         return p_values
     _, q_values = fdrcorrection(p_values)
     return np.asarray(q_values)
+
+
+def _sequential_p_values(spreads: Floats, observed: Floats, rng: np.random.Generator) -> Floats:
+    """Return Besag and Clifford's p-values: _COPIES_TO_FAIL over the flips that it took to fail.
+
+    A spread that has not failed when the flips end gets the highest p-value that it could still
+    come to, so they may end at any time. They do once all such spreads would pass false discovery
+    control together, at a rate of 1 / _FLIPS_PER_SPREAD.
+    """
+    count, bars = spreads.shape
+    most_at_once = max(_CELLS_AT_ONCE // bars, 1)
+    to_fail = np.full(count, _COPIES_TO_FAIL)
+    flips_taken = np.zeros(count)
+    standing = np.arange(count)
+    flips = 0
+    while len(standing) and flips * len(standing) < _FLIPS_PER_SPREAD * _COPIES_TO_FAIL * count:
+        at_once = min(max(flips // 2, _FIRST_FLIPS), most_at_once)
+        signs = rng.choice([-1.0, 1.0], (at_once, bars))
+        for row in standing:
+            (failures,) = _is_copy_as_stationary(spreads[row], observed[row], signs).nonzero()
+            failures = failures[: to_fail[row]]
+            to_fail[row] -= len(failures)
+            flips_taken[row] += at_once if to_fail[row] else failures[-1] + 1
+        flips += at_once
+        (standing,) = to_fail.nonzero()
+    return np.asarray(_COPIES_TO_FAIL / (flips_taken + to_fail))
+
+
+def _is_copy_as_stationary(spread: Floats, observed: float, signs: Floats) -> Mask:
+    """Return whether the spread looks as stationary with each row of signs on its changes."""
+    copies = np.cumsum(signs * np.diff(spread, prepend=spread[0]), axis=1)
+    # Negated, so that an undefined statistic counts against the spread.
+    return ~(_dickey_fuller(copies) > observed)
 
 
 def _dickey_fuller(series: Floats) -> Floats:

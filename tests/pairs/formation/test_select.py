@@ -4,7 +4,15 @@ import pytest
 
 import mofin
 from mofin import pairs
-from tests.pairs.markets import assert_valid, legs_of, planted, recovery, sign_flipped, walks
+from tests.pairs.markets import (
+    assert_valid,
+    legs_of,
+    planted,
+    planted_variously,
+    recovery,
+    sign_flipped,
+    walks,
+)
 
 
 def test_select_finds_planted_baskets_without_seeing_the_holdout():
@@ -23,6 +31,60 @@ def test_select_finds_planted_baskets_without_seeing_the_holdout():
     other = pairs.select(broken, count=6)
     pd.testing.assert_frame_equal(other.solutions, front.solutions)
     assert not other.details["significant"].any()
+
+
+@pytest.mark.parametrize(
+    ("planting", "least"),
+    [({}, 0.9), ({"half_lives": (20, 20)}, 0.7), ({"shared": True, "half_lives": (2, 4)}, 0.7)],
+    ids=["quick", "slow", "noise in every leg"],
+)
+def test_baskets_of_any_signs_and_sizes_are_found(planting, least):
+    markets = [planted_variously(walks(seed, assets=80), seed, **planting) for seed in range(3)]
+    found = [recovery(pairs.select(prices), truth)[0] for prices, truth in markets]
+    assert np.mean(found) / 8 >= least
+
+
+def test_the_weights_are_the_planted_ones():
+    levels = np.log(walks(3))
+    noise = np.random.default_rng(0).normal(0, 0.008, len(levels))
+    levels["T000"] = 1.2 * levels["T001"] - 0.6 * levels["T002"] + 0.2 * levels["T003"] + noise
+    best = pairs.select(np.exp(levels), count=1).solutions.iloc[0]
+    np.testing.assert_allclose(best.iloc[:4], np.array([1, -1.2, 0.6, -0.2]) / 3, atol=0.005)
+
+
+@pytest.mark.parametrize(
+    "limits", [{"max_net": 0.0}, {"max_legs": 2}, {"max_legs": 6}, {"min_weight": 0.15}], ids=str
+)
+def test_limits_and_groups_hold(limits):
+    prices, _ = planted(walks(4), 4)
+    groups = {ticker: str(number % 2) for number, ticker in enumerate(prices)}
+    front = pairs.select(prices, groups=groups, **limits)
+    assert len(front)
+    assert_valid(front.solutions.to_numpy(), **limits)
+    assert all(len({groups[ticker] for ticker in legs}) == 1 for legs in legs_of(front))
+
+
+def test_exact_mixes_and_duplicates_are_not_picked():
+    prices, truth = planted(walks(5, assets=12), 5, count=1)
+    first, second, third = sorted(set(prices) - truth[0])[:3]
+    prices["INDEX"] = np.sqrt(prices[first] * prices[second])
+    prices["COPY"] = prices[third]
+    front = pairs.select(prices)
+    assert recovery(front, truth) == (1, 1)
+    assert front.details["significant"].sum() == 1
+
+
+def test_objectives_choose_among_baskets_that_fit_as_well():
+    prices, truth = planted(walks(6), 6, count=4)
+
+    def widths(sense):
+        width = mofin.Objective("width", lambda spread: spread.std(axis=-1), sense)
+        reach = mofin.Objective("reach", lambda spread: np.ptp(spread, axis=-1), sense)
+        front = pairs.select(prices, [width, reach], count=4)
+        assert recovery(front, truth)[0] == 4
+        return front.scores["width"].sum()
+
+    assert widths("max") > widths("min")
 
 
 @pytest.fixture(scope="module")

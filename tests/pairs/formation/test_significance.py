@@ -2,7 +2,12 @@ import numpy as np
 import pytest
 from statsmodels.tsa.adfvalues import mackinnonp
 
-from mofin.pairs.formation.significance import calibrated_q_values, engle_granger_p_values
+from mofin.pairs.formation.significance import (
+    benjamini_hochberg,
+    calibrated_q_values,
+    engle_granger_p_values,
+    sign_flip_test,
+)
 
 
 def test_p_values_follow_the_table_to_its_ends():
@@ -15,3 +20,20 @@ def test_q_values_by_hand():
     nulls = [np.array([-3.5, 0, 0]), np.array([-2.5, -1, 0]), np.zeros(3)]
     found = calibrated_q_values(np.array([-3.0, -5.0, -0.5]), nulls)
     assert found == pytest.approx([1 / 4, 1 / 4, 4 / 4 / 3])
+
+
+def test_many_spreads_get_valid_p_values_and_the_stationary_ones_pass():
+    rng = np.random.default_rng(0)
+    spreads = rng.standard_t(4, (1500, 80))
+    spreads[10:] = spreads[10:].cumsum(axis=1)
+    spreads[-1] = 0
+    p_values = sign_flip_test(spreads, rng).p_values
+    assert (benjamini_hochberg(p_values)[:10] <= 0.05).all()
+    assert p_values[-1] == 1
+    for level in (0.01, 0.05, 0.25, 0.5):
+        assert (p_values[10:] <= level).mean() == pytest.approx(
+            level, abs=3 * np.sqrt(level / 1490)
+        )
+
+    in_full = sign_flip_test(spreads[10:50], rng).p_values
+    assert np.abs(np.log(p_values[10:50] / in_full)).mean() < 0.3
