@@ -121,24 +121,19 @@ def _result_of(run: Simulation, strategy: Strategy) -> Backtest:
 def _fills(run: Simulation) -> pd.DataFrame:
     from mofin.backtesting.engine.ledger import trade_cost
 
-    fills = run.orders.fills
-    values = np.array([fill.shares * fill.price for fill in fills])
-    assets = np.array([run.columns[fill.ticker] for fill in fills], np.intp)
-    rows = [
-        (fill.date, fill.ticker, fill.shares, fill.price, fill.tag, fill.reason) for fill in fills
-    ]
-    table = pd.DataFrame(rows, columns=["date", "ticker", "shares", "price", "tag", "reason"])
-    table["cost"] = trade_cost(values, assets, run.params)
+    table = run.orders.fills.table()
+    values = table["shares"].to_numpy(float) * table["price"].to_numpy(float)
+    table["cost"] = trade_cost(values, run.orders.fills.assets(), run.params)
     return table
 
 
 def _pending(run: Simulation) -> pd.DataFrame:
-    legs = [
-        (run.tickers[asset], shares[asset], order.tag, order.reason)
-        for order, shares in run.orders.upcoming(run.last_shares)
-        for asset in np.flatnonzero(shares).tolist()
+    rows = [
+        (ticker, shares, order.tag, order.reason)
+        for order, legs in run.orders.upcoming(run.last_shares)
+        for ticker, shares in legs.items()
     ]
-    return pd.DataFrame(legs, columns=["ticker", "shares", "tag", "reason"])
+    return pd.DataFrame(rows, columns=["ticker", "shares", "tag", "reason"])
 
 
 def _baselines(

@@ -12,8 +12,8 @@ from mofin.backtesting.costs import DEFAULT_COSTS, Costs
 from mofin.backtesting.engine.simulation import Simulation, periods_per_year_of
 from mofin.backtesting.engine.walk_forward import NoTargetsError, walk_forward
 from mofin.backtesting.strategy.baselines import StrategyLike, as_strategy
-from mofin.backtesting.strategy.decisions import Hold
-from mofin.core import DataError, Floats, checks, evenly_spaced
+from mofin.backtesting.strategy.decisions import Hold, Legs
+from mofin.core import DataError, Floats, checks, evenly_spaced, listing
 from mofin.market import (
     TRADING_DAYS,
     CashFund,
@@ -26,13 +26,14 @@ from mofin.market import (
 )
 
 _RERUNS_PER_CUT = 3
+_MOST_LABELS = 4  # decisions that a finding names
 _NOISE = 0.002  # the deviation of the random walk that is added to later prices, a bar
 _RATE_SHIFT = 0.01
 
 
 class _Decided(NamedTuple):
     label: str
-    amounts: Floats  # weights or shares, (assets,); empty for a hold or a close
+    amounts: Floats | Legs | None  # weights, (assets,), or shares; None for a hold or a close
 
 
 class _Change(NamedTuple):
@@ -164,13 +165,12 @@ def _decisions_of(run: Simulation) -> _DecisionsByBar:
     for targets in run.targets:
         for bar, weights in zip(targets.bars.tolist(), targets.weights.T, strict=True):
             found.setdefault(bar, []).append(_Decided("weights", weights))
-    for bar, decision, shares in run.log:
+    for bar, decision, legs in run.log:
         if isinstance(decision, Hold):
             label = "a hold"
         else:
             label = f"{decision.reason} {decision.tag}".strip()
-        amounts = np.empty(0) if shares is None else shares
-        found.setdefault(bar, []).append(_Decided(label, amounts))
+        found.setdefault(bar, []).append(_Decided(label, legs))
     return found
 
 
@@ -185,10 +185,14 @@ def _cut_bars(decisions: _DecisionsByBar, market: Market, count: int) -> list[in
     def some_of(candidates: list[int]) -> set[int]:
         return {candidates[position] for position in evenly_spaced(len(candidates), count)}
 
+    columns = {ticker: column for column, ticker in enumerate(market.tickers)}
     totals = np.zeros((len(bars), len(market.tickers)))
     for row, bar in enumerate(bars):
         for decided in decisions[bar]:
-            if len(decided.amounts):
+            if isinstance(decided.amounts, dict):
+                for ticker, shares in decided.amounts.items():
+                    totals[row, columns[ticker]] += shares
+            elif decided.amounts is not None:
                 totals[row] += decided.amounts
     changes = np.abs(np.diff(totals, axis=0, prepend=0)).sum(axis=1)
     new = [bar for bar, change in zip(bars, changes, strict=True) if change]
@@ -260,15 +264,36 @@ def _first_change(
 
 def _difference(before: list[_Decided], after: list[_Decided], tickers: list[str]) -> str:
     """How one bar's decisions differ, in words, or nothing if they are the same."""
-    labels_before = ", ".join(decided.label for decided in before) or "nothing"
-    labels_after = ", ".join(decided.label for decided in after) or "nothing"
+    labels_before = [decided.label for decided in before]
+    labels_after = [decided.label for decided in after]
     if labels_before != labels_after:
-        return f"{labels_before} became {labels_after}"
-    for (label, old), (_, new) in zip(before, after, strict=True):
-        if old.shape != new.shape:
+        return _change_of_labels(labels_before, labels_after)
+    for (label, was), (_, now) in zip(before, after, strict=True):
+        if was is now or (isinstance(was, dict) and isinstance(now, dict) and was == now):
+            continue
+        if was is None or now is None:
             return f"{label} became another kind of order"
+        old = _by_asset(was, tickers)
+        new = _by_asset(now, tickers)
         moved = ~np.isclose(new, old, rtol=1e-9, atol=1e-12)
         if moved.any():
             asset = int(moved.argmax())
             return f"{tickers[asset]} went from {old[asset]:.6g} to {new[asset]:.6g}"
     return ""
+
+
+def _change_of_labels(before: list[str], after: list[str]) -> str:
+    """Two lists of decisions in words. Long ones leave out what they have in common."""
+    if max(len(before), len(after)) > _MOST_LABELS and set(before) != set(after):
+        shared = set(before) & set(after)
+        before = [label for label in before if label not in shared]
+        after = [label for label in after if label not in shared]
+    old = listing(before, _MOST_LABELS) or "nothing"
+    new = listing(after, _MOST_LABELS) or "nothing"
+    return f"{old} became {new}"
+
+
+def _by_asset(amounts: Floats | Legs, tickers: list[str]) -> Floats:
+    if isinstance(amounts, dict):
+        return np.array([amounts.get(ticker, 0.0) for ticker in tickers])
+    return amounts

@@ -1,12 +1,13 @@
 """The list of trades, read off the changes in holdings."""
 
-from collections import defaultdict
-
 import numpy as np
 import pandas as pd
 
 from mofin.backtesting.events import EventKind
+from mofin.core import Indices
 from mofin.market import is_priced
+
+_MOST_WORDS = 4  # tags or reasons that a netted trade names; the rest are counted
 
 
 def list_trades(
@@ -54,19 +55,33 @@ def list_trades(
             "reason": pd.Index(list(reasons))[np.argmax(list(reasons.values()), axis=0)],
         }
     )
-    if len(fills):
-        keys = pd.MultiIndex.from_frame(trades[["date", "ticker"]])
+    if len(fills) and len(trades):
+        # The row of each fill's trade, or −1 if the legs of that date and ticker cancelled out.
+        rows = np.full(changes.shape, -1, np.int32)
+        rows[bars, assets] = np.where(is_ruin, -1, np.arange(len(trades)))
+        fill_bars = shares.index.get_indexer(pd.Index(fills["date"]))
+        fill_rows = rows[fill_bars, shares.columns.get_indexer(pd.Index(fills["ticker"]))]
         for column in ("tag", "reason"):
-            words = _joined_by_trade(fills, column).reindex(keys).set_axis(trades.index)
-            trades[column] = words.where(words.notna() & ~is_ruin, trades[column])
+            words = trades[column].to_numpy(object, copy=True)
+            _join_into(words, fill_rows.astype(np.intp), fills[column])
+            trades[column] = pd.Series(words, dtype=trades[column].dtype)
     return trades
 
 
-def _joined_by_trade(fills: pd.DataFrame, column: str) -> pd.Series:
-    """The distinct words of the legs that were netted, by date and ticker."""
-    words = defaultdict(list)
-    for date, ticker, word in fills[["date", "ticker", column]].itertuples(index=False):
-        words[date, ticker].append(word)
-    return pd.Series(
-        {trade: "; ".join(filter(None, dict.fromkeys(found))) for trade, found in words.items()}
-    )
+def _join_into(joined: np.ndarray, rows: Indices, words: pd.Series) -> None:
+    """Give each trade the distinct words of the legs that were netted in it."""
+    codes, distinct = pd.factorize(words)
+    names = distinct.to_numpy(object)
+    joined[rows[rows >= 0]] = ""
+    is_first = ~pd.Index(rows * len(names) + codes).duplicated()
+    kept = np.flatnonzero(is_first & (rows >= 0) & (names != "")[codes])
+    kept = kept[np.argsort(rows[kept], kind="stable")]
+    named_rows, starts, counts = np.unique(rows[kept], return_index=True, return_counts=True)
+    in_order = names[codes[kept]]
+    joined[named_rows] = in_order[starts]
+    for place in range(1, _MOST_WORDS):
+        has_more = counts > place
+        joined[named_rows[has_more]] += "; " + in_order[starts[has_more] + place]
+    is_long = counts > _MOST_WORDS
+    rests = [f" and {rest:,} more" for rest in (counts[is_long] - _MOST_WORDS).tolist()]
+    joined[named_rows[is_long]] += np.array(rests, object)

@@ -1,32 +1,35 @@
 """Share orders on their way to the ledger, and the tagged positions that they build."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from mofin.backtesting.engine.fill_log import FillBatch, FillLog
 from mofin.backtesting.events import EventKind
-from mofin.backtesting.strategy.account import Fill
-from mofin.backtesting.strategy.decisions import Close, Order, in_market_order
+from mofin.backtesting.strategy.decisions import Close, Legs, Order, legs_of
 from mofin.core import Floats, Indices, Mask
 
 _CANCELS_OUT = 1e-9  # a position that shrinks to this share of itself is closed
-_LESS_THAN_A_SHARE = 0.5
+
+Positions = dict[str, Legs]
 
 
 class _Queued(NamedTuple):
     due: int
     order: Order | Close
-    shares: Floats | None  # unknown for a Close until it fills
+    legs: Legs | None  # unknown for a Close until it fills
 
 
 @dataclass
 class _ForcedSale:
     """A leg that was sold as delisted, kept in case its price resumes."""
 
-    fill: Fill
+    bar: int
+    tag: str
+    shares: float  # as they were held
     was_ended: bool  # its position has been closed, so the leg must be too once it can trade
 
 
@@ -34,28 +37,36 @@ class OrderQueue:
     """Holds each order until all its legs have a price, and nets those that fill together.
 
     Args:
+        dates: The market's dates.
         tickers: The market's tickers.
         columns: The position of each among them.
         cancel_after: An order is cancelled once it has waited this many bars for a price.
 
     Attributes:
         waiting: The orders that have not filled, oldest first.
-        positions: The shares held under each tag, by ticker.
+        positions: The shares held under each tag, by ticker, with the oldest position first.
         fills: Every leg filled so far.
         cancelled: The bar and the reason of each cancellation.
     """
 
-    def __init__(self, tickers: pd.Index, columns: Mapping[str, int], cancel_after: int) -> None:
-        self._tickers = tickers.tolist()
+    def __init__(
+        self,
+        dates: pd.DatetimeIndex,
+        tickers: pd.Index,
+        columns: Mapping[str, int],
+        cancel_after: int,
+    ) -> None:
+        self._tickers: list[str] = list(columns)
         self._columns = columns
         self._cancel_after = cancel_after
         self.waiting: list[_Queued] = []
-        self.positions: dict[str, dict[str, float]] = {}
-        self.fills: list[Fill] = []
+        self.positions: Positions = {}
+        self.fills = FillLog(dates, tickers)
         self.cancelled: list[tuple[int, str]] = []
-        self._forced_sales: list[_ForcedSale] = []
+        self._forced_sales: dict[str, list[_ForcedSale]] = {}  # by ticker
+        self._unended_sales: dict[str, list[_ForcedSale]] = {}  # some of the same, by tag
 
-    def submit(self, order: Order | Close, due: int) -> Floats | None:
+    def submit(self, order: Order | Close, due: int) -> Legs | None:
         """Queue an order.
 
         Args:
@@ -63,67 +74,68 @@ class OrderQueue:
             due: The first bar at which it may fill.
 
         Returns:
-            Its shares, (assets,), or None if they are not known until it fills.
+            Its shares by ticker, or None if they are not known until it fills.
         """
-        shares = None
+        legs = None
         if isinstance(order, Order):
-            shares = in_market_order(order.shares, self._columns, "order's shares")
+            legs = legs_of(order.shares, self._columns)
         else:
-            for sale in self._forced_sales:
-                sale.was_ended |= sale.fill.tag == order.tag
-        self.waiting.append(_Queued(due, order, shares))
-        return shares
+            for sale in self._unended_sales.pop(order.tag, ()):
+                sale.was_ended = True
+        self.waiting.append(_Queued(due, order, legs))
+        return legs
 
-    def match(self, shares: Floats, marks: Floats) -> Floats:
-        """Scale each tagged position so that together they best explain a real account.
+    def scale_positions(self, scales: Mapping[str, float]) -> None:
+        """Resize some positions without a trade.
 
         Args:
-            shares: The account's holdings: (assets,).
-            marks: The last prices: (assets,).
-
-        Returns:
-            The shares that no position explains: (assets,).
+            scales: What to multiply each by, by tag. Zero drops it.
         """
-        from scipy.optimize import nnls
-
-        tags = [tag for tag in self.positions if tag]
-        if not tags:
-            return shares
-        positions = np.array([self._position(tag) for tag in tags])  # (tags, assets)
-        scales, _ = nnls((positions * marks).T, shares * marks)
-        for row, tag in enumerate(tags):
-            scale = float(scales[row])
-            if np.abs(positions[row] * scale).max() < _LESS_THAN_A_SHARE:
-                del self.positions[tag]
-                scales[row] = 0
+        for tag, scale in scales.items():
+            if scale:
+                self.positions[tag] = _scaled(self.positions[tag], scale)
             else:
-                legs = self.positions[tag].items()
-                self.positions[tag] = {ticker: held * scale for ticker, held in legs}
-        return np.asarray(shares - scales @ positions)
+                del self.positions[tag]
 
-    def record_forced_sales(
-        self, bar: int, date: pd.Timestamp, assets: Indices, marks: Floats, why: EventKind
-    ) -> None:
+    def scale_waiting(self, scale: float, places: Iterable[int] | None = None) -> None:
+        """Resize waiting orders.
+
+        Args:
+            scale: What to multiply their shares by.
+            places: Which of `waiting`, if not all.
+        """
+        for place in range(len(self.waiting)) if places is None else places:
+            due, order, legs = self.waiting[place]
+            if legs is not None:
+                self.waiting[place] = _Queued(due, order, _scaled(legs, scale))
+
+    def record_forced_sales(self, bar: int, assets: Indices, marks: Floats, why: EventKind) -> None:
         """Note what the ledger has closed, and close the rest of each basket that it was part of.
 
         Args:
             bar: When it happened.
-            date: That bar's date.
             assets: The positions of the assets that were closed.
             marks: The prices that they were closed at, among all: (assets,).
             why: A delisting or a margin call.
         """
-        closed = {self._tickers[asset]: marks[asset] for asset in assets.tolist()}
+        closed = self._named(assets)
+        batch = FillBatch(self._columns)
         for tag, held in list(self.positions.items()):
-            lost_legs = [ticker for ticker in closed if ticker in held]
-            is_basket = bool(tag) and len(held) > 1
-            for ticker in lost_legs:
-                fill = Fill(date, ticker, -held[ticker], closed[ticker], tag, why.value)
-                self._record(fill)
-                if why is EventKind.DELISTED:
-                    self._forced_sales.append(_ForcedSale(fill, was_ended=is_basket))
-            if lost_legs and tag and tag in self.positions:
-                self.waiting.append(_Queued(bar, Close(tag, f"{lost_legs[0]} {why}"), None))
+            if closed.isdisjoint(held):
+                continue
+            lost = sorted(closed.intersection(held), key=self._columns.__getitem__)
+            if why is EventKind.DELISTED:
+                is_basket = bool(tag) and len(held) > 1
+                for ticker in lost:
+                    sale = _ForcedSale(bar, tag, held[ticker], was_ended=is_basket)
+                    self._forced_sales.setdefault(ticker, []).append(sale)
+                    self._unended_sales.setdefault(tag, []).append(sale)
+            sales = {ticker: -held[ticker] for ticker in lost}
+            batch.add(sales, tag, why.value)
+            _add_to(self.positions, tag, sales)
+            if tag and tag in self.positions:
+                self.waiting.append(_Queued(bar, Close(tag, f"{lost[0]} {why}"), None))
+        self.fills.extend(bar, batch, marks)
 
     def undo_forced_sales(self, bar: int, asset: int) -> None:
         """Put an asset back in the positions that it was sold from, now that it trades again.
@@ -133,25 +145,19 @@ class OrderQueue:
             asset: Its position among the tickers.
         """
         ticker = self._tickers[asset]
-        for sale in self._forced_sales:
-            if sale.fill.ticker == ticker:
-                tag = sale.fill.tag
-                self.fills.remove(sale.fill)
-                self.positions.setdefault(tag, {})[ticker] = -sale.fill.shares
-                # A close that still waits for another leg will take this one too.
-                is_closing = any(
-                    isinstance(queued.order, Close) and queued.order.tag == tag
-                    for queued in self.waiting
-                )
-                if sale.was_ended and not is_closing:
-                    order = Order({ticker: sale.fill.shares}, tag, f"{ticker} resumed")
-                    self.submit(order, due=bar)
-        self._forced_sales = [sale for sale in self._forced_sales if sale.fill.ticker != ticker]
+        # A close that still waits for another leg will take this one too.
+        closing = {queued.order.tag for queued in self.waiting if queued.legs is None}
+        for sale in self._forced_sales.pop(ticker, ()):
+            self.fills.remove_last(asset, sale.tag, sale.bar)
+            _add_to(self.positions, sale.tag, {ticker: sale.shares})
+            if sale.was_ended and sale.tag not in closing:
+                self.submit(Order({ticker: -sale.shares}, sale.tag, f"{ticker} resumed"), due=bar)
 
     def forget_positions(self) -> None:
         """Drop every tag, since target weights replace whatever they held."""
         self.positions.clear()
         self._forced_sales.clear()
+        self._unended_sales.clear()
 
     def scale_openings(
         self,
@@ -172,30 +178,34 @@ class OrderQueue:
         Returns:
             Whether any was cut.
         """
-        after_others = held.copy()
-        openings = {}
-        for position, (order, shares) in enumerate(self.upcoming(held)):
-            if self.waiting[position].due > bar or not priced[shares != 0].all():
+        unpriced = self._named(np.flatnonzero(~priced))
+        held_of = dict(zip(self._tickers, held.tolist(), strict=True))
+        openings = FillBatch(self._columns)
+        others = FillBatch(self._columns)
+        places = []
+        for place, (order, legs) in enumerate(self.upcoming(held)):
+            if self.waiting[place].due > bar or not unpriced.isdisjoint(legs):
                 continue
-            if isinstance(order, Order) and (np.abs(held + shares) > np.abs(held)).any():
-                openings[position] = shares
+            if isinstance(order, Order) and any(
+                abs(held_of[ticker] + shares) > abs(held_of[ticker])
+                for ticker, shares in legs.items()
+            ):
+                openings.add(legs, order.tag, order.reason)
+                places.append(place)
             else:
-                after_others += shares
-        if not openings:
+                others.add(legs, order.tag, order.reason)
+        if not places:
             return False
-        fraction = allowed_fraction(after_others, np.sum(list(openings.values()), axis=0))
-        for position, shares in openings.items():
-            self.waiting[position] = self.waiting[position]._replace(shares=fraction * shares)
+        fraction = allowed_fraction(others.added_to(held), openings.added_to(np.zeros(len(held))))
+        if fraction < 1:
+            self.scale_waiting(fraction, places)
         return fraction < 1
 
-    def fill(
-        self, bar: int, date: pd.Timestamp, priced: Mask, marks: Floats, held: Floats
-    ) -> Floats | None:
+    def fill(self, bar: int, priced: Mask, marks: Floats, held: Floats) -> Floats | None:
         """Fill every order that is due and whose legs can all trade.
 
         Args:
             bar: The current bar.
-            date: Its date.
             priced: Which assets can trade: (assets,).
             marks: Their prices: (assets,).
             held: The shares held before these orders: (assets,).
@@ -203,63 +213,85 @@ class OrderQueue:
         Returns:
             The net shares to trade, (assets,), or None if nothing filled.
         """
-        after = held.copy()
+        unpriced = self._named((~priced).nonzero()[0])
+        batch = FillBatch(self._columns)
         still_waiting = []
         blocked_tags = set()
-        earlier_fills = len(self.fills)
         for queued in self.waiting:
-            tag = queued.order.tag
+            due, order, known = queued
+            tag = order.tag
             # A tag's orders keep their order, so a close never overtakes what it is to close.
-            if queued.due > bar or (tag and tag in blocked_tags):
+            if due > bar or (tag and tag in blocked_tags):
                 still_waiting.append(queued)
                 continue
-            shares = self._shares_to_close(tag, after) if queued.shares is None else queued.shares
-            (legs,) = shares.nonzero()
-            if priced[legs].all():
-                after += shares
-                for leg in legs.tolist():
-                    reason = queued.order.reason
-                    self._record(
-                        Fill(date, self._tickers[leg], shares[leg], marks[leg], tag, reason)
-                    )
-            elif queued.shares is not None and bar + 1 - queued.due >= self._cancel_after:
-                unpriced = self._tickers[legs[~priced[legs]][0]]
-                reason = f"{tag or 'An order'} was cancelled: no price for {unpriced}."
+            legs = self._legs_to_close(tag, self.positions, held, batch) if known is None else known
+            if unpriced.isdisjoint(legs):
+                batch.add(legs, tag, order.reason)
+                if tag and known is None:
+                    self.positions.pop(tag, None)
+                else:
+                    _add_to(self.positions, tag, legs)
+            elif known is not None and bar + 1 - due >= self._cancel_after:
+                missing = next(ticker for ticker in legs if ticker in unpriced)
+                reason = f"{tag or 'An order'} was cancelled: no price for {missing}."
                 self.cancelled.append((bar, reason))
             else:
                 still_waiting.append(queued)
                 blocked_tags.add(tag)
         self.waiting = still_waiting
-        return after - held if len(self.fills) > earlier_fills else None
+        if not batch.shares:
+            return None
+        self.fills.extend(bar, batch, marks)
+        return batch.added_to(held) - held
 
-    def upcoming(self, held: Floats) -> Iterator[tuple[Order | Close, Floats]]:
+    def upcoming(self, held: Floats) -> Iterator[tuple[Order | Close, Legs]]:
         """Yield each waiting order, with the shares that it would trade if all filled now.
 
         Args:
             held: The shares held now: (assets,).
         """
+        positions = self.positions.copy()
+        earlier = FillBatch(self._columns)
         for _, order, known in self.waiting:
-            shares = self._shares_to_close(order.tag, held) if known is None else known
-            held = held + shares
-            yield order, shares
+            tag = order.tag
+            legs = self._legs_to_close(tag, positions, held, earlier) if known is None else known
+            earlier.add(legs, tag, order.reason)
+            _add_to(positions, tag, legs)
+            yield order, legs
 
-    def _position(self, tag: str) -> Floats:
-        return in_market_order(self.positions.get(tag, {}), self._columns, "position")
+    def _named(self, assets: Indices) -> set[str]:
+        return {self._tickers[asset] for asset in assets.tolist()}
 
-    def _shares_to_close(self, tag: str, held: Floats) -> Floats:
+    def _legs_to_close(
+        self, tag: str, positions: Positions, held: Floats, earlier: FillBatch
+    ) -> Legs:
         """The trade that ends a position. What no named tag holds belongs to the empty tag."""
         if tag:
-            return -self._position(tag)
-        untagged = held
-        for name in filter(None, self.positions):
-            untagged = untagged - self._position(name)
-        return np.where(np.abs(untagged) > _CANCELS_OUT * np.abs(held), -untagged, 0)
+            legs = positions.get(tag, {})
+            return {ticker: -legs[ticker] for ticker in sorted(legs, key=self._columns.__getitem__)}
+        held = earlier.added_to(held)
+        untagged = held.copy()
+        for name in filter(None, positions):
+            for ticker, shares in positions[name].items():
+                untagged[self._columns[ticker]] -= shares
+        assets = np.flatnonzero(np.abs(untagged) > _CANCELS_OUT * np.abs(held)).tolist()
+        return {self._tickers[asset]: -float(untagged[asset]) for asset in assets}
 
-    def _record(self, fill: Fill) -> None:
-        self.fills.append(fill)
-        held = self.positions.setdefault(fill.tag, {})
-        held[fill.ticker] = held.get(fill.ticker, 0.0) + float(fill.shares)
-        if abs(held[fill.ticker]) <= _CANCELS_OUT * abs(fill.shares):
-            del held[fill.ticker]
-        if not held:
-            del self.positions[fill.tag]
+
+def _scaled(legs: Legs, scale: float) -> Legs:
+    return {ticker: shares * scale for ticker, shares in legs.items()} if scale else {}
+
+
+def _add_to(positions: Positions, tag: str, legs: Legs) -> None:
+    """Add a trade to a position. Legs are shared with orders, so they are replaced, not changed."""
+    after = legs
+    if tag in positions:
+        after = positions[tag].copy()
+        for ticker, shares in legs.items():
+            after[ticker] = after.get(ticker, 0.0) + shares
+            if abs(after[ticker]) <= _CANCELS_OUT * abs(shares):
+                del after[ticker]
+    if after:
+        positions[tag] = after
+    else:
+        positions.pop(tag, None)

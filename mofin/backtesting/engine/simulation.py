@@ -1,15 +1,16 @@
 """One book's way through a market: decisions go in, and the ledger's records come out."""
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
-from math import inf
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from mofin.backtesting.config import BacktestConfig
+from mofin.backtesting.engine.fill_log import FillsView
 from mofin.backtesting.engine.halts import Halt, Halts
+from mofin.backtesting.engine.margin_cuts import allowed_fraction
 from mofin.backtesting.engine.order_queue import OrderQueue
 from mofin.backtesting.events import EventKind
 from mofin.backtesting.strategy.account import Book
@@ -18,16 +19,18 @@ from mofin.backtesting.strategy.decisions import (
     Compromise,
     Decision,
     Hold,
+    Legs,
     Order,
     in_market_order,
 )
 from mofin.backtesting.strategy.targets import Targets, check_leverage
-from mofin.core import Floats, Mask, Note, NoteKind, largest_fraction
+from mofin.core import Floats, Mask, Note, NoteKind
 from mofin.market import TRADING_DAYS, Market, closing_bars, is_priced
 
 if TYPE_CHECKING:
     from mofin.backtesting.engine.ledger import Books
 
+_LOGGED = (Order, Close, Hold)
 _SCALED = Note("Some targets were scaled down to what the initial margin allows.", NoteKind.EVENT)
 _CUT = Note("Some share orders were cut to what the initial margin allows.", NoteKind.EVENT)
 
@@ -38,12 +41,12 @@ class LoggedDecision(NamedTuple):
     Attributes:
         bar: When it was made.
         decision: The order, or the hold.
-        shares: An `Order`'s shares: (assets,).
+        legs: An `Order`'s shares by ticker.
     """
 
     bar: int
     decision: Order | Close | Hold
-    shares: Floats | None = None
+    legs: Legs | None = None
 
 
 class _LedgerCall(NamedTuple):
@@ -145,7 +148,7 @@ class Simulation:
             paid=np.zeros((bars, assets)),
         )
         self.done = first
-        self.orders = OrderQueue(self.tickers, self.columns, cancel_after=self.delist_after)
+        self.orders = OrderQueue(self.dates, self.tickers, self.columns, self.delist_after)
         self.targets: list[Targets] = []
         self.compromises: dict[int, str] = {}
         self.log: list[LoggedDecision] = []
@@ -186,20 +189,16 @@ class Simulation:
         """Whether the last target weights still wait for some asset to have a price."""
         return bool(self._books.waiting.any())
 
-    def adopt(self, shares: Floats, cash: float) -> Floats:
+    def replace_account(self, shares: Floats, cash: float) -> None:
         """Put a real account in place of the simulated one.
 
         Args:
             shares: Its holdings: (assets,).
             cash: Its cash.
-
-        Returns:
-            The shares that no tagged position explains: (assets,).
         """
         self._books.shares[0] = shares
         self._books.account[0, self._ledger.CASH] = cash
         self._books.account[0, self._ledger.EQUITY] = cash + shares @ self.marks
-        return self.orders.match(shares, self.marks)
 
     def book(self) -> Book:
         """Return the account after the last recorded bar, as a policy sees it."""
@@ -212,9 +211,9 @@ class Simulation:
             date=self._timestamps[self.done - 1],
             cash=float(account[self._ledger.CASH]),
             equity=float(account[self._ledger.EQUITY]),
-            positions={tag: dict(held) for tag, held in self.orders.positions.items()},
+            positions={tag: held.copy() for tag, held in self.orders.positions.items()},
             pending=pending,
-            fills=self.orders.fills,
+            fills=FillsView(self.orders.fills),
             memory=self.memory,
             _tickers=self.tickers,
             share_array=self._books.shares[0].copy(),
@@ -239,15 +238,15 @@ class Simulation:
             check_leverage(weights, self.tickers, self._timestamps[bar])
             self.follow(Targets(np.array([bar]), weights[:, None]))
         elif decision is not None:
+            due = bar + self.config.delay
             for order in decision if isinstance(decision, list | tuple) else [decision]:
-                if not isinstance(order, Order | Close | Hold):
+                if not isinstance(order, _LOGGED):
                     raise TypeError(
                         "A decision is weights by ticker (a dict or a Series), a mofin.Order or a "
                         f"list of them, or None, not {type(decision).__name__}."
                     )
-                due = bar + self.config.delay
-                shares = None if isinstance(order, Hold) else self.orders.submit(order, due)
-                self.log.append(LoggedDecision(bar, order, shares))
+                legs = None if isinstance(order, Hold) else self.orders.submit(order, due)
+                self.log.append(LoggedDecision(bar, order, legs))
             if self.config.delay == 0 and bar < self.done:
                 self._fill_orders(bar)
 
@@ -316,19 +315,8 @@ class Simulation:
             return
         held = self._books.shares[0]
         equity = self._books.account[0, self._ledger.EQUITY]
-
-        def use_at(shares: Floats) -> float:
-            traded = (shares - held) * self.marks
-            cost = self._ledger.trade_cost(traded, np.arange(len(held)), self.params).sum()
-            return (
-                margin.to_open.use(shares * self.marks / (equity - cost)) if cost < equity else inf
-            )
-
-        def allowed_fraction(others: Floats, openings: Floats) -> float:
-            most = max(use_at(others), 1)  # an account that has drifted past it may not go further
-            return largest_fraction(lambda part: use_at(others + part * openings) <= most)
-
-        was_cut = self.orders.scale_openings(bar, self._books.priced[0], held, allowed_fraction)
+        allowed = partial(allowed_fraction, margin.to_open, self.params, equity, held, self.marks)
+        was_cut = self.orders.scale_openings(bar, self._books.priced[0], held, allowed)
         if was_cut and _CUT not in self.notes:
             self.notes.append(_CUT)
 
@@ -367,21 +355,19 @@ class Simulation:
         return targets._replace(weights=allowed)
 
     def _record_forced_sales(self, bar: int) -> None:
-        date = self._timestamps[bar]
         if self.records.accounts[bar, self._ledger.CALLED]:
             sold = np.flatnonzero(self._books.priced[0])
-            self.orders.record_forced_sales(bar, date, sold, self.marks, EventKind.MARGIN_CALL)
+            self.orders.record_forced_sales(bar, sold, self.marks, EventKind.MARGIN_CALL)
         if self._has_delisting[bar]:
             sold = np.flatnonzero(self._prices[:, bar] <= 0)
-            self.orders.record_forced_sales(bar, date, sold, self.marks, EventKind.DELISTED)
+            self.orders.record_forced_sales(bar, sold, self.marks, EventKind.DELISTED)
 
     def _fill_orders(self, bar: int) -> None:
         if not self.orders.waiting or self.ruined:
             return
         self.cut_orders_to_margin(bar)
         books = self._books
-        date = self._timestamps[bar]
-        net = self.orders.fill(bar, date, books.priced[0], books.marks[0], books.shares[0])
+        net = self.orders.fill(bar, books.priced[0], books.marks[0], books.shares[0])
         if net is not None:
             order = Targets(np.array([bar]), _frozen(net[:, None]))
             self._run(bar, bar + 1, self._ledger.SHARES, order, marked=True)

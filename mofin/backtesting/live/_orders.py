@@ -7,7 +7,8 @@ from mofin.backtesting.config import BacktestConfig, LedgerParams
 from mofin.backtesting.costs import DEFAULT_COSTS, Costs
 from mofin.backtesting.engine.simulation import periods_per_year_of
 from mofin.backtesting.engine.walk_forward import resolved_config
-from mofin.backtesting.live.reconciliation import Account, TradeToWeights, reconcile
+from mofin.backtesting.live.reconciliation import TradeToWeights, reconcile
+from mofin.backtesting.live.share_orders import Account
 from mofin.backtesting.live.whole_shares import cost_of, shares_for_weights, whole_trades
 from mofin.backtesting.margin import MarginRule
 from mofin.backtesting.strategy.baselines import StrategyLike, as_strategy

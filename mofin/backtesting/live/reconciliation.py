@@ -1,7 +1,6 @@
 """What a strategy wants done with a real account, after the last bar."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,35 +9,18 @@ from mofin.backtesting.config import BacktestConfig
 from mofin.backtesting.engine.fitting import fit_all
 from mofin.backtesting.engine.simulation import Simulation, periods_per_year_of
 from mofin.backtesting.engine.walk_forward import out_of_sample_start, walk_forward
+from mofin.backtesting.live.share_orders import Account, Adoption, adopt, net_orders
 from mofin.backtesting.strategy.base import Strategy
 from mofin.backtesting.strategy.baselines import ConstantMix
-from mofin.backtesting.strategy.decisions import Compromise, Hold, Order
+from mofin.backtesting.strategy.decisions import Compromise, Hold
 from mofin.backtesting.strategy.schedule import Schedule
-from mofin.core import DataError, Floats, Note, NoteKind, checks, listing
+from mofin.core import DataError, Floats, Note, NoteKind, checks
 from mofin.market import DateLike, Market, closing_bars, date_label
 
 # Between rebalances, an account that would trade less than this share of itself is left alone.
 _NEAR_ENOUGH = 0.02
-_LEAST_STRAY = _NEAR_ENOUGH / 4  # of the account, in one asset, that is worth a trade
 _LEAST_IDLE = 0.001  # of the account, in spare cash, that is worth a note
-_MOST_ROUNDED = 0.1  # of a basket's value, that whole shares may leave out
 _BARS_FOR_STEP = 100  # the recent bars that show how long one is
-
-
-class Account(NamedTuple):
-    """A real account, in the adjusted shares that strategies count in.
-
-    Attributes:
-        shares: The holdings: (assets,).
-        cash: The money held.
-        equity: The value of both.
-        units: The adjusted shares in one real share: (assets,).
-    """
-
-    shares: Floats
-    cash: float
-    equity: float
-    units: Floats
 
 
 @dataclass(frozen=True)
@@ -96,7 +78,7 @@ def reconcile(
     start = out_of_sample_start(market, strategy, start)
     cautions = [*strategy.cautions(), *strategy.order_cautions(market)]
     strategy, start = _skip_old_fits(market, strategy, config, start, cautions)
-    run = _replay(market, strategy, account, config, start, n_jobs, progress)
+    run, adoption = _replay(market, strategy, account, config, start, n_jobs, progress)
     notes = list(cautions)
 
     target_bar = int(run.targets[-1].bars[-1]) if run.targets else -1
@@ -113,7 +95,11 @@ def reconcile(
 
     ordered_shares = any(not isinstance(logged.decision, Hold) for logged in since_target)
     if ordered_shares or not run.targets:
-        intent: Intent = _waiting_orders(run, account, strategy.forgets, notes)
+        adoption = adoption or adopt(run, account)
+        wanted, reasons = net_orders(run, account, adoption, strategy.forgets, notes)
+        if not wanted.any():
+            notes += _on_idle_cash(run, account, "The strategy has no order for it at this bar.")
+        intent: Intent = TradeShares(wanted, reasons)
     else:
         intent = _follow_target(run, strategy, account, target_bar, notes)
     return intent, run.notes + notes
@@ -208,65 +194,31 @@ def _replay(
     start: DateLike | None,
     n_jobs: int,
     progress: bool,
-) -> Simulation:
-    """Walk forward, with the real account put in just before the last decision."""
-    saw_the_account = False
+) -> tuple[Simulation, Adoption | None]:
+    """Walk forward, with the real account put in just before any decision at the last bar."""
 
-    def adopt(run: Simulation) -> None:
-        nonlocal saw_the_account
-        saw_the_account = True
-        run.adopt(account.shares, account.cash)
+    def walk_with(capital: float) -> tuple[Simulation, Adoption | None]:
+        adoption = None
 
-    def walk_with(capital: float) -> Simulation:
+        def put_in(run: Simulation) -> None:
+            nonlocal adoption
+            adoption = adopt(run, account)
+            if strategy.forgets:  # orders that still wait for a price were sized for the replay
+                run.orders.scale_waiting(adoption.scale)
+
         funded = replace(config, capital=capital)
-        return walk_forward(
-            market, strategy, funded, start, before_last=adopt, n_jobs=n_jobs, progress=progress
+        run = walk_forward(
+            market, strategy, funded, start, before_last=put_in, n_jobs=n_jobs, progress=progress
         )
+        return run, adoption
 
-    run = walk_with(config.capital)
+    run, adoption = walk_with(config.capital)
     if run.ruined:
         raise DataError(f"The strategy was ruined on {date_label(run.dates[run.done - 1])}.")
-    if saw_the_account and not strategy.forgets:
+    if adoption is not None and not strategy.forgets:
         # A policy may remember amounts of money, such as a peak, so its past must lead up to the
         # size of the real account.
-        scaled = walk_with(config.capital * account.equity / run.equity[-1])
+        scaled, scaled_adoption = walk_with(config.capital * account.equity / run.equity[-1])
         if not scaled.ruined:
-            return scaled
-    return run
-
-
-def _waiting_orders(
-    run: Simulation, account: Account, close_strays: bool, notes: list[str]
-) -> TradeShares:
-    """The net of the waiting share orders, and perhaps of shares that no position explains."""
-    prices = run.marks
-    held = account.shares
-    stray = run.adopt(held, account.cash)
-    run.cut_orders_to_margin(run.done + run.config.delay)
-    wanted = np.zeros(len(held))
-    reasons = ["no longer held"] * len(held)
-    for order, shares in run.orders.upcoming(held):
-        is_new_basket = isinstance(order, Order) and np.count_nonzero(shares) > 1
-        lost_to_rounding = np.abs(np.fmod(shares, account.units)) @ prices
-        if is_new_basket and lost_to_rounding > _MOST_ROUNDED * np.abs(shares) @ prices:
-            text = f"Skipped {order.tag or 'an order'}: whole shares would leave it unhedged."
-            notes.append(Note(text, NoteKind.EVENT))
-            continue
-        wanted += shares
-        for asset in np.flatnonzero(shares).tolist():
-            reasons[asset] = f"{order.reason} {order.tag}".strip()
-    if close_strays:
-        # Rounding within a position that stays open is not worth a trade.
-        stays_open = np.abs(held - stray + wanted) > 1e-6
-        is_small = np.abs(stray) * prices < _LEAST_STRAY * account.equity
-        wanted -= np.where(stays_open & is_small, 0, stray)
-    lacking = (run.last_shares != 0) & (held == 0) & (wanted == 0)
-    if lacking.any():
-        text = (
-            f"The strategy already holds {listing(run.tickers[lacking])}, and you do not. No order "
-            "joins a position midway."
-        )
-        notes.append(Note(text, NoteKind.METHOD))
-    if not wanted.any():
-        notes += _on_idle_cash(run, account, "The strategy has no order for it at this bar.")
-    return TradeShares(wanted, reasons)
+            return scaled, scaled_adoption
+    return run, adoption

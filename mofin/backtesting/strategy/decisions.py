@@ -1,5 +1,6 @@
 """What a policy may answer: target weights, share orders, or nothing."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ import pandas as pd
 from mofin.core import DataError, Floats, listing, suggestion
 
 ByTicker = Mapping[str, float] | pd.Series
+Legs = dict[str, float]  # shares by ticker, none of them zero
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,26 @@ def in_market_order(
     result = np.zeros(len(columns))
     result[named] = values
     return result
+
+
+def legs_of(shares: ByTicker, columns: Mapping[str, int]) -> Legs:
+    """Return an order's shares, checked and in the market's order.
+
+    Args:
+        shares: By ticker, as a policy gave them.
+        columns: The position of each of the market's tickers.
+    """
+    if isinstance(shares, dict):
+        try:
+            tickers = sorted(shares, key=columns.__getitem__)
+            legs = {ticker: amount for ticker in tickers if (amount := float(shares[ticker]))}
+            if math.isfinite(sum(legs.values())):
+                return legs
+        except (KeyError, TypeError):
+            pass  # the general way says what is wrong
+    amounts = in_market_order(shares, columns, "order's shares")
+    names = list(columns)
+    return {names[asset]: float(amounts[asset]) for asset in np.flatnonzero(amounts).tolist()}
 
 
 def columns_of(tickers: list[str], columns: Mapping[str, int], what: str) -> list[int]:
