@@ -8,8 +8,8 @@ from benchmarks.harness import heading, row
 from mofin.pairs import select
 from tests.pairs.markets import planted, planted_variously, recovery, sign_flipped, walks
 
-SEEDS = range(1000, 1012)
-NULLS = 134
+SEEDS = range(2000, 2020)
+NULL_SEEDS = range(2000, 2200)
 PLANTINGS = {
     "positive mix, half-life 5": planted,
     "positive mix, half-life 20": partial(planted, persistence=0.5 ** (1 / 20)),
@@ -46,7 +46,11 @@ def recovered(plant, background):
 
 
 def false_alarms(real):
-    heading(f"{NULLS} null markets of each kind, 100 tickers", "kind", "with anything significant")
+    heading(
+        f"{len(NULL_SEEDS)} null markets of each kind, 100 tickers",
+        "kind",
+        "with anything significant",
+    )
     size = min(100, real.shape[1])
     kinds = {
         "independent walks": lambda seed: walks(seed, assets=100, factor=False),
@@ -56,8 +60,8 @@ def false_alarms(real):
         ),
     }
     for kind, null in kinds.items():
-        alarms = sum(select(null(seed)).details["significant"].any() for seed in range(NULLS))
-        row(kind, f"{alarms} ({alarms / NULLS:.1%})")
+        alarms = sum(select(null(seed)).details["significant"].any() for seed in NULL_SEEDS)
+        row(kind, f"{alarms} ({alarms / len(NULL_SEEDS):.1%})")
 
 
 def run(prices, sizes):

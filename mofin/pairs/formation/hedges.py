@@ -41,6 +41,7 @@ def likely_legs(
         effort: Scales the number of anchors, and of each one's baskets, whose hedges are swapped.
         rng: Draws the swaps that take a runner-up in place of the best hedge.
     """
+    regression.check_has_pairs(universe)
     covariances = [_innovation_covariance(universe, kept) for kept in _PERSISTENCES]
     stages = [regression.stepwise_selection(universe, x, constraints.max_legs) for x in covariances]
     legs = _distinct(np.vstack(stages))

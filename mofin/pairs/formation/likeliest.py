@@ -11,9 +11,10 @@ from mofin.objectives import BaseObjective, Spreads, score
 from mofin.pairs.baskets import Baskets
 from mofin.pairs.formation.constraints import BasketConstraints
 from mofin.pairs.formation.hedges import likely_legs, top_rows_by_anchor
-from mofin.pairs.formation.likelihood import PERSISTENCES, Evidence, fit_baskets, left_to_explain
+from mofin.pairs.formation.likelihood import PERSISTENCES, Evidence, fit_baskets
 from mofin.pairs.formation.ranking import RankedBaskets, first_disjoint
 from mofin.pairs.formation.regression import regression_weights
+from mofin.pairs.formation.stand_ins import stand_in_penalties
 from mofin.pairs.universe import Universe
 from mofin.pareto import has_all_scores
 
@@ -23,8 +24,6 @@ _FITTED_PERSISTENCES = PERSISTENCES[1::2]
 _MAX_ODDS_AGAINST = 3.0
 # An anchor's baskets fit about equally well while their log likelihoods are this close.
 _TIE = 1.0
-# The odds of a tie are taken to fall as this power of what other tickers have left to explain.
-_STAND_IN_PENALTY = 3.0
 
 
 def pick_likeliest(
@@ -76,8 +75,7 @@ def pick_likeliest(
     rows = rows[_best_compromises(objectives, tied, anchors[rows], evidence.reversion[rows])]
     # An anchor ranks by its best fit, whichever basket stands for it.
     log_odds = evidence.log_odds[rows] + best_reversion[anchors[rows]] - evidence.reversion[rows]
-    left = np.maximum(left_to_explain(universe, anchored[rows]), 1)
-    losses = _STAND_IN_PENALTY * np.log(left) - log_odds
+    losses = stand_in_penalties(universe, anchored[rows]) - log_odds
 
     order = np.argsort(losses, kind="stable")
     order = order[first_disjoint(universe, legs[rows[order]], count)]

@@ -135,35 +135,6 @@ def fit_baskets(universe: Universe, baskets: Baskets, anchors: Indices) -> Fits:
     return _fits(universe, legs, np.maximum(squares, floor))
 
 
-def left_to_explain(universe: Universe, legs: Indices) -> Floats:
-    """Return how much the other tickers explain of each anchor's hedged returns: (baskets,).
-
-    It is their squared correlations with those returns, as a multiple of what chance gives: about
-    1 if the hedges are the anchor's only ties, and more if they only stand in for a sector.
-
-    Args:
-        universe: The prices.
-        legs: Positions among its tickers, with the anchor first: (baskets, slots).
-    """
-    covariance = universe.return_covariance
-    variances = covariance.diagonal()
-    blocks = regression.covariance_blocks(covariance, legs)
-    with_every_ticker = covariance[legs] * (legs != NO_LEG)[:, :, None] / np.sqrt(variances)
-    # With the anchor last, Cholesky's factor leaves what is new in each leg given those before.
-    floor = _MIN_RESIDUAL * blocks * np.eye(legs.shape[1])
-    factor = np.linalg.cholesky((blocks + floor)[:, ::-1, ::-1])
-    # The share of each ticker's variance that each leg explains: (slots, baskets, assets).
-    explained = ((np.linalg.inv(factor) @ with_every_ticker[:, ::-1]) ** 2).transpose(1, 0, 2)
-    is_other = np.ones(explained.shape[1:], dtype=bool)
-    rows, slots = (legs != NO_LEG).nonzero()
-    is_other[rows, legs[rows, slots]] = False
-
-    by_anchor = (explained[-1] * is_other).sum(axis=1)
-    beyond_hedges = ((1 - explained[:-1].sum(axis=0)) * is_other).sum(axis=1)
-    by_chance = beyond_hedges / (len(universe.dates) - 1)
-    return np.asarray(np.divide(by_anchor, by_chance, out=np.ones(len(legs)), where=by_chance > 0))
-
-
 def _ends(universe: Universe) -> Floats:
     """Return the first and the last log prices, less their means: (2, assets)."""
     log_prices = universe.log_prices

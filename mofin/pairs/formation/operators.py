@@ -82,6 +82,7 @@ class BasketSearch(Search):
             seed: The same seed gives the same baskets.
         """
         generations = round(_GENERATIONS * checks.positive("effort", effort, limits.MAX_EFFORT))
+        regression.check_has_pairs(self._universe)
         with np.errstate(all="ignore"):  # undefined scores are expected, and never survive
             return evolve(self, _POPULATION, generations, checks.whole_number("seed", seed, 0))
 

@@ -54,6 +54,17 @@ def penalising_net(blocks: Floats, legs: Indices) -> Floats:
     return np.asarray(blocks + penalty)
 
 
+def check_has_pairs(universe: Universe) -> None:
+    """Refuse a universe in which no ticker has another to be regressed on.
+
+    Args:
+        universe: Says which tickers may share a basket.
+    """
+    families_in_groups = set(zip(universe.group, universe.family, strict=True))
+    if len(families_in_groups) == len(set(universe.group)):
+        raise TooFewTickersError("No two tickers share a group without being duplicates.")
+
+
 def stepwise_selection(universe: Universe, covariance: Floats, slots: int) -> Indices:
     """Return every stage of forward and then backward selection that fits: (baskets, slots).
 
@@ -64,10 +75,6 @@ def stepwise_selection(universe: Universe, covariance: Floats, slots: int) -> In
         covariance: What the regressions are on: (assets, assets).
         slots: The most legs in a basket.
     """
-    families_in_groups = set(zip(universe.group, universe.family, strict=True))
-    if len(families_in_groups) == len(set(universe.group)):
-        raise TooFewTickersError("No two tickers share a group without being duplicates.")
-
     assets = len(universe.tickers)
     widest = slots + _SPARE_LEGS
     legs = np.full((assets, widest), NO_LEG)

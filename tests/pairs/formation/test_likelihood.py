@@ -3,7 +3,8 @@ import pytest
 
 import mofin
 from mofin.pairs.baskets import Baskets
-from mofin.pairs.formation.likelihood import PERSISTENCES, fit_baskets, fit_legs, left_to_explain
+from mofin.pairs.formation.likelihood import PERSISTENCES, fit_baskets, fit_legs
+from mofin.pairs.formation.stand_ins import stand_in_penalties
 from mofin.pairs.universe import Universe
 from tests.pairs.markets import planted, walks
 
@@ -53,6 +54,6 @@ def test_true_hedges_leave_nothing_to_explain_and_stand_ins_do():
     hedges = sorted(truth - {target})
     stand_ins = sorted(set(prices) - truth)[: len(hedges)]
     legs = np.array([prices.columns.get_indexer([target, *x]) for x in (hedges, stand_ins)])
-    true, false = left_to_explain(Universe.of(mofin.load(prices)), legs)
-    assert true == pytest.approx(1, abs=0.5)
-    assert false > 5
+    true, false = stand_in_penalties(Universe.of(mofin.load(prices)), legs)
+    assert true < 2.5
+    assert false > 8
