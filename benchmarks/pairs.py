@@ -1,7 +1,9 @@
 """The scan against statsmodels, and the basket search against stock NSGA-II over statsmodels."""
 
+import tempfile
 import time
 import warnings
+from itertools import combinations
 
 import moocore
 import numpy as np
@@ -18,6 +20,7 @@ from benchmarks.process import LARGE_MARKET
 
 BARS = 504
 LEGS = 4
+PEER_PAIRS = 5000
 PEER_TIME = 50  # pymoo gets this many times mofin's time
 warnings.filterwarnings("ignore", "adfuller currently returns")
 
@@ -90,7 +93,26 @@ def search_row(prices):
     )
 
 
+def book_row(prices):
+    """The default backtest of all the prices, against `coint` on one formation window."""
+    levels = np.log(universe(prices, 100, BARS - 1)).to_numpy().T
+    pairs = list(combinations(levels, 2))[:100]
+    theirs = timed(lambda: [coint(a, b) for a, b in pairs], budget=4)[0] / len(pairs) * PEER_PAIRS
+    mofin.backtest(universe(prices, 10), mofin.pairs.Trader())  # compiles it
+    ours, result = timed(lambda: mofin.backtest(prices, mofin.pairs.Trader()))
+    with tempfile.TemporaryDirectory() as folder:
+        prices.to_parquet(path := f"{folder}/prices.parquet")
+        peak = peak_megabytes(
+            f"import mofin; mofin.backtest(mofin.load({path!r}), mofin.pairs.Trader())"
+        )
+    sizes = (prices.shape[1], f"{len(prices):,}", f"{len(result.baskets):,}")
+    row(*sizes, duration(ours), duration(theirs), ratio(theirs, ours), f"{peak:,.0f} MB")
+
+
 def run(prices, sizes):
+    columns = ["stocks", "bars", "baskets", "mofin", "`coint`, 5,000 pairs", "ratio", "peak memory"]
+    heading("The default book", *columns)
+    book_row(prices)
     markets = {
         market.shape[1]: market
         for market in (universe(prices, min(size, 490), BARS - 1) for size in sizes)

@@ -1,4 +1,4 @@
-"""Trade searched baskets and classical pairs under the same rules."""
+"""Trade the default book of baskets and classical pairs, at the same costs."""
 
 import mofin
 from mofin.pairs import Trader
@@ -6,50 +6,48 @@ from mofin.reporting import Table
 from studies.harness import Setup, main, span
 
 METHODS = {"baskets": "nsga2", "cointegrated pairs": "cointegration", "nearest pairs": "distance"}
+QUICK = {"effort": 0.1, "trading": 252}
+PERVERSE = ["min:spread_volatility", "min:zero_crossings", "max:adf_margin", "max:spread_magnitude"]
 
 
 def strategies(quick: bool) -> dict[str, mofin.Strategy]:
     """The default traders."""
-    rules = {"effort": 0.1, "trading": 252} if quick else {}
-    return {name: Trader(method, **rules) for name, method in METHODS.items()}
+    return {name: Trader(method, **QUICK if quick else {}) for name, method in METHODS.items()}
 
 
 def study(setup: Setup) -> list:
     """Do baskets beat classical pairs after costs?"""
     tried = strategies(setup.quick)
-    traded = setup.map(mofin.backtest, [(setup.market, trader) for trader in tried.values()])
-    results = dict(zip(tried, traded, strict=True))
-    comparison = mofin.compare(results, against="cointegrated pairs")
+    rules = QUICK if setup.quick else {}
+    tried["perverse objectives"] = Trader(objectives=PERVERSE, **rules)
+    tried["principal components"] = Trader("factors", **rules)
+    other_seeds = [Trader(seed=seed, **rules) for seed in setup.seeds[1:]]
+    traded = setup.map(_traded, [(setup.market, x) for x in [*tried.values(), *other_seeds]])
+    results = dict(zip(tried, traded, strict=False))
+    comparison = mofin.compare(results, against="baskets")
     rows = []
-    tests = []
     for name, result in results.items():
         summary = result.summary()
         sharpe = comparison.intervals.loc[(name, "sharpe"), :]
         is_baseline = name == comparison.against
         gap = "" if is_baseline else span(*comparison.less_baseline(name).loc["sharpe"])
-        deflated = comparison.summary.loc[name, "deflated_sharpe"]
         figures = f"{summary['cagr']:.2%}", f"{summary['max_drawdown']:.1%}", span(*sharpe)
-        rows.append([name, *figures, gap, f"{deflated:.0%}"])
-        for verdict, group in result.by_significance.iterrows():
-            if group["baskets"]:
-                counts = [f"{group['baskets']:.0f}", f"{group['round_trips']:.0f}"]
-                tests.append([name, verdict, *counts, _mean_return(group)])
-    header = ["", "cagr", "max_drawdown", "sharpe", "less cointegrated", "deflated_sharpe"]
+        rows.append([name, *figures, gap, f"{result.break_even_bps:.1f}"])
+    header = ["", "cagr", "max_drawdown", "sharpe", "less the baskets'", "break-even, bp"]
+    by_seed = [f"{run.summary()['sharpe']:.2f}" for run in [traded[0], *traded[len(tried) :]]]
     return [
         Table("Walking forward", header, rows, "Out of sample and after costs; 95% intervals."),
-        Table(
-            "Did the significant ones do better",
-            ["", "test", "selected", "round trips", "mean return of a trip"],
-            tests,
-            "Each was tested on bars that its search never saw, under false discovery control.",
-            (0, 1),
-        ),
+        Table("By seed", ["", *map(str, setup.seeds)], [["sharpe", *by_seed]], "Of the baskets."),
         comparison.page(),
     ]
 
 
-def _mean_return(group) -> str:
-    return f"{group['mean_return']:.2%}" if group["round_trips"] else ""
+def _traded(market: mofin.Market, trader: Trader) -> mofin.Backtest:
+    """A backtest without its baskets' records, which are large."""
+    result = mofin.Backtest.like(mofin.backtest(market, trader))
+    result.records = {}
+    result.fills = result.fills[:0]
+    return result
 
 
 if __name__ == "__main__":

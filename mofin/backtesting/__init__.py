@@ -8,7 +8,7 @@ from mofin.backtesting.analysis._compare import compare
 from mofin.backtesting.analysis.comparison import Comparison
 from mofin.backtesting.analysis.lookahead import check_lookahead
 from mofin.backtesting.analysis.metrics import METRIC_UNITS, RETURN_SERIES_NEEDS, PerformanceMetrics
-from mofin.backtesting.analysis.migrations import strategy_from_version_1
+from mofin.backtesting.analysis.migrations import strategy_from_version_1, trader_of_version_1
 from mofin.backtesting.analysis.result import Backtest
 from mofin.backtesting.analysis.significance import (
     block_resamples,
@@ -93,6 +93,7 @@ __all__ = [
     "performance_table",
     "strategy_from_version_1",
     "tear_sheet",
+    "trader_of_version_1",
     "trading_table",
     "verdict",
 ]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from mofin.core import Floats, UnknownNameError, limits, names_in, suggestion
-from mofin.objectives.base import BaseObjective
+from mofin.objectives.base import DIRECTIONS, BaseObjective
 from mofin.objectives.batch import Batch
 from mofin.objectives.measures import (
     drawdown,
@@ -79,7 +79,7 @@ def get_objective(objective: ObjectiveLike) -> BaseObjective:
 
     Args:
         objective: A name such as "return" or "cvar:0.99", or an objective, which is returned as
-            it is.
+            it is. "min:" or "max:" before that of a spread objective sets its direction.
     """
     if isinstance(objective, BaseObjective):
         return objective
@@ -89,6 +89,8 @@ def get_objective(objective: ObjectiveLike) -> BaseObjective:
             f"{objective!r}."
         )
     name, colon, typed_setting = (part.strip() for part in objective.lower().partition(":"))
+    if name in DIRECTIONS:
+        return _in_direction(typed_setting, name)
     if name == "var":
         raise ValueError(f"{objective!r} could mean 'variance' or 'value_at_risk'. Say which.")
     if name not in VOCABULARY:
@@ -149,6 +151,18 @@ def score(objectives: Sequence[BaseObjective], batch: Batch) -> Floats:
         batch: The portfolios, on their sample.
     """
     return np.column_stack([objective.value(batch) for objective in objectives])
+
+
+def _in_direction(name: str, direction: str) -> BaseObjective:
+    """A spread may be wanted wide or narrow. Other objectives are good in one direction only."""
+    found = get_objective(name)
+    if found.direction == direction:
+        return found
+    if not found.measures_spreads:
+        raise ValueError(f"{name} has its own direction, {found.direction}.")
+    found.direction = "min" if direction == "min" else "max"
+    found.name = f"{direction}:{found.name}"
+    return found
 
 
 def _unbundled(objective: ObjectiveLike) -> list[ObjectiveLike]:

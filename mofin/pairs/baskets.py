@@ -26,24 +26,39 @@ class Baskets(NamedTuple):
     weights: Floats
 
 
-@dataclass(frozen=True, eq=False)
+class AnchorFront(NamedTuple):
+    """The trade-offs among the baskets of one anchor, which is the first leg of each.
+
+    Attributes:
+        tickers: The names of the universe that `baskets` counts legs in.
+        baskets: The front's rows.
+        scores: (baskets, objectives).
+        chosen: The row that is traded.
+    """
+
+    tickers: list[str]
+    baskets: Baskets
+    scores: Floats
+    chosen: int
+
+
+@dataclass(frozen=True, eq=False, slots=True)
 class FormedBasket:
     """One basket of a formation window, with its test on that window's holdout.
 
     Attributes:
-        weights: Signed weights by ticker. A hedge explains the first leg by the others.
+        tickers: Its legs. A hedge explains the first by the others.
+        weights: Signed: (legs,).
         p_value: Of its test of stationarity, or NaN if it was not tested.
         significant: Whether it passed that test under false discovery control.
+        front: The front that it was chosen from, if it was.
     """
 
-    weights: pd.Series
+    tickers: list[str]
+    weights: Floats
     p_value: float = math.nan
     significant: bool = False
-
-    @property
-    def tickers(self) -> list[str]:
-        """Its legs, in order."""
-        return self.weights.index.tolist()
+    front: AnchorFront | None = None
 
     @property
     def is_tested(self) -> bool:
@@ -57,7 +72,32 @@ class Formation(NamedTuple):
     Attributes:
         dates: The bars that its baskets were formed on, which all its tickers shared.
         baskets: Each with the weights that its spread started with.
+        places: How many baskets its capital was divided among, or None for the trader's `count`.
     """
 
     dates: pd.DatetimeIndex
     baskets: list[FormedBasket]
+    places: int | None
+
+
+def labelled(tickers: list[str], baskets: Baskets) -> list[FormedBasket]:
+    """Return baskets one by one, with their legs named.
+
+    Args:
+        tickers: The names of the universe that they count legs in.
+        baskets: Their legs and weights.
+    """
+    formed = []
+    for legs, weights in zip(baskets.legs, baskets.weights, strict=True):
+        is_used = legs != NO_LEG
+        formed.append(FormedBasket([tickers[leg] for leg in legs[is_used]], weights[is_used]))
+    return formed
+
+
+def is_hedged(weights: Floats) -> bool:
+    """Return whether weights are balanced enough to be a spread, and not a bet on one side.
+
+    Args:
+        weights: With Σ|w| = 1: (legs,).
+    """
+    return bool(abs(weights.sum()) <= DEFAULT_MAX_NET + NET_TOLERANCE)

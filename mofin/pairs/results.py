@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -9,11 +10,18 @@ from mofin.backtesting import Backtest
 from mofin.core import counted, store
 from mofin.market import date_label
 from mofin.objectives import FRACTION, MONEY
+from mofin.pairs.one_basket import BasketName, basket_table, front_of_basket, row_of
 from mofin.pairs.records import PairsRecords
-from mofin.pairs.report.basket_gallery import basket_gallery
+from mofin.pairs.report.basket_charts import add_front, add_prices, z_figure
+from mofin.pairs.report.basket_gallery import basket_gallery, trips_by_basket
 from mofin.pairs.round_trips import list_round_trips
+from mofin.pareto import Front
 from mofin.reporting import Block, Row, Table, table_of
 
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+_MOST_LEGS_LISTED = 40  # beyond which a table of legs is netted by ticker
 _NO_SHARES = 1e-9  # what rounding leaves of a closed leg
 
 
@@ -40,7 +48,7 @@ class PairsBacktest(Backtest):
     @cached_property
     def baskets(self) -> pd.DataFrame:
         """A row per basket and window: its test, its round trips and its profit."""
-        table = self._pairs.baskets.set_index("basket")
+        table = self._pairs.baskets.set_index("basket")[["formed", "p_value", "significant"]]
         profits = self.round_trips.groupby("basket")["profit"]
         table["round_trips"] = profits.size().reindex(table.index, fill_value=0)
         table["profit"] = profits.sum().reindex(table.index, fill_value=0.0)
@@ -69,6 +77,50 @@ class PairsBacktest(Backtest):
         last_prices = held["ticker"].map(self.prices.ffill().iloc[-1]).astype(float)
         return held.assign(value=held["shares"] * last_prices)
 
+    def basket(self, name: BasketName) -> pd.DataFrame:
+        """Return one basket by date, from its formation to its last exit.
+
+        Args:
+            name: A label of `baskets`, a position in it, or tickers, as in "KO/PEP" or
+                ["KO", "PEP"], for the latest basket of those. One ticker is its latest own basket.
+
+        Returns:
+            Each leg's price; `z`; the `position` after the bar's fills, 1 if long the spread and −1
+            if short; and the `event`, which is "entry" or the reason for an exit.
+        """
+        row = row_of(self._pairs, name)
+        trips = self.round_trips[self.round_trips["basket"] == self.baskets.index[row]]
+        return basket_table(self._pairs, row, self.prices, trips)
+
+    def plot_basket(self, name: BasketName) -> "Figure":
+        """Return a plotly figure of one basket's prices, z-score, entries and exits, and its front.
+
+        Args:
+            name: A label of `baskets`, a position in it, or tickers, as `basket` takes.
+        """
+        from plotly.graph_objects import Figure
+
+        records = self._pairs
+        row = row_of(records, name)
+        tag = self.baskets.index[row]
+        z = records.z_of(row)
+        trips = trips_by_basket(self.round_trips[self.round_trips["basket"] == tag])[tag]
+        figure = z_figure(
+            z, self.baskets["formed"].iloc[row], records.levels_of(row), trips, len(z)
+        )
+        add_prices(figure, self.basket(row).iloc[:, : len(records.basket(row).tickers)])
+        if front := records.front_of(row, self.prices.columns.tolist()):
+            add_front(figure, front, records.axes)
+        return Figure(figure)
+
+    def front(self, name: BasketName) -> Front:
+        """Return the front that a basket was chosen from. Its `chosen` row is that basket.
+
+        Args:
+            name: A label of `baskets`, a position in it, or tickers, as `basket` takes.
+        """
+        return front_of_basket(self._pairs, row_of(self._pairs, name), self.prices.columns.tolist())
+
     @property
     def trades_spreads(self) -> bool:
         return True
@@ -76,7 +128,8 @@ class PairsBacktest(Backtest):
     def own_blocks(self) -> list[Block]:
         blocks: list[Block] = [significance_table(self)]
         if len(self.baskets):
-            blocks.append(basket_gallery(self._pairs, self.baskets, self.round_trips))
+            tickers = self.prices.columns.tolist()
+            blocks.append(basket_gallery(self._pairs, self.baskets, self.round_trips, tickers))
         blocks.append(Row(current_tables(self)))
         return blocks
 
@@ -108,7 +161,10 @@ def significance_table(result: PairsBacktest) -> Table:
     """
     units = {"winning": FRACTION, "mean_return": FRACTION, "profit": MONEY}
     caption = "Profits are after each basket's own costs. Returns are on gross value at entry."
-    return table_of(result.by_significance.reset_index(names=""), "By significance", units, caption)
+    table = result.by_significance
+    if result.baskets["p_value"].isna().all():
+        return table_of(table.tail(1), "Round trips", units, caption)
+    return table_of(table.reset_index(names=""), "By significance", units, caption)
 
 
 def current_tables(result: PairsBacktest) -> list[Table]:
@@ -124,7 +180,11 @@ def current_tables(result: PairsBacktest) -> list[Table]:
     }
     units = {"value": MONEY}
     last_date = date_label(result.equity.index[-1])
-    return [
-        table_of(legs, title, units, f"{counted(len(legs), 'leg')} after {last_date}.")
-        for title, legs in legs_by_title.items()
-    ]
+    tables = []
+    for title, legs in legs_by_title.items():
+        caption = f"{counted(len(legs), 'leg')} after {last_date}"
+        if len(legs) > _MOST_LEGS_LISTED:
+            caption += f", of {counted(legs['basket'].nunique(), 'basket')}, netted by ticker"
+            legs = legs.groupby("ticker", as_index=False).sum(numeric_only=True)
+        tables.append(table_of(legs, title, units, f"{caption}."))
+    return tables

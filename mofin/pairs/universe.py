@@ -34,8 +34,9 @@ from mofin.market import (
     period_label,
 )
 from mofin.objectives import Spreads
+from mofin.pairs.clusters import cluster_numbers, clusters_asked
 
-Groups = Mapping[str, str] | pd.Series
+Groups = Mapping[str, str] | pd.Series | str
 MIN_BARS = 30
 
 _MIN_ROUND_TRIP_COST = 1e-5  # so that duplicates are known as such even at no cost
@@ -66,7 +67,8 @@ class Universe:
         dates: The bars that all of them have.
         log_prices: (assets, bars).
         periods_per_year: Bars in a year.
-        group: A number for each ticker, which a basket's legs must share: (assets,).
+        given_group: A number for each ticker's given group, or 0 for all: (assets,).
+        clusters: How many groups to find by clustering instead, as `clusters_asked` gives it.
         round_trip_cost: Of opening and closing a basket, as a fraction of its gross value.
         notes: The market's own, and which tickers were left out.
         dropped_incomplete: Whether some ticker was left out for an incomplete history.
@@ -76,7 +78,8 @@ class Universe:
     dates: pd.DatetimeIndex
     log_prices: Floats
     periods_per_year: float
-    group: Indices
+    given_group: Indices
+    clusters: int | None
     round_trip_cost: float
     notes: tuple[str, ...]
     dropped_incomplete: bool
@@ -93,7 +96,7 @@ class Universe:
 
         Args:
             market: The prices.
-            groups: The group of each ticker, or None to put all of them in one.
+            groups: The group of each ticker, "clusters" to find them, or None for one of all.
             cost_rate: The cost of trading one way, as a fraction of the value traded.
             unfit: The tickers to leave out besides: the worthless and the stale, unless given.
         """
@@ -108,13 +111,14 @@ class Universe:
             tickers=tickers,
             dates=dates,
             log_prices=np.log(close.to_numpy().T[alphabetical]),
-            group=_group_numbers(tickers, groups),
+            given_group=_group_numbers(tickers, groups),
+            clusters=clusters_asked(groups),
             periods_per_year=market.stated_periods_per_year or infer_periods_per_year(dates),
             round_trip_cost=max(2 * cost_rate, _MIN_ROUND_TRIP_COST),
             notes=(*market.notes, *notes),
             dropped_incomplete=len(tickers) + len(unfit.tickers) < len(market.tickers),
         )
-        universe = universe._without(universe.group < 0, "being in no group")
+        universe = universe._without(universe.given_group < 0, "being in no group")
         is_constant = np.ptp(universe.log_prices, axis=1) == 0
         return universe._without(is_constant, "a constant price")
 
@@ -187,7 +191,7 @@ class Universe:
         Args:
             tickers: Their names.
         """
-        return all(ticker in self.tickers for ticker in tickers)
+        return all(ticker in self.rows for ticker in tickers)
 
     def log_prices_of(self, tickers: Iterable[str]) -> Floats:
         """Return the log prices of a basket's legs: (bars, legs).
@@ -195,7 +199,7 @@ class Universe:
         Args:
             tickers: The legs, all of which must be here.
         """
-        return self.log_prices[self.tickers.get_indexer(pd.Index(list(tickers)))].T
+        return self.log_prices[[self.rows[ticker] for ticker in tickers]].T
 
     def spreads(self, legs: Indices, weights: Floats) -> Spreads:
         """Return the spreads of some baskets, ready to be measured.
@@ -205,6 +209,18 @@ class Universe:
             weights: Signed weights, and 0 in unused slots: (baskets, slots).
         """
         return Spreads(self.log_prices, self.periods_per_year, legs, weights)
+
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        """The position of each ticker."""
+        return {ticker: row for row, ticker in enumerate(self.tickers.tolist())}
+
+    @cached_property
+    def group(self) -> Indices:
+        """A number that a basket's legs must share: (assets,). Clusters use only these bars."""
+        if self.clusters is None:
+            return self.given_group
+        return cluster_numbers(np.diff(self.log_prices), self.clusters)
 
     @cached_property
     def price_covariance(self) -> Floats:
@@ -279,7 +295,7 @@ class Universe:
                 self,
                 tickers=self.tickers[~unwanted],
                 log_prices=self.log_prices[~unwanted],
-                group=self.group[~unwanted],
+                given_group=self.given_group[~unwanted],
                 notes=(*self.notes, note),
             )
         if len(remaining.tickers) < 2:
@@ -313,6 +329,6 @@ def _without_holidays_at_ends(market: Market) -> pd.DataFrame:
 
 def _group_numbers(tickers: pd.Index, groups: Groups | None) -> Indices:
     """Return a number for each ticker's group, and −1 for a ticker in none."""
-    if groups is None:
+    if groups is None or isinstance(groups, str):
         return np.zeros(len(tickers), np.intp)
     return pd.factorize(tickers.map(groups_by_ticker(groups).get))[0]

@@ -288,7 +288,7 @@ def pairs_select():
 
 @case(SOLVED)
 def pairs_trader_nsga2():
-    return traded("nsga2")
+    return traded("disjoint")
 
 
 @case(SOLVED)
@@ -303,7 +303,7 @@ def pairs_trader_distance():
 
 @case(SOLVED)
 def pairs_trader_given_baskets():
-    return traded(None, baskets=[["KO", "PEP"], ["BAC", "JPM"]], hedge="kalman")
+    return traded(None, baskets=[["KO", "PEP"], ["BAC", "JPM"]], count=2, hedge="kalman")
 
 
 def signal_market(assets=2, seed=0):

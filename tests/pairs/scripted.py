@@ -20,9 +20,9 @@ def scripted_prices(scores):
     return frame(np.column_stack([4 + np.nan_to_num(gap), 4 - gap]))
 
 
-def scripted(scores, costs=Costs.none(), delay=0, trader_type=Trader, **options):  # noqa: B008
+def scripted(scores, costs=Costs.none(), delay=0, **options):  # noqa: B008
     """Trades the pair through these z-scores."""
-    trader = trader_type(baskets=PAIR, formation=100, **{"trading": 50} | options)
+    trader = Trader(baskets=PAIR, formation=100, **{"trading": 50} | options)
     return mofin.backtest(scripted_prices(scores), trader, costs=costs, delay=delay, delist_after=3)
 
 

@@ -81,3 +81,11 @@ def test_other_backtests_and_later_versions_are_refused():
     later.metadata["pairs"]["version"] += 1
     with pytest.raises(mofin.DataError, match="Upgrade mofin"):
         PairsBacktest.like(later)
+
+
+def test_at_its_break_even_cost_a_run_earns_nothing(market):
+    trader = Trader(baskets=["A,T012", "B,T013"], formation=240, leverage=0.1, costs=Costs())
+    level = mofin.backtest(market, trader, delay=0).break_even_bps
+    again = mofin.backtest(market, trader, costs=Costs(level, 0), delay=0)
+    assert level > 10
+    assert abs(again.returns.sum()) < 0.01 * again.costs["commission"].sum() / 1e6

@@ -80,7 +80,8 @@ def test_a_run_on_mixed_calendars_is_resumed_as_it_was(mixed, formation):
     again = mofin.backtest(
         mixed, Trader("distance", formation=formation, trading=28, count=1).resuming(result)
     )
-    pd.testing.assert_frame_equal(again.records["spreads"], result.records["spreads"])
+    pd.testing.assert_frame_equal(again.records["z_scores"], result.records["z_scores"])
+    pd.testing.assert_frame_equal(again.records["window_dates"], result.records["window_dates"])
 
 
 @pytest.mark.parametrize(

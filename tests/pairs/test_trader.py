@@ -13,7 +13,7 @@ from tests.pairs.scripted import FORMATION, PAIR, WINDOWS
 
 
 @pytest.mark.parametrize("hedge", [None, "ols", "tls", "johansen", "kalman"])
-@pytest.mark.parametrize("method", ["nsga2", "cointegration", "distance", "given"])
+@pytest.mark.parametrize("method", ["nsga2", "disjoint", "cointegration", "distance", "given"])
 def test_every_method_and_hedge_trades_without_look_ahead(market, method, hedge):
     source = (
         {"baskets": [("A", "T012"), {"B": 1, "T013": -1}]}
@@ -50,7 +50,20 @@ def test_nothing_significant_holds_cash_and_says_why():
         ({"baskets": ["A"]}, "2 to 6 different"),
         ({"baskets": {"A": 1, "B": 1}}, "long and short"),
         ({"baskets": [PAIR, PAIR]}, "twice"),
-        ({"hedge": "kalman", "dollar_neutral": True}, "no hedge"),
+        ({"hedge": "ols", "spread": "kalman"}, "its own hedge"),
+        ({"method": "distance", "choose": "knee"}, "choose is for the method nsga2"),
+        ({"method": "distance", "factors": 3}, "factors is for the method factors"),
+        ({"factors": 3, "groups": "clusters"}, "groups is for"),
+        ({"groups": "sectors"}, "or 'clusters'"),
+        ({"objectives": ["return", "adf"]}, "A spread has no return"),
+        ({"objectives": ["min:return", "adf"]}, "its own direction"),
+        ({"choose": "sharpe"}, "Unknown rule"),
+        ({"rule": "linear", "entry": 1}, "default bands"),
+        ({"spread": "fixed:3"}, "cannot take the setting"),
+        ({"spread": "rolling:1"}, "at least 3"),
+        ({"sizing": "equal:beta", "dollar_neutral": True}, "not in both"),
+        ({"max_net": 0}, "max_net"),
+        ({"trading": 5, "overlap": 6}, "overlap"),
     ],
 )
 def test_bad_settings(options, message):
@@ -65,7 +78,7 @@ def test_a_misspelt_basket_is_an_error(market):
 
 def test_the_trader_earns_on_planted_baskets_after_costs():
     prices, truth = planted(walks(0, assets=60), 0, count=4)
-    result = mofin.backtest(prices, Trader(count=6))
+    result = mofin.backtest(prices, Trader("select", count=6))
     legs = result.records["legs"].groupby("basket")["ticker"].agg(set)
     is_planted = legs.map(lambda found: any(basket <= found for basket in truth))
     assert result.baskets["profit"][is_planted].sum() > 0.02 * 1e6
@@ -149,6 +162,8 @@ def test_a_window_notes_only_what_it_left_out_itself():
     "options",
     [
         {"method": "distance", "stop": None, "max_hold": 9, "dollar_neutral": True},
+        {"choose": "adf_margin", "overlap": 3, "max_net": None, "groups": "clusters:2"},
+        {"factors": ["T012", "T013"], "close_at_end": True, "min_gain": 0.5},
         {"baskets": [["A", "T012"], {"B": 1, "T013": -1}], "hedge": "tls", "entry": 1.2},
     ],
 )

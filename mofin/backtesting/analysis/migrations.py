@@ -121,7 +121,32 @@ def strategy_from_version_1(kind: str, recipe: Mapping[str, Any] | None) -> dict
         return None
     if kind == "mofin.Retrain":
         recipe = _with_training_defaults(recipe)
+    if kind == "mofin.Trader":
+        recipe = trader_of_version_1(recipe)
     return _object(_STRATEGY_TYPES[kind], recipe)
+
+
+def trader_of_version_1(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the keywords with which a `Trader` does today what it did with these in version 1.
+
+    Args:
+        keywords: Those of version 1.
+    """
+    method = keywords.get("method")
+    is_searched = method == "nsga2" or (method is None and keywords.get("baskets") is None)
+    spread = "rebased" if method == "distance" and not keywords.get("hedge") else "fixed"
+    return {
+        **keywords,
+        "method": "disjoint" if is_searched else method,
+        "overlap": 1,
+        "close_at_end": True,
+        "spread": "kalman:126" if keywords.get("hedge") == "kalman" else spread,
+        "min_gain": 0,
+        "sizing": "equal",
+        "max_gross": None,
+        "max_net": None,
+        "max_weight": None,
+    }
 
 
 def _with_training_defaults(recipe: Mapping[str, Any]) -> dict[str, Any]:

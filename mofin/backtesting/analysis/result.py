@@ -20,6 +20,7 @@ from mofin.core import PathLike, from_saved, notes_from_saved, notes_to_saved, s
 from mofin.market import period_label
 from mofin.reporting import Block, format_value, write_page
 
+_BASIS_POINTS = 10_000
 _FORMAT = store.Format("backtest", version=2, migrations={1: backtest_from_version_1})
 
 
@@ -150,6 +151,19 @@ class Backtest:
             "interest": self.accounts["interest"].sum(),
         }
         return pd.Series(figures, dtype=float, name=self.name)
+
+    @property
+    def break_even_bps(self) -> float:
+        """The cost of trading, one way, at which the same trades would only have matched cash.
+
+        It is in basis points of the value traded, and is below zero if they lost before costs.
+        """
+        is_solvent = self.equity.to_numpy() > 0
+        equity = self.equity.to_numpy()[is_solvent]
+        traded = (self.accounts["traded"].to_numpy()[is_solvent] / equity).sum()
+        paid = (self.paid.to_numpy().sum(axis=1)[is_solvent] / equity).sum()
+        earned = self.metrics.excess(self.returns.to_numpy()).sum()
+        return float(_BASIS_POINTS * (earned + paid) / traded) if traded else np.nan
 
     def intervals(self, level: float = 0.95, resamples: int = 1000, seed: int = 0) -> pd.DataFrame:
         """Return the main metrics with block-bootstrap intervals: `estimate`, `low` and `high`.

@@ -1,5 +1,6 @@
 """The options that say what baskets may be."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,7 +14,8 @@ PANEL = "Baskets"
 DEFAULT_OBJECTIVES = "spread_volatility,zero_crossings,adf_margin,spread_magnitude"
 
 Groups = Annotated[
-    Path | None, option(PANEL, "FILE", "Stay within groups: a table of ticker and group.")
+    str | None,
+    option(PANEL, "FILE", "Stay within groups: a table of ticker and group, or clusters[:N]."),
 ]
 Count = Annotated[int, option(PANEL, "N", "The most baskets to pick.")]
 Objectives = Annotated[str, option(PANEL, "A,B", "Spread objectives; see `mofin objectives`.")]
@@ -43,12 +45,14 @@ class BasketOptions:
         }
 
 
-def groups_in(path: Path | None) -> "pd.Series | None":
-    """Return each ticker's group, or None without a file.
+def groups_in(typed: str | None) -> "pd.Series | str | None":
+    """Return each ticker's group from a file, or what was typed if it names none.
 
     Args:
-        path: What --groups names.
+        typed: What --groups names.
     """
     from mofin.market import read_groups
 
-    return None if path is None else read_groups(path)
+    if typed is None or re.fullmatch(r"clusters(:\w*)?", typed):
+        return typed
+    return read_groups(Path(typed))

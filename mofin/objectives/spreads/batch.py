@@ -76,16 +76,28 @@ class Spreads(Batch):
         periods_per_year: How many bars make a year.
         legs: The rows of `levels` in each basket, (baskets, legs).
         weights: Their weights, (baskets, legs). An unused leg weighs 0.
+        plain: The same baskets on the prices themselves, if `levels` have a moving mean taken off.
     """
 
     def __init__(
-        self, levels: Floats, periods_per_year: float, legs: Indices, weights: Floats
+        self,
+        levels: Floats,
+        periods_per_year: float,
+        legs: Indices,
+        weights: Floats,
+        plain: "Spreads | None" = None,
     ) -> None:
         super().__init__(Sample(_NO_TICKERS, periods_per_year))
         self.levels = levels
         self.legs = legs
         self.leg_weights = weights
+        self._plain = plain
         self._statistics_by_lags: dict[int, SpreadStatistics] = {}
+
+    @property
+    def plain(self) -> "Spreads":
+        """The spreads to test for reversion, which any spread less its moving mean would show."""
+        return self if self._plain is None else self._plain
 
     @cached_property
     def series(self) -> Floats:

@@ -79,7 +79,7 @@ class Adf(SpreadObjective):
     parameter = Parameter("lags", default=DEFAULT_LAGS, low=0, high=11, whole=True)
 
     def of_spreads(self, spreads: Spreads) -> Floats:
-        return spreads.statistics(int(self.setting)).adf
+        return spreads.plain.statistics(int(self.setting)).adf
 
 
 class AdfMargin(Adf):
@@ -89,7 +89,7 @@ class AdfMargin(Adf):
     definition = "Pairs: adf less its 5% critical value for that many legs"
 
     def of_spreads(self, spreads: Spreads) -> Floats:
-        return spreads.adf_margin(int(self.setting))
+        return spreads.plain.adf_margin(int(self.setting))
 
 
 class HalfLife(SpreadObjective):
@@ -101,4 +101,4 @@ class HalfLife(SpreadObjective):
     definition = "Pairs: the time for a gap in the spread to halve"
 
     def of_spreads(self, spreads: Spreads) -> Floats:
-        return spreads.statistics().half_life
+        return spreads.plain.statistics().half_life

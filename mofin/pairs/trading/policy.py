@@ -1,80 +1,69 @@
-"""Trades one formation's baskets through its trading window."""
+"""Trades every formation's baskets in one book."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting import Book, Close, Decision, Hold, Order, Policy
-from mofin.core import Floats, Indices
+from mofin.backtesting import Book, Decision, Hold, Policy
+from mofin.core import Floats
 from mofin.market import Market, is_priced
-from mofin.pairs.baskets import FormedBasket
-from mofin.pairs.trading.rules import Exit, PositionState, Side, TradingRule
-from mofin.pairs.trading.sizing import EqualSizing
-from mofin.pairs.trading.spreads import Spread
+from mofin.pairs.baskets import is_hedged
+from mofin.pairs.trading.cohort import Cohort, TradedBasket
+from mofin.pairs.trading.exposure import ExposureLimits
+from mofin.pairs.trading.order_list import Addition, OrderList
+from mofin.pairs.trading.rules import Exit, Rule
+from mofin.pairs.trading.sizing import Sizing
 
 _MEMORY_KEY = "pairs"
+_PLAIN_EXIT = Exit("exit")
 
 
-@dataclass(eq=False)
-class TradedBasket:
-    """One basket in one window, and the z-scores that it has been through.
+@dataclass(frozen=True)
+class TradingConfig:
+    """A trader's settings that bear on trading.
 
     Attributes:
-        tag: Its name, on its orders and in the results.
-        basket: Its test, and the weights that its spread started with.
-        spread: Gives its z-scores.
-        formation_dates: The bars that it was formed on.
-        position: Where it stands now.
-        trading_dates: The bars since its formation.
-        trading_z: Its z-score at each of those.
+        rule: Says what position to hold.
+        sizing: Balances the sides of each entry.
+        limits: On the netted book.
+        min_gain: An entry must expect to gain this many times its costs.
+        bars: The length of a trading window.
+        overlap: How many formations trade at once.
+        close_at_end: Whether positions are closed when their window ends.
     """
 
-    tag: str
-    basket: FormedBasket
-    spread: Spread
-    formation_dates: pd.DatetimeIndex
-    position: PositionState = field(default_factory=PositionState)
-    trading_dates: list[pd.Timestamp] = field(default_factory=list)
-    trading_z: list[float] = field(default_factory=list)
-
-    @cached_property
-    def formed(self) -> pd.Timestamp:
-        """The last date of its formation."""
-        return self.formation_dates[-1]
-
-    def observe(self, date: pd.Timestamp, prices: Floats) -> float:
-        """Return the z-score at a bar, and record it. It is NaN if a leg cannot trade.
-
-        Args:
-            date: The last formation bar, or the next bar not yet observed.
-            prices: Of its legs at that bar: (legs,).
-        """
-        if date == self.formed:
-            return float(self.spread.formation_z[-1])
-        # On so few legs, plain Python is several times quicker than NumPy.
-        can_trade = all(is_priced(prices).tolist())
-        z = self.spread.update(np.log(prices)) if can_trade else math.nan
-        self.trading_dates.append(date)
-        self.trading_z.append(z)
-        return z
+    rule: Rule
+    sizing: Sizing
+    limits: ExposureLimits
+    min_gain: float
+    bars: int
+    overlap: int
+    close_at_end: bool
 
 
 @dataclass
 class TradingLog:
-    """What a trader's policies keep through its windows, for its results.
+    """What a trader's policies keep from one formation to the next, and for its results.
 
     Attributes:
-        baskets: Those of every window so far.
+        cohorts: Every formation so far that has baskets.
+        live: Those of them that still follow some.
+        open: The baskets that have a position, by tag.
         notes: The tickers and baskets that each window left out.
+        columns: The position of each of the market's tickers.
+        history: The closes before the run's first bar, which its first baskets were formed on.
     """
 
-    baskets: list[TradedBasket] = field(default_factory=list)
+    cohorts: list[Cohort] = field(default_factory=list)
+    live: list[Cohort] = field(default_factory=list)
+    open: dict[str, TradedBasket] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    columns: dict[str, int] = field(default_factory=dict)
+    history: pd.DataFrame | None = None
 
     @classmethod
     def kept_in(cls, memory: dict[str, Any]) -> "TradingLog":
@@ -83,96 +72,199 @@ class TradingLog:
         Args:
             memory: The run's `book.memory`.
         """
-        log: TradingLog = memory.setdefault(_MEMORY_KEY, cls())
+        if _MEMORY_KEY not in memory:
+            memory[_MEMORY_KEY] = cls()
+        log: TradingLog = memory[_MEMORY_KEY]
         return log
 
 
-class WindowPolicy(Policy):
-    """Closes the last window's positions, then trades each basket on its z-score.
-
-    Shares are set at entry, and held until the exit.
+class BookPolicy(Policy):
+    """Adds one formation to the book, and then trades the whole book until the next.
 
     Args:
-        baskets: This window's.
-        rule: Says when to enter and exit.
-        sizing: Says how many shares to enter with.
-        bars: The length of the window.
-        notes: What its formation left out.
+        cohort: The new baskets, or None if there are none.
+        config: How to trade.
+        notes: What the formation left out.
         hold_reason: Why there are no baskets, if there are none.
     """
 
     def __init__(
         self,
-        baskets: Sequence[TradedBasket],
-        rule: TradingRule,
-        sizing: EqualSizing,
-        bars: int,
+        cohort: Cohort | None,
+        config: TradingConfig,
         notes: Sequence[str] = (),
         hold_reason: str | None = None,
     ) -> None:
-        self._baskets = baskets
-        self._rule = rule
-        self._sizing = sizing
-        self._bars_left = bars
+        self._cohort = cohort
+        self._config = config
         self._notes = notes
         self._hold_reason = hold_reason
         self._has_started = False
-        self._columns: list[Indices] = []  # of each basket's legs in the market
 
     def decide(self, past: Market, book: Book) -> Decision:
-        pending_tags = {order.tag for order in book.pending if isinstance(order, Order | Close)}
-        live_tags = pending_tags.union(book.positions)
-        if self._has_started:
-            orders = self._close_leftovers(live_tags - pending_tags)
-        else:
-            orders = self._start(past, book, live_tags)
-        self._bars_left -= 1
-        prices = past.close.to_numpy()[-1]
-        for traded, columns in zip(self._baskets, self._columns, strict=True):
-            if traded.position.side is not Side.FLAT and traded.tag not in live_tags:
-                traded.position.stand_down()  # its entry was cancelled, or a leg delisted
-            order = self._order(traded, prices[columns], book)
-            if order is not None:
-                orders.append(order)
-        return orders
-
-    def _start(self, past: Market, book: Book, live_tags: set[str]) -> list[Order | Close | Hold]:
-        """Begin the window, and return the orders that end the last one."""
-        self._has_started = True
-        tickers = past.close.columns
-        self._columns = [
-            tickers.get_indexer(traded.basket.weights.index) for traded in self._baskets
-        ]
         log = TradingLog.kept_in(book.memory)
-        log.baskets.extend(self._baskets)
-        log.notes.extend(self._notes)
+        if log.history is None:
+            log.columns = {ticker: column for column, ticker in enumerate(past.tickers)}
+            log.history = past.close.iloc[:-1]
+        bar = _Bar(self._config, log, book, past.close.to_numpy()[-1])
+        if not self._has_started:
+            self._has_started = True
+            bar.start_formation(self._cohort)
+            log.notes.extend(self._notes)
+            if self._hold_reason is not None:
+                bar.orders.orders.append(Hold(self._hold_reason))
+        bar.trade()
+        return bar.orders.orders
 
-        orders: list[Order | Close | Hold] = [
-            Close(tag, "window ended") for tag in sorted(live_tags)
-        ]
-        if self._hold_reason is not None:
-            orders.append(Hold(self._hold_reason))
-        return orders
 
-    def _close_leftovers(self, held_tags: set[str]) -> list[Order | Close | Hold]:
-        """Return orders for what is held of closed baskets: legs whose price has resumed."""
-        for traded in self._baskets:
-            if traded.position.side is not Side.FLAT:
-                held_tags.discard(traded.tag)
-        return [Close(tag, "a leg resumed") for tag in sorted(held_tags)]
+class _Bar:
+    """The decisions of one bar."""
 
-    def _order(self, traded: TradedBasket, prices: Floats, book: Book) -> Order | Close | None:
-        """Move one basket on by a bar, and return its order if it has one."""
-        z = traded.observe(book.date, prices)
-        traded.position.bars_held += 1
-        signal = self._rule.signal(z, traded.position)
-        if signal is None:
+    def __init__(self, config: TradingConfig, log: TradingLog, book: Book, prices: Floats) -> None:
+        self._config = config
+        self._log = log
+        self._book = book
+        self._prices = np.where(is_priced(prices), prices, np.nan)
+        self.orders = OrderList(book, log.columns)
+        self._wishes: list[tuple[TradedBasket, float, Addition]] = []
+        self._live_tags = self.orders.pending_tags.union(book.positions)
+        self._ended_tags: set[str] = set()
+
+    def start_formation(self, cohort: Cohort | None) -> None:
+        """End the windows whose time is up, and add a new one."""
+        config = self._config
+        log = self._log
+        # A position may outlive its window by as long again.
+        last_age = config.overlap if config.close_at_end else 2 * config.overlap
+        for earlier in log.live:
+            earlier.later_formations += 1
+            if earlier.later_formations >= last_age:
+                self._ended_tags.update(traded.tag for traded in earlier.followed)
+                earlier.follow([], log.columns)
+        for tag in sorted(self._ended_tags & self._live_tags):
+            self.orders.close(tag, "window ended")
+        for tag in self._ended_tags:
+            log.open.pop(tag, None)
+        if cohort is not None:
+            cohort.follow(cohort.baskets, log.columns)
+            log.cohorts.append(cohort)
+            log.live.append(cohort)
+
+    def trade(self) -> None:
+        """Move every basket on by a bar, and order what the rule and the limits call for."""
+        log = self._log
+        self._reconcile()
+        for traded in log.open.values():
+            traded.state.bars_held += 1
+        log_prices = np.log(self._prices)
+        for cohort in log.live:
+            self._follow_rule(cohort, log_prices)
+        log.live = [cohort for cohort in log.live if cohort.followed]
+
+        limits = self._config.limits
+        ordered = self.orders.add([addition for *_, addition in self._wishes], limits)
+        for (traded, target, _), is_ordered in zip(self._wishes, ordered, strict=True):
+            if is_ordered:
+                self._set_position(traded, target)
+        if self.orders.breaks(limits):
+            tags = [tag for tag, traded in log.open.items() if self._can_trade(traded)]
+            for tag in self.orders.trim(tags, limits) if tags else []:
+                self._stand_down(log.open[tag])
+
+    def _reconcile(self) -> None:
+        """Follow what the account did without a signal."""
+        log = self._log
+        for tag in log.open.keys() - self._live_tags:
+            self._stand_down(log.open[tag])  # its entry was cancelled, or a leg delisted
+        leftovers = self._live_tags - log.open.keys() - self.orders.pending_tags - self._ended_tags
+        for tag in sorted(leftovers):
+            self.orders.close(tag, "a leg resumed")
+
+    def _follow_rule(self, cohort: Cohort, log_prices: Floats) -> None:
+        config = self._config
+        has_ended = cohort.later_formations >= config.overlap
+        if has_ended:
+            still_open = [traded for traded in cohort.followed if traded.state.position]
+            if len(still_open) < len(cohort.followed):
+                cohort.follow(still_open, self._log.columns)
+        if not cohort.followed:
+            return
+        would_close_at_once = config.close_at_end and cohort.bars + 1 == config.bars
+        may_add = not (has_ended or would_close_at_once)
+        rule = config.rule
+        for traded, z in cohort.observe(self._book.date, log_prices):
+            state = traded.state
+            target = rule.target_without_z(state) if math.isnan(z) else rule.target(z, state)
+            if target != state.position:
+                self._move(traded, z, target, may_add)
+
+    def _move(self, traded: TradedBasket, z: float, target: float | Exit, may_add: bool) -> None:
+        """Order a reduction at once, and note any wish to add."""
+        state = traded.state
+        if isinstance(target, Exit):
+            self._close(traded, target)
+            return
+        target = float(target)
+        if not math.isfinite(target):
+            raise ValueError(f"{type(self._config.rule).__name__}.target gave {target}.")
+        if state.position * target <= 0:
+            self._close(traded, _PLAIN_EXIT)
+        elif abs(target) < abs(state.position):
+            self.orders.reduce(traded.tag, target / state.position, "resize")
+            state.position = target
+            return
+        if target and may_add and self._is_worth_its_costs(traded, z):
+            addition = self._addition(traded, target)
+            if addition is not None:
+                self._wishes.append((traded, target, addition))
+
+    def _is_worth_its_costs(self, traded: TradedBasket, z: float) -> bool:
+        config = self._config
+        state = traded.state
+        if not (config.min_gain and state.cost):
+            return True
+        gain = state.gain_per_z * config.rule.expected_move(z, state)
+        return gain >= config.min_gain * state.cost
+
+    def _addition(self, traded: TradedBasket, target: float) -> Addition | None:
+        """Shares are set at entry. A position that grows keeps their proportions."""
+        state = traded.state
+        if state.position:
+            shares = self.orders.scaled(traded.tag, target / state.position - 1)
+            return Addition(traded.tag, shares, "resize") if shares else None
+        weights = traded.spread.weights
+        if traded.spread.reads_legs and traded.must_stay_hedged and not is_hedged(weights):
+            state.armed = False
             return None
-        traded.position.follow(signal)
-        if isinstance(signal, Exit):
-            return Close(traded.tag, signal.reason)
-        would_close_at_once = self._bars_left == 0
-        if would_close_at_once or not traded.spread.can_enter:
+        balanced = self._config.sizing.balanced(weights, state)
+        if balanced is None or not traded.size or not self._can_trade(traded):
             return None
-        shares = self._sizing.shares(signal.side, book.equity, traded.spread.weights, prices)
-        return Order(dict(zip(traded.basket.tickers, shares, strict=True)), traded.tag, "entry")
+        amounts = target * traded.size * self._book.equity * balanced / self._prices_of(traded)
+        return Addition(
+            traded.tag, dict(zip(state.tickers, amounts.tolist(), strict=True)), "entry"
+        )
+
+    def _close(self, traded: TradedBasket, exit: Exit) -> None:
+        if traded.state.position:
+            self.orders.close(traded.tag, exit.reason)
+            self._set_position(traded, 0.0)
+            traded.state.armed = exit.armed
+
+    def _stand_down(self, traded: TradedBasket) -> None:
+        self._set_position(traded, 0.0)
+        traded.state.armed = False
+
+    def _set_position(self, traded: TradedBasket, position: float) -> None:
+        if not traded.state.position:
+            traded.state.bars_held = 0
+        traded.state.position = position
+        if position:
+            self._log.open[traded.tag] = traded
+        else:
+            self._log.open.pop(traded.tag, None)
+
+    def _prices_of(self, traded: TradedBasket) -> Floats:
+        return self._prices[[self._log.columns[ticker] for ticker in traded.state.tickers]]
+
+    def _can_trade(self, traded: TradedBasket) -> bool:
+        return not math.isnan(self._prices_of(traded).sum())

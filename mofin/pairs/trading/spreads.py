@@ -1,127 +1,248 @@
-"""Spreads: a basket's z-score, bar by bar, and the weights to trade it in.
+"""Spreads: how far a basket is from its usual level, as a z-score, bar by bar."""
 
-To add one, subclass `Spread`. List it in `HEDGES`, or make it a formation method's `spread_type`.
-"""
-
-from abc import ABC, abstractmethod
+import copy
+import math
+from collections import deque
 from collections.abc import Callable
-from functools import partial
+from typing import ClassVar, Self
 
 import numpy as np
 
-from mofin.core import Floats
-from mofin.pairs.baskets import DEFAULT_MAX_NET, NET_TOLERANCE
-from mofin.pairs.trading.hedges import STATIC_HEDGES, HedgeEstimator, KalmanHedge, ols_weights
+from mofin.backtesting import DailyBars
+from mofin.core import Floats, Parameterised, checks
+from mofin.pairs.trading.hedges import KalmanHedge, ols_weights
 
-# The Kalman hedge forgets over about this many bars: slower than a spread worth trading reverts.
-_KALMAN_MEMORY = 126
+_HALF_LIFE = DailyBars(7, fewest=2)
+_ROLLING_WINDOW = DailyBars(60, fewest=12)
+# Slower than a spread worth trading reverts.
+_KALMAN_MEMORY = DailyBars(126, fewest=24)
+_FEWEST_ROLLING_BARS = 3
+_NO_VARIANCE = 1e-18
 
 
-class Spread(ABC):
-    """A basket's spread, fitted on its formation window and then followed through later bars.
+class Spread(Parameterised):
+    """Turns a basket's value, Σ w·ln(price), into z-scores. Subclass it with `fit` and `update`.
 
-    Args:
-        log_prices: Of its legs in the formation window: (bars, legs).
-        weights: Those that the formation method gave. A spread may fit its own: (legs,).
+    Each basket gets its own copy, which may keep whatever it likes in attributes. It is shown one
+    bar at a time, so it cannot look ahead.
 
     Attributes:
         weights: Those to trade in now, with Σ|w| = 1: (legs,).
-        formation_z: The z-scores of the formation bars: (bars,).
+        reads_legs: Set it to work on each leg's price, with `fit_legs` and `update_legs`.
     """
 
     weights: Floats
-    formation_z: Floats
+    reads_legs: ClassVar[bool] = False
 
-    @abstractmethod
-    def __init__(self, log_prices: Floats, weights: Floats) -> None: ...
-
-    @abstractmethod
-    def update(self, log_prices: Floats) -> float:
-        """Return the z-score of the next bar.
+    def fit(self, values: Floats) -> Floats:
+        """Return the z-score of each formation bar, or NaN where there is none yet: (bars,).
 
         Args:
-            log_prices: Of its legs at that bar, none of them missing: (legs,).
+            values: The basket's value at those bars: (bars,).
         """
+        raise TypeError(f"{type(self).__name__} must define fit(values) and update(value).")
 
-    @property
-    def is_hedged(self) -> bool:
-        """Whether the weights are balanced enough to be a spread, and not a bet on one side."""
-        return bool(abs(self.weights.sum()) <= DEFAULT_MAX_NET + NET_TOLERANCE)
+    def update(self, value: float) -> float:
+        """Return the z-score of the next bar. Bars on which a leg has no price are left out.
 
-    @property
-    def can_enter(self) -> bool:
-        """Whether a position may be opened in the present weights."""
-        return True
+        Args:
+            value: The basket's value at that bar.
+        """
+        raise TypeError(f"{type(self).__name__} must define fit(values) and update(value).")
+
+    def fit_legs(self, log_prices: Floats) -> Floats:
+        """Return the z-score of each formation bar, from the legs' own prices: (bars,).
+
+        Args:
+            log_prices: (bars, legs). It may change `weights`, which start as the basket's.
+        """
+        return self.fit(log_prices @ self.weights)
+
+    def update_legs(self, log_prices: Floats) -> float:
+        """Return the z-score of the next bar, from the legs' own prices.
+
+        Args:
+            log_prices: (legs,). It may change `weights`.
+        """
+        return self.update(float(log_prices @ self.weights))
+
+    def detrended(self, log_prices: Floats) -> Floats:
+        """Return prices less the moving mean that it measures from, for objectives to score.
+
+        Args:
+            log_prices: (assets, bars). They are returned as they are if its mean is fixed.
+        """
+        return log_prices
+
+    def describe(self) -> str:
+        """Return it in a few words, for a page."""
+        return type(self).__name__
+
+    def on_bars_of(self, periods_per_year: float) -> Self:
+        """Return a copy whose default windows suit a market's bars.
+
+        Args:
+            periods_per_year: The market's bars in a year.
+        """
+        fitted = copy.copy(self)
+        for name, value in vars(self).items():
+            if isinstance(value, DailyBars):
+                setattr(fitted, name, value.on_bars_of(periods_per_year))
+        return fitted
 
 
-class LogSpread(Spread):
-    """Fixed weights on log prices, against the formation's mean and standard deviation.
+class FixedSpread(Spread):
+    """The distance from the formation's mean, in the formation's standard deviations."""
+
+    saved_as = "fixed_spread"
+
+    def fit(self, values: Floats) -> Floats:
+        self._mean = float(values.mean())
+        self._deviation = float(values.std(ddof=1)) or math.nan
+        return (values - self._mean) / self._deviation
+
+    def update(self, value: float) -> float:
+        return (value - self._mean) / self._deviation
+
+    def describe(self) -> str:
+        return "fixed at the formation's mean"
+
+
+class ForgettingSpread(Spread):
+    """The basket's recent return, with older bars fading: s_t = a·s_(t−1) + its log return.
+
+    z is s over its deviation in the formation. A lasting move is forgotten, so it cannot hold a
+    position open for ever.
 
     Args:
-        log_prices: Of its legs in the formation window: (bars, legs).
-        weights: Of any scale: (legs,).
-
-    Attributes:
-        deviation: The spread's standard deviation in the formation window.
+        half_life: The bars after which half of a move is forgotten: 7 if they are daily.
     """
 
-    def __init__(self, log_prices: Floats, weights: Floats) -> None:
-        self.weights = weights / np.abs(weights).sum()
-        spread = log_prices @ self.weights
-        self._mean = spread.mean()
-        self.deviation = float(spread.std(ddof=1))
-        self.formation_z = (spread - self._mean) / (self.deviation or np.nan)
+    saved_as = "forgetting_spread"
 
-    def update(self, log_prices: Floats) -> float:
-        return float((log_prices @ self.weights - self._mean) / self.deviation)
+    def __init__(self, half_life: float = _HALF_LIFE) -> None:
+        checks.positive("half_life", half_life)
+        self.half_life = half_life
+
+    def fit(self, values: Floats) -> Floats:
+        sums: Floats = self.detrended(values[None])[0]
+        self._kept: float = 0.5 ** (1 / self.half_life)
+        self._sum = float(sums[-1])
+        self._value = float(values[-1])
+        self._deviation = math.sqrt(sums @ sums / len(sums)) or math.nan
+        return sums / self._deviation
+
+    def update(self, value: float) -> float:
+        self._sum = self._kept * self._sum + (value - self._value)
+        self._value = value
+        return self._sum / self._deviation
+
+    def detrended(self, log_prices: Floats) -> Floats:
+        from mofin.pairs.trading.filters import forgetting_sums
+
+        return forgetting_sums(np.array(log_prices, order="C"), 0.5 ** (1 / self.half_life))
+
+    def describe(self) -> str:
+        return f"forgetting, with a half-life of {self.half_life:g} bars"
 
 
-class RefittedSpread(LogSpread):
-    """A log spread whose fixed weights are fitted afresh on the whole formation window.
+class RollingSpread(Spread):
+    """The distance from the mean of the last bars, in their standard deviations.
 
     Args:
-        log_prices: Of its legs in the formation window: (bars, legs).
-        weights: The formation method's, which are set aside.
-        estimator: Gives the new weights from the log prices.
+        window: How many bars, the current one among them: 60 if they are daily. A shorter
+            formation gives all its own.
     """
 
-    def __init__(self, log_prices: Floats, weights: Floats, estimator: HedgeEstimator) -> None:
-        super().__init__(log_prices, estimator(log_prices))
+    saved_as = "rolling_spread"
+
+    def __init__(self, window: int = _ROLLING_WINDOW) -> None:
+        checks.whole_number("window", window, _FEWEST_ROLLING_BARS)
+        self.window = window
+
+    def fit(self, values: Floats) -> Floats:
+        # Running sums keep their digits only near zero.
+        self._origin = float(values[-1])
+        values = values - self._origin
+        recent = values[-self.window :]
+        self._recent = deque(recent.tolist())
+        self._total = float(recent.sum())
+        self._squares = float(recent @ recent)
+
+        counts = self._counts(len(values))
+        means = self._running_sums(values) / counts
+        squared_gaps = self._running_sums(values**2) - counts * means**2
+        is_known = (counts == len(recent)) & (squared_gaps > _NO_VARIANCE)
+        deviations = np.sqrt(np.where(is_known, squared_gaps, np.nan) / (len(recent) - 1))
+        return np.asarray((values - means) / deviations)
+
+    def update(self, value: float) -> float:
+        value -= self._origin
+        leaving = self._recent.popleft() if len(self._recent) == self.window else 0.0
+        self._recent.append(value)
+        self._total += value - leaving
+        self._squares += value * value - leaving * leaving
+        mean = self._total / len(self._recent)
+        squared_gaps = self._squares - self._total * mean
+        if squared_gaps <= _NO_VARIANCE:
+            return 0.0
+        return (value - mean) / math.sqrt(squared_gaps / (len(self._recent) - 1))
+
+    def detrended(self, log_prices: Floats) -> Floats:
+        means: Floats = self._running_sums(log_prices) / self._counts(log_prices.shape[1])
+        return np.asarray(log_prices - means)
+
+    def describe(self) -> str:
+        return f"rolling over {self.window} bars"
+
+    def _counts(self, bars: int) -> Floats:
+        return np.asarray(np.minimum(np.arange(1.0, bars + 1), self.window))
+
+    def _running_sums(self, values: Floats) -> Floats:
+        sums = values.cumsum(axis=-1)
+        sums[..., self.window :] -= sums[..., : -self.window].copy()
+        return sums
 
 
 class RebasedSpread(Spread):
-    """The distance method's spread: prices rebased to 1, and afresh when trading starts.
+    """The distance method's spread: prices rebased to 1, and afresh when trading starts."""
 
-    Args:
-        log_prices: Of its legs in the formation window: (bars, legs).
-        weights: With Σ|w| = 1 and Σw = 0, so that the spread starts at zero: (legs,).
-    """
+    saved_as = "rebased_spread"
+    reads_legs = True
 
-    def __init__(self, log_prices: Floats, weights: Floats) -> None:
-        self.weights = weights
+    def fit_legs(self, log_prices: Floats) -> Floats:
         self._base = log_prices[-1]
-        spread = np.exp(log_prices - log_prices[0]) @ weights
+        spread = np.expm1(log_prices - log_prices[0]) @ self.weights
         self._deviation = float(spread.std(ddof=1))
         # The last formation bar is the new base.
-        self.formation_z = np.append(spread[:-1] / self._deviation, 0.0)
+        return np.append(spread[:-1] / self._deviation, 0.0)
 
-    def update(self, log_prices: Floats) -> float:
-        return float(np.exp(log_prices - self._base) @ self.weights / self._deviation)
+    def update_legs(self, log_prices: Floats) -> float:
+        return float(np.expm1(log_prices - self._base) @ self.weights / self._deviation)
+
+    def describe(self) -> str:
+        return "of prices rebased when trading starts"
 
 
 class KalmanSpread(Spread):
     """The forecast error of a hedge that starts at the formation's regression and then adapts.
 
+    The first leg is explained by the others, and the basket's own weights are set aside.
+
     Args:
-        log_prices: Of its legs in the formation window: (bars, legs).
-        weights: The formation method's, which are set aside.
+        memory: About how many bars the hedge remembers: 126 if they are daily.
     """
 
-    def __init__(self, log_prices: Floats, weights: Floats) -> None:
+    saved_as = "kalman_spread"
+    reads_legs = True
+
+    def __init__(self, memory: float = _KALMAN_MEMORY) -> None:
+        checks.number("memory", memory, 2)
+        self.memory = memory
+
+    def fit_legs(self, log_prices: Floats) -> Floats:
         ratios = ols_weights(log_prices)
-        initial = LogSpread(log_prices, ratios)
-        self.weights = initial.weights
-        self.formation_z = initial.formation_z
+        self.weights = ratios / np.abs(ratios).sum()
 
         bars = len(log_prices)
         self._centre = log_prices.mean(axis=0)
@@ -130,31 +251,29 @@ class KalmanSpread(Spread):
         residual_variance = float((centred @ ratios).var())
         # The uncertainty of a regression on as many bars as the filter remembers.
         inverse_moments = np.linalg.pinv(regressors.T @ regressors / bars)
-        steady_covariance = residual_variance * inverse_moments / _KALMAN_MEMORY
+        steady_covariance = residual_variance * inverse_moments / self.memory
         self._hedge = KalmanHedge(
             coefficients=np.append(-ratios[1:], 0.0),
             covariance=steady_covariance,
-            process_noise=steady_covariance / _KALMAN_MEMORY,
+            process_noise=steady_covariance / self.memory,
             observation_noise=residual_variance,
         )
+        return FixedSpread().fit(log_prices @ self.weights)
 
-    @property
-    def can_enter(self) -> bool:
-        # Its weights may have drifted to one side since the formation.
-        return self.is_hedged
-
-    def update(self, log_prices: Floats) -> float:
+    def update_legs(self, log_prices: Floats) -> float:
         error, deviation = self._hedge.update(log_prices - self._centre)
         ratios = np.append(1.0, -self._hedge.coefficients[:-1])
         self.weights = ratios / np.abs(ratios).sum()
         return error / deviation
 
+    def describe(self) -> str:
+        return f"of a Kalman hedge that remembers {self.memory:g} bars"
 
-# Makes a spread from a formation window's log prices and weights, as a subclass of Spread does.
-SpreadFactory = Callable[[Floats, Floats], Spread]
 
-# The spreads that `Trader(hedge=...)` names.
-HEDGES: dict[str, SpreadFactory] = {
-    name: partial(RefittedSpread, estimator=estimator) for name, estimator in STATIC_HEDGES.items()
+SPREADS: dict[str, Callable[..., Spread]] = {
+    "fixed": FixedSpread,
+    "forgetting": ForgettingSpread,
+    "rolling": RollingSpread,
+    "kalman": KalmanSpread,
+    "rebased": RebasedSpread,
 }
-HEDGES["kalman"] = KalmanSpread

@@ -84,13 +84,13 @@ def tune_strategy(
     tunable = tunable_for(earlier.periods_per_year)
     objectives = objectives or strategy_kind.default_objectives
     given = dict(space or {})
+    # A study of format version 1 has the windows of daily bars, whatever its own.
+    daily = tunable_for(TRADING_DAYS)
+    first = daily.version_1 or daily
+    is_other = first.space | given != tunable.space | given
+    if is_other and is_study_of(options.get("storage"), first.space | given):
+        tunable = first
     space = tunable.space | given
-    # A study of format version 1 has the windows of daily bars, whatever its own, and no network.
-    first_space = dict(tunable_for(TRADING_DAYS).space)
-    first_space.pop("network", None)
-    first_space |= given
-    if first_space != space and is_study_of(options.get("storage"), first_space):
-        space = first_space
     for name in space:
         checks.one_of("parameter", name, tunable.keywords)
     first_bar = _first_traded_bar(earlier, tunable.window, space[tunable.window])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, get_args
 
-from mofin.backtesting import Costs, DailyBars, Strategy
+from mofin.backtesting import Costs, DailyBars, Strategy, trader_of_version_1
 from mofin.market import Market
 
 # Keywords that the builders below set themselves, so that a space may not.
@@ -16,6 +16,8 @@ _RESERVED = ("costs", "delay", "seed", "preference", "constraints", "estimates",
 _USUAL_FORMATION = DailyBars(504, fewest=184)
 _USUAL_LOOKBACK = DailyBars(756, fewest=120)
 _FRONTIER_POINTS = 20
+_FEWEST_TOP_COUNT = 12
+_MOST_BASKETS = 200
 # An agent's lookback ranges over these bars at the least, however short the market.
 _SHORTEST_TRAINING = (160, 200)
 
@@ -29,12 +31,14 @@ class Tunable:
         build: From one value of each parameter, as keywords, to a strategy.
         window: The parameter that says how many bars it needs before it can trade.
         keywords: Every parameter that a user's space may name, with its type.
+        version_1: The family as stored studies of format version 1 have it, if that differs.
     """
 
     space: dict[str, Any]
     build: Callable[..., Strategy]
     window: str
     keywords: dict[str, Any]
+    version_1: "Tunable | None" = None
 
     def is_fractional(self, name: str) -> bool:
         """Return whether a parameter takes the numbers between whole ones.
@@ -77,7 +81,18 @@ def _pairs(
         "stop": (3.5, 6.0),
     }
     build = partial(Trader, costs=costs, seed=seed)
-    return Tunable(space, build, "formation", _keywords(space, Trader))
+    keywords = _keywords(space, Trader)
+
+    def build_as_version_1(**parameters: Any) -> Strategy:
+        return build(**trader_of_version_1(parameters))
+
+    version_1 = Tunable(space, build_as_version_1, "formation", keywords)
+    tickers = int(earlier.close.count(axis=1).median())
+    space = space | {
+        "count": (2, min(max(tickers, _FEWEST_TOP_COUNT), _MOST_BASKETS), "log"),
+        "spread": ["forgetting", "fixed"],
+    }
+    return Tunable(space, build, "formation", keywords, version_1)
 
 
 def _portfolio(
@@ -120,11 +135,10 @@ def _agent(
     quarter = len(earlier) // 4
     half = len(earlier) // 2
 
-    def build(risk: str, caution: float, network: str = "mlp", **others: Any) -> Strategy:
+    def build(risk: str, caution: float, **others: Any) -> Strategy:
         others.setdefault("every", quarter)
         return Retrain(
             ["log_return", risk],
-            network=network,  # a study of format version 1 names none, and its trials were these
             preference=[1 - caution, caution],
             costs=costs,
             delay=delay,
@@ -139,10 +153,11 @@ def _agent(
         "window": (2, 30),
         "balance": ["fixed", "cagrad", "pcgrad", "nash"],
         "short": [False, True],
-        "network": ["shared"],
         "lookback": (max(quarter, shortest), max(half, longest)),
     }
-    return Tunable(space, build, "lookback", _keywords(space, Retrain, train))
+    keywords = _keywords(space, Retrain, train)
+    version_1 = Tunable(space, partial(build, network="mlp"), "lookback", keywords)
+    return Tunable(space | {"network": ["shared"]}, build, "lookback", keywords, version_1)
 
 
 def _keywords(space: dict[str, Any], *functions: Callable[..., Any]) -> dict[str, Any]:

@@ -45,6 +45,27 @@ def test_fronts_match_python(run, market, command):
             "--method distance --stop 0 --max-hold 20",
             {"method": "distance", "stop": None, "max_hold": 20},
         ),
+        ("", {}),
+        (
+            "--objectives half_life,min:spread_volatility --prefer half_life=70% --overlap 3 "
+            "--groups clusters:3 --spread rolling:40 --rule linear --sizing equal:beta "
+            "--close-at-end",
+            {
+                "objectives": ["half_life", "min:spread_volatility"],
+                "preference": {"half_life": 0.7},
+                "groups": "clusters:3",
+                "spread": mofin.pairs.RollingSpread(40),
+                "rule": mofin.pairs.LinearRule(),
+                "sizing": mofin.pairs.EqualSizing("beta"),
+                "overlap": 3,
+                "close_at_end": True,
+            },
+        ),
+        (
+            "--factors 2 --entry 1.5 --min-gain 2 --no-limits --max-weight 10%",
+            {"factors": 2, "entry": 1.5, "min_gain": 2, "max_weight": 0.1}
+            | {"max_gross": None, "max_net": None},
+        ),
         ("--basket KO,PEP --basket XOM,CVX", {"baskets": [("KO", "PEP"), ("XOM", "CVX")]}),
         (
             "--basket KO,PEP --basket XOM=0.5,CVX=-0.5 --hedge kalman",
@@ -58,7 +79,9 @@ def test_backtests_match_python_and_can_be_followed(run, market, flags, options)
     document = json.loads(run(f"{line} --json --out run"))
     assert document["summary"] == pytest.approx(expected.summary().to_dict())
     assert len(pd.read_csv("run/round_trips.csv")) == len(expected.round_trips)
-    assert "By significance" in run(line)
+    assert ("By significance" if expected.baskets["p_value"].count() else "Round trips") in run(
+        line
+    )
 
     entry = expected.fills[expected.fills["reason"] == "entry"].iloc[-1]
     today = market.dates[market.dates.get_loc(entry["date"]) - 1]

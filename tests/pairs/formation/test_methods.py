@@ -4,10 +4,8 @@ import pytest
 import mofin
 from mofin.pairs import Trader, scan, select
 from mofin.pairs.baskets import Baskets
-from mofin.pairs.formation import _select
-from mofin.pairs.formation.constraints import BasketConstraints
-from mofin.pairs.formation.methods import FORMATION_METHODS, FormationMethod
-from mofin.pairs.formation.ranking import pick_baskets
+from mofin.pairs.formation.base import FormationMethod
+from mofin.pairs.formation.methods import FORMATION_METHODS
 from tests.pairs.markets import planted, walks
 from tests.pairs.scripted import WINDOWS
 
@@ -24,11 +22,7 @@ def test_the_classical_methods_take_the_scans_best(market):
         )
 
 
-def test_nsga2_trades_what_it_picks_and_only_the_significant_on_request(monkeypatch):
-    def as_the_trader(objectives, universe, _, *rest):
-        return pick_baskets(objectives, universe, BasketConstraints(), *rest)
-
-    monkeypatch.setattr(_select, "pick_likeliest", as_the_trader)
+def test_the_method_select_trades_what_it_finds_and_only_the_significant_on_request():
     market = mofin.load(planted(walks(0, bars=250, assets=60), 0, count=3, persistence=0.5)[0])
     front = select(market.bars(0, 240), count=8, effort=0.3)
     assert 0 < front.details["significant"].sum() < len(front)
@@ -36,7 +30,7 @@ def test_nsga2_trades_what_it_picks_and_only_the_significant_on_request(monkeypa
         (False, front.solutions),
         (True, front.solutions[front.details["significant"]]),
     ]:
-        trader = Trader(significant_only=only, **WINDOWS | {"count": 8})
+        trader = Trader("select", significant_only=only, **WINDOWS | {"count": 8})
         legs = mofin.backtest(market.bars(0, 250), trader).records["legs"]
         np.testing.assert_allclose(
             sorted(legs["weight"]), np.sort(rows.to_numpy()[rows.to_numpy() != 0])

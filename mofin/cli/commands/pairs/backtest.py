@@ -4,8 +4,8 @@ from typing import Annotated
 
 import mofin
 from mofin.cli.invocation import Invocation, command
-from mofin.cli.options.baskets import PANEL, BasketOptions, Count
-from mofin.cli.options.common import Seed, Sources, option
+from mofin.cli.options.baskets import PANEL, BasketOptions
+from mofin.cli.options.common import Seed, Sources, flag_of, option
 from mofin.cli.options.data import DataOptions
 from mofin.cli.options.pair_rules import RuleOptions
 from mofin.cli.options.parsing import parse_named_fractions
@@ -22,7 +22,28 @@ def backtest(
     rules: RuleOptions,
     account: TradingOptions,
     method: Annotated[
-        str | None, option(PANEL, "NAME", "nsga2 (the default), cointegration or distance.")
+        str | None,
+        option(
+            PANEL,
+            "NAME",
+            "A broad book: nsga2 (the default) or factors. A few baskets: select, disjoint, "
+            "cointegration or distance.",
+        ),
+    ] = None,
+    objectives: Annotated[
+        str | None, option(PANEL, "A,B", "Spread objectives; see `mofin objectives`.")
+    ] = None,
+    choose: Annotated[
+        str | None,
+        option(PANEL, "RULE", "Picks from each front: knee, tchebycheff, gini or an objective."),
+    ] = None,
+    prefer: Annotated[
+        list[str] | None,
+        option(PANEL, "OBJECTIVE=SHARE", "Shares in that choice. Others split the rest."),
+    ] = None,
+    factors: Annotated[
+        str | None,
+        option(PANEL, "FUNDS", "Hedge each stock by these, as SPY,XLK, or by so many components."),
     ] = None,
     basket: Annotated[
         list[str] | None,
@@ -34,27 +55,32 @@ def backtest(
     in_sample: Annotated[
         bool, option(PANEL, None, "Trade the bars up to --chosen-until too.", "--in-sample")
     ] = False,
-    count: Count = 10,
+    count: Annotated[
+        int | None, option(PANEL, "N", "Baskets in a formation: one a ticker, or 10, by method.")
+    ] = None,
     seed: Seed = 0,
 ) -> None:
     """Form baskets, trade them through the next window, and repeat."""
     from mofin.pairs import PairsBacktest, current_tables, significance_table
 
+    keywords = baskets.keywords() | rules.keywords()
+    if not baskets.dollar_neutral:
+        del keywords["dollar_neutral"]  # the method's default then holds
     trader = mofin.pairs.Trader(
         method,
+        objectives=objectives,
+        choose=choose,
+        preference=parse_named_fractions(prefer, "--prefer") or None,
+        factors=int(factors) if factors and factors.isdecimal() else factors,
         baskets=[_parse_legs(text) for text in basket] if basket else None,
         chosen_until=chosen_until,
         count=count,
-        costs=account.costs(),
         seed=seed,
-        **baskets.keywords(),
-        **rules.keywords(),
+        **keywords,
     )
-    steers_search = (
-        baskets.max_legs != BasketOptions.max_legs or baskets.effort != BasketOptions.effort
-    )
-    if steers_search and not trader.searches:
-        raise ValueError("--max-legs and --effort are for --method nsga2, which searches.")
+    for name in ("max_legs", "effort"):
+        if getattr(baskets, name) != getattr(BasketOptions, name) and not trader.heeds(name):
+            raise ValueError(f"{flag_of(name)} is for a method that searches, such as nsga2.")
     market = data.market(sources)
     result = account.backtest(market, trader, in_sample=in_sample)
     assert isinstance(result, PairsBacktest)
