@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from mofin._lazy import lazy_exports
 from mofin.pareto.axis import Axis, axes_of, axis_position, matching_axes
-from mofin.pareto.choosing import Choice
+from mofin.pareto.choosing import BALANCED, Choice
 from mofin.pareto.data import CHOSEN_UNTIL, ExtraTable
 from mofin.pareto.front import Front
 from mofin.pareto.goals import Goal, Goals
@@ -42,6 +42,7 @@ else:
 
 __all__ = [
     "AGENT",
+    "BALANCED",
     "BASKET",
     "CHOSEN_UNTIL",
     "PORTFOLIO",

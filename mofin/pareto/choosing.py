@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mofin.core import Floats, Indices, InfeasibleError, Mask, checks, listing
+from mofin.objectives import VOCABULARY, BaseObjective, Need, get_objective
 from mofin.pareto import scalarisers
 from mofin.pareto.axis import Axis, axis_position, matching_axes
 from mofin.pareto.goals import Goal, Goals
@@ -28,6 +29,7 @@ _SCALARISERS: Mapping[str, Callable[[Floats, Floats], Floats]] = {
     "gini": _weighted_gini,
 }
 _BY_GOALS = "goals"
+BALANCED = "balanced"
 RULES = (*_SCALARISERS, _BY_GOALS)
 _LIMIT_SLACK = 1e-12  # of the largest score, so that rounding breaks no limit
 
@@ -56,11 +58,16 @@ class Choice:
         limits: The worst acceptable score by objective, or a pair (least, most).
         preference: Each objective's share. Those that are not named split what is left of 1.
         goals: A target or a `Goal` by objective.
-        default_rule: The rule to take if none is given, and no goals.
+        default_rule: The rule to take if none is given, and no goals. BALANCED yields to a
+            preference, which it cannot weigh.
+        of_portfolios: Whether the points are portfolios, which can be scored again. The rule may
+            then also be BALANCED, or the name of an objective that is no axis.
 
     Attributes:
         rule: The rule, with the default filled in.
         objective: The column whose best is chosen, if the rule is an objective's name.
+        other_objective: The objective whose best is chosen, if the rule names one that is no axis.
+        is_balanced: Whether the point of greatest utility is chosen.
         limits: The limits, by column.
         segment: The stretch of the front to choose from, if the rule names one.
     """
@@ -73,6 +80,7 @@ class Choice:
         preference: Mapping[str, float] | None = None,
         goals: Goals | None = None,
         default_rule: str | None = None,
+        of_portfolios: bool = False,
     ) -> None:
         if goals is not None and not hasattr(goals, "keys"):
             raise TypeError("goals must give a target by objective, as in {'return': 0.1}.")
@@ -86,9 +94,14 @@ class Choice:
         self._axes = axes
         self._goals = _goals_by_column(goals, axes)
         self.segment = _segment_of(self.rule, axes)
-        self.objective = None if is_rule or self.segment else _objective_of(self.rule, axes)
-        if self.objective is not None and preference is not None:
-            raise ValueError(f"Choosing the best {self.rule} leaves no room for a preference.")
+        self.objective: int | None = None
+        self.other_objective: BaseObjective | None = None
+        self.is_balanced = False
+        if not (is_rule or self.segment):
+            self._name_what_is_best(of_portfolios)
+            if preference is not None:
+                best = "balanced portfolio" if self.is_balanced else f"best {self.rule}"
+                raise ValueError(f"Choosing the {best} leaves no room for a preference.")
         self._weights: Floats = np.ones(len(axes))
         if preference is not None:
             self._weights = preference_weights(preference, [axis.name for axis in axes])
@@ -99,13 +112,34 @@ class Choice:
             column = axis_position(name, axes)
             self.limits.append(ColumnLimit(column, *limit_bounds(axes[column], limit)))
 
-    def pick(self, scores: Floats, merits: Floats | None = None) -> int:
+    def _name_what_is_best(self, of_portfolios: bool) -> None:
+        """The rule is the best of one thing: an axis, the utility or another objective."""
+        if matching_axes(self.rule, self._axes):
+            self.objective = axis_position(self.rule, self._axes)
+        elif of_portfolios and self.rule == BALANCED:
+            self.is_balanced = True
+        elif of_portfolios:
+            self.other_objective = _other_objective(self.rule, self._axes)
+        else:
+            checks.one_of("rule", self.rule, [*RULES, *(axis.name for axis in self._axes)])
+
+    def pick(
+        self,
+        scores: Floats,
+        merits: Floats | None = None,
+        *,
+        utilities: Floats | None = None,
+        other_scores: Floats | None = None,
+    ) -> int:
         """Return the position of the chosen point.
 
         Args:
             scores: (points, objectives), in natural sign and unit.
             merits: What ranks the points in place of their scores, where that differs. Limits and
                 vetoes always read the scores.
+            utilities: Each point's utility, if the choice `is_balanced`. (points,)
+            other_scores: Each point's value of `other_objective.for_ranking()`, in its natural
+                sign, if there is such an objective. (points,)
 
         Raises:
             InfeasibleError: If the limits, the segment or the goals' vetoes leave no point.
@@ -124,7 +158,24 @@ class Choice:
             allowed = self._within_segment(self.segment, scaled, allowed)
             scaled = MinMaxScale.of(losses[allowed])(losses)
         rows: Indices = np.flatnonzero(allowed)
-        return int(rows[self._best(losses[rows], scaled[rows], scores[rows] * signs)])
+        other_losses = self._other_losses(utilities, other_scores)
+        if other_losses is None:
+            return int(rows[self._best(losses[rows], scaled[rows], scores[rows] * signs)])
+        if np.isnan(other_losses[rows]).all():
+            raise InfeasibleError(f"{self.rule} is undefined at every point that may be chosen.")
+        return int(rows[np.lexsort([scaled[rows].sum(axis=1), other_losses[rows]])[0]])
+
+    def _other_losses(self, utilities: Floats | None, other_scores: Floats | None) -> Floats | None:
+        """What the rule minimises, if that is not among the scores. (points,)"""
+        if self.is_balanced:
+            if utilities is None:
+                raise TypeError(f"The rule {BALANCED!r} needs each point's utility.")
+            return -utilities
+        if self.other_objective is None:
+            return None
+        if other_scores is None:
+            raise TypeError(f"The rule {self.rule!r} needs each point's score on it.")
+        return self.other_objective.sign * other_scores
 
     def _within_limit(self, limit: ColumnLimit, scores: Floats, allowed: Mask) -> Mask:
         slack = _LIMIT_SLACK * np.abs(scores[allowed]).max()
@@ -193,7 +244,8 @@ class Choice:
 def _default_rule(preference: Mapping[str, float] | None, goals: Goals, usual: str | None) -> str:
     if goals:
         return _BY_GOALS
-    if usual is not None:
+    yields_to_preference = usual == BALANCED and preference is not None
+    if usual is not None and not yields_to_preference:
         return usual
     return "knee" if preference is None else "tchebycheff"
 
@@ -216,7 +268,9 @@ def _segment_of(rule: str, axes: Sequence[Axis]) -> Segment | None:
     return Segment(risks[-1], number, segments)
 
 
-def _objective_of(rule: str, axes: Sequence[Axis]) -> int:
-    if not matching_axes(rule, axes):
-        checks.one_of("rule", rule, [*RULES, *(axis.name for axis in axes)])
-    return axis_position(rule, axes)
+def _other_objective(rule: str, axes: Sequence[Axis]) -> BaseObjective:
+    usable = [name for name, kind in VOCABULARY.items() if Need.SPREAD not in kind.needs]
+    if str(rule).lower().partition(":")[0].strip() not in usable:
+        names = dict.fromkeys([BALANCED, *RULES, *(axis.name for axis in axes), *usable])
+        checks.one_of("rule", rule, list(names))
+    return get_objective(rule)
