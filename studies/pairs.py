@@ -7,6 +7,7 @@ from studies.harness import Setup, main, span
 
 METHODS = {"baskets": "nsga2", "cointegrated pairs": "cointegration", "nearest pairs": "distance"}
 QUICK = {"effort": 0.1, "trading": 252}
+GATEV = {"count": 20, "formation": 252, "stop": None}
 PERVERSE = ["min:spread_volatility", "min:zero_crossings", "max:adf_margin", "max:spread_magnitude"]
 
 
@@ -19,6 +20,7 @@ def study(setup: Setup) -> list:
     """Do baskets beat classical pairs after costs?"""
     tried = strategies(setup.quick)
     rules = QUICK if setup.quick else {}
+    tried["Gatev's pairs"] = Trader("distance", **GATEV | rules)
     tried["perverse objectives"] = Trader(objectives=PERVERSE, **rules)
     tried["principal components"] = Trader("factors", **rules)
     other_seeds = [Trader(seed=seed, **rules) for seed in setup.seeds[1:]]
