@@ -189,6 +189,14 @@ class Sample:
             raise DataError("This needs a history of prices, and Moments have none.")
         return self.history
 
+    @cached_property
+    def observed(self) -> "Sample":
+        """The real bars that any estimates were applied to, with their own means and covariance."""
+        is_estimated = self.stated_mean is not None or self.stated_covariance is not None
+        if self.history is None or not is_estimated:
+            return self
+        return replace(self, stated_mean=None, stated_covariance=None)
+
     @property
     def held(self) -> Floats:
         """The current weights, (assets,), or an error if they are not known."""

@@ -5,7 +5,7 @@ from mofin.objectives import trapezoids
 from mofin.portfolio._frontier import frontier
 from mofin.portfolio.constraints.constraints import OTHER_TICKERS, Constraints
 from mofin.portfolio.estimation.covariance import COVARIANCES
-from mofin.portfolio.estimation.estimates import Estimates
+from mofin.portfolio.estimation.estimates import ESTIMATES, Estimates, as_estimates
 from mofin.portfolio.estimation.expected_returns import MEANS
 from mofin.portfolio.mandate import DEFAULT_OBJECTIVES, Mandate
 from mofin.portfolio.multi_period.later_steps import path_of
@@ -16,6 +16,7 @@ from mofin.portfolio.rebalance import Rebalance
 __all__ = [
     "COVARIANCES",
     "DEFAULT_OBJECTIVES",
+    "ESTIMATES",
     "MEANS",
     "METHODS",
     "OTHER_TICKERS",
@@ -27,6 +28,7 @@ __all__ = [
     "InverseVolatility",
     "Mandate",
     "Rebalance",
+    "as_estimates",
     "config_of",
     "frontier",
     "path_of",

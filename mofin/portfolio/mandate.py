@@ -24,7 +24,7 @@ from mofin.pareto import axes_of, limit_bounds, matching_axes
 from mofin.portfolio.constraints.constraints import Constraints, Range
 from mofin.portfolio.constraints.limits import AT_LEAST, AT_MOST, ObjectiveLimit
 from mofin.portfolio.constraints.margin_use import MarginUse
-from mofin.portfolio.estimation.estimates import Estimates
+from mofin.portfolio.estimation.estimates import Estimates, as_estimates
 from mofin.portfolio.multi_period.feasible_paths import FeasiblePaths
 from mofin.portfolio.multi_period.objectives import over_path
 from mofin.portfolio.multi_period.scenarios import PathSample
@@ -44,7 +44,7 @@ class Mandate:
     Args:
         objectives: Two to ten names, or Objectives of your own.
         constraints: Limits on weights and on objectives. Long-only and fully invested unless given.
-        estimates: How to estimate means and covariance. The sample's own unless given.
+        estimates: "historical" unless given, "forward", or Estimates of your own.
         horizon: The holding period, in bars, over which risk is measured.
         forecast: Plan a path of weights on these forecasts.
         costs: Of trading along such a path, and of borrowing on margin.
@@ -62,18 +62,17 @@ class Mandate:
         self,
         objectives: ObjectiveLike | Iterable[ObjectiveLike],
         constraints: Constraints | None = None,
-        estimates: Estimates | None = None,
+        estimates: Estimates | str | None = None,
         horizon: int = 1,
         forecast: Forecast | None = None,
         costs: Costs = DEFAULT_COSTS,
     ) -> None:
         _check_type("constraints", constraints, Constraints)
-        _check_type("estimates", estimates, Estimates)
         _check_type("forecast", forecast, Forecast)
         if forecast and objectives is DEFAULT_OBJECTIVES:
             objectives = _DEFAULT_PATH_OBJECTIVES
         self.constraints = constraints or Constraints()
-        self.estimates = estimates or Estimates()
+        self.estimates = as_estimates(estimates)
         self.horizon = checks.whole_number("horizon", horizon, 1)
         self.given = front_objectives(objectives)
         self.forecast = forecast

@@ -1,7 +1,7 @@
 """The options that say where expected returns and the covariance come from."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -19,10 +19,19 @@ _PANEL = "Estimates"
 class EstimateOptions:
     """How to estimate means and covariance."""
 
+    estimates_name: Annotated[
+        str | None,
+        option(
+            _PANEL,
+            "NAME",
+            "forward: what to expect next. historical: the past as it was.",
+            "--estimates",
+        ),
+    ] = None
     covariance: Annotated[
-        str,
+        str | None,
         option(_PANEL, "NAME|FILE", "A method such as ledoit_wolf or ewma, or an annual table."),
-    ] = "sample"
+    ] = None
     half_life: Annotated[
         float | None, option(_PANEL, "BARS", "How soon ewma forgets; 60 on daily bars.")
     ] = None
@@ -48,15 +57,25 @@ class EstimateOptions:
         float, option(_PANEL, "N", "The prior's uncertainty, as a share of the covariance.")
     ] = 0.05
 
-    def estimates(self) -> "Estimates":
-        """Return the same estimates, for the library."""
+    def estimates(self) -> "Estimates | str | None":
+        """Return the same estimates for the library: None if no flag was typed."""
         from mofin.market import read_column, read_numbers
-        from mofin.portfolio import COVARIANCES, MEANS, Estimates
+        from mofin.portfolio import COVARIANCES, MEANS, as_estimates
 
-        return Estimates(
-            covariance=_method_or_file(self.covariance, "--covariance", COVARIANCES, read_numbers),
+        named = as_estimates(self.estimates_name)
+        if self == EstimateOptions(self.estimates_name):
+            return self.estimates_name
+        covariance = named.covariance
+        if self.covariance:
+            covariance = _method_or_file(self.covariance, "--covariance", COVARIANCES, read_numbers)
+        mean = named.mean
+        if self.mean:
+            mean = _method_or_file(self.mean, "--mean", MEANS, read_column)
+        return replace(
+            named,
+            covariance=covariance,
             half_life=self.half_life,
-            mean=_method_or_file(self.mean, "--mean", MEANS, read_column) if self.mean else None,
+            mean=mean,
             views=self.view,
             confidence=parse_fraction(self.confidence, "--confidence"),
             market_weights=read_column(self.market_weights) if self.market_weights else None,

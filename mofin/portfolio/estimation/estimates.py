@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import pandas as pd
 
@@ -234,6 +234,27 @@ class Estimates(Parameterised):
         if usable:
             sample = black_litterman(sample, usable, self.tau)
         return replace(sample, notes=_notes_after(sample, notes))
+
+
+ESTIMATES: dict[str, dict[str, Any]] = {
+    "historical": {},
+    "forward": {"covariance": "ewma", "mean": "equilibrium"},  # TRANSITIONAL
+}
+
+
+def as_estimates(given: Estimates | str | None, default: str = "historical") -> Estimates:
+    """Return the estimates that a user asked for.
+
+    Args:
+        given: Estimates, "historical", "forward", or None for the default.
+        default: One of those two names.
+    """
+    if isinstance(given, Estimates):
+        return given
+    if not isinstance(given, str | None):
+        raise TypeError('estimates must be a mofin.Estimates(...), "forward" or "historical".')
+    name = checks.one_of("estimates", default if given is None else given, ESTIMATES)
+    return Estimates(**ESTIMATES[name])
 
 
 def _notes_after(sample: Sample, texts: Iterable[str]) -> tuple[str, ...]:
