@@ -10,6 +10,11 @@ from mofin.portfolio.estimation.expected_returns import MEANS
 from mofin.portfolio.mandate import DEFAULT_OBJECTIVES, Mandate
 from mofin.portfolio.multi_period.later_steps import path_of
 from mofin.portfolio.optimizers.dispatch import METHODS
+from mofin.portfolio.optimizers.named.base import Optimizer
+from mofin.portfolio.optimizers.named.hierarchical import HierarchicalRiskParity
+from mofin.portfolio.optimizers.named.own import OptimizerInputs
+from mofin.portfolio.optimizers.named.registry import OPTIMIZERS, get_optimizer
+from mofin.portfolio.optimizers.named.risk_parity import RiskParity
 from mofin.portfolio.planned_account import config_of
 from mofin.portfolio.rebalance import Rebalance
 
@@ -19,18 +24,24 @@ __all__ = [
     "ESTIMATES",
     "MEANS",
     "METHODS",
+    "OPTIMIZERS",
     "OTHER_TICKERS",
     "BuyAndHold",
     "ConstantMix",
     "Constraints",
     "EqualWeight",
     "Estimates",
+    "HierarchicalRiskParity",
     "InverseVolatility",
     "Mandate",
+    "Optimizer",
+    "OptimizerInputs",
     "Rebalance",
+    "RiskParity",
     "as_estimates",
     "config_of",
     "frontier",
+    "get_optimizer",
     "path_of",
     "trapezoids",
 ]

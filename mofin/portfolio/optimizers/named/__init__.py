@@ -1,0 +1,1 @@
+"""Single portfolios that are known by name, such as risk parity."""

@@ -1,0 +1,62 @@
+"""What risk parity and hierarchical risk parity share: both divide a budget among risky assets."""
+
+from abc import abstractmethod
+from dataclasses import replace
+
+import numpy as np
+
+from mofin.core import Floats, Mask, Note, NoteKind, listing
+from mofin.portfolio.constraints.feasibility import check_feasible
+from mofin.portfolio.constraints.feasible_set import FEASIBILITY_TOLERANCE, FeasibleSet
+from mofin.portfolio.optimizers.named.base import NOT_CONVEX, ConstraintKind, Optimizer
+from mofin.portfolio.optimizers.named.riskless import is_riskless, riskless_notes, without_riskless
+from mofin.portfolio.problem import Problem
+
+LONG_ONLY_REFUSALS = {
+    **NOT_CONVEX,
+    ConstraintKind.CARDINALITY: "it holds some of every asset. Give it fewer, or set min_weight.",
+    ConstraintKind.TURNOVER: (
+        "its weights do not depend on what is held. Rebalance less often, or within a band."
+    ),
+    ConstraintKind.NO_NET_LONG: "it holds only long positions.",
+}
+
+
+class LongOnlyOptimizer(Optimizer):
+    """An optimizer that buys some of every risky asset that it may."""
+
+    refuses = LONG_ONLY_REFUSALS
+
+    def weights(self, problem: Problem) -> Floats:
+        feasible_set = self._long_part(without_riskless(problem))
+        closed_groups = feasible_set.membership[feasible_set.group_upper <= 0].any(axis=0)
+        is_sized = (feasible_set.upper > 0) & ~closed_groups & ~is_riskless(problem.sample)
+        weights = np.where(is_sized, 0.0, feasible_set.lower)
+        if feasible_set.budget - weights.sum() > FEASIBILITY_TOLERANCE:
+            problem = replace(problem, feasible_set=feasible_set)
+            weights[is_sized] = self._divide(problem, is_sized, weights)
+        return np.clip(weights, feasible_set.lower, feasible_set.upper)
+
+    def notes(self, problem: Problem, weights: Floats) -> list[str]:
+        notes = riskless_notes(problem.sample)
+        if problem.feasible_set.allows_shorts:
+            text = f"Shorts are allowed, but {self.describe()} takes none."
+            notes.append(Note(text, NoteKind.METHOD))
+        return notes
+
+    @abstractmethod
+    def _divide(self, problem: Problem, is_sized: Mask, others: Floats) -> Floats:
+        """Return the weights of the sized assets, given the others' with zeros for these."""
+
+    def _long_part(self, feasible_set: FeasibleSet) -> FeasibleSet:
+        if not feasible_set.allows_shorts:
+            return feasible_set
+        shorts = [
+            *feasible_set.tickers[feasible_set.upper < 0],
+            *np.array(feasible_set.group_names)[feasible_set.group_upper < 0],
+        ]
+        if shorts:
+            raise ValueError(
+                f"{self.name} is long only, so it cannot be short of {listing(shorts)}."
+            )
+        return check_feasible(replace(feasible_set, lower=feasible_set.lower.clip(min=0)), 0.0)
