@@ -4,11 +4,13 @@ from typing import TYPE_CHECKING
 
 from mofin._lazy import lazy_exports
 from mofin.backtesting._backtest import backtest
+from mofin.backtesting._backtest_variants import Variants, backtest_variants
 from mofin.backtesting.analysis._compare import compare
 from mofin.backtesting.analysis.comparison import Comparison
 from mofin.backtesting.analysis.lookahead import check_lookahead
 from mofin.backtesting.analysis.metrics import METRIC_UNITS, RETURN_SERIES_NEEDS, PerformanceMetrics
 from mofin.backtesting.analysis.migrations import strategy_from_version_1, trader_of_version_1
+from mofin.backtesting.analysis.packing import pack_backtests, unpack_backtest
 from mofin.backtesting.analysis.result import Backtest
 from mofin.backtesting.analysis.significance import (
     block_resamples,
@@ -28,7 +30,7 @@ from mofin.backtesting.report.tear_sheet import (
     trading_table,
     verdict,
 )
-from mofin.backtesting.report.verdict import EQUAL_WEIGHT
+from mofin.backtesting.report.verdict import EQUAL_WEIGHT, luck_clause
 from mofin.backtesting.strategy.account import Book
 from mofin.backtesting.strategy.base import Policy, Strategy
 from mofin.backtesting.strategy.baselines import (
@@ -80,7 +82,9 @@ __all__ = [
     "Schedule",
     "Strategy",
     "StrategyLike",
+    "Variants",
     "backtest",
+    "backtest_variants",
     "bar_size_of",
     "block_resamples",
     "check_lookahead",
@@ -88,12 +92,15 @@ __all__ = [
     "compare_with_baselines",
     "deflated_sharpes",
     "ledger",
+    "luck_clause",
     "orders",
     "overfitting_probability",
+    "pack_backtests",
     "performance_table",
     "strategy_from_version_1",
     "tear_sheet",
     "trader_of_version_1",
     "trading_table",
+    "unpack_backtest",
     "verdict",
 ]

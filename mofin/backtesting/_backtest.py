@@ -75,7 +75,17 @@ def backtest(
         if has_learnt and start is not None and bars_before(market.dates, start) + 1 >= len(market):
             raise in_sample_error(market, strategy)
     run = walk_forward(market, strategy, config, start, n_jobs=n_jobs, progress=progress)
-    if run.first + 1 == len(market):
+    return reviewed_result(run, strategy)
+
+
+def reviewed_result(run: Simulation, strategy: Strategy) -> Backtest:
+    """Return the backtest of a finished simulation, with whatever its strategy adds.
+
+    Args:
+        run: The simulation.
+        strategy: What it ran.
+    """
+    if run.first + 1 == len(run.market):
         raise DataError(
             f"The first decision falls on the last bar, {date_label(run.dates[-1])}, which leaves "
             "nothing to trade on."

@@ -134,17 +134,23 @@ class Backtest:
         annual_rate = float(rates.mean()) * self.periods_per_year
         return PerformanceMetrics(self.periods_per_year, annual_rate)
 
-    def summary(self) -> pd.Series:
-        """Return its return, risk, exposure and costs. Costs and interest are totals, in money."""
-        returns = self.returns.to_numpy()
+    @property
+    def turnover(self) -> float:
+        """Half of the value traded in a year, over equity."""
         is_solvent = self.equity > 0
         solvent = self.accounts[is_solvent]
         equity_before_costs = solvent["equity"] + self.paid.to_numpy().sum(axis=1)[is_solvent]
         turnover = (solvent["traded"] / equity_before_costs).sum() / 2
+        return float(turnover / self.metrics.years(len(self.returns)))
+
+    def summary(self) -> pd.Series:
+        """Return its return, risk, exposure and costs. Costs and interest are totals, in money."""
+        returns = self.returns.to_numpy()
+        solvent = self.accounts[self.equity > 0]
         figures = {
             **self.metrics.measure(returns[None]).iloc[0].to_dict(),
             "probabilistic_sharpe": significance.probabilistic_sharpe(self.metrics.excess(returns)),
-            "turnover": turnover / self.metrics.years(len(returns)),
+            "turnover": self.turnover,
             "gross_exposure": ((solvent["long"] + solvent["short"]) / solvent["equity"]).mean(),
             "net_exposure": ((solvent["long"] - solvent["short"]) / solvent["equity"]).mean(),
             **self.costs.sum().to_dict(),
@@ -213,7 +219,7 @@ class Backtest:
             "trades": self.trades,
             "summary": self.summary().to_frame("value").rename_axis("measure"),
         }
-        return store.csv_files(exports) | _FORMAT.encode(self._to_saved())
+        return store.csv_files(exports) | _FORMAT.encode(self.to_saved())
 
     @classmethod
     def load(cls, folder: PathLike) -> Self:
@@ -222,9 +228,10 @@ class Backtest:
         Args:
             folder: Where it was saved.
         """
-        return _FORMAT.load(folder, cls._from_saved)
+        return _FORMAT.load(folder, cls.from_saved)
 
-    def _to_saved(self) -> store.Content:
+    def to_saved(self) -> store.Content:
+        """Return its JSON and tables, under the keys of its saved format."""
         return {
             "accounts": self.accounts,
             "shares": self.shares,
@@ -248,7 +255,12 @@ class Backtest:
         }
 
     @classmethod
-    def _from_saved(cls, saved: store.Content) -> Self:
+    def from_saved(cls, saved: store.Content) -> Self:
+        """Return the backtest that `to_saved` described.
+
+        Args:
+            saved: What that gave.
+        """
         history_start: str | None = saved["history_start"]
         config = from_saved(saved["config"])
         if not isinstance(config, BacktestConfig):

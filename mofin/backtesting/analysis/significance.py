@@ -18,7 +18,7 @@ _FEWEST_RESAMPLES = 100
 _MOST_BLOCKS = 16
 
 
-def block_resamples(bars: int, count: int, rng: np.random.Generator) -> Indices:
+def block_resamples(bars: int, count: int, rng: np.random.Generator, horizon: int = 1) -> Indices:
     """Return positions from the circular block bootstrap: (count, bars).
 
     Blocks of ∛bars keep the clustering of volatility and short-lived autocorrelation.
@@ -27,8 +27,9 @@ def block_resamples(bars: int, count: int, rng: np.random.Generator) -> Indices:
         bars: The length of the series.
         count: How many resamples.
         rng: The source of randomness.
+        horizon: A holding period in bars. Blocks are then ∛periods of those long.
     """
-    length = max(round(bars ** (1 / 3)), 1)
+    length = horizon * max(round((bars / horizon) ** (1 / 3)), 1)
     starts = rng.integers(bars, size=(count, math.ceil(bars / length), 1))
     return (starts + np.arange(length)).reshape(count, -1)[:, :bars] % bars
 

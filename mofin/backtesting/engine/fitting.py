@@ -1,6 +1,7 @@
 """Fit a strategy at each date of its schedule, on the assets that are ready by then."""
 
 import copy
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,8 +9,31 @@ from mofin.backtesting.engine.stale_prices import StaleByBar, stale_by_bar
 from mofin.backtesting.strategy.base import Policy, Strategy, is_policy
 from mofin.backtesting.strategy.decisions import Decision, Hold
 from mofin.backtesting.strategy.schedule import Schedule
-from mofin.core import Indices, parallel_map
+from mofin.core import Indices, Mask, parallel_map
 from mofin.market import Market, date_label, is_priced, listed_at_end, opening_bars, well_covered
+
+
+@dataclass(frozen=True, eq=False)
+class Fits:
+    """All of a run's fits, before any is traded. Bars are positions in the market.
+
+    Attributes:
+        first: The bar at which the account opens.
+        end: The run covers the bars before this one.
+        bars: When each fit was made. (fits,)
+        stops: Each holds until just before this bar. (fits,)
+        fitted: What each gave.
+        is_frozen: Where a price is too stale to trade at, if anywhere. (bars, assets)
+        notes: On the assets that were left out as stale.
+    """
+
+    first: int
+    end: int
+    bars: Indices
+    stops: Indices
+    fitted: list[Policy | Decision]
+    is_frozen: Mask | None
+    notes: list[str]
 
 
 def fit_all(

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mofin.backtesting.config import BacktestConfig
-from mofin.backtesting.engine.fitting import fit_all
+from mofin.backtesting.engine.fitting import Fits, fit_all
 from mofin.backtesting.engine.simulation import Simulation, periods_per_year_of
 from mofin.backtesting.engine.stale_prices import frozen_prices, notes_on_stale_prices, stale_by_bar
 from mofin.backtesting.strategy.base import Strategy, is_policy
@@ -110,39 +110,89 @@ def walk_forward(
     """
     config = resolved_config(config, market, strategy)
     strategy = strategy.for_run(periods_per_year_of(market), config.delist_after)
-    schedule = Schedule.of(strategy)
-    first = schedule.first_bar(market, start)
     end = len(market) if until is None else until + 1
     if isinstance(strategy, GivenTargets):
+        first = Schedule.of(strategy).first_bar(market, start)
         return _follow_table(market, strategy.table, config, first, end)
+    fits = fit_on_schedule(market, strategy, start, end, n_jobs, progress)
+    return trade_fits(market, strategy, config, fits, before_last)
 
-    fit_bars = schedule.fit_bars(market, first)
-    next_fit_bars = np.append(fit_bars[1:], len(market))
-    fit_bars = fit_bars[fit_bars < end]
-    decision_bars = schedule.decision_bars(market, first)
-    stale_at = stale_by_bar(schedule, market, fit_bars)
-    is_frozen = frozen_prices(market, stale_at)
-    simulation = Simulation(market, first, config, strategy.flat_at_close, is_frozen)
-    fits = fit_all(strategy, market, fit_bars, simulation.delist_after, n_jobs, progress, stale_at)
-    simulation.notes += notes_on_stale_prices(market, stale_at, len(fit_bars))
-    simulation.follows_fitted_policies = schedule.fits and any(map(is_policy, fits))
-    for begin, stop, fitted in zip(fit_bars.tolist(), next_fit_bars.tolist(), fits, strict=False):
+
+def fit_on_schedule(
+    market: Market,
+    strategy: Strategy,
+    start: DateLike | None,
+    end: int,
+    n_jobs: int = 1,
+    progress: bool = False,
+) -> Fits:
+    """Return a strategy's fits, on each date of its schedule.
+
+    Args:
+        market: The prices, history included.
+        strategy: As `for_run` gave it.
+        start: Fit nothing before this date.
+        end: Fit only on the bars before this one.
+        n_jobs: Processes for the fits; −1 means every core.
+        progress: Show a bar on stderr.
+    """
+    assert strategy.delist_after is not None
+    schedule = Schedule.of(strategy)
+    first = schedule.first_bar(market, start)
+    bars = schedule.fit_bars(market, first)
+    stops = np.append(bars[1:], len(market))
+    bars = bars[bars < end]
+    stale_at = stale_by_bar(schedule, market, bars)
+    return Fits(
+        first=first,
+        end=end,
+        bars=bars,
+        stops=stops[: len(bars)],
+        fitted=fit_all(strategy, market, bars, strategy.delist_after, n_jobs, progress, stale_at),
+        is_frozen=frozen_prices(market, stale_at),
+        notes=list(notes_on_stale_prices(market, stale_at, len(bars))),
+    )
+
+
+def trade_fits(
+    market: Market,
+    strategy: Strategy,
+    config: BacktestConfig,
+    fits: Fits,
+    before_last: Callable[[Simulation], None] | None = None,
+) -> Simulation:
+    """Return the simulation that follows each of a strategy's fits until the next.
+
+    Args:
+        market: The prices, history included.
+        strategy: As `for_run` gave it.
+        config: As `resolved_config` gave it.
+        fits: What `fit_on_schedule` gave.
+        before_last: Called just before a policy decides at the market's last bar.
+    """
+    schedule = Schedule.of(strategy)
+    decision_bars = schedule.decision_bars(market, fits.first)
+    simulation = Simulation(market, fits.first, config, strategy.flat_at_close, fits.is_frozen)
+    simulation.notes += fits.notes
+    simulation.follows_fitted_policies = schedule.fits and any(map(is_policy, fits.fitted))
+    stretches = zip(fits.bars.tolist(), fits.stops.tolist(), fits.fitted, strict=False)
+    for begin, stop, fitted in stretches:
         simulation.advance(begin + 1)
         if simulation.ruined:
             break
         if not is_policy(fitted):
             simulation.decide(begin, fitted)  # type: ignore[arg-type]
         elif (plan := _plan(fitted, schedule, simulation, begin, stop)) is not None:
-            if begin == fit_bars[0]:
+            if begin == fits.bars[0]:
                 plan = plan.since(begin)
             plan = plan.between(begin, stop)
             # With a fit, `every` says when to fit, and the policy may decide at any bar.
             simulation.follow(plan if schedule.fits else plan.sampled_at(decision_bars))
         else:
-            low, high = np.searchsorted(decision_bars, [begin, min(stop, end)])
+            low, high = np.searchsorted(decision_bars, [begin, min(stop, fits.end)])
             bars = decision_bars[low:high].tolist()
             _ask_each_bar(fitted, schedule, simulation, bars, before_last)
-    simulation.advance(end)
+    simulation.advance(fits.end)
     return simulation
 
 

@@ -51,7 +51,7 @@ def verdict_on(
     side = f"{abs(gap):.2f} {'above' if gap > 0 else 'below'}" if round(gap, 2) else "about"
     return (
         f"{records} Its Sharpe ratio is {side} equal weight's ({beside.level:.0%} interval of the "
-        f"difference: {low:+.2f} to {high:+.2f}), {_luck(low, high)}."
+        f"difference: {low:+.2f} to {high:+.2f}), {luck_clause(low, high)}."
     )
 
 
@@ -71,9 +71,15 @@ def _against_cash(beside: Comparison, risk_free: float) -> str:
     return (
         f"so it is judged against cash, at {risk_free:.1%} a "
         f"year. Its Sharpe ratio is {sharpe:z.2f} ({beside.level:.0%} interval: {low:+.2f} to "
-        f"{high:+.2f}), {'above' if sharpe > 0 else 'below'} cash by a margin {_luck(low, high)}."
+        f"{high:+.2f}), {'above' if sharpe > 0 else 'below'} cash by a margin {luck_clause(low, high)}."
     )
 
 
-def _luck(low: float, high: float) -> str:
+def luck_clause(low: float, high: float) -> str:
+    """Return the words that say whether a difference could be luck.
+
+    Args:
+        low: The low end of its interval.
+        high: The high end.
+    """
     return "which is more than luck explains" if low * high > 0 else "which luck could explain"
