@@ -8,6 +8,7 @@ from mofin.pareto.choosing import BALANCED, Choice
 from mofin.pareto.data import CHOSEN_UNTIL, ExtraTable
 from mofin.pareto.front import Front
 from mofin.pareto.goals import Goal, Goals
+from mofin.pareto.grid import preference_grid
 from mofin.pareto.indicators import MinMaxScale, has_all_scores, non_dominated
 from mofin.pareto.kinds import AGENT, BASKET, PORTFOLIO, SETTING, SOLUTION, SolutionKind
 from mofin.pareto.limits import Limits, check_not_percentage, limit_bounds
@@ -79,6 +80,7 @@ __all__ = [
     "merits_from_returns",
     "non_dominated",
     "parts_text",
+    "preference_grid",
     "preference_weights",
     "smooth_maximum",
     "stability_text",

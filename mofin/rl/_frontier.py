@@ -8,7 +8,7 @@ import pandas as pd
 
 from mofin.core import Floats, Note, NoteKind, checks, limits
 from mofin.market import Market, MarketLike, as_market
-from mofin.pareto import Front
+from mofin.pareto import Front, preference_grid
 from mofin.rl._train import Objectives, check_networks_fit, train
 from mofin.rl.agent.agent import Agent
 from mofin.rl.config import POPULATION
@@ -19,7 +19,6 @@ from mofin.rl.fronts.selection import Candidate, Candidates, select_front
 from mofin.rl.history import TEST, TRAINING
 from mofin.rl.interrupts import finishing, plain_interrupts
 from mofin.rl.methods import get_method, objectives_for
-from mofin.rl.preferences import preference_grid
 from mofin.rl.training.several import Trainings, train_several
 
 _MOST_POINTS = 200

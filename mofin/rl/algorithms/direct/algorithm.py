@@ -10,6 +10,7 @@ import torch
 from mofin.balancing import Balancer
 from mofin.core import Floats
 from mofin.objectives import BaseObjective
+from mofin.pareto import preference_grid
 from mofin.rl.agent.networks import Actor, ConditionedNetwork, Network, Perceptron
 from mofin.rl.algorithms.direct.calibration import CONSTANT_SIZES, calibrate
 from mofin.rl.algorithms.direct.policy import DirectPolicy, InitialExposure
@@ -19,7 +20,6 @@ from mofin.rl.algorithms.gradients import BalancedUpdate, balanced_backward, his
 from mofin.rl.algorithms.schedules import decayed_rate
 from mofin.rl.calibration import CompromiseCalibration
 from mofin.rl.memory import LEARNING_NETWORK_ROWS
-from mofin.rl.preferences import preference_grid
 from mofin.rl.training.algorithm import Algorithm, EvalResult, Learner
 from mofin.rl.training.data_split import DataSplit
 

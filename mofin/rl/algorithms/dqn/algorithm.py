@@ -9,13 +9,14 @@ from stable_baselines3.common.logger import Logger
 
 from mofin.balancing import Balancer
 from mofin.core import Floats
+from mofin.pareto import preference_grid
 from mofin.rl.agent.networks import Actor, ConditionedNetwork, Perceptron
 from mofin.rl.algorithms.dqn.conditioned_dqn import ConditionedDQN
 from mofin.rl.algorithms.ppo.calibration import calibrate
 from mofin.rl.algorithms.ppo.market_model import NUM_ENVS, learning_rate, small_policy_options
 from mofin.rl.envs.rewards import Reward
 from mofin.rl.envs.trading import TradingVectorEnv
-from mofin.rl.preferences import DISCOUNTS, preference_grid
+from mofin.rl.preferences import DISCOUNTS
 from mofin.rl.training.algorithm import Algorithm, EvalResult, Learner
 from mofin.rl.training.data_split import DataSplit
 from mofin.rl.training.evaluation import evaluate_policy

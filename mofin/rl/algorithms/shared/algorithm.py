@@ -8,6 +8,7 @@ import numpy as np
 
 from mofin import balancing
 from mofin.core import Floats
+from mofin.pareto import preference_grid
 from mofin.rl.agent.networks import Actor
 from mofin.rl.agent.outcome import IDLE_EXPOSURE, Outcome
 from mofin.rl.agent.shared import SharedNetwork
@@ -21,7 +22,6 @@ from mofin.rl.algorithms.shared.trust import trust_in
 from mofin.rl.history import TRAINING
 from mofin.rl.inputs.limits import WeightLimits
 from mofin.rl.inputs.statistics import MarketStatistics
-from mofin.rl.preferences import preference_grid
 from mofin.rl.training.algorithm import Algorithm, EvalResult, Learner, Trainer
 from mofin.rl.training.data_split import DataSplit
 from mofin.rl.training.population import Population

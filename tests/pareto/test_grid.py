@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mofin.rl.preferences import preference_grid
+from mofin.pareto import preference_grid
 
 
 @pytest.mark.parametrize(("objectives", "count"), [(2, 5), (3, 3), (4, 30)])
