@@ -71,7 +71,8 @@ def _against_cash(beside: Comparison, risk_free: float) -> str:
     return (
         f"so it is judged against cash, at {risk_free:.1%} a "
         f"year. Its Sharpe ratio is {sharpe:z.2f} ({beside.level:.0%} interval: {low:+.2f} to "
-        f"{high:+.2f}), {'above' if sharpe > 0 else 'below'} cash by a margin {luck_clause(low, high)}."
+        f"{high:+.2f}), {'above' if sharpe > 0 else 'below'} cash by a margin "
+        f"{luck_clause(low, high)}."
     )
 
 
