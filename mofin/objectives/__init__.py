@@ -21,6 +21,7 @@ from mofin.objectives.measures.ratios import ratio_merit
 from mofin.objectives.measures.tails import mean_loss
 from mofin.objectives.needs import Need
 from mofin.objectives.sample import CASH_LIKE, FEWEST_HORIZONS, Sample
+from mofin.objectives.scenarios import ScenarioRows, Scenarios
 from mofin.objectives.spreads.batch import MOST_LEGS, Spreads, SpreadStatistics
 from mofin.objectives.uncertain.trapezoidal import trapezoids
 from mofin.objectives.units import (
@@ -73,6 +74,8 @@ __all__ = [
     "Quadratic",
     "Risk",
     "Sample",
+    "ScenarioRows",
+    "Scenarios",
     "Score",
     "SpreadStatistics",
     "Spreads",

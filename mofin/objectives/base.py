@@ -68,7 +68,8 @@ class BaseObjective(Parameterised, ABC):
         reads_assets: Whether it needs each asset's own history, which an account's lacks.
         reads_means: Whether it follows the estimate of expected returns.
         reads_covariance: Whether it follows the estimate of the covariance.
-        reads_past_growth: Whether it rests on historical means, whatever the estimates say.
+        reads_past_growth: Whether it rests on the means of the bars, and not on stated ones.
+        is_centred: Whether it stays the same when every bar gains the same amount.
         is_scale_free: Whether it stays the same when all positions are scaled up together.
         measures_spreads: Whether it can score a basket's spread.
         is_built_in: Whether its name is enough to find it again in the vocabulary.
@@ -91,6 +92,7 @@ class BaseObjective(Parameterised, ABC):
     reads_means: bool = False
     reads_covariance: bool = False
     reads_past_growth: bool = False
+    is_centred: bool = False
     is_scale_free: bool = False
     measures_spreads: bool = False
     is_built_in: bool = False
@@ -158,6 +160,11 @@ class BaseObjective(Parameterised, ABC):
         return None if ratio is None else ratio[1]
 
     @property
+    def reads_bars(self) -> bool:
+        """Whether it reads returns bar by bar, which are scenarios if the estimates make any."""
+        return Need.HISTORY in self.needs and Need.TRADED_VALUE not in self.needs
+
+    @property
     def family(self) -> str:
         """The name without any parameter, for messages."""
         return self.name.partition(":")[0]
@@ -195,6 +202,7 @@ class WrappedObjective(BaseObjective):
         self.reads_means = inner.reads_means
         self.reads_covariance = inner.reads_covariance
         self.reads_past_growth = inner.reads_past_growth
+        self.is_centred = inner.is_centred
         self.is_scale_free = inner.is_scale_free
         self.measures_spreads = inner.measures_spreads
         self.is_own_code = inner.is_own_code

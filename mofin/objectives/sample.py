@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -18,6 +18,7 @@ from mofin.market import (
     shared_returns,
 )
 from mofin.objectives.needs import Need
+from mofin.objectives.scenarios import ScenarioRows, Scenarios, benchmark_beside, with_moments
 
 FEWEST_HORIZONS = 3  # separate holding periods in a sample
 # Volatility as a share of the median asset's: a Treasury bill fund's, and rounding in a price.
@@ -38,12 +39,12 @@ class Sample:
     Attributes:
         tickers: The assets.
         periods_per_year: How many bars make a year.
-        history: Simple returns, (bars, assets). Stated moments have none.
+        history: The real simple returns, (bars, assets). Stated moments have none.
         dates: Where each return ends.
         stated_mean: Expected returns in place of the history's, (assets,).
         stated_covariance: A covariance in place of the history's, (assets, assets).
         risk_free: The annual risk-free rate.
-        benchmark: The benchmark's returns, (bars,).
+        benchmark: The benchmark's real returns, (bars,).
         traded_value: Each asset's median traded value, (assets,).
         benchmark_name: What the benchmark is called in results.
         benchmark_is_equal_weight: Whether the assets' mean stands in for a benchmark.
@@ -56,6 +57,7 @@ class Sample:
         traded_corners: P5, P40, P60 and P95 of each asset's traded value, (4, assets).
         budget: What the weights sum to, for the convex forms.
         horizon: How many of the market's bars make one of these.
+        scenarios: What objectives read in place of the real bars, if estimates have made any.
     """
 
     tickers: pd.Index
@@ -78,6 +80,7 @@ class Sample:
     traded_corners: Floats | None = None
     budget: float = 1.0
     horizon: int = 1
+    scenarios: Scenarios | None = None
 
     @classmethod
     def of_market(
@@ -184,10 +187,33 @@ class Sample:
 
     @property
     def returns(self) -> Floats:
-        """The history, (bars, assets), or an error if there is none."""
+        """The scenarios or else the history, (bars, assets), or an error if there is neither."""
+        if self.scenarios is not None:
+            return self.scenarios.rows.returns
         if self.history is None:
             raise DataError("This needs a history of prices, and Moments have none.")
         return self.history
+
+    @property
+    def benchmark_returns(self) -> Floats | None:
+        """The benchmark's returns beside `returns`, (bars,), if there is a benchmark."""
+        return self.benchmark if self.scenarios is None else self.scenarios.rows.benchmark
+
+    def matching(self, rows: Floats, benchmark: Floats | None = None) -> ScenarioRows:
+        """Return the scenarios nearest to some rows that have this sample's stated moments.
+
+        Args:
+            rows: One for each real bar, (bars, assets).
+            benchmark: The benchmark's returns beside those rows. The real ones unless given.
+        """
+        returns = with_moments(rows, self.mean, self.stated_covariance, self.tickers)
+        if self.benchmark is None:
+            return ScenarioRows(returns, None)
+        if self.benchmark_is_equal_weight:
+            return ScenarioRows(returns, returns.mean(axis=1))
+        if benchmark is None:
+            rows, benchmark = self.observed.returns, self.benchmark
+        return ScenarioRows(returns, benchmark_beside(returns, rows, benchmark))
 
     @cached_property
     def observed(self) -> "Sample":
@@ -195,7 +221,7 @@ class Sample:
         is_estimated = self.stated_mean is not None or self.stated_covariance is not None
         if self.history is None or not is_estimated:
             return self
-        return replace(self, stated_mean=None, stated_covariance=None)
+        return replace(self, stated_mean=None, stated_covariance=None, scenarios=None)
 
     @property
     def held(self) -> Floats:
@@ -221,7 +247,7 @@ class Sample:
 
     @cached_property
     def centred(self) -> Floats:
-        """Returns less each asset's own historical mean, (bars, assets)."""
+        """Returns less each asset's own mean over them, (bars, assets)."""
         own_mean = self.mean if self.stated_mean is None else self.returns.mean(axis=0)
         return self.returns - own_mean
 
@@ -276,12 +302,13 @@ class Sample:
         return {}
 
     def _compounded_over(self, bars: int) -> "Sample":
-        if len(self.returns) < FEWEST_HORIZONS * bars:
+        real = self.observed.returns
+        if len(real) < FEWEST_HORIZONS * bars:
             raise TooFewDatesError(
                 f"A horizon of {bars:,} bars needs {FEWEST_HORIZONS * bars:,} returns, and "
-                f"there are {len(self.returns):,} in the bars that are fitted or held out."
+                f"there are {len(real):,} in the bars that are fitted or held out."
             )
-        history = _compounded(self.returns, bars)
+        history = _compounded(real, bars)
         if self.benchmark is None:
             benchmark = None
         elif self.benchmark_is_equal_weight:
@@ -289,7 +316,7 @@ class Sample:
         else:
             benchmark = _compounded(self.benchmark, bars)
         covariance = self.stated_covariance
-        return replace(
+        held = replace(
             self,
             periods_per_year=self.periods_per_year / bars,
             history=history,
@@ -301,7 +328,18 @@ class Sample:
             financing=self.financing * bars,
             short_fee=self.short_fee * bars,
             horizon=bars,
+            scenarios=None,
         )
+        if self.scenarios is None:
+            return held
+        return replace(held, scenarios=Scenarios(partial(held._scenarios_over, self.scenarios)))
+
+    def _scenarios_over(self, of_one_bar: Scenarios) -> ScenarioRows:
+        """Compound scenarios over the horizon, and give them the moments that are stated for it."""
+        returns, benchmark = of_one_bar.rows
+        if benchmark is not None:
+            benchmark = _compounded(benchmark, self.horizon)
+        return self.matching(_compounded(returns, self.horizon), benchmark)
 
     def in_single_precision(self) -> Self:
         """Return a copy that is twice as quick to search on. Reported scores never come from it."""
@@ -313,7 +351,13 @@ class Sample:
             benchmark=_single(self.benchmark),
             traded_value=_single(self.traded_value),
             holdings=_single(self.holdings),
+            scenarios=self.scenarios and Scenarios(partial(_single_rows, self.scenarios)),
         )
+
+
+def _single_rows(scenarios: Scenarios) -> ScenarioRows:
+    returns, benchmark = scenarios.rows
+    return ScenarioRows(returns.astype(np.float32), _single(benchmark))
 
 
 def _single(values: Floats | None) -> Floats | None:

@@ -7,6 +7,7 @@ from mofin.portfolio.constraints.constraints import OTHER_TICKERS, Constraints
 from mofin.portfolio.estimation.covariance import COVARIANCES
 from mofin.portfolio.estimation.estimates import ESTIMATES, Estimates, as_estimates
 from mofin.portfolio.estimation.expected_returns import MEANS
+from mofin.portfolio.estimation.scenarios import SCENARIOS
 from mofin.portfolio.mandate import DEFAULT_OBJECTIVES, Mandate
 from mofin.portfolio.multi_period.later_steps import path_of
 from mofin.portfolio.optimizers.dispatch import METHODS
@@ -26,6 +27,7 @@ __all__ = [
     "METHODS",
     "OPTIMIZERS",
     "OTHER_TICKERS",
+    "SCENARIOS",
     "BuyAndHold",
     "ConstantMix",
     "Constraints",

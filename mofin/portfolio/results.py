@@ -180,7 +180,7 @@ class _SingleAssets(Batch):
         if sample.history is None:
             self.covariances = sample.covariance
         else:
-            self.series = sample.history.T
+            self.series = sample.returns.T
             self.centred = sample.centred.T
 
     def on_sample(self, sample: Sample) -> Batch:

@@ -193,6 +193,11 @@ def _as_object(saved_as: str) -> Callable[[Mapping[str, Any]], dict[str, Any]]:
     return lambda params: _object(saved_as, params)
 
 
+def _estimates(params: Mapping[str, Any]) -> dict[str, Any]:
+    """In version 1 estimates reached only means and variance. All else read the real bars."""
+    return _object("estimates", {**params, "scenarios": "historical"})
+
+
 def _objective(written: str | Mapping[str, Any]) -> Any:
     return written if isinstance(written, str) else _object("score", written)
 
@@ -214,7 +219,7 @@ _PARTS: dict[str, dict[str, Callable[[Any], Any]]] = {
     "rebalance": {
         "objectives": lambda objectives: [_objective(written) for written in objectives],
         "constraints": _as_object("constraints"),
-        "estimates": _as_object("estimates"),
+        "estimates": _estimates,
         "forecast": _as_object("forecast"),
         "preference": _preference,
         "costs": _as_object("costs"),

@@ -30,14 +30,18 @@ class EstimateOptions:
     ] = None
     covariance: Annotated[
         str | None,
-        option(_PANEL, "NAME|FILE", "A method such as ledoit_wolf or ewma, or an annual table."),
+        option(_PANEL, "NAME|FILE", "A method such as dynamic or ledoit_wolf, or an annual table."),
     ] = None
     half_life: Annotated[
-        float | None, option(_PANEL, "BARS", "How soon ewma forgets; 60 on daily bars.")
+        float | None, option(_PANEL, "BARS", "How soon ewma (60) or dynamic (30) forgets.")
     ] = None
     mean: Annotated[
         str | None,
-        option(_PANEL, "NAME|FILE", "A method such as shrunk, or annual returns by ticker."),
+        option(_PANEL, "NAME|FILE", "A method such as posterior, or annual returns by ticker."),
+    ] = None
+    scenarios: Annotated[
+        str | None,
+        option(_PANEL, "NAME", "What tails read: matched, filtered, or historical for raw bars."),
     ] = None
     view: Annotated[
         list[str] | None,
@@ -76,6 +80,7 @@ class EstimateOptions:
             covariance=covariance,
             half_life=self.half_life,
             mean=mean,
+            scenarios=self.scenarios or named.scenarios,
             views=self.view,
             confidence=parse_fraction(self.confidence, "--confidence"),
             market_weights=read_column(self.market_weights) if self.market_weights else None,

@@ -35,6 +35,7 @@ class BetaGap(BaseObjective):
     definition = "Distance of beta from a target, against the benchmark or else equal weight"
     needs = frozenset({Need.HISTORY, Need.BENCHMARK})
     parameter = Parameter("target", default=1.0, low=-np.inf, high=np.inf)
+    is_centred = True
 
     def value(self, batch: Batch) -> Floats:
         return np.abs(batch.series @ _beta_loadings(batch.sample) - self.setting)
@@ -60,6 +61,7 @@ class TrackingError(BaseObjective):
     definition = "Volatility of the return less the benchmark's, or else equal weight's"
     needs = frozenset({Need.HISTORY, Need.BENCHMARK})
     reads_horizon = True
+    is_centred = True
 
     def value(self, batch: Batch) -> Floats:
         active = _active_returns(batch)
@@ -87,9 +89,10 @@ def _annualising_factor(batch: Batch) -> float:
 
 
 def _centred_benchmark(sample: Sample) -> Floats:
-    if sample.benchmark is None:
+    benchmark = sample.benchmark_returns
+    if benchmark is None:
         raise DataError("This objective needs a benchmark.")
-    return np.asarray(sample.benchmark - sample.benchmark.mean())
+    return np.asarray(benchmark - benchmark.mean())
 
 
 def _traded_value(sample: Sample) -> Floats:

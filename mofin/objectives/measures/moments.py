@@ -20,6 +20,7 @@ class Skewness(BaseObjective):
     definition = "Third central moment over the second to the power 1.5"
     reads_horizon = True
     is_scale_free = True
+    is_centred = True
 
     def value(self, batch: Batch) -> Floats:
         return batch.m3 / _deviation(batch) ** 3
@@ -38,6 +39,7 @@ class Kurtosis(BaseObjective):
     definition = "Fourth central moment over the second squared; 3 for a normal"
     reads_horizon = True
     is_scale_free = True
+    is_centred = True
 
     def value(self, batch: Batch) -> Floats:
         return batch.m4 / _deviation(batch) ** 4

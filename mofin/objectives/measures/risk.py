@@ -79,6 +79,7 @@ class Semideviation(BaseObjective):
     unit = ANNUAL
     definition = "Annualised root mean square of returns below their mean"
     reads_horizon = True
+    is_centred = True
 
     def value(self, batch: Batch) -> Floats:
         return _annual_root_mean_square(np.minimum(batch.centred, 0), batch)
@@ -99,6 +100,7 @@ class MeanAbsoluteDeviation(BaseObjective):
     unit = PER_BAR
     definition = "Mean distance of returns from their mean"
     reads_horizon = True
+    is_centred = True
 
     def value(self, batch: Batch) -> Floats:
         return np.asarray(np.abs(batch.centred).mean(axis=1))

@@ -97,6 +97,7 @@ class _Window(NamedTuple):
 
 class _VolatilityEnd(_IntervalEnd):
     direction = "min"
+    is_centred = True
 
     def value(self, batch: Batch) -> Floats:
         return self._window(batch).volatility

@@ -11,15 +11,20 @@ import numpy as np
 import pandas as pd
 
 from mofin.backtesting import DailyBars
-from mofin.core import DataError, Floats, checks, listing
+from mofin.core import DataError, checks, listing
 from mofin.market import Moments, as_tickers
 from mofin.objectives import CASH_LIKE, Sample
 from mofin.portfolio.estimation.base import Estimate, Estimator, positions_of
+from mofin.portfolio.estimation.own import is_own_estimator, name_of, own_covariance
+from mofin.portfolio.estimation.shrinkage import quadratic_inverse_shrinkage
 from mofin.portfolio.estimation.units import variance_ratio
+from mofin.portfolio.estimation.volatility import VOLATILITY_HALF_LIFE, filtered, recency_weights
 
 # With fewer returns than this for each asset, an optimizer finds portfolios whose risk is hidden.
 MIN_RETURNS_PER_ASSET = 2
 _PLAUSIBLE_VARIANCE_RATIOS = (0.1, 10)
+_CORRELATION_HALF_LIFE = DailyBars(250, fewest=50)
+_LARGEST_SURPRISE = 4  # in deviations, so that no one bar sets a correlation
 
 
 class CovarianceEstimator(Estimator):
@@ -94,7 +99,7 @@ class ExponentiallyWeighted(CovarianceEstimator):
     half_life: float
 
     def estimate(self, sample: Sample) -> Estimate:
-        bar_weights = self._bar_weights(sample)
+        bar_weights = recency_weights(sample, self.half_life)
         covariance = np.atleast_2d(np.cov(sample.returns, rowvar=False, aweights=bar_weights))
         effective_bars = 1 / (bar_weights @ bar_weights)
         if effective_bars >= MIN_RETURNS_PER_ASSET * len(sample.tickers):
@@ -108,17 +113,44 @@ class ExponentiallyWeighted(CovarianceEstimator):
     def describe(self, of_moments: bool) -> str:
         return f"exponentially weighted covariance, half-life {self.half_life:g} bars"
 
-    def _bar_weights(self, sample: Sample) -> Floats:
-        # Ages follow the dates, so that a bootstrap's shuffled bars still favour the recent ones.
-        bars = len(sample.returns)
-        order = np.arange(bars) if sample.dates is None else sample.dates.argsort(kind="stable")
-        ages = bars - 1 - order.argsort()
-        weights = 0.5 ** (ages / self.half_life)
-        return np.asarray(weights / weights.sum())
+
+class Dynamic(CovarianceEstimator):
+    """Today's volatilities, around a shrunk correlation of the returns with volatility taken out.
+
+    Correlations change more slowly than volatilities, and there are far more of them to estimate,
+    so they have a longer half-life.
+    """
+
+    name = "dynamic"
+    default_half_life = VOLATILITY_HALF_LIFE
+    half_life: float
+
+    def estimate(self, sample: Sample) -> Estimate:
+        surprises, deviations = filtered(sample, self.half_life)
+        slower = _CORRELATION_HALF_LIFE.on_bars_of(sample.periods_per_year)
+        weights = recency_weights(sample, max(slower, self.half_life))
+        rows = surprises.clip(-_LARGEST_SURPRISE, _LARGEST_SURPRISE)
+        rows -= weights @ rows
+        rows *= np.sqrt(weights)[:, None]
+        sizes = np.linalg.norm(rows, axis=0)
+        moves = sizes > 0
+        covariance = np.diag(deviations**2)
+        if moves.any():
+            observations = 1 / (weights @ weights) - 1
+            shrunk = quadratic_inverse_shrinkage(rows[:, moves] / sizes[moves], observations)
+            scale = deviations[moves] / np.sqrt(shrunk.diagonal())
+            shrunk *= np.outer(scale, scale)
+            if moves.all():
+                return Estimate(shrunk)
+            covariance[np.ix_(moves, moves)] = shrunk
+        return Estimate(covariance)
+
+    def describe(self, of_moments: bool) -> str:
+        return f"dynamic covariance with nonlinear shrinkage, half-life {self.half_life:g} bars"
 
 
 COVARIANCES: dict[str, type[CovarianceEstimator]] = {
-    kind.name: kind for kind in (SampleCovariance, LedoitWolf, ExponentiallyWeighted)
+    kind.name: kind for kind in (SampleCovariance, LedoitWolf, ExponentiallyWeighted, Dynamic)
 }
 
 
@@ -156,17 +188,41 @@ class StatedCovariance(CovarianceEstimator):
         return self.name
 
 
-def checked_covariance(covariance: Any) -> "str | pd.DataFrame":
-    """Return a user's `covariance` as a known name, or as a valid copy of their table.
+class OwnCovariance(CovarianceEstimator):
+    """A user's own estimator, which is fitted again to each sample.
 
     Args:
-        covariance: A name in `COVARIANCES`, a DataFrame, or a mapping of mappings.
+        estimator: One of scikit-learn's, or a function of the past returns.
+        half_life: Refused, if there is one.
+    """
+
+    name = "your covariance estimator"
+
+    def __init__(self, estimator: Any, half_life: float | None = None) -> None:
+        super().__init__(half_life)
+        self._estimator = estimator
+
+    def estimate(self, sample: Sample) -> Estimate:
+        return Estimate(own_covariance(self._estimator, sample))
+
+    def describe(self, of_moments: bool) -> str:
+        return f"covariance by {name_of(self._estimator)}"
+
+
+def checked_covariance(covariance: Any) -> Any:
+    """Return a user's `covariance` as a known name, their estimator or a valid copy of their table.
+
+    Args:
+        covariance: A name in `COVARIANCES`, an estimator, a DataFrame, or a mapping of mappings.
     """
     if isinstance(covariance, str):
         return checks.one_of("covariance", covariance, COVARIANCES)
+    if is_own_estimator(covariance):
+        return covariance
     if not isinstance(covariance, pd.DataFrame | Mapping):
         raise TypeError(
-            f"covariance must be {listing(COVARIANCES)} or a DataFrame with tickers on both axes."
+            f"covariance must be {listing(COVARIANCES)}, a scikit-learn estimator, a function of "
+            "the returns, or a DataFrame with tickers on both axes."
         )
     table = pd.DataFrame(covariance)
     if unpaired := set(as_tickers(table.index)) ^ set(as_tickers(table.columns)):
@@ -183,4 +239,6 @@ def covariance_estimator(covariance: Any, half_life: float | None) -> Covariance
     """
     if isinstance(covariance, str):
         return COVARIANCES[covariance](half_life)
+    if is_own_estimator(covariance):
+        return OwnCovariance(covariance, half_life)
     return StatedCovariance(covariance, half_life)

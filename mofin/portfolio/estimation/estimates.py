@@ -1,9 +1,9 @@
-"""`Estimates`: where the expected returns and the covariance of a frontier come from."""
+"""`Estimates`: where the distribution of returns behind a frontier comes from."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import pandas as pd
 
@@ -23,27 +23,56 @@ from mofin.portfolio.estimation.expected_returns import (
     checked_mean,
     mean_estimator,
 )
+from mofin.portfolio.estimation.scenarios import (
+    FILTERED,
+    HISTORICAL,
+    MATCHED,
+    SCENARIOS,
+    filtered_covariance,
+    with_scenarios,
+)
 from mofin.portfolio.estimation.units import check_view
 from mofin.portfolio.estimation.views import View, ViewsLike, view_texts
+from mofin.portfolio.estimation.volatility import VOLATILITY_HALF_LIFE
 
 _VIEWS_DESCRIBED = 4
+_BARS_READ = {
+    MATCHED: "Behind {names} are the real bars, moved to the estimated means and covariance.",
+    FILTERED: "Behind {names} are the past's surprises, at the estimated means and covariance.",
+    HISTORICAL: "Behind {names} are the real bars as they were, whatever the estimates say.",
+}
+
+
+class _Fittable(Protocol):
+    def fit(self, returns: Any, /) -> Any: ...
+
+
+OwnEstimator = Callable[[pd.DataFrame], Any] | _Fittable
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Estimates(Parameterised):
-    """How to estimate means and covariance. Numbers are annual fractions, aligned by ticker.
+    """How to estimate the one distribution of returns that every objective reads.
 
-    With Moments they are in the moments' own unit, and "sample" means the moments as given.
+    Numbers that you state are annual fractions, aligned by ticker. With Moments they are in the
+    moments' own unit, and "sample" means the moments as given. `estimates="forward"` is
+    `Estimates(covariance="dynamic", mean="posterior", scenarios="filtered")`.
 
     Attributes:
-        covariance: A name in `mofin.portfolio.COVARIANCES`, such as "ledoit_wolf" or "ewma", or
-            your own as a DataFrame.
-        half_life: For "ewma", the bars over which a return's weight halves. It is 60 on daily bars
-            unless given, and fits itself to others.
-        mean: A name in `mofin.portfolio.MEANS`, or your own by ticker. "shrunk" moves each towards
-            the average asset's, and "equilibrium" gives those that make `market_weights` optimal.
-            It is "equilibrium" if there are views or market weights, and otherwise "sample". Views
-            start from it.
+        covariance: A name in `mofin.portfolio.COVARIANCES`, such as "dynamic", "ledoit_wolf" or
+            "ewma"; your own as a DataFrame; a scikit-learn covariance estimator; or a function
+            from the past returns, a DataFrame of dates by tickers, to one bar's covariance.
+        half_life: The bars over which a return's weight halves: 60 for "ewma", and 30 for the
+            volatilities of "dynamic". Those are on daily bars, and fit themselves to others.
+        mean: A name in `mofin.portfolio.MEANS`; your own by ticker; or a function from the past
+            returns to one bar's means. "shrunk" moves each towards the average asset's,
+            "equilibrium" gives those that make `market_weights` optimal, and "posterior" moves such
+            an equilibrium a little towards the past. It is "equilibrium" if there are views or
+            market weights, and otherwise "sample". Views start from it.
+        scenarios: What tails, downside risk, drawdowns and moments read. "matched" is the real
+            bars, moved as little as gives them the estimated means and covariance. "filtered"
+            first takes the volatility of their own day out of them. "historical" is the real bars
+            as they were, whatever the other estimates say.
         views: Black-Litterman views such as "XOM = 8%" or "AAPL - MSFT = 2% @ 75%", where the @
             gives a confidence, or a mapping such as {"XOM": 0.08}.
         confidence: That of views which state none. Alone, a view moves an expected return this
@@ -56,9 +85,10 @@ class Estimates(Parameterised):
 
     saved_as = "estimates"
 
-    covariance: "str | pd.DataFrame | Mapping[str, Mapping[str, float]]" = "sample"
+    covariance: "str | pd.DataFrame | Mapping[str, Mapping[str, float]] | OwnEstimator" = "sample"
     half_life: float | None = None
-    mean: "str | Mapping[str, float] | pd.Series | None" = None
+    mean: "str | Mapping[str, float] | pd.Series | OwnEstimator | None" = None
+    scenarios: str = MATCHED
     views: ViewsLike | None = None
     confidence: float = 0.5
     market_weights: "Mapping[str, float] | pd.Series | None" = None
@@ -70,6 +100,7 @@ class Estimates(Parameterised):
         vars(self).update(
             mean=checked_mean(self.mean),
             covariance=checked_covariance(self.covariance),
+            scenarios=checks.one_of("scenarios", self.scenarios, SCENARIOS),
             views=view_texts(self.views),
             confidence=checks.positive("confidence", self.confidence, 1),
             market_weights=_checked_market_weights(self.market_weights),
@@ -81,7 +112,11 @@ class Estimates(Parameterised):
         if self.market_weights is not None and not reads_market:
             raise ValueError("market_weights imply the means, so give them or mean, not both.")
         has_views = bool(self._views)
-        is_read = {"confidence": has_views, "tau": has_views, "risk_aversion": reads_market}
+        is_read = {
+            "confidence": has_views,
+            "tau": has_views,
+            "risk_aversion": self._mean_estimator.reads_risk_aversion,
+        }
         for name, read in is_read.items():
             if not read and getattr(self, name) != getattr(Estimates, name):
                 raise ValueError(f"{name} goes with Black-Litterman views.")
@@ -93,8 +128,8 @@ class Estimates(Parameterised):
 
     @property
     def changes_sample(self) -> bool:
-        """Whether it gives anything but the sample's own means and covariance."""
-        return self._changes_means or self._covariance_estimator.changes_sample
+        """Whether it gives anything but the sample's own means, covariance and bars."""
+        return self._changes_means or self._changes_risks
 
     def on_bars_of(self, periods_per_year: float) -> Self:
         """Return the same with a default half-life fitted to a market.
@@ -107,27 +142,39 @@ class Estimates(Parameterised):
         return replace(self, half_life=self.half_life.on_bars_of(periods_per_year))
 
     def apply(self, sample: Sample, universe: pd.Index | None = None) -> Sample:
-        """Return a sample with these estimates as its means and covariance, and their notes.
+        """Return a sample with these means, covariance and scenarios, and their notes.
 
         Args:
             sample: The bars to fit on.
             universe: All of the market's tickers, if the sample may have left some out. A view on
                 one of those is left out too.
         """
+        if isinstance(self.half_life, DailyBars):
+            return self.on_bars_of(sample.periods_per_year).apply(sample, universe)
+        if sample.scenarios is not None:
+            sample = sample.observed
         if sample.history is None:
             estimators = (self._mean_estimator, self._covariance_estimator)
-            if unmet := sorted(each.name for each in estimators if each.needs_history):
+            unmet = sorted(each.name for each in estimators if each.needs_history)
+            if self.scenarios == FILTERED:
+                unmet.append("filtered scenarios")
+            if unmet:
                 raise DataError(f"Moments are not enough for {listing(unmet)}: give prices.")
         if self._covariance_estimator.changes_sample:
             covariance, notes = self._covariance_estimator.estimate(sample)
             sample = replace(
                 sample, stated_covariance=covariance, notes=_notes_after(sample, notes)
             )
+        half_life = self._filter_half_life(sample.periods_per_year)
+        if half_life is not None and not self._covariance_estimator.changes_sample:
+            sample = replace(sample, stated_covariance=filtered_covariance(sample, half_life))
         if self._mean_estimator.changes_sample:
             mean, notes = self._mean_estimator.estimate(sample)
             sample = replace(sample, stated_mean=mean, notes=_notes_after(sample, notes))
         if self._views:
             sample = self._with_views(sample, sample.tickers if universe is None else universe)
+        if self._makes_scenarios and sample.history is not None:
+            sample = with_scenarios(sample, half_life)
         return sample
 
     def describe(self, of_moments: bool = False) -> str:
@@ -140,7 +187,10 @@ class Estimates(Parameterised):
         if self._views:
             texts = listing([view.text for view in self._views], _VIEWS_DESCRIBED)
             mean += f", with {counted(len(self._views), 'Black-Litterman view')} ({texts})"
-        return f"{mean}; {self._covariance_estimator.describe(of_moments)}"
+        parts = [mean, self._covariance_estimator.describe(of_moments)]
+        if self.scenarios == FILTERED:
+            parts.append("filtered scenarios")
+        return "; ".join(parts)
 
     def cautions(self, objectives: Iterable[BaseObjective], of_moments: bool = False) -> list[str]:
         """Return what a reader should know of how these estimates meet some objectives.
@@ -151,15 +201,20 @@ class Estimates(Parameterised):
         """
         objectives = list(objectives)
         means = self._mean_estimator
+        of_bars = [objective for objective in objectives if objective.reads_bars]
+        of_scenarios = of_bars if self._makes_scenarios else []
         means_are_read = any(objective.reads_means for objective in objectives)
+        means_are_read |= any(not objective.is_centred for objective in of_scenarios)
         covariance_is_read = any(objective.reads_covariance for objective in objectives)
+        covariance_is_read |= bool(of_scenarios)
         if means_are_read and (means.reads_market or self._views):
             covariance_is_read = True  # through the means
 
         noisy = []
         if means.is_historical and not of_moments:
             noisy += [objective.family for objective in objectives if objective.reads_means]
-        noisy += [objective.family for objective in objectives if objective.reads_past_growth]
+        if means.is_historical or not self._makes_scenarios:
+            noisy += [objective.family for objective in objectives if objective.reads_past_growth]
 
         texts = []
         if noisy:
@@ -167,6 +222,9 @@ class Estimates(Parameterised):
                 f"Not a forecast: historical means lie behind {listing(dict.fromkeys(noisy))}, and "
                 "they are mostly noise."
             )
+        if of_bars and self.changes_sample:
+            names = listing(dict.fromkeys(objective.family for objective in of_bars))
+            texts.append(_BARS_READ[self.scenarios].format(names=names))
         if self._changes_means and not means_are_read:
             texts.append(
                 "The expected returns change nothing here, since no objective reads them. These "
@@ -221,6 +279,20 @@ class Estimates(Parameterised):
     def _changes_means(self) -> bool:
         return self._mean_estimator.changes_sample or bool(self._views)
 
+    @property
+    def _changes_risks(self) -> bool:
+        return self._covariance_estimator.changes_sample or self.scenarios == FILTERED
+
+    @property
+    def _makes_scenarios(self) -> bool:
+        return self.changes_sample and self.scenarios != HISTORICAL
+
+    def _filter_half_life(self, periods_per_year: float) -> float | None:
+        """Return the half-life of the volatility that scenarios are rid of, if they are."""
+        if self.scenarios != FILTERED:
+            return None
+        return self.half_life or VOLATILITY_HALF_LIFE.on_bars_of(periods_per_year)
+
     def _with_views(self, sample: Sample, universe: pd.Index) -> Sample:
         usable = []
         notes = []
@@ -238,7 +310,7 @@ class Estimates(Parameterised):
 
 ESTIMATES: dict[str, dict[str, Any]] = {
     "historical": {},
-    "forward": {"covariance": "ewma", "mean": "equilibrium"},  # TRANSITIONAL
+    "forward": {"covariance": "dynamic", "mean": "posterior", "scenarios": FILTERED},
 }
 
 

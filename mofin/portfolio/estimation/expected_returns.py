@@ -15,6 +15,8 @@ from mofin.market import as_tickers
 from mofin.objectives import CASH_LIKE, Sample
 from mofin.portfolio.estimation.base import Estimate, Estimator, positions_of
 from mofin.portfolio.estimation.covariance import LedoitWolf
+from mofin.portfolio.estimation.own import is_own_estimator, name_of, own_mean
+from mofin.portfolio.estimation.prior import PRIOR_SHARPE, posterior_means
 from mofin.portfolio.estimation.units import check_means
 
 # Stated annual returns below this may be per bar, though not plainly enough to refuse them.
@@ -32,6 +34,23 @@ class MarketPortfolio(NamedTuple):
     weights: Mapping[str, float] | None
     risk_aversion: float
 
+    def weights_of(self, tickers: pd.Index) -> Floats:
+        """Return its weights among some assets, which sum to 1: (assets,).
+
+        Args:
+            tickers: The sample's assets.
+        """
+        weights: Floats = np.ones(len(tickers))
+        if self.weights is not None:
+            weights = _aligned(self.weights, tickers, "market_weights")
+        if not weights.any():
+            raise DataError(f"market_weights are zero for all of {listing(tickers)}.")
+        return np.asarray(weights / weights.sum())
+
+    def describe(self) -> str:
+        """Return its weights in a few words."""
+        return "equal weights" if self.weights is None else "the market weights"
+
 
 class MeanEstimator(Estimator):
     """Estimates each asset's expected return in one bar: (assets,).
@@ -43,10 +62,12 @@ class MeanEstimator(Estimator):
         is_historical: Whether it rests on past means, which are mostly noise.
         reads_market: Whether it reads the market portfolio, and with it the risk-free rate and the
             estimated covariance.
+        reads_risk_aversion: Whether it reads the market's risk aversion too.
     """
 
     is_historical: ClassVar[bool] = False
     reads_market: ClassVar[bool] = False
+    reads_risk_aversion: ClassVar[bool] = False
 
     def __init__(self, market: MarketPortfolio) -> None:
         self.market = market
@@ -103,23 +124,34 @@ class Equilibrium(MeanEstimator):
     name = "equilibrium"
     needs_history = False
     reads_market = True
+    reads_risk_aversion = True
 
     def estimate(self, sample: Sample) -> Estimate:
-        weights: Floats = np.ones(len(sample.tickers))
-        if self.market.weights is not None:
-            weights = _aligned(self.market.weights, sample.tickers, "market_weights")
-        if not weights.any():
-            raise DataError(f"market_weights are zero for all of {listing(sample.tickers)}.")
-        premium = self.market.risk_aversion * sample.covariance @ (weights / weights.sum())
+        weights = self.market.weights_of(sample.tickers)
+        premium = self.market.risk_aversion * sample.covariance @ weights
         return Estimate(sample.risk_free / sample.periods_per_year + premium)
 
     def describe(self, of_moments: bool) -> str:
-        weights = "equal weights" if self.market.weights is None else "the market weights"
+        weights = self.market.describe()
         return f"returns implied by {weights} at risk aversion {self.market.risk_aversion:g}"
 
 
+class Posterior(MeanEstimator):
+    """The equilibrium at a Sharpe ratio of 0.4, moved a little towards past means."""
+
+    name = "posterior"
+    reads_market = True
+
+    def estimate(self, sample: Sample) -> Estimate:
+        return Estimate(posterior_means(sample, self.market.weights_of(sample.tickers)))
+
+    def describe(self, of_moments: bool) -> str:
+        weights = self.market.describe()
+        return f"posterior means, from a Sharpe ratio of {PRIOR_SHARPE:g} for {weights}"
+
+
 MEANS: dict[str, type[MeanEstimator]] = {
-    kind.name: kind for kind in (SampleMean, BayesStein, Equilibrium)
+    kind.name: kind for kind in (SampleMean, BayesStein, Equilibrium, Posterior)
 }
 
 
@@ -152,15 +184,36 @@ class StatedMean(MeanEstimator):
         return self.name
 
 
-def checked_mean(mean: Any) -> str | dict[str, float] | None:
-    """Return a user's `mean` as a known name, as a copy of their numbers, or as None.
+class OwnMean(MeanEstimator):
+    """A user's own estimator, which is fitted again to each sample.
 
     Args:
-        mean: A name in `MEANS`, numbers by ticker, or None.
+        estimator: A function of the past returns, or an object whose `fit` sets `location_`.
+        market: Unused.
+    """
+
+    name = "your estimator of means"
+
+    def __init__(self, estimator: Any, market: MarketPortfolio) -> None:
+        super().__init__(market)
+        self._estimator = estimator
+
+    def estimate(self, sample: Sample) -> Estimate:
+        return Estimate(own_mean(self._estimator, sample))
+
+    def describe(self, of_moments: bool) -> str:
+        return f"means by {name_of(self._estimator)}"
+
+
+def checked_mean(mean: Any) -> Any:
+    """Return a user's `mean` as a known name, their estimator, a copy of their numbers, or None.
+
+    Args:
+        mean: A name in `MEANS`, an estimator, numbers by ticker, or None.
     """
     if isinstance(mean, str):
         return checks.one_of("mean", mean, MEANS)
-    return None if mean is None else by_ticker(mean, "mean")
+    return mean if mean is None or is_own_estimator(mean) else by_ticker(mean, "mean")
 
 
 def mean_estimator(mean: Any, market: MarketPortfolio, has_views: bool) -> MeanEstimator:
@@ -174,6 +227,8 @@ def mean_estimator(mean: Any, market: MarketPortfolio, has_views: bool) -> MeanE
     if mean is None:
         is_black_litterman = has_views or market.weights is not None
         return Equilibrium(market) if is_black_litterman else SampleMean(market)
+    if is_own_estimator(mean):
+        return OwnMean(mean, market)
     return MEANS[mean](market) if isinstance(mean, str) else StatedMean(mean, market)
 
 

@@ -2,9 +2,13 @@
 
 import math
 
-from mofin.objectives import NO_RISK, Sample
+import numpy as np
+
+from mofin.core import Floats
+from mofin.objectives import CASH_LIKE, NO_RISK, Sample
 
 PRIOR_SHARPE = 0.4  # of the market, a year
+_SHARPE_DOUBT = 0.05  # how far an asset's own annual Sharpe ratio is likely to lie from the prior's
 
 
 def balanced_aversion(sample: Sample) -> float:
@@ -19,3 +23,38 @@ def balanced_aversion(sample: Sample) -> float:
     """
     volatility = math.sqrt(max(float(sample.covariance.mean()), 0.0))
     return PRIOR_SHARPE / math.sqrt(sample.periods_per_year) / max(volatility, NO_RISK)
+
+
+def posterior_means(sample: Sample, market: Floats) -> Floats:
+    """Return the equilibrium's means, moved as far as the past's deserve: (assets,).
+
+    Above the risk-free rate, the prior is π = k·Σe / √(eᵀΣe), for the market e and its Sharpe
+    ratio k. With past means m over T bars and the prior's doubt Ω, a multiple of Σ's diagonal:
+
+        μ = π + Ω·(Ω + Σ/T)⁻¹·(m − π)
+
+    What the market as a whole did beyond the prior is first taken out of m, by each asset's beta.
+    Cash-like assets keep their own mean, which is known well.
+
+    Args:
+        sample: The bars, with the estimated covariance Σ.
+        market: The market's weights, which sum to 1. (assets,)
+    """
+    year = sample.periods_per_year
+    covariance = sample.covariance
+    past = sample.returns.mean(axis=0)
+    with_market = covariance @ market
+    volatility = max(math.sqrt(max(market @ with_market, 0.0)), NO_RISK)
+    prior = sample.risk_free / year + PRIOR_SHARPE / math.sqrt(year) * with_market / volatility
+
+    surprise = past - prior
+    if volatility > NO_RISK:
+        surprise -= (market @ surprise) * with_market / volatility**2
+
+    is_risky = (sample.relative_risks > CASH_LIKE) & (covariance.diagonal() > NO_RISK**2)
+    doubt = covariance.diagonal()[is_risky] * _SHARPE_DOUBT**2 / year
+    noise = covariance[np.ix_(is_risky, is_risky)] / len(sample.returns)
+    noise[np.diag_indices_from(noise)] += doubt
+    mean = past.copy()
+    mean[is_risky] = prior[is_risky] + doubt * np.linalg.solve(noise, surprise[is_risky])
+    return np.asarray(mean)

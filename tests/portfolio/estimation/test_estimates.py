@@ -171,10 +171,16 @@ def test_cautions_say_what_is_noise_unread_or_hindsight():
         return " ".join(Estimates(**keywords).cautions(resolve_objectives(objectives)))
 
     assert "Not a forecast" in said("return,cvar")
-    assert not said("volatility,cvar", covariance="ewma")
-    assert "covariance estimate changes nothing" in said("return,cvar", covariance="ewma")
-    assert "changes nothing" not in said("return,cvar", covariance="ewma", views="A = 1%")
-    assert "expected returns change nothing" in said("log_return,cvar", mean={"A": 0.1})
+    assert not said("volatility,concentration", covariance="ewma")
+    assert "cvar are the real bars, moved" in said("volatility,cvar", covariance="ewma")
+    assert "changes nothing" not in said("return,cvar", covariance="ewma")
+    assert "change nothing" not in said("log_return,cvar", mean={"A": 0.1})
+    assert "Not a forecast" not in said("log_return,cvar", mean={"A": 0.1})
+    assert "expected returns change nothing" in said("mad,skewness", mean={"A": 0.1})
+    raw = {"scenarios": "historical"}
+    assert "covariance estimate changes nothing" in said("return,cvar", covariance="ewma", **raw)
+    assert "changes nothing" not in said("return,cvar", covariance="ewma", views="A = 1%", **raw)
+    assert "expected returns change nothing" in said("log_return,cvar", mean={"A": 0.1}, **raw)
     assert not Estimates(mean="shrunk", covariance="ewma").hindsight()
     assert "same views" in Estimates(views="A = 1%").hindsight()[0]
 
@@ -193,7 +199,7 @@ def test_options_read_names_and_files(sample, tmp_path):
 
 @pytest.mark.parametrize("gain", ["net_return:20", "return_low", "return_high:5"])
 def test_cautions_know_an_objective_whatever_its_parameter(gain):
-    (caution,) = mofin.Estimates(mean="shrunk").cautions(
+    caution, _ = mofin.Estimates(mean="shrunk").cautions(
         mofin.objectives.resolve_objectives([gain, "cvar"])
     )
     assert caution.startswith("Not a forecast")

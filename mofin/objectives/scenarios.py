@@ -1,0 +1,151 @@
+"""Rows of returns that have an estimated mean and covariance, in place of the real bars."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mofin.core import Floats
+
+_NO_SPREAD = 1e-12  # a standard deviation that is only rounding
+_NO_DIRECTION = 1e-10  # an eigenvalue or a singular value, as a share of the largest
+_RIDGES = 10.0 ** np.arange(-12, 2, 0.5)  # as shares of the mean eigenvalue
+_FILLING_SEED = 0
+
+
+class ScenarioRows(NamedTuple):
+    """What might happen in one bar. There is a row for each real bar, in the same order.
+
+    Attributes:
+        returns: The assets' returns, (bars, assets).
+        benchmark: The benchmark's, (bars,), if the sample has one.
+    """
+
+    returns: Floats
+    benchmark: Floats | None
+
+
+class Scenarios:
+    """Rows that are made when first read, since a fit on moments alone never reads them.
+
+    Args:
+        make: Gives the rows.
+    """
+
+    def __init__(self, make: Callable[[], ScenarioRows]) -> None:
+        self._make = make
+
+    @cached_property
+    def rows(self) -> ScenarioRows:
+        """The rows."""
+        return self._make()
+
+
+def with_moments(
+    rows: Floats, mean: Floats, covariance: Floats | None, tickers: pd.Index
+) -> Floats:
+    """Return the rows nearest to these that have a mean and a covariance: (bars, assets).
+
+    For standardised rows X and the wanted correlation LLᵀ, they are the orthogonal factor of XL
+    times Lᵀ (orthogonal Procrustes). A crash stays a crash, on its own date. With more bars than
+    assets the covariance is met exactly. Otherwise the variances are, and the correlations within
+    sampling error. No asset loses more than everything.
+
+    Args:
+        rows: Returns, at any scale for each asset if a covariance is given. (bars, assets)
+        mean: The wanted mean, (assets,).
+        covariance: The wanted covariance, (assets, assets), or None to keep that of the rows.
+        tickers: The assets, so that the result does not depend on their order.
+    """
+    centred = rows - rows.mean(axis=0)
+    if covariance is not None:
+        deviations = np.sqrt(covariance.diagonal().clip(min=0))
+        order = tickers.argsort()
+        risky = order[deviations[order] > _NO_SPREAD]
+        scale = deviations[risky]
+        matched = np.zeros_like(centred)
+        if len(risky):
+            correlation = covariance[np.ix_(risky, risky)] / np.outer(scale, scale)
+            matched[:, risky] = scale * _with_correlation(centred[:, risky], correlation)
+        centred = matched
+    return np.asarray(np.maximum(centred + mean, -1))
+
+
+def benchmark_beside(scenarios: Floats, returns: Floats, benchmark: Floats) -> Floats:
+    """Return what a benchmark does in some scenarios, (bars,).
+
+    It is the mix of the assets that explains its real returns, plus what that leaves unexplained.
+    So a portfolio that tracks it exactly on the real bars does so in the scenarios.
+
+    Args:
+        scenarios: The assets' returns in the scenarios, (bars, assets).
+        returns: Their real returns, in the same shape.
+        benchmark: The benchmark's real returns, (bars,).
+    """
+    mix = _ridge_fit(returns - returns.mean(axis=0), benchmark - benchmark.mean())
+    return np.asarray(benchmark + (scenarios - returns) @ mix)
+
+
+def _with_correlation(centred: Floats, correlation: Floats) -> Floats:
+    bars = len(centred)
+    factor = _factor_of(correlation)  # (assets, directions)
+    left, sizes, right = np.linalg.svd(_standardised(centred) @ factor, full_matrices=False)
+    is_seen = sizes > _NO_DIRECTION * sizes[0]
+    left = left[:, is_seen]
+    right = right[is_seen]
+    white = left @ right  # (bars, directions)
+    if len(right) < factor.shape[1]:
+        white += _unseen_directions(left, right)
+    return _standardised(np.sqrt(bars - 1) * white @ factor.T)
+
+
+def _unseen_directions(left: Floats, right: Floats) -> Floats:
+    """Return normal draws for the mixes of assets that have risk, but never moved in the rows."""
+    bars, seen = left.shape
+    directions = right.shape[1]
+    draws = np.random.default_rng(_FILLING_SEED).standard_normal((bars, directions))
+    draws -= draws.mean(axis=0)
+    draws -= draws @ right.T @ right
+    if directions >= bars:
+        return np.asarray(draws / np.sqrt(bars - 1))
+    # There are bars enough to make them uncorrelated with the rest, and with each other.
+    draws -= left @ (left.T @ draws)
+    new_left, _, new_right = np.linalg.svd(draws, full_matrices=False)
+    return np.asarray(new_left[:, : directions - seen] @ new_right[: directions - seen])
+
+
+def _factor_of(correlation: Floats) -> Floats:
+    try:
+        factor = np.linalg.cholesky(correlation)
+        if factor.diagonal().min() ** 2 > _NO_DIRECTION:
+            return np.asarray(factor)
+    except np.linalg.LinAlgError:
+        pass
+    values, vectors = np.linalg.eigh(correlation)
+    has_risk = values > _NO_DIRECTION * values[-1]
+    return np.asarray(vectors[:, has_risk] * np.sqrt(values[has_risk]))
+
+
+def _standardised(centred: Floats) -> Floats:
+    deviations = centred.std(axis=0, ddof=1)
+    return np.asarray(centred / np.where(deviations > _NO_SPREAD, deviations, np.inf))
+
+
+def _ridge_fit(centred: Floats, target: Floats) -> Floats:
+    """Return a regression's coefficients, with the ridge that generalised cross-validation likes.
+
+    Plain least squares would be mostly noise with nearly as many assets as bars.
+    """
+    left, sizes, right = np.linalg.svd(centred, full_matrices=False)
+    if sizes[0] <= _NO_SPREAD:
+        return np.zeros(centred.shape[1])
+    along = left.T @ target
+    beyond = np.square(target - left @ along).sum()
+    ridges = _RIDGES[:, None] * np.mean(sizes**2)
+    left_out = ridges / (sizes**2 + ridges)  # (ridges, directions)
+    errors = beyond + np.square(left_out * along).sum(axis=1)
+    freedom = len(target) - 1 - len(sizes) + left_out.sum(axis=1)
+    best = ridges[np.argmin(errors / np.maximum(freedom, _NO_SPREAD) ** 2)]
+    return np.asarray(right.T @ (along * sizes / (sizes**2 + best)))
