@@ -4,15 +4,18 @@ import numpy as np
 
 from mofin.core import Floats, Indices, Mask, checks
 from mofin.portfolio.optimizers.named.base import ConstraintKind
-from mofin.portfolio.optimizers.named.long_only import LONG_ONLY_REFUSALS, LongOnlyOptimizer
+from mofin.portfolio.optimizers.named.long_only import LONG_ONLY_REFUSALS, LongOnlyOptimizer, among
 from mofin.portfolio.problem import Problem
 
 LINKAGES = ("ward", "single", "complete", "average", "weighted", "centroid", "median")
 
-_CUTS_ACROSS = "it only splits clusters in two, and those cut across them. risk_parity takes them."
+# Up to here scipy orders the leaves in a few milliseconds, and numba takes far longer to load.
+_FEWEST_COMPILED = 128
+_LEAST_VARIANCE = 1e-300  # of a half whose assets cancel each other
+
 _REFUSALS = {
     **LONG_ONLY_REFUSALS,
-    ConstraintKind.GROUPS: _CUTS_ACROSS,
+    ConstraintKind.GROUPS: "its clusters cut across your groups. risk_parity takes them.",
     ConstraintKind.LIMITS: "it has no objective to give up for them. risk_parity takes them.",
 }
 
@@ -40,11 +43,11 @@ class HierarchicalRiskParity(LongOnlyOptimizer):
 
     def _divide(self, problem: Problem, is_sized: Mask, others: Floats) -> Floats:
         feasible_set = problem.feasible_set
-        covariance = problem.sample.covariance[is_sized][:, is_sized]
+        covariance = among(problem.sample.covariance, np.flatnonzero(is_sized))
         order = _leaf_order(covariance, self.linkage)
         weights = np.empty(len(order))
         weights[order] = _bisected(
-            covariance[order][:, order],
+            among(covariance, order),
             feasible_set.lower[is_sized][order],
             feasible_set.upper[is_sized][order],
             feasible_set.budget - others.sum(),
@@ -58,36 +61,54 @@ def _leaf_order(covariance: Floats, linkage: str) -> Indices:
 
     if len(covariance) == 1:
         return np.arange(1)
-    volatilities = np.sqrt(covariance.diagonal())
-    correlations = squareform(covariance / volatilities / volatilities[:, None], checks=False)
-    distances = np.sqrt(np.clip((1 - correlations) / 2, 0, 1))
-    tree = hierarchy.linkage(distances, linkage, optimal_ordering=True)
-    return hierarchy.leaves_list(tree)
+    scales = 1 / np.sqrt(covariance.diagonal())
+    distances = covariance * (-scales / 2)
+    distances *= scales[:, None]
+    distances += 0.5
+    np.sqrt(distances.clip(0, 1, out=distances), out=distances)
+    condensed = squareform(distances, checks=False)
+    tree = hierarchy.linkage(condensed, linkage)
+    if len(covariance) < _FEWEST_COMPILED:
+        return hierarchy.leaves_list(hierarchy.optimal_leaf_ordering(tree, condensed))
+
+    from mofin.portfolio.optimizers.named.leaf_order import ordered_leaves
+
+    listed = hierarchy.leaves_list(tree).astype(np.int64)
+    return ordered_leaves(tree[:, :2].astype(np.int64), among(distances, listed), listed)
 
 
 def _bisected(covariance: Floats, lower: Floats, upper: Floats, total: float) -> Floats:
     """Return the weights of assets that are already in order: (assets,)."""
-    inverse_variances = 1 / covariance.diagonal()
+    assets = len(covariance)
+    rows = np.arange(assets)
+    # Within a stretch, assets count in inverse proportion to their variances.
+    held = 1 / covariance.diagonal()
+    running = np.cumulative_sum(covariance * held, axis=1, include_initial=True)
 
-    def variance_of(stretch: slice) -> float:
-        held = inverse_variances[stretch]
-        return float(held @ covariance[stretch, stretch] @ held / held.sum() ** 2)
+    # All the stretches of one depth are halved at once. One of a single asset stays as it is.
+    starts = np.zeros(1, int)
+    weights = np.array([total])
+    while len(starts) < assets:
+        sizes = np.diff(starts, append=assets)
+        is_halved = sizes > 1
+        halves = np.union1d(starts, starts + sizes // 2)
+        half_sizes = np.diff(halves, append=assets)
+        first = np.repeat(halves, half_sizes)
+        last = np.repeat(halves + half_sizes, half_sizes)
+        with_own_half = held * (running[rows, last] - running[rows, first])
+        variances = np.add.reduceat(with_own_half, halves) / np.add.reduceat(held, halves) ** 2
+        variances = variances.clip(min=_LEAST_VARIANCE)
+        least = np.add.reduceat(lower, halves)
+        most = np.add.reduceat(upper, halves)
 
-    weights = np.empty(len(covariance))
-    stretches = [(0, len(weights), total)]
-    while stretches:
-        start, end, weight = stretches.pop()
-        if end - start == 1:
-            weights[start] = weight
-            continue
-        middle = (start + end) // 2
-        left = slice(start, middle)
-        right = slice(middle, end)
-        left_variance = variance_of(left)
-        right_variance = variance_of(right)
-        to_left = weight * right_variance / (left_variance + right_variance)
-        least = max(lower[left].sum(), weight - upper[right].sum())
-        most = min(upper[left].sum(), weight - lower[right].sum())
-        to_left = min(max(to_left, least), most)
-        stretches += [(start, middle, to_left), (middle, end, weight - to_left)]
+        left = np.searchsorted(halves, starts[is_halved])
+        right = left + 1
+        shared = weights[is_halved]
+        to_left = shared * (variances[right] / (variances[left] + variances[right]))
+        to_left = to_left.clip(least[left], most[left])
+        to_left = to_left.clip(shared - most[right], shared - least[right])
+        weights = np.repeat(weights, 1 + is_halved)
+        weights[left] = to_left
+        weights[right] = shared - to_left
+        starts = halves
     return weights

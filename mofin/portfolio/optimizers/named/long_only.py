@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mofin.core import Floats, Mask, Note, NoteKind, listing
+from mofin.core import Floats, Indices, Mask, Note, NoteKind, listing
 from mofin.portfolio.constraints.feasibility import check_feasible
 from mofin.portfolio.constraints.feasible_set import FEASIBILITY_TOLERANCE, FeasibleSet
 from mofin.portfolio.optimizers.named.base import NOT_CONVEX, ConstraintKind, Optimizer
@@ -60,3 +60,15 @@ class LongOnlyOptimizer(Optimizer):
                 f"{self.name} is long only, so it cannot be short of {listing(shorts)}."
             )
         return check_feasible(replace(feasible_set, lower=feasible_set.lower.clip(min=0)), 0.0)
+
+
+def among(matrix: Floats, assets: Indices) -> Floats:
+    """Return the rows and columns of some assets, which is the matrix itself if they are all of it.
+
+    Args:
+        matrix: (assets, assets)
+        assets: Their positions, in the order wanted.
+    """
+    if np.array_equal(assets, np.arange(len(matrix))):
+        return matrix
+    return matrix.take(assets, axis=0).take(assets, axis=1)

@@ -9,7 +9,7 @@ from mofin.core import Floats, InfeasibleError, Mask, Note, NoteKind, checks, li
 from mofin.portfolio.constraints.constraints import OTHER_TICKERS, Constraints
 from mofin.portfolio.optimizers import exact
 from mofin.portfolio.optimizers.named.base import ConstraintKind, NoSuchPortfolioError
-from mofin.portfolio.optimizers.named.long_only import LongOnlyOptimizer
+from mofin.portfolio.optimizers.named.long_only import LongOnlyOptimizer, among
 from mofin.portfolio.optimizers.named.risk_budgeting import budgeted_weights
 from mofin.portfolio.optimizers.named.riskless import fully_hedged_reason, is_riskless
 from mofin.portfolio.optimizers.named.tangency import NoRiskError
@@ -72,7 +72,7 @@ class RiskParity(LongOnlyOptimizer):
         rows, most = self._limits(problem)
         # For weights that sum to the total, row·w ≤ most is (row − most / total)·w ≤ 0.
         cone = rows[:, is_sized] - ((most - rows @ others) / total)[:, None]
-        covariance = sample.covariance[is_sized][:, is_sized]
+        covariance = among(sample.covariance, np.flatnonzero(is_sized))
         try:
             shares = budgeted_weights(covariance, self._shares_of(sample.tickers[is_sized]), cone)
         except NoRiskError:
