@@ -5,6 +5,7 @@ from benchmarks.harness import read_prices
 
 SUITES = (
     "exact",
+    "optimizers",
     "mandates",
     "search",
     "uncertain",

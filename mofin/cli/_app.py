@@ -15,6 +15,7 @@ from mofin.cli.commands.demo import demo
 from mofin.cli.commands.evaluate import evaluate
 from mofin.cli.commands.frontier import frontier
 from mofin.cli.commands.objectives import objectives
+from mofin.cli.commands.optimize import optimize
 from mofin.cli.commands.orders import orders
 from mofin.cli.commands.pairs.backtest import backtest as pairs_backtest
 from mofin.cli.commands.pairs.scan import scan
@@ -26,7 +27,19 @@ from mofin.cli.commands.tune import tune
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 # In the order of help.
-_COMMANDS = (demo, frontier, backtest, train, evaluate, allocate, tune, orders, data, objectives)
+_COMMANDS = (
+    demo,
+    frontier,
+    optimize,
+    backtest,
+    train,
+    evaluate,
+    allocate,
+    tune,
+    orders,
+    data,
+    objectives,
+)
 _PAIRS_COMMANDS = (scan, search, select, pairs_backtest)
 
 app = typer.Typer(

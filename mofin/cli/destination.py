@@ -74,6 +74,7 @@ _RESULTS = {
     "demo": _always(_Result("demo", ())),
     "evaluate": _always(_backtest()),
     "frontier": _of_frontier,
+    "optimize": _of_frontier,
     "orders": _always(_Result("orders", ("orders",))),
     "pairs backtest": _always(_backtest(*_PAIRS_TABLES)),
     "pairs scan": _always(_Result("pairs scan", ("pairs",))),

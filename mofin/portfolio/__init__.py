@@ -3,6 +3,7 @@
 from mofin.backtesting import BuyAndHold, ConstantMix, EqualWeight, InverseVolatility
 from mofin.objectives import trapezoids
 from mofin.portfolio._frontier import frontier
+from mofin.portfolio._optimize import optimize, optimized_front
 from mofin.portfolio.constraints.constraints import OTHER_TICKERS, Constraints
 from mofin.portfolio.estimation.covariance import COVARIANCES
 from mofin.portfolio.estimation.estimates import ESTIMATES, Estimates, as_estimates
@@ -44,6 +45,8 @@ __all__ = [
     "config_of",
     "frontier",
     "get_optimizer",
+    "optimize",
+    "optimized_front",
     "path_of",
     "trapezoids",
 ]

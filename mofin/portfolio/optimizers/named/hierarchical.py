@@ -68,13 +68,14 @@ def _leaf_order(covariance: Floats, linkage: str) -> Indices:
     np.sqrt(distances.clip(0, 1, out=distances), out=distances)
     condensed = squareform(distances, checks=False)
     tree = hierarchy.linkage(condensed, linkage)
-    if len(covariance) < _FEWEST_COMPILED:
-        return hierarchy.leaves_list(hierarchy.optimal_leaf_ordering(tree, condensed))
+    if len(covariance) >= _FEWEST_COMPILED:
+        from mofin.portfolio.optimizers.named.leaf_order import ordered_leaves
 
-    from mofin.portfolio.optimizers.named.leaf_order import ordered_leaves
-
-    listed = hierarchy.leaves_list(tree).astype(np.int64)
-    return ordered_leaves(tree[:, :2].astype(np.int64), among(distances, listed), listed)
+        listed = hierarchy.leaves_list(tree).astype(np.int64)
+        order = ordered_leaves(tree[:, :2].astype(np.int64), among(distances, listed), listed)
+        if len(order):
+            return order
+    return hierarchy.leaves_list(hierarchy.optimal_leaf_ordering(tree, condensed))
 
 
 def _bisected(covariance: Floats, lower: Floats, upper: Floats, total: float) -> Floats:

@@ -9,10 +9,13 @@ import numpy as np
 
 from mofin.core import Floats, Indices, compiled
 
+# scipy sums in single precision, so only it can say which way it takes lines as near as this.
+_TIED = 2e-7
 
-@compiled
+
+@compiled()
 def ordered_leaves(children: Indices, distances: Floats, given_order: Indices) -> Indices:
-    """Return the leaves in their new order: (leaves,).
+    """Return the leaves in their new order, (leaves,), or none if that hangs on a near tie.
 
     Args:
         children: The first two columns of a linkage matrix. (leaves − 1, 2)
@@ -34,9 +37,10 @@ def ordered_leaves(children: Indices, distances: Floats, given_order: Indices) -
         spans[leaves + merge, 0] = spans[left, 0]
         spans[leaves + merge, 1] = spans[left, 2]
         spans[leaves + merge, 2] = spans[right, 2]
-        inner_left, inner_right = _best_joint(lengths, distances, spans[left], spans[right])
-        is_turned[left] = inner_left < spans[left, 1]
-        is_turned[right] = inner_right >= spans[right, 1]
+        shortest = _shortest_by_turn(lengths, distances, spans[left], spans[right]).ravel()
+        if (shortest <= shortest.min() * (1 + _TIED)).sum() > 1:
+            return np.empty(0, np.int64)
+        is_turned[left], is_turned[right] = divmod(shortest.argmin(), 2)
         if merge < leaves - 2:  # nothing reads the root's lengths
             _join(lengths, distances, spans[left], spans[right])
 
@@ -57,7 +61,7 @@ def ordered_leaves(children: Indices, distances: Floats, given_order: Indices) -
     return order
 
 
-@compiled
+@compiled()
 def _other_ends(span: Indices, leaf: int) -> tuple[int, int]:
     """Return the stretch in which a line through a cluster ends, if it starts at this leaf."""
     start, middle, end = span
@@ -66,7 +70,7 @@ def _other_ends(span: Indices, leaf: int) -> tuple[int, int]:
     return (middle, end) if leaf < middle else (start, middle)
 
 
-@compiled
+@compiled()
 def _shortest_from_each(lengths: Floats, span: Indices) -> Floats:
     shortest = np.full(span[2] - span[0], np.inf)
     for leaf in range(span[0], span[2]):
@@ -76,25 +80,21 @@ def _shortest_from_each(lengths: Floats, span: Indices) -> Floats:
     return shortest
 
 
-@compiled
-def _best_joint(
-    lengths: Floats, distances: Floats, left: Indices, right: Indices
-) -> tuple[int, int]:
-    """Return the two leaves that are neighbours where the shortest line crosses the clusters."""
+@compiled()
+def _shortest_by_turn(lengths: Floats, distances: Floats, left: Indices, right: Indices) -> Floats:
+    """Return the shortest line through two clusters, by whether each is turned round: (2, 2)."""
     through_left = _shortest_from_each(lengths, left)
     through_right = _shortest_from_each(lengths, right)
-    shortest = np.inf
-    joint = (left[0], right[0])
+    shortest = np.full((2, 2), np.inf)
     for one in range(left[0], left[2]):
         for other in range(right[0], right[2]):
             within = through_left[one - left[0]] + through_right[other - right[0]]
-            if within + distances[one, other] < shortest:
-                shortest = within + distances[one, other]
-                joint = (one, other)
-    return joint
+            turns = (int(one < left[1]), int(other >= right[1]))
+            shortest[turns] = min(shortest[turns], within + distances[one, other])
+    return shortest
 
 
-@compiled
+@compiled()
 def _join(lengths: Floats, distances: Floats, left: Indices, right: Indices) -> None:
     """Fill in the lengths from each leaf of one cluster to each of its sibling's."""
     to_right = _extended(lengths, left, distances[left[0] : left[2], right[0] : right[2]].copy())
@@ -105,7 +105,7 @@ def _join(lengths: Floats, distances: Floats, left: Indices, right: Indices) -> 
             lengths[other, one] = lengths[one, other]
 
 
-@compiled
+@compiled()
 def _extended(lengths: Floats, span: Indices, onward: Floats) -> Floats:
     """Return the shortest ways from each leaf, through all of its cluster, to some targets.
 

@@ -1,0 +1,124 @@
+"""From the data that a user gives to the problem that a mandate poses on it."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mofin.core import DataError, checks, listing
+from mofin.market import (
+    MISSING_POLICIES,
+    DateLike,
+    Market,
+    MarketLike,
+    Moments,
+    as_market,
+    is_priced,
+    opening_bars,
+    split_holdout,
+)
+from mofin.objectives import VOCABULARY, Need, Sample
+from mofin.portfolio.constraints.feasible_set import FeasibleSet
+from mofin.portfolio.holdout import holdout_sample
+from mofin.portfolio.mandate import Holdings, Mandate
+from mofin.portfolio.problem import Problem
+
+# Holdings beyond these are surely shares or money.
+_MAX_NET_HOLDINGS = 2  # times the budget
+_MAX_GROSS_HOLDINGS = 20
+
+_NAMES_LISTED = 12
+
+
+class Posed(NamedTuple):
+    """A problem, with what it was made from.
+
+    Attributes:
+        mandate: What was asked for, with its default numbers of bars fitted to the market.
+        problem: What is to be solved.
+        sample: The bars that it is fitted to, before any estimates.
+        later_sample: The bars that are held out, if any are.
+        universe: All of the market's tickers, including any that the sample leaves out.
+    """
+
+    mandate: Mandate
+    problem: Problem
+    sample: Sample
+    later_sample: Sample | None
+    universe: pd.Index
+
+
+def pose_on(
+    market: MarketLike | Moments,
+    mandate: Mandate,
+    needs: Collection[Need] = (),
+    *,
+    holdings: Holdings | None = None,
+    holdout: "float | DateLike | None" = None,
+    missing: str | None = None,
+    seed: int = 0,
+) -> Posed:
+    """Return the problem that a mandate poses on a market.
+
+    Args:
+        market: A Market, a DataFrame of prices, or Moments.
+        mandate: What is asked for.
+        needs: What to take from the market beyond the mandate's own needs and the risk-free rate.
+        holdings: The current weights by ticker.
+        holdout: Keep this fraction of the last bars, or those from this date on, out of the fit.
+        missing: What to do about short histories. The market's own setting unless given.
+        seed: For a forecast's model.
+    """
+    if missing is not None:
+        checks.one_of("missing", missing, MISSING_POLICIES)
+    needs = {Need.RISK_FREE, *mandate.needs, *needs}
+    later_sample = None
+    if isinstance(market, Moments):
+        _check_moments_are_enough(mandate, holdout)
+        universe = market.mean.index
+        sample = Sample.of_moments(market)
+    else:
+        market = _from_first_open_bar(as_market(market))
+        universe = market.close.columns
+        if holdout is None:
+            sample = Sample.of_market(market, needs, missing)
+        else:
+            earlier, later = split_holdout(market, holdout)
+            sample = Sample.of_market(earlier, needs, missing)
+            later_sample = holdout_sample(earlier, later, sample, frozenset(needs))
+            later_sample = mandate.with_account(later_sample, universe, holdings)
+
+    mandate = mandate.on_bars_of(sample.periods_per_year)
+    problem = mandate.problem(sample, universe, holdings, seed)
+    _check_holdings_are_weights(problem.feasible_set)
+    return Posed(mandate, problem, sample, later_sample, universe)
+
+
+def _from_first_open_bar(market: Market) -> Market:
+    """Drop any first bars on which an exchange was shut, so that its assets do not seem late."""
+    close = market.close.to_numpy()
+    if is_priced(close[0]).all():
+        return market
+    return market.bars(int(opening_bars(~is_priced(close), market.dates).max()), None)
+
+
+def _check_moments_are_enough(mandate: Mandate, holdout: object) -> None:
+    if mandate.horizon > 1 or mandate.forecast:
+        raise DataError("A horizon or a forecast needs prices, and Moments have none.")
+    if holdout is not None:
+        raise DataError("A holdout needs prices, and Moments have none.")
+    if unmet := [each.name for each in mandate.measured if Need.HISTORY in each.needs]:
+        lacking = {Need.HISTORY, Need.SPREAD}
+        usable = [name for name, kind in VOCABULARY.items() if lacking.isdisjoint(kind.needs)]
+        raise DataError(
+            f"Moments are not enough for {listing(unmet)}: give prices, or choose from "
+            f"{listing(usable, most=_NAMES_LISTED)}."
+        )
+
+
+def _check_holdings_are_weights(feasible_set: FeasibleSet) -> None:
+    net = feasible_set.holdings.sum()
+    gross = np.abs(feasible_set.holdings).sum()
+    if net > _MAX_NET_HOLDINGS * max(feasible_set.max_budget, 1) or gross > _MAX_GROSS_HOLDINGS:
+        raise ValueError("holdings are weights, such as 0.2 for 20%, not shares or money.")
