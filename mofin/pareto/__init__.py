@@ -3,8 +3,9 @@
 from typing import TYPE_CHECKING
 
 from mofin._lazy import lazy_exports
+from mofin.pareto.appraisal import Expectations, Landmarks
 from mofin.pareto.axis import Axis, axes_of, axis_position, matching_axes
-from mofin.pareto.choosing import BALANCED, Choice
+from mofin.pareto.choosing import BALANCED, ROW_OR_RULE, Choice
 from mofin.pareto.data import CHOSEN_UNTIL, ExtraTable
 from mofin.pareto.front import Front
 from mofin.pareto.goals import Goal, Goals
@@ -18,10 +19,12 @@ from mofin.pareto.ranges import WeightBands, WeightRanges
 from mofin.pareto.report.parts import parts_text, stability_text
 from mofin.pareto.report.tables import (
     evenly_spaced_rows,
+    expected_text,
     front_table,
     terminal_extra_tables,
     terminal_table,
 )
+from mofin.pareto.rescoring import Rescoring
 from mofin.pareto.scalarisers import (
     generalized_gini,
     gini_gradient,
@@ -47,18 +50,22 @@ __all__ = [
     "BASKET",
     "CHOSEN_UNTIL",
     "PORTFOLIO",
+    "ROW_OR_RULE",
     "SETTING",
     "SOLUTION",
     "Archive",
     "Axis",
     "Choice",
+    "Expectations",
     "ExtraTable",
     "Front",
     "Goal",
     "Goals",
+    "Landmarks",
     "Limits",
     "MinMaxScale",
     "Preference",
+    "Rescoring",
     "Search",
     "SolutionKind",
     "WeightBands",
@@ -68,6 +75,7 @@ __all__ = [
     "check_not_percentage",
     "evenly_spaced_rows",
     "evolve",
+    "expected_text",
     "front_table",
     "generalized_gini",
     "gini_gradient",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mofin.core import Floats, Indices, InfeasibleError, Mask, checks, listing
-from mofin.objectives import VOCABULARY, BaseObjective, Need, get_objective
+from mofin.objectives import VOCABULARY, BaseObjective, Need, ObjectiveLike, get_objective
 from mofin.pareto import scalarisers
 from mofin.pareto.axis import Axis, axis_position, matching_axes
 from mofin.pareto.goals import Goal, Goals
@@ -31,6 +31,7 @@ _SCALARISERS: Mapping[str, Callable[[Floats, Floats], Floats]] = {
 _BY_GOALS = "goals"
 BALANCED = "balanced"
 RULES = (*_SCALARISERS, _BY_GOALS)
+ROW_OR_RULE = "Give a row, or a rule, limits, a preference or goals, but not both."
 _LIMIT_SLACK = 1e-12  # of the largest score, so that rounding breaks no limit
 
 
@@ -61,7 +62,7 @@ class Choice:
         default_rule: The rule to take if none is given, and no goals. BALANCED yields to a
             preference, which it cannot weigh.
         of_portfolios: Whether the points are portfolios, which can be scored again. The rule may
-            then also be BALANCED, or the name of an objective that is no axis.
+            then also be BALANCED, or an objective that is no axis.
 
     Attributes:
         rule: The rule, with the default filled in.
@@ -75,7 +76,7 @@ class Choice:
     def __init__(
         self,
         axes: Sequence[Axis],
-        rule: str | None = None,
+        rule: ObjectiveLike | None = None,
         limits: Limits | None = None,
         preference: Mapping[str, float] | None = None,
         goals: Goals | None = None,
@@ -85,7 +86,8 @@ class Choice:
         if goals is not None and not hasattr(goals, "keys"):
             raise TypeError("goals must give a target by objective, as in {'return': 0.1}.")
         goals = {} if goals is None else dict(goals)
-        self.rule = rule or _default_rule(preference, goals, default_rule)
+        name = rule.name if isinstance(rule, BaseObjective) else rule
+        self.rule: str = name or _default_rule(preference, goals, default_rule)
         may_be_objective = bool(rule) and preference is None and not goals
         is_rule = self.rule in RULES and not (may_be_objective and matching_axes(self.rule, axes))
         if (is_rule and self.rule == _BY_GOALS) != bool(goals):
@@ -97,8 +99,8 @@ class Choice:
         self.objective: int | None = None
         self.other_objective: BaseObjective | None = None
         self.is_balanced = False
-        if not (is_rule or self.segment):
-            self._name_what_is_best(of_portfolios)
+        if isinstance(rule, BaseObjective) or not (is_rule or self.segment):
+            self._name_what_is_best(rule, of_portfolios)
             if preference is not None:
                 best = "balanced portfolio" if self.is_balanced else f"best {self.rule}"
                 raise ValueError(f"Choosing the {best} leaves no room for a preference.")
@@ -112,16 +114,18 @@ class Choice:
             column = axis_position(name, axes)
             self.limits.append(ColumnLimit(column, *limit_bounds(axes[column], limit)))
 
-    def _name_what_is_best(self, of_portfolios: bool) -> None:
+    def _name_what_is_best(self, given: ObjectiveLike | None, of_portfolios: bool) -> None:
         """The rule is the best of one thing: an axis, the utility or another objective."""
-        if matching_axes(self.rule, self._axes):
+        if given and matching_axes(self.rule, self._axes):
             self.objective = axis_position(self.rule, self._axes)
-        elif of_portfolios and self.rule == BALANCED:
-            self.is_balanced = True
-        elif of_portfolios:
-            self.other_objective = _other_objective(self.rule, self._axes)
-        else:
+        elif not of_portfolios:
             checks.one_of("rule", self.rule, [*RULES, *(axis.name for axis in self._axes)])
+        elif isinstance(given, BaseObjective):
+            self.other_objective = given
+        elif self.rule == BALANCED:
+            self.is_balanced = True
+        else:
+            self.other_objective = _other_objective(self.rule, self._axes)
 
     def pick(
         self,

@@ -10,10 +10,12 @@ import pandas as pd
 
 from mofin.core import Floats, checks
 from mofin.objectives import DIRECTIONS, Unit, as_unit
+from mofin.pareto.appraisal import Expectations, Landmarks
 from mofin.pareto.axis import Axis
 from mofin.pareto.kinds import KINDS, SOLUTION, SolutionKind
 from mofin.pareto.merits import merit_notes
 from mofin.pareto.ranges import WeightRanges
+from mofin.pareto.rescoring import Rescoring
 
 # A key in the `attrs` of a front's `solutions`, which pandas hands on to rows and selections.
 CHOSEN_UNTIL = "chosen_until"
@@ -51,6 +53,7 @@ class FrontData:
         kind: What one solution is, such as PORTFOLIO.
         chosen: The label of the row that was chosen, if any. It is saved with the front, its page
             opens on it, and orders follow it.
+        default_rule: The rule that `choose` takes when it is given none. The kind's unless given.
         merits: What ranks the rows in place of `scores`, if any ratio is below zero. `rank_by`
             sets it.
         details: The same rows: other facts about each solution.
@@ -75,6 +78,9 @@ class FrontData:
         facts: How the front was made.
         notes: What a reader should know before trusting it.
         make_ranges: Computes `ranges`, on first need, since that takes many more searches.
+        make_expectations: Computes `expectations`, on first need.
+        make_landmarks: Computes `landmarks`, on first need.
+        make_rescoring: Computes `rescoring`, on first need.
     """
 
     scores: pd.DataFrame
@@ -83,6 +89,7 @@ class FrontData:
     _: KW_ONLY
     kind: SolutionKind = SOLUTION
     chosen: Hashable | None = None
+    default_rule: str | None = None
     merits: pd.DataFrame | None = None
     details: pd.DataFrame = field(default_factory=pd.DataFrame)
     part_details: Sequence[str] = ()
@@ -104,6 +111,9 @@ class FrontData:
     facts: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     make_ranges: Callable[[], WeightRanges] | None = field(default=None, compare=False)
+    make_expectations: Callable[[], Expectations | None] | None = field(default=None, compare=False)
+    make_landmarks: Callable[[], Landmarks | None] | None = field(default=None, compare=False)
+    make_rescoring: Callable[[], Rescoring] | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         self.objectives = [_checked(Axis(*axis)) for axis in self.objectives]
@@ -152,6 +162,43 @@ class FrontData:
     def ranges_are_computed(self) -> bool:
         """Whether there are `ranges` that can be read without any more searches."""
         return vars(self).get("ranges") is not None
+
+    @cached_property
+    def expectations(self) -> Expectations | None:
+        """What to expect of the portfolios on later bars; None where that is not estimated."""
+        return None if self.make_expectations is None else self.make_expectations()
+
+    @property
+    def expected(self) -> pd.DataFrame | None:
+        """The rows of `scores` on forward estimates; None where there are no such estimates."""
+        return None if self.expectations is None else self.expectations.scores
+
+    @property
+    def expected_baselines(self) -> pd.DataFrame | None:
+        """The rows of `baselines` on the same estimates."""
+        return None if self.expectations is None else self.expectations.baselines
+
+    @property
+    def shown_expectations(self) -> Expectations | None:
+        """The `expectations`, unless they only repeat the scores."""
+        found = self.expectations
+        return found if found is not None and found.basis else None
+
+    @property
+    def shown_facts(self) -> dict[str, str]:
+        """The `facts`, and what any expected scores rest on."""
+        found = self.shown_expectations
+        return self.facts if found is None else self.facts | {"Expected": found.basis}
+
+    @cached_property
+    def landmarks(self) -> Landmarks | None:
+        """The portfolios of `mofin.optimize`, beside a frontier; None where there are none."""
+        return None if self.make_landmarks is None else self.make_landmarks()
+
+    @cached_property
+    def rescoring(self) -> Rescoring | None:
+        """What scores the rows on any other objective; None if the front keeps no such data."""
+        return None if self.make_rescoring is None else self.make_rescoring()
 
     def __len__(self) -> int:
         return len(self.scores)

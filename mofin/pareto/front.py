@@ -18,9 +18,10 @@ from mofin.core import (
     listing,
     write_files,
 )
+from mofin.objectives import BaseObjective, ObjectiveLike
 from mofin.pareto import indicators, saving
 from mofin.pareto.axis import axis_position
-from mofin.pareto.choosing import Choice
+from mofin.pareto.choosing import BALANCED, ROW_OR_RULE, Choice
 from mofin.pareto.data import FrontData
 from mofin.pareto.goals import Goals
 from mofin.pareto.limits import Limits
@@ -44,16 +45,18 @@ class Front(FrontData):
         details: The same rows: other facts about each solution.
         baselines: Scores of plain alternatives, such as equal weight.
         holdout: The same rows' scores on later bars, if some were held out.
+        expected: For portfolios, the same rows' scores on forward estimates.
         notes: What a reader should know before trusting it.
     """
 
     def choose(
         self,
-        rule: str | None = None,
+        rule: ObjectiveLike | None = None,
         *,
         limits: Limits | None = None,
         preference: Mapping[str, float] | None = None,
         goals: Goals | None = None,
+        row: Hashable | None = None,
     ) -> pd.Series:
         """Return one row of `solutions`. `scores.loc[row.name]` has its scores.
 
@@ -61,23 +64,82 @@ class Front(FrontData):
         below zero counts by its `merits`, so that more risk is never better.
 
         Args:
-            rule: An objective's name, for its best; "knee" or "weighted", for the least sum;
-                "tchebycheff", for the least worst objective; "gini", which lies between those;
-                "knee:2/3", for the least sum of squares in the middle third of the last risk; or
-                "goals".
-                The default is "knee", or "tchebycheff" if there is a preference or agents.
+            rule: "balanced", for the portfolio of greatest utility on forward estimates; an
+                objective, for its best, which among portfolios need not be one of the front's;
+                "knee" or "weighted", for the least sum; "tchebycheff", for the least worst
+                objective; "gini", which lies between those; "knee:2/3", for the least sum of
+                squares in the middle third of the last risk; or "goals". Unless given it is
+                "tchebycheff" with a preference or among agents, and otherwise `default_rule`:
+                "balanced" for most frontiers of portfolios, and "knee" for other fronts.
             limits: The worst acceptable score by objective, or a pair (least, most). A tuned
                 front adds its `worst`, if any point meets that.
             preference: Each objective's share. Those that are not named split what is left of 1.
             goals: A target or a `Goal` by objective. The best weighted satisfaction wins.
+            row: A row's label, in place of all the others.
 
         Raises:
             InfeasibleError: If no point meets the limits.
         """
-        limits = {**self.standing_limits, **(limits or {})}
-        choice = Choice(self.objectives, rule, limits, preference, goals, self.kind.default_rule)
+        if row is not None:
+            if rule or limits or preference or goals:
+                raise ValueError(ROW_OR_RULE)
+            return self.solutions.iloc[self.position_of(row)]
+        choice = self.choice(rule, limits=limits, preference=preference, goals=goals)
+        utilities = self._utilities() if choice.is_balanced else None
+        other_scores = None
+        if choice.other_objective is not None:
+            other_scores = self._merits_by(choice.other_objective)
         merits = None if self.merits is None else self.merits.to_numpy(float)
-        return self.solutions.iloc[choice.pick(self.scores.to_numpy(float), merits)]
+        position = choice.pick(
+            self.scores.to_numpy(float), merits, utilities=utilities, other_scores=other_scores
+        )
+        return self.solutions.iloc[position]
+
+    def choice(
+        self,
+        rule: ObjectiveLike | None = None,
+        *,
+        limits: Limits | None = None,
+        preference: Mapping[str, float] | None = None,
+        goals: Goals | None = None,
+    ) -> Choice:
+        """Return the checked rule that `choose` would apply. Its `rule` is the rule's name.
+
+        Args:
+            rule: A rule's name or an objective. The front's default unless given.
+            limits: The worst acceptable score by objective, or a pair (least, most).
+            preference: Each objective's share.
+            goals: A target or a `Goal` by objective.
+        """
+        return Choice(
+            self.objectives,
+            rule,
+            {**self.standing_limits, **(limits or {})},
+            preference,
+            goals,
+            default_rule=self.default_rule or self.kind.default_rule,
+            of_portfolios=self.kind.holds_weights or self.make_rescoring is not None,
+        )
+
+    def _utilities(self) -> Floats:
+        if self.expectations is None:
+            raise DataError(
+                f'The rule "{BALANCED}" needs forward estimates, and this front has none. '
+                f"{self._choices_left()}"
+            )
+        return self.expectations.utilities.to_numpy(float)
+
+    def _merits_by(self, objective: BaseObjective) -> Floats:
+        if self.rescoring is None:
+            raise DataError(
+                f"This front keeps no data to score its rows on {objective.name}. "
+                f"{self._choices_left()}"
+            )
+        return self.rescoring.merits(objective)
+
+    def _choices_left(self) -> str:
+        names = listing(["knee", *self.directions])
+        return f"Choose a row, or by one of {names}, or find the frontier again."
 
     def chosen_solution(self) -> pd.Series:
         """Return the row of `solutions` that is `chosen`, or what `choose()` gives if none is."""
@@ -93,7 +155,9 @@ class Front(FrontData):
         """
         label = row.name if isinstance(row, pd.Series) else row
         if label not in self.solutions.index:
-            raise ValueError(f"This front has no row {label!r}. Pass what front.choose() gives.")
+            labels = self.solutions.index.tolist()
+            known = f" Its rows run from {labels[0]!r} to {labels[-1]!r}." if labels else ""
+            raise ValueError(f"This front has no row {label!r}.{known}")
         return label
 
     def position_of(self, row: "pd.Series | Hashable") -> int:

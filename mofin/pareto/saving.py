@@ -1,7 +1,7 @@
 """The saved form of a front. Its keys are fixed, whatever the fields are called."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,14 +17,17 @@ from mofin.core import (
     whole_folder,
 )
 from mofin.objectives import ANNUAL_TURNOVER, RATIO, Unit, as_unit, get_objective, ratio_merit
+from mofin.pareto.appraisal import Expectations, Landmarks
 from mofin.pareto.axis import Axis
 from mofin.pareto.data import ExtraTable, FrontData
 from mofin.pareto.kinds import KINDS, SOLUTION, kind_named
 from mofin.pareto.merits import merits_from_returns
 from mofin.pareto.ranges import WeightBands, WeightRanges
+from mofin.pareto.rescoring import Rescoring
 from mofin.pareto.version_1_choice import choice_beside, chosen_file
 
 _Front = TypeVar("_Front", bound=FrontData)
+_Part = TypeVar("_Part")
 _VERSION_1_RISKS = {"sharpe": "volatility", "sortino": "downside_risk", "calmar": "max_drawdown"}
 
 
@@ -32,12 +35,16 @@ def front_files(front: FrontData, chosen_position: int | None) -> dict[str, byte
     """Return the files of a saved front by name, with CSV copies of its main tables.
 
     Args:
-        front: The front. Its `ranges` are computed if they were not yet.
+        front: The front. Whatever it computes on first need is computed now.
         chosen_position: The place of the chosen row among the rows, if one is chosen.
     """
     exports = {"scores": front.scores, "solutions": front.solutions, "details": front.details}
     if front.holdout is not None:
         exports["holdout"] = front.holdout
+    if front.expected is not None:
+        exports["expected"] = front.expected
+    if front.landmarks is not None:
+        exports["landmarks"] = front.landmarks.weights
     exports |= {name: extra.table for name, extra in front.tables.items()}
     files = store.csv_files(exports)
     if chosen_position is not None:
@@ -66,6 +73,7 @@ def _to_saved(front: FrontData, chosen_position: int | None) -> store.Content:
         "objectives": [_axis_to_saved(axis) for axis in front.objectives],
         "kind": front.kind.saved_as,
         "chosen_position": chosen_position,
+        "default_rule": front.default_rule,
         "merits": front.merits,
         "details": front.details,
         "part_details": list(front.part_details),
@@ -87,14 +95,13 @@ def _to_saved(front: FrontData, chosen_position: int | None) -> store.Content:
         "facts": front.facts,
         "notes": notes_to_saved(front.notes),
         "ranges": None if front.ranges is None else _ranges_to_saved(front.ranges),
+        "expectations": _expectations_to_saved(front.expectations),
+        "landmarks": _landmarks_to_saved(front.landmarks),
+        "rescoring": None if front.rescoring is None else front.rescoring.to_saved(),
     }
 
 
 def _from_saved(front_class: type[_Front], saved: store.Content) -> _Front:
-    make_ranges = None
-    if saved["ranges"] is not None:
-        # A lambda would keep the front from being pickled.
-        make_ranges = partial(copy.copy, _ranges_from_saved(saved["ranges"]))
     chosen = None
     if saved["chosen_position"] is not None:
         chosen = saved["solutions"].index.tolist()[saved["chosen_position"]]
@@ -104,6 +111,7 @@ def _from_saved(front_class: type[_Front], saved: store.Content) -> _Front:
         objectives=[_axis_from_saved(axis) for axis in saved["objectives"]],
         kind=kind_named(saved["kind"]),
         chosen=chosen,
+        default_rule=saved["default_rule"],
         merits=saved["merits"],
         details=saved["details"],
         part_details=saved["part_details"],
@@ -124,8 +132,49 @@ def _from_saved(front_class: type[_Front], saved: store.Content) -> _Front:
         attachments=saved["attachments"],
         facts=saved["facts"],
         notes=notes_from_saved(saved["notes"]),
-        make_ranges=make_ranges,
+        make_ranges=_ready_made(saved["ranges"], _ranges_from_saved),
+        make_expectations=_ready_made(saved["expectations"], _expectations_from_saved),
+        make_landmarks=_ready_made(saved["landmarks"], _landmarks_from_saved),
+        make_rescoring=_ready_made(saved["rescoring"], Rescoring.from_saved),
     )
+
+
+def _ready_made(
+    saved: Mapping[str, Any] | None, read: Callable[[Mapping[str, Any]], _Part]
+) -> Callable[[], _Part] | None:
+    """What gives a saved part on first need. A lambda would keep the front from being pickled."""
+    return None if saved is None else partial(copy.copy, read(saved))
+
+
+def _expectations_to_saved(expectations: Expectations | None) -> dict[str, Any] | None:
+    if expectations is None:
+        return None
+    return {
+        "scores": expectations.scores,
+        "baselines": expectations.baselines,
+        "utilities": expectations.utilities.to_frame("utility"),
+        "basis": expectations.basis,
+    }
+
+
+def _expectations_from_saved(saved: Mapping[str, Any]) -> Expectations:
+    utilities = saved["utilities"]["utility"]
+    return Expectations(saved["scores"], saved["baselines"], utilities, saved["basis"])
+
+
+def _landmarks_to_saved(landmarks: Landmarks | None) -> dict[str, Any] | None:
+    if landmarks is None:
+        return None
+    return {
+        "weights": landmarks.weights,
+        "scores": landmarks.scores,
+        "expected": landmarks.expected,
+        "holdout": landmarks.holdout,
+    }
+
+
+def _landmarks_from_saved(saved: Mapping[str, Any]) -> Landmarks:
+    return Landmarks(saved["weights"], saved["scores"], saved["expected"], saved["holdout"])
 
 
 def _axis_to_saved(axis: Axis) -> dict[str, Any]:
@@ -177,6 +226,10 @@ def _from_version_1(old: store.Content) -> store.Content:
         "objectives": [_axis_from_version_1(old["kind"], *axis) for axis in old["objectives"]],
         "kind": old["kind"] if old["kind"] in KINDS else SOLUTION.saved_as,
         "chosen_position": None,
+        "default_rule": None,  # the kind's, so that its portfolios are still chosen by the knee
+        "expectations": None,
+        "landmarks": None,
+        "rescoring": None,
         "merits": _merits_from_version_1(old),
         "part_details": ["seed"] if has_several_seeds else [],
         "is_selection": "significant" in old["details"],

@@ -1,6 +1,7 @@
 """`frontier`: the best trade-offs between objectives, over portfolios of a market's assets."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mofin.backtesting import DEFAULT_COSTS, BacktestConfig, Costs
-from mofin.core import DataError, Floats, checks, listing
+from mofin.core import DataError, Floats, Note, NoteKind, checks, listing
 from mofin.forecasting import Forecast
 from mofin.market import (
     MISSING_POLICIES,
@@ -23,6 +24,7 @@ from mofin.market import (
 )
 from mofin.objectives import VOCABULARY, Need, ObjectiveLike, Sample
 from mofin.pareto import Front
+from mofin.portfolio.appraisal import Appraisal
 from mofin.portfolio.constraints.constraints import Constraints
 from mofin.portfolio.constraints.feasible_set import FeasibleSet
 from mofin.portfolio.estimation.estimates import Estimates
@@ -31,7 +33,7 @@ from mofin.portfolio.mandate import DEFAULT_OBJECTIVES, Holdings, Mandate
 from mofin.portfolio.multi_period.results import path_front
 from mofin.portfolio.optimizers.dispatch import Method, SolverSettings, get_method
 from mofin.portfolio.planned_account import config_attachment
-from mofin.portfolio.results import portfolio_front
+from mofin.portfolio.results import baseline_weights, portfolio_front
 from mofin.portfolio.stability import weight_ranges
 
 # The frontier of each resample is coarse and quick.
@@ -52,7 +54,7 @@ def frontier(
     *,
     points: int = 100,
     constraints: Constraints | None = None,
-    estimates: Estimates | None = None,
+    estimates: Estimates | str | None = None,
     horizon: int = 1,
     forecast: Forecast | None = None,
     costs: Costs = DEFAULT_COSTS,
@@ -70,7 +72,8 @@ def frontier(
         objectives: Two to ten names, such as "cvar:0.99", or Objectives of your own.
         points: The most portfolios to return. A front that is a single point has one.
         constraints: Limits on weights. Long-only and fully invested unless given.
-        estimates: How to estimate means and covariance. The sample's own unless given.
+        estimates: "historical", "forward" or your own `Estimates`: what the scores are measured
+            on. Historical unless given, and `front.expected` has the forward scores.
         horizon: Measure risk, tails and moments over a holding period of this many bars.
         forecast: Plan a path of weights on these forecasts. `portfolio.path_of` gives a row's.
         costs: Of trading along such a path, and of borrowing on margin. The front keeps them, and
@@ -94,6 +97,7 @@ def frontier(
     if missing is not None:
         checks.one_of("missing", missing, MISSING_POLICIES)
 
+    fitted = None
     later_sample = None
     if isinstance(market, Moments):
         _check_moments_are_enough(mandate, holdout)
@@ -102,12 +106,10 @@ def frontier(
     else:
         market = _from_first_open_bar(as_market(market))
         universe = market.close.columns
-        if holdout is None:
-            sample = Sample.of_market(market, mandate.needs, missing)
-        else:
-            earlier, later = split_holdout(market, holdout)
-            sample = Sample.of_market(earlier, mandate.needs, missing)
-            later_sample = holdout_sample(earlier, later, sample, mandate.needs)
+        fitted, later = (market, None) if holdout is None else split_holdout(market, holdout)
+        sample = _fitted_sample(fitted, mandate, missing)
+        if later is not None:
+            later_sample = holdout_sample(fitted, later, sample, mandate.needs)
             later_sample = mandate.with_account(later_sample, universe, holdings)
 
     mandate = mandate.on_bars_of(sample.periods_per_year)
@@ -116,6 +118,18 @@ def frontier(
     solution = optimizer.solve(problem, settings)
     if forecast is None:
         front = portfolio_front(mandate, problem, solution, later_sample)
+        appraisal = Appraisal(
+            mandate,
+            problem,
+            mandate.with_account(sample, universe, holdings),
+            universe,
+            weights=front.solutions.to_numpy(),
+            baselines=baseline_weights(problem),
+            market=fitted,
+            missing=missing,
+            holdout=later_sample,
+        )
+        appraisal.attach_to(front)
     else:
         front = path_front(mandate, problem, solution, sample)
     config = BacktestConfig(mandate.costs, margin=mandate.constraints.margin)
@@ -131,6 +145,17 @@ def frontier(
             slow=not solution.exact,
         )
     return front
+
+
+def _fitted_sample(market: Market, mandate: Mandate, missing: str | None) -> Sample:
+    """Every front states the risk-free rate, and its forward estimates start from it."""
+    try:
+        return Sample.of_market(market, mandate.needs | {Need.RISK_FREE}, missing)
+    except DataError as error:
+        # This fails again, unless only the rate was at fault and no objective reads it.
+        sample = Sample.of_market(market, mandate.needs, missing)
+        note = Note(f"A risk-free rate of 0 is assumed. {error}", NoteKind.METHOD)
+        return replace(sample, notes=(*sample.notes, note))
 
 
 def _from_first_open_bar(market: Market) -> Market:

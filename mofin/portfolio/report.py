@@ -3,9 +3,11 @@
 from mofin.core import Floats, Note, NoteKind, counted
 from mofin.market import period_label
 from mofin.objectives import Need, OverHorizon, Sample
+from mofin.portfolio.default_choice import notes_on_choice
 from mofin.portfolio.estimation.covariance import MIN_RETURNS_PER_ASSET
 from mofin.portfolio.mandate import Mandate
 from mofin.portfolio.problem import Solution
+from mofin.reporting import risk_free_fact
 
 _FULLY_INVESTED_TOLERANCE = 0.005
 _LEVERAGE_TOLERANCE = 1e-6
@@ -29,8 +31,7 @@ def facts_of(mandate: Mandate, sample: Sample, solution: Solution) -> dict[str, 
         facts["Costs"] = mandate.costs.describe()
     if mandate.horizon > 1:
         facts["Horizon"] = counted(mandate.horizon, "bar")
-    if Need.RISK_FREE in mandate.needs:
-        facts["Risk-free rate"] = f"{sample.risk_free:.2%}"
+    facts |= risk_free_fact(sample.risk_free)
     if Need.BENCHMARK in mandate.needs:
         facts["Benchmark"] = sample.benchmark_name
     proof = "every point is a proven optimum" if solution.exact else "not proven optimal"
@@ -73,6 +74,7 @@ def notes_of(
     if not of_moments:
         notes += _on_fitting(sample, has_holdout)
     notes += mandate.estimates.cautions(mandate.measured, of_moments)
+    notes += notes_on_choice(mandate)
     texts = [
         *_on_horizon(mandate, sample),
         *_on_holdings(sample),
@@ -92,8 +94,9 @@ def _on_fitting(sample: Sample, has_holdout: bool) -> list[Note]:
         f"no trading cost. {outlook}"
     )
     notes = [Note(in_sample, NoteKind.HINDSIGHT)]
-    bars, assets = sample.returns.shape
-    if bars < MIN_RETURNS_PER_ASSET * assets:
+    bars, assets = sample.observed.returns.shape
+    risk_is_estimated = sample.stated_covariance is not None and sample.scenarios is not None
+    if bars < MIN_RETURNS_PER_ASSET * assets and not risk_is_estimated:
         too_few = f"{bars} returns are too few for {assets} assets: risk is far understated."
         notes.append(Note(too_few, NoteKind.METHOD))
     return notes
@@ -104,9 +107,10 @@ def _on_horizon(mandate: Mandate, sample: Sample) -> list[str]:
         return []
     if not any(isinstance(objective, OverHorizon) for objective in mandate.measured):
         return ["None of these objectives depends on the horizon."]
+    separate = len(sample.observed.returns) // mandate.horizon
     texts = [
         f"Returns over {mandate.horizon} bars overlap: there are only "
-        f"{len(sample.returns) // mandate.horizon:,} separate ones, so tails rest on few events."
+        f"{separate:,} separate ones, so tails rest on few events."
     ]
     if sample.stated_covariance is not None:
         texts.append(

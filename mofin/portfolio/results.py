@@ -1,6 +1,7 @@
 """Solved weights as a Front, with the baselines and the details that its page shows."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from mofin.core import DataError, Floats, Indices, listing
 from mofin.objectives import FRACTION, BaseObjective, Batch, Sample, Turnover, Unit, score
 from mofin.pareto import PORTFOLIO, ExtraTable, Front, axes_of, non_dominated
 from mofin.portfolio.constraints.margin_use import MarginUse
+from mofin.portfolio.default_choice import default_rule
 from mofin.portfolio.holdout import add_holdout
 from mofin.portfolio.mandate import Mandate
 from mofin.portfolio.problem import Problem, Solution
@@ -36,12 +38,17 @@ def portfolio_front(
     objectives = problem.objectives
     sample = problem.sample
     names = pd.Index([objective.name for objective in objectives])
-    baselines = _baselines(problem)
+    baselines = baseline_weights(problem)
 
     # One batch holds the solved portfolios, and after them the baselines.
     solved = len(solution.weights)
     batch = _SolvedAndBaselines(sample, solution.weights, list(baselines.values()))
-    all_series = None if sample.history is None else batch.series  # which the scores reuse
+    all_series = None
+    if sample.scenarios is not None:  # a page shows what really happened
+        real = _SolvedAndBaselines(sample.observed, solution.weights, list(baselines.values()))
+        all_series = real.series
+    elif sample.history is not None:
+        all_series = batch.series  # which the scores reuse
     scores = score(objectives, batch)
     if not solved:  # the baselines' scores show which objective is undefined
         raise _undefined_error(objectives, scores)
@@ -81,6 +88,7 @@ def portfolio_front(
         returns=returns,
         baseline_returns=baseline_returns,
         kind=PORTFOLIO,
+        default_rule=default_rule(mandate),
         facts=facts_of(mandate, sample, solution),
         notes=notes_of(mandate, sample, of_weights[_GROSS_EXPOSURE], worst_returns, has_holdout),
     )
@@ -123,7 +131,12 @@ def weight_details(weights: Floats) -> dict[str, np.ndarray]:
     }
 
 
-def _baselines(problem: Problem) -> dict[str, Floats]:
+def baseline_weights(problem: Problem) -> dict[str, Floats]:
+    """Return equal weight and any current holdings, by name. Each is (assets,).
+
+    Args:
+        problem: What was solved.
+    """
     feasible_set = problem.feasible_set
     invested = feasible_set.budget if feasible_set.has_fixed_budget else 1
     baselines = {EQUAL_WEIGHT: np.full(feasible_set.dimension, invested / feasible_set.dimension)}
@@ -143,7 +156,7 @@ def _further_scores(problem: Problem, batch: Batch, rows: Indices) -> dict[str, 
 
 def _knees_table(front: Front) -> ExtraTable:
     has_risk = "min" in front.directions.values()
-    rows = front.knees().index if has_risk else pd.Index([front.choose().name])
+    rows = front.knees().index if has_risk else pd.Index([front.choose("knee").name])
     borrowing = [name for name in (_GROSS_EXPOSURE, MarginUse.name) if name not in front.scores]
     units = {axis.name: axis.unit for axis in front.objectives}
     units.setdefault(MarginUse.name, FRACTION)
@@ -177,11 +190,18 @@ class _SingleAssets(Batch):
     def __init__(self, sample: Sample) -> None:
         super().__init__(sample, np.eye(len(sample.tickers)))
         self.mean = sample.mean
-        if sample.history is None:
-            self.covariances = sample.covariance
-        else:
-            self.series = sample.returns.T
-            self.centred = sample.centred.T
+
+    @cached_property
+    def covariances(self) -> Floats:
+        return self.sample.covariance
+
+    @cached_property
+    def series(self) -> Floats:
+        return self.sample.returns.T
+
+    @cached_property
+    def centred(self) -> Floats:
+        return self.sample.centred.T
 
     def on_sample(self, sample: Sample) -> Batch:
         return _SingleAssets(sample)

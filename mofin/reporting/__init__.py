@@ -23,6 +23,7 @@ from mofin.reporting.numbers import (
     table_of,
 )
 from mofin.reporting.projections import Dimension
+from mofin.reporting.risk_free import risk_free_fact
 from mofin.reporting.tradeoffs import Stretch, Tradeoffs
 
 __all__ = [
@@ -46,6 +47,7 @@ __all__ = [
     "format_value",
     "largest_weights",
     "render",
+    "risk_free_fact",
     "series",
     "style",
     "table_of",

@@ -47,7 +47,13 @@ class Projection(ABC):
 
     Args:
         dimensions: The objectives, in the order of the columns of scores.
+
+    Attributes:
+        has_room_for_expected: Whether every point's expected scores are drawn, and not just the
+            selected one's.
     """
+
+    has_room_for_expected = True
 
     def __init__(self, dimensions: Sequence[Dimension]) -> None:
         self.dimensions = dimensions
@@ -121,16 +127,21 @@ class Projection(ABC):
             trace["textfont"] = {"color": style.MUTED, "size": 10}
         return trace
 
-    def ring_holdout(self, highlight: Trace, holdout_name: str) -> None:
-        """Tell the selected point's mark on the holdout from its first one.
+    def ring_further(self, highlight: Trace, names: Sequence[str]) -> None:
+        """Tell the selected point's further marks, such as the holdout's, from its first one.
 
         Args:
-            highlight: The trace of the first mark, a gap and the holdout's. It is changed in place.
-            holdout_name: What the holdout is called.
+            highlight: The trace of the marks, with a gap between each two. It is changed in place.
+            names: What each mark after the first is called.
         """
-        highlight["marker"]["symbol"] = ["circle", "circle", "circle-open"]
-        highlight["marker"]["line"] = {"width": [0, 0, 3]}
-        highlight["name"] = f"selected (ring: {holdout_name})"
+        symbols = ["circle"]
+        widths = [0]
+        for _ in names:
+            symbols += ["circle", "circle-open"]
+            widths += [0, 3]
+        highlight["marker"]["symbol"] = symbols
+        highlight["marker"]["line"] = {"width": widths}
+        highlight["name"] = f"selected (ring: {', '.join(names)})"
 
     def _faint_components(self, scores: pd.DataFrame) -> Trace:
         trace = self.trace(scores, "single assets", style.MUTED, size=6, opacity=0.6)
@@ -199,8 +210,8 @@ class Cube(Projection):
             trace["marker"] |= {"color": trace["z"], "colorscale": style.SCALE}
         return [trace]
 
-    def ring_holdout(self, highlight: Trace, holdout_name: str) -> None:
-        super().ring_holdout(highlight, holdout_name)
+    def ring_further(self, highlight: Trace, names: Sequence[str]) -> None:
+        super().ring_further(highlight, names)
         highlight["marker"]["line"] = {}  # 3-D markers cannot each have their own width
 
 
@@ -211,6 +222,8 @@ class ParallelAxes(Projection):
         dimensions: The objectives, in the order of the columns of scores.
         shown: The scores of all the points that the axes must span.
     """
+
+    has_room_for_expected = False
 
     def __init__(self, dimensions: Sequence[Dimension], shown: pd.DataFrame) -> None:
         super().__init__(dimensions)
@@ -265,8 +278,13 @@ class ParallelAxes(Projection):
         trace["x"] = [place + _BESIDE_AXIS for place in trace["x"]]  # so that they hide no line
         return trace
 
-    def ring_holdout(self, highlight: Trace, holdout_name: str) -> None:
-        pass  # each of the two is a line, with a mark on every axis
+    def ring_further(self, highlight: Trace, names: Sequence[str]) -> None:
+        # Each is a line with a mark on every axis, and a gap follows it.
+        count = len(self.dimensions)
+        places = range((count + 1) * (len(names) + 1) - 1)
+        symbols = ["circle" if place < count else "circle-open" for place in places]
+        highlight["marker"]["symbol"] = symbols
+        highlight["name"] = f"selected (rings: {', '.join(names)})"
 
     def _heights(self, scores: Floats) -> Floats:
         """Scores from the worst shown, 0, to the best, 1: (points, objectives)."""

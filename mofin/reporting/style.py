@@ -16,6 +16,7 @@ ZERO_LINE = "#c9cfd6"
 MAIN = "#1f6feb"
 HIGHLIGHT = "#e8590c"
 HOLDOUT = "#9c36b5"
+EXPECTED = "#74b3ef"
 # For a few lines beside the main one, and for many stacked areas.
 OTHERS = ("#12866f", "#b08800", "#9c36b5", "#5c6773", "#c2255c", "#0c8599")
 MANY = (

@@ -11,6 +11,8 @@ from mofin.reporting.blocks import Coordinates, Figure, Trace
 from mofin.reporting.projections import Dimension, projection_for
 
 _HOLLOW_SYMBOLS = ("circle-open", "square-open", "diamond-open")
+# Symbols that a 3-D scatter has too.
+_LANDMARK_SYMBOLS = ("cross", "x", "square-open", "diamond-open", "square")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,8 @@ class Tradeoffs:
         holdout: The scores of the same points on later bars, if there are any.
         components: The scores of single assets, which are drawn for scale.
         joined: Whether to join the points by a line, as those of an exact front are.
+        expected: The scores to expect of the same points, if there are any.
+        landmarks: The scores of named points to mark beside the fitted ones.
     """
 
     def __init__(
@@ -48,13 +52,18 @@ class Tradeoffs:
         holdout: Stretch | None,
         components: pd.DataFrame,
         joined: bool,
+        expected: Stretch | None = None,
+        landmarks: pd.DataFrame | None = None,
     ) -> None:
         self._fitted = fitted
         self._holdout = holdout
         self._components = components
         self._joined = joined
-        shown = []
-        for stretch in [fitted] if holdout is None else [fitted, holdout]:
+        self._expected = expected
+        self._landmarks = components.iloc[:0] if landmarks is None else landmarks
+        self._stretches = [each for each in (fitted, holdout, expected) if each is not None]
+        shown = [] if landmarks is None else [landmarks]
+        for stretch in self._stretches:
             shown += [stretch.points, stretch.baselines, *stretch.others.values()]
         self._projection = projection_for(dimensions, pd.concat(shown))
 
@@ -69,21 +78,24 @@ class Tradeoffs:
             *self._other_traces(),
             *self._front_traces(),
             *self._baseline_traces(),
+            *self._landmark_traces(),
             self._highlight_trace(selected),
         ]
         return {"data": traces, "layout": self._projection.layout()}
 
     def highlight(self, row: int) -> Coordinates:
-        """Return where one point is marked: in sample and then, after a gap, on any holdout.
+        """Return where one point is marked: in sample, on any holdout and as expected, with gaps.
 
         Args:
             row: The point's position.
         """
-        places = self._projection.coordinates(self._fitted.points.to_numpy(float)[[row]])
-        if self._holdout is None:
-            return places
-        later = self._projection.coordinates(self._holdout.points.to_numpy(float)[[row]])
-        return {axis: [*places[axis], None, *later[axis]] for axis in places}
+        places, *further = [
+            self._projection.coordinates(stretch.points.to_numpy(float)[[row]])
+            for stretch in self._stretches
+        ]
+        for mark in further:
+            places = {axis: [*places[axis], None, *mark[axis]] for axis in places}
+        return places
 
     def _component_traces(self) -> list[Trace]:
         return [] if self._components.empty else [self._projection.components(self._components)]
@@ -106,22 +118,36 @@ class Tradeoffs:
     def _front_traces(self) -> list[Trace]:
         draw = self._projection.front
         fitted = self._fitted
-        holdout = self._holdout
-        if holdout is None:
-            return draw(fitted.points, "frontier", style.MAIN, self._joined, alone=True)
-        return [
-            *draw(fitted.points, fitted.name, style.MAIN, self._joined, alone=False),
-            *draw(holdout.points, holdout.name, style.HOLDOUT, self._joined, alone=False),
-        ]
+        alone = self._holdout is None
+        name = "frontier" if len(self._stretches) == 1 else fitted.name
+        traces = draw(fitted.points, name, style.MAIN, self._joined, alone)
+        if holdout := self._holdout:
+            traces += draw(holdout.points, holdout.name, style.HOLDOUT, self._joined, alone=False)
+        if (expected := self._expected) and self._projection.has_room_for_expected:
+            traces += draw(
+                expected.points, expected.name, style.EXPECTED, self._joined, alone=False
+            )
+        return traces
 
     def _baseline_traces(self) -> list[Trace]:
         traces = self._marks(self._fitted.baselines, "", "diamond")
-        if self._holdout is not None:
-            traces += self._marks(self._holdout.baselines, f", {self._holdout.name}", "square")
+        if holdout := self._holdout:
+            traces += self._marks(holdout.baselines, f", {holdout.name}", "square")
+        if (expected := self._expected) and self._projection.has_room_for_expected:
+            traces += self._marks(expected.baselines, f", {expected.name}", "diamond-open")
+        return traces
+
+    def _landmark_traces(self) -> list[Trace]:
+        traces = []
+        for row, symbol in zip(range(len(self._landmarks)), cycle(_LANDMARK_SYMBOLS)):
+            scores = self._landmarks.iloc[[row]]
+            trace = self._projection.trace(scores, scores.index[0], style.INK, 9, symbol=symbol)
+            trace["line"] |= {"width": 1, "dash": "dot"}
+            traces.append(trace)
         return traces
 
     def _marks(self, baselines: pd.DataFrame, suffix: str, symbol: str) -> list[Trace]:
-        """A trace for each baseline, which has the same colour on both stretches."""
+        """A trace for each baseline, which has the same colour on every stretch."""
         traces = []
         for row, colour in zip(range(len(baselines)), cycle(style.OTHERS)):
             legend = f"{baselines.index[row]}{suffix}"
@@ -133,6 +159,6 @@ class Tradeoffs:
         scores = self._fitted.points.iloc[[selected]]
         trace = self._projection.trace(scores, "selected", style.HIGHLIGHT, size=13)
         trace |= {"hoverinfo": "skip", "hovertext": None, **self.highlight(selected)}
-        if self._holdout is not None:
-            self._projection.ring_holdout(trace, self._holdout.name)
+        if len(self._stretches) > 1:
+            self._projection.ring_further(trace, [stretch.name for stretch in self._stretches[1:]])
         return trace

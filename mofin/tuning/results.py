@@ -8,7 +8,7 @@ import pandas as pd
 from mofin.core import Mask, Note, NoteKind, counted
 from mofin.market import period_label
 from mofin.pareto import SETTING, ExtraTable, Front, non_dominated
-from mofin.reporting import format_value
+from mofin.reporting import format_value, risk_free_fact
 from mofin.tuning.objectives import TuningObjectives
 from mofin.tuning.overfitting import Overfitting, measure_overfitting
 from mofin.tuning.ranking import merits_of, scores_of
@@ -53,6 +53,9 @@ def front_of(
         facts={"Trials": f"{len(trials):,}"},
         notes=list(dict.fromkeys(note for number in front_trials for note in trials[number].notes)),
     )
+    rates = [trials[number].risk_free for number in front_trials]
+    if known_rates := [rate for rate in rates if rate is not None]:
+        front.facts |= risk_free_fact(float(np.mean(known_rates)))
     front.rank_by(merits[front_trials])
     _note_failures(front, trials)
     if objectives.worst_scores:

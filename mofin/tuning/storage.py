@@ -139,6 +139,7 @@ class StoredStudy:
             "misfit": trial.unscorable,
             "returns": None if trial.returns is None else _returns_to_saved(trial.returns),
             "risk_free": trial.risk_free_per_bar,
+            "annual_risk_free": trial.risk_free,
             "ruined": trial.ruined,
             "stated_risks": dict(trial.stated_risks),
             "notes": notes_to_saved(trial.notes),
@@ -157,7 +158,8 @@ class StoredStudy:
             returns=None if saved["returns"] is None else _returns_from_saved(saved["returns"]),
             risk_free_per_bar=saved["risk_free"],
             ruined=saved["ruined"],
-            # Earlier studies lack these two, and kept the scores of a ruined trial.
+            # Earlier studies lack these three, and kept the scores of a ruined trial.
+            risk_free=saved.get("annual_risk_free"),
             stated_risks=saved.get("stated_risks", {}),
             notes=tuple(notes_from_saved(saved.get("notes", []))),
         ).failed_if_ruined()

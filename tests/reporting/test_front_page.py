@@ -27,7 +27,11 @@ def test_a_click_on_the_scatter_shows_weights_and_wealth(open_page, stocks, tmp_
     page = open_page(front.report(tmp_path / "front.html"))
     assert_shows(page, front, stocks, front.choose().name)
     expect(page.locator(".overview .legendtext")).to_have_text(
-        ["single assets", "frontier", "equal weight", "selected"]
+        [
+            *("single assets", "in sample", "expected", "equal weight", "equal weight, expected"),
+            *mofin.portfolio.OPTIMIZERS,
+            "selected (ring: expected)",
+        ]
     )
     expect(page.locator(".notes")).to_contain_text("In sample")
     click_on(page, page.locator(".overview .scatterlayer .trace").nth(1).locator(".point").nth(9))
@@ -48,7 +52,8 @@ def test_three_objectives_are_a_scene_that_a_click_on_a_row_updates(open_page, s
     page.locator(".points tbody tr").nth(2).click()
     assert_shows(page, front, stocks, 2)
     height = page.evaluate("document.querySelector('.overview .chart').data.at(-1).z")
-    assert height == pytest.approx([front.scores["return"][2]], rel=1e-5)
+    marks = [front.scores["return"][2], None, front.expected["return"][2]]
+    assert height == pytest.approx(marks, rel=1e-5)
 
 
 def test_users_text_stays_text(open_page, tmp_path):

@@ -11,7 +11,7 @@ from mofin.backtesting.analysis.metrics import MAIN_METRICS, PerformanceMetrics
 from mofin.backtesting.report.comparison_page import comparison_page, ruined_among
 from mofin.core import PathLike
 from mofin.market import period_label
-from mofin.reporting import Page, write_page
+from mofin.reporting import Page, risk_free_fact, write_page
 
 
 @dataclass(eq=False, repr=False)
@@ -28,6 +28,7 @@ class Comparison:
             the others. Pure luck gives 0.5.
         against: The name of the one that the others are measured from.
         level: The confidence of the intervals.
+        risk_free: The annual rate that the ratios are measured against.
     """
 
     returns: pd.DataFrame
@@ -37,6 +38,7 @@ class Comparison:
     overfitting: float
     against: str
     level: float
+    risk_free: float
 
     def less_baseline(self, name: str) -> pd.DataFrame:
         """Return one backtest's rows of `differences`.
@@ -67,11 +69,14 @@ class Comparison:
             against=self.against,
             level=self.level,
             overfitting=self.overfitting,
+            risk_free=self.risk_free,
         )
 
     def __repr__(self) -> str:
         shown = self.summary[["cagr", *MAIN_METRICS, "deflated_sharpe"]]
         heading = f"Compared on {period_label(self.returns.index)}"
+        for name, rate in risk_free_fact(self.risk_free).items():
+            heading += f". {name}: {rate}"
         if ruined := ruined_among(self.returns):
             heading += f". Ruined, whatever the ratios say: {ruined}"
         return (
@@ -127,4 +132,5 @@ def compare_returns(
         overfitting=significance.overfitting_probability(excess),
         against=against,
         level=level,
+        risk_free=metrics.risk_free,
     )

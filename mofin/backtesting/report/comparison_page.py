@@ -9,7 +9,7 @@ from mofin.backtesting.report.charts import drawdown_chart, equity_chart
 from mofin.core import counted, listing
 from mofin.market import period_label
 from mofin.objectives import FRACTION
-from mofin.reporting import Facts, Page, Table, format_value
+from mofin.reporting import Facts, Page, Table, format_value, risk_free_fact
 
 _SHOWN = ("cagr", *MAIN_METRICS, "probabilistic_sharpe", "deflated_sharpe")
 
@@ -21,6 +21,7 @@ def comparison_page(
     against: str,
     level: float,
     overfitting: float,
+    risk_free: float,
 ) -> Page:
     """Return the page of a comparison.
 
@@ -31,9 +32,11 @@ def comparison_page(
         against: The name of the baseline.
         level: The confidence of the intervals.
         overfitting: The probability of backtest overfitting.
+        risk_free: The annual rate that the ratios are measured against.
     """
     facts = {
         "Judged on": f"{counted(len(returns), 'return')} from {period_label(returns.index)}",
+        **risk_free_fact(risk_free),
         "Probability of overfitting": f"{format_value(overfitting, FRACTION)}; luck gives 50%",
     }
     if ruined := ruined_among(returns):

@@ -20,6 +20,7 @@ from mofin.market import (
     long_gaps,
     period_label,
 )
+from mofin.reporting import risk_free_fact
 
 
 class _Event(NamedTuple):
@@ -144,7 +145,8 @@ def facts_of(run: Simulation, strategy: Strategy) -> dict[str, str]:
     facts["Costs"] = config.costs.describe()
     if config.margin is not None:
         facts["Margin"] = config.margin.describe()
-    return facts
+    rates = run.rates[run.first + 1 : run.done]
+    return facts | risk_free_fact(float(rates.mean()) * run.periods_per_year if len(rates) else 0.0)
 
 
 def cautions_of(run: Simulation, strategy: Strategy, events: pd.DataFrame) -> list[str]:

@@ -11,7 +11,17 @@ from mofin.backtesting.report import charts
 from mofin.backtesting.report.comparison_page import interval_text, metric_text
 from mofin.backtesting.report.verdict import EQUAL_WEIGHT, STRATEGY, verdict_on
 from mofin.objectives import MONEY
-from mofin.reporting import Block, Facts, Notes, Page, Row, Table, format_value, table_of
+from mofin.reporting import (
+    Block,
+    Facts,
+    Notes,
+    Page,
+    Row,
+    Table,
+    format_value,
+    risk_free_fact,
+    table_of,
+)
 
 _RECENT_ROWS = 200
 _PERFORMANCE_METRICS = (
@@ -78,8 +88,9 @@ def tear_sheet(result: BacktestView, seed: int = 0, beside: Comparison | None = 
         charts.drawdown_chart(beside.returns),
         charts.volatility_chart(beside.returns, result.metrics.periods_per_year),
     ]
+    facts = result.facts | risk_free_fact(result.metrics.risk_free)  # format version 1 lacks it
     blocks: list[Block] = [
-        Facts({name: fact for name, fact in result.facts.items() if fact != result.name}),
+        Facts({name: fact for name, fact in facts.items() if fact != result.name}),
         Notes([*result.notes, verdict(result, beside)]),
         charts.equity_chart(
             equity, "After costs. Equal weight trades monthly under the same rules."

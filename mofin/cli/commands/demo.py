@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _SOURCE = "sample:stocks"
 _AGENT_TICKERS = ["AAPL", "KO", "XOM"]
+_WEIGHTS_NAMED = 4
 
 
 class _Chapter(NamedTuple):
@@ -90,9 +91,10 @@ def _find_frontier(market: "Market", seed: int) -> _Chapter:
 
     constraints = mofin.Constraints(max_weight=0.25)
     front = mofin.frontier(market, "return,cvar", constraints=constraints, holdout=0.25, seed=seed)
-    knee = front.choose()
-    weights = parts_text(front, front.position_of(knee))
-    return _Chapter(front.page(knee), f"The knee of {len(front)} portfolios holds {weights}.")
+    chosen = front.choose()
+    weights = parts_text(front, front.position_of(chosen), _WEIGHTS_NAMED)
+    finding = f"The balanced one of {len(front)} portfolios holds most in {weights}."
+    return _Chapter(front.page(chosen), finding)
 
 
 def _trade_pairs(market: "Market", seed: int) -> _Chapter:

@@ -8,7 +8,7 @@ import typer
 
 from mofin.cli.invocation import Invocation, command
 from mofin.cli.options.agent import AnyTickers, Features
-from mofin.cli.options.choice import ChoiceOptions
+from mofin.cli.options.choice import ChoiceOptions, Row
 from mofin.cli.options.common import Seed, Sources, option
 from mofin.cli.options.costs import PANEL, CostOptions
 from mofin.cli.options.data import DataOptions
@@ -24,6 +24,7 @@ def evaluate(
     data: DataOptions,
     choice: ChoiceOptions,
     costs: CostOptions,
+    row: Row = None,
     delay: Annotated[
         int | None, option(PANEL, "BARS", "From a decision to its trade: the agent's own.")
     ] = None,
@@ -40,7 +41,7 @@ def evaluate(
     out = invocation.out and invocation.out.expanduser()
     if out is not None and any((out / name).exists() for name in ("agent.json", "front.json")):
         raise ValueError(f"{out} holds a run, with its own page. Choose another folder for --out.")
-    with opened_run(agent, choice, features, data) as run:
+    with opened_run(agent, choice, row, features, data) as run:
         config = run.agent.config
     charged = costs.costs(usual=config.costs)
     run, data, market = later_prices(run, sources, data, invocation.typed)

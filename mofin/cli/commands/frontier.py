@@ -7,7 +7,7 @@ import typer
 
 import mofin
 from mofin.cli.invocation import Invocation, command
-from mofin.cli.options.choice import ChoiceOptions
+from mofin.cli.options.choice import ChoiceOptions, Row
 from mofin.cli.options.common import Seed, Sources
 from mofin.cli.options.constraints import ConstraintOptions
 from mofin.cli.options.data import DataOptions
@@ -32,6 +32,7 @@ def frontier(
     estimates: EstimateOptions,
     forecast: ForecastOptions,
     choice: ChoiceOptions,
+    row: Row = None,
     cost_bps: Annotated[
         float, typer.Option(help="The cost of trading along a forecast's path.")
     ] = _COST_BPS,
@@ -48,14 +49,14 @@ def frontier(
 ) -> None:
     """Find the best trade-offs between objectives, and choose one portfolio."""
     from mofin.market import read_column
-    from mofin.pareto import axes_of
+    from mofin.pareto import PORTFOLIO, axes_of
     from mofin.portfolio import Mandate
 
     # Mistakes in the arguments are reported before anything is downloaded or searched.
     checks.number("--cost-bps", cost_bps, 0)
     if cost_bps != _COST_BPS and not forecast.forecast:
         raise ValueError("--cost-bps needs --forecast. Otherwise write net_return:20 for 20 bp.")
-    row_choice = choice.row_choice()
+    row_choice = choice.row_choice(row)
     keywords = search.keywords()
     keywords |= {
         "constraints": constraints.constraints(search),
@@ -69,7 +70,7 @@ def frontier(
         keywords["horizon"],
         keywords["forecast"],
     )
-    rule = row_choice.rule_on(axes_of(mandate.objectives))
+    row_choice.rule_on(axes_of(mandate.objectives), PORTFOLIO)
     if mandate.needs_holdings and holdings is None:
         raise ValueError("Turnover and net_return start from current weights: give --holdings.")
     keywords["holdings"] = None if holdings is None else read_column(holdings)
@@ -78,4 +79,4 @@ def frontier(
     market = data.market(sources)
     with working("Finding the frontier"):
         front = mofin.frontier(market, costs=mofin.Costs(0, cost_bps), seed=seed, **keywords)
-    report_front(invocation, market, front, row_choice, rule)
+    report_front(invocation, market, front, row_choice, row_choice.rule_for(front))

@@ -8,7 +8,7 @@ import typer
 
 from mofin.cli.invocation import Invocation, command
 from mofin.cli.options.agent import AnyTickers
-from mofin.cli.options.choice import ChoiceOptions
+from mofin.cli.options.choice import ChoiceOptions, Row
 from mofin.cli.options.common import Seed, Sources
 from mofin.cli.options.data import DataOptions
 from mofin.cli.options.saved_run import later_prices, opened_run
@@ -39,6 +39,7 @@ def orders(
     invocation: Invocation,
     data: DataOptions,
     choice: ChoiceOptions,
+    row: Row = None,
     holdings: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="A table with the columns ticker and shares."),
@@ -55,7 +56,7 @@ def orders(
     from mofin.reporting import Facts, Notes, Page
     from mofin.workflows import save_tables
 
-    with opened_run(run, choice, features, data) as saved:
+    with opened_run(run, choice, row, features, data) as saved:
         description = saved.description
     held = None if holdings is None else read_holdings(holdings)
     saved, data, market = later_prices(saved, sources, data, invocation.typed)

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 _PANEL = "Choosing"
 
+Row = Annotated[int | None, option(_PANEL, "N", "Take this row of the front, in place of a rule.")]
+
 
 @dataclass(frozen=True)
 class ChoiceOptions:
@@ -26,7 +28,8 @@ class ChoiceOptions:
         option(
             _PANEL,
             "RULE",
-            "knee (the default), weighted, tchebycheff, gini, knee:2/3 or an objective.",
+            "balanced (the default among portfolios), knee, weighted, tchebycheff, gini, "
+            "knee:2/3 or an objective.",
         ),
     ] = None
     limit: Annotated[
@@ -42,8 +45,12 @@ class ChoiceOptions:
         option(_PANEL, "OBJECTIVE=TARGET[:INDIFFERENCE:NIL:VETO]", "Choose by goals. Repeatable."),
     ] = None
 
-    def row_choice(self) -> "RowChoice":
-        """Return the same rule, for the library."""
+    def row_choice(self, row: int | None = None) -> "RowChoice":
+        """Return the same rule, for the library.
+
+        Args:
+            row: What --row gave, in a command that has it.
+        """
         from mofin.workflows import RowChoice
 
         goals = {
@@ -55,4 +62,5 @@ class ChoiceOptions:
             limits=parse_limits(self.limit, "--limit") or None,
             preference=parse_named_fractions(self.prefer, "--prefer") or None,
             goals=goals or None,
+            row=row,
         )

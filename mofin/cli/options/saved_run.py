@@ -18,13 +18,14 @@ if TYPE_CHECKING:
 
 @contextmanager
 def opened_run(
-    folder: Path, choice: ChoiceOptions, features: Path | None, data: DataOptions
+    folder: Path, choice: ChoiceOptions, row: int | None, features: Path | None, data: DataOptions
 ) -> "Iterator[SavedRun]":
     """Yield a saved run. Within the block, a choice that it cannot take is named by its flags.
 
     Args:
         folder: Where it was saved.
-        choice: The row of a front, or the preference of an agent.
+        choice: The rule that picks a row of a front, or the preference of an agent.
+        row: That row itself, in place of a rule.
         features: A file of an agent's features, up to date.
         data: It says how that file writes its dates.
     """
@@ -33,12 +34,14 @@ def opened_run(
     try:
         yield SavedRun.open(
             folder,
+            row=row,
             features=read_features(features, data.date_format),
             **choice.row_choice().keywords(),
         )
     except NotAFrontError as error:
         raise ValueError(
-            "--choose, --limit, --prefer and --goal are for a frontier, which this run is not."
+            "--row, --choose, --limit, --prefer and --goal are for a frontier, which this run is "
+            "not."
         ) from error
 
 

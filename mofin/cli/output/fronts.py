@@ -72,6 +72,7 @@ def report_front(
     if invocation.json:
         document = _front_document(front)
         document["chosen"] = {"row": chosen.name, f"{front.kind.part_name}s": json_row(chosen)}
+        document["rule"] = rule
         document["solutions"] = json_rows(front.solutions)
         print_json(document)
     else:
@@ -115,27 +116,56 @@ def _front_document(front: "Front") -> dict[str, Any]:
     return {
         "objectives": [axis.to_json() for axis in front.objectives],
         "exact": front.exact,
-        "facts": front.facts,
+        "facts": front.shown_facts,
         "notes": front.notes,
         "scores": json_rows(front.scores),
         "holdout": None if front.holdout is None else json_rows(front.holdout),
+        "expected": None if front.expected is None else json_rows(front.expected),
         "details": json_rows(front.details),
+        "baselines": _named_rows(front.baselines),
+        "expected_baselines": _named_rows(front.expected_baselines),
+        "landmarks": _landmarks_document(front),
         **{name: json_rows(extra.table) for name, extra in front.tables.items()},
     }
 
 
+def _named_rows(table: "pd.DataFrame | None") -> dict[str, Any] | None:
+    if table is None:
+        return None
+    return dict(zip(map(str, table.index), json_rows(table), strict=True))
+
+
+def _landmarks_document(front: "Front") -> dict[str, Any] | None:
+    if front.landmarks is None:
+        return None
+    return {
+        "weights": _named_rows(front.landmarks.weights),
+        "scores": _named_rows(front.landmarks.scores),
+        "expected": _named_rows(front.landmarks.expected),
+        "holdout": _named_rows(front.landmarks.holdout),
+    }
+
+
 def _print_front(front: "Front", chosen: "pd.Series", rule: str) -> None:
-    from mofin.pareto import parts_text, stability_text, terminal_extra_tables, terminal_table
+    from mofin.pareto import (
+        expected_text,
+        parts_text,
+        stability_text,
+        terminal_extra_tables,
+        terminal_table,
+    )
 
     position = front.position_of(chosen)
     table, marked_row = terminal_table(front, position, _ROWS_SHOWN)
-    print_facts(front.facts, front.notes)
+    print_facts(front.shown_facts, front.notes)
     print_table(table, marked=marked_row)
     for extra_table in terminal_extra_tables(front):
         print_table(extra_table)
     print_line()
     print_line(f"Chosen by {rule}: {front.kind.noun} {chosen.name}", CHOSEN_STYLE)
     print_line(parts_text(front, position))
+    if expected := expected_text(front, position):
+        print_line(expected)
     # They take many more searches, so they are shown only where the page has needed them anyway.
     if front.ranges_are_computed and front.ranges is not None:
         print_line(stability_text(front, position))

@@ -38,7 +38,7 @@ def solution_name(front: FrontData, label: Hashable) -> str:
 
 
 def tradeoffs_of(front: FrontData) -> Tradeoffs:
-    """Return the drawing of a front's scores, and of those on any holdout.
+    """Return the drawing of a front's scores, of those to expect, and of those on any holdout.
 
     Args:
         front: The front.
@@ -50,6 +50,7 @@ def tradeoffs_of(front: FrontData) -> Tradeoffs:
     def or_empty(scores: pd.DataFrame | None) -> pd.DataFrame:
         return front.scores.iloc[:0] if scores is None else scores
 
+    landmarks = None if front.landmarks is None else front.landmarks.scores
     fitted = Stretch(
         front.stretches[0], named(front.scores), or_empty(front.baselines), front.others
     )
@@ -57,8 +58,18 @@ def tradeoffs_of(front: FrontData) -> Tradeoffs:
     if front.holdout is not None:
         baselines = or_empty(front.holdout_baselines)
         holdout = Stretch(front.stretches[1], named(front.holdout), baselines, front.holdout_others)
-    dimensions = [Dimension(axis.name, axis.direction, axis.unit) for axis in front.objectives]
-    return Tradeoffs(dimensions, fitted, holdout, or_empty(front.components), joined=front.exact)
+    expected = None
+    if ahead := front.shown_expectations:
+        expected = Stretch("expected", named(ahead.scores), ahead.baselines)
+    return Tradeoffs(
+        [Dimension(axis.name, axis.direction, axis.unit) for axis in front.objectives],
+        fitted,
+        holdout,
+        or_empty(front.components),
+        joined=front.exact,
+        expected=expected,
+        landmarks=landmarks,
+    )
 
 
 def history_chart(front: FrontData, selected: int) -> HistoryChart | None:

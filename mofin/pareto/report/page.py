@@ -4,11 +4,18 @@ from mofin.core import counted
 from mofin.pareto.data import FrontData
 from mofin.pareto.report.figures import history_chart, solution_name, tradeoffs_of
 from mofin.pareto.report.parts import ranged_parts, stability_text
-from mofin.pareto.report.tables import baseline_rows, definitions_table, extra_tables, front_table
+from mofin.pareto.report.tables import (
+    baseline_rows,
+    baselines_table,
+    definitions_table,
+    extra_tables,
+    fitting_table,
+    front_table,
+)
 from mofin.reporting import Block, Chart, Explorer, ExplorerPoint, Facts, Notes, Page, Table
 
 _MOST_PARTS = 6
-_MOST_COLUMNS = 11  # more would push the weights off the page
+_MOST_BASELINE_PARTS = 4
 _SCORE_COLUMNS = slice(1, -1)  # those of a front's table between the label and the parts
 
 
@@ -19,9 +26,11 @@ def page_of(front: FrontData, selected: int | None) -> Page:
         front: The front.
         selected: The position of the solution that it opens on, or None for an empty front.
     """
-    blocks: list[Block] = [Facts(front.facts), Notes(front.notes)]
+    blocks: list[Block] = [Facts(front.shown_facts), Notes(front.notes)]
     if selected is not None:
         blocks.append(_explorer(front, selected))
+    if baselines := baselines_table(front, _MOST_BASELINE_PARTS):
+        blocks.append(baselines)
     blocks += [*extra_tables(front), definitions_table(front)]
     heading = "Selection" if front.is_selection else front.kind.front_title
     title = f"{heading} of {counted(len(front), front.kind.noun)}"
@@ -35,9 +44,7 @@ def _explorer(front: FrontData, selected: int) -> Explorer:
     history = history_chart(front, selected)
 
     full_table = front_table(front, every_row, f"All {noun}s", _MOST_PARTS)
-    shown_table = full_table
-    if len(full_table.header) > _MOST_COLUMNS:
-        shown_table = front_table(front, every_row, full_table.title, _MOST_PARTS, holdout=False)
+    shown_table = fitting_table(front, every_row, full_table.title, _MOST_PARTS)
 
     points = [
         ExplorerPoint(

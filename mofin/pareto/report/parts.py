@@ -32,7 +32,16 @@ def parts_text(front: FrontData, row: int, most: int | None = None) -> str:
         row: The solution's position.
         most: How many of its own parts to show at most. All unless given.
     """
-    return ", ".join(f"{part.name} {part.text}" for part in solution_parts(front, row, most))
+    return joined_parts(solution_parts(front, row, most))
+
+
+def joined_parts(parts: list[Part]) -> str:
+    """Return some parts in a line.
+
+    Args:
+        parts: Those of one solution.
+    """
+    return ", ".join(f"{part.name} {part.text}" for part in parts)
 
 
 def ranged_parts(front: FrontData, row: int) -> list[Part]:

@@ -2,14 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import pandas as pd
 
 from mofin.core import counted, evenly_spaced
 from mofin.objectives import Unit
 from mofin.pareto.data import FrontData
-from mofin.pareto.report.parts import parts_text
+from mofin.pareto.report.parts import joined_parts, parts_text
 from mofin.reporting import Table, format_value, table_of
+
+_MOST_COLUMNS = 11  # more would push the weights off the page
+
+
+class _ScoreSet(NamedTuple):
+    """A front's objectives, measured one way: in sample, on forward estimates or on a holdout."""
+
+    prefix: str
+    rows: pd.DataFrame
+    baselines: pd.DataFrame | None
+    landmarks: pd.DataFrame | None
 
 
 def front_table(
@@ -18,6 +30,7 @@ def front_table(
     title: str = "",
     most_parts: int = 4,
     holdout: bool = True,
+    expected: bool = True,
 ) -> Table:
     """Return some solutions' scores, any tests of them, and their main parts.
 
@@ -27,43 +40,98 @@ def front_table(
         title: The table's heading.
         most_parts: How many parts of each solution to show at most.
         holdout: Whether to add the scores on a holdout, if the front has one.
+        expected: Whether to add the scores on forward estimates, if they are not its own.
     """
-    holdout_scores = front.holdout if holdout else None
+    score_sets = _score_sets(front, holdout, expected)
     tests = _tests_of(front)
     test_results = {name: front.details[name].tolist() for name in tests}
-
-    header = ["#", *front.directions]
-    if holdout_scores is not None:
-        header += [f"{front.stretches[1]} {name}" for name in front.directions]
-    header += [*tests, front.kind.parts_header]
+    header = ["#", *_score_names(front, score_sets), *tests, front.kind.parts_header]
 
     lines = []
     for row in rows:
-        cells = [str(front.scores.index[row]), *_scores_text(front, front.scores.iloc[row])]
-        if holdout_scores is not None:
-            cells += _scores_text(front, holdout_scores.iloc[row])
+        cells = [str(front.scores.index[row])]
+        for score_set in score_sets:
+            cells += _scores_text(front, score_set.rows.iloc[row])
         cells += [format_value(test_results[name][row], unit) for name, unit in tests.items()]
         cells.append(parts_text(front, row, most_parts))
         lines.append(cells)
     return Table(title, header, lines, words=(0, len(header) - 1))
 
 
-def baseline_rows(front: FrontData) -> list[list[str]]:
+def fitting_table(front: FrontData, rows: Sequence[int], title: str, most_parts: int) -> Table:
+    """Return a `front_table` with as many sets of scores as fit across a page.
+
+    Args:
+        front: The front.
+        rows: The positions of the solutions.
+        title: The table's heading.
+        most_parts: How many parts of each solution to show at most.
+    """
+    expected = _fits(front, holdout=True, expected=True)
+    holdout = _fits(front, holdout=True, expected=False)
+    return front_table(front, rows, title, most_parts, holdout, expected)
+
+
+def baseline_rows(front: FrontData, expected: bool = True) -> list[list[str]]:
     """Return the baselines, as further rows of `front_table`.
 
     Args:
         front: The front.
+        expected: Whether that table has the scores on forward estimates.
     """
     if front.baselines is None:
         return []
-    untested = ["" for _ in _tests_of(front)]
-    lines = []
-    for name, scores in front.baselines.iterrows():
-        cells = ["", *_scores_text(front, scores)]
-        if front.holdout_baselines is not None:
-            cells += _scores_text(front, front.holdout_baselines.loc[[name]].iloc[0])
-        lines.append([*cells, *untested, str(name)])
-    return lines
+    tables = [each.baselines for each in _score_sets(front, holdout=True, expected=expected)]
+    return _named_rows(front, front.baselines.index, tables)
+
+
+def landmark_rows(front: FrontData, expected: bool = True) -> list[list[str]]:
+    """Return the well-known portfolios beside a frontier, as further rows of `front_table`.
+
+    Args:
+        front: The front.
+        expected: Whether that table has the scores on forward estimates.
+    """
+    if front.landmarks is None:
+        return []
+    tables = [each.landmarks for each in _score_sets(front, holdout=True, expected=expected)]
+    return _named_rows(front, front.landmarks.scores.index, tables)
+
+
+def baselines_table(front: FrontData, most_parts: int) -> Table | None:
+    """Return the baselines and the well-known portfolios, or None if there are none of those.
+
+    Args:
+        front: The front.
+        most_parts: How many weights of each well-known portfolio to show at most.
+    """
+    if front.landmarks is None:
+        return None
+    score_names = _score_names(front, _score_sets(front, holdout=True, expected=True))
+    header = ["", *score_names, front.kind.parts_header]
+    lines = [[name, *scores, ""] for _, *scores, name in baseline_rows(front)]
+    all_weights = [weights for _, weights in front.landmarks.weights.iterrows()]
+    for (_, *scores, name), weights in zip(landmark_rows(front), all_weights, strict=True):
+        lines.append([name, *scores, joined_parts(front.kind.parts(weights, most_parts))])
+    caption = (
+        "Those with weights are what mofin.optimize gives, on the same estimates and within the "
+        "same constraints. One that cannot keep to them is left out."
+    )
+    return Table("Baselines", header, lines, caption, words=(0, len(header) - 1))
+
+
+def expected_text(front: FrontData, row: int) -> str:
+    """Return what to expect of one solution in a line, or "" if that adds nothing to its scores.
+
+    Args:
+        front: The front.
+        row: The solution's position.
+    """
+    if front.shown_expectations is None:
+        return ""
+    scores = _scores_text(front, front.shown_expectations.scores.iloc[row])
+    named = zip(front.directions, scores, strict=True)
+    return "Expected: " + ", ".join(f"{name} {score}" for name, score in named)
 
 
 def extra_tables(front: FrontData) -> list[Table]:
@@ -111,8 +179,10 @@ def terminal_table(front: FrontData, chosen: int, most_rows: int) -> tuple[Table
     """
     rows = sorted({*evenly_spaced_rows(front, most_rows), chosen})
     title = f"{len(rows)} of {counted(len(front), front.kind.noun)}"
-    table = front_table(front, rows, title, front.kind.parts_in_terminal)
-    return replace(table, rows=[*table.rows, *baseline_rows(front)]), rows.index(chosen)
+    expected = _fits(front, holdout=True, expected=True)
+    table = front_table(front, rows, title, front.kind.parts_in_terminal, expected=expected)
+    beside = [*baseline_rows(front, expected), *landmark_rows(front, expected)]
+    return replace(table, rows=[*table.rows, *beside]), rows.index(chosen)
 
 
 def terminal_extra_tables(front: FrontData) -> list[Table]:
@@ -122,6 +192,46 @@ def terminal_extra_tables(front: FrontData) -> list[Table]:
         front: The front.
     """
     return extra_tables(front) if front.kind.tables_in_terminal else []
+
+
+def _score_sets(front: FrontData, holdout: bool, expected: bool) -> list[_ScoreSet]:
+    """The front's own scores, and whichever of the others it has and are wanted."""
+    marks = front.landmarks
+    own = None if marks is None else marks.scores
+    found = [_ScoreSet("", front.scores, front.baselines, own)]
+    if expected and (ahead := front.shown_expectations):
+        forward = None if marks is None else marks.expected
+        found.append(_ScoreSet("expected ", ahead.scores, ahead.baselines, forward))
+    if holdout and front.holdout is not None:
+        later = None if marks is None else marks.holdout
+        prefix = f"{front.stretches[1]} "
+        found.append(_ScoreSet(prefix, front.holdout, front.holdout_baselines, later))
+    return found
+
+
+def _score_names(front: FrontData, score_sets: Sequence[_ScoreSet]) -> list[str]:
+    return [f"{each.prefix}{name}" for each in score_sets for name in front.directions]
+
+
+def _fits(front: FrontData, holdout: bool, expected: bool) -> bool:
+    return len(front_table(front, [], holdout=holdout, expected=expected).header) <= _MOST_COLUMNS
+
+
+def _named_rows(
+    front: FrontData, names: pd.Index, tables: Sequence[pd.DataFrame | None]
+) -> list[list[str]]:
+    """Rows of `front_table` that have a name in place of a label and parts."""
+    untested = ["" for _ in _tests_of(front)]
+    lines = []
+    for name in names:
+        cells = [""]
+        for table in tables:
+            if table is None:
+                cells += ["" for _ in front.objectives]
+            else:
+                cells += _scores_text(front, table.loc[[name]].iloc[0])
+        lines.append([*cells, *untested, str(name)])
+    return lines
 
 
 def _tests_of(front: FrontData) -> dict[str, Unit]:

@@ -7,6 +7,7 @@ from mofin.backtesting import EQUAL_WEIGHT
 from mofin.core import Floats, Note, NoteKind
 from mofin.objectives import FRACTION, Sample
 from mofin.pareto import PORTFOLIO, ExtraTable, Front, axes_of
+from mofin.portfolio.appraisal import appraise_first_steps
 from mofin.portfolio.mandate import Mandate
 from mofin.portfolio.multi_period.later_steps import LaterSteps
 from mofin.portfolio.multi_period.objectives import TerminalWealth
@@ -61,6 +62,7 @@ def path_front(mandate: Mandate, problem: Problem, solution: Solution, history: 
         ],
     )
     front.rank_by(merits[rows])
+    appraise_first_steps(front, sample.periods[0])
     return front
 
 

@@ -35,12 +35,14 @@ class BatchResult(NamedTuple):
         merits: What ranks the accounts: their scores, but for ratios below zero.
         details: A row per account: `cagr`, `sharpe`, `turnover` and `gross_exposure`.
         returns: By date, with a column per account.
+        risk_free: The mean annual rate on those dates.
     """
 
     scores: Floats
     merits: Floats
     details: pd.DataFrame
     returns: pd.DataFrame
+    risk_free: float
 
 
 def batch_backtest(
@@ -76,6 +78,7 @@ def batch_backtest(
         merits=np.vstack([result.merits for result in results]),
         details=pd.concat([result.details for result in results], ignore_index=True),
         returns=pd.concat([result.returns for result in results], axis=1, ignore_index=True),
+        risk_free=results[0].risk_free,
     )
 
 
@@ -130,7 +133,7 @@ def _scored(
     scores = np.column_stack(columns)
     risks = [None if objective is None else objective.divisor for objective in scored_by]
     merits = merits_from_returns(scores, risks, trajectories.returns)
-    return BatchResult(scores, merits, details, returns)
+    return BatchResult(scores, merits, details, returns, metrics.risk_free)
 
 
 def _simulate(

@@ -12,6 +12,7 @@ from mofin.core import DataError, Floats, Indices, Note, NoteKind, counted, list
 from mofin.market import period_label
 from mofin.objectives import NO_UNIT, Unit
 from mofin.pareto import AGENT, Axis, ExtraTable, Front, non_dominated
+from mofin.reporting import risk_free_fact
 from mofin.rl.agent.agent import Agent
 from mofin.rl.agent.outcome import IDLE_EXPOSURE
 from mofin.rl.fronts.batch_backtest import BatchResult
@@ -141,7 +142,7 @@ def select_front(
         holdout_others=_other_points(holdout, candidates, kept),
         stretches=(candidates.trainings[0].config.chosen_on, TEST),
         kind=AGENT,
-        facts=_facts(candidates),
+        facts=_facts(candidates) | risk_free_fact(seen.risk_free),
         notes=[*events, *_notes(candidates, exposures, has_portfolios)],
         tables=tables,
         attachments=Agent.attachments([candidates.trainings[used] for used in used_trainings]),

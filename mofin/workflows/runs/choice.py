@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from mofin.pareto import SOLUTION, Axis, Choice, Front, Goals, Limits, SolutionKind
+from mofin.pareto import ROW_OR_RULE, SOLUTION, Axis, Choice, Front, Goals, Limits, SolutionKind
 
 
 class NotAFrontError(ValueError):
@@ -33,7 +33,7 @@ class RowChoice:
 
     def __post_init__(self) -> None:
         if self.row is not None and (self.rule or self.limits or self.preference or self.goals):
-            raise ValueError("Give a row, or a rule, limits, a preference or goals, but not both.")
+            raise ValueError(ROW_OR_RULE)
 
     @property
     def is_given(self) -> bool:
@@ -60,9 +60,15 @@ class RowChoice:
         Args:
             front: The front to choose from.
         """
-        if self.row is not None:
-            return front.solutions.iloc[front.position_of(self.row)]
-        return front.choose(**self.keywords())
+        return front.choose(**self.keywords(), row=self.row)
+
+    def rule_for(self, front: Front) -> str:
+        """Return the name of the rule that picks from a front, or "row" if the row is given.
+
+        Args:
+            front: The front to choose from.
+        """
+        return "row" if self.row is not None else front.choice(**self.keywords()).rule
 
     def rule_on(self, axes: Sequence[Axis], kind: SolutionKind = SOLUTION) -> str:
         """Return the name of the rule that would apply, or raise if the choice does not fit.
@@ -72,4 +78,5 @@ class RowChoice:
             kind: What its rows are, which may have a default rule of its own.
         """
         rule = self.rule or (None if self.goals else kind.default_rule)
-        return Choice(axes, rule, self.limits, self.preference, self.goals).rule
+        limits, preference, goals = self.limits, self.preference, self.goals
+        return Choice(axes, rule, limits, preference, goals, of_portfolios=kind.holds_weights).rule

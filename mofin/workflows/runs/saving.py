@@ -73,8 +73,8 @@ def data_settings_of(front: "Front") -> DataSettings:
 
 
 def _with(front: "Front", **changes: Any) -> "Front":
-    """A changed copy. The ranges are slow to find, so the caller's front keeps them too."""
-    _ = front.ranges
+    """A changed copy. What is slow to find is found first, so the caller's front keeps it too."""
+    _ = front.ranges, front.expectations, front.landmarks
     changed = copy.copy(front)
     vars(changed).update(changes)
     return changed

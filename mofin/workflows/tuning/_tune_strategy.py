@@ -28,6 +28,7 @@ from mofin.market import (
     returns_before_holdout,
 )
 from mofin.pareto import Front
+from mofin.reporting import risk_free_fact
 from mofin.tuning import (
     TuningObjectives,
     TuningObjectivesLike,
@@ -120,6 +121,7 @@ def tune_strategy(
         "Tuned on": period_label(earlier.dates[first_bar:]),
         "Holdout": period_label(market.dates[len(earlier) :]),
         "Costs": costs.describe(),
+        **risk_free_fact(baseline.metrics.risk_free),
     }
     front.notes = list(dict.fromkeys([*market.notes, *front.notes, _HOLDOUT_NOTE]))
     return front

@@ -1,0 +1,127 @@
+"""The data that scores a front's portfolios on an objective that is none of its axes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from mofin.core import DataError, Floats
+from mofin.objectives import (
+    BaseObjective,
+    Batch,
+    Need,
+    Sample,
+    ScenarioRows,
+    Scenarios,
+    over_horizon,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Rescoring:
+    """A front's portfolios on the sample that they were found on.
+
+    Attributes:
+        sample: The data, with the front's estimates applied.
+        weights: (rows, assets)
+        horizon: The holding period, in bars, over which the front measures risk.
+    """
+
+    sample: Sample
+    weights: Floats
+    horizon: int = 1
+
+    def merits(self, objective: BaseObjective) -> Floats:
+        """Return what ranks the rows by an objective, in its natural sign: (rows,).
+
+        Args:
+            objective: As it is measured on single bars.
+
+        Raises:
+            DataError: If it reads something that the front was not given.
+        """
+        sample = self.sample
+        given = {
+            Need.HISTORY: (sample.history, "prices, and Moments have none"),
+            Need.BENCHMARK: (sample.benchmark, "a benchmark on all of this front's bars"),
+            Need.TRADED_VALUE: (sample.traded_value, "volumes for all of this front's assets"),
+            Need.HOLDINGS: (sample.holdings, "holdings, and this front was found without any"),
+        }
+        for need, (data, wanted) in given.items():
+            if need in objective.needs and data is None:
+                raise DataError(f"Choosing by {objective.name} needs {wanted}.")
+        ranking = over_horizon(objective, self.horizon).for_ranking()
+        return ranking.value(Batch(sample, self.weights))
+
+    def to_saved(self) -> dict[str, Any]:
+        """Return it as JSON and tables."""
+        sample = self.sample
+        arrays = {
+            "weights": self.weights,
+            "returns": None if sample.history is None else sample.returns,
+            "mean": sample.stated_mean,
+            "covariance": sample.stated_covariance,
+            "benchmark": sample.benchmark_returns,
+            "traded_value": sample.traded_value,
+            "traded_corners": sample.traded_corners,
+            "holdings": sample.holdings,
+        }
+        return {
+            **{key: _as_table(values) for key, values in arrays.items()},
+            "tickers": sample.tickers.tolist(),
+            "horizon": self.horizon,
+            "returns_are_scenarios": sample.scenarios is not None,
+            "periods_per_year": sample.periods_per_year,
+            "risk_free": sample.risk_free,
+            "benchmark_is_equal_weight": sample.benchmark_is_equal_weight,
+            "held_elsewhere": sample.held_elsewhere,
+            "cash_rate": sample.cash_rate,
+            "financing": sample.financing,
+            "short_fee": sample.short_fee,
+            "bars_in_a_period": sample.horizon,
+        }
+
+    @classmethod
+    def from_saved(cls, saved: Mapping[str, Any]) -> Self:
+        """Return what `to_saved` was called on, as far as any score depends on it.
+
+        Args:
+            saved: What that returned.
+        """
+        sample = Sample(
+            pd.Index(saved["tickers"]),
+            saved["periods_per_year"],
+            history=_matrix(saved["returns"]),
+            stated_mean=_vector(saved["mean"]),
+            stated_covariance=_matrix(saved["covariance"]),
+            risk_free=saved["risk_free"],
+            benchmark=_vector(saved["benchmark"]),
+            benchmark_is_equal_weight=saved["benchmark_is_equal_weight"],
+            traded_value=_vector(saved["traded_value"]),
+            traded_corners=_matrix(saved["traded_corners"]),
+            holdings=_vector(saved["holdings"]),
+            held_elsewhere=saved["held_elsewhere"],
+            cash_rate=saved["cash_rate"],
+            financing=saved["financing"],
+            short_fee=saved["short_fee"],
+            horizon=saved["bars_in_a_period"],
+        )
+        if saved["returns_are_scenarios"]:  # which a horizon compounds in its own way
+            rows = partial(ScenarioRows, sample.returns, sample.benchmark)
+            sample = replace(sample, scenarios=Scenarios(rows))
+        return cls(sample, saved["weights"].to_numpy(), saved["horizon"])
+
+
+def _as_table(values: Floats | None) -> pd.DataFrame | None:
+    return None if values is None else pd.DataFrame(np.asarray(values, float), copy=False)
+
+
+def _matrix(table: pd.DataFrame | None) -> Floats | None:
+    return None if table is None else table.to_numpy()
+
+
+def _vector(table: pd.DataFrame | None) -> Floats | None:
+    return None if table is None else table.to_numpy()[:, 0]
