@@ -1,7 +1,5 @@
 """`optimize`: one portfolio that is known by name, such as risk parity."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -23,7 +21,9 @@ from mofin.portfolio.problem import Solution
 from mofin.portfolio.report import notes_of
 from mofin.portfolio.results import portfolio_front
 
-_MOSTLY = 0.5
+_MUCH_CASH = 0.25
+# The Series has no score of return, so its notes warn of means only if those chose it.
+_RISKS_ALONE = ("volatility", "variance")
 
 
 def optimize(
@@ -62,7 +62,11 @@ def optimize(
             nothing beats the risk-free rate.
     """
     optimizer = get_optimizer(name, budgets=budgets, linkage=linkage)
-    posed, weights = _solved(market, optimizer, constraints, estimates, holdings, None, missing)
+    objectives = DEFAULT_OBJECTIVES if optimizer.reads_means else _RISKS_ALONE
+    if isinstance(constraints, Constraints):
+        optimizer.check(constraints)
+    mandate = Mandate(objectives, constraints, estimates)
+    posed, weights = _solved(market, optimizer, mandate, holdings, None, missing)
     sample = posed.problem.sample
     worst_returns = None
     if sample.history is not None:
@@ -104,7 +108,9 @@ def optimized_front(
             dates. The market's own setting unless given.
     """
     optimizer = get_optimizer(name)
-    posed, weights = _solved(market, optimizer, constraints, estimates, holdings, holdout, missing)
+    mandate = Mandate(DEFAULT_OBJECTIVES, constraints, estimates)
+    optimizer.check(mandate.constraints)
+    posed, weights = _solved(market, optimizer, mandate, holdings, holdout, missing)
     solution = Solution(weights[None], optimizer.is_exact, optimizer.describe())
     front = portfolio_front(posed.mandate, posed.problem, solution, posed.later_sample)
     front.chosen = front.solutions.index[0]
@@ -118,14 +124,11 @@ def optimized_front(
 def _solved(
     market: MarketLike | Moments,
     optimizer: Optimizer,
-    constraints: Constraints | None,
-    estimates: Estimates | str | None,
+    mandate: Mandate,
     holdings: Holdings | None,
-    holdout: Any,
+    holdout: "float | DateLike | None",
     missing: str | None,
 ) -> tuple[Posed, Floats]:
-    mandate = Mandate(DEFAULT_OBJECTIVES, constraints, estimates)
-    optimizer.check(mandate.constraints)
     posed = pose_on(
         market, mandate, optimizer.needs, holdings=holdings, holdout=holdout, missing=missing
     )
@@ -142,7 +145,7 @@ def _on_cash(sample: Sample, weights: Floats) -> list[str]:
     volatilities = volatilities_of(sample)
     is_cash_like = (volatilities < CASH_LIKE * np.median(volatilities)) & (weights > 0)
     in_cash = weights[is_cash_like].sum()
-    if in_cash <= _MOSTLY * np.abs(weights).sum():
+    if in_cash <= _MUCH_CASH * np.abs(weights).sum():
         return []
     text = (
         f"{in_cash:.0%} is in {listing(sample.tickers[is_cash_like])}, which is nearly cash. Leave "

@@ -71,6 +71,7 @@ def test_a_tune_checks_its_study_and_its_chosen_folder_first(run):
         f"frontier {SOURCE} --points 3 --holdout 0.3",
         f"backtest {SOURCE} --strategy equal-weight",
         f"allocate {SOURCE}",
+        f"optimize {SOURCE} hrp --holdout 0.3",
         f"pairs scan {SOURCE} --resamples 0",
         f"pairs backtest {SOURCE} --basket KO,PEP --formation 100",
         TUNE,

@@ -60,12 +60,14 @@ class Optimizer(Parameterised, ABC):
         name: What `mofin.optimize` calls it.
         needs: What it reads from a sample, beyond means and a covariance.
         refuses: The constraints that it cannot take, each with the reason.
+        reads_means: Whether expected returns count in its choice.
         is_exact: Whether its weights are the exact answer to a stated problem.
     """
 
     name: str
     needs: frozenset[Need] = frozenset()
     refuses: ClassVar[Mapping[ConstraintKind, str]] = NOT_CONVEX
+    reads_means: ClassVar[bool] = False
     is_exact: ClassVar[bool] = True
 
     @abstractmethod

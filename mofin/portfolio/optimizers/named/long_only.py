@@ -29,8 +29,7 @@ class LongOnlyOptimizer(Optimizer):
 
     def weights(self, problem: Problem) -> Floats:
         feasible_set = self._long_part(without_riskless(problem))
-        closed_groups = feasible_set.membership[feasible_set.group_upper <= 0].any(axis=0)
-        is_sized = (feasible_set.upper > 0) & ~closed_groups & ~is_riskless(problem.sample)
+        is_sized = _can_be_held(feasible_set) & ~is_riskless(problem.sample)
         weights = np.where(is_sized, 0.0, feasible_set.lower)
         if feasible_set.budget - weights.sum() > FEASIBILITY_TOLERANCE:
             problem = replace(problem, feasible_set=feasible_set)
@@ -60,6 +59,19 @@ class LongOnlyOptimizer(Optimizer):
                 f"{self.name} is long only, so it cannot be short of {listing(shorts)}."
             )
         return check_feasible(replace(feasible_set, lower=feasible_set.lower.clip(min=0)), 0.0)
+
+
+def _can_be_held(feasible_set: FeasibleSet) -> Mask:
+    """Return which assets have room: floors elsewhere may use up their group, or the budget."""
+    membership = feasible_set.membership
+    floors = membership @ feasible_set.lower
+    still_needed = (feasible_set.group_lower - floors).clip(min=0)
+    unclaimed = feasible_set.budget - feasible_set.lower.sum() - still_needed.sum()
+    is_full = feasible_set.group_upper - floors <= FEASIBILITY_TOLERANCE
+    has_room = (feasible_set.upper > 0) & ~membership[is_full].any(axis=0)
+    if unclaimed <= FEASIBILITY_TOLERANCE:
+        has_room &= membership[still_needed > FEASIBILITY_TOLERANCE].any(axis=0)
+    return np.asarray(has_room | (feasible_set.lower > 0))
 
 
 def among(matrix: Floats, assets: Indices) -> Floats:

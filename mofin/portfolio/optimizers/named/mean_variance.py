@@ -82,6 +82,7 @@ class MaxSharpe(_BestRatio):
 
     name = saved_as = "max_sharpe"
     needs = frozenset({Need.RISK_FREE})
+    reads_means = True
 
     def describe(self) -> str:
         return "best Sharpe ratio"

@@ -52,6 +52,7 @@ class OwnOptimizer(Optimizer):
 
     needs = frozenset({Need.RISK_FREE})
     refuses: ClassVar[Mapping[ConstraintKind, str]] = {}
+    reads_means = True
     is_exact = False
 
     def __init__(self, function: OptimizerFunction) -> None:

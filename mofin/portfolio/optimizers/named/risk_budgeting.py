@@ -19,8 +19,8 @@ _MAX_STEPS = 200
 _COORDINATE_SWEEPS = 8
 _MOST_FALL = 0.9  # of a holding in one step, which keeps it above zero
 _SETTLED = 1e-7  # a step's relative size. The error that it leaves is about the square of that.
-_NEGLIGIBLE = 1e-13  # a weight
 _MET = 1e-12
+_OUT_OF_REACH = "No portfolio that holds some of every asset meets the limits together."
 
 
 def budgeted_weights(covariance: Floats, budgets: Floats, cone: Floats) -> Floats:
@@ -44,11 +44,9 @@ def budgeted_weights(covariance: Floats, budgets: Floats, cone: Floats) -> Float
         step = _newton_step(covariance, budgets, cone[is_heeded], holdings)
         holdings = holdings * (1 + step * _MOST_FALL / max(-step.min(), _MOST_FALL))
         weights = holdings / holdings.sum()
-        # The limits may leave an asset no room, and then it only ever shrinks.
-        is_settled = (np.abs(step) <= _SETTLED) | ((weights < _NEGLIGIBLE) & (step < 0))
-        if is_settled.all() and not (cone[~is_heeded] @ weights > _MET).any():
-            return np.asarray(np.where(weights < _NEGLIGIBLE, 0.0, weights))
-    raise InfeasibleError("No portfolio that holds every asset meets the limits together.")
+        if np.abs(step).max() <= _SETTLED and not (cone[~is_heeded] @ weights > _MET).any():
+            return np.asarray(weights)
+    raise InfeasibleError(_OUT_OF_REACH)
 
 
 def _first_guess(covariance: Floats, budgets: Floats) -> Floats:
@@ -82,5 +80,5 @@ def _newton_step(covariance: Floats, budgets: Floats, cone: Floats, holdings: Fl
         hessian * size, gradient * size, rows, -rows.sum(axis=1), primal_tol=DAQP_TOLERANCE
     )
     if status < 0:
-        raise InfeasibleError("No portfolio meets the limits together.")
+        raise InfeasibleError(_OUT_OF_REACH)
     return np.asarray(step)
