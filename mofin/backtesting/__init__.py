@@ -32,6 +32,7 @@ from mofin.backtesting.report.tear_sheet import (
 )
 from mofin.backtesting.report.verdict import EQUAL_WEIGHT, luck_clause
 from mofin.backtesting.strategy.account import Book
+from mofin.backtesting.strategy.bands import weights_to_trade_from
 from mofin.backtesting.strategy.base import Policy, Strategy
 from mofin.backtesting.strategy.baselines import (
     BuyAndHold,
@@ -103,4 +104,5 @@ __all__ = [
     "trading_table",
     "unpack_backtest",
     "verdict",
+    "weights_to_trade_from",
 ]

@@ -52,9 +52,10 @@ def backtest_variants(
         return for_run.planning_for(config)
 
     fits = fit_on_schedule(market, bound(together), start, len(market), n_jobs, progress)
+    shared = list(fits.fitted)
     results = []
     for place, variant in enumerate(map(bound, variants)):
-        own = [fit.fitted[place] if isinstance(fit, Variants) else fit for fit in fits.fitted]
+        own = (fit.fitted[place] if isinstance(fit, Variants) else fit for fit in shared)
         run = trade_fits(market, variant, config, replace(fits, fitted=own))
         results.append(reviewed_result(run, variant))
 
@@ -64,4 +65,4 @@ def backtest_variants(
     for result in results:
         if len(result.equity) == len(longest.equity):
             result.make_baselines = shared_baselines
-    return results, fits.fitted
+    return results, shared

@@ -83,7 +83,9 @@ def parallel_results(
         shared = cluster.sent_once(client, function)
         with parallel_config(backend="dask", client=client):
             workers = Parallel(-1, return_as="generator")
-    yield from tracked(workers(delayed(_task)(shared, item) for item in items), count, progress)
+    with threadpool_limits(1):  # as without workers, for what the caller does between results
+        tasks = (delayed(_task)(shared, item) for item in items)
+        yield from tracked(workers(tasks), count, progress)
 
 
 def _task(function: Callable[[_Item], _Result], item: _Item) -> _Result:

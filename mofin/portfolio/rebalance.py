@@ -19,6 +19,7 @@ from mofin.backtesting import (
     Policy,
     Schedule,
     Strategy,
+    weights_to_trade_from,
 )
 from mofin.core import Note, NoteKind, checks, listing
 from mofin.forecasting import Forecast
@@ -26,10 +27,12 @@ from mofin.market import Market, TooFewDatesError
 from mofin.objectives import FEWEST_HORIZONS, Need, ObjectiveLike, Sample
 from mofin.pareto import Choice, Goals, Limits, axes_of
 from mofin.portfolio.constraints.constraints import Constraints
-from mofin.portfolio.estimation.estimates import Estimates
+from mofin.portfolio.default_choice import default_rule, looking_forward, notes_on_choice
+from mofin.portfolio.estimation.estimates import Estimates, as_estimates
 from mofin.portfolio.mandate import DEFAULT_OBJECTIVES, Mandate
 from mofin.portfolio.optimizers.dispatch import SolverSettings, get_method
-from mofin.portfolio.target import TargetFinder
+from mofin.portfolio.optimizers.named.registry import OptimizerLike, get_optimizer
+from mofin.portfolio.target import FrontierChoice, OptimizerTarget, Target, TargetFinder
 
 _LOOKBACK = DailyBars(756, fewest=60)
 _MIN_HISTORY_WITHOUT_LOOKBACK = DailyBars(252, fewest=36)
@@ -38,29 +41,35 @@ _MIN_HISTORY_WITHOUT_LOOKBACK = DailyBars(252, fewest=36)
 class Rebalance(Strategy):
     """At each date, find the frontier of the recent past and trade to one point of it.
 
-    On a date when the constraints or limits cannot be met, it goes as near to them as it can, and
-    records a "compromise" event that says by how much it missed.
+    By default that is the balanced portfolio on forward estimates, and it trades only as far
+    towards it as pays for the costs. On a date when the constraints or limits cannot be met, it
+    goes as near to them as it can, and records a "compromise" event that says what it missed.
 
     Args:
-        objectives: Two to ten names, such as "cvar:0.99", or Objectives of your own.
-        choose: A rule such as "knee", or the name of the objective whose best is wanted. That is
-            solved directly where an exact method exists, without the rest of the frontier.
+        objectives: Two to ten names, such as "cvar:0.99", or Objectives of your own. Return and
+            volatility unless given.
+        optimizer: Hold this portfolio, in place of a point of a frontier: a name such as
+            "risk_parity", or an Optimizer or a function, as `mofin.optimize` takes.
+        choose: A rule such as "balanced", the default, or "knee"; or the name of any objective
+            whose best is wanted. Where it can, it solves for that point alone.
         limits: Choose only among points with at least these scores, by objective. A pair gives
             (least, most).
         preference: How much each objective counts in the choice, by name.
         goals: A target for each objective, for the rule "goals".
         constraints: Limits on weights. Turnover counts from the weights as they have drifted, and
             the first purchase has no limit on it.
-        estimates: How to estimate means and covariance at each fit. The sample's own unless given.
+        estimates: "forward", the default, "historical", or your own Estimates, made at each fit.
         horizon: Measure risk, tails and moments over a holding period of this many bars.
         forecast: Plan a path of weights on these forecasts, and trade its first step.
-        costs: What it plans to pay along such a path, and on margin. The run's unless given.
+        costs: What it plans to pay, under "balanced", along such a path, and on margin. The run's
+            unless given.
         lookback: The returns that each fit uses, or None for all so far. It is 756 on daily bars
             unless given, fits itself to others, and grows to what the other settings need.
         min_history: The returns that an asset needs. It is `lookback` unless given, or else 252 on
             daily bars.
         every: "day", "week", "month", "quarter", "year", "never" or a number of bars. Monthly,
             or a forecast's step, unless given.
+        band: Trade then only if some weight is further than this from its target.
         points: The most portfolios in each frontier.
         method: "exact", "nsga2", "auto" for exact where possible, or a pymoo algorithm.
         effort: Scales the work of a search, and its time. Exact frontiers need none.
@@ -68,47 +77,73 @@ class Rebalance(Strategy):
     """
 
     saved_as = "rebalance"
+    remembers_money = False
 
     def __init__(
         self,
-        objectives: ObjectiveLike | Iterable[ObjectiveLike] = DEFAULT_OBJECTIVES,
+        objectives: ObjectiveLike | Iterable[ObjectiveLike] | None = None,
         *,
+        optimizer: OptimizerLike | None = None,
         choose: str | None = None,
         limits: Limits | None = None,
         preference: Mapping[str, float] | None = None,
         goals: Goals | None = None,
         constraints: Constraints | None = None,
-        estimates: Estimates | None = None,
+        estimates: Estimates | str | None = None,
         horizon: int = 1,
         forecast: Forecast | None = None,
         costs: Costs | None = None,
         lookback: int | None = _LOOKBACK,
         min_history: int | None = None,
         every: str | int | None = None,
+        band: float | None = None,
         points: int = 100,
         method: Any = "auto",
         effort: float = 1.0,
         seed: int = 0,
     ) -> None:
+        self.optimizer = None if optimizer is None else get_optimizer(optimizer)
+        if self.optimizer is not None:
+            of_frontier = {
+                "objectives": objectives,
+                "choose": choose,
+                "limits": limits,
+                "preference": preference,
+                "goals": goals,
+                "forecast": forecast,
+                "horizon": None if horizon == 1 else horizon,
+            }
+            if given := [name for name, value in of_frontier.items() if value is not None]:
+                raise ValueError(f"An optimizer finds no frontier, so leave out {listing(given)}.")
+            self.optimizer.check(constraints or Constraints())
         planned_costs = DEFAULT_COSTS if costs is None else costs
+        estimates = as_estimates(estimates, "historical" if forecast else "forward")
+        objectives = DEFAULT_OBJECTIVES if objectives is None else objectives
         mandate = Mandate(objectives, constraints, estimates, horizon, forecast, planned_costs)
         if lookback is None and min_history is None:
             min_history = _MIN_HISTORY_WITHOUT_LOOKBACK
         if every is None:
             every = forecast.step if forecast else "month"
-        super().__init__(every=every, lookback=lookback, min_history=min_history)
+        super().__init__(every=every, lookback=lookback, min_history=min_history, band=band)
         self._mandate = mandate
         self._check_history_is_enough()
-        self._choice = Choice(axes_of(mandate.objectives), choose, limits, preference, goals)
+        self._choice = Choice(
+            axes_of(mandate.objectives),
+            choose,
+            limits,
+            preference,
+            goals,
+            default_rule=default_rule(mandate),
+            of_portfolios=forecast is None,
+        )
         self._settings = SolverSettings.checked(points, effort, seed)
-        self._optimizer = get_method(method)
+        self._method = get_method(method)
         self._universe: pd.Index | None = None
         self.margin = mandate.constraints.margin
-        self.reads_holdings = Need.HOLDINGS in mandate.needs
 
         # What `get_params` gives.
-        self.objectives = mandate.given
-        self.choose = choose
+        self.objectives = None if self.optimizer else mandate.given
+        self.choose = None if self.optimizer else self._choice.rule
         self.limits = limits
         self.preference = preference
         self.goals = goals
@@ -121,6 +156,7 @@ class Rebalance(Strategy):
         self.method = method
         self.effort = self._settings.effort
         self.seed = self._settings.seed
+        self.reads_holdings = Need.HOLDINGS in self.needs
 
     def for_run(self, periods_per_year: float, delist_after: int | None = None) -> Self:
         bound = super().for_run(periods_per_year, delist_after)
@@ -145,19 +181,50 @@ class Rebalance(Strategy):
 
     def prepare(self, tickers: pd.Index) -> None:
         self._universe = tickers
+        if self.optimizer is not None:
+            self.optimizer.check(self.constraints, tickers)
 
     def fit(self, past: Market) -> Policy | Decision:
         try:
-            sample = Sample.of_market(past, self._mandate.needs, missing="trim")
+            sample = Sample.of_market(past, self.needs, missing="trim")
         except TooFewDatesError as error:
             return Hold(str(error))
         mandate = self._mandate.on_bars_of(sample.periods_per_year)
-        finder = TargetFinder(self._choice, self.goals, self._optimizer, self._settings)
-        target_from = partial(finder.target, mandate, sample, self._universe)
-        return _DecideOnceFromHoldings(target_from) if self.reads_holdings else target_from()
+        finder = self._finder(sample.periods_per_year)
+        target_from = partial(finder.target, mandate, sample, self._universe, seed=self.seed)
+        cost_rate = mandate.costs.rate
+        if self.reads_holdings:
+            return _DecideOnceFromHoldings(target_from, cost_rate)
+        target = target_from(None)
+        if isinstance(target, Hold):
+            return target
+        if target.balanced is None or not cost_rate:
+            return target.decision()
+        return _DecideOnceFromHoldings(target, cost_rate)
+
+    @property
+    def needs(self) -> frozenset[Need]:
+        """What its fits read from a market, beside the returns."""
+        needs = self._mandate.needs
+        if self.optimizer is not None:
+            return needs | self.optimizer.needs
+        if self._choice.other_objective is not None:
+            needs |= self._choice.other_objective.needs
+        if self._choice.is_balanced:
+            needs |= looking_forward(self.estimates).needs
+        return needs
+
+    def _finder(self, periods_per_year: float) -> TargetFinder:
+        if self.optimizer is not None:
+            return OptimizerTarget(self.optimizer)
+        expected = looking_forward(self.estimates)
+        other = None if expected is self.estimates else expected.on_bars_of(periods_per_year)
+        return FrontierChoice(self._choice, self.goals, self._method, self._settings, other)
 
     def cautions(self) -> list[str]:
         notes = self.estimates.hindsight()
+        if self._choice.is_balanced:
+            notes += notes_on_choice(self._mandate)
         if fixed := [each.name for each in self._mandate.measured if each.has_fixed_scores]:
             text = f"The same {listing(fixed)} served on every date, which may be hindsight."
             notes.append(Note(text, NoteKind.HINDSIGHT))
@@ -176,9 +243,12 @@ class Rebalance(Strategy):
         return result
 
     def describe(self) -> str:
+        if self.optimizer is not None:
+            return self.optimizer.describe()
         choice = self._choice
-        rule = choice.rule if choice.objective is None else f"best {choice.rule}"
-        text = f"{rule} of {listing(objective.name for objective in self.objectives)}"
+        names_objective = choice.objective is not None or choice.other_objective is not None
+        rule = f"best {choice.rule}" if names_objective else choice.rule
+        text = f"{rule} of {listing(objective.name for objective in self._mandate.given)}"
         if choice.limits:
             text += " within limits"
         if self.forecast:
@@ -211,14 +281,17 @@ class Rebalance(Strategy):
 class _DecideOnceFromHoldings(Policy):
     """Decides at its first bar, from the weights as they have drifted."""
 
-    def __init__(self, target_weights: Callable[[pd.Series], Decision]) -> None:
-        self._target_weights = target_weights
-        self._has_decided = False
+    def __init__(
+        self, target: Target | Callable[[pd.Series], Target | Hold], cost_rate: float
+    ) -> None:
+        self._target: Target | Callable[[pd.Series], Target | Hold] | None = target
+        self._cost_rate = cost_rate
 
     def decide(self, past: Market, book: Book) -> Decision:
-        if self._has_decided:
+        found = self._target
+        if found is None:
             return None
-        self._has_decided = True
-        # A target that has yet to trade is what the next one will trade from.
-        targets = [decision for decision in book.pending if isinstance(decision, pd.Series)]
-        return self._target_weights(targets[-1] if targets else book.weights)
+        self._target = None
+        holdings = weights_to_trade_from(book)
+        target = found if isinstance(found, Target) else found(holdings)
+        return target if isinstance(target, Hold) else target.decision(holdings, self._cost_rate)

@@ -1,8 +1,9 @@
 """The weights that `Rebalance` trades to on one date, whether or not its limits can be met."""
 
+from abc import ABC, abstractmethod
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 
 from mofin.backtesting import Compromise, Decision, Hold
@@ -10,48 +11,70 @@ from mofin.core import Floats, InfeasibleError
 from mofin.market import TooFewDatesError
 from mofin.objectives import Batch, Sample
 from mofin.pareto import Choice, Goals, non_dominated
+from mofin.portfolio.balanced import Balanced
 from mofin.portfolio.choosing import limits_of, nearest_row, segment_of, vetoes_of
-from mofin.portfolio.constraints.feasibility import TurnoverTooLowError
-from mofin.portfolio.constraints.feasible_set import FEASIBILITY_TOLERANCE
+from mofin.portfolio.compromises import frontier_or_nearest, loosened, misses
 from mofin.portfolio.constraints.limits import ObjectiveLimit
+from mofin.portfolio.default_choice import balanced_utilities
+from mofin.portfolio.estimation.estimates import Estimates
 from mofin.portfolio.mandate import Mandate
-from mofin.portfolio.optimizers.dispatch import Method, SolverSettings
+from mofin.portfolio.optimizers.dispatch import Evolutionary, Method, SolverSettings
+from mofin.portfolio.optimizers.named.base import NoSuchPortfolioError, Optimizer
 from mofin.portfolio.optimizers.nearest import nearest_portfolios
 from mofin.portfolio.problem import Problem
 
+_FEW_POINTS = SolverSettings(points=2, effort=1.0, seed=0)
+
 
 @dataclass(frozen=True, eq=False)
-class TargetFinder:
-    """Finds a frontier and chooses from it, giving way only where it must.
-
-    Constraints on weights come first, then limits on objectives, and last vetoes and a segment.
+class Target:
+    """What one date's fit would hold if trading were free.
 
     Attributes:
-        choice: The rule that picks a point.
-        goals: That rule's goals, as the user gave them.
-        optimizer: What finds the frontier.
-        settings: How much to solve for.
+        tickers: The assets that were ready.
+        weights: (assets,), or a whole path, whose first step is traded.
+        reasons: A sentence on each thing that they miss.
+        balanced: The choice that gave them, if it weighs the cost of trading.
     """
 
-    choice: Choice
-    goals: Goals | None
-    optimizer: Method
-    settings: SolverSettings
+    tickers: pd.Index
+    weights: Floats
+    reasons: list[str]
+    balanced: Balanced | None = None
+
+    def decision(self, holdings: "pd.Series | None" = None, cost_rate: float = 0.0) -> Decision:
+        """Return the weights to trade to, as a `Compromise` if they miss anything.
+
+        Args:
+            holdings: The current weights, if they are known.
+            cost_rate: The cost of trading, one way, as a fraction of the value traded.
+        """
+        weights = self.weights[: len(self.tickers)]
+        if self.balanced is not None and holdings is not None:
+            weights = self.balanced.after_costs(weights, holdings, cost_rate)
+        target = pd.Series(weights, self.tickers)
+        return Compromise(target, " ".join(self.reasons)) if self.reasons else target
+
+
+class TargetFinder(ABC):
+    """Finds a date's target. Constraints on weights come first, and give way only if they must."""
 
     def target(
         self,
         mandate: Mandate,
         sample: Sample,
         universe: pd.Index | None,
-        holdings: "pd.Series | None" = None,
-    ) -> Decision:
-        """Return the weights, as a `Compromise` if they miss anything, or a `Hold` without data.
+        holdings: "pd.Series | None",
+        seed: int,
+    ) -> Target | Hold:
+        """Return the target, or a `Hold` if the data gives none.
 
         Args:
             mandate: What is asked for.
             sample: The bars to fit on, of the assets that are ready.
             universe: All of the market's tickers.
             holdings: The current weights, if the mandate reads them.
+            seed: For a forecast's model.
 
         Raises:
             InfeasibleError: If the constraints on weights contradict each other, whatever the date.
@@ -59,110 +82,134 @@ class TargetFinder:
         if holdings is not None and not holdings.any():
             mandate = mandate.from_cash()
         try:
-            weights, reasons = self._within_constraints(mandate, sample, universe, holdings)
-        except (TooFewDatesError, _NoScoresError) as error:
+            problem, reasons = loosened(mandate, sample, universe, holdings, seed)
+            if not isinstance(problem, Problem):
+                return Target(sample.tickers, problem, reasons)
+            found = self.solve(mandate, problem, universe)
+        except (TooFewDatesError, NoTargetError) as error:
             return Hold(str(error))
-        first_step = weights[: len(sample.tickers)]  # all of it, unless it is a path
-        target = pd.Series(first_step, sample.tickers)
-        return Compromise(target, " ".join(reasons)) if reasons else target
+        return replace(found, tickers=sample.tickers, reasons=[*reasons, *found.reasons])
 
-    def _within_constraints(
-        self,
-        mandate: Mandate,
-        sample: Sample,
-        universe: pd.Index | None,
-        holdings: "pd.Series | None",
-    ) -> tuple[Floats, list[str]]:
-        """Return the weights, and a sentence on each thing that they miss."""
-        reasons: list[str] = []
-        for loosen in (False, True):
-            try:
-                problem = mandate.problem(sample, universe, holdings, self.settings.seed, loosen)
-            except TurnoverTooLowError as error:
-                # Holding would let the drift grow, and lock the portfolio out for good.
-                went = "It traded as far towards one as max_turnover allows."
-                return error.partial_step, [*reasons, str(error), went]
-            except InfeasibleError as error:
-                reasons = reasons or [str(error)]
-                continue
-            if loosen:
-                if (
-                    mandate.constraints.budget
-                    > FEASIBILITY_TOLERANCE
-                    >= problem.feasible_set.max_budget
-                ):
-                    break
-                reasons.append(_on_loosening(mandate, problem))
-            weights, misses = self._within_limits(mandate, problem)
-            return weights, [*reasons, *misses]
-        # No asset that lists later can mend constraints that all of them together cannot meet.
-        whatever_is_held = replace(mandate.constraints, max_turnover=None)
-        whatever_is_held.compile(sample.tickers if universe is None else universe)
-        return np.zeros(len(sample.tickers)), [*reasons, "It went to cash."]
+    @abstractmethod
+    def solve(self, mandate: Mandate, problem: Problem, universe: pd.Index | None) -> Target:
+        """Return the target of a problem whose constraints on weights can be met.
 
-    def _within_limits(self, mandate: Mandate, problem: Problem) -> tuple[Floats, list[str]]:
+        Args:
+            mandate: What posed it.
+            problem: What to solve.
+            universe: All of the market's tickers.
+        """
+
+
+@dataclass(frozen=True, eq=False)
+class FrontierChoice(TargetFinder):
+    """Finds a frontier and chooses from it. Limits on objectives come before vetoes and a segment.
+
+    Attributes:
+        choice: The rule that picks a point.
+        goals: That rule's goals, as the user gave them.
+        method: What finds the frontier.
+        settings: How much to solve for.
+        expected: The estimates that the rule "balanced" reads, if they are not the mandate's own.
+    """
+
+    choice: Choice
+    goals: Goals | None
+    method: Method
+    settings: SolverSettings
+    expected: Estimates | None
+
+    def solve(self, mandate: Mandate, problem: Problem, universe: pd.Index | None) -> Target:
         limits = limits_of(self.choice, problem.objectives)
         every_limit = [*mandate.margin_limits, *problem.limits, *limits]
-        try:
-            weights = self._shortcut(problem)
-            if weights is None or not problem.allows(weights).all():
-                weights = self.optimizer.solve(problem, self.settings).weights
-        except InfeasibleError:
-            in_order = list(dict.fromkeys(every_limit))
-            weights = nearest_portfolios(replace(problem, limits=in_order), self.settings)
-        chosen, reasons = self._chosen(problem, weights, limits)
-        return chosen, [*_misses(every_limit, problem, chosen, "limit"), *reasons]
+        balanced = None
+        if self.choice.is_balanced:
+            sample = problem.sample
+            if self.expected is not None:
+                sample = self.expected.apply(sample.observed, universe)
+            balanced = Balanced(problem, sample, limits)
+        weights = self._shortcut(problem, limits, balanced)
+        if weights is None:
+            weights = frontier_or_nearest(problem, every_limit, self.method, self.settings)
+        chosen, reasons = self._chosen(problem, weights, limits, balanced)
+        reasons = [*misses(every_limit, problem, chosen, "limit"), *reasons]
+        return Target(problem.sample.tickers, chosen, reasons, balanced)
 
     def _chosen(
-        self, problem: Problem, weights: Floats, limits: list[ObjectiveLimit]
+        self,
+        problem: Problem,
+        weights: Floats,
+        limits: list[ObjectiveLimit],
+        balanced: Balanced | None,
     ) -> tuple[Floats, list[str]]:
         scores = problem.scores(weights)
         merits = problem.merits(weights, scores)
         is_efficient = non_dominated(merits * problem.signs)
         if not is_efficient.any():
-            raise _NoScoresError("No allowed portfolio has all of its scores.")
+            raise NoTargetError("No allowed portfolio has all of its scores.")
         weights = weights[is_efficient]
-        try:
-            return weights[self.choice.pick(scores[is_efficient], merits[is_efficient])], []
-        except InfeasibleError:
-            front = Batch(problem.sample, weights)
+        front = Batch(problem.sample, weights)
+        other = self.choice.other_objective
+        with suppress(InfeasibleError):
+            row = self.choice.pick(
+                scores[is_efficient],
+                merits[is_efficient],
+                utilities=None
+                if balanced is None
+                else balanced_utilities(balanced.expected, weights),
+                other_scores=None if other is None else other.for_ranking().value(front),
+            )
+            return weights[row], []
         vetoes = vetoes_of(self.goals, problem.objectives)
         segment = segment_of(self.choice, problem.objectives, front)
         chosen = weights[nearest_row(front, limits, vetoes, segment)]
         return chosen, [
-            *_misses(vetoes, problem, chosen, "goal's veto"),
-            *_misses(segment, problem, chosen, f"segment of {self.choice.rule}"),
+            *misses(vetoes, problem, chosen, "goal's veto"),
+            *misses(segment, problem, chosen, f"segment of {self.choice.rule}"),
         ]
 
-    def _shortcut(self, problem: Problem) -> Floats | None:
+    def _shortcut(
+        self, problem: Problem, limits: list[ObjectiveLimit], balanced: Balanced | None
+    ) -> Floats | None:
         """Return a few portfolios among which the choice is sure to be, if such can be found."""
+        if balanced is not None and not isinstance(self.method, Evolutionary):
+            return None if balanced.exact_best is None else balanced.exact_best[None]
         if self.choice.objective is None:
             return None
-        limits = limits_of(self.choice, problem.objectives)
-        levels = [(limit.objective, limit.level) for limit in limits]
-        return self.optimizer.shortcut(problem, problem.objectives[self.choice.objective], levels)
+        objective = problem.objectives[self.choice.objective]
+        with suppress(InfeasibleError):  # solving the frontier then finds the nearest
+            levels = [(limit.objective, limit.level) for limit in limits]
+            weights = self.method.shortcut(problem, objective, levels)
+            if weights is not None and problem.allows(weights).all():
+                return weights
+        return None
 
 
-class _NoScoresError(InfeasibleError):
-    """Some objective is undefined for every portfolio, so none is better than another."""
+@dataclass(frozen=True, eq=False)
+class OptimizerTarget(TargetFinder):
+    """Holds an optimizer's portfolio, or its fallback on a date when that is undefined.
+
+    Attributes:
+        optimizer: A built-in one, or a user's.
+    """
+
+    optimizer: Optimizer
+
+    def solve(self, mandate: Mandate, problem: Problem, universe: pd.Index | None) -> Target:
+        tickers = problem.sample.tickers
+        try:
+            return Target(tickers, self.optimizer.weights(problem), [])
+        except NoSuchPortfolioError as error:
+            if error.fallback is None:
+                raise NoTargetError(str(error)) from error
+            return Target(tickers, error.fallback, [str(error), f"It held {error.fallback_name}."])
+        except InfeasibleError as error:
+            if not problem.limits:
+                raise NoTargetError(str(error)) from error
+        in_order = [*mandate.margin_limits, *problem.limits]
+        nearest = nearest_portfolios(replace(problem, limits=in_order), _FEW_POINTS)[0]
+        return Target(tickers, nearest, misses(in_order, problem, nearest, "limit"))
 
 
-def _on_loosening(mandate: Mandate, problem: Problem) -> str:
-    feasible_set = problem.feasible_set
-    uninvested = mandate.constraints.budget - feasible_set.budget
-    if feasible_set.has_fixed_budget and uninvested > FEASIBILITY_TOLERANCE:
-        return f"It kept to every cap, and left {uninvested:.1%} in cash."
-    return "It kept to every cap, and held what it could."
-
-
-def _misses(
-    limits: list[ObjectiveLimit], problem: Problem, weights: Floats, what: str
-) -> list[str]:
-    """Return a sentence on each limit that a portfolio breaks."""
-    batch = Batch(problem.sample, weights[None])
-    return [
-        f"The {what}, {limit}, could not be met: the nearest portfolio has "
-        f"{limit.objective.value(batch).item():.4g}."
-        for limit in dict.fromkeys(limits)
-        if not limit.is_met(batch).item()
-    ]
+class NoTargetError(InfeasibleError):
+    """The data of this date makes no portfolio better than another."""

@@ -75,7 +75,7 @@ def z_scores(table: pd.DataFrame, bands: list[float], most: int) -> Figure:
     figure = lines(evenly_thinned(table, most).round(2), [style.MAIN], "z-score")
     dotted = {
         "type": "line",
-        "xref": "paper",
+        "xref": "x domain",
         "x0": 0,
         "x1": 1,
         "line": {"color": style.MUTED, "width": 1, "dash": "dot"},

@@ -53,15 +53,7 @@ def reads_signals(strategy: Any) -> bool:
 
 
 def _needs_of_rebalance(strategy: Any) -> Set[Need]:
-    from mofin.portfolio import Mandate
-
-    return Mandate(
-        strategy.objectives,
-        strategy.constraints,
-        strategy.estimates,
-        strategy.horizon,
-        strategy.forecast,
-    ).needs
+    return frozenset(strategy.needs)
 
 
 def _needs_of_retrain(strategy: Any) -> Set[Need]:

@@ -76,6 +76,7 @@ def test_a_subclass_is_never_saved_as_its_parent(stocks):
 
 def test_your_own_strategy_gives_its_parameters():
     assert Momentum(every="week").get_params() == {
+        "band": None,
         "every": "week",
         "lookback": Momentum.lookback,
         "min_history": None,

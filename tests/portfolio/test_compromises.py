@@ -1,5 +1,7 @@
 """What Rebalance does on a date when something that it was asked for cannot be had."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,9 +9,10 @@ from scipy.optimize import minimize
 
 import mofin
 from mofin import Constraints
-from mofin.portfolio import Rebalance
 from tests.helpers import cvar, random_prices
 
+# The answers here are worked out from the history itself.
+Rebalance = partial(mofin.portfolio.Rebalance, estimates="historical")
 PRICES = random_prices(assets=5)
 RETURNS = PRICES.pct_change().dropna().to_numpy()
 MEANS = 252 * RETURNS.mean(axis=0)
@@ -31,7 +34,8 @@ def least(function, *at_least_zero, assets=5):
 
 
 def compromise(*objectives, **keywords):
-    decision = Rebalance(*objectives, **QUICK, **keywords).fit(mofin.Market(PRICES))
+    free = mofin.Costs.none()
+    decision = Rebalance(*objectives, costs=free, **QUICK, **keywords).fit(mofin.Market(PRICES))
     return decision.weights.to_numpy(), decision.reason
 
 

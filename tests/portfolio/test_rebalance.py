@@ -19,8 +19,12 @@ from tests.helpers import RISKS, random_prices
         ("return,skewness", "knee"),
     ],
 )
-def test_it_trades_to_the_chosen_point_of_the_trailing_frontier(stocks, objectives, rule):
+@pytest.mark.parametrize("estimates", ["historical", "forward"])
+def test_it_trades_to_the_chosen_point_of_the_trailing_frontier(
+    stocks, objectives, rule, estimates
+):
     limits = {"constraints": mofin.Constraints(max_weight=0.3), "points": 15, "effort": 0.1}
+    limits["estimates"] = estimates
     strategy = Rebalance(objectives, choose=rule, lookback=200, every="year", **limits)
     result = mofin.backtest(stocks, strategy, start="2021")
     window = stocks.close.loc[:"2022-01-03"].iloc[-201:]
@@ -32,7 +36,7 @@ def test_it_trades_to_the_chosen_point_of_the_trailing_frontier(stocks, objectiv
 def test_a_rule_that_needs_one_point_solves_no_frontier(stocks, monkeypatch, objectives):
     solves, solve = [], TailSolver.solve
     monkeypatch.setattr(TailSolver, "solve", lambda *given: solves.append(1) or solve(*given))
-    weights = Rebalance(objectives, choose="cvar").fit(stocks)
+    weights = Rebalance(objectives, choose="cvar", estimates="historical").fit(stocks)
     assert len(solves) == 2  # the point, and the check for ties
     least = mofin.frontier(stocks, "return,cvar", points=2).scores["cvar"].min()
     assert RISKS["cvar"](stocks.returns.to_numpy() @ weights.to_numpy()) == pytest.approx(least)
@@ -42,7 +46,8 @@ def test_a_rule_that_needs_one_point_solves_no_frontier(stocks, monkeypatch, obj
     ("rule", "limited", "level"), [("return", "volatility", 0.25), ("volatility", "return", 0.3)]
 )
 def test_a_limit_is_met_exactly(stocks, rule, limited, level):
-    x = stocks.returns @ Rebalance(choose=rule, limits={limited: level}).fit(stocks)
+    strategy = Rebalance(choose=rule, limits={limited: level}, estimates="historical")
+    x = stocks.returns @ strategy.fit(stocks)
     scores = {"return": 252 * x.mean(), "volatility": 252**0.5 * x.std()}
     front = mofin.frontier(stocks, points=2000).scores
     assert scores[limited] == pytest.approx(level, rel=1e-7)
@@ -63,7 +68,7 @@ def test_after_a_delisting_it_keeps_to_the_caps_and_says_why():
 
 def test_mistakes_are_errors_and_not_holds():
     with pytest.raises(ValueError, match="Unknown rule"):
-        Rebalance(choose="cvar")
+        Rebalance(choose="nearest")
     with pytest.raises(ValueError, match="lookback must be at least 2"):
         Rebalance(lookback=1)
     with pytest.raises(ValueError, match="S9, not in the data"):
@@ -117,6 +122,7 @@ def test_it_plans_with_the_costs_of_its_run_unless_it_has_its_own():
     def strategy(**own):
         borrowing = mofin.Constraints(margin=mofin.Margin())
         options = {"lookback": 100, "every": "never", "points": 5, "effort": 0.1}
+        options["estimates"] = "historical"
         return Rebalance(choose="return", constraints=borrowing, **options, **own)
 
     def exposure(result):

@@ -121,9 +121,17 @@ def strategy_from_version_1(kind: str, recipe: Mapping[str, Any] | None) -> dict
         return None
     if kind == "mofin.Retrain":
         recipe = _with_training_defaults(recipe)
+    if kind == "mofin.Rebalance":
+        recipe = _with_first_rule(recipe)
     if kind == "mofin.Trader":
         recipe = trader_of_version_1(recipe)
     return _object(_STRATEGY_TYPES[kind], recipe)
+
+
+def _with_first_rule(recipe: Mapping[str, Any]) -> dict[str, Any]:
+    """Version 1 stored no rule if none was given. With no preference or goal it was the knee."""
+    is_given = any(recipe.get(name) for name in ("choose", "preference", "goals"))
+    return dict(recipe) if is_given else {**recipe, "choose": "knee"}
 
 
 def trader_of_version_1(keywords: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,28 +1,30 @@
 """Fit a strategy at each date of its schedule, on the assets that are ready by then."""
 
 import copy
+from collections.abc import Generator
 from dataclasses import dataclass
 
 import numpy as np
 
 from mofin.backtesting.engine.stale_prices import StaleByBar, stale_by_bar
+from mofin.backtesting.strategy.bands import within_band
 from mofin.backtesting.strategy.base import Policy, Strategy, is_policy
 from mofin.backtesting.strategy.decisions import Decision, Hold
 from mofin.backtesting.strategy.schedule import Schedule
-from mofin.core import Indices, Mask, parallel_map
+from mofin.core import Indices, Mask, parallel_results
 from mofin.market import Market, date_label, is_priced, listed_at_end, opening_bars, well_covered
 
 
 @dataclass(frozen=True, eq=False)
 class Fits:
-    """All of a run's fits, before any is traded. Bars are positions in the market.
+    """All of a run's fits. Bars are positions in the market.
 
     Attributes:
         first: The bar at which the account opens.
         end: The run covers the bars before this one.
         bars: When each fit was made. (fits,)
         stops: Each holds until just before this bar. (fits,)
-        fitted: What each gave.
+        fitted: What each gives. They are made as they are asked for, so close it afterwards.
         is_frozen: Where a price is too stale to trade at, if anywhere. (bars, assets)
         notes: On the assets that were left out as stale.
     """
@@ -31,7 +33,7 @@ class Fits:
     end: int
     bars: Indices
     stops: Indices
-    fitted: list[Policy | Decision]
+    fitted: Generator[Policy | Decision, None, None]
     is_frozen: Mask | None
     notes: list[str]
 
@@ -44,8 +46,8 @@ def fit_all(
     n_jobs: int = 1,
     progress: bool = False,
     stale_at: StaleByBar | None = None,
-) -> list[Policy | Decision]:
-    """Return what the strategy's `fit` gives at each of some bars.
+) -> Generator[Policy | Decision, None, None]:
+    """Yield what the strategy's `fit` gives at each of some bars, so that few are kept at once.
 
     Args:
         strategy: It is left as it is: each fit gets a copy.
@@ -58,7 +60,8 @@ def fit_all(
     """
     schedule = Schedule.of(strategy)
     if not schedule.fits:
-        return [copy.deepcopy(strategy)]
+        yield within_band(copy.deepcopy(strategy), strategy.band)
+        return
     tickers = market.close.columns
     unpriced = ~is_priced(market.close.to_numpy())
     first_priced_bar = np.where(unpriced.all(axis=0), len(market), unpriced.argmin(axis=0))
@@ -98,6 +101,7 @@ def fit_all(
             raise TypeError(
                 f"{type(own).__name__}.decide would never run: its fit must `return self`."
             )
-        return fitted
+        return within_band(fitted, strategy.band)
 
-    return parallel_map(fit, bars.tolist(), len(bars), n_jobs, "Fitting" if progress else None)
+    label = "Fitting" if progress else None
+    yield from parallel_results(fit, bars.tolist(), len(bars), n_jobs, label)

@@ -1,6 +1,7 @@
 """Walk a strategy forward: fit on the past, trade the next stretch, and repeat."""
 
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
@@ -115,7 +116,8 @@ def walk_forward(
         first = Schedule.of(strategy).first_bar(market, start)
         return _follow_table(market, strategy.table, config, first, end)
     fits = fit_on_schedule(market, strategy, start, end, n_jobs, progress)
-    return trade_fits(market, strategy, config, fits, before_last)
+    with closing(fits.fitted):
+        return trade_fits(market, strategy, config, fits, before_last)
 
 
 def fit_on_schedule(
@@ -174,12 +176,12 @@ def trade_fits(
     decision_bars = schedule.decision_bars(market, fits.first)
     simulation = Simulation(market, fits.first, config, strategy.flat_at_close, fits.is_frozen)
     simulation.notes += fits.notes
-    simulation.follows_fitted_policies = schedule.fits and any(map(is_policy, fits.fitted))
     stretches = zip(fits.bars.tolist(), fits.stops.tolist(), fits.fitted, strict=False)
     for begin, stop, fitted in stretches:
         simulation.advance(begin + 1)
         if simulation.ruined:
             break
+        simulation.follows_fitted_policies |= schedule.fits and is_policy(fitted)
         if not is_policy(fitted):
             simulation.decide(begin, fitted)  # type: ignore[arg-type]
         elif (plan := _plan(fitted, schedule, simulation, begin, stop)) is not None:

@@ -119,7 +119,7 @@ def _follow_target(
         return TradeToWeights(np.zeros(assets), "flat at close")
     if target_bar + 1 == run.done or run.awaits_prices:
         return TradeToWeights(run.targets[-1].weights[:, -1], "rebalance")
-    if strategy.reads_holdings and account.shares.any():
+    if (strategy.reads_holdings or strategy.band) and account.shares.any():
         text = "It trades from your own holdings, and only on its rebalancing dates."
         notes.append(Note(text, NoteKind.METHOD))
         notes += _on_idle_cash(run, account, "It waits for the next rebalancing date.")
@@ -174,6 +174,8 @@ def _skip_old_fits(
             return strategy, start
         count = checks.whole_number("replayed_fits", strategy.replayed_fits, 1)
         return strategy, market.dates[fit_bars[-count:][0]]
+    if strategy.band or strategy.reads_holdings:
+        return strategy, start
     delist_after = config.bars_to_delist(periods_per_year_of(market))
     (latest,) = fit_all(strategy, market, fit_bars[-1:], delist_after)
     if isinstance(latest, Compromise):
@@ -215,7 +217,7 @@ def _replay(
     run, adoption = walk_with(config.capital)
     if run.ruined:
         raise DataError(f"The strategy was ruined on {date_label(run.dates[run.done - 1])}.")
-    if adoption is not None and not strategy.forgets:
+    if adoption is not None and strategy.remembers_money and not strategy.forgets:
         # A policy may remember amounts of money, such as a peak, so its past must lead up to the
         # size of the real account.
         scaled, scaled_adoption = walk_with(config.capital * account.equity / run.equity[-1])

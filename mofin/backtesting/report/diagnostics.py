@@ -133,9 +133,10 @@ def facts_of(run: Simulation, strategy: Strategy) -> dict[str, str]:
         )
     elif schedule.every not in ("never", 1):
         # A fitted policy trades between its fits, so for it the schedule is not one of trades.
-        facts["Fitted" if run.follows_fitted_policies else "Rebalanced"] = (
-            schedule.describe_timing()
-        )
+        trades_between = run.follows_fitted_policies and strategy.band is None
+        facts["Fitted" if trades_between else "Rebalanced"] = schedule.describe_timing()
+    if strategy.band is not None:
+        facts["Band"] = f"trades only if a weight is over {strategy.band * 100:g} points off target"
     traded = run.dates[run.first : run.done]
     facts["Judged on"] = f"{counted(len(traded) - 1, 'return')} from {period_label(traded)}"
     if config.delay:

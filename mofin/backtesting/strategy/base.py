@@ -11,10 +11,10 @@ from mofin.backtesting.margin import MarginRule
 from mofin.backtesting.strategy.account import Book
 from mofin.backtesting.strategy.decisions import Decision
 from mofin.backtesting.strategy.windows import DailyBars
-from mofin.core import Parameterised
+from mofin.core import Parameterised, checks
 from mofin.market import Market, default_delist_after
 
-_SCHEDULE_SETTINGS = ("every", "lookback", "min_history")
+_SCHEDULE_SETTINGS = ("every", "lookback", "min_history", "band")
 
 
 class Policy:
@@ -56,7 +56,7 @@ class Strategy(Policy, Parameterised):
     """Subclass this, and define `fit`, `decide` or both.
 
     Args:
-        **settings: Any of `every`, `lookback` and `min_history`, in place of the class's own.
+        **settings: Any of `every`, `lookback`, `min_history` and `band`, to replace the class's.
 
     Attributes:
         every: When to fit again: on the first bar of each "day", "week", "month", "quarter" or
@@ -65,6 +65,8 @@ class Strategy(Policy, Parameterised):
         lookback: How many returns of the past it sees, or None for all of them.
         min_history: How many returns an asset needs before `fit` sees it, and the market before
             the first fit. It is `lookback` unless given.
+        band: Trade to a target only if some weight has drifted further from it than this, as 0.05
+            for five points. None always trades.
         forgets: Set it if it holds only tagged positions and remembers no amount of money.
             `mofin.orders` then replays it once, and closes any holding that no tagged position
             explains.
@@ -73,6 +75,8 @@ class Strategy(Policy, Parameterised):
             positions need if they can outlive any number of fits.
         reads_holdings: Set it if its targets depend on what is held. Between its decisions,
             `mofin.orders` then leaves an invested account alone.
+        remembers_money: Unset it if its decisions do not depend on the size of the account.
+            `mofin.orders` then replays it once, and not a second time at the real account's size.
         picks_assets: Unset it if `fit` gives the same answer whatever assets it is shown. Its first
             fit then does not wait for an exchange that is shut as the data begins.
         flat_at_close: Target weights that fall due on a day's last bar become zero.
@@ -85,9 +89,11 @@ class Strategy(Policy, Parameterised):
     every: str | int | None = None
     lookback: int | None = None
     min_history: int | None = None
+    band: float | None = None
     forgets = False
     replayed_fits: int | None = 2
     reads_holdings = False
+    remembers_money = True
     picks_assets = True
     flat_at_close = False
     margin: MarginRule | None = None
@@ -99,6 +105,8 @@ class Strategy(Policy, Parameterised):
             if name not in _SCHEDULE_SETTINGS:
                 raise TypeError(f"{type(self).__name__} has no setting {name!r}.")
             setattr(self, name, value)
+        if self.band is not None:
+            checks.positive("band", self.band, 1)
 
     def get_options(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _SCHEDULE_SETTINGS}

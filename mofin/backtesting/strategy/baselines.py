@@ -27,12 +27,14 @@ class EqualWeight(Strategy):
 
     Args:
         every: When to rebalance: "day", "week", "month", "quarter", "year", "never" or bars.
+        band: Rebalance then only if some weight has drifted further than this from its target.
     """
 
     saved_as = "equal_weight"
+    remembers_money = False
 
-    def __init__(self, every: str | int = "month") -> None:
-        super().__init__(every=every)
+    def __init__(self, every: str | int = "month", band: float | None = None) -> None:
+        super().__init__(every=every, band=band)
 
     def fit(self, past: Market) -> Decision:
         return _equal_weights(past)
@@ -47,12 +49,16 @@ class InverseVolatility(Strategy):
     Args:
         lookback: The returns that volatility is measured on: a year of daily bars unless given.
         every: When to rebalance: "day", "week", "month", "quarter", "year", "never" or bars.
+        band: Rebalance then only if some weight has drifted further than this from its target.
     """
 
     saved_as = "inverse_volatility"
+    remembers_money = False
 
-    def __init__(self, lookback: int = _A_YEAR, every: str | int = "month") -> None:
-        super().__init__(every=every, lookback=lookback)
+    def __init__(
+        self, lookback: int = _A_YEAR, every: str | int = "month", band: float | None = None
+    ) -> None:
+        super().__init__(every=every, lookback=lookback, band=band)
 
     def fit(self, past: Market) -> Decision:
         volatility = past.returns.std()
@@ -68,8 +74,10 @@ class InverseVolatility(Strategy):
 class _FixedWeights(Strategy):
     """Says whether given weights are in sample: for certain, if they are a row of a frontier."""
 
-    def __init__(self, weights: ByTicker | None, every: str | int) -> None:
-        super().__init__(every=every)
+    def __init__(
+        self, weights: ByTicker | None, every: str | int, band: float | None = None
+    ) -> None:
+        super().__init__(every=every, band=band)
         self.picks_assets = weights is None
         self._are_given = weights is not None
         self._chosen_until = getattr(weights, "attrs", {}).get(CHOSEN_UNTIL)
@@ -103,12 +111,16 @@ class ConstantMix(_FixedWeights):
     Args:
         weights: Fractions of equity, by ticker.
         every: When to rebalance: "day", "week", "month", "quarter", "year", "never" or bars.
+        band: Rebalance then only if some weight has drifted further than this from its target.
     """
 
     saved_as = "constant_mix"
+    remembers_money = False
 
-    def __init__(self, weights: ByTicker, every: str | int = "month") -> None:
-        super().__init__(weights, every)
+    def __init__(
+        self, weights: ByTicker, every: str | int = "month", band: float | None = None
+    ) -> None:
+        super().__init__(weights, every, band)
         self.weights = pd.Series(weights, dtype=float)
 
     def fit(self, past: Market) -> Decision:

@@ -222,7 +222,14 @@ def test_a_horizon_measures_what_holding_that_long_gave(stocks):
 @pytest.mark.parametrize("sparse", [{}, {"max_assets": 4, "min_position": 0.05}])
 def test_rebalance_trades_within_its_turnover_from_the_drifted_weights(sparse):
     prices, limits = random_prices(3, 300, 8), Constraints(max_turnover=0.1, **sparse)
-    strategy = Rebalance(choose="return", constraints=limits, lookback=60, every=40, effort=0.05)
+    strategy = Rebalance(
+        choose="return",
+        estimates="historical",
+        constraints=limits,
+        lookback=60,
+        every=40,
+        effort=0.05,
+    )
     result = mofin.backtest(prices, strategy, costs=mofin.Costs.none(), delay=0)
     traded = (result.accounts["traded"] / result.equity / 2)[lambda x: x > 0]
     assert traded.tolist() == pytest.approx([0.5] + [0.1] * 6, abs=1e-3 if sparse else 1e-8)
@@ -234,7 +241,9 @@ def test_rebalance_trades_within_its_turnover_from_the_drifted_weights(sparse):
 def test_drift_that_turnover_cannot_undo_is_undone_in_part():
     prices = random_prices(1, 300, 4).mul(np.exp(np.outer(np.arange(301), [0.01, 0, 0, 0])))
     limits = Constraints(max_weight=0.3, max_turnover=0.02)
-    strategy = Rebalance(choose="return", constraints=limits, lookback=60, every=40)
+    strategy = Rebalance(
+        choose="return", estimates="historical", constraints=limits, lookback=60, every=40
+    )
     result = mofin.backtest(prices, strategy, costs=mofin.Costs.none(), delay=0)
     assert (result.accounts["traded"] / result.equity / 2).iloc[40::40].tolist() == pytest.approx(
         [0.02] * 6

@@ -118,7 +118,8 @@ def test_an_agent_is_followed_after_its_test_is_saved_again(trained, tmp_path):
 
 def test_a_backtest_of_the_first_release_gets_its_benchmark_back(market):
     own = market.replace(risk_free=0.03, benchmark="XOM")
-    strategy = Rebalance(["sharpe", "tracking_error"], lookback=63, effort=0.05)
+    as_released = {"choose": "knee", "estimates": "historical"}
+    strategy = Rebalance(["sharpe", "tracking_error"], lookback=63, effort=0.05, **as_released)
     trades = SavedRun.open(RELEASED / "rebalance_with_rates").orders(market.close, cash=CASH)
     assert shares(trades) == shares(mofin.orders(own, strategy, cash=CASH))
 

@@ -59,21 +59,26 @@ class LocalQuadratic(ABC):
 
 
 class VarianceRisk(LocalQuadratic):
-    """½zᵀQz, which is the same quadratic everywhere.
+    """½zᵀQz + c·z + a constant, which is the same quadratic everywhere.
 
     Args:
         matrix: Q, such as a covariance. (variables, variables)
+        slopes: c, if there is one. (variables,)
+        constant: Enough to keep the whole above zero.
     """
 
-    def __init__(self, matrix: Floats) -> None:
+    def __init__(self, matrix: Floats, slopes: Floats | None = None, constant: float = 0) -> None:
         self._matrix = matrix
         self._scale = 1 / (matrix.diagonal().mean() or 1.0)
+        self._slopes = np.zeros(len(matrix)) if slopes is None else slopes * self._scale
+        self._constant = constant * self._scale
 
     def restrict(self, working: Indices, fixed: Floats) -> None:
         self._working = working
         self._working_rows = self._matrix[working] * self._scale
-        self._fixed_gradient = self._matrix @ fixed * self._scale if fixed.any() else fixed
-        self._fixed_risk = float(fixed @ self._fixed_gradient) / 2
+        of_fixed = self._matrix @ fixed * self._scale if fixed.any() else fixed
+        self._fixed_gradient = of_fixed + self._slopes
+        self._fixed_risk = float(fixed @ (of_fixed / 2 + self._slopes)) + self._constant
         self.hessian = self._working_rows.take(working, axis=1)
         self.linear = self._fixed_gradient[working]
 
@@ -88,7 +93,8 @@ class VarianceRisk(LocalQuadratic):
         return self._gradient
 
     def risk(self, point: Floats) -> float:
-        return float(point @ self._matrix @ point * self._scale / 2)
+        quadratic = point @ self._matrix @ point * self._scale / 2
+        return float(quadratic + self._slopes @ point + self._constant)
 
 
 class ShortfallRisk(LocalQuadratic):

@@ -1,0 +1,101 @@
+"""The rule "balanced" as `Rebalance` applies it: the best utility, net of the cost of trading."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import pandas as pd
+
+from mofin.backtesting import DailyBars
+from mofin.core import Floats, largest_fraction
+from mofin.objectives import Batch, Linear, Quadratic, Sample
+from mofin.portfolio.constraints.limits import ObjectiveLimit, meets_all
+from mofin.portfolio.estimation.prior import balanced_aversion
+from mofin.portfolio.optimizers.convex.utility import greatest_utility
+from mofin.portfolio.problem import Problem
+
+# A trade must pay for itself within this time, which is about as long as a forecast of risk lasts.
+_PAYBACK_BARS = DailyBars(21, fewest=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Balanced:
+    """One date's balanced choice.
+
+    Attributes:
+        problem: The objectives and what is allowed.
+        expected: The same assets, with the estimates that the utility reads.
+        limits: Those of the choice, beside the problem's own.
+    """
+
+    problem: Problem
+    expected: Sample
+    limits: list[ObjectiveLimit]
+
+    @cached_property
+    def exact_best(self) -> Floats | None:
+        """The best portfolio, if it is sure to be on the frontier and can be solved for."""
+        if not self._is_mean_against_variance():
+            return None
+        best = self._greatest(Linear(self.expected.mean))
+        return best if best is not None and self._allows(best) else None
+
+    def after_costs(self, target: Floats, holdings: pd.Series, cost_rate: float) -> Floats:
+        """Return the weights on the way to a target at which a further trade would not pay.
+
+        Args:
+            target: The choice if trading were free: (assets,).
+            holdings: The current weights by ticker.
+            cost_rate: The cost of trading, one way, as a fraction of the value traded.
+        """
+        sample = self.expected
+        held = holdings.reindex(sample.tickers, fill_value=0.0).to_numpy()
+        if not (cost_rate and held.any() and self._aversion):
+            return target
+        cost = cost_rate / _PAYBACK_BARS.on_bars_of(sample.periods_per_year)
+        # A point of another frontier is treated as the best: these means would make it so.
+        is_exact = self.exact_best is not None
+        means = sample.mean if is_exact else 2 * self._aversion * (sample.covariance @ target)
+        nearer = self._greatest(Linear(means, trading=-cost), held)
+        if nearer is None:
+            return target
+        if self._allows(nearer):
+            return nearer
+        if self.problem.feasible_set.cardinality is not None or not self._allows(target):
+            return target
+        part = largest_fraction(lambda part: self._allows(target + part * (nearer - target)))
+        return target + part * (nearer - target)
+
+    @cached_property
+    def _aversion(self) -> float:
+        return balanced_aversion(self.expected)
+
+    def _greatest(self, gain: Linear, held: Floats | None = None) -> Floats | None:
+        feasible_set = self.problem.feasible_set
+        if not (feasible_set.has_fixed_budget and self._aversion):
+            return None
+        if held is not None:
+            feasible_set = replace(feasible_set, holdings=held)
+        limits = replace(self.problem, limits=[*self.problem.limits, *self.limits]).linear_limits()
+        return greatest_utility(
+            gain, self.expected.covariance, self._aversion, feasible_set, limits
+        )
+
+    def _allows(self, weights: Floats) -> bool:
+        rows = weights[None]
+        within_limits = meets_all(self.limits, Batch(self.problem.sample, rows))
+        return bool((self.problem.allows(rows) & within_limits).item())
+
+    def _is_mean_against_variance(self) -> bool:
+        sample = self.problem.sample
+        objectives = self.problem.objectives
+        if sample is not self.expected or len(objectives) != 2:
+            return False
+        has_mean = has_variance = False
+        for objective in objectives:
+            if objective.reads_means and isinstance(form := objective.form(sample), Linear):
+                has_mean = not form.trading
+            elif objective.reads_covariance and isinstance(
+                form := objective.form(sample), Quadratic
+            ):
+                has_variance = form.matrix is sample.covariance
+        return has_mean and has_variance
