@@ -57,7 +57,7 @@ class DataSettings:
         Args:
             market: The prices of a run.
         """
-        rate = market.risk_free
+        rate = market.risk_free if market.has_risk_free else None
         fund = market.cash_fund
         if fund is not None and len(market) > 1 and not market.dates.isin(fund.prices.index).all():
             # The fund's own rates suit only its own calendar.
@@ -127,7 +127,7 @@ class DataSettings:
     def _rate_for(self, market: Market) -> dict[str, Any]:
         """The keywords of `Market.replace` that give a market the run's risk-free rate."""
         if self.rates is None or self.risk_free in market.tickers:
-            return {"risk_free": self.risk_free} if self.risk_free else {}
+            return {} if self.risk_free is None else {"risk_free": self.risk_free}
         dates = pd.DatetimeIndex(self.rates.index)
         known_until = dates[-1]
         if self.last_bar is not None:

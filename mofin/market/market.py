@@ -32,7 +32,8 @@ class Market(DeclaredPanels):
         close: Closes adjusted for splits and dividends, dates by tickers; NaN where there is none.
             A last price of 0 is a total loss.
         risk_free: An annual rate, a Series of them by date, or the ticker in `close` of a cash
-            fund or a yield index.
+            fund or a yield index. With none, cash earns nothing, and a frontier's ratios take the
+            rate from any cash-like fund among its assets.
         benchmark: A ticker in `close`, a Series of prices, or None for equal weight.
         periods_per_year: Bars in a year. Inferred from the dates unless given.
         missing: What estimates do about short histories: "error", "drop" or "trim".
@@ -54,6 +55,7 @@ class Market(DeclaredPanels):
         open: Each bar's first price, adjusted as the close is, or None if unknown.
         high: Each bar's highest price, likewise.
         low: Each bar's lowest price, likewise.
+        has_risk_free: Whether a rate was given, even one of 0.
         cash_fund: The fund that gives the risk-free rate, or None.
         stated_periods_per_year: The `periods_per_year` that was given, or None.
     """
@@ -62,7 +64,7 @@ class Market(DeclaredPanels):
         self,
         close: pd.DataFrame,
         *,
-        risk_free: "float | str | pd.Series | rates.CashFund" = 0.0,
+        risk_free: "float | str | pd.Series | rates.CashFund | None" = None,
         benchmark: "str | pd.Series | None" = None,
         periods_per_year: float | None = None,
         missing: str = "error",
@@ -76,6 +78,9 @@ class Market(DeclaredPanels):
     ) -> None:
         self.notes = tuple(notes)
         self.readings = tuple(readings)
+        self.has_risk_free = risk_free is not None
+        if risk_free is None:
+            risk_free = 0.0
         if isinstance(risk_free, str) and risk_free.upper() in rates.YIELD_TICKERS:
             ticker = risk_free
             risk_free = rates.rates_from_quotes(ticker, _column(close, ticker, "risk_free"))
@@ -305,7 +310,7 @@ class Market(DeclaredPanels):
         """
         current: dict[str, Any] = {
             **self.panels,
-            "risk_free": self.cash_fund or self.risk_free,
+            "risk_free": (self.cash_fund or self.risk_free) if self.has_risk_free else None,
             "benchmark": self.benchmark,
             "periods_per_year": self.stated_periods_per_year,
             "missing": self.missing,

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from mofin.core import DataError, Floats, Note, NoteKind, listing
+from mofin.core import DataError, Floats, Indices, Note, NoteKind, listing
 from mofin.market import (
     Market,
     Moments,
@@ -17,6 +17,7 @@ from mofin.market import (
     infer_periods_per_year,
     shared_returns,
 )
+from mofin.objectives.cash_funds import find_cash_funds, implied_rate
 from mofin.objectives.needs import Need
 from mofin.objectives.scenarios import ScenarioRows, Scenarios, benchmark_beside, with_moments
 
@@ -58,6 +59,8 @@ class Sample:
         budget: What the weights sum to, for the convex forms.
         horizon: How many of the market's bars make one of these.
         scenarios: What objectives read in place of the real bars, if estimates have made any.
+        cash_funds: The positions of the funds that imply the risk-free rate, the safest first, if
+            no rate was given and there are any.
     """
 
     tickers: pd.Index
@@ -81,6 +84,7 @@ class Sample:
     budget: float = 1.0
     horizon: int = 1
     scenarios: Scenarios | None = None
+    cash_funds: Indices | None = None
 
     @classmethod
     def of_market(
@@ -130,7 +134,11 @@ class Sample:
         if Need.RISK_FREE in needs:
             rates = market.cash_rates(shared.price_dates, sample.periods_per_year)
             rate = float(rates[shared.price_dates[1:].isin(shared.dates)].mean())
-            sample = replace(sample, risk_free=rate)._allowing_for_cash_like_assets()
+            sample = replace(sample, risk_free=rate)
+            if not market.has_risk_free:
+                sample = sample._with_cash_funds(is_fitted=not keeps_unfit)
+            if sample.cash_funds is None:
+                sample = sample._allowing_for_cash_like_assets()
         return sample
 
     @classmethod
@@ -159,6 +167,49 @@ class Sample:
             history=self.returns[:, :-1],
             benchmark=self.returns[:, -1],
         )
+
+    def _with_cash_funds(self, is_fitted: bool) -> Self:
+        """Take the rate from any cash-like funds. Only a fit could chase their worth as a hedge."""
+        year = self.periods_per_year
+        funds = find_cash_funds(self.mean * year, self._deviations * year**0.5)
+        if not len(funds) or (self.relative_risks[funds] < _RISKLESS).all():
+            return self
+        found = replace(self, cash_funds=funds)
+        if not is_fitted:
+            return replace(found, risk_free=found.base_rate)
+        text = (
+            f"No risk-free rate was given, so it comes from {listing(self.tickers[funds])}: enough "
+            "that holding cash-like funds does not raise a Sharpe ratio. Give risk_free to set it."
+        )
+        notes = (*self.notes, Note(text, NoteKind.METHOD))
+        return replace(found, notes=notes).with_implied_rate()
+
+    def with_implied_rate(self) -> Self:
+        """Return it with the rate that its `cash_funds`, if any, imply at its present moments."""
+        if self.cash_funds is None:
+            return self
+        rate = implied_rate(self.mean, self.covariance, self.cash_funds, self.periods_per_year)
+        return replace(self, risk_free=rate)
+
+    @property
+    def base_rate(self) -> float:
+        """The annual rate that premiums are added to: as given, or what the safest fund earned."""
+        if self.cash_funds is None:
+            return self.risk_free
+        earned = self.observed.returns[:, self.cash_funds[0]].mean() * self.periods_per_year
+        return max(float(earned), 0.0)
+
+    @property
+    def rate_on_cash(self) -> float:
+        """The annual rate on uninvested cash, which a fund's return is not, as in a backtest."""
+        return self.risk_free if self.cash_funds is None else 0.0
+
+    @property
+    def risk_free_source(self) -> str:
+        """Where the risk-free rate came from, in a few words, if funds imply it."""
+        if self.cash_funds is None:
+            return ""
+        return f"implied by {listing(self.tickers[self.cash_funds])}, as none was given"
 
     def _allowing_for_cash_like_assets(self) -> Self:
         """Deal with cash-like assets that beat the risk-free rate, which ratios would chase."""
@@ -260,10 +311,14 @@ class Sample:
         products /= len(self.centred) - 1
         return products
 
+    @cached_property
+    def _deviations(self) -> Floats:
+        return np.asarray(self.centred.std(axis=0))
+
     @property
     def relative_risks(self) -> Floats:
         """Each asset's volatility over the median asset's, (assets,)."""
-        risks = self.centred.std(axis=0)
+        risks = self._deviations
         typical = np.median(risks) or risks.max() or 1.0  # most assets, or all, may have no risk
         return np.asarray(risks / typical)
 

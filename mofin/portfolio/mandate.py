@@ -142,7 +142,7 @@ class Mandate:
             holdings: The current weights by ticker.
         """
         year = sample.periods_per_year
-        cash_rate = sample.risk_free / year
+        cash_rate = sample.rate_on_cash / year
         if cash_rate and self.constraints.budget != 1:
             sample = replace(sample, cash_rate=cash_rate, budget=self.constraints.budget)
         if self.constraints.margin is not None:

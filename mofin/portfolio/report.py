@@ -31,7 +31,7 @@ def facts_of(mandate: Mandate, sample: Sample, solution: Solution) -> dict[str, 
         facts["Costs"] = mandate.costs.describe()
     if mandate.horizon > 1:
         facts["Horizon"] = counted(mandate.horizon, "bar")
-    facts |= risk_free_fact(sample.risk_free)
+    facts |= risk_free_fact(sample.risk_free, sample.risk_free_source)
     if Need.BENCHMARK in mandate.needs:
         facts["Benchmark"] = sample.benchmark_name
     proof = "every point is a proven optimum" if solution.exact else "not proven optimal"

@@ -100,7 +100,7 @@ def _resampled(sample: Sample, bars: Indices) -> Sample:
         history=sample.returns[bars],
         dates=None if sample.dates is None else sample.dates[bars],
         benchmark=None if sample.benchmark is None else sample.benchmark[bars],
-    )
+    ).with_implied_rate()
 
 
 def _relative_places(losses: Floats) -> Floats:

@@ -107,7 +107,7 @@ def _with_data_options(market: "Market", data: DataOptions) -> "Market":
         if name not in _FOR_BACKTESTS:
             raise ValueError(f"{flag_of(name)} means nothing to saved backtests.")
     risk_free = market.risk_free
-    if "risk_free" in given:
+    if data.risk_free is not None:
         risk_free = parse_fraction(data.risk_free, "--risk-free")
     return mofin.load(
         market,

@@ -57,8 +57,8 @@ class DataOptions:
         str, option(_PANEL, "error|repair|keep", "On prices that change by 100 or 1,000 times.")
     ] = "error"
     risk_free: Annotated[
-        str, option(_PANEL, "RATE", "An annual rate such as 4%, or a ticker such as ^IRX.")
-    ] = "0"
+        str | None, option(_PANEL, "RATE", "An annual rate such as 4%, or a ticker such as ^IRX.")
+    ] = None
     benchmark: Annotated[
         str | None, option(_PANEL, "TICKER", "The benchmark; equal weight unless given.")
     ] = None
@@ -174,7 +174,7 @@ class DataOptions:
             settings: How the run read its prices.
         """
         inherited: dict[str, Any] = {
-            "risk_free": str(settings.risk_free or _DEFAULTS.risk_free),
+            "risk_free": None if settings.risk_free is None else str(settings.risk_free),
             "benchmark": settings.benchmark,
             "periods_per_year": settings.periods_per_year,
             "interval": settings.interval,
@@ -182,9 +182,9 @@ class DataOptions:
         }
         return replace(self, **inherited | self.given(inherited))
 
-    def _risk_free(self) -> float | str:
-        """An annual rate, or a ticker."""
-        if _NUMBER.fullmatch(self.risk_free):
+    def _risk_free(self) -> float | str | None:
+        """An annual rate or a ticker, if one was given."""
+        if self.risk_free is not None and _NUMBER.fullmatch(self.risk_free):
             return parse_fraction(self.risk_free, "--risk-free")
         return self.risk_free
 

@@ -32,7 +32,7 @@ def download(
     *,
     interval: str = "1d",
     currency: str | None = None,
-    risk_free: "float | str | pd.Series" = 0.0,
+    risk_free: "float | str | pd.Series | None" = None,
     benchmark: "str | pd.Series | None" = None,
     periods_per_year: float | None = None,
     missing: str = "error",
@@ -67,7 +67,8 @@ def download(
     window = Window.between(start, end, interval)
     if currency is not None:
         currency = currencies.as_currency(currency)
-    risk_free = _checked_risk_free(risk_free)
+    if risk_free is not None:
+        risk_free = _checked_risk_free(risk_free)
     benchmark = _checked_benchmark(benchmark, interval)
     policy = missing_policy(missing)
     if units is not None:
@@ -91,7 +92,7 @@ def download(
         if not policy.drops_tickers or not assets or lacks_benchmark:
             raise DataError(" ".join([f"No {interval} prices {window} for {names}.", *store.notes]))
         notes.append(Note(f"Dropped for having no prices {window}: {names}.", NoteKind.EXCLUSION))
-    cash: float | str | pd.Series | rates.CashFund = risk_free
+    cash: float | str | pd.Series | rates.CashFund | None = risk_free
     if isinstance(risk_free, str):
         history = fetched[rate_requests[0].key]
         notes += _foreign_rate_notes(risk_free, history, currency)

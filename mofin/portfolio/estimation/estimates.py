@@ -173,6 +173,8 @@ class Estimates(Parameterised):
             sample = replace(sample, stated_mean=mean, notes=_notes_after(sample, notes))
         if self._views:
             sample = self._with_views(sample, sample.tickers if universe is None else universe)
+        if self.changes_sample:
+            sample = sample.with_implied_rate()
         if self._makes_scenarios and sample.history is not None:
             sample = with_scenarios(sample, half_life)
         return sample

@@ -129,7 +129,7 @@ class Equilibrium(MeanEstimator):
     def estimate(self, sample: Sample) -> Estimate:
         weights = self.market.weights_of(sample.tickers)
         premium = self.market.risk_aversion * sample.covariance @ weights
-        return Estimate(sample.risk_free / sample.periods_per_year + premium)
+        return Estimate(sample.base_rate / sample.periods_per_year + premium)
 
     def describe(self, of_moments: bool) -> str:
         weights = self.market.describe()

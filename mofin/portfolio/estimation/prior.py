@@ -5,10 +5,11 @@ import math
 import numpy as np
 
 from mofin.core import Floats
-from mofin.objectives import CASH_LIKE, NO_RISK, Sample
+from mofin.objectives import NO_RISK, Sample
 
 PRIOR_SHARPE = 0.4  # of the market, a year
 _SHARPE_DOUBT = 0.05  # how far an asset's own annual Sharpe ratio is likely to lie from the prior's
+_BILL_VOLATILITY = 0.005  # a year
 
 
 def balanced_aversion(sample: Sample) -> float:
@@ -34,7 +35,7 @@ def posterior_means(sample: Sample, market: Floats) -> Floats:
         μ = π + Ω·(Ω + Σ/T)⁻¹·(m − π)
 
     What the market as a whole did beyond the prior is first taken out of m, by each asset's beta.
-    Cash-like assets keep their own mean, which is known well.
+    An asset as quiet as a Treasury bill keeps its own mean, which is known well.
 
     Args:
         sample: The bars, with the estimated covariance Σ.
@@ -45,13 +46,15 @@ def posterior_means(sample: Sample, market: Floats) -> Floats:
     past = sample.returns.mean(axis=0)
     with_market = covariance @ market
     volatility = max(math.sqrt(max(market @ with_market, 0.0)), NO_RISK)
-    prior = sample.risk_free / year + PRIOR_SHARPE / math.sqrt(year) * with_market / volatility
+    prior = sample.base_rate / year + PRIOR_SHARPE / math.sqrt(year) * with_market / volatility
 
     surprise = past - prior
     if volatility > NO_RISK:
         surprise -= (market @ surprise) * with_market / volatility**2
 
-    is_risky = (sample.relative_risks > CASH_LIKE) & (covariance.diagonal() > NO_RISK**2)
+    past_volatility = sample.returns.std(axis=0) * math.sqrt(year)
+    is_risky = past_volatility > _BILL_VOLATILITY
+    is_risky &= covariance.diagonal() > NO_RISK**2
     doubt = covariance.diagonal()[is_risky] * _SHARPE_DOUBT**2 / year
     noise = covariance[np.ix_(is_risky, is_risky)] / len(sample.returns)
     noise[np.diag_indices_from(noise)] += doubt
