@@ -106,8 +106,9 @@ class OrderQueue:
         """
         for place in range(len(self.waiting)) if places is None else places:
             due, order, legs = self.waiting[place]
-            if legs is not None:
-                self.waiting[place] = _Queued(due, order, _scaled(legs, scale))
+            if isinstance(order, Order) and legs is not None:
+                legs = _scaled(legs, scale)
+                self.waiting[place] = _Queued(due, Order(legs, order.tag, order.reason), legs)
 
     def record_forced_sales(self, bar: int, assets: Indices, marks: Floats, why: EventKind) -> None:
         """Note what the ledger has closed, and close the rest of each basket that it was part of.

@@ -9,6 +9,7 @@ from mofin.backtesting.engine.simulation import Simulation
 from mofin.backtesting.live.matching import FEW_POSITIONS, match
 from mofin.backtesting.strategy.decisions import Close, Legs, Order
 from mofin.core import Floats, Indices, Mask, Note, NoteKind, counted, listing
+from mofin.market import is_priced
 
 _LEAST_STRAY = 0.005  # of the account, in one asset, that is worth a trade
 _MOST_ROUNDED = 0.1  # of a basket's value, that whole shares may leave out
@@ -92,6 +93,7 @@ def net_orders(
     is_skipped = _left_unhedged(run, orders, shares, account.units)
     notes += _on_skipped([orders[row].tag or "an order" for row in np.flatnonzero(is_skipped)])
     shares[is_skipped] = 0
+    notes += _on_halted_legs(run, shares / account.units)
     net = shares.sum(axis=0)
 
     strays = adoption.strays
@@ -187,6 +189,22 @@ def _on_skipped(tags: list[str]) -> list[Note]:
     else:
         texts = [f"Skipped {listing(tags, _MOST_NAMED)}: whole shares would leave them unhedged."]
     return [Note(text, NoteKind.EVENT) for text in texts]
+
+
+def _on_halted_legs(run: Simulation, shares: Floats) -> list[Note]:
+    """A backtest fills all of an order or none. Someone who sent the rest would be unhedged."""
+    is_halted = ~is_priced(run.market.close.to_numpy()[-1])
+    waits = shares[:, is_halted].any(axis=1) & (np.count_nonzero(shares, axis=1) > 1)
+    if not waits.any():
+        return []
+    halted = run.tickers[is_halted & shares[waits].any(axis=0)]
+    legs = shares[waits].sum(axis=0)
+    held_back = [f"{run.tickers[asset]} {legs[asset]:+,.0f}" for asset in np.flatnonzero(legs)]
+    text = (
+        f"Until {listing(halted)} can trade, hold back these shares of the orders, which hedge "
+        f"one another: {listing(held_back, len(held_back))}."
+    )
+    return [Note(text, NoteKind.EVENT)]
 
 
 def _on_unheld(what: str) -> Note:
