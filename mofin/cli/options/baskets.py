@@ -30,19 +30,23 @@ class BasketOptions:
 
     max_legs: Annotated[int, option(PANEL, "N", "From 2 to 6.")] = 4
     dollar_neutral: Annotated[
-        bool, option(PANEL, None, "As much short as long.", "--dollar-neutral")
-    ] = False
+        bool | None,
+        option(
+            PANEL,
+            None,
+            "As much short as long. Only a backtest by nsga2 is, unless told.",
+            "--dollar-neutral/--no-dollar-neutral",
+        ),
+    ] = None
     groups: Groups = None
     effort: Annotated[float, option(PANEL, "N", "Scales the search's work and time.")] = 1.0
 
     def keywords(self) -> dict[str, Any]:
         """Return the keywords that `search`, `select` and `Trader` share."""
-        return {
-            "max_legs": self.max_legs,
-            "dollar_neutral": self.dollar_neutral,
-            "groups": groups_in(self.groups),
-            "effort": self.effort,
-        }
+        given = {"max_legs": self.max_legs, "groups": groups_in(self.groups), "effort": self.effort}
+        if self.dollar_neutral is not None:
+            given["dollar_neutral"] = self.dollar_neutral
+        return given
 
 
 def groups_in(typed: str | None) -> "pd.Series | str | None":

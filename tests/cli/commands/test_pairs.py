@@ -46,6 +46,7 @@ def test_fronts_match_python(run, market, command):
             {"method": "distance", "stop": None, "max_hold": 20},
         ),
         ("", {}),
+        ("--no-dollar-neutral --effort 0.3", {"dollar_neutral": False, "effort": 0.3}),
         (
             "--objectives half_life,min:spread_volatility --prefer half_life=70% --overlap 3 "
             "--groups clusters:3 --spread rolling:40 --rule linear --sizing equal:beta "

@@ -64,8 +64,6 @@ def backtest(
     from mofin.pairs import PairsBacktest, current_tables, significance_table
 
     keywords = baskets.keywords() | rules.keywords()
-    if not baskets.dollar_neutral:
-        del keywords["dollar_neutral"]  # the method's default then holds
     trader = mofin.pairs.Trader(
         method,
         objectives=objectives,
