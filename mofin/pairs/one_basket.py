@@ -31,12 +31,18 @@ def row_of(records: PairsRecords, name: BasketName) -> int:
     if isinstance(name, str) and name in tags:
         return tags.index(name)
 
+    latest_first = range(len(tags) - 1, -1, -1)
+    if isinstance(name, str):
+        for row in latest_first:
+            if records.basket(row).tickers[0] == name:
+                return row
+
     # A ticker may itself hold a slash.
     if isinstance(name, str):
         wanted = {part.strip() for part in name.replace(",", "/").split("/")}
     else:
         wanted = {part for ticker in name for part in ticker.split("/")}
-    for row in reversed(range(len(tags))):
+    for row in latest_first:
         legs = [set(ticker.split("/")) for ticker in records.basket(row).tickers]
         if wanted in (legs[0], set().union(*legs)):
             return row

@@ -26,6 +26,12 @@ def reviewed(
     records = records_of(log, config.rule, axes)
     records.write(result)
     result.notes += _window_notes(list(dict.fromkeys(log.notes)))
+    if log.unprofitable_signals and result.fills.empty:
+        text = (
+            f"It passed over {counted(log.unprofitable_signals, 'signal')} whose expected gain was "
+            "too small for the costs. min_gain=0 takes every signal."
+        )
+        result.notes.append(Note(text, NoteKind.METHOD))
     result.facts["Rules"] = config.rule.describe()
     result.facts["Sizes"] = config.sizing.describe()
     if config.limits:

@@ -49,7 +49,7 @@ from mofin.pairs.review import reviewed
 from mofin.pairs.trading.exposure import ExposureLimits
 from mofin.pairs.trading.hedges import STATIC_HEDGES
 from mofin.pairs.trading.named import part_named
-from mofin.pairs.trading.policy import TradingConfig, TradingLog
+from mofin.pairs.trading.policy import BookPolicy, TradingConfig, TradingLog
 from mofin.pairs.trading.rules import RULES, Bands, Rule
 from mofin.pairs.trading.sizing import SIZINGS, Sizing
 from mofin.pairs.trading.spreads import SPREADS, KalmanSpread, Spread
@@ -369,6 +369,9 @@ class Trader(Strategy):
         if self._earlier is None:
             return fitting.policy(past, None)
         return fitting.policy(past, self._earlier.of_window(past, self._bars_between_formations))
+
+    def without_assets(self, reason: str) -> Policy:
+        return BookPolicy(None, self._trading, hold_reason=reason)
 
     def review(self, result: Backtest, memory: dict[str, Any]) -> PairsBacktest:
         if self.choose is not None:

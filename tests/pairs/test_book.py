@@ -6,9 +6,9 @@ import pytest
 
 import mofin
 from mofin import Costs
-from mofin.pairs import PairsBacktest, Trader
+from mofin.pairs import PairsBacktest, Rule, Trader
 from tests.pairs.markets import walks
-from tests.pairs.scripted import PAIR, scripted, story
+from tests.pairs.scripted import PAIR, scripted, scripted_prices, story
 
 SHORT = {"formation": 200, "trading": 60}
 
@@ -120,3 +120,35 @@ def test_the_default_earns_on_the_nyse_and_its_objectives_matter(test_data):
     )
     assert usual >= 2
     assert reversed_ <= usual - 0.5
+
+
+@pytest.mark.parametrize("target", [None, "exit", np.nan], ids=str)
+def test_a_rule_that_returns_no_position_is_named(target):
+    rule = type("Mine", (Rule,), {"target": lambda self, z, basket: target})()
+    with pytest.raises(ValueError, match=r"Mine\.target gave"):
+        scripted([0], rule=rule)
+
+
+def test_a_rule_may_not_set_the_position_itself():
+    class Mine(Rule):
+        def target(self, z, basket):
+            basket.position = 1.0
+            return basket.position
+
+    with pytest.raises(ValueError, match=r"not set basket\.position"):
+        scripted([0], rule=Mine())
+
+
+def test_a_run_whose_signals_were_all_too_dear_says_so():
+    result = scripted([2.5, 2.5], costs=Costs(), min_gain=100)
+    assert any(note.startswith("It passed over 2 signals") for note in result.notes)
+
+
+@pytest.mark.parametrize("rule", ["linear", "optimal"])
+def test_a_newcomer_joins_a_position_when_it_turns_round_and_not_before(rule):
+    def bought(scores):
+        trader = Trader(baskets=PAIR, formation=100, rule=rule)
+        return mofin.orders(scripted_prices(scores), trader, cash=1e6)["shares"]
+
+    assert bought([3, 3, 3]).empty
+    assert np.sign(bought([3, 3, 3, -3])).to_dict() == {"T000": 1, "T001": -1}

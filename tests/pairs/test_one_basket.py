@@ -4,6 +4,7 @@ import pytest
 
 import mofin
 from mofin.pairs import PairsBacktest, Trader
+from tests.pairs.markets import walks
 from tests.pairs.scripted import FORMATION, scripted, scripted_prices
 
 
@@ -53,3 +54,11 @@ def test_a_large_book_shows_its_latest_and_most_telling_baskets(stocks):
     assert len(result.baskets) > len(gallery.figures) == len(gallery.table.rows) == 600
     assert f"600 of {len(result.baskets)}" in gallery.table.caption
     assert all(figure["data"][-1]["name"] == "traded" for figure in gallery.figures)
+
+
+def test_a_ticker_with_a_comma_or_a_slash_names_its_own_basket():
+    prices = walks(0, 110, 5).set_axis(["A/B", "C, D", "A", "B", "E"], axis=1)
+    baskets = [{"A/B": 1, "E": -1}, {"C, D": 1, "E": -1}, {"A": 1, "B": -1}]
+    result = mofin.backtest(prices, Trader(baskets=baskets, formation=100))
+    for name in ("A/B", "C, D"):
+        assert result.basket(name).columns[:2].tolist() == [name, "E"]

@@ -7,9 +7,9 @@ import pytest
 import mofin
 from mofin import Costs
 from mofin.backtesting import compare_with_baselines, verdict
-from mofin.pairs import Trader, scan
+from mofin.pairs import Rule, Trader, scan
 from tests.pairs.markets import walks
-from tests.pairs.scripted import PAIR, scripted_prices
+from tests.pairs.scripted import PAIR, scripted_prices, story
 
 COSTS = Costs(3, 2, short_fee=0.02, financing_spread=0)
 
@@ -129,3 +129,56 @@ def test_a_lopsided_basket_is_still_judged_against_cash():
     result = mofin.backtest(walks(0, 130, 2), trader)
     text = verdict(result, compare_with_baselines(result))
     assert "It trades spreads, so it is judged against cash" in text
+
+
+def test_positions_are_managed_while_no_asset_is_fit_to_form_on():
+    prices = scripted_prices([2.5, *np.tile([1.0, 1.2], 29)]).assign(OTHER=np.nan)
+    prices.iloc[60:, 2] = walks(0, 99, 1).iloc[:, 0].to_numpy()  # listed too late to be fit
+    prices.iloc[101:113, 0] = prices.iloc[113:125, 1] = np.nan
+    prices.iloc[135:, 0] = prices.iloc[135:, 1]  # the spread is back at its mean
+    trader = Trader(baskets=PAIR, formation=100, trading=30, close_at_end=False, exit=0.25)
+    result = mofin.backtest(prices, trader, costs=Costs.none(), delay=0, delist_after=20)
+    assert "No asset has enough history." in result.events["reason"].tolist()
+    assert story(result) == [("short", 0, 35, "exit")]
+
+
+class ShrinksOnce(Rule):
+    def target(self, z, basket):
+        if not basket.position:
+            return -1 if z > 2 and basket.armed else 0
+        return -0.5 if z < 2 else basket.position
+
+
+def test_a_reduction_that_follows_a_margin_call_leaves_no_reversed_position():
+    prices = scripted_prices([3, 3, 1.5, 32, 32, 32, 32])
+    trader = Trader(baskets=PAIR, formation=100, rule=ShrinksOnce(), leverage=1.9)
+    result = mofin.backtest(prices, trader, costs=Costs.none(), margin=mofin.Margin())
+    assert result.fills["reason"].unique().tolist() == [
+        "entry",
+        "margin call",
+        "resize",
+        "out of step",
+    ]
+    assert result.open_positions.empty
+
+
+def test_orders_say_what_to_hold_back_while_a_leg_is_halted():
+    prices = scripted_prices([2.5, np.nan])
+    table = mofin.orders(prices, Trader(baskets=PAIR, formation=100), cash=1e6)
+    (note,) = [note for note in table.attrs["notes"] if note.startswith("Until T001 can trade")]
+    listed = [
+        float(part.split()[1].replace(",", "")) for part in note[:-1].split(": ")[1].split(", ")
+    ]
+    assert listed == pytest.approx(table["shares"].sort_index().tolist(), abs=1)
+
+
+@pytest.mark.parametrize("cash", [1e5, 1e7])
+def test_an_order_that_waits_for_a_price_counts_at_the_accounts_own_size(cash):
+    prices = pd.concat(
+        [scripted_prices([2.5, np.nan]), scripted_prices([0, 2.5]).add_prefix("X")], axis=1
+    )
+    prices["XT001"] *= np.exp(np.tile([0.002, 0, -0.002], 34))
+    baskets = [PAIR, {"XT000": 0.5, "XT001": -0.5}]
+    trader = Trader(baskets=baskets, formation=100, max_gross=1.5)
+    table = mofin.orders(prices, trader, cash=cash)
+    assert table["weight"].abs().tolist() == pytest.approx([0.25] * 4, abs=0.01)

@@ -87,7 +87,7 @@ def fit_all(
         past = past_at(bar)
         if past is None:
             lacking = "a price that moves" if bar in stale else "enough history"
-            return Hold(f"No asset has {lacking}.")
+            return strategy.without_assets(f"No asset has {lacking}.")
         try:
             # On a copy: fits are made ahead, and one that kept its state would show later ones.
             own = copy.deepcopy(strategy)

@@ -9,7 +9,7 @@ from mofin.backtesting.analysis.result import Backtest
 from mofin.backtesting.config import BacktestConfig
 from mofin.backtesting.margin import MarginRule
 from mofin.backtesting.strategy.account import Book
-from mofin.backtesting.strategy.decisions import Decision
+from mofin.backtesting.strategy.decisions import Decision, Hold
 from mofin.backtesting.strategy.windows import DailyBars
 from mofin.core import Parameterised, checks
 from mofin.market import Market, default_delist_after
@@ -150,6 +150,16 @@ class Strategy(Policy, Parameterised):
             past: The last `lookback` returns of the assets that have `min_history` of them.
         """
         return self
+
+    def without_assets(self, reason: str) -> Policy | Decision:
+        """Return what takes the place of a fit when no asset is ready for one: a `Hold`.
+
+        A strategy whose positions outlive their fit returns a policy that goes on managing them.
+
+        Args:
+            reason: Why none is ready.
+        """
+        return Hold(reason)
 
     def rivals(self) -> "dict[str, Strategy]":
         """Return baselines, by name, to show beside it. Equal weight is always shown."""

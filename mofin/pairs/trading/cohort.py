@@ -4,6 +4,7 @@ import math
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,7 @@ class TradedBasket:
         formation_z: The z-scores of the formation's last bars, or of all of them.
         must_stay_hedged: Whether it may not enter while its weights are mostly on one side.
         size: Its gross value at full size, over equity.
+        first_leg_entered: The shares of its first leg in its last entry.
         trading_z: The z-score of each bar since.
     """
 
@@ -36,6 +38,7 @@ class TradedBasket:
     formation_z: Floats
     must_stay_hedged: bool
     size: float = 0.0
+    first_leg_entered: float = 0.0
     trading_z: "array[float]" = field(default_factory=lambda: array("f"))
 
 
@@ -102,5 +105,14 @@ class Cohort:
                 z = traded.spread.update_legs(of_legs[self._bounds[row] : self._bounds[row + 1]])
             else:
                 z = traded.spread.update(value)
+            if type(z) is not float or math.isinf(z):
+                z = _as_z_score(z, traded.spread)
             traded.trading_z.append(z)
             yield traded, z
+
+
+def _as_z_score(given: object, spread: Spread) -> float:
+    """What a user's spread returned. An infinite score comes of no deviation, and so is none."""
+    if not isinstance(given, Real):
+        raise TypeError(f"{type(spread).__name__}.update must return one z-score, not {given!r}.")
+    return math.nan if math.isinf(given) else float(given)

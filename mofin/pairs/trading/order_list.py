@@ -13,6 +13,9 @@ Shares = Mapping[str, float]
 
 # An entry is put off if the limits leave room for less than this much of it.
 _LEAST_ENTRY = 0.25
+# Entries too large for even an empty book need only this much of what that would take.
+_LEAST_OF_WHAT_COULD_FIT = 0.5
+_NOTHING = 1e-6
 _LEAST_TRIM = 0.01
 
 
@@ -61,6 +64,15 @@ class OrderList:
         """
         self._send(Close(tag, reason))
 
+    def shares_of(self, tag: str, ticker: str) -> float:
+        """Return one leg of a position, with every order so far counted as filled.
+
+        Args:
+            tag: The position.
+            ticker: The leg.
+        """
+        return self._position(tag).get(ticker, 0.0)
+
     def scaled(self, tag: str, factor: float) -> Shares:
         """Return a multiple of a position's shares, with every order so far counted as filled.
 
@@ -96,13 +108,12 @@ class OrderList:
             held = self._weights()
             if not limits.leaves_room(held + self._weights_of([x.shares for x in additions])):
                 wanted = np.array([self._weights_of([x.shares]) for x in additions])
-                scales = limits.scales(held, wanted)
-        is_ordered: list[bool] = (scales >= _LEAST_ENTRY).tolist()
+                scales = _scales_worth_entering(limits, held, wanted)
         for (tag, shares, reason), scale in zip(additions, scales.tolist(), strict=True):
-            if scale >= _LEAST_ENTRY:
+            if scale:
                 cut = {ticker: scale * amount for ticker, amount in shares.items()}
                 self._send(Order(cut, tag, reason))
-        return is_ordered
+        return [bool(scale) for scale in scales]
 
     def trim(self, tags: list[str], limits: ExposureLimits) -> list[str]:
         """Cut positions if drift, or the exit of an offsetting one, has broken a limit.
@@ -163,3 +174,13 @@ class OrderList:
         shares = [amount for position in positions for amount in position.values()]
         summed = np.bincount(np.array(assets, np.intp), shares, len(self._columns))
         return summed * self._book.price_array / self._book.equity
+
+
+def _scales_worth_entering(limits: ExposureLimits, held: Floats, wanted: Floats) -> Floats:
+    """How much of each addition to order, or 0 to put it off. `wanted` is (additions, assets)."""
+    scales = limits.scales(held, wanted)
+    if scales.min() >= _LEAST_ENTRY:
+        return scales
+    in_empty_book = limits.scales(np.zeros(len(held)), wanted)
+    least = np.clip(_LEAST_OF_WHAT_COULD_FIT * in_empty_book, _NOTHING, _LEAST_ENTRY)
+    return np.where(scales >= least, scales, 0.0)

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from mofin.pairs.trading.sizing import Sizing
 
 _MEMORY_KEY = "pairs"
 _PLAIN_EXIT = Exit("exit")
+_OUT_OF_STEP = Exit("out of step", armed=False)
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class TradingLog:
         open: The baskets that have a position, by tag.
         notes: The tickers and baskets that each window left out.
         columns: The position of each of the market's tickers.
+        unprofitable_signals: How often an entry was passed over as not worth its costs.
         history: The closes before the run's first bar, which its first baskets were formed on.
     """
 
@@ -63,6 +66,7 @@ class TradingLog:
     open: dict[str, TradedBasket] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     columns: dict[str, int] = field(default_factory=dict)
+    unprofitable_signals: int = 0
     history: pd.DataFrame | None = None
 
     @classmethod
@@ -129,6 +133,7 @@ class _Bar:
         self._wishes: list[tuple[TradedBasket, float, Addition]] = []
         self._live_tags = self.orders.pending_tags.union(book.positions)
         self._ended_tags: set[str] = set()
+        self._lost_positions: dict[str, float] = {}
 
     def start_formation(self, cohort: Cohort | None) -> None:
         """End the windows whose time is up, and add a new one."""
@@ -175,10 +180,19 @@ class _Bar:
         """Follow what the account did without a signal."""
         log = self._log
         for tag in log.open.keys() - self._live_tags:
-            self._stand_down(log.open[tag])  # its entry was cancelled, or a leg delisted
+            # Its entry was cancelled, a leg delisted, or a real account does not hold it.
+            self._lost_positions[tag] = log.open[tag].state.position
+            self._stand_down(log.open[tag])
+        for traded in [traded for traded in log.open.values() if self._is_reversed(traded)]:
+            self._close(traded, _OUT_OF_STEP)
         leftovers = self._live_tags - log.open.keys() - self.orders.pending_tags - self._ended_tags
         for tag in sorted(leftovers):
             self.orders.close(tag, "a leg resumed")
+
+    def _is_reversed(self, traded: TradedBasket) -> bool:
+        """A reduction overshoots if margin takes the position, or cuts its entry, first."""
+        shares = self.orders.shares_of(traded.tag, traded.state.tickers[0])
+        return shares * traded.first_leg_entered < 0
 
     def _follow_rule(self, cohort: Cohort, log_prices: Floats) -> None:
         config = self._config
@@ -194,9 +208,23 @@ class _Bar:
         rule = config.rule
         for traded, z in cohort.observe(self._book.date, log_prices):
             state = traded.state
+            position = state.position
             target = rule.target_without_z(state) if math.isnan(z) else rule.target(z, state)
-            if target != state.position:
+            if state.position != position:
+                name = type(rule).__name__
+                raise ValueError(f"{name}.target must return a position, not set basket.position.")
+            if self._lost_positions and traded.tag in self._lost_positions:
+                target = self._reversal_of_lost(traded, z)
+            if target != position:
                 self._move(traded, z, target, may_add)
+
+    def _reversal_of_lost(self, traded: TradedBasket, z: float) -> float:
+        """A lost position is not joined midway. If it would now turn round, that is a new one."""
+        if math.isnan(z):
+            return 0.0
+        lost = self._lost_positions[traded.tag]
+        target = self._config.rule.target(z, replace(traded.state, position=lost))
+        return float(target) if isinstance(target, Real) and float(target) * lost < 0 else 0.0
 
     def _move(self, traded: TradedBasket, z: float, target: float | Exit, may_add: bool) -> None:
         """Order a reduction at once, and note any wish to add."""
@@ -204,9 +232,12 @@ class _Bar:
         if isinstance(target, Exit):
             self._close(traded, target)
             return
+        if not (isinstance(target, Real | np.bool_) and math.isfinite(target)):
+            raise ValueError(
+                f"{type(self._config.rule).__name__}.target gave {target!r}. Return a position, "
+                "which is basket.position to leave it as it is, or an Exit."
+            )
         target = float(target)
-        if not math.isfinite(target):
-            raise ValueError(f"{type(self._config.rule).__name__}.target gave {target}.")
         if state.position * target <= 0:
             self._close(traded, _PLAIN_EXIT)
         elif abs(target) < abs(state.position):
@@ -224,7 +255,10 @@ class _Bar:
         if not (config.min_gain and state.cost):
             return True
         gain = state.gain_per_z * config.rule.expected_move(z, state)
-        return gain >= config.min_gain * state.cost
+        if gain >= config.min_gain * state.cost:
+            return True
+        self._log.unprofitable_signals += 1
+        return False
 
     def _addition(self, traded: TradedBasket, target: float) -> Addition | None:
         """Shares are set at entry. A position that grows keeps their proportions."""
@@ -240,6 +274,7 @@ class _Bar:
         if balanced is None or not traded.size or not self._can_trade(traded):
             return None
         amounts = target * traded.size * self._book.equity * balanced / self._prices_of(traded)
+        traded.first_leg_entered = float(amounts[0])
         return Addition(
             traded.tag, dict(zip(state.tickers, amounts.tolist(), strict=True)), "entry"
         )

@@ -78,6 +78,7 @@ class Preparation:
                 f"{type(spread).__name__}.fit must return a z-score for each of the "
                 f"{len(log_prices)} formation bars, not shape {z.shape}."
             )
+        z = np.where(np.isinf(z), np.nan, z)
         is_as_given = has_users_weights and spread.weights is given
         if not (is_as_given or is_hedged(spread.weights)):
             raise UntradableBasketError("its fitted weights are mostly on one side")

@@ -4,7 +4,7 @@ import copy
 import math
 from collections import deque
 from collections.abc import Callable
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -28,11 +28,15 @@ class Spread(Parameterised):
 
     Attributes:
         weights: Those to trade in now, with Σ|w| = 1: (legs,).
-        reads_legs: Set it to work on each leg's price, with `fit_legs` and `update_legs`.
+        reads_legs: Whether it works on each leg's price. Defining `update_legs` sets it.
     """
 
     weights: Floats
     reads_legs: ClassVar[bool] = False
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        cls.reads_legs = cls.reads_legs or cls.update_legs is not Spread.update_legs
 
     def fit(self, values: Floats) -> Floats:
         """Return the z-score of each formation bar, or NaN where there is none yet: (bars,).
@@ -150,8 +154,8 @@ class RollingSpread(Spread):
     """The distance from the mean of the last bars, in their standard deviations.
 
     Args:
-        window: How many bars, the current one among them: 60 if they are daily. A shorter
-            formation gives all its own.
+        window: How many bars, the current one among them: 60 if they are daily. Until there
+            are so many it takes all there are, from the middle of the formation on.
     """
 
     saved_as = "rolling_spread"
@@ -172,8 +176,10 @@ class RollingSpread(Spread):
         counts = self._counts(len(values))
         means = self._running_sums(values) / counts
         squared_gaps = self._running_sums(values**2) - counts * means**2
-        is_known = (counts == len(recent)) & (squared_gaps > _NO_VARIANCE)
-        deviations = np.sqrt(np.where(is_known, squared_gaps, np.nan) / (len(recent) - 1))
+        # What a basket gains from z is estimated on these scores, so it needs enough of them.
+        fewest = min(self.window, len(values) // 2)
+        is_known = (counts >= fewest) & (squared_gaps > _NO_VARIANCE)
+        deviations = np.sqrt(squared_gaps / np.where(is_known, counts - 1, np.nan))
         return np.asarray((values - means) / deviations)
 
     def update(self, value: float) -> float:
@@ -208,7 +214,6 @@ class RebasedSpread(Spread):
     """The distance method's spread: prices rebased to 1, and afresh when trading starts."""
 
     saved_as = "rebased_spread"
-    reads_legs = True
 
     def fit_legs(self, log_prices: Floats) -> Floats:
         self._base = log_prices[-1]
@@ -234,7 +239,6 @@ class KalmanSpread(Spread):
     """
 
     saved_as = "kalman_spread"
-    reads_legs = True
 
     def __init__(self, memory: float = _KALMAN_MEMORY) -> None:
         checks.number("memory", memory, 2)

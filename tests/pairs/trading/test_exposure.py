@@ -5,6 +5,7 @@ import mofin
 from mofin.pairs import Trader
 from mofin.pairs.trading.exposure import ExposureLimits
 from tests.pairs.markets import walks
+from tests.pairs.scripted import scripted
 
 
 def test_only_what_adds_to_an_excess_is_cut():
@@ -44,3 +45,16 @@ def test_the_netted_book_stays_within_its_limits(rule):
     assert (largest(**dict.fromkeys(limits)) > 1.5 * allowed).all()
     assert (largest(**limits) <= allowed + 1e-9).all()
     assert (largest(**limits) > 0.85 * allowed).all()
+
+
+@pytest.mark.parametrize(("limit", "gross"), [("max_weight", 0.09), ("max_gross", 0.045)])
+def test_an_entry_far_beyond_a_limit_is_cut_and_not_refused(limit, gross):
+    result = scripted([2.5, 1, -0.1], **{limit: 0.05})
+    assert result.round_trips["capital"].tolist() == pytest.approx([gross * 1e6], rel=1e-3)
+
+
+def test_a_crowd_of_signals_shares_a_small_limit():
+    baskets = [{f"T00{2 * i}": 1, f"T00{2 * i + 1}": -1} for i in range(5)]
+    trader = Trader(baskets=baskets, formation=100, entry=0.001, min_gain=0, max_gross=0.21)
+    result = mofin.backtest(walks(0, 101, 10), trader, delay=0, costs=mofin.Costs.none())
+    assert result.round_trips["capital"][:5].tolist() == pytest.approx([37_800] * 5, rel=1e-3)

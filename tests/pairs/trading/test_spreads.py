@@ -5,7 +5,7 @@ import pytest
 import mofin
 from mofin.pairs import FixedSpread, ForgettingSpread, RollingSpread, Spread, Trader
 from tests.pairs.markets import frame, walks
-from tests.pairs.scripted import PAIR
+from tests.pairs.scripted import PAIR, scripted, scripted_prices, story
 
 
 def test_the_kalman_hedge_follows_a_drifting_ratio():
@@ -63,3 +63,35 @@ def test_default_memories_fit_the_bars_and_are_saved_as_numbers():
     prices = walks(0, 130, 2).set_axis(pd.date_range("2000", periods=130, freq="W"))
     saved = mofin.backtest(prices, Trader(baskets=PAIR, spread="rolling")).saved_strategy
     assert saved["params"]["spread"]["params"] == {"window": 12}
+
+
+@pytest.mark.parametrize("window", [100, 400])
+def test_a_rolling_window_as_long_as_the_formation_still_trades(window):
+    result = scripted([3, 1, -1], spread=RollingSpread(window), costs=mofin.Costs())
+    assert story(result) == [("short", 0, 2, "exit")]
+    values = np.log(scripted_prices([3, 1, -1])) @ pd.Series(PAIR)
+    rolling = values.rolling(window, min_periods=50)
+    expected = (values - rolling.mean()) / rolling.std()
+    np.testing.assert_allclose(result.basket(0)["z"], expected, atol=1e-5)
+
+
+def test_a_spread_that_defines_update_legs_is_asked_by_it():
+    class ByLegs(FixedSpread):
+        def update_legs(self, log_prices):
+            return -2.5
+
+    assert story(scripted([0, 0], spread=ByLegs())) == [("long", 0, None, "open")]
+
+
+def _always(z):
+    return type("Mine", (FixedSpread,), {"update": lambda self, value: z})()
+
+
+def test_an_infinite_z_score_is_no_signal():
+    assert scripted([0, 0], spread=_always(np.inf), stop=None).fills.empty
+
+
+@pytest.mark.parametrize("z", [None, [1.0, 2.0]], ids=str)
+def test_a_spread_that_returns_no_number_is_named(z):
+    with pytest.raises(TypeError, match=r"Mine\.update must return one z-score"):
+        scripted([0, 0], spread=_always(z))
