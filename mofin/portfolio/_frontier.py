@@ -1,51 +1,34 @@
 """`frontier`: the best trade-offs between objectives, over portfolios of a market's assets."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from mofin.backtesting import DEFAULT_COSTS, BacktestConfig, Costs
-from mofin.core import DataError, Floats, Note, NoteKind, checks, listing
+from mofin.core import Floats
 from mofin.forecasting import Forecast
 from mofin.market import (
-    MISSING_POLICIES,
     DateLike,
-    Market,
     MarketLike,
     Moments,
-    as_market,
-    is_priced,
-    opening_bars,
-    split_holdout,
 )
-from mofin.objectives import VOCABULARY, Need, ObjectiveLike, Sample
+from mofin.objectives import ObjectiveLike, Sample
 from mofin.pareto import Front
-from mofin.portfolio.appraisal import Appraisal
 from mofin.portfolio.constraints.constraints import Constraints
-from mofin.portfolio.constraints.feasible_set import FeasibleSet
 from mofin.portfolio.estimation.estimates import Estimates
-from mofin.portfolio.holdout import holdout_sample
 from mofin.portfolio.mandate import DEFAULT_OBJECTIVES, Holdings, Mandate
 from mofin.portfolio.multi_period.results import path_front
 from mofin.portfolio.optimizers.dispatch import Method, SolverSettings, get_method
 from mofin.portfolio.planned_account import config_attachment
-from mofin.portfolio.results import baseline_weights, portfolio_front
+from mofin.portfolio.posing import pose_on
 from mofin.portfolio.stability import weight_ranges
 
 # The frontier of each resample is coarse and quick.
 _REFIT_POINTS = 15  # for two objectives
 _MAX_REFIT_POINTS = 100
 _MAX_REFIT_EFFORT = 0.25
-
-# Holdings beyond these are surely shares or money.
-_MAX_NET_HOLDINGS = 2  # times the budget
-_MAX_GROSS_HOLDINGS = 20
-
-_NAMES_LISTED = 12
 
 
 def frontier(
@@ -94,42 +77,15 @@ def frontier(
         raise ValueError("A forecast is for the bars after the last. Test it with a backtest.")
     settings = SolverSettings.checked(points, effort, seed)
     optimizer = get_method(method)
-    if missing is not None:
-        checks.one_of("missing", missing, MISSING_POLICIES)
-
-    fitted = None
-    later_sample = None
-    if isinstance(market, Moments):
-        _check_moments_are_enough(mandate, holdout)
-        universe = market.mean.index
-        sample = Sample.of_moments(market)
-    else:
-        market = _from_first_open_bar(as_market(market))
-        universe = market.close.columns
-        fitted, later = (market, None) if holdout is None else split_holdout(market, holdout)
-        sample = _fitted_sample(fitted, mandate, missing)
-        if later is not None:
-            later_sample = holdout_sample(fitted, later, sample, mandate.needs)
-            later_sample = mandate.with_account(later_sample, universe, holdings)
-
-    mandate = mandate.on_bars_of(sample.periods_per_year)
-    problem = mandate.problem(sample, universe, holdings, settings.seed)
-    _check_holdings_are_weights(problem.feasible_set)
+    posed = pose_on(
+        market, mandate, holdings=holdings, holdout=holdout, missing=missing, seed=settings.seed
+    )
+    mandate = posed.mandate
+    problem = posed.problem
+    sample = posed.sample
     solution = optimizer.solve(problem, settings)
     if forecast is None:
-        front = portfolio_front(mandate, problem, solution, later_sample)
-        appraisal = Appraisal(
-            mandate,
-            problem,
-            mandate.with_account(sample, universe, holdings),
-            universe,
-            weights=front.solutions.to_numpy(),
-            baselines=baseline_weights(problem),
-            market=fitted,
-            missing=missing,
-            holdout=later_sample,
-        )
-        appraisal.attach_to(front)
+        front = posed.front_of(solution)
     else:
         front = path_front(mandate, problem, solution, sample)
     config = BacktestConfig(mandate.costs, margin=mandate.constraints.margin)
@@ -138,32 +94,13 @@ def frontier(
         front.make_ranges = partial(
             weight_ranges,
             sample,
-            partial(_refit, mandate, universe, holdings, optimizer, settings),
+            partial(_refit, mandate, posed.universe, holdings, optimizer, settings),
             front.solutions,
             (front.scores if front.merits is None else front.merits).to_numpy() * problem.signs,
             settings.seed,
             slow=not solution.exact,
         )
     return front
-
-
-def _fitted_sample(market: Market, mandate: Mandate, missing: str | None) -> Sample:
-    """Every front states the risk-free rate, and its forward estimates start from it."""
-    try:
-        return Sample.of_market(market, mandate.needs | {Need.RISK_FREE}, missing)
-    except DataError as error:
-        # This fails again, unless only the rate was at fault and no objective reads it.
-        sample = Sample.of_market(market, mandate.needs, missing)
-        note = Note(f"A risk-free rate of 0 is assumed. {error}", NoteKind.METHOD)
-        return replace(sample, notes=(*sample.notes, note))
-
-
-def _from_first_open_bar(market: Market) -> Market:
-    """Drop any first bars on which an exchange was shut, so that its assets do not seem late."""
-    close = market.close.to_numpy()
-    if is_priced(close[0]).all():
-        return market
-    return market.bars(int(opening_bars(~is_priced(close), market.dates).max()), None)
 
 
 def _refit(
@@ -180,24 +117,3 @@ def _refit(
     coarse = SolverSettings(points, min(settings.effort, _MAX_REFIT_EFFORT), settings.seed)
     weights = optimizer.solve(problem, coarse).weights
     return weights, problem.merits(weights, problem.scores(weights)) * problem.signs
-
-
-def _check_moments_are_enough(mandate: Mandate, holdout: object) -> None:
-    if mandate.horizon > 1 or mandate.forecast:
-        raise DataError("A horizon or a forecast needs prices, and Moments have none.")
-    if holdout is not None:
-        raise DataError("A holdout needs prices, and Moments have none.")
-    if unmet := [each.name for each in mandate.measured if Need.HISTORY in each.needs]:
-        lacking = {Need.HISTORY, Need.SPREAD}
-        usable = [name for name, kind in VOCABULARY.items() if lacking.isdisjoint(kind.needs)]
-        raise DataError(
-            f"Moments are not enough for {listing(unmet)}: give prices, or choose from "
-            f"{listing(usable, most=_NAMES_LISTED)}."
-        )
-
-
-def _check_holdings_are_weights(feasible_set: FeasibleSet) -> None:
-    net = feasible_set.holdings.sum()
-    gross = np.abs(feasible_set.holdings).sum()
-    if net > _MAX_NET_HOLDINGS * max(feasible_set.max_budget, 1) or gross > _MAX_GROSS_HOLDINGS:
-        raise ValueError("holdings are weights, such as 0.2 for 20%, not shares or money.")

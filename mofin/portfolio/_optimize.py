@@ -19,7 +19,6 @@ from mofin.portfolio.planned_account import config_attachment
 from mofin.portfolio.posing import Posed, pose_on
 from mofin.portfolio.problem import Solution
 from mofin.portfolio.report import notes_of
-from mofin.portfolio.results import portfolio_front
 
 _MUCH_CASH = 0.25
 # The Series has no score of return, so its notes warn of means only if those chose it.
@@ -112,7 +111,7 @@ def optimized_front(
     optimizer.check(mandate.constraints)
     posed, weights = _solved(market, optimizer, mandate, holdings, holdout, missing)
     solution = Solution(weights[None], optimizer.is_exact, optimizer.describe())
-    front = portfolio_front(posed.mandate, posed.problem, solution, posed.later_sample)
+    front = posed.front_of(solution)
     front.chosen = front.solutions.index[0]
     front.facts["Method"] = optimizer.describe()
     front.notes += _own_notes(optimizer, posed, weights)

@@ -1,12 +1,12 @@
 """From the data that a user gives to the problem that a mandate poses on it."""
 
 from collections.abc import Collection
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from mofin.core import DataError, checks, listing
+from mofin.core import DataError, Note, NoteKind, checks, listing
 from mofin.market import (
     MISSING_POLICIES,
     DateLike,
@@ -19,10 +19,13 @@ from mofin.market import (
     split_holdout,
 )
 from mofin.objectives import VOCABULARY, Need, Sample
+from mofin.pareto import Front
+from mofin.portfolio.appraisal import Appraisal
 from mofin.portfolio.constraints.feasible_set import FeasibleSet
 from mofin.portfolio.holdout import holdout_sample
 from mofin.portfolio.mandate import Holdings, Mandate
-from mofin.portfolio.problem import Problem
+from mofin.portfolio.problem import Problem, Solution
+from mofin.portfolio.results import baseline_weights, portfolio_front
 
 # Holdings beyond these are surely shares or money.
 _MAX_NET_HOLDINGS = 2  # times the budget
@@ -31,7 +34,8 @@ _MAX_GROSS_HOLDINGS = 20
 _NAMES_LISTED = 12
 
 
-class Posed(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Posed:
     """A problem, with what it was made from.
 
     Attributes:
@@ -40,6 +44,9 @@ class Posed(NamedTuple):
         sample: The bars that it is fitted to, before any estimates.
         later_sample: The bars that are held out, if any are.
         universe: All of the market's tickers, including any that the sample leaves out.
+        fitted: The prices of `sample`, or None for Moments.
+        holdings: The current weights by ticker, if they were given.
+        missing: What was asked to be done about short histories.
     """
 
     mandate: Mandate
@@ -47,6 +54,30 @@ class Posed(NamedTuple):
     sample: Sample
     later_sample: Sample | None
     universe: pd.Index
+    fitted: Market | None
+    holdings: Holdings | None
+    missing: str | None
+
+    def front_of(self, solution: Solution) -> Front:
+        """Return solved portfolios as a Front, which can work out what to expect of them.
+
+        Args:
+            solution: What was found for this problem.
+        """
+        front = portfolio_front(self.mandate, self.problem, solution, self.later_sample)
+        appraisal = Appraisal(
+            self.mandate,
+            self.problem,
+            self.mandate.with_account(self.sample, self.universe, self.holdings),
+            self.universe,
+            weights=front.solutions.to_numpy(),
+            baselines=baseline_weights(self.problem),
+            market=self.fitted,
+            missing=self.missing,
+            holdout=self.later_sample,
+        )
+        appraisal.attach_to(front)
+        return front
 
 
 def pose_on(
@@ -72,7 +103,8 @@ def pose_on(
     """
     if missing is not None:
         checks.one_of("missing", missing, MISSING_POLICIES)
-    needs = {Need.RISK_FREE, *mandate.needs, *needs}
+    needs = mandate.needs.union(needs)
+    fitted = None
     later_sample = None
     if isinstance(market, Moments):
         _check_moments_are_enough(mandate, holdout)
@@ -81,18 +113,27 @@ def pose_on(
     else:
         market = _from_first_open_bar(as_market(market))
         universe = market.close.columns
-        if holdout is None:
-            sample = Sample.of_market(market, needs, missing)
-        else:
-            earlier, later = split_holdout(market, holdout)
-            sample = Sample.of_market(earlier, needs, missing)
-            later_sample = holdout_sample(earlier, later, sample, frozenset(needs))
+        fitted, later = (market, None) if holdout is None else split_holdout(market, holdout)
+        sample = _fitted_sample(fitted, needs, missing)
+        if later is not None:
+            later_sample = holdout_sample(fitted, later, sample, needs)
             later_sample = mandate.with_account(later_sample, universe, holdings)
 
     mandate = mandate.on_bars_of(sample.periods_per_year)
     problem = mandate.problem(sample, universe, holdings, seed)
     _check_holdings_are_weights(problem.feasible_set)
-    return Posed(mandate, problem, sample, later_sample, universe)
+    return Posed(mandate, problem, sample, later_sample, universe, fitted, holdings, missing)
+
+
+def _fitted_sample(market: Market, needs: frozenset[Need], missing: str | None) -> Sample:
+    """Every result states the risk-free rate, and its forward estimates start from it."""
+    try:
+        return Sample.of_market(market, needs | {Need.RISK_FREE}, missing)
+    except DataError as error:
+        # This fails again, unless only the rate was at fault and no objective reads it.
+        sample = Sample.of_market(market, needs, missing)
+        note = Note(f"A risk-free rate of 0 is assumed. {error}", NoteKind.METHOD)
+        return replace(sample, notes=(*sample.notes, note))
 
 
 def _from_first_open_bar(market: Market) -> Market:

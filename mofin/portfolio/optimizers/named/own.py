@@ -23,7 +23,7 @@ class OptimizerInputs:
     Attributes:
         mean: Expected returns, by the estimates. They are annual, or as given in Moments.
         covariance: Their covariance, in the same way.
-        returns: The returns by date that the estimates give, or None for Moments.
+        returns: Returns by date: the history, or the estimates' scenarios. None for Moments.
         risk_free: The risk-free rate, in the same unit as `mean`.
         min_weight: The least allowed weights.
         max_weight: The greatest allowed weights.
@@ -67,6 +67,9 @@ class OwnOptimizer(Optimizer):
         weights = self._aligned(self.function(_inputs_of(problem)), feasible_set.tickers)
         if feasible_set.violation(weights[None]).item() > _SOLVER_ROUNDING:
             raise ValueError(f"{self.name} gave {_what_is_broken(weights, problem)}.")
+        if feasible_set.has_fixed_budget and feasible_set.budget:  # most often this is enough
+            weights = weights.clip(feasible_set.lower, feasible_set.upper)
+            weights *= feasible_set.budget / weights.sum()
         cleaned = feasible_set.clean(weights[None])
         batch = Batch(problem.sample, cleaned)
         for limit in problem.limits:
@@ -108,7 +111,7 @@ def _inputs_of(problem: Problem) -> OptimizerInputs:
     feasible_set = problem.feasible_set
     returns = None
     if sample.history is not None:
-        returns = pd.DataFrame(sample.history, sample.dates, tickers, copy=True)
+        returns = pd.DataFrame(sample.returns, sample.dates, tickers, copy=True)
     return OptimizerInputs(
         mean=pd.Series(sample.mean * sample.periods_per_year, tickers),
         covariance=pd.DataFrame(sample.covariance * sample.periods_per_year, tickers, tickers),
