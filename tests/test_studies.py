@@ -13,6 +13,7 @@ from tests.helpers import random_prices
     ("name", "row"),
     [
         ("frontiers", "| VaR, knee |"),
+        ("estimates", "| least CVaR | forward |"),
         ("pairs", "| baskets |"),
         ("allocation", "| agent |"),
         pytest.param("agents", "| ppo, with shorts |", marks=pytest.mark.slow),

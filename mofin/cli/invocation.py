@@ -163,7 +163,8 @@ def _invocation(context: Any, values: Mapping[str, Any], data: DataOptions | Non
     while context.parent is not None:
         names.insert(0, context.info_name)
         context = context.parent
-    arguments = dict(values)
+    # A field ends in "_" where its flag's name is taken.
+    arguments = {name.removesuffix("_"): value for name, value in values.items()}
     out = arguments.pop("out")
     json = arguments.pop("json")
     return Invocation(" ".join(names), arguments, out, json, data, typed=typed)

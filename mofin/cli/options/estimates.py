@@ -19,7 +19,7 @@ _PANEL = "Estimates"
 class EstimateOptions:
     """How to estimate means and covariance."""
 
-    estimates_name: Annotated[
+    estimates_: Annotated[
         str | None,
         option(
             _PANEL,
@@ -66,9 +66,9 @@ class EstimateOptions:
         from mofin.market import read_column, read_numbers
         from mofin.portfolio import COVARIANCES, MEANS, as_estimates
 
-        named = as_estimates(self.estimates_name)
-        if self == EstimateOptions(self.estimates_name):
-            return self.estimates_name
+        named = as_estimates(self.estimates_)
+        if self == EstimateOptions(self.estimates_):
+            return self.estimates_
         covariance = named.covariance
         if self.covariance:
             covariance = _method_or_file(self.covariance, "--covariance", COVARIANCES, read_numbers)

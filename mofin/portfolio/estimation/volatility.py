@@ -8,7 +8,7 @@ from mofin.backtesting import DailyBars
 from mofin.core import Floats, Indices
 from mofin.objectives import NO_RISK, Sample
 
-VOLATILITY_HALF_LIFE = DailyBars(30, fewest=6)
+VOLATILITY_HALF_LIFE = DailyBars(30, fewest=12)
 _RECENT_SHARE = 0.75  # of a variance forecast; the rest is the window's variance
 _LARGEST_SQUARE = 25  # times the window's variance, so that one jump does not rule for months
 _HALF_LIVES_AT_ONCE = 200  # 2 to this power is far from overflow
