@@ -28,11 +28,14 @@ class Rescoring:
         sample: The data, with the front's estimates applied.
         weights: (rows, assets)
         horizon: The holding period, in bars, over which the front measures risk.
+        knows_holdings: Whether the sample's columns are real assets. They may instead be the
+            returns of whole accounts, which do not show what those held.
     """
 
     sample: Sample
     weights: Floats
     horizon: int = 1
+    knows_holdings: bool = True
 
     def merits(self, objective: BaseObjective) -> Floats:
         """Return what ranks the rows by an objective, in its natural sign: (rows,).
@@ -43,6 +46,8 @@ class Rescoring:
         Raises:
             DataError: If it reads something that the front was not given.
         """
+        if Need.WEIGHTS in objective.needs and not self.knows_holdings:
+            raise DataError(f"{objective.name} reads weights, and this front has only returns.")
         sample = self.sample
         given = {
             Need.HISTORY: (sample.history, "prices, and Moments have none"),
@@ -73,6 +78,7 @@ class Rescoring:
             **{key: _as_table(values) for key, values in arrays.items()},
             "tickers": sample.tickers.tolist(),
             "horizon": self.horizon,
+            "knows_holdings": self.knows_holdings,
             "returns_are_scenarios": sample.scenarios is not None,
             "periods_per_year": sample.periods_per_year,
             "risk_free": sample.risk_free,
@@ -112,7 +118,7 @@ class Rescoring:
         if saved["returns_are_scenarios"]:  # which a horizon compounds in its own way
             rows = partial(ScenarioRows, sample.returns, sample.benchmark)
             sample = replace(sample, scenarios=Scenarios(rows))
-        return cls(sample, saved["weights"].to_numpy(), saved["horizon"])
+        return cls(sample, saved["weights"].to_numpy(), saved["horizon"], saved["knows_holdings"])
 
 
 def _as_table(values: Floats | None) -> pd.DataFrame | None:

@@ -26,7 +26,9 @@ def fronts():
 
 
 def rows_of_copies(folder):
-    return {path.name: len(pd.read_csv(path)) for path in folder.glob("*.csv")}
+    """Those that have a row for each portfolio. The landmarks have one for each optimizer."""
+    paths = [path for path in folder.glob("*.csv") if path.stem != "landmarks"]
+    return {path.name: len(pd.read_csv(path)) for path in paths}
 
 
 def test_a_kill_at_any_step_leaves_one_whole_front(fronts, tmp_path, monkeypatch):

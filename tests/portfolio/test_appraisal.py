@@ -9,9 +9,9 @@ from mofin import Constraints, Estimates, Front
 from mofin.objectives import Need, Sample
 from mofin.portfolio import OPTIMIZERS, as_estimates
 from mofin.portfolio.appraisal import Appraisal
-from tests.helpers import cvar, random_prices
+from tests.helpers import cvar, prices_from, random_returns
 
-PRICES = random_prices(seed=3, bars=400)
+PRICES = prices_from(random_returns(seed=3, bars=400) + 0.001)
 MARKET = mofin.Market(PRICES, risk_free=0.02)
 
 
@@ -20,7 +20,11 @@ def test_expected_scores_are_those_of_the_forward_distribution():
     forward = as_estimates("forward").apply(Sample.of_market(MARKET, {Need.RISK_FREE}))
     rows = [*front.solutions.to_numpy(), np.full(6, 1 / 6)]
     by_hand = [
-        [252 * w @ forward.mean, np.sqrt(252 * w @ forward.covariance @ w), cvar(forward.returns @ w)]
+        [
+            252 * w @ forward.mean,
+            np.sqrt(252 * w @ forward.covariance @ w),
+            cvar(forward.returns @ w),
+        ]
         for w in rows
     ]
     np.testing.assert_allclose(pd.concat([front.expected, front.expected_baselines]), by_hand)
@@ -79,6 +83,8 @@ def test_a_landmark_that_cannot_take_the_constraints_is_left_out():
     marks = mofin.frontier(MARKET, constraints=neutral, points=5).landmarks
     assert "risk_parity" not in marks.scores.index
     np.testing.assert_allclose(marks.weights.sum(axis=1), 0, atol=1e-9)
+    losing = mofin.frontier(MARKET.replace(risk_free=0.9), points=5).landmarks
+    assert set(OPTIMIZERS) - set(losing.scores.index) == {"max_sharpe"}
     few = mofin.frontier(MARKET, constraints=Constraints(max_assets=2), points=5, effort=0.05)
     assert few.landmarks is None
     assert "Baselines" not in [getattr(block, "title", "") for block in few.page().blocks]

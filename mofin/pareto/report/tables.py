@@ -115,7 +115,7 @@ def baselines_table(front: FrontData, most_parts: int) -> Table | None:
         lines.append([name, *scores, joined_parts(front.kind.parts(weights, most_parts))])
     caption = (
         "Those with weights are what mofin.optimize gives, on the same estimates and within the "
-        "same constraints. One that cannot keep to them is left out."
+        "same constraints. One that cannot keep to them, or is undefined here, is left out."
     )
     return Table("Baselines", header, lines, caption, words=(0, len(header) - 1))
 

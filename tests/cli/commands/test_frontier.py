@@ -32,7 +32,8 @@ def test_the_command_gives_what_python_gives(run, stocks):
     ("line", "message"),
     [
         ("AAA --objectives return,var", "'variance' or 'value_at_risk'"),
-        ("AAA --choose sharpe", "Unknown rule 'sharpe'"),
+        ("AAA --choose sharp", "Unknown rule 'sharp'"),
+        ("AAA --choose knee --row 3", "but not both"),
         ("AAA --max-weight lots", "--max-weight needs a number"),
         ("AAA --limit cvar", "NAME=VALUE"),
         ("AAA --group-limit Tech=0:1", "go together"),
@@ -63,3 +64,20 @@ def test_tickers_are_not_terminal_markup(run):
     printed = run("frontier prices.csv")
     assert "[red]A[/x]" in printed
     assert "\x1b" not in printed
+
+
+def test_it_shows_what_to_expect_and_chooses_the_balanced_portfolio(run, stocks):
+    front = mofin.frontier(stocks, points=20)
+    row = front.choose("balanced").name
+    command = "frontier sample:stocks --start 2018 --points 20"
+    printed = run(command)
+    assert f"Chosen by balanced: portfolio {row}" in printed
+    assert f"Expected: return {front.expected['return'][row]:.2%}" in printed
+    for words in ("expected volatility", "risk_parity", "Risk-free rate: 0.00% (assumed)"):
+        assert words in printed
+
+    document = json.loads(run(f"{command} --choose sharpe --json"))
+    assert (document["rule"], document["chosen"]["row"]) == ("sharpe", front.choose("sharpe").name)
+    pd.testing.assert_frame_equal(pd.DataFrame(document["expected"]), front.expected)
+    assert list(document["landmarks"]["weights"]) == list(mofin.portfolio.OPTIMIZERS)
+    assert "Chosen by row: portfolio 7" in run(f"{command} --row 7")

@@ -19,8 +19,21 @@ def test_orders_follow_the_point_that_was_chosen(run, stocks):
     assert run(f"orders run {SOURCE} --cash 90000 --choose volatility --out next").count("buy") > 3
     assert len(pd.read_csv("next/orders.csv")) > 3
 
-    mofin.frontier(stocks, points=3).save("run")
-    assert "portfolio 1 of" in run(f"orders run {SOURCE} --cash 9000")
+
+def test_orders_follow_the_balanced_portfolio_or_any_other_that_is_asked_for(run, stocks):
+    front = mofin.frontier(stocks, points=20)
+    front.save("run")
+    rows = {
+        "": front.choose("balanced").name,
+        "--choose knee": front.choose("knee").name,
+        "--choose sharpe": (front.scores["return"] / front.scores["volatility"]).idxmax(),
+        "--row 0": 0,
+        "--row 7": 7,
+    }
+    assert len(set(rows.values())) == len(rows)
+    for flags, row in rows.items():
+        assert f"portfolio {row} of" in run(f"orders run {SOURCE} --cash 9000 {flags}")
+    assert "no row 20" in run(f"orders run {SOURCE} --cash 9000 --row 20", status=2)
 
 
 def test_orders_notice_data_that_would_change_the_strategy(run):

@@ -29,12 +29,12 @@ def assert_same_shares(trades, expected):
 
 
 def test_a_front_is_followed_at_the_row_that_its_run_chose(market, front, tmp_path):
-    safest = front.choose("cvar")
-    assert safest.name != front.choose().name
-    save_front(tmp_path, front, RunRecord.of(market), safest)
+    knee = front.choose("knee")
+    assert knee.name != front.choose().name
+    save_front(tmp_path, front, RunRecord.of(market), knee)
     run = SavedRun.open(tmp_path)
-    assert run.description.startswith(f"portfolio {safest.name} of")
-    assert_same_shares(run.orders(market, cash=CASH), mofin.orders(market, safest, cash=CASH))
+    assert run.description.startswith(f"portfolio {knee.name} of")
+    assert_same_shares(run.orders(market, cash=CASH), mofin.orders(market, knee, cash=CASH))
 
 
 @pytest.mark.parametrize(
@@ -64,13 +64,13 @@ def test_a_row_is_asked_for_by_its_label(market, front, tmp_path):
 
 
 def test_a_record_lapses_when_its_result_is_replaced(market, front, tmp_path):
-    save_front(tmp_path, front, RunRecord.of(market), chosen=0)
-    assert SavedRun.open(tmp_path).record.chosen_row == 0
+    save_front(tmp_path, front, RunRecord.of(market), chosen=3)
+    assert SavedRun.open(tmp_path).record.chosen_row == 3
     other = mofin.frontier(market, points=5)
     other.save(tmp_path)
     run = SavedRun.open(tmp_path)
     assert run.record is None
-    assert run.strategy.name == other.choose().name != 0
+    assert run.strategy.name == other.choose().name != 3
 
 
 def test_of_two_results_without_a_record_the_later_is_followed(market, front, tmp_path):
