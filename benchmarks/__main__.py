@@ -13,6 +13,7 @@ SUITES = (
     "commands",
     "loading",
     "backtests",
+    "walk_forward",
     "pairs",
     "pairs_evidence",
     "agents",

@@ -9,6 +9,7 @@ from mofin.backtesting.analysis.result import Backtest
 from mofin.backtesting.config import BacktestConfig
 from mofin.backtesting.engine.simulation import periods_per_year_of
 from mofin.backtesting.engine.walk_forward import fit_on_schedule, resolved_config, trade_fits
+from mofin.backtesting.strategy.bands import within_band
 from mofin.backtesting.strategy.base import Policy, Strategy
 from mofin.backtesting.strategy.decisions import Decision
 from mofin.market import DateLike, Market
@@ -39,7 +40,7 @@ def backtest_variants(
     Args:
         market: The prices, history included.
         together: It is fitted in their place, and gives `Variants`, or one decision for them all.
-        variants: Strategies with its schedule and its margin. Each has an account of its own.
+        variants: Strategies with its schedule and its margin. Each has its own account and band.
         config: The rules to run them under.
         start: Decide nothing before this date.
         n_jobs: Processes for the fits; −1 means every core.
@@ -56,7 +57,8 @@ def backtest_variants(
     results = []
     for place, variant in enumerate(map(bound, variants)):
         own = (fit.fitted[place] if isinstance(fit, Variants) else fit for fit in shared)
-        run = trade_fits(market, variant, config, replace(fits, fitted=own))
+        banded = (within_band(fitted, variant.band) for fitted in own)
+        run = trade_fits(market, variant, config, replace(fits, fitted=banded))
         results.append(reviewed_result(run, variant))
 
     # They have the same baselines, but for one that was ruined and so ended early.

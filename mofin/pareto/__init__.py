@@ -11,10 +11,11 @@ from mofin.pareto.front import Front
 from mofin.pareto.goals import Goal, Goals
 from mofin.pareto.grid import preference_grid
 from mofin.pareto.indicators import MinMaxScale, has_all_scores, non_dominated
-from mofin.pareto.kinds import AGENT, BASKET, PORTFOLIO, SETTING, SOLUTION, SolutionKind
+from mofin.pareto.kinds import AGENT, BASKET, PORTFOLIO, SETTING, SOLUTION, STRATEGY, SolutionKind
 from mofin.pareto.limits import Limits, check_not_percentage, limit_bounds
 from mofin.pareto.merits import in_units_of, merits_from_returns
 from mofin.pareto.preferences import Preference, preference_weights
+from mofin.pareto.promises import Review
 from mofin.pareto.ranges import WeightBands, WeightRanges
 from mofin.pareto.report.parts import parts_text, stability_text
 from mofin.pareto.report.tables import (
@@ -53,6 +54,7 @@ __all__ = [
     "ROW_OR_RULE",
     "SETTING",
     "SOLUTION",
+    "STRATEGY",
     "Archive",
     "Axis",
     "Choice",
@@ -66,6 +68,7 @@ __all__ = [
     "MinMaxScale",
     "Preference",
     "Rescoring",
+    "Review",
     "Search",
     "SolutionKind",
     "WeightBands",

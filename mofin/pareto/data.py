@@ -14,6 +14,7 @@ from mofin.pareto.appraisal import Expectations, Landmarks
 from mofin.pareto.axis import Axis
 from mofin.pareto.kinds import KINDS, SOLUTION, SolutionKind
 from mofin.pareto.merits import merit_notes
+from mofin.pareto.promises import Review
 from mofin.pareto.ranges import WeightRanges
 from mofin.pareto.rescoring import Rescoring
 
@@ -69,18 +70,22 @@ class FrontData:
         holdout: The same rows' scores on later bars, which took no part in the search.
         holdout_baselines: The baselines' scores on those bars.
         holdout_returns: Returns on those bars: a column per solution, and then per baseline.
+        promised: For walk-forward results, the scores that the fits expected of the same rows.
+        promised_baselines: What they expected of any baselines.
         others: Scores of named sets of further points, drawn beside the front.
         holdout_others: Their scores on the later bars.
         stretches: What the bars of `scores` and of `holdout` are called.
         tables: Further tables by name.
         attachments: JSON and tables that turn a row back into its solution, such as an agent.
             Only the front's producer reads them.
+        unsaved: The like that a saved front cannot keep, such as strategies with a user's code.
         facts: How the front was made.
         notes: What a reader should know before trusting it.
         make_ranges: Computes `ranges`, on first need, since that takes many more searches.
         make_expectations: Computes `expectations`, on first need.
         make_landmarks: Computes `landmarks`, on first need.
         make_rescoring: Computes `rescoring`, on first need.
+        make_review: Computes `review`, on first need.
     """
 
     scores: pd.DataFrame
@@ -103,17 +108,21 @@ class FrontData:
     holdout: pd.DataFrame | None = None
     holdout_baselines: pd.DataFrame | None = None
     holdout_returns: pd.DataFrame | None = None
+    promised: pd.DataFrame | None = None
+    promised_baselines: pd.DataFrame | None = None
     others: dict[str, pd.DataFrame] = field(default_factory=dict)
     holdout_others: dict[str, pd.DataFrame] = field(default_factory=dict)
     stretches: Sequence[str] = ("in sample", "holdout")
     tables: dict[str, ExtraTable] = field(default_factory=dict)
     attachments: dict[str, Any] = field(default_factory=dict)
+    unsaved: dict[str, Any] = field(default_factory=dict)
     facts: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     make_ranges: Callable[[], WeightRanges] | None = field(default=None, compare=False)
     make_expectations: Callable[[], Expectations | None] | None = field(default=None, compare=False)
     make_landmarks: Callable[[], Landmarks | None] | None = field(default=None, compare=False)
     make_rescoring: Callable[[], Rescoring] | None = field(default=None, compare=False)
+    make_review: Callable[[], Review] | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         self.objectives = [_checked(Axis(*axis)) for axis in self.objectives]
@@ -199,6 +208,11 @@ class FrontData:
     def rescoring(self) -> Rescoring | None:
         """What scores the rows on any other objective; None if the front keeps no such data."""
         return None if self.make_rescoring is None else self.make_rescoring()
+
+    @cached_property
+    def review(self) -> Review | None:
+        """For walk-forward results, their intervals and their finding; otherwise None."""
+        return None if self.make_review is None else self.make_review()
 
     def __len__(self) -> int:
         return len(self.scores)

@@ -27,6 +27,7 @@ from mofin.pareto.goals import Goals
 from mofin.pareto.limits import Limits
 from mofin.pareto.report.figures import tradeoffs_of
 from mofin.pareto.report.page import page_of
+from mofin.pareto.report.promises import with_finding
 from mofin.reporting import Page, write_page
 
 if TYPE_CHECKING:
@@ -232,7 +233,7 @@ class Front(FrontData):
         from plotly.graph_objects import Figure
 
         selected = self._selected(None)
-        return Figure(tradeoffs_of(self).figure(selected))
+        return Figure(with_finding(tradeoffs_of(self).figure(selected), self))
 
     def page(self, chosen: pd.Series | None = None) -> Page:
         """Return the page that `report` writes, as blocks.

@@ -6,7 +6,7 @@ from typing import ClassVar
 import pandas as pd
 
 from mofin.core import checks
-from mofin.objectives import FRACTION, NO_UNIT, Unit
+from mofin.objectives import ANNUAL, ANNUAL_TURNOVER, FRACTION, NO_UNIT, RATIO, Unit
 from mofin.pareto.history import History, SpreadHistory, WealthHistory
 from mofin.reporting import Part, format_value, largest_weights
 
@@ -127,12 +127,36 @@ class _Setting(SolutionKind):
     tests: ClassVar = {"deflated_sharpe": FRACTION}
 
 
+class _Strategy(SolutionKind):
+    saved_as = "strategy"
+    noun = "point"
+    front_title = "Realised frontier"
+    parts_header = "place, and average holdings"
+    parts_title = "Place on each date's frontier"
+    tests: ClassVar = {
+        "cagr": ANNUAL,
+        "sharpe": RATIO,
+        "max_drawdown": FRACTION,
+        "annual_turnover": ANNUAL_TURNOVER,
+    }
+
+    def parts(self, solution: pd.Series, most: int) -> list[Part]:
+        """Return its position, or all of its preference.
+
+        Args:
+            solution: The place that it holds on each date's frontier.
+            most: Not used.
+        """
+        return [Part(str(name), None, f"{share:.1%}") for name, share in solution.items()]
+
+
 SOLUTION: SolutionKind = SolutionKind()
 PORTFOLIO: SolutionKind = _Portfolio()
 BASKET: SolutionKind = _Basket()
 AGENT: SolutionKind = _Agent()
 SETTING: SolutionKind = _Setting()
-KINDS = {kind.saved_as: kind for kind in (SOLUTION, PORTFOLIO, BASKET, AGENT, SETTING)}
+STRATEGY: SolutionKind = _Strategy()
+KINDS = {kind.saved_as: kind for kind in (SOLUTION, PORTFOLIO, BASKET, AGENT, SETTING, STRATEGY)}
 
 
 def kind_named(saved_as: str) -> SolutionKind:

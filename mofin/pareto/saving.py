@@ -22,6 +22,7 @@ from mofin.pareto.axis import Axis
 from mofin.pareto.data import ExtraTable, FrontData
 from mofin.pareto.kinds import KINDS, SOLUTION, kind_named
 from mofin.pareto.merits import merits_from_returns
+from mofin.pareto.promises import Review
 from mofin.pareto.ranges import WeightBands, WeightRanges
 from mofin.pareto.rescoring import Rescoring
 from mofin.pareto.version_1_choice import choice_beside, chosen_file
@@ -41,6 +42,8 @@ def front_files(front: FrontData, chosen_position: int | None) -> dict[str, byte
     exports = {"scores": front.scores, "solutions": front.solutions, "details": front.details}
     if front.holdout is not None:
         exports["holdout"] = front.holdout
+    if front.promised is not None:
+        exports["promised"] = front.promised
     if front.expected is not None:
         exports["expected"] = front.expected
     if front.landmarks is not None:
@@ -87,6 +90,9 @@ def _to_saved(front: FrontData, chosen_position: int | None) -> store.Content:
         "holdout": front.holdout,
         "holdout_baselines": front.holdout_baselines,
         "holdout_returns": front.holdout_returns,
+        "promised": front.promised,
+        "promised_baselines": front.promised_baselines,
+        "review": None if front.review is None else front.review.to_saved(),
         "others": front.others,
         "holdout_others": front.holdout_others,
         "stretches": list(front.stretches),
@@ -125,6 +131,9 @@ def _from_saved(front_class: type[_Front], saved: store.Content) -> _Front:
         holdout=saved["holdout"],
         holdout_baselines=saved["holdout_baselines"],
         holdout_returns=saved["holdout_returns"],
+        promised=saved["promised"],
+        promised_baselines=saved["promised_baselines"],
+        make_review=_ready_made(saved["review"], Review.from_saved),
         others=saved["others"],
         holdout_others=saved["holdout_others"],
         stretches=saved["stretches"],
@@ -230,6 +239,9 @@ def _from_version_1(old: store.Content) -> store.Content:
         "expectations": None,
         "landmarks": None,
         "rescoring": None,
+        "promised": None,
+        "promised_baselines": None,
+        "review": None,
         "merits": _merits_from_version_1(old),
         "part_details": ["seed"] if has_several_seeds else [],
         "is_selection": "significant" in old["details"],

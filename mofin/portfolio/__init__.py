@@ -4,6 +4,7 @@ from mofin.backtesting import BuyAndHold, ConstantMix, EqualWeight, InverseVolat
 from mofin.objectives import trapezoids
 from mofin.portfolio._frontier import frontier
 from mofin.portfolio._optimize import optimize, optimized_front
+from mofin.portfolio._walk_forward import walk_forward
 from mofin.portfolio.constraints.constraints import OTHER_TICKERS, Constraints
 from mofin.portfolio.estimation.covariance import COVARIANCES
 from mofin.portfolio.estimation.estimates import ESTIMATES, Estimates, as_estimates
@@ -18,6 +19,8 @@ from mofin.portfolio.optimizers.named.own import OptimizerInputs
 from mofin.portfolio.optimizers.named.registry import OPTIMIZERS, get_optimizer
 from mofin.portfolio.optimizers.named.risk_parity import RiskParity
 from mofin.portfolio.planned_account import config_of
+from mofin.portfolio.realised.rows import backtest_of, strategy_of
+from mofin.portfolio.realised.strategy import FrontierPoint
 from mofin.portfolio.rebalance import Rebalance
 
 __all__ = [
@@ -34,6 +37,7 @@ __all__ = [
     "Constraints",
     "EqualWeight",
     "Estimates",
+    "FrontierPoint",
     "HierarchicalRiskParity",
     "InverseVolatility",
     "Mandate",
@@ -42,11 +46,14 @@ __all__ = [
     "Rebalance",
     "RiskParity",
     "as_estimates",
+    "backtest_of",
     "config_of",
     "frontier",
     "get_optimizer",
     "optimize",
     "optimized_front",
     "path_of",
+    "strategy_of",
     "trapezoids",
+    "walk_forward",
 ]

@@ -34,7 +34,7 @@ from mofin.portfolio.optimizers.dispatch import SolverSettings, get_method
 from mofin.portfolio.optimizers.named.registry import OptimizerLike, get_optimizer
 from mofin.portfolio.target import FrontierChoice, OptimizerTarget, Target, TargetFinder
 
-_LOOKBACK = DailyBars(756, fewest=60)
+LOOKBACK = DailyBars(756, fewest=60)
 _MIN_HISTORY_WITHOUT_LOOKBACK = DailyBars(252, fewest=36)
 
 
@@ -93,7 +93,7 @@ class Rebalance(Strategy):
         horizon: int = 1,
         forecast: Forecast | None = None,
         costs: Costs | None = None,
-        lookback: int | None = _LOOKBACK,
+        lookback: int | None = LOOKBACK,
         min_history: int | None = None,
         every: str | int | None = None,
         band: float | None = None,

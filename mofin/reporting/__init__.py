@@ -3,6 +3,7 @@
 from mofin.reporting.blocks import (
     Block,
     Chart,
+    Coordinates,
     Explorer,
     ExplorerPoint,
     Facts,
@@ -14,6 +15,7 @@ from mofin.reporting.blocks import (
     PartRange,
     Row,
     Table,
+    Trace,
 )
 from mofin.reporting.html import render, write_page
 from mofin.reporting.numbers import (
@@ -22,7 +24,7 @@ from mofin.reporting.numbers import (
     largest_weights,
     table_of,
 )
-from mofin.reporting.projections import Dimension
+from mofin.reporting.projections import Dimension, projection_for
 from mofin.reporting.risk_free import risk_free_fact
 from mofin.reporting.tradeoffs import Stretch, Tradeoffs
 
@@ -30,6 +32,7 @@ __all__ = [
     "SMALLEST_SHOWN",
     "Block",
     "Chart",
+    "Coordinates",
     "Dimension",
     "Explorer",
     "ExplorerPoint",
@@ -43,9 +46,11 @@ __all__ = [
     "Row",
     "Stretch",
     "Table",
+    "Trace",
     "Tradeoffs",
     "format_value",
     "largest_weights",
+    "projection_for",
     "render",
     "risk_free_fact",
     "series",

@@ -12,6 +12,7 @@ from mofin.objectives import Need
 # to import and one needs an extra. The baselines come with `mofin.backtesting`.
 _CLASSES = {
     "allocator": ("mofin.bandits", "Allocator"),
+    "frontier_point": ("mofin.portfolio", "FrontierPoint"),
     "rebalance": ("mofin.portfolio", "Rebalance"),
     "retrain": ("mofin.rl", "Retrain"),
     "trader": ("mofin.pairs", "Trader"),
@@ -64,4 +65,8 @@ def _needs_of_retrain(strategy: Any) -> Set[Need]:
 
 
 # The strategies that fit themselves to objectives.
-_NEEDS = {"rebalance": _needs_of_rebalance, "retrain": _needs_of_retrain}
+_NEEDS = {
+    "frontier_point": _needs_of_rebalance,
+    "rebalance": _needs_of_rebalance,
+    "retrain": _needs_of_retrain,
+}

@@ -49,6 +49,8 @@ def is_policy(fitted: object) -> bool:
     Args:
         fitted: What `Strategy.fit` returned.
     """
+    if isinstance(fitted, pd.Series):  # its attributes are tickers, and slow to look for
+        return False
     return hasattr(fitted, "decide") or hasattr(fitted, "plan")
 
 

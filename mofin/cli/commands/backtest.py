@@ -1,5 +1,6 @@
 """`mofin backtest`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
@@ -7,20 +8,24 @@ import typer
 
 import mofin
 from mofin.cli.invocation import Invocation, command
-from mofin.cli.options.choice import ChoiceOptions
+from mofin.cli.options.choice import ChoiceOptions, Row
 from mofin.cli.options.common import Seed, Sources, flag_of
 from mofin.cli.options.constraints import ConstraintOptions
 from mofin.cli.options.data import DataOptions
 from mofin.cli.options.estimates import EstimateOptions
 from mofin.cli.options.forecast import ForecastOptions
-from mofin.cli.options.parsing import parse_period
+from mofin.cli.options.optimizer import OPTIMIZER_NAMES, OptimizerOptions
+from mofin.cli.options.parsing import parse_fraction, parse_period
 from mofin.cli.options.search import SearchOptions
 from mofin.cli.options.trading import TradingOptions
 from mofin.cli.output.backtests import report_backtest
+from mofin.cli.output.fronts import report_front
 from mofin.core import checks
 
 if TYPE_CHECKING:
     from mofin.backtesting import StrategyLike
+    from mofin.market import Market
+    from mofin.workflows import RowChoice
 
 
 class _Baseline(NamedTuple):
@@ -32,8 +37,8 @@ class _Baseline(NamedTuple):
 
 _FRONTIER = "frontier"
 _BASELINES = {
-    "equal-weight": _Baseline("EqualWeight", takes=("every",)),
-    "inverse-volatility": _Baseline("InverseVolatility", takes=("lookback", "every")),
+    "equal-weight": _Baseline("EqualWeight", takes=("every", "band")),
+    "inverse-volatility": _Baseline("InverseVolatility", takes=("lookback", "every", "band")),
     "buy-and-hold": _Baseline("BuyAndHold", takes=()),
 }
 _STRATEGIES = (_FRONTIER, *_BASELINES)
@@ -50,6 +55,19 @@ def backtest(
     forecast: ForecastOptions,
     choice: ChoiceOptions,
     trading: TradingOptions,
+    optimizer_settings: OptimizerOptions,
+    frontier: Annotated[
+        bool,
+        typer.Option(
+            "--frontier",
+            help="Walk several points of the frontier, 9 unless --points is given, and set what "
+            "they earned beside what was promised.",
+        ),
+    ] = False,
+    row: Row = None,
+    optimizer: Annotated[
+        str | None, typer.Option(metavar="NAME", help=f"Hold {OPTIMIZER_NAMES}.")
+    ] = None,
     strategy: Annotated[str, typer.Option(help=f"{', '.join(_STRATEGIES)}.")] = _FRONTIER,
     weights: Annotated[
         Path | None,
@@ -58,6 +76,12 @@ def backtest(
     every: Annotated[
         str | None,
         typer.Option(help="day, week, month, quarter, year, never or bars; monthly unless given."),
+    ] = None,
+    band: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SHARE", help="Trade only if a weight is this far from its target, such as 5%."
+        ),
     ] = None,
     lookback: Annotated[
         int | None,
@@ -78,24 +102,43 @@ def backtest(
         schedule["lookback"] = lookback
     if every is not None:
         schedule["every"] = parse_period(every)
+    if band is not None:
+        schedule["band"] = parse_fraction(band, "--band")
+    named = optimizer_settings.optimizer(optimizer)
+    if row is not None and not frontier:
+        raise ValueError("--row needs --frontier.")
 
     traded: StrategyLike
     if weights is None and strategy == _FRONTIER:
         if expanding:
             schedule |= {"lookback": None, "min_history": lookback}
-        row_choice = choice.row_choice()
+        keywords = {
+            name: value for name, value in search.keywords().items() if name in invocation.typed
+        }
+        keywords |= schedule | {
+            "constraints": constraints.constraints(search),
+            "estimates": estimates.estimates(),
+            "seed": seed,
+        }
+        row_choice = choice.row_choice(row)
+        if frontier:
+            if named is not None or _is_given(forecast):
+                raise ValueError("--frontier takes neither --optimizer nor --forecast.")
+            _walk_frontier(invocation, lambda: data.market(sources), keywords, row_choice, trading)
+            return
         traded = mofin.portfolio.Rebalance(
+            optimizer=named,
             choose=row_choice.rule,
             limits=row_choice.limits,
             preference=row_choice.preference,
             goals=row_choice.goals,
-            constraints=constraints.constraints(search),
-            estimates=estimates.estimates(),
             forecast=forecast.model(),
             costs=trading.costs(),
-            seed=seed,
-            **search.keywords(),
-            **schedule,
+            **keywords,
+        )
+    elif frontier or named is not None:
+        raise ValueError(
+            "--frontier and --optimizer take neither --weights nor another --strategy."
         )
     elif expanding or any(map(_is_given, (search, constraints, estimates, forecast, choice))):
         raise ValueError(
@@ -110,6 +153,26 @@ def backtest(
 
     market = data.market(sources)
     report_backtest(invocation, market, trading.backtest(market, traded))
+
+
+def _walk_frontier(
+    invocation: Invocation,
+    read_market: "Callable[[], Market]",
+    keywords: dict[str, Any],
+    row_choice: "RowChoice",
+    trading: TradingOptions,
+) -> None:
+    from mofin.pareto import PORTFOLIO, axes_of
+
+    # Mistakes in the arguments are reported before anything is downloaded or fitted.
+    any_point = mofin.portfolio.FrontierPoint(**keywords)
+    row_choice.rule_on(axes_of(any_point.mandate.objectives), PORTFOLIO)
+    if row_choice.row is not None:
+        checks.whole_number("--row", row_choice.row, 0, any_point.points - 1)
+
+    market = read_market()
+    front = mofin.portfolio.walk_forward(market, **keywords, **trading.keywords())
+    report_front(invocation, market, front, row_choice, row_choice.rule_for(front))
 
 
 def _is_given(group: object) -> bool:

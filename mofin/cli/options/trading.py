@@ -1,7 +1,7 @@
 """The options that say how trades are made."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import mofin
 from mofin.cli.options.common import Cluster, option
@@ -35,14 +35,15 @@ class TradingOptions(CostOptions):
             strategy: Whatever `mofin.backtest` takes.
             in_sample: Allow the bars that the strategy was chosen on.
         """
-        return mofin.backtest(
-            market,
-            strategy,
-            costs=self.costs(),
-            delay=self.delay,
-            capital=self.capital,
-            start=self.trade_from,
-            in_sample=in_sample,
-            n_jobs=self.jobs,
-            progress=shows_progress(),
-        )
+        return mofin.backtest(market, strategy, in_sample=in_sample, **self.keywords())
+
+    def keywords(self) -> dict[str, Any]:
+        """Return the keywords that `mofin.backtest` and `portfolio.walk_forward` take."""
+        return {
+            "costs": self.costs(),
+            "delay": self.delay,
+            "capital": self.capital,
+            "start": self.trade_from,
+            "n_jobs": self.jobs,
+            "progress": shows_progress(),
+        }

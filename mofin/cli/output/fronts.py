@@ -125,7 +125,20 @@ def _front_document(front: "Front") -> dict[str, Any]:
         "baselines": _named_rows(front.baselines),
         "expected_baselines": _named_rows(front.expected_baselines),
         "landmarks": _landmarks_document(front),
+        **_promises_document(front),
         **{name: json_rows(extra.table) for name, extra in front.tables.items()},
+    }
+
+
+def _promises_document(front: "Front") -> dict[str, Any]:
+    if front.promised is None or front.review is None:
+        return {}
+    return {
+        "promised": json_rows(front.promised),
+        "promised_baselines": _named_rows(front.promised_baselines),
+        "low": json_rows(front.review.low),
+        "high": json_rows(front.review.high),
+        "finding": front.review.finding,
     }
 
 
@@ -161,6 +174,9 @@ def _print_front(front: "Front", chosen: "pd.Series", rule: str) -> None:
     print_table(table, marked=marked_row)
     for extra_table in terminal_extra_tables(front):
         print_table(extra_table)
+    if front.review is not None:
+        print_line()
+        print_line(front.review.finding, "bold")
     print_line()
     print_line(f"Chosen by {rule}: {front.kind.noun} {chosen.name}", CHOSEN_STYLE)
     print_line(parts_text(front, position))

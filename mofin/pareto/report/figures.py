@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mofin.pareto.data import FrontData
+from mofin.pareto.report.promises import PromisedTradeoffs
 from mofin.reporting import Chart, Dimension, Stretch, Tradeoffs, series, style
 
 # A page holds a curve for every solution, so a large front gets fewer dates in each.
@@ -37,12 +38,14 @@ def solution_name(front: FrontData, label: Hashable) -> str:
     return f"{front.kind.noun.capitalize()} {label}"
 
 
-def tradeoffs_of(front: FrontData) -> Tradeoffs:
+def tradeoffs_of(front: FrontData) -> Tradeoffs | PromisedTradeoffs:
     """Return the drawing of a front's scores, of those to expect, and of those on any holdout.
 
     Args:
         front: The front.
     """
+    if front.promised is not None:
+        return PromisedTradeoffs(front)
 
     def named(scores: pd.DataFrame) -> pd.DataFrame:
         return scores.rename(index=lambda label: solution_name(front, label))

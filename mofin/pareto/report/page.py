@@ -61,8 +61,12 @@ def _explorer(front: FrontData, selected: int) -> Explorer:
     if front.ranges is not None and front.ranges.bands is not None:
         parts_title += ", and the middle 80% of resamples"
     hint = f"Click a point, or a row of the table below, to see that {noun}."
+    title = "Trade-offs"
+    if front.review is not None:
+        title = "Promised and realised"
+        hint = f"{front.review.finding} {hint}"
     return Explorer(
-        chart=Chart("Trade-offs", tradeoffs.figure(selected), hint),
+        chart=Chart(title, tradeoffs.figure(selected), hint),
         table=shown_table,
         comparison=_comparison(front, full_table),
         points=points,

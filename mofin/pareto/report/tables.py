@@ -10,6 +10,7 @@ from mofin.core import counted, evenly_spaced
 from mofin.objectives import Unit
 from mofin.pareto.data import FrontData
 from mofin.pareto.report.parts import joined_parts, parts_text
+from mofin.pareto.report.promises import promise_tables
 from mofin.reporting import Table, format_value, table_of
 
 _MOST_COLUMNS = 11  # more would push the weights off the page
@@ -140,10 +141,11 @@ def extra_tables(front: FrontData) -> list[Table]:
     Args:
         front: The front.
     """
-    return [
+    added = [
         table_of(extra.table, name.capitalize(), extra.units, extra.caption)
         for name, extra in front.tables.items()
     ]
+    return [*promise_tables(front), *added]
 
 
 def definitions_table(front: FrontData) -> Table:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mofin.backtesting import Backtest
 from mofin.core import DataError, digests_of, listing, saving_order, whole_folder
-from mofin.pareto import AGENT, PORTFOLIO, Front
+from mofin.pareto import AGENT, PORTFOLIO, STRATEGY, Front
 from mofin.workflows.runs.record import RECORD_FILE, RunRecord
 from mofin.workflows.runs.results import (
     SavedAgent,
@@ -14,10 +14,15 @@ from mofin.workflows.runs.results import (
     SavedFront,
     SavedPortfolioFront,
     SavedResult,
+    SavedStrategyFront,
 )
 from mofin.workflows.runs.saving import AGENT_FILE, BACKTEST_FILE, FRONT_FILE
 
-_TRADABLE_FRONTS = {PORTFOLIO: SavedPortfolioFront, AGENT: SavedAgentFront}
+_TRADABLE_FRONTS = {
+    PORTFOLIO: SavedPortfolioFront,
+    AGENT: SavedAgentFront,
+    STRATEGY: SavedStrategyFront,
+}
 
 
 def open_latest_result(folder: Path) -> SavedResult:

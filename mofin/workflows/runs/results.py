@@ -206,6 +206,24 @@ class SavedPortfolioFront(SavedFront):
         return DataSettings()
 
 
+class SavedStrategyFront(SavedFront):
+    """A walk-forward frontier, one of whose points goes on from where its backtest ended."""
+
+    def trading_plan(self, choice: RowChoice, features: pd.DataFrame | None) -> TradingPlan:
+        row = SavedBacktest(self.document, self.record, self._backtest(choice))
+        return row.trading_plan(RowChoice(), features)
+
+    def _own_data_settings(self) -> DataSettings:
+        return self._backtest(RowChoice(row=0)).data_settings
+
+    def _backtest(self, choice: RowChoice) -> Backtest:
+        from mofin.portfolio import backtest_of
+
+        row = self._row(choice)
+        with self._reading():
+            return backtest_of(self.front, row)
+
+
 class SavedAgentFront(SavedFront):
     """A frontier of agents, one of which trades."""
 

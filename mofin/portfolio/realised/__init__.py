@@ -1,0 +1,1 @@
+"""A frontier walked forward: its points, their promises, and what came of them."""

@@ -1,0 +1,230 @@
+"""The backtests of a frontier's points as a Front, beside what their fits promised."""
+
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from operator import attrgetter
+
+import numpy as np
+import pandas as pd
+
+from mofin.backtesting import EQUAL_WEIGHT, Backtest
+from mofin.core import Floats, Note, NoteKind, counted, listing, prefixed
+from mofin.market import Market
+from mofin.objectives import BaseObjective, Need, PathRule
+from mofin.pareto import STRATEGY, Expectations, Front, Rescoring, axes_of
+from mofin.portfolio.default_choice import default_rule, looking_forward, notes_on_choice
+from mofin.portfolio.realised.fitting import EQUAL_WEIGHT_ROW, Targets
+from mofin.portfolio.realised.review import review_of
+from mofin.portfolio.realised.rows import CHOOSING_IS_HINDSIGHT, attach_rows
+from mofin.portfolio.realised.scoring import Accounts, Promises, on_returns, promised_scores
+from mofin.portfolio.realised.strategy import FrontierFit, FrontierPoint
+from mofin.reporting import largest_weights
+
+_DETAILS = ("cagr", "sharpe", "max_drawdown")
+_HOLDINGS_NAMED = 3
+_STRETCHES = ("realised", "holdout")
+
+
+def realised_front(
+    market: Market,
+    strategies: Sequence[FrontierPoint],
+    results: Sequence[Backtest],
+    fits: Sequence[FrontierFit],
+) -> Front:
+    """Return the front of what some points earned.
+
+    Args:
+        market: The prices.
+        strategies: One for each point.
+        results: Their backtests.
+        fits: Those that they shared.
+    """
+    strategy = strategies[0]
+    mandate = strategy.mandate
+    objectives = mandate.objectives
+    longest = max(results, key=lambda result: len(result.equity))
+    year = longest.periods_per_year
+    returns = pd.concat([result.returns for result in results], axis=1, ignore_index=True)
+    returns = returns.fillna(0.0)  # after a ruin
+    baseline_returns = longest.baselines.apply(longest.returns_of)
+    benchmark = _benchmark_returns(market, returns.index, objectives)
+    accounts = Accounts(np.ascontiguousarray(returns.to_numpy().T), benchmark, longest.metrics)
+    plain_accounts = replace(accounts, returns=baseline_returns.to_numpy().T)
+
+    promised = _expectations(fits, attrgetter("promises"), objectives, len(results), year)
+    scores = _realised(accounts, returns.columns, objectives, promised.scores)
+    scores.loc[[result.ruined for result in results]] = np.nan
+    baselines = _realised(plain_accounts, baseline_returns.columns, objectives, promised.baselines)
+
+    front = Front(
+        scores,
+        strategy.places.table(),
+        axes_of(objectives),
+        kind=STRATEGY,
+        default_rule=default_rule(mandate),
+        details=_details(results, accounts, scores.columns),
+        part_details=["holding"],
+        baselines=baselines,
+        returns=returns,
+        baseline_returns=baseline_returns,
+        promised=promised.scores,
+        promised_baselines=promised.baselines,
+        stretches=_STRETCHES,
+        facts=_facts(market, strategy, longest),
+        notes=[*_notes_of_rows(results), *_notes_on_scores(objectives), *notes_on_choice(mandate)],
+        make_expectations=partial(copy.copy, promised),
+        make_rescoring=partial(
+            Rescoring, accounts.as_assets(), np.eye(len(results)), mandate.horizon
+        ),
+        make_review=partial(
+            review_of,
+            objectives,
+            accounts,
+            scores,
+            promised.scores,
+            baselines,
+            mandate.horizon,
+            strategy.seed,
+        ),
+    )
+    forward = looking_forward(mandate.estimates)
+    if forward is not mandate.estimates:
+        basis = forward.on_bars_of(year).describe()
+        expected = _expectations(
+            fits, attrgetter("expected"), objectives, len(results), year, basis
+        )
+        front.make_expectations = partial(copy.copy, expected)
+    ranking = [objective.for_ranking() for objective in objectives]
+    front.rank_by(_merits(scores.to_numpy(), accounts.scores(ranking)))
+    attach_rows(front, results, strategies)
+    return front
+
+
+def _realised(
+    accounts: Accounts,
+    labels: pd.Index,
+    objectives: Sequence[BaseObjective],
+    promised: pd.DataFrame,
+) -> pd.DataFrame:
+    """The scores of some accounts. A measure of the weights themselves is as it was promised."""
+    scores = pd.DataFrame(accounts.scores(objectives), labels, promised.columns)
+    for objective in objectives:
+        if on_returns(objective) is None:
+            scores[objective.name] = promised[objective.name]
+    return scores
+
+
+def _expectations(
+    fits: Sequence[FrontierFit],
+    promises_in: Callable[[Targets], Promises | None],
+    objectives: Sequence[BaseObjective],
+    points: int,
+    periods_per_year: float,
+    basis: str = "",
+) -> Expectations:
+    """What all the fits together expected of each point, and of equal weight."""
+    scores = []
+    utilities = []
+    for row in (*range(points), EQUAL_WEIGHT_ROW):
+        promises = [found for fit in fits if (found := promises_in(fit.targets[row])) is not None]
+        scores.append(promised_scores(promises, row, objectives, periods_per_year))
+        utilities.append(np.mean([each.utilities[row] for each in promises] or [np.nan]))
+    # What equal weight would trade from a point's holdings says nothing of its own trades.
+    scores[-1][[Need.HOLDINGS in objective.needs for objective in objectives]] = np.nan
+    names = [objective.name for objective in objectives]
+    return Expectations(
+        scores=pd.DataFrame(scores[:points], columns=names),
+        baselines=pd.DataFrame(scores[points:], [EQUAL_WEIGHT], names),
+        utilities=pd.Series(utilities[:points]),
+        basis=basis,
+    )
+
+
+def _merits(scores: Floats, ranking_scores: Floats) -> Floats:
+    """A ratio counts by its merit only where some row's is below zero, as on any front."""
+    differs = (scores < 0).any(axis=0) & ~np.isnan(ranking_scores + scores)
+    return np.where(differs, ranking_scores, scores)
+
+
+def _benchmark_returns(
+    market: Market, dates: pd.Index, objectives: Sequence[BaseObjective]
+) -> Floats:
+    """The market's benchmark or else the mean of its assets, as in each fit: (bars,)."""
+    if not any(Need.BENCHMARK in objective.needs for objective in objectives):
+        return np.zeros(len(dates))
+    if market.benchmark is None:
+        returns = market.returns.mean(axis=1)
+    else:
+        returns = market.benchmark.ffill().pct_change()
+    return returns.reindex(dates).fillna(0.0).to_numpy()
+
+
+def _details(results: Sequence[Backtest], accounts: Accounts, names: pd.Index) -> pd.DataFrame:
+    measures = accounts.metrics.measure(accounts.returns)
+    details = measures[[name for name in _DETAILS if name not in names]]
+    return details.assign(
+        annual_turnover=[result.turnover for result in results],
+        holding=[_largest_holdings(result) for result in results],
+    )
+
+
+def _largest_holdings(result: Backtest) -> str:
+    """The largest of the weights, averaged over the bars, in a few words."""
+    equity = result.equity.to_numpy()
+    per_equity = np.divide(1, equity, out=np.zeros(len(equity)), where=equity > 0)
+    values = np.nan_to_num(result.shares.to_numpy() * result.prices.to_numpy(), copy=False)
+    weights = pd.Series(per_equity @ values / len(equity), result.prices.columns)
+    largest = largest_weights(weights, _HOLDINGS_NAMED)
+    return ", ".join(f"{ticker} {weight:.0%}" for ticker, weight in largest.items()) or "cash"
+
+
+def _facts(market: Market, strategy: FrontierPoint, result: Backtest) -> dict[str, str]:
+    mandate = strategy.mandate.on_bars_of(result.periods_per_year)
+    facts = {
+        "Data": counted(len(market.tickers), "asset"),
+        "Points": f"{strategy.points}, {strategy.places.describe()}",
+        "Constraints": mandate.describe(),
+        "Estimates": mandate.estimates.describe(),
+    }
+    if mandate.horizon > 1:
+        facts["Horizon"] = counted(mandate.horizon, "bar")
+    return facts | {name: text for name, text in result.facts.items() if name != "Strategy"}
+
+
+def _notes_of_rows(results: Sequence[Backtest]) -> list[str]:
+    """Each of their notes once, with the points that it concerns unless that is all of them."""
+    points_of: dict[str, list[str]] = {}
+    for point, result in enumerate(results):
+        for note in dict.fromkeys(result.notes):
+            points_of.setdefault(note, []).append(str(point))
+    notes = []
+    for note, points in points_of.items():
+        if len(points) == len(results):
+            notes.append(note)
+        else:
+            noun = "Point" if len(points) == 1 else "Points"
+            notes.append(prefixed(f"{noun} {listing(points)}: ", note))
+    return notes
+
+
+def _notes_on_scores(objectives: Sequence[BaseObjective]) -> list[Note]:
+    of_weights = [objective.name for objective in objectives if on_returns(objective) is None]
+    texts = []
+    if of_weights:
+        texts.append(
+            f"No return can show {listing(of_weights)}, so the average of the targets stands as "
+            "both promised and realised."
+        )
+    growing = [
+        objective.name
+        for objective in objectives
+        if objective.path_rule is not PathRule.MEAN and objective.name not in of_weights
+    ]
+    if growing:
+        texts.append(
+            f"The length of the record changes {listing(growing)}: it was promised over one fit's "
+            "bars, and is realised over the whole run."
+        )
+    return [CHOOSING_IS_HINDSIGHT, *(Note(text, NoteKind.METHOD) for text in texts)]

@@ -1,0 +1,121 @@
+"""How much of a realised frontier could be luck, and its finding in plain sentences."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from mofin.backtesting import EQUAL_WEIGHT, block_resamples, luck_clause
+from mofin.core import Floats, counted
+from mofin.objectives import BaseObjective
+from mofin.pareto import Review
+from mofin.portfolio.realised.scoring import Accounts, on_returns
+from mofin.reporting import format_value
+
+_LEVEL = 0.95
+_RESAMPLES = 500
+_MOST_DESCRIBED = 3  # objectives
+
+
+def review_of(
+    objectives: Sequence[BaseObjective],
+    accounts: Accounts,
+    scores: pd.DataFrame,
+    promised: pd.DataFrame,
+    baselines: pd.DataFrame,
+    horizon: int,
+    seed: int,
+) -> Review:
+    """Return block-bootstrap intervals of a front's realised scores, and its finding.
+
+    Args:
+        objectives: Those of the columns.
+        accounts: The returns of its rows. All get the same resampled bars, so draws are paired.
+        scores: What they earned, points by objectives.
+        promised: What was promised of them.
+        baselines: What the baselines earned.
+        horizon: The holding period in bars, which the blocks must span.
+        seed: The same seed gives the same intervals.
+    """
+    rng = np.random.default_rng(seed)
+    bars = accounts.returns.shape[1]
+    draws = np.array(
+        [
+            accounts.on_bars(block_resamples(bars, 1, rng, horizon)[0]).scores(objectives)
+            for _ in range(_RESAMPLES)
+        ]
+    )
+    draws[:, scores.isna().to_numpy()] = np.nan
+    low, high = _interval(draws)
+
+    described = [column for column, each in enumerate(objectives) if on_returns(each) is not None]
+    described = described[:_MOST_DESCRIBED]
+    sentences = [
+        _on_tradeoff(
+            objectives[column], scores.iloc[:, column], promised.iloc[:, column], draws[..., column]
+        )
+        for column in described
+    ]
+    sentences.append(_on_promises([objectives[column] for column in described], scores, promised))
+    sentences.append(_on_equal_weight(objectives, scores, baselines.loc[[EQUAL_WEIGHT]]))
+    return Review(
+        low=pd.DataFrame(low, scores.index, scores.columns),
+        high=pd.DataFrame(high, scores.index, scores.columns),
+        level=_LEVEL,
+        finding=" ".join(filter(None, sentences)) or "No point has scores to compare.",
+    )
+
+
+def _interval(draws: Floats) -> Floats:
+    """The low and the high end over the first axis: (2, ...)."""
+    return np.asarray(np.quantile(draws, [(1 - _LEVEL) / 2, (1 + _LEVEL) / 2], axis=0))
+
+
+def _on_tradeoff(
+    objective: BaseObjective, realised: pd.Series, promised: pd.Series, draws: Floats
+) -> str:
+    """Whether the difference between the two ends was real. Draws are (resamples, points)."""
+    promised = promised.where(realised.notna())
+    if not promised.max() > promised.min():
+        return ""
+    least = int(promised.argmin())
+    most = int(promised.argmax())
+    low, high = _interval(draws[:, most] - draws[:, least]).tolist()
+
+    def span(first: float, last: float) -> str:
+        return " to ".join(format_value(float(value), objective.unit) for value in (first, last))
+
+    text = (
+        f"From point {promised.index[least]} to point {promised.index[most]}, {objective.name} "
+        f"was promised to rise from {span(*promised.iloc[[least, most]])} and went from "
+        f"{span(*realised.iloc[[least, most]])}"
+    )
+    if np.isnan(low):
+        return f"{text}."
+    return f"{text}, a change {luck_clause(low, high)} ({_LEVEL:.0%} interval: {span(low, high)})."
+
+
+def _on_promises(
+    objectives: Sequence[BaseObjective], scores: pd.DataFrame, promised: pd.DataFrame
+) -> str:
+    counts = []
+    for objective in objectives:
+        shortfall = objective.sign * (scores[objective.name] - promised[objective.name]).dropna()
+        if len(shortfall):
+            counts.append(f"{(shortfall <= 0).sum()} kept their promise of {objective.name}")
+    if not counts:
+        return ""
+    return f"Of {counted(len(scores), 'point')}, {' and '.join(counts)}."
+
+
+def _on_equal_weight(
+    objectives: Sequence[BaseObjective], scores: pd.DataFrame, baseline: pd.DataFrame
+) -> str:
+    if baseline.isna().any(axis=None):
+        return ""
+    signs = [objective.sign for objective in objectives]
+    excess_losses = (scores.to_numpy() - baseline.to_numpy()) * signs
+    better = int((excess_losses < 0).all(axis=1).sum())
+    worse = int((excess_losses > 0).all(axis=1).sum())
+    where = "both objectives" if len(objectives) == 2 else "every objective"
+    return f"On {where}, {better or 'none'} beat equal weight and {worse or 'none'} lost to it."
