@@ -2,6 +2,7 @@
 
 from mofin.objectives.base import DIRECTIONS, BaseObjective, PathRule, WrappedObjective
 from mofin.objectives.batch import NO_RISK, Batch, nan_if_riskless
+from mofin.objectives.cash_funds import find_cash_funds
 from mofin.objectives.custom import Objective, Score
 from mofin.objectives.forms import (
     Form,
@@ -89,6 +90,7 @@ __all__ = [
     "data_needs",
     "drawdowns",
     "falls_from_peak",
+    "find_cash_funds",
     "front_objectives",
     "get_objective",
     "mean_loss",

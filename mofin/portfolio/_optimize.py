@@ -6,7 +6,7 @@ import pandas as pd
 from mofin.backtesting import BacktestConfig
 from mofin.core import Floats, Note, NoteKind, listing
 from mofin.market import DateLike, MarketLike, Moments
-from mofin.objectives import CASH_LIKE, Sample
+from mofin.objectives import Sample, find_cash_funds, get_objective
 from mofin.pareto import CHOSEN_UNTIL, Front
 from mofin.portfolio.constraints.constraints import Constraints
 from mofin.portfolio.estimation.estimates import Estimates
@@ -114,6 +114,10 @@ def optimized_front(
     front = posed.front_of(solution)
     front.chosen = front.solutions.index[0]
     front.facts["Method"] = optimizer.describe()
+    sharpe = get_objective("sharpe").of(posed.problem.sample, weights)
+    if np.isfinite(sharpe):
+        front.details["sharpe"] = sharpe
+        front.facts["Sharpe ratio"] = f"{sharpe:.2f}"
     front.notes += _own_notes(optimizer, posed, weights)
     config = BacktestConfig(margin=posed.mandate.constraints.margin)
     front.attachments.update(config_attachment(config))
@@ -141,13 +145,16 @@ def _own_notes(optimizer: Optimizer, posed: Posed, weights: Floats) -> list[str]
 
 def _on_cash(sample: Sample, weights: Floats) -> list[str]:
     """Whatever avoids risk fills up with a cash-like fund, which is seldom what was wanted."""
-    volatilities = volatilities_of(sample)
-    is_cash_like = (volatilities < CASH_LIKE * np.median(volatilities)) & (weights > 0)
-    in_cash = weights[is_cash_like].sum()
+    if sample.history is None:  # Moments do not say how long their period is
+        return []
+    year = sample.periods_per_year
+    funds = find_cash_funds(sample.mean * year, volatilities_of(sample) * year**0.5)
+    funds = funds[weights[funds] > 0]
+    in_cash = weights[funds].sum()
     if in_cash <= _MUCH_CASH * np.abs(weights).sum():
         return []
     text = (
-        f"{in_cash:.0%} is in {listing(sample.tickers[is_cash_like])}, which is nearly cash. Leave "
+        f"{in_cash:.0%} is in {listing(sample.tickers[funds])}, which is nearly cash. Leave "
         "it out, or cap it with max_weight, for a portfolio of the risky assets."
     )
     return [Note(text, NoteKind.METHOD)]

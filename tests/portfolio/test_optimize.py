@@ -60,6 +60,16 @@ def test_a_late_listing_is_dropped_or_trimmed_to(stocks):
     np.testing.assert_allclose(trimmed, mofin.optimize(prices.loc["2021":], "risk_parity"))
 
 
+def test_a_cash_like_fund_is_not_the_best_sharpe_ratio_and_is_pointed_out_elsewhere(stocks):
+    returns = np.random.default_rng(0).normal(0.03 / 252, 0.0008, len(stocks.dates))
+    prices = stocks.close.assign(BILLS=100 * np.cumprod(1 + returns))
+    assert mofin.optimize(prices, "max_sharpe")["BILLS"] < 0.01
+    assert any(
+        "BILLS, which is nearly cash" in note
+        for note in mofin.optimize(prices, "hrp").attrs["notes"]
+    )
+
+
 def test_a_front_of_one_row_is_fitted_without_its_holdout(stocks):
     front = optimized_front(stocks, "max_sharpe", holdout="2022-01-01")
     expected = mofin.optimize(stocks.between("2018", "2021"), "max_sharpe")

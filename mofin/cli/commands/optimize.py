@@ -1,5 +1,6 @@
 """`mofin optimize`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -79,13 +80,16 @@ def optimize(
             "facts": front.facts,
             "notes": front.notes,
             "scores": json_rows(front.scores)[0],
+            "details": json_rows(front.details)[0],
+            "expected": None if front.expected is None else json_rows(front.expected)[0],
             "holdout": None if front.holdout is None else json_rows(front.holdout)[0],
             "weights": json_row(front.chosen_solution()),
         }
         print_json(document)
         return
     print_facts(front.facts, front.notes)
-    print_table(terminal_table(front, 0, 1)[0])
+    scores_table, own_row = terminal_table(front, 0, 1)
+    print_table(replace(scores_table, title="Beside the others"), marked=own_row)
     print_table(_weights_table(front))
     print_page_path(page_path)
 

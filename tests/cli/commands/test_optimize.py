@@ -26,6 +26,8 @@ def test_it_gives_what_python_does(run, stocks, flags, name, settings):
     document = json.loads(run(f"optimize {SOURCE} {flags} --json"))
     assert document["weights"] == pytest.approx(mofin.optimize(stocks, name, **settings).to_dict())
     assert "Risk-free rate" in document["facts"]
+    scores = document["scores"]
+    assert document["details"]["sharpe"] == pytest.approx(scores["return"] / scores["volatility"])
 
 
 def test_orders_follow_its_saved_run(run, stocks):

@@ -67,7 +67,7 @@ def _leaf_order(covariance: Floats, linkage: str) -> Indices:
     distances += 0.5
     np.sqrt(distances.clip(0, 1, out=distances), out=distances)
     condensed = squareform(distances, checks=False)
-    tree = hierarchy.linkage(condensed, linkage)
+    tree = hierarchy.linkage(condensed, linkage)  # type: ignore[arg-type]
     if len(covariance) >= _FEWEST_COMPILED:
         from mofin.portfolio.optimizers.named.leaf_order import ordered_leaves
 
@@ -75,7 +75,7 @@ def _leaf_order(covariance: Floats, linkage: str) -> Indices:
         order = ordered_leaves(tree[:, :2].astype(np.int64), among(distances, listed), listed)
         if len(order):
             return order
-    return hierarchy.leaves_list(hierarchy.optimal_leaf_ordering(tree, condensed))
+    return hierarchy.leaves_list(hierarchy.optimal_leaf_ordering(tree, condensed)).astype(np.intp)
 
 
 def _bisected(covariance: Floats, lower: Floats, upper: Floats, total: float) -> Floats:

@@ -128,4 +128,4 @@ def _scaled_up(weights: Floats, problem: Problem) -> Floats:
             low = middle
         else:
             high = middle
-    return np.clip(low * weights, feasible_set.lower, feasible_set.upper)
+    return np.asarray(np.clip(low * weights, feasible_set.lower, feasible_set.upper))

@@ -92,7 +92,7 @@ class RiskParity(LongOnlyOptimizer):
         identity = np.eye(feasible_set.dimension)
         is_capped = feasible_set.upper < feasible_set.budget
         has_floor = feasible_set.lower > 0
-        blocks = [
+        blocks: list[tuple[Floats, Floats | float]] = [
             (identity[is_capped], feasible_set.upper[is_capped]),
             (-identity[has_floor], -feasible_set.lower[has_floor]),
             (feasible_set.membership, feasible_set.group_upper),

@@ -33,7 +33,7 @@ def is_riskless(sample: Sample) -> Mask:
         sample: With its estimates applied.
     """
     volatilities = volatilities_of(sample)
-    return np.asarray(volatilities <= max(_RISKLESS * np.median(volatilities), _ROUNDING))
+    return np.asarray(volatilities <= max(_RISKLESS * float(np.median(volatilities)), _ROUNDING))
 
 
 def without_riskless(problem: Problem) -> FeasibleSet:
