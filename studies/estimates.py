@@ -42,8 +42,8 @@ def walk(market: mofin.Market, risk: str, estimates, every: str):
         ["return", risk], choose=risk, estimates=estimates, lookback=FITTED, every=every
     )
     result = mofin.backtest(market, strategy)
-    stated = pd.Series(np.nan, result.returns.index)
-    for date in result.fills["date"].unique():
+    stated = pd.Series(np.nan, result.equity.index)
+    for date in result.paid.index[result.paid.any(axis=1)]:  # the bars on which it traded
         decided = market.dates.get_loc(date) - result.config.delay
         past = market.bars(max(decided - FITTED, 0), decided + 1)
         past = past.select(past.close.dropna(axis=1).columns)
