@@ -35,7 +35,9 @@ def test_the_fund_is_left_out(prices, estimates):
 
 @pytest.mark.parametrize("estimates", ["historical", "forward"])
 def test_walking_forward_too(prices, estimates):
-    strategy = Rebalance(["sharpe", "volatility"], choose="sharpe", estimates=estimates, lookback=500)
+    strategy = Rebalance(
+        ["sharpe", "volatility"], choose="sharpe", estimates=estimates, lookback=500
+    )
     assert mofin.backtest(prices, strategy).weights["FUND"].max() < 0.05
 
 
@@ -69,6 +71,7 @@ def test_uninvested_cash_earns_nothing_as_in_a_backtest(prices):
     np.testing.assert_allclose(front.scores["return"], earned)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tickers", [None, ["SPY", "SHY"], ["SPY", "TLT", "GLD", "SHY", "BIL"]])
 @pytest.mark.parametrize("estimates", ["historical", "forward"])
 def test_on_real_funds(test_data, tickers, estimates):

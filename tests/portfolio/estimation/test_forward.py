@@ -253,7 +253,11 @@ def test_flags_change_one_piece_of_the_named_estimates():
     assert EstimateOptions().estimates() is None
     assert EstimateOptions("forward").estimates() == "forward"
     found = EstimateOptions("forward", covariance="ledoit_wolf").estimates()
-    assert (found.covariance, found.mean, found.scenarios) == ("ledoit_wolf", "posterior", "filtered")
+    assert (found.covariance, found.mean, found.scenarios) == (
+        "ledoit_wolf",
+        "posterior",
+        "filtered",
+    )
     assert Need.RISK_FREE in found.needs
 
 
