@@ -35,7 +35,10 @@ class EarlierFormations:
         possible_ends = stretch.index[complete_bars.max(initial=0) :]
         windows = self.records.windows
         fitting = windows.index[windows["formed"].isin(possible_ends)]
-        return self.records.formation(fitting[-1]) if len(fitting) else None
+        formations = [self.records.formation(window) for window in fitting]
+        # Windows a day or two apart can end on the same Friday. They begin on different days.
+        within = (formation for formation in formations if formation.dates[0] >= past.dates[0])
+        return next(within, formations[-1] if formations else None)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self  # each fit copies its trader, and none changes these

@@ -84,6 +84,13 @@ def test_a_run_on_mixed_calendars_is_resumed_as_it_was(mixed, formation):
     pd.testing.assert_frame_equal(again.records["window_dates"], result.records["window_dates"])
 
 
+def test_daily_formations_on_mixed_calendars_are_resumed_as_they_were(mixed):
+    trader = Trader("distance", formation=277, trading=4, overlap=4, count=3)
+    result = mofin.backtest(mixed, trader)
+    again = mofin.backtest(mixed, trader.resuming(result))
+    pd.testing.assert_frame_equal(again.records["window_dates"], result.records["window_dates"])
+
+
 @pytest.mark.parametrize(
     ("step", "windows"), [("B", (504, 126)), ("W", (104, 26)), ("ME", (91, 6)), ("h", (2972, 743))]
 )

@@ -199,7 +199,9 @@ def _on_halted_legs(run: Simulation, shares: Floats) -> list[Note]:
         return []
     halted = run.tickers[is_halted & shares[waits].any(axis=0)]
     legs = shares[waits].sum(axis=0)
-    held_back = [f"{run.tickers[asset]} {legs[asset]:+,.0f}" for asset in np.flatnonzero(legs)]
+    held_back = [
+        f"{run.tickers[asset]} {legs[asset]:+,.0f}" for asset in np.flatnonzero(legs).tolist()
+    ]
     text = (
         f"Until {listing(halted)} can trade, hold back these shares of the orders, which hedge "
         f"one another: {listing(held_back, len(held_back))}."
