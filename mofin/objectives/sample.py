@@ -133,7 +133,9 @@ class Sample:
             sample = replace(sample, traded_value=levels[-1], traded_corners=levels[:-1])
         if Need.RISK_FREE in needs:
             rates = market.cash_rates(shared.price_dates, sample.periods_per_year)
-            rate = float(rates[shared.price_dates[1:].isin(shared.dates)].mean())
+            if len(rates) > len(shared.dates):
+                rates = rates[shared.price_dates[1:].isin(shared.dates)]
+            rate = float(rates.mean())
             sample = replace(sample, risk_free=rate)
             if not market.has_risk_free:
                 sample = sample._with_cash_funds(is_fitted=not keeps_unfit)
@@ -313,7 +315,9 @@ class Sample:
 
     @cached_property
     def _deviations(self) -> Floats:
-        return np.asarray(self.centred.std(axis=0))
+        return np.asarray(
+            np.sqrt(np.einsum("ba,ba->a", self.centred, self.centred) / len(self.centred))
+        )
 
     @property
     def relative_risks(self) -> Floats:

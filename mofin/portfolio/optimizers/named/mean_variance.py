@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from mofin.core import Floats, InfeasibleError, Note, NoteKind
-from mofin.objectives import Need, Sample, get_objective
+from mofin.objectives import Linear, Need, Quadratic, Sample
 from mofin.portfolio.optimizers import exact
+from mofin.portfolio.optimizers.convex.problem import ConvexProblem
 from mofin.portfolio.optimizers.named.base import NoSuchPortfolioError, Optimizer
 from mofin.portfolio.optimizers.named.riskless import (
     fully_hedged_reason,
@@ -23,15 +24,21 @@ _SCALING_STEPS = 60
 
 
 class MinVolatility(Optimizer):
-    """The least wᵀΣw. Among portfolios that tie for it, the one with the greatest return."""
+    """The least wᵀΣw."""
 
     name = saved_as = "min_volatility"
 
     def weights(self, problem: Problem) -> Floats:
-        self._linear_limits(problem)
-        weights = exact.least_risk(problem, get_objective("variance"))
-        assert weights is not None
-        return np.asarray(weights[0])
+        limits = self._linear_limits(problem)
+        feasible_set = problem.feasible_set
+        no_gain = Linear(np.zeros(feasible_set.dimension))
+        variance = Quadratic(problem.sample.covariance)
+        try:
+            convex = ConvexProblem(no_gain, variance, feasible_set, limits)
+        except InfeasibleError:
+            exact.check_each_limit(problem)  # which names the limit, if one alone is at fault
+            raise
+        return np.asarray(convex.weights([convex.min_risk])[0])
 
     def describe(self) -> str:
         return "least volatility"

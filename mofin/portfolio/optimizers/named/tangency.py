@@ -23,6 +23,7 @@ from mofin.portfolio.optimizers.named.riskless import is_fully_hedged
 _NO_REWARD = 1e-10  # as a share of the largest asset's
 _TOLERANCE = 1e-9  # of V − τ·r, as a share of V
 _MAX_STEPS = 200
+_FIRST_SHRINKAGE = 8  # a first guess: diversifying cuts V/r about this much among stocks
 _MOST_SHRINKAGE = 4  # of τ in one step, until the root is bracketed
 
 
@@ -53,7 +54,7 @@ def tangency_weights(
     # The peak's tolerance is its volatility over its ratio, so no riskier portfolio's V/r is less.
     high = frontier.variance / frontier.reward
     low = 0.0
-    tolerance = high
+    tolerance = high / _FIRST_SHRINKAGE
     last = None
     for _ in range(_MAX_STEPS):
         frontier.solve(tolerance)
@@ -64,7 +65,7 @@ def tangency_weights(
             high = frontier.variance / frontier.reward
         else:
             low = tolerance
-        following = high
+        following = frontier.variance / frontier.reward if frontier.reward > 0 else high
         if last is not None:
             last_tolerance, last_slack = last
             slope = (slack - last_slack) / (tolerance - last_tolerance)
