@@ -136,7 +136,7 @@ class Dynamic(CovarianceEstimator):
         moves = sizes > 0
         covariance = np.diag(deviations**2)
         if moves.any():
-            observations = 1 / (weights @ weights) - 1
+            observations = 1 / float(weights @ weights) - 1
             shrunk = quadratic_inverse_shrinkage(rows[:, moves] / sizes[moves], observations)
             scale = deviations[moves] / np.sqrt(shrunk.diagonal())
             shrunk *= np.outer(scale, scale)

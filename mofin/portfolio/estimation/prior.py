@@ -45,7 +45,7 @@ def posterior_means(sample: Sample, market: Floats) -> Floats:
     covariance = sample.covariance
     past = sample.returns.mean(axis=0)
     with_market = covariance @ market
-    volatility = max(math.sqrt(max(market @ with_market, 0.0)), NO_RISK)
+    volatility = max(math.sqrt(max(float(market @ with_market), 0.0)), NO_RISK)
     prior = sample.base_rate / year + PRIOR_SHARPE / math.sqrt(year) * with_market / volatility
 
     surprise = past - prior

@@ -50,7 +50,7 @@ def filtered(sample: Sample, half_life: float) -> Filtered:
     latest = weights @ squares + (1 - weights.sum()) * window
 
     def deviation(recent: Floats) -> Floats:
-        return np.sqrt(_RECENT_SHARE * recent + (1 - _RECENT_SHARE) * window)
+        return np.asarray(np.sqrt(_RECENT_SHARE * recent + (1 - _RECENT_SHARE) * window))
 
     moves = window > NO_RISK**2
     surprises = np.divide(centred, deviation(before), out=np.zeros_like(centred), where=moves)
