@@ -45,6 +45,9 @@ def _of_frontier(arguments: Mapping[str, Any]) -> list[_Result]:
         "knees": ["margin", "debt_margin"],
     }
     more = [table for table, flags in flags_by_table.items() if any(map(arguments.get, flags))]
+    more.append("expected")
+    if not any(map(arguments.get, ("forecast", "margin", "debt_margin"))):
+        more.append("landmarks")
     return [_front("chosen", *more)]
 
 

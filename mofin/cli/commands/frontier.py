@@ -1,6 +1,5 @@
 """`mofin frontier`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -8,7 +7,7 @@ import typer
 import mofin
 from mofin.cli.invocation import Invocation, command
 from mofin.cli.options.choice import ChoiceOptions, Row
-from mofin.cli.options.common import Seed, Sources
+from mofin.cli.options.common import CurrentWeights, Holdout, Seed, Sources
 from mofin.cli.options.constraints import ConstraintOptions
 from mofin.cli.options.data import DataOptions
 from mofin.cli.options.estimates import EstimateOptions
@@ -36,15 +35,8 @@ def frontier(
     cost_bps: Annotated[
         float, typer.Option(help="The cost of trading along a forecast's path.")
     ] = _COST_BPS,
-    holdings: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Your current weights, by ticker.")
-    ] = None,
-    holdout: Annotated[
-        str | None,
-        typer.Option(
-            metavar="SHARE|DATE", help="Also score on these last bars, kept out of the fit."
-        ),
-    ] = None,
+    holdings: CurrentWeights = None,
+    holdout: Holdout = None,
     seed: Seed = 0,
 ) -> None:
     """Find the best trade-offs between objectives, and choose one portfolio."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mofin.cli.invocation import Invocation, command
-from mofin.cli.options.common import Sources
+from mofin.cli.options.common import CurrentWeights, Holdout, Sources
 from mofin.cli.options.constraints import ConstraintOptions
 from mofin.cli.options.data import DataOptions
 from mofin.cli.options.estimates import EstimateOptions
@@ -37,15 +37,8 @@ def optimize(
         Path | None,
         typer.Option(metavar="FILE", help="Numbers by ticker, as in --require max:esg=60."),
     ] = None,
-    holdings: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Your current weights, by ticker.")
-    ] = None,
-    holdout: Annotated[
-        str | None,
-        typer.Option(
-            metavar="SHARE|DATE", help="Also score on these last bars, kept out of the fit."
-        ),
-    ] = None,
+    holdings: CurrentWeights = None,
+    holdout: Holdout = None,
 ) -> None:
     """Find one well-known portfolio, such as the best Sharpe ratio or risk parity."""
     from mofin.market import read_column

@@ -19,6 +19,13 @@ Out = Annotated[
     Path | None,
     typer.Option(metavar="DIR", help="Write report.html, CSV tables and run.json here."),
 ]
+CurrentWeights = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Your current weights, by ticker.")
+]
+Holdout = Annotated[
+    str | None,
+    typer.Option(metavar="SHARE|DATE", help="Also score on these last bars, kept out of the fit."),
+]
 Cluster = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="Run the parallel work on this dask scheduler."),
