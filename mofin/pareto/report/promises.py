@@ -23,7 +23,7 @@ from mofin.reporting import (
 
 _PROMISE = "#6b7683"
 _JOIN = "#b4bcc6"
-_WHISKER = "rgba(31,111,235,0.22)"
+_WHISKER = "#c9dcfa"
 _MOST_NUMBERED = 25
 _HEIGHT = 540
 _LINE_LETTERS = 105
@@ -80,9 +80,10 @@ class PromisedTradeoffs:
     def _promised_traces(self) -> list[Trace]:
         traces = self._projection.front(self._promised, "promised", _PROMISE, self._is_plane, False)
         for trace in traces:
-            trace["line"] |= {"dash": "dash", "width": 1.5}
+            trace["line"] |= {"dash": "dash", "width": 1.2}
             trace["marker"] |= self._hollow("circle", _PROMISE)
             trace["legendrank"] = 1
+            trace["opacity"] = 1
         return traces
 
     def _realised_traces(self) -> list[Trace]:
@@ -90,6 +91,7 @@ class PromisedTradeoffs:
         traces = self._projection.front(self._realised, name, style.MAIN, self._is_plane, False)
         for trace in traces:
             trace["legendrank"] = 2
+            trace["opacity"] = 1
         if self._is_parallel:
             return traces
         (trace,) = traces

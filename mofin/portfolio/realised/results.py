@@ -54,6 +54,9 @@ def realised_front(
     plain_accounts = replace(accounts, returns=baseline_returns.to_numpy().T)
 
     promised = _expectations(fits, attrgetter("promises"), objectives, len(results), year)
+    expected = promised
+    if looking_forward(mandate.estimates) is not mandate.estimates:
+        expected = _expectations(fits, attrgetter("expected"), objectives, len(results), year)
     scores = _realised(accounts, returns.columns, objectives, promised.scores)
     scores.loc[[result.ruined for result in results]] = np.nan
     baselines = _realised(plain_accounts, baseline_returns.columns, objectives, promised.baselines)
@@ -74,7 +77,7 @@ def realised_front(
         stretches=_STRETCHES,
         facts=_facts(market, strategy, longest),
         notes=[*_notes_of_rows(results), *_notes_on_scores(objectives), *notes_on_choice(mandate)],
-        make_expectations=partial(copy.copy, promised),
+        make_expectations=partial(copy.copy, expected),
         make_rescoring=partial(
             Rescoring, accounts.as_assets(), np.eye(len(results)), mandate.horizon
         ),
@@ -89,13 +92,6 @@ def realised_front(
             strategy.seed,
         ),
     )
-    forward = looking_forward(mandate.estimates)
-    if forward is not mandate.estimates:
-        basis = forward.on_bars_of(year).describe()
-        expected = _expectations(
-            fits, attrgetter("expected"), objectives, len(results), year, basis
-        )
-        front.make_expectations = partial(copy.copy, expected)
     ranking = [objective.for_ranking() for objective in objectives]
     front.rank_by(_merits(scores.to_numpy(), accounts.scores(ranking)))
     attach_rows(front, results, strategies)
@@ -122,7 +118,6 @@ def _expectations(
     objectives: Sequence[BaseObjective],
     points: int,
     periods_per_year: float,
-    basis: str = "",
 ) -> Expectations:
     """What all the fits together expected of each point, and of equal weight."""
     scores = []
@@ -138,7 +133,7 @@ def _expectations(
         scores=pd.DataFrame(scores[:points], columns=names),
         baselines=pd.DataFrame(scores[points:], [EQUAL_WEIGHT], names),
         utilities=pd.Series(utilities[:points]),
-        basis=basis,
+        basis="",  # so that pages show the promises alone
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mofin.backtesting import EQUAL_WEIGHT, block_resamples, luck_clause
-from mofin.core import Floats, counted
+from mofin.core import Floats
 from mofin.objectives import BaseObjective
 from mofin.pareto import Review
 from mofin.portfolio.realised.scoring import Accounts, on_returns
@@ -14,7 +14,7 @@ from mofin.reporting import format_value
 
 _LEVEL = 0.95
 _RESAMPLES = 500
-_MOST_DESCRIBED = 3  # objectives
+_MOST_DESCRIBED = 2  # objectives
 
 
 def review_of(
@@ -102,10 +102,10 @@ def _on_promises(
     for objective in objectives:
         shortfall = objective.sign * (scores[objective.name] - promised[objective.name]).dropna()
         if len(shortfall):
-            counts.append(f"{(shortfall <= 0).sum()} kept their promise of {objective.name}")
+            counts.append(f"{objective.name} at {(shortfall <= 0).sum()}")
     if not counts:
         return ""
-    return f"Of {counted(len(scores), 'point')}, {' and '.join(counts)}."
+    return f"The promise was kept for {', and for '.join(counts)} of the {len(scores)} points."
 
 
 def _on_equal_weight(
@@ -117,5 +117,8 @@ def _on_equal_weight(
     excess_losses = (scores.to_numpy() - baseline.to_numpy()) * signs
     better = int((excess_losses < 0).all(axis=1).sum())
     worse = int((excess_losses > 0).all(axis=1).sum())
-    where = "both objectives" if len(objectives) == 2 else "every objective"
-    return f"On {where}, {better or 'none'} beat equal weight and {worse or 'none'} lost to it."
+    where = "both" if len(objectives) == 2 else "all"
+    return (
+        f"Equal weight beat {worse or 'none'} of them in {where} objectives, and lost to "
+        f"{better or 'none'} in {where}."
+    )

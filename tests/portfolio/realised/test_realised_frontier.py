@@ -192,6 +192,19 @@ def test_a_ruined_point_keeps_its_row_and_is_never_chosen():
     assert front.page().title
 
 
+def test_a_benchmark_is_scored_and_drawn_beside_the_points():
+    prices = simulated()
+    index = prices.pop("S3")
+    market = mofin.Market(prices, benchmark=index)
+    front = walk_forward(market, "return,tracking_error", estimates="historical", **QUICK)
+    active = front.returns.sub(index.pct_change(), axis=0).dropna()
+    year = market.periods_per_year
+    np.testing.assert_allclose(front.scores["tracking_error"], active.std() * year**0.5)
+    assert front.baselines.loc["S3 (benchmark)", "tracking_error"] == pytest.approx(0, abs=1e-12)
+    assert "S3 (benchmark)" in front.plot().to_json()
+    assert front.page().title == "Realised frontier of 4 points"
+
+
 def test_bad_arguments_are_named(prices):
     with pytest.raises(ValueError, match="points"):
         walk_forward(prices, points=1)
