@@ -7,6 +7,11 @@ BARS = 2520  # three years to fit on, and seven to trade
 POINTS = 9
 
 
+def history(prices, size):
+    """Ten years of that many stocks, or five if more of them have those."""
+    return max(universe(prices, size, BARS), universe(prices, size), key=lambda each: each.shape[1])
+
+
 def compare(prices, objectives):
     market = mofin.Market(prices)
     strategy = mofin.portfolio.Rebalance(objectives)
@@ -17,7 +22,7 @@ def compare(prices, objectives):
 
 def run(prices, sizes):
     heading("A walk-forward frontier", "objectives", "stocks", "one backtest", "9 points", "ratio")
-    frames = {frame.shape[1]: frame for frame in (universe(prices, size, BARS) for size in sizes)}
+    frames = {frame.shape[1]: frame for frame in (history(prices, size) for size in sizes)}
     mofin.portfolio.walk_forward(universe(prices, 5, BARS), every="year")  # loads the ledger
     for risk in ("variance", "cvar"):
         for frame in frames.values():

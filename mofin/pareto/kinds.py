@@ -137,7 +137,7 @@ class _Strategy(SolutionKind):
         "cagr": ANNUAL,
         "sharpe": RATIO,
         "max_drawdown": FRACTION,
-        "annual_turnover": ANNUAL_TURNOVER,
+        "turnover": ANNUAL_TURNOVER,
     }
 
     def parts(self, solution: pd.Series, most: int) -> list[Part]:

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from operator import attrgetter
@@ -9,10 +10,10 @@ from operator import attrgetter
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting import EQUAL_WEIGHT, Backtest
-from mofin.core import Floats, Note, NoteKind, counted, listing, prefixed
+from mofin.backtesting import EQUAL_WEIGHT, Backtest, PerformanceMetrics
+from mofin.core import DataError, Floats, Note, NoteKind, counted, listing, prefixed
 from mofin.market import Market
-from mofin.objectives import BaseObjective, Need, PathRule
+from mofin.objectives import BaseObjective, Need, PathRule, Sample
 from mofin.pareto import STRATEGY, Expectations, Front, Rescoring, axes_of
 from mofin.portfolio.default_choice import default_rule, looking_forward, notes_on_choice
 from mofin.portfolio.realised.fitting import EQUAL_WEIGHT_ROW, Targets
@@ -20,9 +21,9 @@ from mofin.portfolio.realised.review import review_of
 from mofin.portfolio.realised.rows import CHOOSING_IS_HINDSIGHT, attach_rows
 from mofin.portfolio.realised.scoring import Accounts, Promises, on_returns, promised_scores
 from mofin.portfolio.realised.strategy import FrontierFit, FrontierPoint
-from mofin.reporting import largest_weights
+from mofin.reporting import largest_weights, risk_free_fact
 
-_DETAILS = ("cagr", "sharpe", "max_drawdown")
+_DETAILS = ("cagr", "sharpe", "max_drawdown", "turnover")
 _HOLDINGS_NAMED = 3
 _STRETCHES = ("realised", "holdout")
 
@@ -50,7 +51,8 @@ def realised_front(
     returns = returns.fillna(0.0)  # after a ruin
     baseline_returns = longest.baselines.apply(longest.returns_of)
     benchmark = _benchmark_returns(market, returns.index, objectives)
-    accounts = Accounts(np.ascontiguousarray(returns.to_numpy().T), benchmark, longest.metrics)
+    metrics, rate_source = _metrics(market, longest, fits)
+    accounts = Accounts(np.ascontiguousarray(returns.to_numpy().T), benchmark, metrics)
     plain_accounts = replace(accounts, returns=baseline_returns.to_numpy().T)
 
     promised = _expectations(fits, attrgetter("promises"), objectives, len(results), year)
@@ -75,7 +77,7 @@ def realised_front(
         promised=promised.scores,
         promised_baselines=promised.baselines,
         stretches=_STRETCHES,
-        facts=_facts(market, strategy, longest),
+        facts=_facts(market, strategy, longest) | risk_free_fact(metrics.risk_free, rate_source),
         notes=[*_notes_of_rows(results), *_notes_on_scores(objectives), *notes_on_choice(mandate)],
         make_expectations=partial(copy.copy, expected),
         make_rescoring=partial(
@@ -96,6 +98,23 @@ def realised_front(
     front.rank_by(_merits(scores.to_numpy(), accounts.scores(ranking)))
     attach_rows(front, results, strategies)
     return front
+
+
+def _metrics(
+    market: Market, result: Backtest, fits: Sequence[FrontierFit]
+) -> tuple[PerformanceMetrics, str]:
+    """What results are measured by, and where the risk-free rate is from if it was not given.
+
+    Where the fits took it from a cash-like fund, so do the results. Against no rate at all, the
+    point that holds that fund would have the best ratios.
+    """
+    promises = (fit.targets[0].promises for fit in fits)
+    if not market.has_risk_free and any(each and each.risk_free for each in promises):
+        with suppress(DataError):  # no asset has prices throughout
+            judged = market.between(result.equity.index[0])
+            sample = Sample.of_market(judged, {Need.RISK_FREE}, "drop", keeps_unfit=True)
+            return result.metrics._replace(risk_free=sample.risk_free), sample.risk_free_source
+    return result.metrics, ""
 
 
 def _realised(
@@ -158,11 +177,9 @@ def _benchmark_returns(
 
 def _details(results: Sequence[Backtest], accounts: Accounts, names: pd.Index) -> pd.DataFrame:
     measures = accounts.metrics.measure(accounts.returns)
+    measures["turnover"] = [result.turnover for result in results]
     details = measures[[name for name in _DETAILS if name not in names]]
-    return details.assign(
-        annual_turnover=[result.turnover for result in results],
-        holding=[_largest_holdings(result) for result in results],
-    )
+    return details.assign(holding=[_largest_holdings(result) for result in results])
 
 
 def _largest_holdings(result: Backtest) -> str:

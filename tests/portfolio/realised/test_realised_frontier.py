@@ -205,6 +205,16 @@ def test_a_benchmark_is_scored_and_drawn_beside_the_points():
     assert front.page().title == "Realised frontier of 4 points"
 
 
+def test_a_cash_fund_gives_the_rate_and_not_the_best_sharpe_ratio():
+    prices = simulated()
+    bills = 1.0002 + 1e-4 * np.random.default_rng(5).standard_normal(len(prices))
+    prices["BILLS"] = 100 * bills.cumprod()
+    front = walk_forward(prices, estimates="historical", **QUICK)
+    assert "BILLS" in front.facts["Risk-free rate"]
+    assert backtest_of(front, 0).summary()["sharpe"] > 10
+    assert front.details["sharpe"][0] < 3
+
+
 def test_bad_arguments_are_named(prices):
     with pytest.raises(ValueError, match="points"):
         walk_forward(prices, points=1)
