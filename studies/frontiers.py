@@ -21,7 +21,9 @@ def strategies(quick: bool) -> dict[str, mofin.Strategy]:
     """Each frontier's least risky portfolio, and its knee."""
     rules = {"every": "year", "effort": 0.1, "points": 20} if quick else {"every": "quarter"}
     return {
-        f"{name}, {label}": Rebalance(objectives, choose=rule, lookback=FITTED, **rules)
+        f"{name}, {label}": Rebalance(
+            objectives, choose=rule, estimates="historical", lookback=FITTED, **rules
+        )
         for name, objectives in FRONTIERS.items()
         for label, rule in (("least risk", objectives[1]), ("knee", "knee"))
     }

@@ -14,6 +14,7 @@ from tests.helpers import random_prices
     [
         ("frontiers", "| VaR, knee |"),
         ("estimates", "| least CVaR | forward |"),
+        ("portfolios", "| risk_parity |"),
         ("pairs", "| baskets |"),
         ("allocation", "| agent |"),
         pytest.param("agents", "| ppo, with shorts |", marks=pytest.mark.slow),

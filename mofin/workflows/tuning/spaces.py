@@ -10,12 +10,22 @@ from mofin.backtesting import Costs, DailyBars, Strategy, trader_of_version_1
 from mofin.market import Market
 
 # Keywords that the builders below set themselves, so that a space may not.
-_RESERVED = ("costs", "delay", "seed", "preference", "constraints", "estimates", "test")
+_RESERVED = (
+    "costs",
+    "delay",
+    "seed",
+    "preference",
+    "constraints",
+    "estimates",
+    "optimizer",
+    "test",
+)
 
 # The longest windows. The shortest are a half and a sixth of these, which must still be usable.
 _USUAL_FORMATION = DailyBars(504, fewest=184)
 _USUAL_LOOKBACK = DailyBars(756, fewest=120)
 _FRONTIER_POINTS = 20
+_OF_BANDS = ("entry", "exit", "stop")
 _FEWEST_TOP_COUNT = 12
 _MOST_BASKETS = 200
 # An agent's lookback ranges over these bars at the least, however short the market.
@@ -80,7 +90,14 @@ def _pairs(
         "exit": (0.0, 0.9),
         "stop": (3.5, 6.0),
     }
-    build = partial(Trader, costs=costs, seed=seed)
+
+    def build(**parameters: Any) -> Strategy:
+        if parameters.get("rule", "bands") != "bands":
+            parameters = {
+                name: value for name, value in parameters.items() if name not in _OF_BANDS
+            }
+        return Trader(costs=costs, seed=seed, **parameters)
+
     keywords = _keywords(space, Trader)
 
     def build_as_version_1(**parameters: Any) -> Strategy:
@@ -101,13 +118,21 @@ def _portfolio(
     """The risk that `Rebalance` sets against return, how much it minds it, and its estimates."""
     from mofin.portfolio import Constraints, Estimates, Rebalance
 
-    def build(risk: str, caution: float, max_weight: float, mean: str, **others: Any) -> Strategy:
+    def build(
+        risk: str,
+        caution: float,
+        max_weight: float,
+        mean: str,
+        covariance: str,
+        scenarios: str = "filtered",
+        **others: Any,
+    ) -> Strategy:
         others.setdefault("points", _FRONTIER_POINTS)
         return Rebalance(
             ["return", risk],
             preference={"return": 1 - caution, risk: caution},
             constraints=Constraints(max_weight=max_weight),
-            estimates=Estimates(mean=mean),
+            estimates=Estimates(mean=mean, covariance=covariance, scenarios=scenarios),
             seed=seed,
             **others,
         )
@@ -123,7 +148,11 @@ def _portfolio(
         "lookback": (longest // 6, longest),
         "every": ["month", "quarter"],
     }
-    return Tunable(space, build, "lookback", _keywords(space, Rebalance))
+    forward = space | {"mean": ["posterior", "shrunk", "sample"], "covariance": ["dynamic"]}
+    keywords = _keywords(forward, Rebalance)
+    on_history = partial(build, covariance="sample", scenarios="historical")
+    version_1 = Tunable(space, on_history, "lookback", keywords)
+    return Tunable(forward, build, "lookback", keywords, version_1)
 
 
 def _agent(
