@@ -6,6 +6,7 @@ import pytest
 
 import mofin
 from mofin.workflows import STRATEGY_KINDS, holdout_backtest, strategy_of, tune_strategy
+from mofin.workflows.tuning import _tune_strategy
 from tests.helpers import random_prices
 
 
@@ -55,12 +56,12 @@ def test_windows_fit_the_size_of_a_bar(weekly):
     assert lookbacks(tune_strategy(weekly, "portfolio", trials=4)).between(26, 3 * 52).all()
 
 
-def test_a_study_with_the_windows_of_daily_bars_resumes(weekly, tmp_path):
+def test_a_study_with_the_windows_of_daily_bars_resumes(weekly, tmp_path, monkeypatch):
     storage = tmp_path / "study.db"
-    # Two fifths of the 631 earlier bars, and a sixth of that.
-    first = tune_strategy(
-        weekly, "portfolio", space={"lookback": (42, 252)}, trials=2, storage=storage
-    )
+    with monkeypatch.context() as patch:  # to write a study as format version 1 did
+        patch.setattr(_tune_strategy, "is_study_of", lambda *_: True)
+        first = tune_strategy(weekly, "portfolio", trials=2, storage=storage)
+    assert "covariance" not in first.solutions
     resumed = tune_strategy(weekly, "portfolio", trials=3, storage=storage)
     assert lookbacks(resumed).tolist()[:-1] == lookbacks(first).tolist()
 
@@ -81,3 +82,10 @@ def test_fractional_parameters_are_known_by_their_types(prices):
     tunable = STRATEGY_KINDS["pairs"].tunable(mofin.load(prices), mofin.Costs(), 1, 0, 252)
     assert all(map(tunable.is_fractional, ["entry", "exit", "stop", "leverage", "effort"]))
     assert not any(map(tunable.is_fractional, ["count", "formation", "max_hold", "nothing"]))
+
+
+def test_a_rule_other_than_bands_is_tuned_without_their_levels(prices):
+    tunable = STRATEGY_KINDS["pairs"].tunable(mofin.load(prices), mofin.Costs(), 1, 0, 252)
+    trader = tunable.build(rule="linear", entry=1.5, exit=0.2, stop=4, count=3)
+    assert isinstance(trader.rule, mofin.pairs.LinearRule)
+    assert tunable.build(rule="bands", entry=1.5).entry == 1.5
