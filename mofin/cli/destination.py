@@ -14,6 +14,11 @@ _RESCUE_PREFIX = "mofin-unsaved-"
 _EVERY_RUN = ("report.html", "run.json")
 _DOCUMENTS = ("front.json", "backtest.json", "agent.json")
 _STORAGE = "storage"
+# None of the portfolios of `optimize` can take these.
+_FLAGS_WITHOUT_LANDMARKS = (
+    *("forecast", "margin", "debt_margin"),
+    *("min_position", "min_assets", "max_assets"),
+)
 
 
 class _Result(NamedTuple):
@@ -45,10 +50,9 @@ def _of_frontier(arguments: Mapping[str, Any]) -> list[_Result]:
         "knees": ["margin", "debt_margin"],
     }
     more = [table for table, flags in flags_by_table.items() if any(map(arguments.get, flags))]
-    more.append("expected")
-    if not any(map(arguments.get, ("forecast", "margin", "debt_margin"))):
+    if not any(map(arguments.get, _FLAGS_WITHOUT_LANDMARKS)):
         more.append("landmarks")
-    return [_front("chosen", *more)]
+    return [_front("chosen", "expected", *more)]
 
 
 def _of_train(arguments: Mapping[str, Any]) -> list[_Result]:

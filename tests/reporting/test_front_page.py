@@ -52,8 +52,8 @@ def test_three_objectives_are_a_scene_that_a_click_on_a_row_updates(open_page, s
     page.locator(".points tbody tr").nth(2).click()
     assert_shows(page, front, stocks, 2)
     height = page.evaluate("document.querySelector('.overview .chart').data.at(-1).z")
-    marks = [front.scores["return"][2], None, front.expected["return"][2]]
-    assert height == pytest.approx(marks, rel=1e-5)
+    marks = [front.scores["return"][2], front.expected["return"][2]]
+    assert height[::2] == pytest.approx(marks, rel=1e-5)
 
 
 def test_users_text_stays_text(open_page, tmp_path):

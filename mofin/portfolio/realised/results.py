@@ -81,7 +81,11 @@ def realised_front(
         notes=[*_notes_of_rows(results), *_notes_on_scores(objectives), *notes_on_choice(mandate)],
         make_expectations=partial(copy.copy, expected),
         make_rescoring=partial(
-            Rescoring, accounts.as_assets(), np.eye(len(results)), mandate.horizon
+            Rescoring,
+            accounts.as_assets(),
+            np.eye(len(results)),
+            mandate.horizon,
+            knows_holdings=False,
         ),
         make_review=partial(
             review_of,

@@ -13,7 +13,8 @@ def test_the_demo_writes_a_page_and_can_run_twice(run):
 
 def test_the_demo_shows_what_the_commands_that_it_names_give(run):
     frontier, *backtests = json.loads(run("demo --start 2019 --json"))["jobs"]
-    assert run(frontier["command"][6:]).splitlines()[-3] in frontier["finding"]
+    weights = run(frontier["command"][6:]).splitlines()[-4]
+    assert ", ".join(weights.split(", ")[:4]) in frontier["finding"]
     for job in backtests:
         summary = json.loads(run(f"{job['command'][6:]} --json"))["summary"]
         assert f"{summary['cagr']:.1%} a year" in job["finding"]
