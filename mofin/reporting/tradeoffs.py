@@ -13,6 +13,7 @@ from mofin.reporting.projections import Dimension, projection_for
 _HOLLOW_SYMBOLS = ("circle-open", "square-open", "diamond-open")
 # Symbols that a 3-D scatter has too.
 _LANDMARK_SYMBOLS = ("cross", "x", "square-open", "diamond-open", "square")
+_HEIGHT_WITH_LANDMARKS = 600  # in pixels, since their legend takes several lines
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +82,10 @@ class Tradeoffs:
             *self._landmark_traces(),
             self._highlight_trace(selected),
         ]
-        return {"data": traces, "layout": self._projection.layout()}
+        layout = self._projection.layout()
+        if len(self._landmarks):
+            layout["height"] = _HEIGHT_WITH_LANDMARKS
+        return {"data": traces, "layout": layout}
 
     def highlight(self, row: int) -> Coordinates:
         """Return where one point is marked: in sample, on any holdout and as expected, with gaps.
