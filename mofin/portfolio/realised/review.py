@@ -14,6 +14,7 @@ from mofin.reporting import format_value
 
 _LEVEL = 0.95
 _RESAMPLES = 500
+_FEWEST_PERIODS = 20  # resamples of fewer vary too little to say what luck could do
 _MOST_DESCRIBED = 2  # objectives
 
 
@@ -46,6 +47,8 @@ def review_of(
         ]
     )
     draws[:, scores.isna().to_numpy()] = np.nan
+    if bars < _FEWEST_PERIODS * horizon:
+        draws[:] = np.nan
     low, high = _interval(draws)
 
     described = [column for column, each in enumerate(objectives) if on_returns(each) is not None]

@@ -1,7 +1,6 @@
 """Promises and results, measured so that a perfect forecast would make them equal."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -10,7 +9,6 @@ import pandas as pd
 
 from mofin.backtesting import RETURN_SERIES_NEEDS, PerformanceMetrics
 from mofin.core import Floats, Indices
-from mofin.market import TooFewDatesError
 from mofin.objectives import (
     BaseObjective,
     Batch,
@@ -180,8 +178,7 @@ class Accounts:
         scores = np.full((count, len(objectives)), np.nan)
         for column, objective in enumerate(map(on_returns, objectives)):
             if objective is not None:
-                with suppress(TooFewDatesError):
-                    scores[:, column] = objective.value(batch)
+                scores[:, column] = objective.value(batch)
         return scores
 
     def on_bars(self, bars: Indices) -> Self:

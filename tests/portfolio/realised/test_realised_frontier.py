@@ -215,6 +215,15 @@ def test_a_cash_fund_gives_the_rate_and_not_the_best_sharpe_ratio():
     assert front.details["sharpe"][0] < 3
 
 
+def test_a_short_run_claims_nothing_about_luck(prices):
+    front = walk_forward(prices, start=prices.index[-5], **QUICK)
+    assert front.review.low.isna().all(axis=None)
+    assert "luck" not in front.review.finding
+    assert front.page().title
+    with pytest.raises(DataError, match="horizon of 5"):
+        walk_forward(prices, "return,cvar", horizon=5, start=prices.index[-5], **QUICK)
+
+
 def test_bad_arguments_are_named(prices):
     with pytest.raises(ValueError, match="points"):
         walk_forward(prices, points=1)
