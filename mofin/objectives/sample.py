@@ -1,7 +1,7 @@
 """The data that objectives are measured on."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Self
 
@@ -61,6 +61,9 @@ class Sample:
         scenarios: What objectives read in place of the real bars, if estimates have made any.
         cash_funds: The positions of the funds that imply the risk-free rate, the safest first, if
             no rate was given and there are any.
+        benchmark_weights: The benchmark's weight in each asset as known at the last bar, (assets,),
+            if it was given as weights. They sum to less than 1 if it has members outside.
+        signals: Each signal as known at the last bar, (assets,), with NaN where it has no value.
     """
 
     tickers: pd.Index
@@ -85,6 +88,8 @@ class Sample:
     horizon: int = 1
     scenarios: Scenarios | None = None
     cash_funds: Indices | None = None
+    benchmark_weights: Floats | None = None
+    signals: Mapping[str, Floats] = field(default_factory=dict)
 
     @classmethod
     def of_market(
@@ -128,6 +133,7 @@ class Sample:
             sample = sample._with_last_asset_as_benchmark()
         elif Need.BENCHMARK in needs:
             sample = replace(sample, benchmark=sample.returns.mean(axis=1))
+        sample = sample._with_latest_of(market)
         if Need.TRADED_VALUE in needs:
             levels = _traded_levels(market, shared.price_dates, sample.tickers)
             sample = replace(sample, traded_value=levels[-1], traded_corners=levels[:-1])
@@ -157,6 +163,16 @@ class Sample:
             stated_covariance=moments.covariance.to_numpy(),
             risk_free=moments.risk_free,
         )
+
+    def _with_latest_of(self, market: Market) -> Self:
+        """Take the benchmark's weights and the signals, as they are known at the last bar."""
+        weights = getattr(market, "benchmark_weights", None)  # TRANSITIONAL
+        if weights is None and not market.signals:
+            return self
+        columns = market.close.columns.get_indexer(self.tickers)
+        signals = {name: table.to_numpy()[-1, columns] for name, table in market.signals.items()}
+        latest = None if weights is None else np.nan_to_num(weights.to_numpy()[-1, columns])
+        return replace(self, benchmark_weights=latest, signals=signals)
 
     def _with_last_asset_as_benchmark(self) -> Self:
         if self.tickers[-1] != _BENCHMARK_COLUMN or len(self.tickers) == 1:
