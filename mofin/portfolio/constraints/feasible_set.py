@@ -9,6 +9,7 @@ import pandas as pd
 
 from mofin.core import Floats, Indices
 from mofin.portfolio.constraints.cardinality import Cardinality, Quota
+from mofin.portfolio.constraints.general_rows import GeneralRows
 from mofin.portfolio.constraints.linear_program import LinearRows
 
 # A limit that is broken by no more than this counts as met.
@@ -19,7 +20,7 @@ _DUST = 1e-12
 
 @dataclass(frozen=True, eq=False)
 class FeasibleSet:
-    """Weights w that sum to a budget, within bounds on each asset and on disjoint groups of them.
+    """Weights w that sum to a budget, within bounds on each asset and on sums of them.
 
     `Constraints.compile` makes one, and never an empty one.
 
@@ -28,7 +29,7 @@ class FeasibleSet:
         lower: The least weights. (assets,)
         upper: The greatest weights. (assets,)
         asset_groups: Each asset's position in `group_names`, or NO_GROUP. (assets,)
-        group_names: The groups that have limits.
+        group_names: The limited groups that share no asset, which have the quickest methods.
         group_lower: The least that each group may hold. (groups,)
         group_upper: The most that each group may hold. (groups,)
         budget: The least Σw.
@@ -38,6 +39,7 @@ class FeasibleSet:
         budget_range: How far Σw may exceed the budget. It is zero except on margin.
         cardinality: The limits on the number and least size of positions, if there are any.
         feasible_point: Weights that are known to be allowed, where any are hard to find. (assets,)
+        general_rows: The limits on any other groups and on exposures, if there are any.
     """
 
     tickers: pd.Index
@@ -54,6 +56,7 @@ class FeasibleSet:
     budget_range: float = 0.0
     cardinality: Cardinality | None = None
     feasible_point: Floats | None = None
+    general_rows: GeneralRows | None = None
 
     @property
     def dimension(self) -> int:
@@ -92,12 +95,20 @@ class FeasibleSet:
 
     @cached_property
     def rows(self) -> LinearRows:
-        """The limits on sums of weights: the budget first, and then each group."""
-        return LinearRows(
-            matrix=np.vstack([np.ones(self.dimension), self.membership]),
-            low=np.append(self.budget, self.group_lower),
-            high=np.append(self.max_budget, self.group_upper),
-        )
+        """The limits on sums of weights: the budget, the disjoint groups, the general rows."""
+        matrix = np.vstack([np.ones(self.dimension), self.membership])
+        low = np.append(self.budget, self.group_lower)
+        high = np.append(self.max_budget, self.group_upper)
+        if (general := self.general_rows) is not None:
+            matrix = np.vstack([matrix, general.matrix])
+            low = np.append(low, general.low)
+            high = np.append(high, general.high)
+        return LinearRows(matrix, low, high)
+
+    @property
+    def greedy_is_exact(self) -> bool:
+        """Whether `greedy_maximum` heeds the budget and every row."""
+        return self.has_fixed_budget and self.general_rows is None
 
     def violation(self, weights: Floats) -> Floats:
         """Return the most by which each portfolio breaks any limit.
@@ -169,7 +180,7 @@ class FeasibleSet:
         return weights
 
     def greedy_maximum(self, scores: Floats) -> Floats:
-        """Return the weights with the greatest scores·w, under the bounds and groups alone.
+        """Return the weights with the greatest scores·w, under bounds and disjoint groups alone.
 
         Args:
             scores: The assets are filled in order of these, the highest first. (assets,)

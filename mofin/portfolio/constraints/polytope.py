@@ -64,7 +64,7 @@ class Polytope:
         limits_trading = any(limit.form.trading for limit in limits)
         if trades or limits_trading or feasible_set.max_traded < np.inf:
             kinks.append(feasible_set.holdings)
-        self._greedy_is_exact = feasible_set.has_fixed_budget and not (kinks or limits)
+        self._greedy_is_exact = feasible_set.greedy_is_exact and not (kinks or limits)
         self._variables_are_weights = not (kinks or constant)
 
         self._origin = np.zeros(assets)
