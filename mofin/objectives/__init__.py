@@ -4,7 +4,9 @@ from mofin.objectives.base import DIRECTIONS, BaseObjective, PathRule, WrappedOb
 from mofin.objectives.batch import NO_RISK, Batch, nan_if_riskless
 from mofin.objectives.cash_funds import find_cash_funds
 from mofin.objectives.custom import Objective, Score
+from mofin.objectives.factor_covariance import Covariance, FactorCovariance
 from mofin.objectives.forms import (
+    IMPACT_POWER,
     Form,
     Linear,
     Quadratic,
@@ -54,6 +56,7 @@ __all__ = [
     "DIRECTIONS",
     "FEWEST_HORIZONS",
     "FRACTION",
+    "IMPACT_POWER",
     "MONEY",
     "MOST_LEGS",
     "NO_RISK",
@@ -63,6 +66,8 @@ __all__ = [
     "VOCABULARY",
     "BaseObjective",
     "Batch",
+    "Covariance",
+    "FactorCovariance",
     "Form",
     "Gradient",
     "Linear",

@@ -104,7 +104,7 @@ class Batch:
     @cached_property
     def variance(self) -> Floats:
         """The variance per bar, (portfolios,). It follows any stated covariance."""
-        if self.sample.stated_covariance is None:
+        if not self.sample.has_stated_risk:
             bessel_correction = self.bars / (self.bars - 1) if self.bars > 1 else np.nan
             return self.m2 * bessel_correction
         return np.asarray(np.vecdot(self.weights, self.covariances).clip(min=0))
@@ -112,7 +112,7 @@ class Batch:
     @cached_property
     def covariances(self) -> Floats:
         """Each portfolio's covariance with each asset, (portfolios, assets)."""
-        return self.weights @ self.sample.covariance
+        return self.weights @ self.sample.risk_model
 
     @cached_property
     def centred(self) -> Floats:

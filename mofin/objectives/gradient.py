@@ -69,7 +69,7 @@ class Gradient:
             batch: The portfolios at which it was taken, given as weights.
         """
         sample = batch.sample
-        is_covariance_stated = sample.stated_covariance is not None
+        is_covariance_stated = sample.has_stated_risk
         by_bar = self._by_bar(batch, None if is_covariance_stated else self.variance)
         total = np.zeros_like(batch.weights) if by_bar is None else by_bar @ sample.returns
         if self.mean is not None:

@@ -7,7 +7,7 @@ import numpy as np
 from mofin.core import Floats
 from mofin.objectives.base import BaseObjective
 from mofin.objectives.batch import Batch
-from mofin.objectives.forms import Linear
+from mofin.objectives.forms import IMPACT_POWER, Linear
 from mofin.objectives.gradient import Gradient
 from mofin.objectives.sample import Sample
 
@@ -23,15 +23,19 @@ class LinearObjective(BaseObjective):
 
     def value(self, batch: Batch) -> Floats:
         form = self.form(batch.sample)
-        traded = np.abs(batch.weights - batch.sample.held).sum(axis=1) if form.trading else 0
+        of_trades = form.of_trades(batch.weights - batch.sample.held) if form.trades else 0
         amounts = np.abs(batch.weights) if form.long_only else batch.weights
-        return np.asarray(amounts @ form.coefficients + form.trading * traded + form.constant)
+        return np.asarray(amounts @ form.coefficients + of_trades + form.constant)
 
     def gradient(self, batch: Batch) -> Gradient:
         form = self.form(batch.sample)
         slope = np.zeros_like(batch.weights)
-        if form.trading:
-            slope += form.trading * trade_sides(batch.weights - batch.sample.held, batch.smoothing)
+        if form.trades:
+            trades = batch.weights - batch.sample.held
+            rates = form.trading
+            if form.has_impact:
+                rates = rates + IMPACT_POWER * form.impact * np.sqrt(np.abs(trades))
+            slope += rates * trade_sides(trades, batch.smoothing)
         sides = np.where(batch.weights < 0, -1, 1) if form.long_only else 1
         slope += form.coefficients * sides
         return Gradient(weights=slope)

@@ -18,6 +18,7 @@ from mofin.market import (
     shared_returns,
 )
 from mofin.objectives.cash_funds import find_cash_funds, implied_rate
+from mofin.objectives.factor_covariance import Covariance, FactorCovariance
 from mofin.objectives.needs import Need
 from mofin.objectives.scenarios import ScenarioRows, Scenarios, benchmark_beside, with_moments
 
@@ -61,6 +62,8 @@ class Sample:
         scenarios: What objectives read in place of the real bars, if estimates have made any.
         cash_funds: The positions of the funds that imply the risk-free rate, the safest first, if
             no rate was given and there are any.
+        factor_model: A covariance in factor form, in place of the history's. A
+            `stated_covariance` comes before it.
         benchmark_weights: The benchmark's weight in each asset as known at the last bar, (assets,),
             if it was given as weights. They sum to less than 1 if it has members outside.
         signals: Each signal as known at the last bar, (assets,), with NaN where it has no value.
@@ -88,6 +91,7 @@ class Sample:
     horizon: int = 1
     scenarios: Scenarios | None = None
     cash_funds: Indices | None = None
+    factor_model: FactorCovariance | None = None
     benchmark_weights: Floats | None = None
     signals: Mapping[str, Floats] = field(default_factory=dict)
 
@@ -275,7 +279,8 @@ class Sample:
             rows: One for each real bar, (bars, assets).
             benchmark: The benchmark's returns beside those rows. The real ones unless given.
         """
-        returns = with_moments(rows, self.mean, self.stated_covariance, self.tickers)
+        covariance = self.covariance if self.has_stated_risk else None
+        returns = with_moments(rows, self.mean, covariance, self.tickers)
         if self.benchmark is None:
             return ScenarioRows(returns, None)
         if self.benchmark_is_equal_weight:
@@ -287,10 +292,24 @@ class Sample:
     @cached_property
     def observed(self) -> "Sample":
         """The real bars that any estimates were applied to, with their own means and covariance."""
-        is_estimated = self.stated_mean is not None or self.stated_covariance is not None
+        is_estimated = self.stated_mean is not None or self.has_stated_risk
         if self.history is None or not is_estimated:
             return self
-        return replace(self, stated_mean=None, stated_covariance=None, scenarios=None)
+        return replace(
+            self, stated_mean=None, stated_covariance=None, factor_model=None, scenarios=None
+        )
+
+    @property
+    def has_stated_risk(self) -> bool:
+        """Whether a covariance, in either form, takes the place of the history's."""
+        return self.stated_covariance is not None or self.factor_model is not None
+
+    @property
+    def risk_model(self) -> Covariance:
+        """The covariance, in factor form if it has one. Prefer it for products with weights."""
+        if self.stated_covariance is None and self.factor_model is not None:
+            return self.factor_model
+        return self.covariance
 
     @property
     def held(self) -> Floats:
@@ -325,6 +344,8 @@ class Sample:
         """The assets' covariance, (assets, assets)."""
         if self.stated_covariance is not None:
             return self.stated_covariance
+        if self.factor_model is not None:
+            return self.factor_model.dense()
         products = self.centred.T @ self.centred
         products /= len(self.centred) - 1
         return products
@@ -398,6 +419,7 @@ class Sample:
             dates=None if self.dates is None else self.dates[bars - 1 :],
             stated_mean=self.mean * bars,
             stated_covariance=None if covariance is None else covariance * bars,
+            factor_model=self.factor_model and self.factor_model.scaled(bars),
             benchmark=benchmark,
             cash_rate=self.cash_rate * bars,
             financing=self.financing * bars,
@@ -423,6 +445,7 @@ class Sample:
             history=_single(self.history),
             stated_mean=_single(self.stated_mean),
             stated_covariance=_single(self.stated_covariance),
+            factor_model=self.factor_model and self.factor_model.in_single_precision(),
             benchmark=_single(self.benchmark),
             traded_value=_single(self.traded_value),
             holdings=_single(self.holdings),

@@ -93,9 +93,9 @@ class Balanced:
         has_mean = has_variance = False
         for objective in objectives:
             if objective.reads_means and isinstance(form := objective.form(sample), Linear):
-                has_mean = not form.trading
+                has_mean = not form.trades
             elif objective.reads_covariance and isinstance(
                 form := objective.form(sample), Quadratic
             ):
-                has_variance = form.matrix is sample.covariance
+                has_variance = form.matrix is sample.risk_model and form.centre is None
         return has_mean and has_variance

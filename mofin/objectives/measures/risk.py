@@ -29,7 +29,7 @@ class Variance(BaseObjective):
         return Gradient(variance=batch.sample.periods_per_year)
 
     def form(self, sample: Sample) -> Quadratic:
-        return Quadratic(sample.covariance)
+        return Quadratic(sample.risk_model)
 
 
 class Volatility(Variance):

@@ -1,5 +1,7 @@
 """Whether an objective, or a limit on one, is convex within a feasible set."""
 
+import numpy as np
+
 from mofin.objectives import BaseObjective, Form, Linear, Sample
 from mofin.portfolio.constraints.feasible_set import FeasibleSet
 
@@ -20,9 +22,7 @@ def convex_form(
     form = objective.form(sample)
     if not isinstance(form, Linear):
         return form if sign > 0 else None
-    rewards_trading = sign * form.trading < 0
+    rewards_trading = np.any(sign * form.trading < 0) or np.any(sign * form.impact < 0)
     if rewards_trading or (form.long_only and feasible_set.allows_shorts):
         return None
-    return Linear(
-        sign * form.coefficients, trading=sign * form.trading, constant=sign * form.constant
-    )
+    return form.times(sign)

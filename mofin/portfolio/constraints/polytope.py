@@ -61,7 +61,7 @@ class Polytope:
         kinks: list[Floats] = []
         if feasible_set.max_leverage < np.inf:
             kinks.append(np.zeros(assets))
-        limits_trading = any(limit.form.trading for limit in limits)
+        limits_trading = any(limit.form.trades for limit in limits)
         if trades or limits_trading or feasible_set.max_traded < np.inf:
             kinks.append(feasible_set.holdings)
         self._greedy_is_exact = feasible_set.greedy_is_exact and not (kinks or limits)
@@ -103,8 +103,8 @@ class Polytope:
             form: A linear function of the weights, perhaps with a term in the weight traded.
         """
         row = self.lift(form.coefficients)
-        if form.trading:
-            return row + form.trading * self._distance_from(self.feasible_set.holdings)
+        if form.trades:
+            return row + self._distance_from(self.feasible_set.holdings, form.trading)
         return row
 
     def weights(self, point: Floats) -> Floats:
@@ -173,10 +173,13 @@ class Polytope:
         is_above = self._midpoints > self._origin[self._segment_assets]
         self._directions = np.where(is_above, 1.0, -1.0)
 
-    def _distance_from(self, kink: Floats) -> Floats:
-        """Return the coefficients of Σ|w − kink|. They give more if z takes a detour to w."""
+    def _distance_from(self, kink: Floats, rates: float | Floats = 1.0) -> Floats:
+        """Return the coefficients of Σ rates·|w − kink|. They give more if z takes a detour."""
+        rates = np.broadcast_to(rates, kink.shape)
         slopes = self._directions * np.sign(self._midpoints - kink[self._segment_assets])
-        return np.append(slopes, np.abs(self._origin - kink).sum())
+        return np.append(
+            slopes * rates[self._segment_assets], (np.abs(self._origin - kink) * rates).sum()
+        )
 
     def _all_rows(self, limits: Sequence[LinearLimit]) -> LinearRows:
         feasible_set = self.feasible_set

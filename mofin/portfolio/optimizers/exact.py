@@ -120,7 +120,7 @@ def _is_monotone_along_front(
         return True
     form = limit.objective.form(problem.sample)
     if isinstance(form, Quadratic) and isinstance(convex.risk, Quadratic):
-        return form.matrix is convex.risk.matrix
+        return form.matrix is convex.risk.matrix and form.centre is convex.risk.centre
     return False
 
 

@@ -53,7 +53,7 @@ def suits_swaps(convex: ConvexProblem, feasible_set: FeasibleSet, relaxed_front:
     cardinality = feasible_set.cardinality
     if cardinality is None or not isinstance(convex.risk, Quadratic):
         return False
-    if convex.gain.trading or feasible_set.max_traded < np.inf:
+    if convex.gain.trades or feasible_set.max_traded < np.inf:
         return False
     most_held = min(cardinality.max_assets, np.count_nonzero(relaxed_front, axis=1).max())
     return bool(max(most_held, cardinality.min_assets) <= _LARGEST_SUPPORT)
@@ -79,7 +79,8 @@ class SwapSearch:
 
         # The risk is ½wᵀQw + linear·w. A last column of the form, as for a benchmark, is linear.
         assets = feasible_set.dimension
-        matrix = convex.risk.matrix / (convex.risk.matrix.diagonal()[:assets].mean() or 1.0)
+        matrix = convex.risk.dense()
+        matrix = matrix / (matrix.diagonal()[:assets].mean() or 1.0)
         self._quadratic = matrix[:assets, :assets]
         self._linear = matrix[:assets, assets:].sum(axis=1)
         self._gain = normalised(convex.gain).coefficients

@@ -69,11 +69,12 @@ class ConvexProblem:
         self.gain = gain
         self.risk = risk
         if isinstance(risk, Linear):
-            trades = bool(gain.trading or risk.trading)
+            trades = gain.trades or risk.trades
             has_constant = False
         else:
-            trades = bool(gain.trading)
+            trades = gain.trades
             has_constant = risk.matrix.shape[1] > feasible_set.dimension
+            has_constant |= isinstance(risk, Quadratic) and risk.centre is not None
         self._polytope = Polytope(feasible_set, limits, trades, has_constant)
         self._gain_row = self._polytope.lift_form(normalised(gain))
         top = self._polytope.best_vertex(self._gain_row)
@@ -219,8 +220,7 @@ def convex_problem(
     )
     for loss, risk in ((first, second), (second, first)):
         if isinstance(loss, Linear) and risk is not None:
-            gain = Linear(-loss.coefficients, trading=-loss.trading)
-            return ConvexProblem(gain, risk, feasible_set, limits)
+            return ConvexProblem(loss.times(-1), risk, feasible_set, limits)
     return None
 
 
@@ -230,12 +230,14 @@ def normalised(form: Linear) -> Linear:
     Args:
         form: Any linear form. In the result, its best and its worst asset lie at most 1 apart.
     """
-    span = float(np.ptp(form.coefficients)) + abs(form.trading)
+    span = float(np.ptp(form.coefficients)) + float(
+        np.max(np.abs(form.trading) + np.abs(form.impact))
+    )
     is_only_rounding = span <= 1e-11 * np.abs(form.coefficients).max() + 1e-16
     if is_only_rounding:
         return Linear(np.zeros_like(form.coefficients))
     centred = form.coefficients - form.coefficients.mean()
-    return Linear(centred / span, trading=form.trading / span)
+    return Linear(centred / span, trading=form.trading / span, impact=form.impact / span)
 
 
 def _solver_for(risk: Form, polytope: Polytope, gain: Floats, top: Floats) -> RiskSolver:
@@ -243,7 +245,7 @@ def _solver_for(risk: Form, polytope: Polytope, gain: Floats, top: Floats) -> Ri
         single_scenario = -polytope.lift_form(normalised(risk))[None]
         return TailSolver(polytope, gain, top, TailLoss(single_scenario, 1))
     if isinstance(risk, Quadratic):
-        matrix = polytope.lift(polytope.lift(risk.matrix).T).T
+        matrix = polytope.lift(polytope.lift(risk.dense()).T).T
         return QuadraticSolver(polytope, gain, top, VarianceRisk(matrix))
     lifted = replace(risk, matrix=polytope.lift(risk.matrix))
     if isinstance(lifted, TailDrawdown):

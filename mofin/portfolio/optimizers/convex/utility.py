@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mofin.core import Floats
-from mofin.objectives import Linear
+from mofin.objectives import Covariance, Linear, Quadratic
 from mofin.portfolio.constraints.feasible_set import FeasibleSet
 from mofin.portfolio.constraints.polytope import LinearLimit, Polytope
 from mofin.portfolio.optimizers.convex.curvature import VarianceRisk
@@ -18,7 +18,7 @@ _ALREADY_ALLOWED = 1e-12
 
 def greatest_utility(
     gain: Linear,
-    covariance: Floats,
+    covariance: Covariance,
     aversion: float,
     feasible_set: FeasibleSet,
     limits: Sequence[LinearLimit] = (),
@@ -32,14 +32,14 @@ def greatest_utility(
         feasible_set: The allowed weights, with a fixed budget. Its cardinality is ignored.
         limits: Further limits.
     """
-    polytope = Polytope(feasible_set, limits, trades=bool(gain.trading))
+    polytope = Polytope(feasible_set, limits, trades=gain.trades)
     gain_row = polytope.lift_form(gain)
     start = polytope.lower
     values = polytope.rows.matrix @ start
     breach = np.maximum(polytope.rows.low - values, values - polytope.rows.high).max()
     # With a cost, the least point is the holdings, and few of them will change.
-    if not (gain.trading and breach <= _ALREADY_ALLOWED):
-        towards = Linear(0 * gain.coefficients, trading=-1) if gain.trading else gain
+    if not (gain.trades and breach <= _ALREADY_ALLOWED):
+        towards = Linear(0 * gain.coefficients, trading=-1) if gain.trades else gain
         row = polytope.lift_form(towards)
         vertex = polytope.best_vertex(row / (np.abs(row).max() or 1))
         if vertex is None:
@@ -50,7 +50,7 @@ def greatest_utility(
     linear = -gain_row / (2 * aversion)
     gross = feasible_set.budget - 2 * feasible_set.lower.clip(max=0).sum()
     constant = np.abs(gain.coefficients).max() * min(gross, feasible_set.max_leverage) / aversion
-    matrix = polytope.lift(polytope.lift(covariance).T).T
+    matrix = polytope.lift(polytope.lift(Quadratic(covariance).dense()).T).T
     solver = QuadraticSolver(polytope, 0 * gain_row, start, VarianceRisk(matrix, linear, constant))
     optimum = solver.solve(NO_TARGET)
     if not optimum.proven:

@@ -86,7 +86,7 @@ class RiskParity(LongOnlyOptimizer):
         """Return every limit that could bind as rows·w ≤ most: (limits, assets) and (limits,)."""
         feasible_set = problem.feasible_set
         limits = self._linear_limits(problem)
-        if any(limit.form.trading for limit in limits):
+        if any(limit.form.trades for limit in limits):
             reason = self.refuses[ConstraintKind.TURNOVER]
             raise ValueError(f"{self.name} cannot take a limit that counts trading: {reason}")
         identity = np.eye(feasible_set.dimension)
