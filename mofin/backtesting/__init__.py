@@ -18,7 +18,7 @@ from mofin.backtesting.analysis.significance import (
     overfitting_probability,
 )
 from mofin.backtesting.config import BacktestConfig, LedgerParams
-from mofin.backtesting.costs import DEFAULT_COSTS, Costs
+from mofin.backtesting.costs import DEFAULT_COSTS, CostQuote, Costs
 from mofin.backtesting.data_settings import DataSettings, bar_size_of
 from mofin.backtesting.events import EventKind
 from mofin.backtesting.live._orders import orders
@@ -64,6 +64,7 @@ __all__ = [
     "Comparison",
     "Compromise",
     "ConstantMix",
+    "CostQuote",
     "Costs",
     "DailyBars",
     "DataSettings",
