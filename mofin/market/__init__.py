@@ -56,6 +56,8 @@ from mofin.market.quality import summarise_oddities
 from mofin.market.rates import CashFund, rates_on
 from mofin.market.signals.panels import Signals
 from mofin.market.staleness import Unfit
+from mofin.market.universe.benchmark import Benchmark
+from mofin.market.universe.members import Membership
 
 # Only a download needs the Yahoo client and its cache.
 if TYPE_CHECKING:
@@ -68,10 +70,12 @@ __all__ = [
     "PANELS",
     "TOLERATED_LOSS",
     "TRADING_DAYS",
+    "Benchmark",
     "CashFund",
     "DateLike",
     "Market",
     "MarketLike",
+    "Membership",
     "Moments",
     "Panel",
     "PanelKind",

@@ -19,6 +19,9 @@ from mofin.market.signals.panels import NO_SIGNALS, Signals
 from mofin.market.signals.sources import SignalSource
 from mofin.market.staleness import Milestones, Staleness, Unfit
 from mofin.market.units import unit_rule
+from mofin.market.universe.benchmark import Benchmark
+from mofin.market.universe.members import Membership
+from mofin.market.universe.sources import MembersSource, WeightsSource
 
 # These open every fingerprint, known or not. Others count only where they are known, so that
 # declaring one more panel changes no stored fingerprint.
@@ -34,13 +37,18 @@ class Market(DeclaredPanels):
         risk_free: An annual rate, a Series of them by date, or the ticker in `close` of a cash
             fund or a yield index. With none, cash earns nothing, and a frontier's ratios take the
             rate from any cash-like fund among its assets.
-        benchmark: A ticker in `close`, a Series of prices, or None for equal weight.
+        benchmark: A ticker in `close`, or a Series of prices. With None it is the index of
+            `benchmark_weights`, or else equal weight.
         periods_per_year: Bars in a year. Inferred from the dates unless given.
         missing: What estimates do about short histories: "error", "drop" or "trim".
         units: For prices that change by 100 or 1,000 times: "error", "repair" or "keep". None takes
             the prices as they are, with no look for changes of unit, splits or total losses.
         signals: Your own numbers, by name. Each is a wide or long table by date and ticker, a file
             of one, or a Series by date for all tickers. Date each row when it became known.
+        members: The tickers that may be held at each date: rows of ticker, start and end, or a
+            table of 1 and 0 by date and ticker, or a file of either.
+        benchmark_weights: A benchmark as weights: constant, as in {"SPY": 0.6, "AGG": 0.4}, or a
+            wide or long table by date, whose rows drift with prices; or a file of either.
         earlier: What happened to the tickers before the first bar, if that is known.
         currency: The currency of the prices, if known.
         notes: What a reader of any result should know about the data.
@@ -55,6 +63,10 @@ class Market(DeclaredPanels):
         open: Each bar's first price, adjusted as the close is, or None if unknown.
         high: Each bar's highest price, likewise.
         low: Each bar's lowest price, likewise.
+        membership: What `members` is read from, or None.
+        whole_benchmark: The `weights` and `close` of all that `benchmark_weights` named, even
+            tickers that `select` has left out; or None.
+        benchmark_is_implied: Whether `benchmark` is the index of those weights.
         has_risk_free: Whether a rate was given, even one of 0.
         cash_fund: The fund that gives the risk-free rate, or None.
         stated_periods_per_year: The `periods_per_year` that was given, or None.
@@ -70,6 +82,8 @@ class Market(DeclaredPanels):
         missing: str = "error",
         units: str | None = "error",
         signals: Mapping[str, SignalSource] | None = None,
+        members: MembersSource | Membership | None = None,
+        benchmark_weights: WeightsSource | Benchmark | None = None,
         earlier: Milestones | None = None,
         currency: str | None = None,
         notes: Iterable[str] = (),
@@ -102,7 +116,14 @@ class Market(DeclaredPanels):
         self._signals = NO_SIGNALS
         if signals is not None:
             self._signals = Signals.aligned(signals, self.close)
-            self.notes += tuple(note for note in self._signals.notes if note not in self.notes)
+        self.membership = None if members is None else Membership.aligned(members, self.close)
+        self.whole_benchmark = None
+        self.benchmark_is_implied = benchmark is None and benchmark_weights is not None
+        if benchmark_weights is not None:
+            self.whole_benchmark = Benchmark.aligned(benchmark_weights, self.close)
+            if self.benchmark_is_implied:
+                self.benchmark = self.whole_benchmark.prices()
+        self.notes += tuple(note for note in self._notes_of_tables() if note not in self.notes)
         self.missing = missing_policy(missing).name
         self.currency = currency
         self._earlier = earlier or Milestones()
@@ -111,6 +132,11 @@ class Market(DeclaredPanels):
             periods_per_year = checks.positive("periods_per_year", periods_per_year)
             self._note_mixed_bars()
         self.stated_periods_per_year = periods_per_year
+
+    def _notes_of_tables(self) -> list[Note]:
+        """The notes that come and go with the signals, the members and the benchmark's weights."""
+        parts = (self._signals, self.membership, self.whole_benchmark)
+        return [note for part in parts if part is not None for note in part.notes]
 
     def _screen(self, units: str, benchmark: "str | pd.Series | None") -> None:
         """Refuse or repair changes of unit, and warn once of what may be splits."""
@@ -180,6 +206,34 @@ class Market(DeclaredPanels):
         """Each signal by name, dates by tickers: the latest value known at each bar, or NaN."""
         return self._signals
 
+    @property
+    def members(self) -> pd.DataFrame | None:
+        """Whether each ticker may be held at each bar, dates by tickers; or None if all may."""
+        return None if self.membership is None else self.membership.table
+
+    @cached_property
+    def benchmark_weights(self) -> pd.DataFrame | None:
+        """The benchmark's weights after each close, dates by tickers; or None.
+
+        A row is NaN before any are known. It adds up to 1, less `benchmark_outside`.
+        """
+        if self.whole_benchmark is None:
+            return None
+        whole = self.whole_benchmark.weights
+        if whole.columns.equals(self.close.columns):
+            return whole
+        weights = whole.reindex(columns=self.close.columns, fill_value=0.0)
+        return weights.where(whole.iloc[:, 0].notna(), axis=0)
+
+    @property
+    def benchmark_outside(self) -> pd.Series | None:
+        """The benchmark's weight in tickers that `select` has left out, by date; or None."""
+        if self.whole_benchmark is None:
+            return None
+        whole = self.whole_benchmark.weights
+        outside = whole.loc[:, ~whole.columns.isin(self.close.columns)].sum(axis=1)
+        return outside.where(whole.iloc[:, 0].notna())
+
     @cached_property
     def returns(self) -> pd.DataFrame:
         """Simple returns since each ticker's previous price; NaN on a bar without one."""
@@ -213,13 +267,20 @@ class Market(DeclaredPanels):
         return self.cash_fund.returns_between(dates) * (periods_per_year or self.periods_per_year)
 
     def unfit(self, first: int = 0, last: int = -1) -> Unfit:
-        """Return the assets that are worthless or have a stale price, which no estimate can judge.
+        """Return the assets not to choose among: the worthless, the stale and non-members.
 
         Args:
             first: The position of the first bar to judge by.
             last: The position of the last. Later bars do not count.
         """
-        return self._staleness.unfit(first, last)
+        unfit = self._staleness.unfit(first, last)
+        if self.members is None:
+            return unfit
+        tickers = self.close.columns
+        is_outsider = ~self.members.to_numpy()[last]
+        outsiders = tickers[is_outsider].difference(unfit.worthless, sort=False).tolist()
+        stale = tuple(ticker for ticker in unfit.stale if ticker not in outsiders)
+        return Unfit(unfit.worthless, stale, tuple(outsiders))
 
     @cached_property
     def _staleness(self) -> Staleness:
@@ -258,6 +319,10 @@ class Market(DeclaredPanels):
         """
         part = self._with_panels(self.panels.cut(start, stop))
         part._signals = self._signals.cut(start, stop)
+        if self.membership is not None:
+            part.membership = self.membership.cut(start, stop)
+        if self.whole_benchmark is not None:
+            part.whole_benchmark = self.whole_benchmark.cut(start, stop)
         if self.benchmark is not None:
             part.benchmark = self.benchmark.iloc[start:stop]
         if isinstance(self.risk_free, pd.Series) and len(part):
@@ -286,6 +351,10 @@ class Market(DeclaredPanels):
             raise DataError(f"No prices for {listing(wanted)} in this period.")
         part = self._with_panels(self.panels.take(rows, columns))
         part._signals = self._signals.take(rows, columns)
+        if self.membership is not None:
+            part.membership = self.membership.take(rows, columns)
+        if self.whole_benchmark is not None:
+            part.whole_benchmark = self.whole_benchmark.take(rows)
         if self.benchmark is not None:
             part.benchmark = self.benchmark.take(rows)
         return part
@@ -296,7 +365,7 @@ class Market(DeclaredPanels):
         state = vars(part)
         milestones = self._milestones
         state.update(vars(self), _earlier=milestones)
-        for cached in ("returns", "periods_per_year", "_staleness"):
+        for cached in ("returns", "periods_per_year", "benchmark_weights", "_staleness"):
             state.pop(cached, None)
         part.panels = panels
         return part
@@ -308,18 +377,21 @@ class Market(DeclaredPanels):
             **changes: Any keyword of `Market`. None in place of a panel removes it, and `signals`
                 take the place of all. Prices are not screened again unless `units` is given.
         """
+        notes_of_tables = self._notes_of_tables()
         current: dict[str, Any] = {
             **self.panels,
             "risk_free": (self.cash_fund or self.risk_free) if self.has_risk_free else None,
-            "benchmark": self.benchmark,
+            "benchmark": None if self.benchmark_is_implied else self.benchmark,
             "periods_per_year": self.stated_periods_per_year,
             "missing": self.missing,
             "units": None,
             "signals": self.signals or None,
+            "members": self.membership,
+            "benchmark_weights": self.whole_benchmark,
             "earlier": self._earlier.before(self.dates[0]) if len(self) else None,
             "currency": self.currency,
-            # Whatever signals it is left with bring their own.
-            "notes": [note for note in self.notes if note not in self.signals.notes],
+            # Whatever tables it is left with bring their own.
+            "notes": [note for note in self.notes if note not in notes_of_tables],
             "readings": self.readings,
         }
         if "close" in changes and not self.dates[:1].equals(changes["close"].index[:1]):
@@ -371,6 +443,10 @@ class Market(DeclaredPanels):
         for name in sorted(self.signals):
             signal = self.signals[name]
             parts += [("signal", name), signal, signal.isna()]  # −1 is an ordinary value here
+        if self.members is not None:
+            parts += ["members", self.members]
+        if self.benchmark_weights is not None:
+            parts += ["benchmark_weights", self.benchmark_weights]
         digest = hashlib.sha256()
         for part in parts:
             if isinstance(part, pd.DataFrame | pd.Series):

@@ -38,15 +38,17 @@ class Unfit:
     Attributes:
         worthless: The tickers whose price has fallen to zero.
         stale: The tickers whose price has frozen, or is unchanged on most days.
+        outsiders: The tickers that are not among the market's members.
     """
 
     worthless: tuple[str, ...] = ()
     stale: tuple[str, ...] = ()
+    outsiders: tuple[str, ...] = ()
 
     @property
     def tickers(self) -> tuple[str, ...]:
         """All of them."""
-        return self.worthless + self.stale
+        return self.worthless + self.stale + self.outsiders
 
     @property
     def notes(self) -> list[str]:
@@ -54,6 +56,7 @@ class Unfit:
         reasons = {
             "as worthless": self.worthless,
             "for a price that has frozen, or is unchanged on most bars": self.stale,
+            "for not being members at the last bar": self.outsiders,
         }
         return [
             Note(f"Left out {reason}: {listing(tickers, most=_MOST_LISTED)}.", NoteKind.EXCLUSION)

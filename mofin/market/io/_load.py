@@ -25,6 +25,9 @@ from mofin.market.signals.panels import Signals
 from mofin.market.signals.sources import SignalSource
 from mofin.market.staleness import Milestones
 from mofin.market.units import unit_rule
+from mofin.market.universe.benchmark import Benchmark
+from mofin.market.universe.members import Membership
+from mofin.market.universe.sources import MembersSource, WeightsSource
 
 MarketLike = Market | pd.DataFrame
 
@@ -56,6 +59,8 @@ def load(
     periods_per_year: float | None = None,
     missing: str | None = None,
     signals: Mapping[str, SignalSource] | None = None,
+    members: MembersSource | None = None,
+    benchmark_weights: WeightsSource | None = None,
     kind: str = "prices",
     date_format: str | None = None,
     decimal: str | None = None,
@@ -74,11 +79,16 @@ def load(
         start: The first date to keep.
         end: The last date to keep: "2022" is the whole of that year.
         risk_free: An annual rate (0 unless given), a Series of them, or the ticker of a cash fund.
-        benchmark: A ticker in the data, or a Series of prices. Equal weight unless given.
+        benchmark: A ticker in the data, or a Series of prices. Unless given, it is the index of
+            `benchmark_weights`, or else equal weight.
         periods_per_year: Bars in a year. Inferred unless given.
         missing: What estimates do about short histories: "error" (the default), "drop" or "trim".
         signals: Your own numbers, by name. Each is a wide or long table by date and ticker, a file
             of one, or a Series by date for all tickers. Date each row when it became known.
+        members: The tickers that may be held at each date: rows of ticker, start and end, or a
+            table of 1 and 0 by date and ticker, or a file of either.
+        benchmark_weights: A benchmark as weights: constant, as in {"SPY": 0.6, "AGG": 0.4}, or a
+            wide or long table by date, whose rows drift with prices; or a file of either.
         kind: "prices", or returns as fractions ("returns") or in "percent".
         date_format: A strftime format, for dates that could be day-first or month-first.
         decimal: "." or ",", for numbers such as 1.234 that could be read two ways.
@@ -113,7 +123,8 @@ def load(
             raise ValueError("A Market holds prices already, so it takes no kind.")
         if units is not None and unit_rule(units).repairs:
             keywords["units"] = units
-        return _with_signals(source.between(start, end).replace(**keywords), signals, options)
+        market = source.between(start, end).replace(**keywords)
+        return _with_tables(market, signals, members, benchmark_weights, options)
     notes: list[Note] = []
     if isinstance(source, pd.DataFrame | pd.Series):
         sources = [
@@ -135,7 +146,7 @@ def load(
     notes += [note for reading in readings for note in reading.notes]
     keywords |= quotes.others
     market = Market(close, units=units, notes=notes, readings=readings, **keywords)
-    return _with_signals(market, signals, options)
+    return _with_tables(market, signals, members, benchmark_weights, options)
 
 
 def as_market(market: MarketLike) -> Market:
@@ -154,12 +165,21 @@ def as_market(market: MarketLike) -> Market:
     )
 
 
-def _with_signals(
-    market: Market, signals: Mapping[str, SignalSource] | None, options: ReadOptions
+def _with_tables(
+    market: Market,
+    signals: Mapping[str, SignalSource] | None,
+    members: MembersSource | None,
+    benchmark_weights: WeightsSource | None,
+    options: ReadOptions,
 ) -> Market:
-    if signals is None:
-        return market
-    return market.replace(signals=Signals.aligned(signals, market.close, options))
+    changes: dict[str, object] = {}
+    if signals is not None:
+        changes["signals"] = Signals.aligned(signals, market.close, options)
+    if members is not None:
+        changes["members"] = Membership.aligned(members, market.close, options)
+    if benchmark_weights is not None:
+        changes["benchmark_weights"] = Benchmark.aligned(benchmark_weights, market.close, options)
+    return market.replace(**changes) if changes else market
 
 
 def _check_zeros_are_final(close: pd.DataFrame, kept: slice) -> None:

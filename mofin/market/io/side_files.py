@@ -107,9 +107,27 @@ def read_by_date(path: Path, date_format: str | None = None) -> pd.DataFrame:
         return tidy_table(as_numbers(table, None, options, reading))
 
 
+def read_cells_by_ticker(path: Path, encoding: str | None = None) -> pd.DataFrame | None:
+    """Return a file's other cells by its column of tickers, or None if it has no such column.
+
+    Args:
+        path: Any file of a table.
+        encoding: The encoding of a text file, or None to detect it.
+    """
+    content = next(iter(files.contents(path, encoding=encoding).values()))
+    if isinstance(content, bytes):
+        has_tickers = find_table(content, _names_tickers) is not None
+    else:
+        has_tickers = Field.TICKER in fields_in([*content.columns, *content.index.names])
+    return _content_by_ticker(content).cells if has_tickers else None
+
+
 def _by_ticker(path: Path, first_will_do: bool = False) -> _List:
+    return _content_by_ticker(files.first_content(path), first_will_do)
+
+
+def _content_by_ticker(content: bytes | pd.DataFrame, first_will_do: bool = False) -> _List:
     """A file's other columns by its column of tickers, without any footer."""
-    content = files.first_content(path)
     table, continental = _from_text(content) if isinstance(content, bytes) else _List(content)
     if table.index.dtype.kind not in "iu":  # Parquet keeps tickers as its index
         table = table.reset_index(allow_duplicates=True)

@@ -62,7 +62,7 @@ class Signals(Mapping[str, pd.DataFrame]):
             history, reading_notes = read_signal(
                 name, source, close.columns, options or ReadOptions()
             )
-            histories[name] = replace(history, is_intraday=_is_intraday(close))
+            histories[name] = replace(history, is_intraday=is_intraday(close))
             coverage.check_tickers(name, histories[name], close)
             coverage.check_dates(name, histories[name], close)
             notes += reading_notes
@@ -86,7 +86,7 @@ class Signals(Mapping[str, pd.DataFrame]):
         histories = {}
         for name, history in self._own_histories().items():
             coverage.check_tickers(name, history, close)
-            histories[name] = replace(history, is_intraday=_is_intraday(close))
+            histories[name] = replace(history, is_intraday=is_intraday(close))
         return self._on(histories, close, notes=())
 
     def _own_histories(self) -> dict[str, SignalHistory]:
@@ -174,7 +174,12 @@ class Signals(Mapping[str, pd.DataFrame]):
 NO_SIGNALS = Signals({}, Panels({}, 0))
 
 
-def _is_intraday(close: pd.DataFrame) -> bool:
+def is_intraday(close: pd.DataFrame) -> bool:
+    """Return whether some day has several bars.
+
+    Args:
+        close: A market's closes.
+    """
     return len(np.unique(local_days(pd.DatetimeIndex(close.index)))) < len(close)
 
 

@@ -44,8 +44,7 @@ def read_signal(
             f"{type(source).__name__}."
         )
     try:
-        rows, reading = _read_either_way(name, source, tickers, options)
-        _check_finite(rows)
+        rows, reading = read_rows(name, source, tickers, options)
     except DataError as error:
         raise DataError(f"The signal {name}: {error}") from error
     is_common = False
@@ -54,9 +53,25 @@ def read_signal(
         is_plain = label not in tickers and label.casefold() in (name.casefold(), *_COMMON_LABELS)
         is_common = isinstance(source, pd.Series) or is_plain
     if not is_common:
-        rows = _spelt_as(tickers, rows, reading)
+        rows = spelt_as(tickers, rows, reading)
     notes = [prefixed(f"The signal {name}: ", note) for note in reading.notes]
     return SignalHistory(rows, is_common), notes
+
+
+def read_rows(
+    name: str, source: SignalSource, tickers: pd.Index, options: ReadOptions
+) -> tuple[pd.DataFrame, Reading]:
+    """Return a wide or long table of finite numbers as dates by tickers, and how it was read.
+
+    Args:
+        name: The column to take, in a long table that has several.
+        source: A table, a Series by date, or a file.
+        tickers: The market's.
+        options: What settles a file that could be read two ways.
+    """
+    rows, reading = _read_either_way(name, source, tickers, options)
+    _check_finite(rows)
+    return rows, reading
 
 
 def _read_either_way(
@@ -128,8 +143,16 @@ def _read_file(name: str, path: Path, options: ReadOptions) -> tuple[pd.DataFram
         return values_from(table, name, options, reading), reading
 
 
-def _spelt_as(tickers: pd.Index, rows: pd.DataFrame, reading: Reading) -> pd.DataFrame:
-    """A label that differs from a ticker only in case is that ticker, unless there is a rival."""
+def spelt_as(tickers: pd.Index, rows: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    """Return a table with its labels spelt as a market's tickers, unless there is a rival.
+
+    Case does not count, nor the mark before a class of shares: BRK.B is BRK-B.
+
+    Args:
+        tickers: The market's.
+        rows: Any table with tickers as its columns.
+        reading: Where the changes are noted.
+    """
     labels = _by_folded_form(rows.columns.difference(tickers))
     unmatched = _by_folded_form(tickers.difference(rows.columns))
     spellings = {label: unmatched[form] for form, label in labels.items() if form in unmatched}
@@ -140,7 +163,7 @@ def _spelt_as(tickers: pd.Index, rows: pd.DataFrame, reading: Reading) -> pd.Dat
 
 
 def _by_folded_form(labels: pd.Index) -> dict[str, str]:
-    forms = folded_tickers(labels)
+    forms = folded_tickers(labels).str.replace(r"[./](?=[abc]$)", "-", regex=True)
     is_alone = ~forms.duplicated(keep=False)
     return dict(zip(forms[is_alone], labels[is_alone], strict=True))
 

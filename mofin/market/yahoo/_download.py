@@ -13,6 +13,7 @@ from mofin.market.gaps import missing_policy
 from mofin.market.io.tables import final_zeros, tidy_prices
 from mofin.market.market import Market
 from mofin.market.units import unit_rule
+from mofin.market.universe.sources import MembersSource, WeightsSource
 from mofin.market.yahoo import currencies
 from mofin.market.yahoo.cache import Cache
 from mofin.market.yahoo.history import CLOSES, COLUMNS, History
@@ -34,6 +35,8 @@ def download(
     currency: str | None = None,
     risk_free: "float | str | pd.Series | None" = None,
     benchmark: "str | pd.Series | None" = None,
+    members: MembersSource | None = None,
+    benchmark_weights: WeightsSource | None = None,
     periods_per_year: float | None = None,
     missing: str = "error",
     units: str | None = "error",
@@ -52,7 +55,13 @@ def download(
         interval: "1d", "1wk" or "1mo"; or "1m", "2m", "5m", "15m", "30m" or "1h".
         currency: The currency to convert to. By default, that of most tickers.
         risk_free: An annual rate, a Series of them, or the ticker of a yield or a cash fund.
-        benchmark: A ticker, or a Series of prices. Equal weight unless given.
+        benchmark: A ticker, or a Series of prices. Unless given, it is the index of
+            `benchmark_weights`, or else equal weight.
+        members: The tickers that may be held at each date: rows of ticker, start and end, or a
+            table of 1 and 0 by date and ticker, or a file of either.
+        benchmark_weights: A benchmark as weights: constant, as in {"SPY": 0.6, "AGG": 0.4}, or a
+            wide or long table by date, whose rows drift with prices; or a file of either.
+            Their tickers must be among `tickers`.
         periods_per_year: Bars in a year. Inferred unless given.
         missing: What estimates do about short histories: "error", "drop" or "trim". "drop" also
             drops a ticker that has no prices in the period.
@@ -104,6 +113,8 @@ def download(
         **_known_panels({symbol: bars[symbol] for symbol in assets}),
         risk_free=cash,
         benchmark=benchmark,
+        members=members,
+        benchmark_weights=benchmark_weights,
         periods_per_year=periods_per_year,
         missing=missing,
         units=units,

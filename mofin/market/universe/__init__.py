@@ -1,0 +1,1 @@
+"""What an index holds by date: its members, and a benchmark's weights."""
