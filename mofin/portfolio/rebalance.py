@@ -112,6 +112,7 @@ class Rebalance(Strategy):
                 "goals": goals,
                 "forecast": forecast,
                 "horizon": None if horizon == 1 else horizon,
+                "method": None if method == "auto" else method,
             }
             if given := [name for name, value in of_frontier.items() if value is not None]:
                 raise ValueError(f"An optimizer finds no frontier, so leave out {listing(given)}.")
@@ -127,6 +128,12 @@ class Rebalance(Strategy):
         super().__init__(every=every, lookback=lookback, min_history=min_history, band=band)
         self._mandate = mandate
         self._check_history_is_enough()
+        reach = mandate.constraints.max_turnover
+        if band is not None and reach is not None and band >= reach:
+            raise ValueError(
+                f"No target within a max_turnover of {reach:g} lies beyond a band of {band:g}, so "
+                "it would never rebalance. Give a smaller band, or only one of the two."
+            )
         self._choice = Choice(
             axes_of(mandate.objectives),
             choose,
@@ -157,6 +164,7 @@ class Rebalance(Strategy):
         self.effort = self._settings.effort
         self.seed = self._settings.seed
         self.reads_holdings = Need.HOLDINGS in self.needs
+        self.stays_near_holdings = self.optimizer is None and self._choice.is_balanced
 
     def for_run(self, periods_per_year: float, delist_after: int | None = None) -> Self:
         bound = super().for_run(periods_per_year, delist_after)

@@ -115,6 +115,40 @@ def test_orders_are_the_next_fills_on_a_rebalancing_date_and_nothing_between(sto
     assert other.loc["AMD", "weight"] < 0.1
 
 
+def followed(market, strategy, deposits):
+    """The value traded at each of some bars by an account that does as `orders` says."""
+    held, cash, traded = pd.Series(dtype=float), 0.0, []
+    for bar, deposit in deposits.items():
+        trades = mofin.orders(market.bars(0, bar + 1), strategy, holdings=held, cash=cash + deposit)
+        held = held.add(trades["shares"], fill_value=0)
+        cash = trades.attrs["cash"]
+        traded.append(trades["value"].abs().sum())
+    return traded
+
+
+@pytest.mark.parametrize(
+    "deposits",
+    [
+        {370: 1e6, 371: 0, 380: 0},
+        {365: 1e6, 370: 5e5, 371: 0, 380: 0},
+        {370: 1e6, 375: 5e5, 376: 0, 380: 0},
+    ],
+    ids=["newcomer", "deposit on the date", "deposit between dates"],
+)
+def test_orders_do_not_undo_what_they_ordered(stocks, deposits):
+    strategy = Rebalance(every=40, costs=Costs(10, 10), **SHORT)
+    traded = followed(stocks, strategy, deposits)
+    assert traded[-2:] == [0, 0]
+    assert sum(traded) == pytest.approx(sum(deposits.values()), rel=0.1)
+
+
+def test_settings_that_could_do_nothing_are_refused():
+    with pytest.raises(ValueError, match="never rebalance"):
+        Rebalance(band=0.05, constraints=mofin.Constraints(max_turnover=0.05))
+    with pytest.raises(ValueError, match="leave out method"):
+        Rebalance(optimizer="hrp", method="nsga2")
+
+
 def test_workers_change_nothing(stocks):
     one, two = (mofin.backtest(stocks.bars(0, 350), Rebalance(**SHORT), n_jobs=n) for n in (1, 2))
     pd.testing.assert_series_equal(one.equity, two.equity, check_exact=True)

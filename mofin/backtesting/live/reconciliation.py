@@ -1,6 +1,8 @@
 """What a strategy wants done with a real account, after the last bar."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,7 +17,7 @@ from mofin.backtesting.strategy.baselines import ConstantMix
 from mofin.backtesting.strategy.decisions import Compromise, Hold
 from mofin.backtesting.strategy.schedule import Schedule
 from mofin.core import DataError, Floats, Note, NoteKind, checks
-from mofin.market import DateLike, Market, closing_bars, date_label
+from mofin.market import DateLike, Market, closing_bars, date_label, listed_at_end
 
 # Between rebalances, an account that would trade less than this share of itself is left alone.
 _NEAR_ENOUGH = 0.02
@@ -101,7 +103,8 @@ def reconcile(
             notes += _on_idle_cash(run, account, "The strategy has no order for it at this bar.")
         intent: Intent = TradeShares(wanted, reasons)
     else:
-        intent = _follow_target(run, strategy, account, target_bar, notes)
+        own_positions = partial(_own_positions, market, strategy, account, run, target_bar)
+        intent = _follow_target(run, strategy, account, target_bar, own_positions, notes)
     return intent, run.notes + notes
 
 
@@ -110,7 +113,12 @@ def _on_compromise(date: pd.Timestamp, reason: str) -> Note:
 
 
 def _follow_target(
-    run: Simulation, strategy: Strategy, account: Account, target_bar: int, notes: list[str]
+    run: Simulation,
+    strategy: Strategy,
+    account: Account,
+    target_bar: int,
+    own_positions: Callable[[], Floats | None],
+    notes: list[str],
 ) -> Intent:
     """What to do for a strategy whose last decision was target weights."""
     assets = len(account.shares)
@@ -126,6 +134,10 @@ def _follow_target(
         return nothing
     drifted = run.last_shares * run.marks / run.equity[-1]
     held = account.shares * run.marks / account.equity
+    may_differ = strategy.stays_near_holdings and account.shares.any()
+    if may_differ and np.abs(drifted - held).sum() >= _NEAR_ENOUGH:
+        own = own_positions()
+        drifted = drifted if own is None else own
     if np.abs(drifted - held).sum() < _NEAR_ENOUGH:
         why = (
             f"The account is within {_NEAR_ENOUGH:.0%} of the strategy's positions, so it waits "
@@ -136,6 +148,33 @@ def _follow_target(
     if run.config.margin is not None:
         drifted = run.config.margin.allowed(drifted)
     return TradeToWeights(drifted, f"as held since {date_label(run.dates[target_bar])}")
+
+
+def _own_positions(
+    market: Market, strategy: Strategy, account: Account, run: Simulation, target_bar: int
+) -> Floats | None:
+    """What the last decision makes of the real account, as it has drifted since: (assets,).
+
+    An account that traded on that decision gets back what it holds. None if the decision no longer
+    stands, or cannot be taken on this account.
+    """
+    if run.margin_calls and run.margin_calls[-1] > target_bar:
+        return None
+    past = market.bars(0, target_bar + 1)
+    prices = past.close.ffill().iloc[-1].fillna(0.0).to_numpy()
+    equity = account.cash + float(account.shares @ prices)
+    if equity <= 0:
+        return None
+    as_then = account._replace(equity=equity)
+    decided, _ = _replay(past, strategy, as_then, run.config, past.dates[-1], 1, False)
+    if not decided.targets:
+        return None
+    weights = decided.targets[-1].weights[:, -1]
+    values = weights * np.divide(run.marks, prices, out=np.zeros(len(prices)), where=prices > 0)
+    growth = 1 + values.sum() - weights.sum()
+    delist_after = run.config.bars_to_delist(periods_per_year_of(market))
+    is_listed = listed_at_end(market.close.to_numpy(), delist_after)
+    return np.where(is_listed, values / growth, 0.0) if growth > 0 else None
 
 
 def _on_idle_cash(run: Simulation, account: Account, why: str) -> list[str]:

@@ -67,8 +67,8 @@ class Strategy(Policy, Parameterised):
         lookback: How many returns of the past it sees, or None for all of them.
         min_history: How many returns an asset needs before `fit` sees it, and the market before
             the first fit. It is `lookback` unless given.
-        band: Trade to a target only if some weight has drifted further from it than this, as 0.05
-            for five points. None always trades.
+        band: Trade to a target only if some weight, or the cash, is further from it than this, as
+            0.05 for five points. None always trades.
         forgets: Set it if it holds only tagged positions and remembers no amount of money.
             `mofin.orders` then replays it once, and closes any holding that no tagged position
             explains.
@@ -77,6 +77,9 @@ class Strategy(Policy, Parameterised):
             positions need if they can outlive any number of fits.
         reads_holdings: Set it if its targets depend on what is held. Between its decisions,
             `mofin.orders` then leaves an invested account alone.
+        stays_near_holdings: Set it if it stops short of its ideal to save costs, so that accounts
+            which follow it differ. Between its fits, `mofin.orders` then asks what the last one
+            makes of the real account.
         remembers_money: Unset it if its decisions do not depend on the size of the account.
             `mofin.orders` then replays it once, and not a second time at the real account's size.
         picks_assets: Unset it if `fit` gives the same answer whatever assets it is shown. Its first
@@ -95,6 +98,7 @@ class Strategy(Policy, Parameterised):
     forgets = False
     replayed_fits: int | None = 2
     reads_holdings = False
+    stays_near_holdings = False
     remembers_money = True
     picks_assets = True
     flat_at_close = False
