@@ -12,6 +12,7 @@ from mofin.core import DataError, Floats, Indices, Note, NoteKind, listing
 from mofin.market import (
     Market,
     Moments,
+    Signals,
     TooFewDatesError,
     Unfit,
     infer_periods_per_year,
@@ -62,6 +63,8 @@ class Sample:
         scenarios: What objectives read in place of the real bars, if estimates have made any.
         cash_funds: The positions of the funds that imply the risk-free rate, the safest first, if
             no rate was given and there are any.
+        price_dates: The dates of the prices behind the returns, in order, even in a resample.
+        market_signals: The market's signals up to the last bar, with their history.
         factor_model: A covariance in factor form, in place of the history's. A
             `stated_covariance` comes before it.
         benchmark_weights: The benchmark's weight in each asset as known at the last bar, (assets,),
@@ -91,6 +94,8 @@ class Sample:
     horizon: int = 1
     scenarios: Scenarios | None = None
     cash_funds: Indices | None = None
+    price_dates: pd.DatetimeIndex | None = None
+    market_signals: Signals | None = None
     factor_model: FactorCovariance | None = None
     benchmark_weights: Floats | None = None
     signals: Mapping[str, Floats] = field(default_factory=dict)
@@ -129,6 +134,8 @@ class Sample:
             shared.values,
             shared.dates,
             notes=market.notes + shared.notes,
+            price_dates=shared.price_dates,
+            market_signals=market.signals,
         )
         if market.benchmark is not None:
             name = str(market.benchmark.name)
@@ -279,7 +286,7 @@ class Sample:
             rows: One for each real bar, (bars, assets).
             benchmark: The benchmark's returns beside those rows. The real ones unless given.
         """
-        covariance = self.covariance if self.has_stated_risk else None
+        covariance = self.risk_model if self.has_stated_risk else None
         returns = with_moments(rows, self.mean, covariance, self.tickers)
         if self.benchmark is None:
             return ScenarioRows(returns, None)

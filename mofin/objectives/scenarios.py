@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mofin.core import Floats
+from mofin.objectives.factor_covariance import Covariance, FactorCovariance
 
 _NO_SPREAD = 1e-12  # a standard deviation that is only rounding
 _NO_DIRECTION = 1e-10  # an eigenvalue or a singular value, as a share of the largest
@@ -44,7 +45,7 @@ class Scenarios:
 
 
 def with_moments(
-    rows: Floats, mean: Floats, covariance: Floats | None, tickers: pd.Index
+    rows: Floats, mean: Floats, covariance: Covariance | None, tickers: pd.Index
 ) -> Floats:
     """Return the rows nearest to these that have a mean and a covariance: (bars, assets).
 
@@ -66,7 +67,9 @@ def with_moments(
         risky = order[deviations[order] > _NO_SPREAD]
         scale = deviations[risky]
         matched = np.zeros_like(centred)
-        if len(risky):
+        if len(risky) and isinstance(covariance, FactorCovariance):
+            matched[:, risky] = scale * _with_factors(centred[:, risky], covariance.among(risky))
+        elif len(risky) and isinstance(covariance, np.ndarray):
             correlation = covariance[np.ix_(risky, risky)] / np.outer(scale, scale)
             matched[:, risky] = scale * _with_correlation(centred[:, risky], correlation)
         centred = matched
@@ -89,16 +92,32 @@ def benchmark_beside(scenarios: Floats, returns: Floats, benchmark: Floats) -> F
 
 
 def _with_correlation(centred: Floats, correlation: Floats) -> Floats:
-    bars = len(centred)
     factor = _factor_of(correlation)  # (assets, directions)
-    left, sizes, right = np.linalg.svd(_standardised(centred) @ factor, full_matrices=False)
+    white = _nearest_white(_standardised(centred) @ factor)
+    return _standardised(np.sqrt(len(centred) - 1) * white @ factor.T)
+
+
+def _with_factors(centred: Floats, model: FactorCovariance) -> Floats:
+    """The same, where L is the loadings beside a diagonal, and is never written out."""
+    deviations = np.sqrt(model.variances())
+    common = model.root() / deviations[:, None]  # (assets, factors)
+    own = np.sqrt(model.specific) / deviations
+    rows = _standardised(centred)
+    white = _nearest_white(np.hstack([rows @ common, rows * own]))
+    of_factors, of_assets = np.hsplit(white, [common.shape[1]])
+    return _standardised(of_factors @ common.T + of_assets * own)
+
+
+def _nearest_white(projected: Floats) -> Floats:
+    """Return the orthogonal factor of some rows, in their shape: (bars, directions)."""
+    left, sizes, right = np.linalg.svd(projected, full_matrices=False)
     is_seen = sizes > _NO_DIRECTION * sizes[0]
     left = left[:, is_seen]
     right = right[is_seen]
     white = left @ right  # (bars, directions)
-    if len(right) < factor.shape[1]:
+    if len(right) < projected.shape[1]:
         white += _unseen_directions(left, right)
-    return _standardised(np.sqrt(bars - 1) * white @ factor.T)
+    return np.asarray(white)
 
 
 def _unseen_directions(left: Floats, right: Floats) -> Floats:

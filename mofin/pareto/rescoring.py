@@ -12,6 +12,7 @@ from mofin.core import DataError, Floats
 from mofin.objectives import (
     BaseObjective,
     Batch,
+    FactorCovariance,
     Need,
     Sample,
     ScenarioRows,
@@ -73,9 +74,11 @@ class Rescoring:
             "traded_value": sample.traded_value,
             "traded_corners": sample.traded_corners,
             "holdings": sample.holdings,
+            "benchmark_weights": sample.benchmark_weights,
         }
         return {
             **{key: _as_table(values) for key, values in arrays.items()},
+            "factor_model": _factors_to_saved(sample.factor_model),
             "tickers": sample.tickers.tolist(),
             "horizon": self.horizon,
             "knows_holdings": self.knows_holdings,
@@ -103,6 +106,8 @@ class Rescoring:
             history=_matrix(saved["returns"]),
             stated_mean=_vector(saved["mean"]),
             stated_covariance=_matrix(saved["covariance"]),
+            factor_model=_factors_from_saved(saved["factor_model"]),
+            benchmark_weights=_vector(saved["benchmark_weights"]),
             risk_free=saved["risk_free"],
             benchmark=_vector(saved["benchmark"]),
             benchmark_is_equal_weight=saved["benchmark_is_equal_weight"],
@@ -119,6 +124,28 @@ class Rescoring:
             rows = partial(ScenarioRows, sample.returns, sample.benchmark)
             sample = replace(sample, scenarios=Scenarios(rows))
         return cls(sample, saved["weights"].to_numpy(), saved["horizon"], saved["knows_holdings"])
+
+
+def _factors_to_saved(model: FactorCovariance | None) -> dict[str, Any] | None:
+    if model is None:
+        return None
+    return {
+        "loadings": _as_table(model.loadings),
+        "covariance": _as_table(model.factor_covariance),
+        "specific": _as_table(model.specific),
+        "names": list(model.names),
+    }
+
+
+def _factors_from_saved(saved: Mapping[str, Any] | None) -> FactorCovariance | None:
+    if saved is None:
+        return None
+    return FactorCovariance(
+        saved["loadings"].to_numpy(),
+        saved["covariance"].to_numpy(),
+        saved["specific"].to_numpy()[:, 0],
+        tuple(saved["names"]),
+    )
 
 
 def _as_table(values: Floats | None) -> pd.DataFrame | None:

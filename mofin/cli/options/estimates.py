@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from mofin.cli.options.common import option
 from mofin.cli.options.parsing import parse_fraction
-from mofin.core import suggestion
+from mofin.core import names_in, suggestion
 
 if TYPE_CHECKING:
     from mofin.portfolio import Estimates
 
 _PANEL = "Estimates"
+_OF_SIGNALS = "signal:"
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,13 @@ class EstimateOptions:
     ] = None
     covariance: Annotated[
         str | None,
-        option(_PANEL, "NAME|FILE", "A method such as dynamic or ledoit_wolf, or an annual table."),
+        option(_PANEL, "NAME|FILE", "A method such as dynamic or factor, or an annual table."),
+    ] = None
+    factors: Annotated[
+        str | None,
+        option(
+            _PANEL, "N|FILE|signal:A,B", "A factor model: principal components, or returns by date."
+        ),
     ] = None
     half_life: Annotated[
         float | None, option(_PANEL, "BARS", "How soon ewma (60) or dynamic (30) forgets.")
@@ -69,7 +76,7 @@ class EstimateOptions:
         named = as_estimates(self.estimates_)
         if self == EstimateOptions(self.estimates_):
             return self.estimates_
-        covariance = named.covariance
+        covariance = "factor" if self.factors else named.covariance
         if self.covariance:
             covariance = _method_or_file(self.covariance, "--covariance", COVARIANCES, read_numbers)
         mean = named.mean
@@ -78,6 +85,7 @@ class EstimateOptions:
         return replace(
             named,
             covariance=covariance,
+            factors=_factors(self.factors) if self.factors else None,
             half_life=self.half_life,
             mean=mean,
             scenarios=self.scenarios or named.scenarios,
@@ -87,6 +95,15 @@ class EstimateOptions:
             risk_aversion=self.risk_aversion,
             tau=self.tau,
         )
+
+
+def _factors(text: str) -> int | list[str] | Path:
+    """A number of components, the names of signals, or else a file."""
+    if text.lstrip("-").isdigit():
+        return int(text)
+    if text.startswith(_OF_SIGNALS):
+        return names_in(text.removeprefix(_OF_SIGNALS))
+    return Path(text)
 
 
 def _method_or_file(

@@ -131,6 +131,18 @@ class Signals(Mapping[str, pd.DataFrame]):
         bars = max(map(len, tables.values()), default=0)
         return type(self)(histories, Panels(tables, bars), self.notes)
 
+    def common_rows(self, name: str) -> pd.Series:
+        """Return a signal's own values up to the last bar, with none carried to later dates.
+
+        Args:
+            name: A signal that is one value for all tickers, such as a factor's return.
+        """
+        bars = self[name]
+        history = self._histories[name]
+        if not history.is_common:
+            raise DataError(f"The signal {name} differs by ticker. Give one Series by date.")
+        return history.within(bars).rows.iloc[:, 0]
+
     def order_notes(self, close: pd.DataFrame) -> list[Note]:
         """Return notes on values that are late at the last bar, for someone about to trade.
 

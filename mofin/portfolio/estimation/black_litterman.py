@@ -7,7 +7,8 @@ With prior means π, a covariance Σ, and views P·μ = q whose errors have the 
     covariance = Σ + τ·(Σ − KPΣ)
 
 A view p with confidence c has the variance τ·pΣpᵀ·(1 − c)/c. So τ cancels from K, and alone the
-view moves the expected return of p a fraction c of the way from the prior.
+view moves the expected return of p a fraction c of the way from the prior. A factor model
+would lose its form by the second formula, so it stays as it is.
 """
 
 import math
@@ -18,7 +19,7 @@ import numpy as np
 import pandas as pd
 
 from mofin.core import DataError
-from mofin.objectives import Sample
+from mofin.objectives import FactorCovariance, Sample
 from mofin.portfolio.estimation.views import View
 
 _CERTAIN_TOLERANCE = 1e-7
@@ -37,7 +38,8 @@ def black_litterman(prior: Sample, views: Sequence[View], tau: float) -> Sample:
     """
     year = prior.periods_per_year
     prior_mean = prior.mean * year
-    covariance = prior.covariance * year
+    model = prior.risk_model
+    covariance = model.scaled(year) if isinstance(model, FactorCovariance) else model * year
     coefficients = [view.coefficients for view in views]
     # P: (views, assets)
     picks = pd.DataFrame(coefficients, columns=prior.tickers, dtype=float).fillna(0.0).to_numpy()
@@ -56,6 +58,8 @@ def black_litterman(prior: Sample, views: Sequence[View], tau: float) -> Sample:
                 "assets have no risk. Lower its confidence."
             )
 
+    if isinstance(covariance, FactorCovariance):
+        return replace(prior, stated_mean=mean / year)
     explained = gain @ with_views.T
     posterior = covariance + tau * (covariance - (explained + explained.T) / 2)
     return replace(prior, stated_mean=mean / year, stated_covariance=posterior / year)

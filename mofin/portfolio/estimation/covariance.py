@@ -5,16 +5,19 @@ and `--covariance` then take its name.
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from mofin.backtesting import DailyBars
-from mofin.core import DataError, checks, listing
+from mofin.core import DataError, checks, counted, listing
 from mofin.market import Moments, as_tickers
-from mofin.objectives import CASH_LIKE, Sample
+from mofin.objectives import CASH_LIKE, FactorCovariance, Sample
 from mofin.portfolio.estimation.base import Estimate, Estimator, positions_of
+from mofin.portfolio.estimation.factor_fitting import principal_components, regressed_on
+from mofin.portfolio.estimation.factor_returns import Factors, factor_bars
 from mofin.portfolio.estimation.own import is_own_estimator, name_of, own_covariance
 from mofin.portfolio.estimation.shrinkage import quadratic_inverse_shrinkage
 from mofin.portfolio.estimation.units import variance_ratio
@@ -48,6 +51,15 @@ class CovarianceEstimator(Estimator):
         elif half_life is not None:
             names = [f'"{name}"' for name, kind in COVARIANCES.items() if kind.default_half_life]
             raise ValueError(f"half_life goes with the covariance {' or '.join(names)}.")
+
+    def applied_to(self, sample: Sample) -> tuple[Sample, tuple[str, ...]]:
+        """Return a sample that has this covariance, and any notes on it.
+
+        Args:
+            sample: The bars to fit on.
+        """
+        covariance, notes = self.estimate(sample)
+        return replace(sample, stated_covariance=covariance), notes
 
 
 class SampleCovariance(CovarianceEstimator):
@@ -149,8 +161,54 @@ class Dynamic(CovarianceEstimator):
         return f"dynamic covariance with nonlinear shrinkage, half-life {self.half_life:g} bars"
 
 
+class FactorModel(CovarianceEstimator):
+    """Σ = BFBᵀ + D, which a sample keeps in that form.
+
+    Args:
+        half_life: Refused, if there is one.
+        factors: A number of principal components, None to choose it, or the user's returns.
+    """
+
+    name = "factor"
+
+    def __init__(self, half_life: float | None = None, factors: Factors | None = None) -> None:
+        super().__init__(half_life)
+        self._factors = factors
+
+    def applied_to(self, sample: Sample) -> tuple[Sample, tuple[str, ...]]:
+        model, notes = self._fit(sample)
+        return replace(sample, stated_covariance=None, factor_model=model), notes
+
+    def estimate(self, sample: Sample) -> Estimate:
+        model, notes = self._fit(sample)
+        return Estimate(model.dense(), notes)
+
+    def describe(self, of_moments: bool) -> str:
+        if self._factors is None:
+            return "factor covariance, on the principal components that stand above noise"
+        if isinstance(self._factors, int):
+            return f"factor covariance, on {counted(self._factors, 'principal component')}"
+        return f"factor covariance, on {listing(self._factors)}"
+
+    def _fit(self, sample: Sample) -> tuple[FactorCovariance, tuple[str, ...]]:
+        notes: tuple[str, ...] = ()
+        if isinstance(self._factors, int | None):
+            model = principal_components(sample.centred, self._factors)
+        else:
+            returns, is_covered, names, notes = factor_bars(self._factors, sample)
+            model = regressed_on(sample.returns[is_covered], returns, names)
+        variances = model.variances()
+        explained = np.median(1 - model.specific / np.where(variances > 0, variances, 1))
+        note = (
+            f"With {counted(len(model.names), 'factor')}, the model explains {explained:.0%} of "
+            "the median asset's variance. It takes the rest to be unrelated between assets."
+        )
+        return model, (*notes, note)
+
+
 COVARIANCES: dict[str, type[CovarianceEstimator]] = {
-    kind.name: kind for kind in (SampleCovariance, LedoitWolf, ExponentiallyWeighted, Dynamic)
+    kind.name: kind
+    for kind in (SampleCovariance, LedoitWolf, ExponentiallyWeighted, Dynamic, FactorModel)
 }
 
 
@@ -230,13 +288,20 @@ def checked_covariance(covariance: Any) -> Any:
     return Moments(pd.Series(0.0, table.columns), table).covariance
 
 
-def covariance_estimator(covariance: Any, half_life: float | None) -> CovarianceEstimator:
+def covariance_estimator(
+    covariance: Any, half_life: float | None, factors: Factors | None = None
+) -> CovarianceEstimator:
     """Return the estimator that a user asked for.
 
     Args:
         covariance: What `checked_covariance` returned.
         half_life: In bars, if they gave one.
+        factors: What `checked_factors` returned.
     """
+    if factors is not None:
+        if not isinstance(covariance, str) or COVARIANCES[covariance] is not FactorModel:
+            raise ValueError('factors goes with the covariance "factor".')
+        return FactorModel(half_life, factors)
     if isinstance(covariance, str):
         return COVARIANCES[covariance](half_life)
     if is_own_estimator(covariance):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Protocol, Self
+from typing import Any, Protocol, Self, cast
 
 import pandas as pd
 
@@ -23,6 +23,7 @@ from mofin.portfolio.estimation.expected_returns import (
     checked_mean,
     mean_estimator,
 )
+from mofin.portfolio.estimation.factor_returns import Factors, FactorsLike, checked_factors
 from mofin.portfolio.estimation.scenarios import (
     FILTERED,
     HISTORICAL,
@@ -59,9 +60,14 @@ class Estimates(Parameterised):
     `Estimates(covariance="dynamic", mean="posterior", scenarios="filtered")`.
 
     Attributes:
-        covariance: A name in `mofin.portfolio.COVARIANCES`, such as "dynamic", "ledoit_wolf" or
-            "ewma"; your own as a DataFrame; a scikit-learn covariance estimator; or a function
-            from the past returns, a DataFrame of dates by tickers, to one bar's covariance.
+        covariance: A name in `mofin.portfolio.COVARIANCES`, such as "dynamic", "factor" or
+            "ledoit_wolf"; your own as a DataFrame; a scikit-learn covariance estimator; or a
+            function from the past returns, a DataFrame of dates by tickers, to one bar's
+            covariance.
+        factors: For "factor": a number of principal components; a table or a file of factor
+            returns by date, as fractions or percent; or a list of the market's signals that hold
+            such returns. A fit reads none after its own date. Unless given, the principal
+            components that stand above noise.
         half_life: The bars over which a return's weight halves: 60 for "ewma", and 30 for the
             volatilities of "dynamic". Those are on daily bars, and fit themselves to others.
         mean: A name in `mofin.portfolio.MEANS`; your own by ticker; or a function from the past
@@ -86,6 +92,7 @@ class Estimates(Parameterised):
     saved_as = "estimates"
 
     covariance: "str | pd.DataFrame | Mapping[str, Mapping[str, float]] | OwnEstimator" = "sample"
+    factors: FactorsLike | None = None
     half_life: float | None = None
     mean: "str | Mapping[str, float] | pd.Series | OwnEstimator | None" = None
     scenarios: str = MATCHED
@@ -100,6 +107,7 @@ class Estimates(Parameterised):
         vars(self).update(
             mean=checked_mean(self.mean),
             covariance=checked_covariance(self.covariance),
+            factors=checked_factors(self.factors),
             scenarios=checks.one_of("scenarios", self.scenarios, SCENARIOS),
             views=view_texts(self.views),
             confidence=checks.positive("confidence", self.confidence, 1),
@@ -120,6 +128,12 @@ class Estimates(Parameterised):
         for name, read in is_read.items():
             if not read and getattr(self, name) != getattr(Estimates, name):
                 raise ValueError(f"{name} goes with Black-Litterman views.")
+
+    def get_params(self) -> dict[str, Any]:
+        params = super().get_params()
+        if isinstance(self.factors, pd.DataFrame):  # JSON has no dates
+            params["factors"] = self.factors.rename(index=pd.Timestamp.isoformat)
+        return params
 
     @property
     def needs(self) -> frozenset[Need]:
@@ -161,10 +175,8 @@ class Estimates(Parameterised):
             if unmet:
                 raise DataError(f"Moments are not enough for {listing(unmet)}: give prices.")
         if self._covariance_estimator.changes_sample:
-            covariance, notes = self._covariance_estimator.estimate(sample)
-            sample = replace(
-                sample, stated_covariance=covariance, notes=_notes_after(sample, notes)
-            )
+            sample, notes = self._covariance_estimator.applied_to(sample)
+            sample = replace(sample, notes=_notes_after(sample, notes))
         half_life = self._filter_half_life(sample.periods_per_year)
         if half_life is not None and not self._covariance_estimator.changes_sample:
             sample = replace(sample, stated_covariance=filtered_covariance(sample, half_life))
@@ -265,7 +277,8 @@ class Estimates(Parameterised):
 
     @cached_property
     def _covariance_estimator(self) -> CovarianceEstimator:
-        return covariance_estimator(self.covariance, self.half_life)
+        factors = cast(Factors | None, self.factors)  # it was checked
+        return covariance_estimator(self.covariance, self.half_life, factors)
 
     @cached_property
     def _mean_estimator(self) -> MeanEstimator:
