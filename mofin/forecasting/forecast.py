@@ -1,5 +1,6 @@
 """`Forecast`: each asset's returns over the next few periods, and how far to trust them."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
@@ -8,10 +9,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from mofin.backtesting import DailyBars
-from mofin.core import Floats, Parameterised, checks, counted
+from mofin.core import Floats, Parameterised, checks, counted, listing
 from mofin.forecasting.models import FitSettings, Model, get_model
 from mofin.market import TooFewDatesError
-from mofin.objectives import Sample
+from mofin.objectives import Sample, check_signal
 
 # A model is fitted on the rows up to one of these fractions, and scored up to the next.
 _FOLD_EDGES = (0.5, 0.75, 1.0)
@@ -39,7 +40,7 @@ class Outlook(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Forecast(Parameterised):
-    """How to forecast a path of returns from each asset's own past.
+    """How to forecast a path of returns from each asset's own past, and from signals.
 
     Args:
         model: A name in `mofin.forecasting.MODELS`, such as "mean", "ridge" or "lstm", or a
@@ -48,7 +49,11 @@ class Forecast(Parameterised):
         step: The bars in a period. It is 21 on daily bars unless given, and fits itself to others.
         lags: How many past periods the model sees. It is given their returns, oldest first, over
             the asset's standard deviation.
-        pooled: Fit one model to all assets, and not one to each. Only "lstm" is, unless given.
+        pooled: Fit one model to all assets, and not one to each. Unless given, that is so for
+            "lstm" and for any model with signals.
+        signals: The names of signals of the market that the model sees too, after the returns.
+            Each is as it was known at the start of the forecast, in standard deviations of its
+            values in the fitted rows, cut at ±4. A missing value counts as their mean.
     """
 
     saved_as = "forecast"
@@ -59,9 +64,13 @@ class Forecast(Parameterised):
     step: int = _MONTH
     lags: int = 3
     pooled: bool | None = None
+    signals: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        get_model(self.model)
+        model = get_model(self.model)
+        vars(self).update(signals=_checked_names(self.signals))
+        if self.signals and model.is_unconditional:
+            raise ValueError(f'The model "{model.name}" reads no signals. Try "ridge".')
         for name, largest in _LARGEST_SETTINGS.items():
             checks.whole_number(name, getattr(self, name), 1, largest)
 
@@ -97,9 +106,15 @@ class Forecast(Parameterised):
                 f"{len(sample.returns):,}."
             )
         model = get_model(self.model)
-        settings = FitSettings(self.periods, self.step, self.pooled, seed)
+        settings = FitSettings(self.periods, self.step, self.pooled, seed, len(self.signals))
         returns = sample.over(self.step).returns  # of the period up to each bar: (bars, assets)
         inputs, targets = self._inputs_and_targets(returns)
+        last_inputs = returns[:: -self.step][: self.lags][::-1].T  # (assets, lags)
+        if self.signals:
+            signals = self._signals_of(sample.over(self.step))
+            at_last_lag = signals[(self.lags - 1) * self.step :][: len(inputs)]
+            inputs = np.concatenate([inputs, at_last_lag], axis=2)
+            last_inputs = np.hstack([last_inputs, signals[-1]])
 
         errors = self._out_of_sample_errors(model, inputs, targets, settings)
         scored = targets[-len(errors) :]
@@ -113,14 +128,24 @@ class Forecast(Parameterised):
             return Outlook(np.tile(historical_mean, (self.periods, 1)), deviations, skill)
         squared_deviations = np.square(scored - historical_mean[:, None]).sum(axis=0)
         unexplained = squared_errors.sum(axis=0) / (squared_deviations + _TINY)  # (assets, periods)
-        last_periods = returns[:: -self.step][: self.lags][::-1]  # (lags, assets)
-        (means,) = model.predict(inputs, targets, last_periods.T[None], settings)
+        (means,) = model.predict(inputs, targets, last_inputs[None], settings)
         return Outlook(means.T, deviations * np.sqrt(unexplained.T)[:, None], skill)
 
     def describe(self) -> str:
         """Return the forecast in a line, for a page."""
         name = get_model(self.model).name
+        if self.signals:
+            name += f" with {listing(self.signals)}"
         return f"{name}, for {counted(self.periods, 'period')} of {counted(self.step, 'bar')}"
+
+    def _signals_of(self, sample: Sample) -> Floats:
+        """Return what was known at the end of each return: (bars, assets, signals)."""
+        tables = []
+        for name in self.signals:
+            check_signal(sample, name)
+            table = sample.signal_tables[name].reindex(index=sample.dates, columns=sample.tickers)
+            tables.append(table.to_numpy())
+        return np.stack(tables, axis=2)
 
     def _inputs_and_targets(self, returns: Floats) -> tuple[Floats, Floats]:
         """Return a row for each bar: (rows, assets, lags) and (rows, assets, periods)."""
@@ -139,3 +164,10 @@ class Forecast(Parameterised):
             forecasts = model.predict(inputs[:known], targets[:known], inputs[start:stop], settings)
             errors.append(targets[start:stop] - forecasts)
         return np.concatenate(errors)
+
+
+def _checked_names(signals: object) -> tuple[str, ...]:
+    names = [signals] if isinstance(signals, str) else signals or ()
+    if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
+        raise TypeError("signals must be the names of the market's signals, in a list.")
+    return tuple(dict.fromkeys(names))

@@ -19,12 +19,16 @@ class LSTMRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: i
         cells: The size of its hidden state.
         updates: The steps of gradient descent.
         random_state: The same seed gives the same fit.
+        signals: How many of a row's values, the last, are signals. Each step sees them all.
     """
 
-    def __init__(self, cells: int = 16, updates: int = 150, random_state: int = 0) -> None:
+    def __init__(
+        self, cells: int = 16, updates: int = 150, random_state: int = 0, signals: int = 0
+    ) -> None:
         self.cells = cells
         self.updates = updates
         self.random_state = random_state
+        self.signals = signals
 
     def fit(self, inputs: Floats, targets: Floats) -> Self:
         """Return itself, fitted to minimise the squared error.
@@ -37,7 +41,7 @@ class LSTMRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: i
         outputs = torch.tensor(targets, dtype=torch.float32).reshape(len(sequences), -1)
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(self.random_state)
-            self.lstm_ = torch.nn.LSTM(1, self.cells, batch_first=True)
+            self.lstm_ = torch.nn.LSTM(1 + self.signals, self.cells, batch_first=True)
             self.head_ = torch.nn.Linear(self.cells, outputs.shape[1])
             self.head_.weight.data[:] = 0
             self.head_.bias.data[:] = outputs.mean(dim=0)
@@ -61,6 +65,8 @@ class LSTMRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: i
             return np.asarray(self._forward(torch.tensor(inputs, dtype=torch.float32)), float)
 
     def _forward(self, sequences: torch.Tensor) -> torch.Tensor:
-        hidden_states, _ = self.lstm_(sequences[..., None])
+        lags = sequences.shape[1] - self.signals
+        signals = sequences[:, None, lags:].expand(-1, lags, -1)
+        hidden_states, _ = self.lstm_(torch.cat([sequences[:, :lags, None], signals], dim=2))
         outputs: torch.Tensor = self.head_(hidden_states[:, -1])
         return outputs

@@ -12,6 +12,7 @@ import numpy as np
 from mofin.core import Floats, checks, extras
 
 _RIDGE_PENALTY = 20  # as if a coefficient were known beforehand to be within about 0.2 of zero
+_MOST_DEVIATIONS = 4.0  # of a signal
 _REGRESSOR_METHODS = ("fit", "predict", "get_params")
 
 
@@ -23,12 +24,14 @@ class FitSettings(NamedTuple):
         step: The bars in a period. Rows are a bar apart, so this many of them are worth one.
         pooled: Whether to fit one model to all assets, or None for the model's own default.
         seed: The same seed gives the same fit.
+        signals: How many of each row's inputs, the last, are signals and not returns.
     """
 
     periods: int
     step: int
     pooled: bool | None
     seed: int
+    signals: int = 0
 
 
 class Model(ABC):
@@ -49,9 +52,10 @@ class Model(ABC):
         """Return forecasts for later rows, from a fit to earlier: (later rows, assets, periods).
 
         Args:
-            inputs: The past periods' returns, oldest first. (rows, assets, lags)
+            inputs: The past periods' returns, oldest first, and then any signals, which may be
+                NaN. (rows, assets, lags + signals)
             targets: Those of the periods that followed. (rows, assets, periods)
-            later_inputs: The inputs to forecast from. (later rows, assets, lags)
+            later_inputs: The inputs to forecast from. (later rows, assets, lags + signals)
             settings: How to fit.
         """
 
@@ -93,21 +97,43 @@ class Regression(Model):
         def stacked(returns: Floats, assets: np.ndarray) -> Floats:
             return np.reshape(returns[:, assets] / scales[assets], (-1, returns.shape[2]))
 
+        lags = inputs.shape[2] - settings.signals
+
+        def features(rows: Floats, assets: np.ndarray) -> Floats:
+            returns = stacked(rows[..., :lags], assets)
+            if not settings.signals:
+                return returns
+            signals = _standardised(rows[:, assets, lags:], inputs[:, assets, lags:])
+            return np.hstack([returns, signals])
+
         all_assets = np.arange(inputs.shape[1])
-        is_pooled = self.pools_by_default if settings.pooled is None else settings.pooled
+        is_pooled = settings.pooled
+        if is_pooled is None:  # a signal may tell assets apart, and hardly change for any one
+            is_pooled = self.pools_by_default or settings.signals > 0
         pools = all_assets[None] if is_pooled else all_assets[:, None]
         forecasts = np.empty((len(later_inputs), *targets.shape[1:]))
         for assets in pools:
             outputs = stacked(targets, assets)
             if settings.periods == 1:
                 outputs = outputs[:, 0]
-            fitted = self.regressor(settings).fit(stacked(inputs, assets), outputs)
-            scaled = fitted.predict(stacked(later_inputs, assets))
+            fitted = self.regressor(settings).fit(features(inputs, assets), outputs)
+            scaled = fitted.predict(features(later_inputs, assets))
             scaled = np.reshape(scaled, (len(later_inputs), len(assets), -1))
             forecasts[:, assets] = scaled * scales[assets]
         if not np.isfinite(forecasts).all():
             raise ValueError("The forecaster gave returns that are not finite.")
         return forecasts
+
+
+def _standardised(signals: Floats, fitted: Floats) -> Floats:
+    """Signals in the standard deviations of the fitted rows', and 0 if unknown: (rows, signals)."""
+    scores = np.zeros_like(signals)
+    for column in range(signals.shape[2]):
+        known = fitted[..., column][np.isfinite(fitted[..., column])]
+        if len(known) and np.ptp(known):
+            scores[..., column] = (signals[..., column] - known.mean()) / known.std()
+    scores = np.nan_to_num(scores).clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+    return np.reshape(scores, (-1, signals.shape[2]))
 
 
 class RidgeRegression(Regression):
@@ -133,7 +159,7 @@ class LSTM(Regression):
     def regressor(self, settings: FitSettings) -> Any:
         from mofin.forecasting.lstm import LSTMRegressor
 
-        return LSTMRegressor(random_state=settings.seed)
+        return LSTMRegressor(random_state=settings.seed, signals=settings.signals)
 
 
 MODELS: dict[str, type[Model]] = {

@@ -25,6 +25,13 @@ from mofin.objectives.measures.tails import mean_loss
 from mofin.objectives.needs import Need
 from mofin.objectives.sample import CASH_LIKE, FEWEST_HORIZONS, Sample
 from mofin.objectives.scenarios import ScenarioRows, Scenarios
+from mofin.objectives.signals import (
+    SIGNAL_PREFIX,
+    check_signal,
+    signal_notes,
+    signal_values,
+    signals_read,
+)
 from mofin.objectives.spreads.batch import MOST_LEGS, Spreads, SpreadStatistics
 from mofin.objectives.uncertain.trapezoidal import trapezoids
 from mofin.objectives.units import (
@@ -45,6 +52,8 @@ from mofin.objectives.vocabulary import (
     data_needs,
     front_objectives,
     get_objective,
+    portfolio_objective,
+    portfolio_objectives,
     resolve_objectives,
     score,
 )
@@ -63,6 +72,7 @@ __all__ = [
     "NO_UNIT",
     "PER_BAR",
     "RATIO",
+    "SIGNAL_PREFIX",
     "VOCABULARY",
     "BaseObjective",
     "Batch",
@@ -92,6 +102,7 @@ __all__ = [
     "Unit",
     "WrappedObjective",
     "as_unit",
+    "check_signal",
     "data_needs",
     "drawdowns",
     "falls_from_peak",
@@ -101,9 +112,14 @@ __all__ = [
     "mean_loss",
     "nan_if_riskless",
     "over_horizon",
+    "portfolio_objective",
+    "portfolio_objectives",
     "ratio_merit",
     "resolve_objectives",
     "score",
+    "signal_notes",
+    "signal_values",
+    "signals_read",
     "trade_sides",
     "trapezoids",
 ]

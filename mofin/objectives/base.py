@@ -75,6 +75,7 @@ class BaseObjective(Parameterised, ABC):
         is_built_in: Whether its name is enough to find it again in the vocabulary.
         is_own_code: Whether it runs a function of the user's.
         has_fixed_scores: Whether it holds numbers that were stated once, and not known by date.
+        signals: The names of the market's signals that it reads.
         path_rule: How it carries over a forecast's path.
         stake: What is taken off compounded wealth to give its value, if it compounds.
     """
@@ -98,6 +99,7 @@ class BaseObjective(Parameterised, ABC):
     is_built_in: bool = False
     is_own_code: bool = False
     has_fixed_scores: bool = False
+    signals: tuple[str, ...] = ()
     path_rule: PathRule = PathRule.MEAN
     stake: float = 0.0
 
@@ -207,5 +209,6 @@ class WrappedObjective(BaseObjective):
         self.measures_spreads = inner.measures_spreads
         self.is_own_code = inner.is_own_code
         self.has_fixed_scores = inner.has_fixed_scores
+        self.signals = inner.signals
         self.path_rule = inner.path_rule
         self.stake = inner.stake

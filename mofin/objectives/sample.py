@@ -70,6 +70,7 @@ class Sample:
         benchmark_weights: The benchmark's weight in each asset as known at the last bar, (assets,),
             if it was given as weights. They sum to less than 1 if it has members outside.
         signals: Each signal as known at the last bar, (assets,), with NaN where it has no value.
+        signal_tables: The same signals at every bar of the market, dates by tickers.
     """
 
     tickers: pd.Index
@@ -99,6 +100,7 @@ class Sample:
     factor_model: FactorCovariance | None = None
     benchmark_weights: Floats | None = None
     signals: Mapping[str, Floats] = field(default_factory=dict)
+    signal_tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
     @classmethod
     def of_market(
@@ -183,7 +185,9 @@ class Sample:
         columns = market.close.columns.get_indexer(self.tickers)
         signals = {name: table.to_numpy()[-1, columns] for name, table in market.signals.items()}
         latest = None if weights is None else np.nan_to_num(weights.to_numpy()[-1, columns])
-        return replace(self, benchmark_weights=latest, signals=signals)
+        return replace(
+            self, benchmark_weights=latest, signals=signals, signal_tables=market.signals
+        )
 
     def _with_last_asset_as_benchmark(self) -> Self:
         if self.tickers[-1] != _BENCHMARK_COLUMN or len(self.tickers) == 1:
@@ -356,6 +360,16 @@ class Sample:
         products = self.centred.T @ self.centred
         products /= len(self.centred) - 1
         return products
+
+    @property
+    def neutral_weights(self) -> Floats:
+        """The benchmark's weights or else equal ones, (assets,). They sum to 1.
+
+        The weight of members outside the sample is spread evenly over it.
+        """
+        assets = len(self.tickers)
+        weights = np.zeros(assets) if self.benchmark_weights is None else self.benchmark_weights
+        return np.asarray(weights + (1 - weights.sum()) / assets)
 
     @cached_property
     def _deviations(self) -> Floats:

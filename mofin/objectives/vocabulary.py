@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from mofin.core import Floats, UnknownNameError, limits, names_in, suggestion
-from mofin.objectives.base import DIRECTIONS, BaseObjective
+from mofin.objectives.base import DIRECTIONS, BaseObjective, Direction
 from mofin.objectives.batch import Batch
 from mofin.objectives.measures import (
     drawdown,
@@ -18,6 +18,7 @@ from mofin.objectives.measures import (
     tails,
 )
 from mofin.objectives.needs import Need
+from mofin.objectives.signals import ACTIVE_PREFIX, SIGNAL_PREFIX, SignalExposure
 from mofin.objectives.spreads import measures as spreads
 from mofin.objectives.uncertain import fuzzy, intervals, trapezoidal
 
@@ -104,19 +105,53 @@ def get_objective(objective: ObjectiveLike) -> BaseObjective:
     return found
 
 
+def portfolio_objective(objective: ObjectiveLike, *, bare_signal: bool = False) -> ObjectiveLike:
+    """Return the exposure to a signal if that is what a name means, or else what was given.
+
+    Whether the market has such a signal is known only when it is measured.
+
+    Args:
+        objective: A signal is named "max:value" or "min:value". "max:active:value" is measured
+            against the benchmark, and "max:signal:liquidity" is a signal with a built-in's name.
+        bare_signal: Whether an unknown name with no direction is a signal of which more is better.
+    """
+    if not isinstance(objective, str):
+        return objective
+    first, colon, rest = (part.strip() for part in objective.partition(":"))
+    has_direction = bool(colon) and first.lower() in DIRECTIONS
+    direction: Direction = "min" if has_direction and first.lower() == "min" else "max"
+    name = rest if has_direction else objective.strip()
+    if name.partition(":")[0].strip().lower() in {*VOCABULARY, *BUNDLES, "var"}:
+        return objective
+    if not (has_direction or bare_signal):
+        raise UnknownNameError(
+            f"Unknown objective {objective!r}. {suggestion(name.lower(), VOCABULARY)} A signal of "
+            f'the market needs a direction: "max:{name}" or "min:{name}".'
+        )
+    for prefix in (ACTIVE_PREFIX, SIGNAL_PREFIX):
+        if name.startswith(prefix):
+            return SignalExposure(name.removeprefix(prefix).strip(), direction, prefix)
+    return SignalExposure(name, direction, built_ins=() if has_direction else VOCABULARY)
+
+
+def portfolio_objectives(
+    objectives: ObjectiveLike | Iterable[ObjectiveLike],
+) -> list[BaseObjective]:
+    """Return the objectives of a front of portfolios, among which may be signals of the market.
+
+    Args:
+        objectives: A list of names and objectives, or names joined by commas.
+    """
+    return front_objectives([portfolio_objective(each) for each in _listed(objectives)])
+
+
 def resolve_objectives(objectives: ObjectiveLike | Iterable[ObjectiveLike]) -> list[BaseObjective]:
     """Return distinct objectives, with each bundle replaced by its members.
 
     Args:
         objectives: A list of names and objectives, one of either, or names joined by commas.
     """
-    if isinstance(objectives, Mapping | set):
-        raise TypeError("Give objectives as a list. Each has its own direction.")
-    if isinstance(objectives, str):
-        objectives = names_in(objectives)
-    elif isinstance(objectives, BaseObjective):
-        objectives = [objectives]
-    found = [get_objective(member) for given in objectives for member in _unbundled(given)]
+    found = [get_objective(member) for given in _listed(objectives) for member in _unbundled(given)]
     for position, objective in enumerate(found):
         if any(_are_the_same(objective, earlier) for earlier in found[:position]):
             raise ValueError(f"The objective {objective.name} is listed twice.")
@@ -151,6 +186,14 @@ def score(objectives: Sequence[BaseObjective], batch: Batch) -> Floats:
         batch: The portfolios, on their sample.
     """
     return np.column_stack([objective.value(batch) for objective in objectives])
+
+
+def _listed(objectives: ObjectiveLike | Iterable[ObjectiveLike]) -> Iterable[ObjectiveLike]:
+    if isinstance(objectives, Mapping | set):
+        raise TypeError("Give objectives as a list. Each has its own direction.")
+    if isinstance(objectives, str):
+        return names_in(objectives)
+    return [objectives] if isinstance(objectives, BaseObjective) else objectives
 
 
 def _in_direction(name: str, direction: str) -> BaseObjective:

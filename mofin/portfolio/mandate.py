@@ -16,9 +16,12 @@ from mofin.objectives import (
     Sample,
     Turnover,
     data_needs,
-    front_objectives,
     get_objective,
     over_horizon,
+    portfolio_objective,
+    portfolio_objectives,
+    signal_notes,
+    signals_read,
 )
 from mofin.pareto import axes_of, limit_bounds, matching_axes
 from mofin.portfolio.constraints.constraints import Constraints, Range
@@ -42,7 +45,7 @@ class Mandate:
     Making one reads no data, so it reports mistakes in them before any is loaded.
 
     Args:
-        objectives: Two to ten names, or Objectives of your own.
+        objectives: Two to ten names, signals such as "max:value", or Objectives of your own.
         constraints: Limits on weights and on objectives. Long-only and fully invested unless given.
         estimates: "historical" unless given, "forward", or Estimates of your own.
         horizon: The holding period, in bars, over which risk is measured.
@@ -56,6 +59,7 @@ class Mandate:
         margin_limits: That last one alone, or none.
         measured: The objectives, and then those of the limits.
         needs: Everything that a sample must have.
+        signals: The names of the market's signals that it reads.
     """
 
     def __init__(
@@ -74,7 +78,7 @@ class Mandate:
         self.constraints = constraints or Constraints()
         self.estimates = as_estimates(estimates)
         self.horizon = checks.whole_number("horizon", horizon, 1)
-        self.given = front_objectives(objectives)
+        self.given = portfolio_objectives(objectives)
         self.forecast = forecast
         self.costs = Costs.checked(costs)
         if forecast and (horizon > 1 or self.estimates.changes_sample):
@@ -92,6 +96,8 @@ class Mandate:
         if of_baskets := [each.name for each in self.measured if Need.SPREAD in each.needs]:
             raise ValueError(f"Only baskets have {listing(of_baskets)}: see mofin.pairs.search.")
         self.needs = self._data_needs()
+        named = [*signals_read(self.measured), *self.estimates.signals]
+        self.signals = tuple(dict.fromkeys([*named, *(forecast.signals if forecast else ())]))
 
     @property
     def needs_holdings(self) -> bool:
@@ -118,7 +124,7 @@ class Mandate:
         assets = len(sample.tickers)
         if assets > limits.MAX_ASSETS:
             raise DataError(f"A frontier takes up to {limits.MAX_ASSETS:,} assets, not {assets:,}.")
-        sample = self.with_account(sample, universe, holdings)
+        sample = self.with_account(self._with_signals_checked(sample), universe, holdings)
         sample = self.estimates.apply(sample, universe)
         feasible_set = self.constraints.compile(
             sample.tickers, universe, sample.holdings, sample.held_elsewhere, loosen
@@ -195,6 +201,15 @@ class Mandate:
         """Return the constraints and limits in a line, for a page."""
         return "; ".join([self.constraints.describe(), *map(str, self._stated_limits)])
 
+    def _with_signals_checked(self, sample: Sample) -> Sample:
+        """Report a signal that is unknown or empty before any solving, and note its gaps."""
+        if not self.signals:
+            return sample
+        for objective in self.measured:
+            if objective.signals and self.forecast is None:
+                objective.form(sample)
+        return replace(sample, notes=(*sample.notes, *signal_notes(sample, self.signals)))
+
     def _as_measured(
         self, objective: BaseObjective, limit_sign: int | None = None
     ) -> BaseObjective:
@@ -209,7 +224,9 @@ class Mandate:
 
     def _limited_objective(self, key: ObjectiveLike) -> BaseObjective:
         column = self._column_of(key)
-        return get_objective(key) if column is None else self.given[column]
+        if column is None:
+            return get_objective(portfolio_objective(key, bare_signal=True))
+        return self.given[column]
 
     def _limits_on(self, key: ObjectiveLike, levels: float | Range) -> list[ObjectiveLimit]:
         objective = self._limited_objective(key)

@@ -44,7 +44,11 @@ class EstimateOptions:
     ] = None
     mean: Annotated[
         str | None,
-        option(_PANEL, "NAME|FILE", "A method such as posterior, or annual returns by ticker."),
+        option(
+            _PANEL,
+            "NAME|FILE",
+            "A method such as posterior, signal:NAME, or annual returns by ticker.",
+        ),
     ] = None
     scenarios: Annotated[
         str | None,
@@ -71,6 +75,7 @@ class EstimateOptions:
     def estimates(self) -> "Estimates | str | None":
         """Return the same estimates for the library: None if no flag was typed."""
         from mofin.market import read_column, read_numbers
+        from mofin.objectives import SIGNAL_PREFIX
         from mofin.portfolio import COVARIANCES, MEANS, as_estimates
 
         named = as_estimates(self.estimates_)
@@ -80,7 +85,9 @@ class EstimateOptions:
         if self.covariance:
             covariance = _method_or_file(self.covariance, "--covariance", COVARIANCES, read_numbers)
         mean = named.mean
-        if self.mean:
+        if self.mean and self.mean.startswith(SIGNAL_PREFIX):
+            mean = self.mean
+        elif self.mean:
             mean = _method_or_file(self.mean, "--mean", MEANS, read_column)
         return replace(
             named,

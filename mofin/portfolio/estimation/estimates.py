@@ -74,7 +74,10 @@ class Estimates(Parameterised):
             returns to one bar's means. "shrunk" moves each towards the average asset's,
             "equilibrium" gives those that make `market_weights` optimal, and "posterior" moves such
             an equilibrium a little towards the past. It is "equilibrium" if there are views or
-            market weights, and otherwise "sample". Views start from it.
+            market weights, and otherwise "sample". Views start from it. "signal:value" adds to
+            the equilibrium 0.05 of an asset's residual volatility a year for each standard
+            deviation of that signal; "signal:value:0.1" sets this information coefficient, and
+            "signal:value:annual" takes the values as annual returns.
         scenarios: What tails, downside risk, drawdowns and moments read. "matched" is the real
             bars, moved as little as gives them the estimated means and covariance. "filtered"
             first takes the volatility of their own day out of them. "historical" is the real bars
@@ -83,7 +86,8 @@ class Estimates(Parameterised):
             gives a confidence, or a mapping such as {"XOM": 0.08}.
         confidence: That of views which state none. Alone, a view moves an expected return this
             fraction of the way to it.
-        market_weights: Weights or capitalisations by ticker; equal unless given.
+        market_weights: Weights or capitalisations by ticker. Unless given, they are the market's
+            `benchmark_weights` at each fit, or else equal.
         risk_aversion: The market's return above the risk-free rate, over its variance.
         tau: The uncertainty of the means before the views, as a fraction of the covariance. What
             the views leave of it is added to the covariance.
@@ -139,6 +143,11 @@ class Estimates(Parameterised):
     def needs(self) -> frozenset[Need]:
         """What it reads from a sample, beside the returns."""
         return frozenset({Need.RISK_FREE} if self._mean_estimator.reads_market else ())
+
+    @property
+    def signals(self) -> tuple[str, ...]:
+        """The names of the market's signals that it reads."""
+        return self._mean_estimator.signals
 
     @property
     def changes_sample(self) -> bool:

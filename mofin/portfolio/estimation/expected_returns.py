@@ -12,11 +12,12 @@ import pandas as pd
 
 from mofin.core import DataError, Floats, checks, listing
 from mofin.market import as_tickers
-from mofin.objectives import CASH_LIKE, Sample
+from mofin.objectives import CASH_LIKE, SIGNAL_PREFIX, Sample
 from mofin.portfolio.estimation.base import Estimate, Estimator, positions_of
 from mofin.portfolio.estimation.covariance import LedoitWolf
 from mofin.portfolio.estimation.own import is_own_estimator, name_of, own_mean
 from mofin.portfolio.estimation.prior import PRIOR_SHARPE, posterior_means
+from mofin.portfolio.estimation.signal_means import SignalRule
 from mofin.portfolio.estimation.units import check_means
 
 # Stated annual returns below this may be per bar, though not plainly enough to refuse them.
@@ -27,22 +28,24 @@ class MarketPortfolio(NamedTuple):
     """The portfolio that the average investor holds.
 
     Attributes:
-        weights: Weights or capitalisations by ticker, at any scale. None means equal weights.
+        weights: Weights or capitalisations by ticker, at any scale. None means the
+            benchmark's weights if they are known, and otherwise equal ones.
         risk_aversion: Its return above the risk-free rate, over its variance.
     """
 
     weights: Mapping[str, float] | None
     risk_aversion: float
 
-    def weights_of(self, tickers: pd.Index) -> Floats:
+    def weights_in(self, sample: Sample) -> Floats:
         """Return its weights among some assets, which sum to 1: (assets,).
 
         Args:
-            tickers: The sample's assets.
+            sample: Has the assets, and perhaps a benchmark's weights.
         """
-        weights: Floats = np.ones(len(tickers))
-        if self.weights is not None:
-            weights = _aligned(self.weights, tickers, "market_weights")
+        if self.weights is None:
+            return sample.neutral_weights
+        tickers = sample.tickers
+        weights = _aligned(self.weights, tickers, "market_weights")
         if not weights.any():
             raise DataError(f"market_weights are zero for all of {listing(tickers)}.")
         return np.asarray(weights / weights.sum())
@@ -63,11 +66,13 @@ class MeanEstimator(Estimator):
         reads_market: Whether it reads the market portfolio, and with it the risk-free rate and the
             estimated covariance.
         reads_risk_aversion: Whether it reads the market's risk aversion too.
+        signals: The names of the market's signals that it reads.
     """
 
     is_historical: ClassVar[bool] = False
     reads_market: ClassVar[bool] = False
     reads_risk_aversion: ClassVar[bool] = False
+    signals: tuple[str, ...] = ()
 
     def __init__(self, market: MarketPortfolio) -> None:
         self.market = market
@@ -127,8 +132,8 @@ class Equilibrium(MeanEstimator):
     reads_risk_aversion = True
 
     def estimate(self, sample: Sample) -> Estimate:
-        weights = self.market.weights_of(sample.tickers)
-        premium = self.market.risk_aversion * sample.covariance @ weights
+        weights = self.market.weights_in(sample)
+        premium = self.market.risk_aversion * (sample.risk_model @ weights)
         return Estimate(sample.base_rate / sample.periods_per_year + premium)
 
     def describe(self, of_moments: bool) -> str:
@@ -143,7 +148,7 @@ class Posterior(MeanEstimator):
     reads_market = True
 
     def estimate(self, sample: Sample) -> Estimate:
-        return Estimate(posterior_means(sample, self.market.weights_of(sample.tickers)))
+        return Estimate(posterior_means(sample, self.market.weights_in(sample)))
 
     def describe(self, of_moments: bool) -> str:
         weights = self.market.describe()
@@ -184,6 +189,29 @@ class StatedMean(MeanEstimator):
         return self.name
 
 
+class SignalMean(MeanEstimator):
+    """Returns from a signal of the market, as it is known at each fit.
+
+    Args:
+        rule: Which signal, and how its values become returns.
+        market: Whose equilibrium a score is added to.
+    """
+
+    name = "a signal"
+    reads_market = True
+
+    def __init__(self, rule: SignalRule, market: MarketPortfolio) -> None:
+        super().__init__(market)
+        self._rule = rule
+        self.signals = (rule.signal,)
+
+    def estimate(self, sample: Sample) -> Estimate:
+        return Estimate(self._rule.means(sample, self.market.weights_in(sample)))
+
+    def describe(self, of_moments: bool) -> str:
+        return self._rule.describe()
+
+
 class OwnMean(MeanEstimator):
     """A user's own estimator, which is fitted again to each sample.
 
@@ -209,8 +237,11 @@ def checked_mean(mean: Any) -> Any:
     """Return a user's `mean` as a known name, their estimator, a copy of their numbers, or None.
 
     Args:
-        mean: A name in `MEANS`, an estimator, numbers by ticker, or None.
+        mean: A name in `MEANS`, "signal:NAME", an estimator, numbers by ticker, or None.
     """
+    if isinstance(mean, str) and mean.startswith(SIGNAL_PREFIX):
+        SignalRule.parse(mean)
+        return mean
     if isinstance(mean, str):
         return checks.one_of("mean", mean, MEANS)
     return mean if mean is None or is_own_estimator(mean) else by_ticker(mean, "mean")
@@ -229,6 +260,8 @@ def mean_estimator(mean: Any, market: MarketPortfolio, has_views: bool) -> MeanE
         return Equilibrium(market) if is_black_litterman else SampleMean(market)
     if is_own_estimator(mean):
         return OwnMean(mean, market)
+    if isinstance(mean, str) and mean.startswith(SIGNAL_PREFIX):
+        return SignalMean(SignalRule.parse(mean), market)
     return MEANS[mean](market) if isinstance(mean, str) else StatedMean(mean, market)
 
 

@@ -15,15 +15,29 @@ _BILL_VOLATILITY = 0.005  # a year
 def balanced_aversion(sample: Sample) -> float:
     """Return δ in the balanced utility, `w @ sample.mean - δ * w @ sample.covariance @ w`.
 
-    It is the prior Sharpe ratio over the volatility of equal weight, both per bar. That is twice
-    the aversion at which the prior would hold equal weight, so the best portfolio lies about
-    halfway from least variance to it.
+    It is the prior Sharpe ratio over the volatility of the benchmark's weights, or else of equal
+    ones, both per bar. That is twice the aversion at which the prior would hold those weights, so
+    the best portfolio lies about halfway from least variance to them.
 
     Args:
         sample: The data, with its estimates applied.
     """
-    volatility = math.sqrt(max(float(sample.covariance.mean()), 0.0))
+    neutral = sample.neutral_weights
+    volatility = math.sqrt(max(float(neutral @ (sample.risk_model @ neutral)), 0.0))
     return PRIOR_SHARPE / math.sqrt(sample.periods_per_year) / max(volatility, NO_RISK)
+
+
+def prior_means(sample: Sample, market: Floats) -> Floats:
+    """Return the risk-free rate plus k·Σe / √(eᵀΣe) per bar, for the prior Sharpe ratio k.
+
+    Args:
+        sample: The bars, with the estimated covariance Σ.
+        market: The market's weights e, which sum to 1. (assets,)
+    """
+    year = sample.periods_per_year
+    with_market = sample.risk_model @ market
+    volatility = max(math.sqrt(max(float(market @ with_market), 0.0)), NO_RISK)
+    return sample.base_rate / year + PRIOR_SHARPE / math.sqrt(year) * with_market / volatility
 
 
 def posterior_means(sample: Sample, market: Floats) -> Floats:
@@ -46,7 +60,7 @@ def posterior_means(sample: Sample, market: Floats) -> Floats:
     past = sample.returns.mean(axis=0)
     with_market = covariance @ market
     volatility = max(math.sqrt(max(float(market @ with_market), 0.0)), NO_RISK)
-    prior = sample.base_rate / year + PRIOR_SHARPE / math.sqrt(year) * with_market / volatility
+    prior = prior_means(sample, market)
 
     surprise = past - prior
     if volatility > NO_RISK:
