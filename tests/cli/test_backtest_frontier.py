@@ -65,6 +65,7 @@ def test_flags_give_the_strategy_of_python(run, flags, strategy, market):
         ("--row 2", "--row needs --frontier"),
         ("--linkage single", "need --optimizer"),
         ("--optimizer hrp --choose knee", "choose"),
+        ("--optimizer hrp --points 5", "--points means nothing"),
         ("--strategy buy-and-hold --band 5%", "--band means nothing"),
     ],
 )

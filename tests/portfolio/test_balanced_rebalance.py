@@ -142,6 +142,13 @@ def test_orders_do_not_undo_what_they_ordered(stocks, deposits):
     assert sum(traded) == pytest.approx(sum(deposits.values()), rel=0.1)
 
 
+def test_orders_do_not_undo_themselves_during_a_halt(stocks):
+    prices = stocks.close.copy()
+    prices.loc[prices.index[371:376], "KO"] = np.nan
+    strategy = Rebalance(every=40, costs=Costs(10, 10), **SHORT)
+    assert followed(mofin.load(prices), strategy, {370: 1e6, 372: 0, 377: 0})[1:] == [0, 0]
+
+
 def test_settings_that_could_do_nothing_are_refused():
     with pytest.raises(ValueError, match="never rebalance"):
         Rebalance(band=0.05, constraints=mofin.Constraints(max_turnover=0.05))

@@ -125,8 +125,11 @@ def _follow_target(
     nothing = TradeShares(np.zeros(assets), [""] * len(account.shares))
     if strategy.flat_at_close and _next_bar_closes_the_day(run.dates):
         return TradeToWeights(np.zeros(assets), "flat at close")
-    if target_bar + 1 == run.done or run.awaits_prices:
-        return TradeToWeights(run.targets[-1].weights[:, -1], "rebalance")
+    rebalance = TradeToWeights(run.targets[-1].weights[:, -1], "rebalance")
+    may_differ = strategy.stays_near_holdings and account.shares.any()
+    decides_anew = may_differ and not (strategy.reads_holdings or strategy.band)
+    if target_bar + 1 == run.done or (run.awaits_prices and not decides_anew):
+        return rebalance
     if (strategy.reads_holdings or strategy.band) and account.shares.any():
         text = "It trades from your own holdings, and only on its rebalancing dates."
         notes.append(Note(text, NoteKind.METHOD))
@@ -134,10 +137,11 @@ def _follow_target(
         return nothing
     drifted = run.last_shares * run.marks / run.equity[-1]
     held = account.shares * run.marks / account.equity
-    may_differ = strategy.stays_near_holdings and account.shares.any()
-    if may_differ and np.abs(drifted - held).sum() >= _NEAR_ENOUGH:
-        own = own_positions()
-        drifted = drifted if own is None else own
+    if may_differ and (run.awaits_prices or np.abs(drifted - held).sum() >= _NEAR_ENOUGH):
+        if (own := own_positions()) is not None:
+            drifted = own
+        elif run.awaits_prices:
+            return rebalance
     if np.abs(drifted - held).sum() < _NEAR_ENOUGH:
         why = (
             f"The account is within {_NEAR_ENOUGH:.0%} of the strategy's positions, so it waits "

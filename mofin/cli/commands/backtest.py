@@ -42,6 +42,7 @@ _BASELINES = {
     "buy-and-hold": _Baseline("BuyAndHold", takes=()),
 }
 _STRATEGIES = (_FRONTIER, *_BASELINES)
+_OF_SEARCH = ("points", "method", "effort")
 
 
 @command
@@ -121,6 +122,8 @@ def backtest(
             "seed": seed,
         }
         row_choice = choice.row_choice(row)
+        if named is not None and (unused := [name for name in _OF_SEARCH if name in keywords]):
+            raise ValueError(f"{flag_of(unused[0])} means nothing to --optimizer.")
         if frontier:
             if named is not None or _is_given(forecast):
                 raise ValueError("--frontier takes neither --optimizer nor --forecast.")
