@@ -47,7 +47,7 @@ class _WithinBand(Policy):
     def plan(self, market: Market, start: pd.Timestamp) -> None:
         """Drift is known only bar by bar, so a plan is kept and handed out by `decide`."""
         if is_policy(self._fitted) and hasattr(self._fitted, "plan"):
-            table = self._fitted.plan(market, start)  # type: ignore[union-attr, operator]
+            table = self._fitted.plan(market, start)  # type: ignore[union-attr]
             if table is not None:
                 self._fitted = _RowByRow(table, market, start)
 
