@@ -147,9 +147,8 @@ def test_limits_and_vetoes_read_the_true_ratio():
 def test_a_walk_forward_among_losers_holds_the_calm_one(ratio):
     calm, wild = np.tile([[0.005, -0.005, 0.005, -0.005], [0.03, 0.03, -0.03, -0.03]], 20)
     returns = pd.DataFrame({"CALM": calm, "WILD": wild}, pd.bdate_range("2020", periods=80)) - 0.002
-    strategy = mofin.portfolio.Rebalance(
-        [ratio, "concentration"], choose=ratio, lookback=60, every="never", effort=0.1
-    )
+    once = {"lookback": 60, "every": "never", "effort": 0.1, "estimates": "historical"}
+    strategy = mofin.portfolio.Rebalance([ratio, "concentration"], choose=ratio, **once)
     result = mofin.backtest(100 * (1 + returns).cumprod(), strategy)
     assert result.weights["CALM"].iloc[-1] > 0.85
 
