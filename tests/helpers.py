@@ -64,3 +64,9 @@ def or_library(test_data, instance):
         correlation[int(i) - 1, int(j) - 1] = correlation[int(j) - 1, int(i) - 1] = value
     covariance = correlation * np.outer(deviation, deviation)
     return mofin.Moments(pd.Series(mean), pd.DataFrame(covariance))
+
+
+def with_volumes(close, seed=0, traded=1e8):
+    """A market of these closes, in which about `traded` of each asset changes hands a bar."""
+    values = traded * np.random.default_rng(seed).lognormal(0, 0.5, close.shape)
+    return mofin.Market(close, volume=values / close, risk_free=0.03, missing="trim")

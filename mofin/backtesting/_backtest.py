@@ -9,6 +9,7 @@ import pandas as pd
 
 from mofin.backtesting.analysis.result import Backtest
 from mofin.backtesting.config import BacktestConfig
+from mofin.backtesting.cost_notes import notes_on_named_tickers, notes_on_trade_sizes
 from mofin.backtesting.costs import DEFAULT_COSTS, Costs
 from mofin.backtesting.data_settings import DataSettings
 from mofin.backtesting.engine.simulation import Simulation, periods_per_year_of
@@ -52,7 +53,7 @@ def backtest(
             weights, restored every month.
         costs: What trading and carrying positions cost.
         delay: A decision at one bar's close trades at the close this many bars later.
-        capital: The cash to start with.
+        capital: The cash to start with. With `Costs(impact=...)`, a larger account earns less.
         start: Decide nothing before this date. Earlier bars serve as history.
         margin: The broker's limits on borrowing. Targets are scaled down to its initial margin,
             and a breach of its maintenance sells everything. The strategy's own unless given.
@@ -123,9 +124,20 @@ def _result_of(run: Simulation, strategy: Strategy) -> Backtest:
         saved_strategy=saved_strategy,
         why_not_saved=why_not_saved,
         facts=facts_of(run, strategy),
-        notes=cautions_of(run, strategy, events),
+        notes=[*cautions_of(run, strategy, events), *_cost_notes(run)],
         make_baselines=partial(_baselines, market, bars, run.config, strategy.rivals()),
     )
+
+
+def _cost_notes(run: Simulation) -> list[str]:
+    from mofin.backtesting.engine.ledger import TRADED
+
+    costs = run.config.costs
+    traded = run.records.accounts[:, TRADED]
+    return [
+        *notes_on_named_tickers(run.market, costs),
+        *notes_on_trade_sizes(run.market, costs, run.records.shares, traded),
+    ]
 
 
 def _fills(run: Simulation) -> pd.DataFrame:
@@ -133,7 +145,9 @@ def _fills(run: Simulation) -> pd.DataFrame:
 
     table = run.orders.fills.table()
     values = table["shares"].to_numpy(float) * table["price"].to_numpy(float)
-    table["cost"] = trade_cost(values, run.orders.fills.assets(), run.params)
+    table["cost"] = trade_cost(
+        values, run.orders.fills.assets(), run.orders.fills.bars(), run.params
+    )
     return table
 
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import pandas as pd
+import numpy as np
 
 from mofin.backtesting.costs import DEFAULT_COSTS, Costs
 from mofin.backtesting.margin import MarginRule, Requirement
-from mofin.core import Floats, Parameterised, checks
-from mofin.market import default_delist_after
+from mofin.core import Floats, Indices, Parameterised, checks
+from mofin.market import Market, default_delist_after
 
 
 class LedgerParams(NamedTuple):
@@ -16,11 +16,14 @@ class LedgerParams(NamedTuple):
 
     Attributes:
         cost_rates: The fraction of traded value that a trade in each asset costs: (assets,).
-        short_fee: The fraction of short value that is paid each bar.
+        short_fee: The fraction of short value that is paid each bar, unless `short_fees` is set.
         financing: The fraction of long value beyond equity that is paid each bar.
         keep_long: The equity that must be kept, as a fraction of long value.
         keep_debt: The same, of long value beyond equity.
         keep_short: The same, of short value.
+        short_fees: Each asset's own fee, if they differ: (assets,).
+        impact: What |q|^1.5 is multiplied by in the cost of trading a value q: (bars, assets).
+            With None the ledger is compiled without it, and likewise for `short_fees`.
     """
 
     cost_rates: Floats
@@ -29,6 +32,24 @@ class LedgerParams(NamedTuple):
     keep_long: float = 0.0
     keep_debt: float = 0.0
     keep_short: float = 0.0
+    short_fees: Floats | None = None
+    impact: Floats | None = None
+
+    def on_bars(self, bars: Indices | list[int]) -> "LedgerParams":
+        """Return the same for some bars alone, which are then counted from 0.
+
+        Args:
+            bars: Their positions.
+        """
+        return self if self.impact is None else self._replace(impact=self.impact[bars])
+
+    def in_units_of(self, capital: float) -> "LedgerParams":
+        """Return the same for an account in which 1 stands for some amount of money.
+
+        Args:
+            capital: That amount.
+        """
+        return self if self.impact is None else self._replace(impact=self.impact * capital**0.5)
 
 
 @dataclass(frozen=True)
@@ -69,19 +90,30 @@ class BacktestConfig(Parameterised):
         """
         return int(self.delist_after or default_delist_after(periods_per_year))
 
-    def ledger_params(self, tickers: pd.Index, periods_per_year: float) -> LedgerParams:
+    def ledger_params(
+        self, market: Market, periods_per_year: float, first: int = 0
+    ) -> LedgerParams:
         """Return the costs and the margin as the ledger takes them.
 
         Args:
-            tickers: The assets, in the ledger's order.
+            market: The assets, and the bars that impact is measured on.
             periods_per_year: Bars in a year.
+            first: Nothing trades before this bar.
         """
+        tickers = market.close.columns
+        short_fees = self.costs.short_fees(tickers) / periods_per_year
+        impact = None
+        if self.costs.has_impact:
+            impact = np.zeros(market.close.shape)
+            impact[first:] = self.costs.impact_by_bar(market, first)
         to_keep = Requirement() if self.margin is None else self.margin.to_keep
         return LedgerParams(
             cost_rates=self.costs.rates(tickers),
-            short_fee=self.costs.short_fee / periods_per_year,
+            short_fee=float(short_fees.max()),
             financing=self.costs.financing_spread / periods_per_year,
             keep_long=to_keep.on_long,
             keep_debt=to_keep.on_debt,
             keep_short=to_keep.on_short,
+            short_fees=short_fees if np.ptp(short_fees) else None,
+            impact=impact,
         )

@@ -139,6 +139,21 @@ class Costs(Parameterised):
         return (level_of_others(self.commission_bps) + level_of_others(self.slippage_bps)) / _BPS
 
     @property
+    def lowest_rate(self) -> float:
+        """The least `rate` of any asset, named or not: what no trade can cost less than."""
+        return float(self.rates(pd.Index([*self.named_tickers, OTHERS])).min())
+
+    @property
+    def usual_short_fee(self) -> float:
+        """The short fee of an asset that is not named."""
+        return level_of_others(self.short_fee)
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether `rate` and `usual_short_fee` hold for every asset, at any size."""
+        return not (self.has_impact or self.named_tickers)
+
+    @property
     def has_impact(self) -> bool:
         """Whether larger trades cost more for each unit, so that the account's size matters."""
         return highest_level(self.impact) > 0
@@ -194,21 +209,32 @@ class Costs(Parameterised):
         (impact,) = self.impact_by_bar(market, len(market) - 1)
         return CostQuote(tickers, self.rates(tickers), impact)
 
-    def itemise(self, paid: pd.DataFrame) -> pd.DataFrame:
-        """Return each bar's trading costs in money, with a column for each kind.
+    def itemise(
+        self, paid: pd.DataFrame, shares: pd.DataFrame, prices: pd.DataFrame
+    ) -> pd.DataFrame:
+        """Return each bar's trading costs in money, with a column for each kind that is charged.
 
         Args:
             paid: What the ledger charged, dates by tickers.
+            shares: The holdings after each bar, likewise.
+            prices: The closes, likewise.
         """
         rates = self.rates(paid.columns)
         commission = levels_of(self.commission_bps, paid.columns)
         commission_share = commission / _BPS / np.where(rates > 0, rates, np.inf)
         amounts = paid.to_numpy()
+        impact = {}
+        if self.has_impact:
+            # A bar's trades in an asset are charged net, as one.
+            bought = np.diff(shares.to_numpy(), axis=0, prepend=0)
+            at_rates = rates * np.abs(bought * prices.ffill().fillna(0).to_numpy())
+            amounts = np.minimum(amounts, at_rates)
+            impact["impact"] = (paid.to_numpy() - amounts).sum(axis=1)
         kinds = {
             "commission": amounts @ commission_share,
             "slippage": amounts @ (1 - commission_share),
         }
-        return pd.DataFrame(kinds, paid.index)
+        return pd.DataFrame(kinds | impact, paid.index)
 
     def describe(self) -> str:
         """Return the costs in a line, for a page."""

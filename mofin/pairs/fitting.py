@@ -90,8 +90,9 @@ class Fitting:
         """Return the baskets that can be traded, and add a note on each of the others."""
         betas = market_betas(past, universe)
         spread = self.method.config.spread
+        quote = None if self.costs.is_flat else self.costs.quote(past)
         preparation = Preparation(
-            universe, betas, self.hedge, spread, self.costs, self.trading.bars
+            universe, betas, self.hedge, spread, self.costs, quote, self.trading.bars
         )
         date = date_label(past.dates[-1])
         traded: list[TradedBasket] = []

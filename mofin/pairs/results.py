@@ -42,8 +42,8 @@ class PairsBacktest(Backtest):
 
         One that is still open has no `closed` date, and is valued at the last prices.
         """
-        short_fee = self.config.costs.short_fee / self.periods_per_year
-        return list_round_trips(self.fills, self._pairs.legs, self.prices, short_fee)
+        short_fees = self.config.costs.short_fees(self.prices.columns) / self.periods_per_year
+        return list_round_trips(self.fills, self._pairs.legs, self.prices, short_fees)
 
     @cached_property
     def baskets(self) -> pd.DataFrame:

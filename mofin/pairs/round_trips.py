@@ -47,7 +47,7 @@ class _Fills(NamedTuple):
 
 
 def list_round_trips(
-    fills: pd.DataFrame, legs: pd.DataFrame, prices: pd.DataFrame, short_fee: float
+    fills: pd.DataFrame, legs: pd.DataFrame, prices: pd.DataFrame, short_fees: Floats
 ) -> pd.DataFrame:
     """Return a row per position, from flat to flat, in the order of opening.
 
@@ -58,20 +58,20 @@ def list_round_trips(
         fills: `Backtest.fills`, with each leg's own trading cost.
         legs: `PairsRecords.legs`, which say which way is long.
         prices: The backtest's closes, by date and ticker.
-        short_fee: The cost of borrowing for one bar, as a fraction of the value sold short.
+        short_fees: The cost of borrowing for one bar, as a fraction of short value: (assets,).
     """
     if fills.empty:
         trips = pd.DataFrame([], columns=_COLUMNS)
         trips = trips.astype({"capital": float, "gross_profit": float, "costs": float})
     else:
-        trips = _trips(fills, legs, prices, short_fee)
+        trips = _trips(fills, legs, prices, short_fees)
     trips["profit"] = trips["gross_profit"] - trips["costs"]
     trips["return"] = trips["profit"] / trips["capital"]
     return trips.sort_values("opened", kind="stable", ignore_index=True)
 
 
 def _trips(
-    table: pd.DataFrame, legs: pd.DataFrame, prices: pd.DataFrame, short_fee: float
+    table: pd.DataFrame, legs: pd.DataFrame, prices: pd.DataFrame, short_fees: Floats
 ) -> pd.DataFrame:
     fills = _traced(table, prices)
     firsts = np.flatnonzero(np.diff(fills.trips, prepend=-1))
@@ -85,7 +85,7 @@ def _trips(
     moves = marks[fills.until, fills.assets] - marks[fills.bars, fills.assets]
     earlier_marks = marks.cumsum(axis=0) - marks
     carried = earlier_marks[fills.until, fills.assets] - earlier_marks[fills.bars, fills.assets]
-    fees = short_fee * np.maximum(-fills.after, 0) * carried
+    fees = short_fees[fills.assets] * np.maximum(-fills.after, 0) * carried
     columns = {
         "basket": tags,
         "side": _sides(fills, tags, legs, prices.columns),

@@ -440,7 +440,7 @@ class Trader(Strategy):
             choice=self._choice,
             spread=self.spread,
             factors=self.factors,
-            cost_rate=(self.costs or DEFAULT_COSTS).rate,
+            cost_rate=(self.costs or DEFAULT_COSTS).lowest_rate,
             effort=self.effort,
             seed=self.seed,
         )

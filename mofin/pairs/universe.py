@@ -58,6 +58,15 @@ class TooFewTickersError(DataError):
     """Not even one pair can be formed."""
 
 
+def min_spread_volatility(round_trip_cost: float) -> float:
+    """Return the standard deviation below which a spread is too narrow to trade.
+
+    Args:
+        round_trip_cost: Of opening and closing its basket, as a fraction of the gross value.
+    """
+    return _MIN_VOLATILITY_IN_ROUND_TRIPS * round_trip_cost
+
+
 @dataclass(frozen=True, eq=False)
 class Universe:
     """Tickers with a complete history, in alphabetical order.
@@ -260,7 +269,7 @@ class Universe:
     @property
     def min_spread_volatility(self) -> float:
         """The least standard deviation that leaves a spread room to pay for a round trip."""
-        return _MIN_VOLATILITY_IN_ROUND_TRIPS * self.round_trip_cost
+        return min_spread_volatility(self.round_trip_cost)
 
     def is_too_still(self, move: Floats) -> Mask:
         """Return whether each spread moves less in a day than a round trip costs.

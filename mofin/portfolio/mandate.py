@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting import DEFAULT_COSTS, BacktestConfig, Costs
+from mofin.backtesting import DEFAULT_COSTS, Costs
 from mofin.core import DataError, checks, limits, listing
 from mofin.forecasting import Forecast
 from mofin.objectives import (
@@ -152,10 +152,9 @@ class Mandate:
         if cash_rate and self.constraints.budget != 1:
             sample = replace(sample, cash_rate=cash_rate, budget=self.constraints.budget)
         if self.constraints.margin is not None:
-            ledger = BacktestConfig(self.costs).ledger_params(sample.tickers, year)
-            sample = replace(
-                sample, cash_rate=cash_rate, financing=ledger.financing, short_fee=ledger.short_fee
-            )
+            financing = self.costs.financing_spread / year
+            short_fee = float(self.costs.short_fees(sample.tickers).max()) / year
+            sample = replace(sample, cash_rate=cash_rate, financing=financing, short_fee=short_fee)
         if holdings is None:
             return sample
         weights = _checked_holdings(holdings, sample.tickers if universe is None else universe)

@@ -74,6 +74,7 @@ def train(
     constraints: Parameterised | None = None,
     discrete: bool = False,
     costs: Costs = DEFAULT_COSTS,
+    capital: float = 1e6,
     delay: int = 1,
     window: int = _DEFAULT_WINDOW,
     features: Features = None,
@@ -105,6 +106,7 @@ def train(
             leverage. `mofin.Constraints()` is long and fully invested. It needs the shared network.
         discrete: For one asset, hold it flat, long or short, and nothing between.
         costs: What trading and carrying positions cost.
+        capital: The size of the accounts that it learns on. Only market impact depends on it.
         delay: The bars from a decision to its trade.
         window: How many past returns it sees.
         features: Your own columns by date, each row of which must hold only what is known at its
@@ -146,6 +148,7 @@ def train(
         limits=None if constraints is None else limits,
         discrete=discrete or chosen_method.always_discrete,
         costs=Costs.checked(costs),
+        capital=checks.positive("capital", capital),
         delay=checks.whole_number("delay", delay, 0),
         window=checks.whole_number("window", window, 1),
         flat_at_close=flat_at_close,

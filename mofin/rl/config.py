@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mofin.backtesting import Costs
+from mofin.backtesting import BacktestConfig, Costs
 from mofin.rl.envs.rewards import LogReturn, RewardLike
 from mofin.rl.envs.spec import EnvSpec
 from mofin.rl.history import IN_SAMPLE, VALIDATION
@@ -31,6 +31,7 @@ class TrainingConfig:
         limits: What the user's constraints state, or None if there are none.
         discrete: Whether the positions are only flat, long and short.
         costs: What trading cost in training.
+        capital: The size of the accounts in training, which matters only to market impact.
         delay: The bars from a decision to its trade.
         window: How many past returns are observed.
         flat_at_close: Whether nothing is held after each day's last bar.
@@ -52,6 +53,7 @@ class TrainingConfig:
     limits: WeightLimits | None = None
     discrete: bool
     costs: Costs
+    capital: float = BacktestConfig.capital
     delay: int
     window: int
     flat_at_close: bool
@@ -105,7 +107,7 @@ class TrainingConfig:
     @property
     def frictionless(self) -> bool:
         """Whether trades are free and immediate, so that no decision bears on the next."""
-        return not (self.delay or self.costs.rate)
+        return self.costs.trades_are_free and not self.delay
 
     def env_spec(
         self, assets: int, periods_per_year: float, rewards: Sequence[RewardLike]

@@ -37,6 +37,7 @@ class TrainingOptions(Parameterised):
         constraints: Limits on the weights in place of that, or None.
         discrete: Whether the positions are only flat, long and short.
         costs: What trading costs in training.
+        capital: The size of the accounts in training, which matters only to market impact.
         delay: The bars from a decision to its trade.
         window: How many past returns are observed.
         features: The user's own columns by date, a function of the market, or None.
@@ -57,6 +58,7 @@ class TrainingOptions(Parameterised):
     constraints: Parameterised | None
     discrete: bool
     costs: Costs
+    capital: float
     delay: int
     window: int
     features: Features
@@ -103,7 +105,8 @@ class Retrain(Strategy):
         every: When to train again: each "month", "quarter" or "year", or every so many bars.
         min_history: How many returns an asset needs before it is traded, and the market before the
             first training. It is `lookback` unless given, or that default if it is None.
-        options: The other keywords of `train`. `costs` and `delay` are the run's unless given.
+        options: The other keywords of `train`. `costs`, `capital` and `delay` are the run's unless
+            given.
     """
 
     saved_as = "retrain"
@@ -124,7 +127,7 @@ class Retrain(Strategy):
         self.objectives = objectives
         self.method = method
         self.options = TrainingOptions.with_defaults(method, **options)
-        self._left_to_the_run = {"costs", "delay"} - options.keys()
+        self._left_to_the_run = {"costs", "capital", "delay"} - options.keys()
         self.flat_at_close = self.options.flat_at_close
         self._resolved = objectives_for(method, objectives)
 

@@ -22,7 +22,7 @@ def test_a_resized_and_flipped_position_by_hand():
     )
     fills = mofin.backtest(prices, script, delay=0, costs=Costs.none()).fills
     legs = pd.DataFrame({"basket": "pair", "ticker": ["B", "A"], "weight": [-0.5, 0.5]})
-    trips = list_round_trips(fills, legs, prices, short_fee=0.01)
+    trips = list_round_trips(fills, legs, prices, np.full(prices.shape[1], 0.01))
     assert trips[["side", "bars", "reason"]].to_numpy().tolist() == [
         ["long", 3, "flip"],
         ["short", 1, "open"],
@@ -60,7 +60,9 @@ def test_trips_add_up_to_the_account_through_halts_and_delistings(seed):
         prices.iloc[start:stop, asset] = np.nan
     strategy = BroadBook(prices, 30, seed, activity=0.2)
     result = mofin.backtest(prices, strategy, costs=Costs.none(), delay=seed % 3, delist_after=4)
-    trips = list_round_trips(result.fills, strategy.legs, result.prices, short_fee=0)
+    trips = list_round_trips(
+        result.fills, strategy.legs, result.prices, np.zeros(result.prices.shape[1])
+    )
     assert {"halt", "delisted"} <= set(result.events["kind"])
     assert trips["gross_profit"].sum() == pytest.approx(result.equity.iloc[-1] - 1e6, abs=1e-6)
     _, baskets, capital = zip(*one_by_one(result.fills, prices.ffill()), strict=True)

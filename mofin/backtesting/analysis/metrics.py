@@ -38,6 +38,7 @@ TRADING_UNITS = {
     "net_exposure": FRACTION,
     "commission": MONEY,
     "slippage": MONEY,
+    "impact": MONEY,
     "short_fee": MONEY,
     "financing": MONEY,
     "interest": MONEY,

@@ -115,7 +115,8 @@ class Backtest:
     @cached_property
     def costs(self) -> pd.DataFrame:
         """What each bar cost, in money, by kind."""
-        return self.config.costs.itemise(self.paid).join(self.accounts[["short_fee", "financing"]])
+        of_trades = self.config.costs.itemise(self.paid, self.shares, self.prices)
+        return of_trades.join(self.accounts[["short_fee", "financing"]])
 
     @property
     def ruined(self) -> bool:

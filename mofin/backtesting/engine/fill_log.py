@@ -125,12 +125,16 @@ class FillLog:
         """Return the position of each leg's ticker in the market: (legs,)."""
         return np.array(self._assets, np.intp)
 
+    def bars(self) -> Indices:
+        """Return the bar at which each leg filled: (legs,)."""
+        return np.array(self._bars, np.intp)
+
     def table(self) -> pd.DataFrame:
         """Return a row per leg, with the fields of `Fill`."""
         if not self:
             return pd.DataFrame([], columns=list(Fill._fields))
         columns = {
-            "date": self._dates.take(np.array(self._bars, np.intp)),
+            "date": self._dates.take(self.bars()),
             "ticker": self._tickers.take(self.assets()),
             "shares": np.array(self._shares),
             "price": np.array(self._prices),

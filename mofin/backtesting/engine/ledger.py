@@ -41,6 +41,7 @@ DELISTED = -1.0
 _DUST = 1e-12  # a trade below this share of equity is rounding
 _CANCELS_OUT = 1e-9  # a position that an order shrinks to this share of itself is closed
 _CONVERGED = 1e-15
+_NEWTON_CONVERGED = 1e-14
 _MOST_ITERATIONS = 100
 # These allocate nothing, and counting references to their rows would take most of a small step.
 _in_place = compiled(error_model="numpy", _nrt=False)
@@ -147,15 +148,24 @@ def with_delistings(
 
 
 @register_jitable(inline="always")
-def trade_cost(value: Any, asset: Any, params: LedgerParams) -> Any:
+def trade_cost(value: Any, asset: Any, bar: Any, params: LedgerParams) -> Any:
     """Return what a trade costs, in money. This is the only formula for it.
 
     Args:
         value: The money bought, or sold if negative. Python may pass an array of trades.
         asset: The position of the asset, or an array of them.
+        bar: When it trades, or an array of those.
         params: The rates.
     """
-    return params.cost_rates[asset] * abs(value)
+    return _with_impact(params.cost_rates[asset], value, asset, bar, params.impact) * abs(value)
+
+
+@register_jitable(_nrt=False, forceinline=True)
+def _with_impact(rate: Any, value: Any, asset: Any, bar: Any, impact: Floats | None) -> Any:
+    """numba drops the branch that an argument of None rules out, so flat costs pay nothing."""
+    if impact is None:
+        return rate
+    return rate + impact[bar, asset] * np.sqrt(abs(value))
 
 
 @compiled()
@@ -167,6 +177,7 @@ def step(
     orders: Floats,
     params: LedgerParams,
     at_once: bool,
+    bars: Indices,
 ) -> Floats:
     """Advance every book by a bar, each with its own prices and order.
 
@@ -178,12 +189,13 @@ def step(
         orders: (books, assets).
         params: The costs and the margin.
         at_once: Trade at the close just left, and not at the new bar's.
+        bars: The position of each book's new bar, for its impact: (books,).
 
     Returns:
         The weights after the bar, (books, assets). Those of a ruined book are zero.
     """
     weights = np.zeros(prices.shape)
-    _step_each(books, prices, rates, kind, orders, params, at_once, weights)
+    _step_each(books, prices, rates, kind, orders, params, at_once, bars, weights)
     return weights
 
 
@@ -196,16 +208,17 @@ def _step_each(
     orders: Floats,
     params: LedgerParams,
     at_once: bool,
+    bars: Indices,
     weights: Floats,
 ) -> None:
     for book in range(len(prices)):
         account = books.account[book]
         _clear_trades(books, book)
         if at_once:
-            _trade(books, book, kind, orders[book], params)
-        _mark(books, book, prices[book], rates[book], params)
+            _trade(books, book, kind, orders[book], bars[book] - 1, params)
+        _mark(books, book, prices[book], rates[book], bars[book], params)
         if not at_once or account[EQUITY] <= 0:
-            _trade(books, book, kind, orders[book], params)
+            _trade(books, book, kind, orders[book], bars[book], params)
         if account[EQUITY] > 0:
             for asset in range(prices.shape[1]):
                 value = books.shares[book, asset] * books.marks[book, asset]
@@ -254,7 +267,7 @@ def run(
             for asset in range(assets):
                 bar_prices[asset] = prices[asset, bar]
             _clear_trades(books, 0)
-            _mark(books, 0, bar_prices, rates[bar], params)
+            _mark(books, 0, bar_prices, rates[bar], bar, params)
         is_due = upcoming < len(due) and due[upcoming] == bar
         if is_due:
             for asset in range(assets):
@@ -264,7 +277,7 @@ def run(
         if is_due and trades_again:
             opening = records.shares[bar - 1] if bar else np.zeros(assets)
             _take_back(books, opening, order, kind)
-        _trade(books, 0, kind if is_due else NOTHING, order, params)
+        _trade(books, 0, kind if is_due else NOTHING, order, bar, params)
         _record(books, records, bar, trades_again)
         if books.account[0, EQUITY] <= 0:
             return bar + 1
@@ -308,13 +321,16 @@ def _take_back(books: Books, opening: Floats, order: Floats, kind: int) -> None:
 
 
 @_in_place
-def _mark(books: Books, book: int, prices: Floats, rate: float, params: LedgerParams) -> None:
+def _mark(
+    books: Books, book: int, prices: Floats, rate: float, bar: int, params: LedgerParams
+) -> None:
     """Open a bar: pay for carrying positions, take the new prices, and make any forced sales."""
     account = books.account[book]
     shares = books.shares[book]
     marks = books.marks[book]
     priced = books.priced[book]
-    _accrue(account, rate, params)
+    short_fee = _short_fee(account, shares, marks, params.short_fee, params.short_fees)
+    _accrue(account, rate, short_fee, params)
     delistings = 0
     for asset in range(len(prices)):
         priced[asset] = prices[asset] > 0
@@ -324,7 +340,7 @@ def _mark(books: Books, book: int, prices: Floats, rate: float, params: LedgerPa
         for asset in range(len(prices)):
             if prices[asset] <= 0:
                 books.waiting[book, asset] = False
-                _buy(books, book, asset, -shares[asset], params)
+                _buy(books, book, asset, -shares[asset], bar, params)
     _revalue(account, shares, marks)
     debt = max(account[LONG] - account[EQUITY], 0.0)
     required = (
@@ -337,29 +353,43 @@ def _mark(books: Books, book: int, prices: Floats, rate: float, params: LedgerPa
         for asset in range(len(prices)):
             books.waiting[book, asset] = False
             if priced[asset]:
-                _buy(books, book, asset, -shares[asset], params)
+                _buy(books, book, asset, -shares[asset], bar, params)
         _revalue(account, shares, marks)
 
 
+@register_jitable(_nrt=False, forceinline=True)
+def _short_fee(
+    account: Floats, shares: Floats, marks: Floats, for_all: float, by_asset: Floats | None
+) -> float:
+    if by_asset is None:
+        return float(account[SHORT] * for_all)
+    fee = 0.0
+    for asset in range(len(shares)):
+        fee -= by_asset[asset] * min(shares[asset] * marks[asset], 0.0)
+    return fee
+
+
 @compiled(inline="always")
-def _accrue(account: Floats, rate: float, params: LedgerParams) -> None:
+def _accrue(account: Floats, rate: float, short_fee: float, params: LedgerParams) -> None:
     solvent = account[EQUITY] > 0
     borrowed = account[SHORT] - account[CASH]  # which is long value beyond equity
     is_levered = solvent and borrowed > _DUST * account[EQUITY]
     account[INTEREST] = account[CASH] * rate if solvent else 0.0
-    account[SHORT_FEE] = account[SHORT] * params.short_fee
+    account[SHORT_FEE] = short_fee
     account[FINANCING] = borrowed * params.financing if is_levered else 0.0
     account[CASH] += account[INTEREST] - account[SHORT_FEE] - account[FINANCING]
 
 
 @_in_place
-def _trade(books: Books, book: int, kind: int, order: Floats, params: LedgerParams) -> None:
+def _trade(
+    books: Books, book: int, kind: int, order: Floats, bar: int, params: LedgerParams
+) -> None:
     """Trade an order at the current marks. A ruined book closes everything in its place."""
     account = books.account[book]
     shares = books.shares[book]
     if account[EQUITY] <= 0:
         for asset in range(len(shares)):
-            _buy(books, book, asset, -shares[asset], params)
+            _buy(books, book, asset, -shares[asset], bar, params)
         _revalue(account, shares, books.marks[book])
     elif kind == SHARES:
         for asset in range(len(shares)):
@@ -367,22 +397,22 @@ def _trade(books: Books, book: int, kind: int, order: Floats, params: LedgerPara
             if books.priced[book, asset]:
                 # Positions that cancel must leave nothing, not a rounding error.
                 closes = abs(shares[asset] + order[asset]) <= _CANCELS_OUT * abs(shares[asset])
-                _buy(books, book, asset, -shares[asset] if closes else order[asset], params)
+                _buy(books, book, asset, -shares[asset] if closes else order[asset], bar, params)
         _revalue(account, shares, books.marks[book])
     elif kind == WEIGHTS:
         for asset in range(len(shares)):
             books.target[book, asset] = order[asset]
-        _rebalance(books, book, params)
+        _rebalance(books, book, bar, params)
     else:
         priced_again = 0
         for asset in range(len(shares)):
             priced_again += books.waiting[book, asset] & books.priced[book, asset]
         if priced_again:
-            _rebalance(books, book, params)
+            _rebalance(books, book, bar, params)
 
 
 @_summing
-def _rebalance(books: Books, book: int, params: LedgerParams) -> None:
+def _rebalance(books: Books, book: int, bar: int, params: LedgerParams) -> None:
     """Hold the target weights of the equity that is left after the costs of getting there."""
     account = books.account[book]
     shares = books.shares[book]
@@ -410,11 +440,23 @@ def _rebalance(books: Books, book: int, params: LedgerParams) -> None:
         base = room / tradable_target if lacks_room else after_costs
         total_cost = 0.0
         for asset in range(len(shares)):
-            cost = trade_cost(target[asset] * base - shares[asset] * marks[asset], asset, params)
+            cost = trade_cost(
+                target[asset] * base - shares[asset] * marks[asset], asset, bar, params
+            )
             total_cost += cost if priced[asset] else 0.0
         error = max(equity - total_cost, 0.0) - after_costs
         if abs(error) <= _CONVERGED * equity:
             break
+        if _is_given(params.impact):
+            # Impact can be steep. The cost is convex, so Newton's steps from above never overshoot.
+            growth = max(gross_target, 1.0) / tradable_target if lacks_room else 1.0
+            slope = 1 + growth * _cost_slope(books, book, base, bar, params)
+            if after_costs == 0 or abs(error) <= _NEWTON_CONVERGED * equity:
+                break
+            excess = after_costs + total_cost - equity
+            # With no slope left, no size of the target can pay for itself.
+            after_costs = max(after_costs - excess / slope, 0.0) if slope > 0 else 0.0
+            continue
         # A secant step lands on it once no trade changes its side. A plain one is always safe.
         factor = move / (last_error - error) if error != last_error else 1.0
         move = error * factor if 0.5 < factor < 2 else error
@@ -426,7 +468,7 @@ def _rebalance(books: Books, book: int, params: LedgerParams) -> None:
         change = target[asset] * base - shares[asset] * marks[asset]
         moves = priced[asset] & ((abs(change) > _DUST * equity) | (target[asset] == 0))
         change = change if moves else 0.0
-        cost = trade_cost(change, asset, params)
+        cost = trade_cost(change, asset, bar, params)
         shares[asset] = target[asset] * base / marks[asset] if moves else shares[asset]
         paid[asset] += cost
         bought += change
@@ -437,11 +479,31 @@ def _rebalance(books: Books, book: int, params: LedgerParams) -> None:
     _revalue(account, shares, marks)
 
 
+@register_jitable(_nrt=False, forceinline=True)
+def _is_given(impact: Floats | None) -> bool:
+    return impact is not None
+
+
+@_summing
+def _cost_slope(books: Books, book: int, base: float, bar: int, params: LedgerParams) -> float:
+    """How fast the cost of reaching the target grows with the equity that it is a share of."""
+    slope = 0.0
+    for asset in range(books.shares.shape[1]):
+        weight = books.target[book, asset]
+        value = weight * base - books.shares[book, asset] * books.marks[book, asset]
+        rate = params.cost_rates[asset]
+        marginal = rate + 1.5 * _with_impact(0.0, value, asset, bar, params.impact)
+        slope += weight * np.sign(value) * marginal if books.priced[book, asset] else 0.0
+    return slope
+
+
 @_in_place
-def _buy(books: Books, book: int, asset: int, shares: float, params: LedgerParams) -> None:
+def _buy(
+    books: Books, book: int, asset: int, shares: float, bar: int, params: LedgerParams
+) -> None:
     """Buy shares of one asset at its mark, or sell them if negative."""
     value = shares * books.marks[book, asset]
-    cost = trade_cost(value, asset, params)
+    cost = trade_cost(value, asset, bar, params)
     books.shares[book, asset] += shares
     books.paid[book, asset] += cost
     books.account[book, CASH] -= value + cost

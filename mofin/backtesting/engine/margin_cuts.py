@@ -26,7 +26,7 @@ def allowed_fraction(
 
     Args:
         requirement: The initial margin.
-        params: The costs.
+        params: The costs, of this bar alone.
         equity: The account's value before any of the orders.
         held: The shares held now: (assets,).
         prices: (assets,).
@@ -39,7 +39,7 @@ def allowed_fraction(
 
     def use_and_equity(fraction: float) -> tuple[float, float]:
         shares = others + fraction * openings
-        left = equity - trade_cost((shares - held) * prices, assets, params).sum()
+        left = equity - trade_cost((shares - held) * prices, assets, 0, params).sum()
         return (requirement.use(shares * prices / left) if left > 0 else inf), left
 
     most = max(use_and_equity(0)[0], 1)  # an account that has drifted past it may not go further
@@ -52,7 +52,8 @@ def allowed_fraction(
     short = shortfall(fraction)
     if short <= 0:
         return fraction
-    # The shortfall is convex and piecewise linear, so secants from above land on its last root.
+    # The shortfall is convex, and piecewise linear without impact, so secants from above
+    # land on its last root.
     above = 2.0
     short_above = shortfall(above)
     for _ in range(_MOST_SECANTS):

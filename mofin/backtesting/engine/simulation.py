@@ -118,7 +118,7 @@ class Simulation:
         self.columns = {ticker: column for column, ticker in enumerate(market.tickers)}
         self.periods_per_year = periods_per_year_of(market)
         self.delist_after = config.bars_to_delist(self.periods_per_year)
-        self.params = config.ledger_params(self.tickers, self.periods_per_year)
+        self.params = config.ledger_params(market, self.periods_per_year, first)
 
         bars, assets = market.close.shape
         close = market.close.to_numpy()
@@ -315,7 +315,8 @@ class Simulation:
             return
         held = self._books.shares[0]
         equity = self._books.account[0, self._ledger.EQUITY]
-        allowed = partial(allowed_fraction, margin.to_open, self.params, equity, held, self.marks)
+        params = self.params.on_bars([min(bar, len(self.dates) - 1)])
+        allowed = partial(allowed_fraction, margin.to_open, params, equity, held, self.marks)
         was_cut = self.orders.scale_openings(bar, self._books.priced[0], held, allowed)
         if was_cut and _CUT not in self.notes:
             self.notes.append(_CUT)

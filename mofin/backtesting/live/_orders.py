@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mofin.backtesting.config import BacktestConfig, LedgerParams
+from mofin.backtesting.cost_notes import notes_on_order_sizes
 from mofin.backtesting.costs import DEFAULT_COSTS, Costs
 from mofin.backtesting.engine.simulation import periods_per_year_of
 from mofin.backtesting.engine.walk_forward import resolved_config
@@ -54,7 +55,7 @@ def orders(
             `front.choose()`, which are then the target.
         holdings: The shares you hold, by ticker; negative if short.
         cash: The cash you hold, proceeds of short sales included.
-        costs: Money is set aside for them.
+        costs: Money is set aside for them. Impact is that of your account's size.
         margin: The broker's limits on borrowing, which the orders keep within. The strategy's own
             unless given.
         delist_after: An asset counts as gone after this many bars without a price. Two weeks'
@@ -77,7 +78,8 @@ def orders(
     config = resolved_config(config, market, followed)
     followed = followed.planning_for(config)
     tickers = market.close.columns
-    params = config.ledger_params(tickers, periods_per_year)
+    last_bar = len(market) - 1
+    params = config.ledger_params(market, periods_per_year, last_bar).on_bars([last_bar])
 
     columns = {ticker: column for column, ticker in enumerate(market.tickers)}
     held = in_market_order({} if holdings is None else holdings, columns, "holdings")
@@ -111,6 +113,7 @@ def orders(
     if (held * is_worthless).any():
         text = f"Counted as worthless: {listing(tickers[held * is_worthless != 0])}."
         notes.append(Note(text, NoteKind.DATA))
+    notes += notes_on_order_sizes(market, costs, values)
     notes += _on_old_prices(market.dates[-1], periods_per_year)
     notes += [note for note in signal_notes if note not in market.notes]
     table = pd.DataFrame(

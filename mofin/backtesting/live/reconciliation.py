@@ -257,13 +257,17 @@ def _replay(
         )
         return run, adoption
 
-    run, adoption = walk_with(config.capital)
+    has_impact = config.costs.has_impact
+    capital = account.equity if has_impact else config.capital
+    run, adoption = walk_with(capital)
     if run.ruined:
         raise DataError(f"The strategy was ruined on {date_label(run.dates[run.done - 1])}.")
-    if adoption is not None and strategy.remembers_money and not strategy.forgets:
-        # A policy may remember amounts of money, such as a peak, so its past must lead up to the
-        # size of the real account.
-        scaled, scaled_adoption = walk_with(config.capital * account.equity / run.equity[-1])
+    remembers_money = adoption is not None and strategy.remembers_money
+    weighs_impact = has_impact and run.follows_fitted_policies
+    if (remembers_money or weighs_impact) and not strategy.forgets:
+        # A policy may remember amounts of money, such as a peak, or trade less in a large account,
+        # so its past must lead up to the size of the real one.
+        scaled, scaled_adoption = walk_with(capital * account.equity / run.equity[-1])
         if not scaled.ruined:
             return scaled, scaled_adoption
     return run, adoption

@@ -16,11 +16,11 @@ def cost_of(trades: Floats, prices: Floats, params: LedgerParams) -> float:
     Args:
         trades: Shares to buy, or to sell if negative: (assets,).
         prices: (assets,).
-        params: The costs.
+        params: The costs, of one bar alone.
     """
     from mofin.backtesting.engine.ledger import trade_cost
 
-    return float(trade_cost(trades * prices, np.arange(len(trades)), params).sum())
+    return float(trade_cost(trades * prices, np.arange(len(trades)), 0, params).sum())
 
 
 def shares_for_weights(
@@ -33,16 +33,21 @@ def shares_for_weights(
         held: The shares held now: (assets,).
         prices: The prices to trade at, and 0 where there is none: (assets,).
         equity: The account's value at those prices.
-        params: The costs.
+        params: The costs, of one bar alone.
     """
     from mofin.backtesting.engine import ledger
 
     books = ledger.Books.in_cash(1, len(held), equity - float(held @ prices))
     books.shares[0] = held
-    trading_only = LedgerParams(params.cost_rates, short_fee=0.0, financing=0.0)
+    trading_only = LedgerParams(
+        params.cost_rates, short_fee=0.0, financing=0.0, impact=params.impact
+    )
     no_interest = np.zeros(1)
     order = np.array([weights])
-    ledger.step(books, np.array([prices]), no_interest, ledger.WEIGHTS, order, trading_only, False)
+    bar = np.zeros(1, np.intp)
+    ledger.step(
+        books, np.array([prices]), no_interest, ledger.WEIGHTS, order, trading_only, False, bar
+    )
     return np.asarray(books.shares[0])
 
 
@@ -61,7 +66,7 @@ def whole_trades(
         held: The shares held now: (assets,).
         prices: (assets,).
         cash: The most that the trades and their costs may take.
-        params: The costs.
+        params: The costs, of one bar alone.
         keep_hedged: Cut new short sales in step with purchases, so that a basket stays hedged.
     """
     budget = cash + _ROUNDING * float((np.abs(wanted) + np.abs(held)) @ prices)

@@ -157,7 +157,11 @@ def trading_table(result: BacktestView) -> Table:
     rows = [
         ["capital", format_value(result.config.capital, MONEY)],
         ["final equity", format_value(float(result.equity.iloc[-1]), MONEY)],
-        *([metric, metric_text(metric, summary[metric])] for metric in TRADING_UNITS),
+        *(
+            [metric, metric_text(metric, summary[metric])]
+            for metric in TRADING_UNITS
+            if metric in summary
+        ),
     ]
     return Table("Trading", ["", STRATEGY], rows, "Turnover is one-way, a year. Costs are totals.")
 

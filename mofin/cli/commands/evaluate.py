@@ -28,7 +28,9 @@ def evaluate(
     delay: Annotated[
         int | None, option(PANEL, "BARS", "From a decision to its trade: the agent's own.")
     ] = None,
-    capital: Annotated[float, typer.Option(help="The cash to start with.")] = 1e6,
+    capital: Annotated[
+        float | None, typer.Option(help="The cash to start with: the agent's own.")
+    ] = None,
     trade_from: Annotated[str | None, typer.Option(metavar="DATE", help="Start here.")] = None,
     features: Features = None,
     any_tickers: AnyTickers = False,
@@ -51,7 +53,7 @@ def evaluate(
         market,
         costs=charged,
         delay=config.delay if delay is None else delay,
-        capital=capital,
+        capital=config.capital if capital is None else capital,
         start=trade_from,
         in_sample=in_sample,
     )

@@ -79,8 +79,10 @@ def train(
         checks.positive("--holdout", test, _LARGEST_HOLDOUT)
     if not frontier and (points is not None or choose or limit or goal):
         raise ValueError("--points, --choose, --limit and --goal need --frontier.")
-    if frontier and trading.capital != TradingOptions.capital:
-        raise ValueError("A frontier of agents is scored on returns, so it takes no --capital.")
+    if frontier and trading.capital != TradingOptions.capital and not trading.costs().has_impact:
+        raise ValueError(
+            "A frontier of agents is scored on returns, so it takes no --capital without --impact."
+        )
     if retrain and (frontier or conditioned or seeds > 1 or test != _USUAL_HOLDOUT):
         raise ValueError("--retrain takes no --frontier, --conditioned, --seeds or --holdout.")
     if not retrain and (trading.trade_from or lookback is not None):
@@ -136,6 +138,7 @@ def _train_frontier(
         conditioned=conditioned or None,
         points=points,
         costs=setup.trading.costs(),
+        capital=setup.trading.capital,
         delay=setup.trading.delay,
         test=test,
         seeds=seeds,

@@ -59,7 +59,7 @@ def scan(
         last bar, after which a `Trader` may trade them. In its `attrs`, "notes" lists the tickers
         that were left out, "data" describes the rest, and "resamples" is as given.
     """
-    universe = Universe.of(as_market(market), groups, Costs.checked(costs).rate)
+    universe = Universe.of(as_market(market), groups, Costs.checked(costs).lowest_rate)
     resamples = checks.whole_number("resamples", resamples, 0, limits.MAX_RESAMPLES)
     rng = np.random.default_rng(checks.whole_number("seed", seed, 0))
     if lags is not None:

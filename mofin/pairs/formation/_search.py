@@ -67,7 +67,7 @@ def search(
         max_net = 0.0
     constraints = BasketConstraints(max_legs, min_weight, max_net, cointegrated)
     checks.whole_number("points", points, 2, limits.MAX_POINTS)
-    universe = Universe.of(as_market(market), groups, Costs.checked(costs).rate).tradable()
+    universe = Universe.of(as_market(market), groups, Costs.checked(costs).lowest_rate).tradable()
 
     problem = BasketSearch(resolved, universe, constraints, explain_prices=True)
     archive = problem.run(effort, seed)

@@ -82,7 +82,7 @@ def select(
     checks.whole_number("count", count, 1, MAX_BASKETS)
     checks.positive("fdr", fdr, 1)
     checks.whole_number("resamples", resamples, 0, limits.MAX_RESAMPLES)
-    universe = Universe.of(as_market(market), groups, Costs.checked(costs).rate)
+    universe = Universe.of(as_market(market), groups, Costs.checked(costs).lowest_rate)
     earlier, later = split_holdout(universe, holdout)
 
     picked = pick_likeliest(resolved, earlier, constraints, count, effort, seed)

@@ -26,6 +26,8 @@ class TradedBasket:
         state: Its statistics and its position.
         formation_z: The z-scores of the formation's last bars, or of all of them.
         must_stay_hedged: Whether it may not enter while its weights are mostly on one side.
+        impact: Times the root of its gross value in money, it is a round trip's market impact, as
+            a fraction of that value.
         size: Its gross value at full size, over equity.
         first_leg_entered: The shares of its first leg in its last entry.
         trading_z: The z-score of each bar since.
@@ -37,6 +39,7 @@ class TradedBasket:
     state: BasketState
     formation_z: Floats
     must_stay_hedged: bool
+    impact: float = 0.0
     size: float = 0.0
     first_leg_entered: float = 0.0
     trading_z: "array[float]" = field(default_factory=lambda: array("f"))

@@ -203,6 +203,9 @@ class _Bar:
                 cohort.follow(still_open, self._log.columns)
         if not cohort.followed:
             return
+        if not cohort.bars:  # only now is the account's size known
+            for traded in cohort.followed:
+                traded.state.cost += traded.impact * math.sqrt(traded.size * self._book.equity)
         would_close_at_once = config.close_at_end and cohort.bars + 1 == config.bars
         may_add = not (has_ended or would_close_at_once)
         rule = config.rule

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting import Costs
+from mofin.backtesting import CostQuote, Costs
 from mofin.core import Floats, listing
 from mofin.market import Market, is_priced
 from mofin.pairs.baskets import FormedBasket, is_hedged
@@ -16,7 +16,7 @@ from mofin.pairs.trading.cohort import TradedBasket
 from mofin.pairs.trading.hedges import STATIC_HEDGES, DependentLegsError
 from mofin.pairs.trading.spreads import Spread
 from mofin.pairs.trading.state import BasketState
-from mofin.pairs.universe import Universe
+from mofin.pairs.universe import Universe, min_spread_volatility
 
 _HALF_LIVES_HELD = 2
 _FEWEST_Z_SCORES = 3
@@ -45,6 +45,8 @@ class Preparation:
         hedge: The name of a hedge that refits each basket's weights, or None.
         spread: Each basket gets a copy.
         costs: What trading is expected to cost.
+        quote: What trading each of the market's assets costs at the formation, or None if
+            all cost the same at any size.
         longest_hold: The bars for which a position may be expected to pay its short fee, at most.
     """
 
@@ -53,6 +55,7 @@ class Preparation:
     hedge: str | None
     spread: Spread
     costs: Costs
+    quote: CostQuote | None
     longest_hold: int
 
     def traded(self, basket: FormedBasket, tag: str, has_users_weights: bool) -> TradedBasket:
@@ -67,7 +70,11 @@ class Preparation:
             raise UntradableBasketError(lack_of_prices(absent))
         log_prices = self.universe.log_prices_of(basket.tickers)
         given = basket.weights / np.abs(basket.weights).sum()
-        if not (log_prices @ given).std(ddof=1) >= self.universe.min_spread_volatility:
+        quote = None if self.quote is None else self.quote.select(pd.Index(basket.tickers))
+        narrowest = self.universe.min_spread_volatility
+        if quote is not None:  # the universe knows only the cheapest asset's rate
+            narrowest = max(narrowest, min_spread_volatility(2 * np.abs(given) @ quote.rates))
+        if not (log_prices @ given).std(ddof=1) >= narrowest:
             raise UntradableBasketError("its spread is too narrow for the trader's costs")
 
         spread = copy.deepcopy(self.spread)
@@ -83,19 +90,30 @@ class Preparation:
         if not (is_as_given or is_hedged(spread.weights)):
             raise UntradableBasketError("its fitted weights are mostly on one side")
 
-        state = self._state(basket.tickers, spread.weights, np.diff(log_prices @ spread.weights), z)
+        returns = np.diff(log_prices @ spread.weights)
+        parts = np.abs(spread.weights) / np.abs(spread.weights).sum()
+        state = self._state(basket.tickers, parts, quote, returns, z)
+        impact = 0.0 if quote is None else 2 * float(parts**1.5 @ quote.impact)
         hedged = replace(basket, weights=spread.weights.copy())
-        return TradedBasket(tag, hedged, spread, state, z, must_stay_hedged=not is_as_given)
+        return TradedBasket(
+            tag, hedged, spread, state, z, must_stay_hedged=not is_as_given, impact=impact
+        )
 
     def _state(
-        self, tickers: list[str], weights: Floats, returns: Floats, z: Floats
+        self, tickers: list[str], parts: Floats, quote: CostQuote | None, returns: Floats, z: Floats
     ) -> BasketState:
         reversion, gain = _reversion_and_gain(z, returns)
         half_life = math.log(2) / reversion if reversion > 0 else math.inf
         years_held = min(_HALF_LIVES_HELD * half_life, self.longest_hold)
         years_held /= self.universe.periods_per_year
+        if quote is None:
+            rate = self.costs.rate
+            short_fee = self.costs.usual_short_fee
+        else:
+            rate = float(parts @ quote.rates)
+            short_fee = float(parts @ self.costs.short_fees(quote.tickers))
         # Long or short the spread, about half of its gross value is borrowed.
-        cost = 2 * self.costs.rate + self.costs.short_fee * years_held / 2
+        cost = 2 * rate + short_fee * years_held / 2
         return BasketState(
             tickers=tickers,
             volatility=math.sqrt(returns @ returns / len(returns)),

@@ -17,7 +17,8 @@ class BasketState:
         half_life: The bars in which its z-score halved, on average. Infinite if it did not revert.
         gain_per_z: What it earned as its z-score came back by 1. For a fixed spread that is the
             spread's deviation. For one whose mean moves it is less, and may be below zero.
-        cost: Of a round trip, with the fee on its short legs for two half-lives.
+        cost: Of a round trip, with the fee on its short legs for two half-lives, and any
+            market impact at full size.
         betas: Of each leg, to the market's benchmark or else to equal weight: (legs,).
         position: In full sizes: 1 is long the spread, −1 is short and 0 is flat. It follows the
             orders, whether or not they have filled.

@@ -242,9 +242,14 @@ class Agent(Strategy):
 
         Args:
             market: Prices that include its tickers.
-            options: Those of `mofin.backtest`. `costs` and `delay` are the agent's unless given.
+            options: Those of `mofin.backtest`. `costs`, `capital` and `delay` are the agent's
+                unless given.
         """
-        own_rules: dict[str, Any] = {"costs": self.config.costs, "delay": self.config.delay}
+        own_rules: dict[str, Any] = {
+            "costs": self.config.costs,
+            "capital": self.config.capital,
+            "delay": self.config.delay,
+        }
         market = as_market(market)
         self.prepare(market.close.columns)
         return backtest(market.select(self.tickers), self, **own_rules | options)

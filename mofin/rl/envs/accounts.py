@@ -25,6 +25,7 @@ class Accounts:
         env_spec: The observations, actions and rewards.
         count: How many accounts there are.
         costs: What trading and carrying positions cost.
+        capital: The money that 1 stands for, which matters only to market impact.
         features: What `checked_features` gave.
         scaler: Fixed scales for the inputs. Unless given, each bar is scaled by the bars so far.
         flat_at_close: Hold nothing after each day's last bar.
@@ -50,6 +51,7 @@ class Accounts:
         count: int,
         costs: Costs,
         *,
+        capital: float = BacktestConfig.capital,
         features: pd.DataFrame | None = None,
         scaler: Scaler | None = None,
         flat_at_close: bool = False,
@@ -79,9 +81,8 @@ class Accounts:
         annual_rates = np.append(0, market.cash_rates(market.dates, env_spec.periods_per_year))
         self._cash_rates = annual_rates / env_spec.periods_per_year
         self._may_hold = ~closing_bars(market.dates) if flat_at_close else None
-        self._ledger_params = BacktestConfig(costs).ledger_params(
-            market.close.columns, env_spec.periods_per_year
-        )
+        params = BacktestConfig(costs).ledger_params(market, env_spec.periods_per_year, window)
+        self._ledger_params = params.in_units_of(capital)
 
         self._halts = None
         if self.halted_bars.any() and not with_hindsight:
@@ -171,6 +172,7 @@ class Accounts:
             orders,
             self._ledger_params,
             not spec.delay,
+            next_bars,
         )
         account = self._books.account
         equity = account[:, ledger.EQUITY].copy()

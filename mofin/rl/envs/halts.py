@@ -104,5 +104,6 @@ class HaltReplay:
                 order,
                 self._params,
                 self._at_once,
+                np.array([bar], np.intp),
             )
         return books

@@ -39,6 +39,7 @@ class TradingVectorEnv(VectorEnv[Any, Any, Any]):
             add up to more than 1 they are scaled down, and the rest is cash.
         discrete: For one asset, the action is 0 for flat, 1 for long and 2 for short.
         costs: What trading and carrying positions cost.
+        capital: The money that an equity of 1 stands for. Only market impact depends on it.
         delay: The bars from a decision to its trade.
         features: Your own columns by date, or a function from a market to them. A row must hold
             only what is known at its date.
@@ -63,6 +64,7 @@ class TradingVectorEnv(VectorEnv[Any, Any, Any]):
         short: bool = False,
         discrete: bool = False,
         costs: Costs = DEFAULT_COSTS,
+        capital: float = 1e6,
         delay: int = 1,
         features: Features = None,
         flat_at_close: bool = False,
@@ -94,12 +96,14 @@ class TradingVectorEnv(VectorEnv[Any, Any, Any]):
         periods_per_year = self.market.periods_per_year
         if not callable(features):
             features = checked_features(features, periods_per_year)
+        capital = checks.positive("capital", capital)
         self.setup = EnvSetup(self.market, self.env_spec, costs, features, scaler, flat_at_close)
         self._accounts = Accounts(
             self.market,
             self.env_spec,
             num_envs,
             costs,
+            capital=capital,
             features=features_on(features, self.market, periods_per_year),
             scaler=scaler,
             flat_at_close=flat_at_close,
@@ -203,8 +207,8 @@ class TradingEnv(gym.Env[Any, Any]):
         objectives: Names of rewards, or Rewards of your own.
         window: How many past returns are observed. The first decision is at that bar.
         render_mode: None, since nothing is drawn.
-        options: The keywords of `TradingVectorEnv`: `short`, `discrete`, `costs`, `delay`,
-            `features`, `flat_at_close`, `episode_bars`, `scaler` and `seed`.
+        options: The keywords of `TradingVectorEnv`: `short`, `discrete`, `costs`, `capital`,
+            `delay`, `features`, `flat_at_close`, `episode_bars`, `scaler` and `seed`.
 
     Attributes:
         setup: Its market and its rules.

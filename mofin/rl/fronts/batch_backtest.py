@@ -156,6 +156,7 @@ def _simulate(
             env_spec,
             len(agents) + len(mixes),
             config.costs,
+            capital=config.capital,
             features=first.features,
             scaler=first.scaler,
             flat_at_close=config.flat_at_close,

@@ -166,6 +166,7 @@ class DataSplit:
             self.env_spec,
             evaluation_accounts(len(market)),
             self.config.costs,
+            capital=self.config.capital,
             features=self.features,
             scaler=self.scaler,
             flat_at_close=self.config.flat_at_close,

@@ -53,7 +53,7 @@ def train_best_of_seeds(
         objectives: What each agent is trained for. Those of `mofin.rl.train` unless given.
         seeds: How many agents to train.
         seed: The first one's seed. The others count up from it.
-        capital: The cash that each backtest on the test bars starts with.
+        capital: The cash that each account starts with, in training and on the test bars.
         folder: Where to save the agent that is picked.
         checkpoint: Where to keep the first seed's best until then; `folder` unless given. An agent
             that is already there stays, and the new one goes under `checkpoint/`.
@@ -84,6 +84,7 @@ def train_best_of_seeds(
         return rl.train(
             market,
             objectives,
+            capital=capital,
             seed=first_seed + position,
             checkpoint=checkpoint if position == 0 else None,
             progress=progress and in_turn,

@@ -246,5 +246,5 @@ class SavedAgentFront(SavedFront):
 
 
 def _plan_of(agent: "Agent", cautions: Sequence[str]) -> TradingPlan:
-    config = BacktestConfig(costs=agent.config.costs, delay=agent.config.delay)
+    config = BacktestConfig(agent.config.costs, agent.config.delay, agent.config.capital)
     return TradingPlan(agent.describe(), agent, config, cautions, agent.tickers)

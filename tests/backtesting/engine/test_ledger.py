@@ -191,7 +191,7 @@ def test_a_batch_of_books_equals_separate_backtests():
     markets = [rough_market(seed)[0] for seed in range(3)]
     targets = np.random.default_rng(0).normal(0, 0.5, (61, 3, 4))
     books = ledger.Books.in_cash(3, 4, 100.0)
-    terms = mofin.BacktestConfig().ledger_params(markets[0].close.columns, 252)
+    terms = mofin.BacktestConfig().ledger_params(markets[0], 252)
     quotes = [ledger.with_delistings(market.close.to_numpy(), 10) for market in markets]
     equity = []
     for bar in range(61):
@@ -204,6 +204,7 @@ def test_a_batch_of_books_equals_separate_backtests():
             targets[bar],
             terms,
             False,
+            np.full(3, bar),
         )
         equity.append(books.account[:, ledger.EQUITY].copy())
     for book, market in enumerate(markets):

@@ -10,17 +10,19 @@ from mofin.market import rates_on
 from mofin.rl.agent.networks import WARM_UP
 from mofin.rl.algorithms.direct import twin
 from mofin.rl.algorithms.direct.policy import DirectPolicy, InitialExposure
+from mofin.rl.envs.accounts import Accounts
+from mofin.rl.envs.spec import EnvSpec
 from mofin.rl.scoring import Scorer, Trajectories, account_objectives
-from tests.helpers import random_prices
+from tests.helpers import random_prices, with_volumes
 from tests.rl.learning import UnequalCosts
 
 
-def simulated(market, targets, costs, delay):
+def simulated(market, targets, costs, delay, capital=1e8):
     return twin.simulate(
         targets,
         torch.tensor(market.returns.to_numpy().T),
         torch.tensor(rates_on(market.dates[1:], market.risk_free) / 252),
-        mofin.BacktestConfig(costs).ledger_params(market.close.columns, 252),
+        mofin.BacktestConfig(costs).ledger_params(market, 252).in_units_of(capital),
         delay,
     )
 
@@ -42,6 +44,39 @@ def test_the_twin_equals_the_ledger(kind_of_costs, seed, delay, bps, size):
     np.testing.assert_allclose(own.turnover[0], turnover.iloc[1:], atol=1e-8)
 
 
+@given(st.integers(0, 999), st.integers(0, 2), st.sampled_from([1e3, 1e7, 1e9]))
+def test_the_twin_and_the_environment_equal_the_ledger_with_impact(seed, delay, capital):
+    market = with_volumes(random_prices(seed, 120, 4), seed).replace(risk_free=0.0)
+    targets = np.random.default_rng(seed).uniform(-0.25, 0.25, (121, 4))
+    targets[:10] = 0  # before an environment's first decision
+    first, second, *_ = market.tickers
+    costs = mofin.Costs(1, {first: 30}, {second: 0.4}, impact={first: 2, "*": 1})
+    table = pd.DataFrame(targets, market.dates, market.tickers)
+    real = mofin.backtest(market, table, costs=costs, delay=delay, capital=capital)
+    own = simulated(market, torch.tensor(targets.T[None]), costs, delay, capital)
+    np.testing.assert_allclose(own.returns[0], real.returns, rtol=0, atol=1e-10)
+    turnover = real.accounts["traded"] / (real.equity + real.paid.sum(axis=1))
+    np.testing.assert_allclose(own.turnover[0], turnover.iloc[1:], atol=1e-9)
+
+    # An environment trades at the close just left, so it shows a bar's costs a step later.
+    spec = EnvSpec(4, 252, ["return"], window=10, short=True, discrete=False, delay=delay)
+    accounts = Accounts(market, spec, 1, costs, capital=capital)
+    accounts.reset(np.arange(1), 10, 120)
+    for bar in range(10, 120):
+        accounts.step_to_weights(targets[[bar]])
+    unpaid = 0 if delay else real.paid.iloc[-1].sum()
+    assert capital * accounts.equity[0] == pytest.approx(real.equity.iloc[-1] + unpaid, rel=1e-9)
+
+
+def test_the_twin_charges_impact_on_entry():
+    market = with_volumes(random_prices(0, 30, 2))
+    costs = mofin.Costs(impact=1)
+    table = pd.DataFrame(0.5, market.dates, market.tickers)
+    real = mofin.backtest(market, table, costs=costs, delay=0, capital=1e8)
+    own = simulated(market, torch.tensor(table.to_numpy().T[None]), costs, 0)
+    np.testing.assert_allclose(own.returns[0], real.returns, rtol=0, atol=1e-10)
+
+
 @pytest.mark.parametrize(
     "name",
     [
@@ -55,7 +90,9 @@ def test_the_twin_equals_the_ledger(kind_of_costs, seed, delay, bps, size):
         "liquidity",
     ],
 )
-@pytest.mark.parametrize("costs", [mofin.Costs(10, 10), UnequalCosts(10, 10)])
+@pytest.mark.parametrize(
+    "costs", [mofin.Costs(10, 10), UnequalCosts(10, 10), mofin.Costs(10, 10, impact=1)]
+)
 def test_an_objectives_gradient_reaches_the_targets(name, costs):
     market = mofin.load("sample:ohlcv").select(["AAPL", "IBM"]).bars(-61, None)
     (objective,) = account_objectives(name)

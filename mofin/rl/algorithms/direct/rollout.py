@@ -57,9 +57,10 @@ class Rollout:
         annual_rates = market.cash_rates(market.dates[bars[0] : bars[-1] + 1])
         rates_by_step = np.add.reduceat(annual_rates, bars[:-1] - bars[0])
         self._cash_returns = as_tensor(rates_by_step / market.periods_per_year)
-        self._ledger_params = BacktestConfig(config.costs).ledger_params(
-            market.close.columns, market.periods_per_year
+        params = BacktestConfig(config.costs).ledger_params(
+            market.bars(0, bars[-1] + 1), market.periods_per_year, bars[0]
         )
+        self._ledger_params = params.on_bars(bars).in_units_of(config.capital)
         may_hold = is_alive
         if config.flat_at_close:
             may_hold = is_alive & ~closing_bars(market.dates)[bars]

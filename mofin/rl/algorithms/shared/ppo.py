@@ -149,4 +149,11 @@ class PPOSimulator(Simulator):
             discrete=False,
             delay=config.delay,
         )
-        return Accounts(market, spec, count, config.costs, flat_at_close=config.flat_at_close)
+        return Accounts(
+            market,
+            spec,
+            count,
+            config.costs,
+            capital=config.capital,
+            flat_at_close=config.flat_at_close,
+        )
