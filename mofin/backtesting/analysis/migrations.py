@@ -169,6 +169,7 @@ def _with_training_defaults(recipe: Mapping[str, Any]) -> dict[str, Any]:
         "short": False,
         "constraints": None,
         "discrete": False,
+        "capital": 1e6,
         "delay": 1,
         "window": 10,
         "features": None,

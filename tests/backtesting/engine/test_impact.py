@@ -8,23 +8,12 @@ from scipy.optimize import brentq
 import mofin
 from mofin import Backtest, Close, Costs, DataError, Market, Order
 from mofin.backtesting.liquidity import typical_traded_values, unit_impact
+from tests.backtesting.strategies import Scripted
 from tests.helpers import random_prices, with_volumes
 
 ONLY_IMPACT = Costs(0, 0, 0, 0, impact=1)
 # Twenty returns, of +25% and −20% in turn: each is 22.5% from their mean.
 SIGMA = 0.225 * (20 / 19) ** 0.5
-
-
-class Scripted(mofin.Strategy):
-    """Makes given decisions at given bars."""
-
-    every = 1
-
-    def __init__(self, by_bar):
-        self.by_bar = by_bar
-
-    def decide(self, past, book):
-        return self.by_bar.get(len(past) - 1)
 
 
 def seesaw(bars=23):
@@ -36,7 +25,7 @@ def seesaw(bars=23):
 
 def test_an_order_pays_the_square_root_law():
     costs = Costs(10, {"A": 20, "*": 0}, 0, 0, impact={"A": 0.5, "B": 1})
-    strategy = Scripted({20: Order({"A": 100, "B": -100}, tag="pair")})
+    strategy = Scripted(bar20=Order({"A": 100, "B": -100}, tag="pair"))
     result = mofin.backtest(seesaw(), strategy, costs=costs, delay=0)
     # 10,000 is 1% of A's volume and 25% of B's.
     impact = np.array([0.5 * SIGMA * 10_000 * 0.1, SIGMA * 10_000 * 0.5])
@@ -49,7 +38,7 @@ def test_an_order_pays_the_square_root_law():
 
 def test_orders_of_one_bar_pay_impact_on_their_net():
     orders = [Order({"A": 300}, tag="one"), Order({"A": -200}, tag="other")]
-    result = mofin.backtest(seesaw(), Scripted({20: orders}), costs=ONLY_IMPACT, delay=0)
+    result = mofin.backtest(seesaw(), Scripted(bar20=orders), costs=ONLY_IMPACT, delay=0)
     assert result.paid.sum(axis=None) == pytest.approx(SIGMA * 10_000 * 0.1)
 
 
@@ -75,7 +64,7 @@ def test_each_asset_pays_its_own_short_fee():
     market = Market(close, periods_per_year=250, risk_free=0.0)
     costs = Costs(0, 0, {"A": 0.25, "*": 0.05}, 0)
     result = mofin.backtest(
-        market, Scripted({0: Order({"A": -100, "B": -100})}), costs=costs, delay=0
+        market, Scripted(bar0=Order({"A": -100, "B": -100})), costs=costs, delay=0
     )
     assert result.costs["short_fee"].tolist() == pytest.approx([0, 1.4, 1.4])
 
@@ -124,7 +113,7 @@ def test_an_asset_that_seldom_trades_has_its_mean_volume():
 def test_an_asset_without_volume_counts_as_the_least_traded(nothing):
     market = seesaw()
     market = market.replace(volume=market.volume.assign(A=nothing))
-    result = mofin.backtest(market, Scripted({20: Order({"A": 100})}), costs=ONLY_IMPACT, delay=0)
+    result = mofin.backtest(market, Scripted(bar20=Order({"A": 100})), costs=ONLY_IMPACT, delay=0)
     assert result.paid.sum(axis=None) == pytest.approx(SIGMA * 10_000 * 0.5)
     assert any("impact of A is as in the least traded" in note for note in result.notes)
 
@@ -141,7 +130,7 @@ def test_impact_is_refused_where_there_are_no_volumes():
 
 def test_a_backtest_says_when_its_trades_are_large():
     def notes(shares):
-        strategy = Scripted({20: Order({"B": shares}, tag="b"), 21: Close("b")})
+        strategy = Scripted(bar20=Order({"B": shares}, tag="b"), bar21=Close("b"))
         return " ".join(mofin.backtest(seesaw(), strategy, delay=0).notes)
 
     assert "one in B on 2021-02-02 is 25% of what usually trades" in notes(80)

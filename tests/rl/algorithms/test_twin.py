@@ -59,7 +59,7 @@ def test_the_twin_and_the_environment_equal_the_ledger_with_impact(seed, delay, 
     np.testing.assert_allclose(own.turnover[0], turnover.iloc[1:], atol=1e-9)
 
     # An environment trades at the close just left, so it shows a bar's costs a step later.
-    spec = EnvSpec(4, 252, ["return"], window=10, short=True, discrete=False, delay=delay)
+    spec = EnvSpec(4, 252, ["log_return"], window=10, short=True, discrete=False, delay=delay)
     accounts = Accounts(market, spec, 1, costs, capital=capital)
     accounts.reset(np.arange(1), 10, 120)
     for bar in range(10, 120):
