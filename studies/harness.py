@@ -19,6 +19,7 @@ class Setup:
     market: mofin.Market
     quick: bool
     jobs: int
+    members: str | None = None
 
     @property
     def seeds(self) -> range:
@@ -36,6 +37,7 @@ def main(study, arguments=None) -> Path:
     parser.add_argument("prices", nargs="?", default="sample:stocks", help="a file or a folder")
     parser.add_argument("--start", help="the first date: 2010 unless given, and 2017 if quick")
     parser.add_argument("--stocks", type=int, help="use a seeded draw of this many tickers")
+    parser.add_argument("--members", help="for the study of membership: a file of them")
     parser.add_argument("--quick", action="store_true", help="only check that it runs")
     parser.add_argument("--jobs", type=int, default=-1, help="processes; every core unless given")
     parser.add_argument("--out", default=f"study-{name}.html", help="the page to write")
@@ -43,7 +45,7 @@ def main(study, arguments=None) -> Path:
     try:
         market = mofin.load(given.prices, start=given.start or ("2017" if given.quick else "2010"))
         market = drawn(market, given.stocks or (8 if given.quick else len(market.tickers)))
-        blocks = study(Setup(market, given.quick, given.jobs))
+        blocks = study(Setup(market, given.quick, given.jobs, given.members))
         cautions = ["This quick run is too small to conclude anything from."] * given.quick
         first, last = market.dates[[0, -1]].date
         facts = Facts({"Prices": f"{len(market.tickers)} tickers, {first} to {last}"})

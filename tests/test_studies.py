@@ -15,6 +15,7 @@ from tests.helpers import random_prices
         ("frontiers", "| VaR, knee |"),
         ("estimates", "| least CVaR | forward |"),
         ("portfolios", "| risk_parity |"),
+        ("membership", "| knee of history |"),
         ("pairs", "| baskets |"),
         ("allocation", "| agent |"),
         pytest.param("agents", "| ppo, with shorts |", marks=pytest.mark.slow),

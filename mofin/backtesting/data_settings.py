@@ -33,6 +33,9 @@ class DataSettings:
         interval: The size of downloaded bars, such as "1wk".
         currency: What downloaded prices were converted to.
         signals: The names of its signals.
+        has_members: Whether it had a point-in-time universe.
+        benchmark_weights: The benchmark's weights by ticker, if they were constant.
+        has_dated_weights: Whether the benchmark's weights were given by date.
         bar_size: The usual time from one bar to the next.
         last_bar: The date of the run's last price.
         rates: The annual risk-free rate by date, if it varied.
@@ -45,6 +48,9 @@ class DataSettings:
     interval: str | None = None
     currency: str | None = None
     signals: tuple[str, ...] | None = None
+    has_members: bool | None = None
+    benchmark_weights: Mapping[str, float] | None = None
+    has_dated_weights: bool | None = None
     bar_size: pd.Timedelta | None = field(default=None, compare=False)
     last_bar: pd.Timestamp | None = field(default=None, compare=False)
     rates: pd.Series | None = field(default=None, compare=False, repr=False)
@@ -64,12 +70,17 @@ class DataSettings:
             rate = pd.Series(market.cash_rates(market.dates), market.dates[1:], name="risk_free")
         fund = market.cash_fund
         ticker = None if fund is None else str(fund.prices.name)
+        prices = None if market.benchmark_is_implied else market.benchmark
+        weights = market.whole_benchmark
         return cls(
             risk_free=ticker if isinstance(rate, pd.Series) else rate,
-            benchmark=None if market.benchmark is None else str(market.benchmark.name),
+            benchmark=None if prices is None else str(prices.name),
             periods_per_year=market.stated_periods_per_year,
             currency=market.currency,
             signals=tuple(market.signals) or None,
+            has_members=market.membership is not None or None,
+            benchmark_weights=None if weights is None else weights.constant_weights,
+            has_dated_weights=(weights is not None and not weights.is_constant) or None,
             bar_size=bar_size_of(market.dates),
             last_bar=market.dates[-1],
             rates=rate if isinstance(rate, pd.Series) else None,
@@ -118,8 +129,12 @@ class DataSettings:
         changes: dict[str, Any] = {}
         if not isinstance(market.risk_free, pd.Series) and market.risk_free == 0:
             changes |= self._rate_for(market)
-        if market.benchmark is None and self.benchmark in market.tickers:
+        lacks_prices = market.benchmark is None or market.benchmark_is_implied
+        if lacks_prices and self.benchmark in market.tickers:
             changes["benchmark"] = self.benchmark
+        weights = self.benchmark_weights
+        if weights and market.whole_benchmark is None and set(weights) <= set(market.tickers):
+            changes["benchmark_weights"] = weights
         if self.periods_per_year and market.stated_periods_per_year is None:
             changes["periods_per_year"] = self.periods_per_year
         return market.replace(**changes) if changes else market
@@ -155,6 +170,9 @@ class DataSettings:
             "interval": self.interval,
             "currency": self.currency,
             "signals": list(self.signals or ()),
+            "has_members": bool(self.has_members),
+            "benchmark_weights": dict(self.benchmark_weights or {}),
+            "has_dated_weights": bool(self.has_dated_weights),
             "bar_seconds": None if self.bar_size is None else self.bar_size.total_seconds(),
             "last_bar": None if self.last_bar is None else self.last_bar.isoformat(),
             "rates": None if self.rates is None else self.rates.to_frame("rate"),
@@ -184,6 +202,9 @@ class DataSettings:
             interval=saved["interval"],
             currency=saved["currency"],
             signals=tuple(map(str, saved.get("signals", ()))) or None,
+            has_members=bool(saved.get("has_members")) or None,
+            benchmark_weights=dict(saved.get("benchmark_weights", {})) or None,
+            has_dated_weights=bool(saved.get("has_dated_weights")) or None,
             bar_size=None if seconds is None else pd.Timedelta(seconds=seconds),
             last_bar=None if saved["last_bar"] is None else pd.Timestamp(saved["last_bar"]),
             rates=None if saved["rates"] is None else saved["rates"]["rate"],

@@ -12,6 +12,7 @@ class EventKind(StrEnum):
         CANCELLED: A share order waited too long for a price.
         UNFILLED: A target named an asset that had no price.
         DELISTED: An asset was closed after too long without a price, or at a price of zero.
+        LEFT: An asset was sold because it was no longer among the market's members.
         HALT: An asset was held through that long a silence, and its price resumed.
         MARGIN_CALL: The maintenance margin was breached, and everything was sold.
         RUIN: Equity reached zero.
@@ -22,6 +23,7 @@ class EventKind(StrEnum):
     CANCELLED = "cancelled"
     UNFILLED = "unfilled"
     DELISTED = "delisted"
+    LEFT = "left the universe"
     HALT = "halt"
     MARGIN_CALL = "margin call"
     RUIN = "ruin"

@@ -50,7 +50,11 @@ def market_of(
         return Market(close, risk_free=_mean_risk_free(funds), units=None, notes=notes), own_costs
     # A fund has closes and nothing else, so the assets' other panels go.
     panels = dict.fromkeys(assets.panels) | {"close": close}
-    return assets.replace(**panels, notes=notes), own_costs
+    market = assets.replace(**panels, members=None, notes=notes)
+    if assets.members is not None:  # the funds may always be held
+        members = assets.members.astype(float).reindex(close.index, method="ffill").fillna(0.0)
+        market = market.replace(members=members.reindex(columns=close.columns, fill_value=1.0))
+    return market, own_costs
 
 
 @dataclass(frozen=True, eq=False)

@@ -103,6 +103,8 @@ class Allocator(Strategy):
         )
         has_history = _bars_listed(past, periods_per_year) >= schedule.min_history
         fundable = has_history & is_listed(past.close.to_numpy(), delist_after)
+        if past.members is not None:
+            fundable &= past.members.to_numpy()
 
         config = BanditConfig(
             arms=len(market.tickers),

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from mofin.core import Floats, Note, NoteKind, listing, prefixed
+from mofin.core import Floats, Mask, Note, NoteKind, listing, prefixed
 from mofin.market import Market, last_priced_bar, local_days
 from mofin.objectives import BaseObjective, Batch, Need, Sample, score
 from mofin.pareto import Front
@@ -21,7 +21,8 @@ def holdout_sample(
 
     None can be dropped now: knowing that it would stop trading would have been look-ahead. As in
     the ledger, one that is halted keeps its last price until it reopens, one that is delisted is
-    sold at its last price, and one that falls to zero is lost. The proceeds earn nothing.
+    sold at its last price, and one that falls to zero is lost. One that leaves the market's members
+    is sold at its next price. The proceeds earn nothing.
 
     Args:
         earlier: The bars that were fitted.
@@ -32,6 +33,8 @@ def holdout_sample(
     close = later.close[fitted.tickers].copy()
     close.iloc[0] = earlier.close[fitted.tickers].ffill().iloc[-1]  # a halt may span the split
     close = close.dropna(how="all")
+    is_sold = _sold_as_leavers(close, later.members)
+    close = close.mask(is_sold, close.mask(is_sold).ffill())
     days = local_days(pd.DatetimeIndex(close.index))
     last_days = days[last_priced_bar(close.to_numpy())[-1]]
     is_worthless = (close == 0).any().to_numpy()
@@ -40,12 +43,22 @@ def holdout_sample(
     notes = []
     for is_named, what in (
         (is_worthless, "Lost in full, at a price of zero"),
+        (is_sold[-1], "Held as cash after leaving the universe"),
         (is_delisted, "Held as cash after the last price"),
     ):
         if is_named.any():
             notes.append(Note(f"{what}: {listing(close.columns[is_named])}.", NoteKind.EVENT))
     held = later.replace(close=close.mask(after_last_price, close.ffill()), notes=notes)
     return Sample.of_market(held, needs, missing="trim", keeps_unfit=True)
+
+
+def _sold_as_leavers(close: pd.DataFrame, members: pd.DataFrame | None) -> Mask:
+    """The bars after the first price that follows a ticker's leaving: (bars, assets)."""
+    if members is None:
+        return np.zeros(close.shape, bool)
+    has_left = ~members.reindex_like(close).cummin()
+    can_be_sold = has_left.shift(fill_value=False) & close.notna()
+    return can_be_sold.cummax().shift(fill_value=False).to_numpy(bool)
 
 
 def add_holdout(

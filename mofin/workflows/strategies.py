@@ -44,6 +44,15 @@ def reads_benchmark(strategy: object) -> bool:
     return needs_of is not None and Need.BENCHMARK in needs_of(strategy)
 
 
+def reads_benchmark_weights(strategy: object) -> bool:
+    """Return whether one of mofin's own strategies may decide by the market's benchmark weights.
+
+    Args:
+        strategy: What a saved run follows. Its objectives, limits or estimates may each read them.
+    """
+    return getattr(strategy, "saved_as", "") in _NEEDS
+
+
 def reads_signals(strategy: Any) -> bool:
     """Return whether one of mofin's own strategies learns from whatever signals it is given.
 

@@ -54,7 +54,7 @@ class LookAhead:
         cut: The last bar that was left as it was.
         how: What was done to the later prices: "perturbed", "blanked" or "cut off".
         change: What changed in the decision.
-        altered: What that was done to: "prices", or "prices and signals".
+        altered: What that was done to: "prices", or such as "prices, signals and members".
     """
 
     checked: int
@@ -155,9 +155,20 @@ def check_lookahead(
                 cut=market.dates[cut],
                 how=how,
                 change=changes[how].description,
-                altered="prices and signals" if market.signals else "prices",
+                altered=_what_is_altered(market),
             )
     return LookAhead(checked=_RERUNS_PER_CUT * len(cut_bars))
+
+
+def _what_is_altered(market: Market) -> str:
+    is_there = {
+        "prices": True,
+        "signals": bool(market.signals),
+        "members": market.membership is not None,
+        "benchmark weights": market.whole_benchmark is not None,
+    }
+    *others, last = (name for name in is_there if is_there[name])
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _decisions_of(run: Simulation) -> _DecisionsByBar:
@@ -208,7 +219,7 @@ def _altered_futures(
 ) -> Iterator[tuple[str, Market]]:
     """Markets that are the same up to a bar, each with the word for what differs after it."""
     changes = {name: _perturbed(panel, cut, rng) for name, panel in market.panels.items()}
-    if market.benchmark is not None:
+    if market.benchmark is not None and not market.benchmark_is_implied:
         changes["benchmark"] = _perturbed(market.benchmark, cut, rng)
     if market.cash_fund is not None:
         prices = market.cash_fund.prices
@@ -221,6 +232,12 @@ def _altered_futures(
         changes["risk_free"] = market.risk_free + _RATE_SHIFT * is_later
     if market.signals:
         changes["signals"] = market.signals.changed_after(market.dates[cut], _in_reverse_order)
+    if market.membership is not None:
+        is_member = market.membership.table.to_numpy(copy=True)
+        is_member[cut + 1 :] ^= True
+        changes["members"] = market.membership.with_values(is_member)
+    if (benchmark := market.whole_benchmark) is not None:
+        changes["benchmark_weights"] = benchmark.changed_after(market.dates[cut], _other_weights)
     yield "perturbed", market.replace(**changes)
 
     is_blanked = np.zeros(market.close.shape, bool)
@@ -251,6 +268,13 @@ def _in_reverse_order(values: Floats) -> Floats:
     reversed_values = values.copy()
     reversed_values[is_known] = levels[::-1][ranks]
     return reversed_values
+
+
+def _other_weights(weights: Floats) -> Floats:
+    """In each row the heaviest become the lightest. Even equal weights change, and so do zeros."""
+    ranks = weights.argsort(axis=1, kind="stable").argsort(axis=1)
+    amounts = weights.shape[1] - ranks
+    return np.asarray(amounts / amounts.sum(axis=1, keepdims=True))
 
 
 def _first_change(

@@ -67,12 +67,15 @@ def fit_all(
     first_priced_bar = np.where(unpriced.all(axis=0), len(market), unpriced.argmin(axis=0))
     opening_bar = opening_bars(unpriced, market.dates)
 
+    is_member = None if market.members is None else market.members.to_numpy()
+
     stale = stale_by_bar(schedule, market, bars) if stale_at is None else stale_at
 
     def past_at(bar: int) -> Market | None:
-        """The window that ends at a bar, with the assets that have enough sound history."""
+        """The window that ends at a bar, with the members that have enough sound history."""
         past = schedule.window(market, bar)
-        if bar not in stale and not unpriced[bar + 1 - len(past) : bar + 1].any():
+        are_all_eligible = bar not in stale and (is_member is None or is_member[bar].all())
+        if are_all_eligible and not unpriced[bar + 1 - len(past) : bar + 1].any():
             return past
         history = slice(bar - schedule.min_history, bar + 1)
         ready = listed_at_end(market.close.to_numpy()[: bar + 1], delist_after)
@@ -81,13 +84,16 @@ def fit_all(
         ready &= (first_priced_bar <= history.start) | was_only_shut
         if bar in stale:
             ready &= ~tickers.isin(stale[bar])
+        if is_member is not None:
+            ready &= is_member[bar]
         return past.select(tickers[ready]) if ready.any() else None
 
     def fit(bar: int) -> Policy | Decision:
         past = past_at(bar)
         if past is None:
             lacking = "a price that moves" if bar in stale else "enough history"
-            return strategy.without_assets(f"No asset has {lacking}.")
+            asset = "asset" if is_member is None else "member"
+            return strategy.without_assets(f"No {asset} has {lacking}.")
         try:
             # On a copy: fits are made ahead, and one that kept its state would show later ones.
             own = copy.deepcopy(strategy)

@@ -85,6 +85,76 @@ class OrderQueue:
         self.waiting.append(_Queued(due, order, legs))
         return legs
 
+    def cancels(self, bar: int, order: Order, outsiders: Mask, held: Floats) -> bool:
+        """Return whether an order would add to an asset that is no member, and if so record that.
+
+        Args:
+            bar: When it was made.
+            order: What it would trade.
+            outsiders: Which assets are no members: (assets,).
+            held: The shares held now: (assets,).
+        """
+        position = self.positions.get(order.tag, {})
+        for ticker, shares in legs_of(order.shares, self._columns).items():
+            asset = self._columns[ticker]
+            before = position.get(ticker, 0.0) if order.tag else held[asset]
+            if outsiders[asset] and abs(before + shares) > abs(before):
+                reason = f"{order.tag or 'An order'} was cancelled: {ticker} is not a member."
+                self.cancelled.append((bar, reason))
+                return True
+        return False
+
+    def close_positions_with(self, outsiders: Mask, due: int) -> bool:
+        """Order the end of each named position that holds, or is about to hold, a non-member.
+
+        Args:
+            outsiders: Which assets are no members: (assets,).
+            due: The first bar at which the orders may fill.
+
+        Returns:
+            Whether there was any that is not closing already.
+        """
+        if not (self.positions or self.waiting):
+            return False
+        names = self._named(np.flatnonzero(outsiders))
+        steps = [*self.positions.items(), *((each.order.tag, each.legs) for each in self.waiting)]
+        leaver_in: dict[str, str] = {}
+        for tag, legs in steps:
+            if legs is None:
+                leaver_in.pop(tag, None)
+            elif tag and not names.isdisjoint(legs):
+                leaver_in[tag] = min(names.intersection(legs))
+        for tag, ticker in leaver_in.items():
+            self.submit(Close(tag, f"{ticker} {EventKind.LEFT}"), due)
+        return bool(leaver_in)
+
+    def tagged_shares(self) -> Floats:
+        """Return the shares that the named positions hold together: (assets,)."""
+        shares = np.zeros(len(self._tickers))
+        for tag in filter(None, self.positions):
+            for ticker, amount in self.positions[tag].items():
+                shares[self._columns[ticker]] += amount
+        return shares
+
+    def record_untagged_sales(
+        self, bar: int, assets: Indices, marks: Floats, why: EventKind
+    ) -> None:
+        """Note that the ledger has sold what no named position held of some assets.
+
+        Args:
+            bar: When it happened.
+            assets: The positions of the assets.
+            marks: The prices that they were sold at, among all: (assets,).
+            why: The cause.
+        """
+        sold = self._named(assets)
+        held = self.positions.get("", {})
+        if sales := {ticker: -shares for ticker, shares in held.items() if ticker in sold}:
+            batch = FillBatch(self._columns)
+            batch.add(sales, "", why.value)
+            _add_to(self.positions, "", sales)
+            self.fills.extend(bar, batch, marks)
+
     def scale_positions(self, scales: Mapping[str, float]) -> None:
         """Resize some positions without a trade.
 

@@ -10,6 +10,7 @@ import pandas as pd
 from mofin.backtesting.config import BacktestConfig
 from mofin.backtesting.engine.fill_log import FillsView
 from mofin.backtesting.engine.halts import Halt, Halts
+from mofin.backtesting.engine.leavers import Leavers
 from mofin.backtesting.engine.margin_cuts import allowed_fraction
 from mofin.backtesting.engine.order_queue import OrderQueue
 from mofin.backtesting.events import EventKind
@@ -24,7 +25,7 @@ from mofin.backtesting.strategy.decisions import (
     in_market_order,
 )
 from mofin.backtesting.strategy.targets import Targets, check_leverage
-from mofin.core import Floats, Mask, Note, NoteKind
+from mofin.core import Floats, Indices, Mask, Note, NoteKind, listing
 from mofin.market import TRADING_DAYS, Market, closing_bars, is_priced
 
 if TYPE_CHECKING:
@@ -57,12 +58,20 @@ class _LedgerCall(NamedTuple):
     marked: bool
 
 
+class _Sale(NamedTuple):
+    """Leavers to sell at a recorded bar, all but the shares that named positions hold."""
+
+    bar: int
+    assets: Indices
+    tagged: Floats
+
+
 class _Checkpoint(NamedTuple):
     """The book before a sale that may be undone, and what the ledger has been told since."""
 
     bar: int
     books: "Books"
-    calls: list[_LedgerCall]
+    calls: list[_LedgerCall | _Sale]
 
 
 def periods_per_year_of(market: Market) -> float:
@@ -90,6 +99,7 @@ class Simulation:
         rates: The interest on cash at each bar: (bars,).
         gappy_assets: The positions of the assets that lack a price at some bar.
         held_halts: The halts that the account held an asset through.
+        leavers: What the market's members allow, or None if it has none.
         orders: The queue of share orders.
         targets: Every decision of target weights so far.
         compromises: Why some of those fell short, by the bar at which they were made.
@@ -149,6 +159,9 @@ class Simulation:
         )
         self.done = first
         self.orders = OrderQueue(self.dates, self.tickers, self.columns, self.delist_after)
+        self.leavers = None
+        if market.members is not None:
+            self.leavers = Leavers(market.members.to_numpy(), config.delay)
         self.targets: list[Targets] = []
         self.compromises: dict[int, str] = {}
         self.log: list[LoggedDecision] = []
@@ -245,6 +258,8 @@ class Simulation:
                         "A decision is weights by ticker (a dict or a Series), a mofin.Order or a "
                         f"list of them, or None, not {type(decision).__name__}."
                     )
+                if isinstance(order, Order) and self._cancels_for_outsider(bar, order):
+                    continue
                 legs = None if isinstance(order, Hold) else self.orders.submit(order, due)
                 self.log.append(LoggedDecision(bar, order, legs))
             if self.config.delay == 0 and bar < self.done:
@@ -258,6 +273,8 @@ class Simulation:
         """
         if not len(targets.bars):
             return
+        if self.leavers is not None:
+            targets = self.leavers.among_members(targets)
         targets = self._within_margin(targets)
         self.targets.append(targets)
         due_bars = targets.bars + self.config.delay
@@ -286,6 +303,8 @@ class Simulation:
                 until = self._halts.next_change(bar, stop)
             if self.ruined:
                 break
+            if self.leavers is not None:
+                until = self.leavers.next_stop(bar, self._books.shares[0], until)
             if self.orders.waiting or self.orders.positions:
                 # Share orders and their tags are kept in Python, so these go a bar at a time.
                 self._trade_weights(bar, bar + 1, due)
@@ -295,6 +314,8 @@ class Simulation:
                 self._trade_weights(bar, min(until, due.bars[-1] + 1), due)
             else:
                 self._trade_weights(bar, until, due)
+            if self.leavers is not None and not self.ruined:
+                self._part_with_leavers(self.done - 1, self.leavers)
 
     def delistings(self) -> Iterator[tuple[int, int]]:
         """Yield the bar and the asset of each position that the ledger closed as delisted."""
@@ -303,6 +324,14 @@ class Simulation:
             was_held = self.records.shares[: self.done - 1, asset] != 0
             for bar in np.flatnonzero(is_gone & was_held).tolist():
                 yield bar + 1, asset
+
+    def notes_on_members(self) -> list[Note]:
+        """Return a note if some target named an asset that was no member."""
+        if self.leavers is None or not self.leavers.refused.any():
+            return []
+        names = listing(self.tickers[self.leavers.refused])
+        text = f"Targets held cash in place of tickers that were not members at the time: {names}."
+        return [Note(text, NoteKind.EXCLUSION)]
 
     def cut_orders_to_margin(self, bar: int) -> None:
         """Cut the share orders that would break the initial margin if they filled now.
@@ -320,6 +349,41 @@ class Simulation:
         was_cut = self.orders.scale_openings(bar, self._books.priced[0], held, allowed)
         if was_cut and _CUT not in self.notes:
             self.notes.append(_CUT)
+
+    def _cancels_for_outsider(self, bar: int, order: Order) -> bool:
+        if self.leavers is None:
+            return False
+        return self.orders.cancels(bar, order, self.leavers.outsiders(bar), self._books.shares[0])
+
+    def _part_with_leavers(self, bar: int, leavers: Leavers) -> None:
+        """A named position with a leaver in it is closed whole, so that no leg is left unhedged."""
+        delay = self.config.delay
+        if self.orders.close_positions_with(leavers.outsiders(bar), bar + delay) and not delay:
+            self._fill_orders(bar)
+        books = self._books
+        assets = leavers.due_for_sale(bar, books.shares[0])
+        if not len(assets):
+            return
+        tagged = self.orders.tagged_shares()[assets]
+        is_sold = books.priced[0, assets] & ~np.isclose(books.shares[0, assets], tagged, 1e-9, 0)
+        sale = _Sale(bar, assets, tagged)
+        if self._checkpoint is not None:
+            self._checkpoint.calls.append(sale)
+        self._sell(sale)
+        self.orders.record_untagged_sales(bar, assets[is_sold], self.marks, EventKind.LEFT)
+        leavers.sales += [(bar, asset) for asset in assets[is_sold].tolist()]
+
+    def _sell(self, sale: _Sale) -> None:
+        """The rest of the account stays as it is, and a target goes on waiting for its prices."""
+        books = self._books
+        books.target[0, sale.assets] = 0
+        books.waiting[0, sale.assets] = False
+        waiting = books.waiting.copy()
+        shares = np.zeros((len(self.tickers), 1))
+        shares[sale.assets, 0] = sale.tagged - books.shares[0, sale.assets]
+        order = Targets(np.array([sale.bar]), _frozen(shares))
+        self._call_ledger(_LedgerCall(sale.bar, sale.bar + 1, self._ledger.SHARES, order, True))
+        books.waiting[:] = waiting
 
     def _settle_halts(self, bar: int) -> None:
         """Before a bar opens, undo the sales of assets that trade again at it."""
@@ -344,7 +408,11 @@ class Simulation:
         for record in self.records:
             record[checkpoint.bar : self.done] = 0
         for call in checkpoint.calls:
-            if not self.ruined:
+            if self.ruined:
+                break
+            if isinstance(call, _Sale):
+                self._sell(call)
+            else:
                 self._call_ledger(call)
 
     def _within_margin(self, targets: Targets) -> Targets:

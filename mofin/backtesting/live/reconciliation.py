@@ -11,6 +11,7 @@ from mofin.backtesting.config import BacktestConfig
 from mofin.backtesting.engine.fitting import fit_all
 from mofin.backtesting.engine.simulation import Simulation, periods_per_year_of
 from mofin.backtesting.engine.walk_forward import out_of_sample_start, walk_forward
+from mofin.backtesting.events import EventKind
 from mofin.backtesting.live.share_orders import Account, Adoption, adopt, net_orders
 from mofin.backtesting.strategy.base import Strategy
 from mofin.backtesting.strategy.baselines import ConstantMix
@@ -105,7 +106,22 @@ def reconcile(
     else:
         own_positions = partial(_own_positions, market, strategy, account, run, target_bar)
         intent = _follow_target(run, strategy, account, target_bar, own_positions, notes)
-    return intent, run.notes + notes
+    return _without_leavers(intent, run, account), [*run.notes, *run.notes_on_members(), *notes]
+
+
+def _without_leavers(intent: Intent, run: Simulation, account: Account) -> Intent:
+    """Whatever is no member at the last bar is sold now, even between rebalancing dates."""
+    if run.leavers is None:
+        return intent
+    is_outside = run.leavers.outsiders(run.done - 1)
+    if isinstance(intent, TradeToWeights):
+        return replace(intent, weights=np.where(is_outside, 0.0, intent.weights))
+    is_outside = is_outside & (run.marks > 0)  # there is no market for a worthless one
+    reasons = [
+        EventKind.LEFT.value if has_left else reason
+        for has_left, reason in zip(is_outside, intent.reasons, strict=True)
+    ]
+    return TradeShares(np.where(is_outside, -account.shares, intent.shares), reasons)
 
 
 def _on_compromise(date: pd.Timestamp, reason: str) -> Note:

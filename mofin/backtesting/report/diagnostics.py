@@ -54,6 +54,10 @@ def _events(run: Simulation) -> Iterator[_Event]:
         yield _Event(bar, EventKind.CANCELLED, reason)
     yield from _unfilled_targets(run)
     yield from _silences(run)
+    for bar, asset in [] if run.leavers is None else run.leavers.sales:
+        price = run.market.close.iat[bar, asset]
+        reason = f"{run.tickers[asset]} was no longer a member, and was closed at {price:.6g}."
+        yield _Event(bar, EventKind.LEFT, reason)
     for bar in run.margin_calls:
         reason = "The maintenance margin was breached, so every position was sold."
         yield _Event(bar, EventKind.MARGIN_CALL, reason)
@@ -162,6 +166,7 @@ def cautions_of(run: Simulation, strategy: Strategy, events: pd.DataFrame) -> li
         *run.market.notes,
         *strategy.cautions(),
         *run.notes,
+        *run.notes_on_members(),
         *_cautions_on_method(run, strategy),
         *_summaries_of(events),
     ]

@@ -153,7 +153,8 @@ class Strategy(Policy, Parameterised):
         attributes and return `self`, but cannot see an earlier fit.
 
         Args:
-            past: The last `lookback` returns of the assets that have `min_history` of them.
+            past: The last `lookback` returns of the assets that have `min_history` of them, and
+                are members now if the market has `members`.
         """
         return self
 

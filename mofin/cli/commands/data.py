@@ -45,6 +45,11 @@ def data(sources: Sources, invocation: Invocation, options: DataOptions) -> None
     }
     if market.signals:
         facts["Signals"] = ", ".join(market.signals)
+    if market.members is not None:
+        counts = market.members.sum(axis=1)
+        facts["Members"] = f"{counts.iloc[0]} at the first bar, and {counts.iloc[-1]} at the last"
+    if market.whole_benchmark is not None:
+        facts["Benchmark weights"] = market.whole_benchmark.name
     notes = list(market.notes)
     if frames["oddities"].empty:
         notes.append(Note("Nothing looks wrong.", NoteKind.DATA))

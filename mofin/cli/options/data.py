@@ -28,7 +28,7 @@ _FILE_OPTIONS = (
     "repeats",
     "adjust",
 )
-_SIGNAL_FILE_OPTIONS = ("date_format", "decimal", "encoding", "repeats")
+_TABLE_FILE_OPTIONS = ("date_format", "decimal", "encoding", "repeats")
 _TICKER_OPTIONS = ("interval", "currency", "offline", "refresh")
 
 _NUMBER = re.compile(r"[-+]?[\d.,]+(e-?\d+)?%?")
@@ -61,6 +61,13 @@ class DataOptions:
     ] = None
     benchmark: Annotated[
         str | None, option(_PANEL, "TICKER", "The benchmark; equal weight unless given.")
+    ] = None
+    benchmark_weights: Annotated[
+        str | None,
+        option(_PANEL, "A=W,B=W|FILE", "The benchmark as weights, constant or by date."),
+    ] = None
+    members: Annotated[
+        str | None, option(_PANEL, "FILE", "Who may be held when: rows of ticker, start, end.")
     ] = None
     periods_per_year: Annotated[
         float | None, option(_PANEL, "N", "Bars in a year; inferred unless given.")
@@ -130,20 +137,25 @@ class DataOptions:
             "units": self.units if self.tickers is None else None,
         }
         signals = parse_assignments(self.signal, "--signal")
-        for_signals = self.given(_SIGNAL_FILE_OPTIONS) if signals else {}
+        has_tables = signals or self.members or self.benchmark_weights
+        for_tables = self.given(_TABLE_FILE_OPTIONS) if has_tables else {}
         for_files = self.given(_FILE_OPTIONS)
         for_tickers = {name: value for name, value in self.given(_TICKER_OPTIONS).items() if value}
         if any(map(is_file_name, sources)):
             _refuse(for_tickers, "is for tickers, not for files.")
             market = mofin.load(sources, **keywords, **for_files)
         else:
-            unused = {name: value for name, value in for_files.items() if name not in for_signals}
+            unused = {name: value for name, value in for_files.items() if name not in for_tables}
             _refuse(unused, "is for files, not for tickers.")
             market = mofin.download(" ".join(sources), **keywords, **for_tickers)
+        if self.benchmark_weights is not None:  # first, since it may hold tickers that are not kept
+            market = mofin.load(market, benchmark_weights=self._weights(), **for_tables)
+        if self.members is not None:
+            market = mofin.load(market, members=self.members, **for_tables)
         if self.tickers is not None:
             market = market.select(names_in(self.tickers)).replace(units=self.units)
         if signals:
-            market = mofin.load(market, signals=signals, **for_signals)
+            market = mofin.load(market, signals=signals, **for_tables)
         return market
 
     def given(self, names: Iterable[str]) -> dict[str, Any]:
@@ -181,6 +193,19 @@ class DataOptions:
             "currency": settings.currency,
         }
         return replace(self, **inherited | self.given(inherited))
+
+    def _weights(self) -> dict[str, float] | str | None:
+        """The benchmark's weights by ticker, or the file that holds them."""
+        text = self.benchmark_weights
+        if text is None or "=" not in text or Path(text).is_file():
+            return text
+        weights = {}
+        for entry in text.split(","):
+            ticker, _, weight = entry.strip().rpartition("=")  # a ticker may hold one: GC=F
+            if not ticker or ticker in weights:
+                raise ValueError("--benchmark-weights names each ticker once: SPY=0.6,AGG=0.4.")
+            weights[ticker] = parse_fraction(weight, "--benchmark-weights")
+        return weights
 
     def _risk_free(self) -> float | str | None:
         """An annual rate or a ticker, if one was given."""

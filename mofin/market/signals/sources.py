@@ -1,6 +1,7 @@
 """From a user's table or file to one signal's rows."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -132,15 +133,28 @@ def _read_file(name: str, path: Path, options: ReadOptions) -> tuple[pd.DataFram
         sheets = files.contents(path, encoding=options.encoding)
         content = sheets[name if name in sheets else next(iter(sheets))]
         try:
-            table = dated_table(content, options, reading)
+            table = _dated_table(content, options, reading)
         except NoTableError:
             raise DataError(
-                "No line holds a date and a number. Write True and False as 1 and 0, and give "
-                f'unusual dates their format, as in date_format="%d%b%Y". {_NEEDS_DATES}'
+                "No line holds a date and a number. Give unusual dates their format, as in "
+                f'date_format="%d%b%Y". {_NEEDS_DATES}'
             ) from None
         if isinstance(table.columns, pd.RangeIndex):
             raise DataError("The columns need a header line that names them.")
         return values_from(table, name, options, reading), reading
+
+
+def _dated_table(
+    content: bytes | pd.DataFrame, options: ReadOptions, reading: Reading
+) -> pd.DataFrame:
+    """True and False count as 1 and 0 only where there are no numbers: TRUE is also a ticker."""
+    if not isinstance(content, bytes):
+        return dated_table(_flags_as_numbers(content), options, reading)
+    try:
+        return dated_table(content, options, reading)
+    except NoTableError:
+        flags = re.sub(rb"(?i)\bfalse\b", b"0", re.sub(rb"(?i)\btrue\b", b"1", content))
+        return dated_table(flags, options, reading)
 
 
 def spelt_as(tickers: pd.Index, rows: pd.DataFrame, reading: Reading) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from mofin.market.io.dates import read_dates
 from mofin.market.io.headers import Field, field_of, fields_in, plain
 from mofin.market.io.options import ReadOptions
 from mofin.market.io.reading import Reading
-from mofin.market.io.side_files import read_cells_by_ticker, read_numbers
+from mofin.market.io.side_files import read_cells_by_ticker, read_column, read_numbers
 from mofin.market.io.tables import as_tickers
 from mofin.market.signals.panels import is_intraday
 from mofin.market.signals.sources import read_rows, spelt_as
@@ -51,7 +52,7 @@ def read_members(
         table = _from_spells(cells, dates, options)
     else:
         if cells is not None and [field_of(label) for label in cells.columns] == [Field.DATE]:
-            source = cells.reset_index().drop_duplicates().assign(member=1.0)
+            source = _from_lists(cells)
         elif cells is not None and _is_undated(cells):
             raise DataError(
                 "Beside its tickers there must be columns start and end, or date. It has "
@@ -86,7 +87,12 @@ def read_weights(
         reading = Reading("benchmark weights")
         return spelt_as(tickers, constant.to_frame().T, reading).iloc[0], list(reading.notes)
     assert not isinstance(source, Mapping)
-    rows, reading = read_rows("weight", source, tickers, options)
+    try:
+        rows, reading = read_rows("weight", source, tickers, options)
+    except DataError:
+        if (column := _unlabelled_column(source, tickers)) is None:
+            raise
+        return read_weights(column, tickers, options)
     _check_not_negative(rows)
     rows = spelt_as(tickers, rows.dropna(how="all").fillna(0.0), reading)
     return rows, list(reading.notes)
@@ -117,6 +123,15 @@ def _constant_weights(
             f"Of its columns {listing(cells.columns)}, one must be numbers called weight."
         )
     return _checked_amounts(numbers.iloc[:, place].dropna())
+
+
+def _unlabelled_column(source: WeightsSource, tickers: pd.Index) -> pd.Series | None:
+    """The numbers of a file whose first column holds tickers, whatever its header calls them."""
+    if isinstance(source, str | os.PathLike):
+        with suppress(DataError):
+            column = read_column(Path(source).expanduser())
+            return column if column.index.isin(tickers).any() else None
+    return None
 
 
 def _checked_amounts(given: pd.Series) -> pd.Series:
@@ -177,6 +192,12 @@ def _column_among(cells: pd.DataFrame, names: tuple[str, ...]) -> int | None:
         if plain(str(label)).removeprefix("date").removesuffix("date") in names:
             return place
     return None
+
+
+def _from_lists(cells: pd.DataFrame) -> pd.DataFrame:
+    """A long table of ones. A row has a date, and one member or several with commas between."""
+    lists = {"date": cells.iloc[:, 0].array, "ticker": cells.index.str.split(r"\s*,\s*")}
+    return pd.DataFrame(lists).explode("ticker").drop_duplicates(ignore_index=True).assign(member=1)
 
 
 def _from_spells(

@@ -32,10 +32,12 @@ class WeightHistory:
         rows: By the time at which each became known, and by ticker.
         is_constant: Whether its one row is restored at every bar. Otherwise each row drifts with
             prices until the next.
+        first_bar: The date of the bar from which earlier rows drift.
     """
 
     rows: pd.DataFrame
     is_constant: bool
+    first_bar: pd.Timestamp
 
     @classmethod
     def of(cls, amounts: pd.DataFrame | pd.Series, close: pd.DataFrame) -> tuple[Self, list[str]]:
@@ -55,7 +57,8 @@ class WeightHistory:
             raise DataError(f"All are zero on {date_label(totals.index[totals == 0][0])}.")
         rows = rows.div(totals, axis=0)
         texts = _on_totals(totals.to_numpy()) + _on_lacking(rows, close)
-        return cls(rows.reindex(columns=close.columns, fill_value=0.0), amounts.ndim == 1), texts
+        rows = rows.reindex(columns=close.columns, fill_value=0.0)
+        return cls(rows, isinstance(amounts, pd.Series), close.index[0]), texts
 
     def count_known_at(self, moment: pd.Timestamp) -> int:
         """Return how many of the first rows are known at some moment.
@@ -72,14 +75,16 @@ class WeightHistory:
         Args:
             weights: What it gave at those bars.
         """
-        if self.is_constant or weights.empty:
-            return self if self.is_constant else replace(self, rows=self.rows.iloc[:0])
+        if self.is_constant:
+            return self
+        if weights.empty:
+            return replace(self, rows=self.rows.iloc[:0])
         first = self.count_known_at(weights.index[0])
         rows = self.rows.iloc[: self.count_known_at(weights.index[-1])]
-        if first > 1 or (first and _without_zone(rows).index[0] < _without_zone(weights).index[0]):
+        if first and weights.index[0] != self.first_bar:
             parts = [_without_zone(weights.iloc[:1].dropna()), _without_zone(rows.iloc[first:])]
             rows = pd.concat(parts)
-        return replace(self, rows=rows)
+        return replace(self, rows=rows, first_bar=weights.index[0])
 
     def at(self, close: pd.DataFrame) -> Floats:
         """Return the weights after each bar's close, or NaN before any are known: (bars, assets).

@@ -110,7 +110,10 @@ class BookPolicy(Policy):
         if log.history is None:
             log.columns = {ticker: column for column, ticker in enumerate(past.tickers)}
             log.history = past.close.iloc[:-1]
-        bar = _Bar(self._config, log, book, past.close.to_numpy()[-1])
+        prices = past.close.to_numpy()[-1]
+        if past.members is not None:  # so no basket opens with a leaver. The engine closes others.
+            prices = np.where(past.members.to_numpy()[-1], prices, np.nan)
+        bar = _Bar(self._config, log, book, prices)
         if not self._has_started:
             self._has_started = True
             bar.start_formation(self._cohort)

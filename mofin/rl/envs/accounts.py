@@ -80,6 +80,7 @@ class Accounts:
         self._estimates = TrailingEstimates(market)
         annual_rates = np.append(0, market.cash_rates(market.dates, env_spec.periods_per_year))
         self._cash_rates = annual_rates / env_spec.periods_per_year
+        self._is_member = None if market.members is None else market.members.to_numpy()
         self._may_hold = ~closing_bars(market.dates) if flat_at_close else None
         params = BacktestConfig(costs).ledger_params(market, env_spec.periods_per_year, window)
         self._ledger_params = params.in_units_of(capital)
@@ -200,6 +201,9 @@ class Accounts:
         if self.env_spec.pending_orders:
             due = self._pending_orders[0]
             self._pending_orders = np.concatenate([self._pending_orders[1:], targets[None]])
+        if self._is_member is not None:
+            decision_bars = np.maximum(self.bars - self.env_spec.pending_orders, 0)
+            due = due * self._is_member[decision_bars]
         if self._may_hold is not None:
             trade_bars = next_bars if self.env_spec.delay else self.bars
             due = due * self._may_hold[trade_bars, None]

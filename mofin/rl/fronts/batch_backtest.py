@@ -171,6 +171,8 @@ def _simulate(
     else:
         agents_at = _planned_targets(agents, market, start)
     listed = is_listed(market.close.to_numpy(), env_spec.delist_after)[start:]
+    if market.members is not None:
+        listed &= market.members.to_numpy()[start:]
     decided: list[Floats] = []
 
     def decide(bar: int) -> Floats:

@@ -97,7 +97,7 @@ class MarketStatistics:
         periods_per_year: The bars in a year, if the market's own count would look ahead.
 
     Attributes:
-        tradable: Which assets are listed, and have a price that still moves: (bars, assets).
+        tradable: Which assets are listed members, with a price that still moves: (bars, assets).
         seasoned: Which of those have enough history and risk for their inputs: (bars, assets).
         equal_weights: The same weight in each tradable asset: (bars, assets).
         of_market: The returns of those weights.
@@ -124,6 +124,8 @@ class MarketStatistics:
         self.tradable = is_listed(close, wait)
         # A halted price does not move either, and is waited for as long as the run says.
         self.tradable &= _is_moving(close, returns, max(wait, usual_wait))
+        if market.members is not None:
+            self.tradable &= market.members.to_numpy()
         has_return = ~np.isnan(returns)
         self.seasoned = self.tradable & (has_return.cumsum(axis=0) >= WARM_UP_BARS)
         self.equal_weights = self.tradable / np.maximum(self.tradable.sum(axis=1, keepdims=True), 1)

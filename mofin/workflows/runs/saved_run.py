@@ -19,7 +19,7 @@ from mofin.workflows.runs.opening import open_latest_result
 from mofin.workflows.runs.record import RunRecord
 from mofin.workflows.runs.results import SavedResult
 from mofin.workflows.runs.trading_plan import TradingPlan
-from mofin.workflows.strategies import reads_benchmark, reads_signals
+from mofin.workflows.strategies import reads_benchmark, reads_benchmark_weights, reads_signals
 
 if TYPE_CHECKING:
     from mofin.rl import Agent
@@ -133,7 +133,7 @@ class SavedRun:
 
         Args:
             market: Prices up to the latest close. Tickers that the run did not know, and bars
-                before its first, are left out.
+                before its first, are left out, unless those tickers are among its `members`.
             holdings: The shares you hold, by ticker; negative if short.
             cash: The cash you hold, proceeds of short sales included.
             inherit_settings: Where the market has no risk-free rate, benchmark or stated bars in
@@ -146,14 +146,16 @@ class SavedRun:
             cautions.
 
         Raises:
-            DataError: If the bars are of another size than the run's, or the prices lack a
-                benchmark that its strategy is measured against.
+            DataError: If the bars are of another size than the run's, or the data lacks the
+                run's members, or a benchmark that its strategy is measured against.
         """
         plan = self._plan
         held_tickers: list[str] = [] if holdings is None else list(holdings.keys())
         market = plan.market_as_known(self._market(market, inherit_settings), held_tickers)
+        self._check_members(market)
         self.data_settings.check_bar_size(market)
         self._check_signals(market)
+        self._check_benchmark_weights(market)
         if inherit_settings:
             self._check_benchmark(market)
         trades = orders(
@@ -184,6 +186,7 @@ class SavedRun:
         """
         agent = self.agent
         market = self._market(market, inherit_settings)
+        self._check_members(market)
         agent.prepare(market.close.columns)
         market = market.select(agent.tickers)
         self.data_settings.check_bar_size(market)
@@ -203,6 +206,27 @@ class SavedRun:
             raise DataError(
                 f"The run's strategy learns from signals that this data lacks: {listing(lacking)}. "
                 "Give them again, by signals= or --signal NAME=FILE."
+            )
+
+    def _check_members(self, market: Market) -> None:
+        """Who has joined or left since the run is in no file of its own."""
+        if self.data_settings.has_members and market.membership is None:
+            raise DataError(
+                "The run held only members of its universe, and this data names none. Give them "
+                "again, up to date, by members= or --members FILE."
+            )
+
+    def _check_benchmark_weights(self, market: Market) -> None:
+        settings = self.data_settings
+        had_weights = settings.has_dated_weights or settings.benchmark_weights
+        if not had_weights or market.whole_benchmark is not None:
+            return
+        if reads_benchmark_weights(self.strategy):
+            tickers = listing(settings.benchmark_weights or ())
+            raise DataError(
+                "The run's strategy is measured against benchmark weights, which this data lacks. "
+                "Give them again, by benchmark_weights= or --benchmark-weights"
+                + (f", with the prices of {tickers}." if tickers else " FILE.")
             )
 
     def _check_benchmark(self, market: Market) -> None:

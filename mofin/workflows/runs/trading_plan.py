@@ -43,8 +43,12 @@ class TradingPlan:
             DataError: If on these prices and holdings the strategy would not be the same.
         """
         if self.tickers is not None:
-            _check_tickers(self.tickers, market, held)
-            market = market.select(self.tickers)
+            tickers = self.tickers
+            if market.members is not None:  # which takes in those that have joined since
+                members = market.members.columns[market.members.any()]
+                tickers = list(dict.fromkeys([*tickers, *members]))
+            _check_tickers(tickers, market, held)
+            market = market.select(tickers)
         if self.start is None or not isinstance(self.strategy, Strategy):
             return market
         # Earlier bars than the run saw would change what it learns.

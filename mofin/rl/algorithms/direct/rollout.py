@@ -64,6 +64,9 @@ class Rollout:
         may_hold = is_alive
         if config.flat_at_close:
             may_hold = is_alive & ~closing_bars(market.dates)[bars]
+        self._is_member = None
+        if market.members is not None:
+            self._is_member = as_tensor(market.members.to_numpy()[bars].T)
         self._may_hold = None if may_hold.all() else as_tensor(may_hold)
 
     def run(self, actions: torch.Tensor) -> RolloutResult:
@@ -80,6 +83,8 @@ class Rollout:
         Args:
             targets: Decided at each bar, (accounts, assets, bars).
         """
+        if self._is_member is not None:
+            targets = targets * self._is_member
         tensors = twin.simulate(
             targets,
             self._asset_returns,
