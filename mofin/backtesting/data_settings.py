@@ -56,6 +56,11 @@ class DataSettings:
     rates: pd.Series | None = field(default=None, compare=False, repr=False)
     cash_fund: CashFund | None = field(default=None, compare=False, repr=False)
 
+    @property
+    def has_risk_free(self) -> bool:
+        """Whether a risk-free rate was given, even one of 0."""
+        return self.risk_free is not None or self.rates is not None
+
     @classmethod
     def of(cls, market: Market) -> Self:
         """Return the settings that a market shows.

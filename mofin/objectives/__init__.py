@@ -1,5 +1,6 @@
 """The one vocabulary of objectives that scores frontiers, backtests and agents."""
 
+from mofin.objectives.active_risk import ActiveRisk
 from mofin.objectives.base import DIRECTIONS, BaseObjective, PathRule, WrappedObjective
 from mofin.objectives.batch import NO_RISK, Batch, nan_if_riskless
 from mofin.objectives.cash_funds import find_cash_funds
@@ -23,7 +24,7 @@ from mofin.objectives.measures.holdings import Turnover
 from mofin.objectives.measures.ratios import ratio_merit
 from mofin.objectives.measures.tails import mean_loss
 from mofin.objectives.needs import Need
-from mofin.objectives.sample import CASH_LIKE, FEWEST_HORIZONS, Sample
+from mofin.objectives.sample import CASH_LIKE, FEWEST_HORIZONS, Sample, TradeCosts
 from mofin.objectives.scenarios import ScenarioRows, Scenarios
 from mofin.objectives.signals import (
     SIGNAL_PREFIX,
@@ -74,6 +75,7 @@ __all__ = [
     "RATIO",
     "SIGNAL_PREFIX",
     "VOCABULARY",
+    "ActiveRisk",
     "BaseObjective",
     "Batch",
     "Covariance",
@@ -98,6 +100,7 @@ __all__ = [
     "SquaredShortfall",
     "TailDrawdown",
     "TailLoss",
+    "TradeCosts",
     "Turnover",
     "Unit",
     "WrappedObjective",

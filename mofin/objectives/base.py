@@ -69,6 +69,7 @@ class BaseObjective(Parameterised, ABC):
         reads_means: Whether it follows the estimate of expected returns.
         reads_covariance: Whether it follows the estimate of the covariance.
         reads_past_growth: Whether it rests on the means of the bars, and not on stated ones.
+        reads_trade_costs: Whether it follows the costs that a frontier or a run was given.
         is_centred: Whether it stays the same when every bar gains the same amount.
         is_scale_free: Whether it stays the same when all positions are scaled up together.
         measures_spreads: Whether it can score a basket's spread.
@@ -93,6 +94,7 @@ class BaseObjective(Parameterised, ABC):
     reads_means: bool = False
     reads_covariance: bool = False
     reads_past_growth: bool = False
+    reads_trade_costs: bool = False
     is_centred: bool = False
     is_scale_free: bool = False
     measures_spreads: bool = False
@@ -204,6 +206,7 @@ class WrappedObjective(BaseObjective):
         self.reads_means = inner.reads_means
         self.reads_covariance = inner.reads_covariance
         self.reads_past_growth = inner.reads_past_growth
+        self.reads_trade_costs = inner.reads_trade_costs
         self.is_centred = inner.is_centred
         self.is_scale_free = inner.is_scale_free
         self.measures_spreads = inner.measures_spreads

@@ -162,6 +162,18 @@ class Batch:
             self._by_horizon[bars] = self.on_sample(self.sample.over(bars))
         return self._by_horizon[bars]
 
+    @cached_property
+    def active(self) -> "Batch":
+        """The same portfolios less the centre of the sample's `active_risk`."""
+        assert self.sample.active_risk is not None
+        centre = self.sample.active_risk.centre.astype(self.weights.dtype, copy=False)
+        return Batch(self.sample, self.weights - centre)
+
+    @cached_property
+    def active_variance(self) -> Floats:
+        """The variance per bar of `active`, (portfolios,)."""
+        return self.active.variance
+
     def on_sample(self, sample: Sample) -> "Batch":
         """Return the same portfolios on other data.
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from mofin.market import (
     infer_periods_per_year,
     shared_returns,
 )
+from mofin.objectives.active_risk import ActiveRisk, active_risk_of
 from mofin.objectives.cash_funds import find_cash_funds, implied_rate
 from mofin.objectives.factor_covariance import Covariance, FactorCovariance
 from mofin.objectives.needs import Need
@@ -30,6 +31,18 @@ _RISKLESS = 0.003
 _RATE_ROUNDING = 1e-9
 _BENCHMARK_COLUMN = "the benchmark"
 _CORNERS = (0.05, 0.4, 0.6, 0.95)  # the quantiles that make a trapezoid
+
+
+class TradeCosts(NamedTuple):
+    """Changing a weight by x costs `rates * |x| + impact * |x| ** 1.5` of equity.
+
+    Attributes:
+        rates: Commission and slippage: one for all, or (assets,).
+        impact: The coefficients of market impact at the account's size: one, or (assets,).
+    """
+
+    rates: float | Floats
+    impact: float | Floats = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +82,9 @@ class Sample:
             `stated_covariance` comes before it.
         benchmark_weights: The benchmark's weight in each asset as known at the last bar, (assets,),
             if it was given as weights. They sum to less than 1 if it has members outside.
+        active_risk: What tracking error and beta measure against, if they read those weights.
+        trade_costs: What trading from the holdings costs, if that is known.
+        has_risk_free: Whether the user gave a risk-free rate, even one of 0.
         signals: Each signal as known at the last bar, (assets,), with NaN where it has no value.
         signal_tables: The same signals at every bar of the market, dates by tickers.
     """
@@ -99,6 +115,9 @@ class Sample:
     market_signals: Signals | None = None
     factor_model: FactorCovariance | None = None
     benchmark_weights: Floats | None = None
+    active_risk: ActiveRisk | None = None
+    trade_costs: TradeCosts | None = None
+    has_risk_free: bool = False
     signals: Mapping[str, Floats] = field(default_factory=dict)
     signal_tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
@@ -120,7 +139,10 @@ class Sample:
             keeps_unfit: Keep worthless and stale assets, as a score of given weights must.
         """
         close = market.close
-        reads_own_benchmark = Need.BENCHMARK in needs and market.benchmark is not None
+        reads_weights = Need.BENCHMARK in needs and market.benchmark_weights is not None
+        reads_own_benchmark = (
+            Need.BENCHMARK in needs and market.benchmark is not None and not reads_weights
+        )
         if reads_own_benchmark:
             close = close.assign(**{_BENCHMARK_COLUMN: market.benchmark})
         unfit = Unfit() if keeps_unfit else market.unfit()
@@ -140,13 +162,16 @@ class Sample:
             market_signals=market.signals,
         )
         if market.benchmark is not None:
-            name = str(market.benchmark.name)
+            whole = market.whole_benchmark
+            name = str(market.benchmark.name) if whole is None else whole.name
             sample = replace(sample, benchmark_name=name, benchmark_is_equal_weight=False)
         if reads_own_benchmark:
             sample = sample._with_last_asset_as_benchmark()
         elif Need.BENCHMARK in needs:
             sample = replace(sample, benchmark=sample.returns.mean(axis=1))
         sample = sample._with_latest_of(market)
+        if reads_weights:
+            sample = sample._with_active_risk(market, shared.price_dates)
         if Need.TRADED_VALUE in needs:
             levels = _traded_levels(market, shared.price_dates, sample.tickers)
             sample = replace(sample, traded_value=levels[-1], traded_corners=levels[:-1])
@@ -155,7 +180,7 @@ class Sample:
             if len(rates) > len(shared.dates):
                 rates = rates[shared.price_dates[1:].isin(shared.dates)]
             rate = float(rates.mean())
-            sample = replace(sample, risk_free=rate)
+            sample = replace(sample, risk_free=rate, has_risk_free=market.has_risk_free)
             if not market.has_risk_free:
                 sample = sample._with_cash_funds(is_fitted=not keeps_unfit)
             if sample.cash_funds is None:
@@ -179,15 +204,24 @@ class Sample:
 
     def _with_latest_of(self, market: Market) -> Self:
         """Take the benchmark's weights and the signals, as they are known at the last bar."""
-        weights = getattr(market, "benchmark_weights", None)  # TRANSITIONAL
-        if weights is None and not market.signals:
+        if market.benchmark_weights is None and not market.signals:
             return self
         columns = market.close.columns.get_indexer(self.tickers)
         signals = {name: table.to_numpy()[-1, columns] for name, table in market.signals.items()}
-        latest = None if weights is None else np.nan_to_num(weights.to_numpy()[-1, columns])
-        return replace(
-            self, benchmark_weights=latest, signals=signals, signal_tables=market.signals
-        )
+        known = replace(self, signals=signals, signal_tables=market.signals)
+        if market.benchmark_weights is None:
+            return known
+        weights = market.benchmark_weights.to_numpy()[-1, columns]
+        return known if np.isnan(weights).all() else replace(known, benchmark_weights=weights)
+
+    def _with_active_risk(self, market: Market, price_dates: pd.DatetimeIndex) -> Self:
+        """Measure against the benchmark's last weights, and not against what it used to hold."""
+        assert self.dates is not None
+        if self.benchmark_weights is None:
+            raise TooFewDatesError("The benchmark's weights are not known yet at the last bar.")
+        risk, returns = active_risk_of(market, self.tickers, self.returns, price_dates, self.dates)
+        notes = (*self.notes, *risk.notes())
+        return replace(self, active_risk=risk, benchmark=returns, notes=notes)
 
     def _with_last_asset_as_benchmark(self) -> Self:
         if self.tickers[-1] != _BENCHMARK_COLUMN or len(self.tickers) == 1:
@@ -433,6 +467,7 @@ class Sample:
         else:
             benchmark = _compounded(self.benchmark, bars)
         covariance = self.stated_covariance
+        risk = self.active_risk
         held = replace(
             self,
             periods_per_year=self.periods_per_year / bars,
@@ -442,6 +477,7 @@ class Sample:
             stated_covariance=None if covariance is None else covariance * bars,
             factor_model=self.factor_model and self.factor_model.scaled(bars),
             benchmark=benchmark,
+            active_risk=risk and risk._replace(unexplained=risk.unexplained * bars),
             cash_rate=self.cash_rate * bars,
             financing=self.financing * bars,
             short_fee=self.short_fee * bars,

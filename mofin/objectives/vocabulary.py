@@ -100,7 +100,7 @@ def get_objective(objective: ObjectiveLike) -> BaseObjective:
     found = kind(_parsed_setting(kind, typed_setting) if colon else None)
     found.name = name + colon + typed_setting
     found.is_built_in = True
-    if kind.parameter is not None:
+    if kind.parameter is not None and not found.reads_trade_costs:
         found.definition = f"{kind.definition} ({kind.parameter.name} {found.setting:g})"
     return found
 
@@ -241,5 +241,5 @@ def _parsed_setting(kind: type[BaseObjective], typed: str) -> float:
 def _are_the_same(one: BaseObjective, other: BaseObjective) -> bool:
     """Whether they would share a column, or are one objective written two ways."""
     if type(one) is type(other) and one.parameter is not None:
-        return one.setting == other.setting
+        return (one.setting, one.reads_trade_costs) == (other.setting, other.reads_trade_costs)
     return one.name == other.name

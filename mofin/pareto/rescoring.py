@@ -10,6 +10,7 @@ import pandas as pd
 
 from mofin.core import DataError, Floats
 from mofin.objectives import (
+    ActiveRisk,
     BaseObjective,
     Batch,
     FactorCovariance,
@@ -17,6 +18,7 @@ from mofin.objectives import (
     Sample,
     ScenarioRows,
     Scenarios,
+    TradeCosts,
     over_horizon,
 )
 
@@ -65,6 +67,8 @@ class Rescoring:
     def to_saved(self) -> dict[str, Any]:
         """Return it as JSON and tables."""
         sample = self.sample
+        risk = sample.active_risk
+        costs = sample.trade_costs
         arrays = {
             "weights": self.weights,
             "returns": None if sample.history is None else sample.returns,
@@ -75,6 +79,9 @@ class Rescoring:
             "traded_corners": sample.traded_corners,
             "holdings": sample.holdings,
             "benchmark_weights": sample.benchmark_weights,
+            "active_centre": None if risk is None else risk.centre,
+            "trade_rates": None if costs is None else np.atleast_1d(costs.rates),
+            "trade_impact": None if costs is None else np.atleast_1d(costs.impact),
         }
         return {
             **{key: _as_table(values) for key, values in arrays.items()},
@@ -86,6 +93,7 @@ class Rescoring:
             "periods_per_year": sample.periods_per_year,
             "risk_free": sample.risk_free,
             "benchmark_is_equal_weight": sample.benchmark_is_equal_weight,
+            "unexplained_active_variance": 0.0 if risk is None else risk.unexplained,
             "held_elsewhere": sample.held_elsewhere,
             "cash_rate": sample.cash_rate,
             "financing": sample.financing,
@@ -120,6 +128,13 @@ class Rescoring:
             short_fee=saved["short_fee"],
             horizon=saved["bars_in_a_period"],
         )
+        if (centre := _vector(saved["active_centre"])) is not None:
+            risk = ActiveRisk(centre, saved["unexplained_active_variance"])
+            sample = replace(sample, active_risk=risk)
+        rates = _vector(saved["trade_rates"])
+        impact = _vector(saved["trade_impact"])
+        if rates is not None and impact is not None:
+            sample = replace(sample, trade_costs=TradeCosts(rates, impact))
         if saved["returns_are_scenarios"]:  # which a horizon compounds in its own way
             rows = partial(ScenarioRows, sample.returns, sample.benchmark)
             sample = replace(sample, scenarios=Scenarios(rows))

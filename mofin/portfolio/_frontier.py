@@ -41,6 +41,7 @@ def frontier(
     horizon: int = 1,
     forecast: Forecast | None = None,
     costs: Costs = DEFAULT_COSTS,
+    capital: float = BacktestConfig.capital,
     holdings: Holdings | None = None,
     holdout: "float | DateLike | None" = None,
     method: Any = "auto",
@@ -59,8 +60,9 @@ def frontier(
             on. Historical unless given, and `front.expected` has the forward scores.
         horizon: Measure risk, tails and moments over a holding period of this many bars.
         forecast: Plan a path of weights on these forecasts. `portfolio.path_of` gives a row's.
-        costs: Of trading along such a path, and of borrowing on margin. The front keeps them, and
-            the margin, for its orders: see `portfolio.config_of`.
+        costs: Of trading, for `net_return` and along such a path, and of borrowing on margin. The
+            front keeps them, and the margin, for its orders: see `portfolio.config_of`.
+        capital: The account's value, on which market impact depends.
         holdings: Your current weights by ticker. They are scored beside the front, and turnover
             counts from them.
         holdout: Keep this fraction of the last bars, or those from this date on, out of the fit,
@@ -77,8 +79,15 @@ def frontier(
         raise ValueError("A forecast is for the bars after the last. Test it with a backtest.")
     settings = SolverSettings.checked(points, effort, seed)
     optimizer = get_method(method)
+    config = BacktestConfig(mandate.costs, capital=capital, margin=mandate.constraints.margin)
     posed = pose_on(
-        market, mandate, holdings=holdings, holdout=holdout, missing=missing, seed=settings.seed
+        market,
+        mandate,
+        holdings=holdings,
+        holdout=holdout,
+        missing=missing,
+        seed=settings.seed,
+        capital=config.capital,
     )
     mandate = posed.mandate
     problem = posed.problem
@@ -88,7 +97,6 @@ def frontier(
         front = posed.front_of(solution)
     else:
         front = path_front(mandate, problem, solution, sample)
-    config = BacktestConfig(mandate.costs, margin=mandate.constraints.margin)
     front.attachments.update(config_attachment(config))
     if forecast is None and sample.history is not None:
         front.make_ranges = partial(

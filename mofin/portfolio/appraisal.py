@@ -96,7 +96,9 @@ class Appraisal:
         """Return the portfolios on the front's own estimates, with all that the market can add."""
         sample = self.sample
         if with_benchmark := self._read_again(Need.BENCHMARK):
-            sample = replace(sample, benchmark=with_benchmark.benchmark)
+            sample = replace(
+                sample, benchmark=with_benchmark.benchmark, active_risk=with_benchmark.active_risk
+            )
         if with_volumes := self._read_again(Need.TRADED_VALUE):
             traded, corners = with_volumes.traded_value, with_volumes.traded_corners
             sample = replace(sample, traded_value=traded, traded_corners=corners)
@@ -111,7 +113,8 @@ class Appraisal:
         if forward is own:
             return self.problem.sample, ""
         forward = forward.on_bars_of(self.sample.periods_per_year)
-        return forward.apply(self.sample, self.universe), forward.describe()
+        basis = forward.describe(has_benchmark=self.sample.benchmark_weights is not None)
+        return forward.apply(self.sample, self.universe), basis
 
     def _scores(self, sample: Sample, weights: Floats) -> pd.DataFrame:
         objectives = self.problem.objectives

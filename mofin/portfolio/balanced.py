@@ -3,11 +3,12 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from mofin.backtesting import DailyBars
 from mofin.core import Floats, largest_fraction
-from mofin.objectives import Batch, Linear, Quadratic, Sample
+from mofin.objectives import Batch, Linear, Quadratic, Sample, TradeCosts
 from mofin.portfolio.constraints.limits import ObjectiveLimit, meets_all
 from mofin.portfolio.estimation.prior import balanced_aversion
 from mofin.portfolio.optimizers.convex.utility import greatest_utility
@@ -39,23 +40,26 @@ class Balanced:
         best = self._greatest(Linear(self.expected.mean))
         return best if best is not None and self._allows(best) else None
 
-    def after_costs(self, target: Floats, holdings: pd.Series, cost_rate: float) -> Floats:
+    def after_costs(self, target: Floats, holdings: pd.Series, costs: TradeCosts) -> Floats:
         """Return the weights on the way to a target at which a further trade would not pay.
 
         Args:
             target: The choice if trading were free: (assets,).
             holdings: The current weights by ticker.
-            cost_rate: The cost of trading, one way, as a fraction of the value traded.
+            costs: What trading each asset costs.
         """
         sample = self.expected
         held = holdings.reindex(sample.tickers, fill_value=0.0).to_numpy()
-        if not (cost_rate and held.any() and self._aversion):
+        # A first purchase must be paid for in any case, but its impact can be spread.
+        is_costly = np.any(costs.impact) or (np.any(costs.rates) and held.any())
+        if not (is_costly and self._aversion):
             return target
-        cost = cost_rate / _PAYBACK_BARS.on_bars_of(sample.periods_per_year)
+        payback = _PAYBACK_BARS.on_bars_of(sample.periods_per_year)
         # A point of another frontier is treated as the best: these means would make it so.
         is_exact = self.exact_best is not None
-        means = sample.mean if is_exact else 2 * self._aversion * (sample.covariance @ target)
-        nearer = self._greatest(Linear(means, trading=-cost), held)
+        means = sample.mean if is_exact else 2 * self._aversion * (sample.risk_model @ target)
+        gain = Linear(means, trading=-costs.rates / payback, impact=-costs.impact / payback)
+        nearer = self._greatest(gain, held)
         if nearer is None:
             return target
         if self._allows(nearer):

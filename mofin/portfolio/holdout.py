@@ -1,6 +1,7 @@
 """Scores on later bars, which a frontier's fit never saw."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,7 @@ def holdout_sample(
     None can be dropped now: knowing that it would stop trading would have been look-ahead. As in
     the ledger, one that is halted keeps its last price until it reopens, one that is delisted is
     sold at its last price, and one that falls to zero is lost. One that leaves the market's members
-    is sold at its next price. The proceeds earn nothing.
+    is sold at its next price. The proceeds earn nothing. Signals and costs stay the fit's.
 
     Args:
         earlier: The bars that were fitted.
@@ -49,7 +50,15 @@ def holdout_sample(
         if is_named.any():
             notes.append(Note(f"{what}: {listing(close.columns[is_named])}.", NoteKind.EVENT))
     held = later.replace(close=close.mask(after_last_price, close.ffill()), notes=notes)
-    return Sample.of_market(held, needs, missing="trim", keeps_unfit=True)
+    if held.benchmark_weights is not None:  # tracking is judged by what the index then earned
+        held = held.replace(benchmark_weights=None, benchmark=later.benchmark, notes=notes)
+    sample = Sample.of_market(held, needs, missing="trim", keeps_unfit=True)
+    return replace(
+        sample,
+        benchmark_weights=fitted.benchmark_weights,
+        signals=fitted.signals,
+        trade_costs=fitted.trade_costs,
+    )
 
 
 def _sold_as_leavers(close: pd.DataFrame, members: pd.DataFrame | None) -> Mask:

@@ -104,6 +104,16 @@ class Mandate:
         """Whether current weights must be given. Without them a forecast starts from cash."""
         return Need.HOLDINGS in self.needs and self.forecast is None
 
+    @property
+    def reads_trade_costs(self) -> bool:
+        """Whether its scores follow the cost of trading."""
+        return self.forecast is not None or any(each.reads_trade_costs for each in self.measured)
+
+    @property
+    def plans_with_costs(self) -> bool:
+        """Whether its scores follow any of its costs."""
+        return self.reads_trade_costs or self.constraints.margin is not None
+
     def problem(
         self,
         sample: Sample,

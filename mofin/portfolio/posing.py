@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from mofin.backtesting import BacktestConfig, CostQuote, Costs
 from mofin.core import DataError, Note, NoteKind, checks, listing
 from mofin.market import (
     MISSING_POLICIES,
@@ -26,6 +27,7 @@ from mofin.portfolio.holdout import holdout_sample
 from mofin.portfolio.mandate import Holdings, Mandate
 from mofin.portfolio.problem import Problem, Solution
 from mofin.portfolio.results import baseline_weights, portfolio_front
+from mofin.portfolio.trade_costs import with_trade_costs
 
 # Holdings beyond these are surely shares or money.
 _MAX_NET_HOLDINGS = 2  # times the budget
@@ -89,6 +91,7 @@ def pose_on(
     holdout: "float | DateLike | None" = None,
     missing: str | None = None,
     seed: int = 0,
+    capital: float = BacktestConfig.capital,
 ) -> Posed:
     """Return the problem that a mandate poses on a market.
 
@@ -100,21 +103,27 @@ def pose_on(
         holdout: Keep this fraction of the last bars, or those from this date on, out of the fit.
         missing: What to do about short histories. The market's own setting unless given.
         seed: For a forecast's model.
+        capital: The account's value, on which market impact depends.
     """
     if missing is not None:
         checks.one_of("missing", missing, MISSING_POLICIES)
     needs = mandate.needs.union(needs)
+    trades = holdings is not None or mandate.reads_trade_costs
     fitted = None
     later_sample = None
     if isinstance(market, Moments):
         _check_moments_are_enough(mandate, holdout)
         universe = market.mean.index
         sample = Sample.of_moments(market)
+        if trades:
+            sample = _with_costs(sample, None, mandate.costs, capital)
     else:
         market = _from_first_open_bar(as_market(market))
         universe = market.close.columns
         fitted, later = (market, None) if holdout is None else split_holdout(market, holdout)
         sample = _fitted_sample(fitted, needs, missing)
+        if trades:
+            sample = _with_costs(sample, fitted, mandate.costs, capital)
         if later is not None:
             later_sample = holdout_sample(fitted, later, sample, needs)
             later_sample = mandate.with_account(later_sample, universe, holdings)
@@ -134,6 +143,16 @@ def _fitted_sample(market: Market, needs: frozenset[Need], missing: str | None) 
         sample = Sample.of_market(market, needs, missing)
         note = Note(f"A risk-free rate of 0 is assumed. {error}", NoteKind.METHOD)
         return replace(sample, notes=(*sample.notes, note))
+
+
+def _with_costs(sample: Sample, market: Market | None, costs: Costs, capital: float) -> Sample:
+    tickers = sample.tickers
+    quote = CostQuote(tickers, costs.rates(tickers), np.zeros(len(tickers)))
+    if costs.has_impact:
+        if market is None:
+            raise DataError("Market impact needs prices and volumes, and Moments have none.")
+        quote = costs.quote(market)
+    return with_trade_costs(sample, quote, capital)
 
 
 def _from_first_open_bar(market: Market) -> Market:

@@ -12,6 +12,7 @@ from mofin.backtesting import (
     Backtest,
     BacktestConfig,
     Book,
+    CostQuote,
     Costs,
     DailyBars,
     Decision,
@@ -29,10 +30,12 @@ from mofin.pareto import Choice, Goals, Limits, axes_of
 from mofin.portfolio.constraints.constraints import Constraints
 from mofin.portfolio.default_choice import default_rule, looking_forward, notes_on_choice
 from mofin.portfolio.estimation.estimates import Estimates, as_estimates
+from mofin.portfolio.fit_remarks import FitRemarks, add_remarks, remarked
 from mofin.portfolio.mandate import DEFAULT_OBJECTIVES, Mandate
 from mofin.portfolio.optimizers.dispatch import SolverSettings, get_method
 from mofin.portfolio.optimizers.named.registry import OptimizerLike, get_optimizer
 from mofin.portfolio.target import FrontierChoice, OptimizerTarget, Target, TargetFinder
+from mofin.portfolio.trade_costs import trade_costs_of, with_trade_costs
 
 LOOKBACK = DailyBars(756, fewest=60)
 _MIN_HISTORY_WITHOUT_LOOKBACK = DailyBars(252, fewest=36)
@@ -46,8 +49,8 @@ class Rebalance(Strategy):
     goes as near to them as it can, and records a "compromise" event that says what it missed.
 
     Args:
-        objectives: Two to ten names, such as "cvar:0.99", or Objectives of your own. Return and
-            volatility unless given.
+        objectives: Two to ten names, such as "cvar:0.99", signals of the market, such as
+            "max:value", or Objectives of your own. Return and volatility unless given.
         optimizer: Hold this portfolio, in place of a point of a frontier: a name such as
             "risk_parity", or an Optimizer or a function, as `mofin.optimize` takes.
         choose: A rule such as "balanced", the default, or "knee"; or the name of any objective
@@ -61,8 +64,8 @@ class Rebalance(Strategy):
         estimates: "forward", the default, "historical", or your own Estimates, made at each fit.
         horizon: Measure risk, tails and moments over a holding period of this many bars.
         forecast: Plan a path of weights on these forecasts, and trade its first step.
-        costs: What it plans to pay, under "balanced", along such a path, and on margin. The run's
-            unless given.
+        costs: What it plans to pay, by asset and with any impact: under "balanced", in
+            `net_return`, along such a path, and on margin. The run's unless given.
         lookback: The returns that each fit uses, or None for all so far. It is 756 on daily bars
             unless given, fits itself to others, and grows to what the other settings need.
         min_history: The returns that an asset needs. It is `lookback` unless given, or else 252 on
@@ -199,16 +202,26 @@ class Rebalance(Strategy):
             return Hold(str(error))
         mandate = self._mandate.on_bars_of(sample.periods_per_year)
         finder = self._finder(sample.periods_per_year)
-        target_from = partial(finder.target, mandate, sample, self._universe, seed=self.seed)
-        cost_rate = mandate.costs.rate
+        target_from = partial(finder.target, mandate, universe=self._universe, seed=self.seed)
+        quote = mandate.costs.quote(past) if self._weighs_trade_costs else None
+        remarks = FitRemarks.of(sample, mandate.signals)
         if self.reads_holdings:
-            return _DecideOnceFromHoldings(target_from, cost_rate)
-        target = target_from(None)
+            return remarked(_DecideOnce(partial(_solved_for, target_from, sample, quote)), remarks)
+        target = target_from(sample=sample, holdings=None)
         if isinstance(target, Hold):
             return target
-        if target.balanced is None or not cost_rate:
-            return target.decision()
-        return _DecideOnceFromHoldings(target, cost_rate)
+        if target.balanced is None or quote is None or quote.is_free:
+            return remarked(target.decision(), remarks)
+        return remarked(_DecideOnce(partial(_towards, target, quote)), remarks)
+
+    @property
+    def _weighs_trade_costs(self) -> bool:
+        if self._mandate.reads_trade_costs:
+            return True
+        other = self._choice.other_objective
+        return self.optimizer is None and (
+            self._choice.is_balanced or bool(other and other.reads_trade_costs)
+        )
 
     @property
     def needs(self) -> frozenset[Need]:
@@ -243,9 +256,9 @@ class Rebalance(Strategy):
 
     def review(self, result: Backtest, memory: dict[str, Any]) -> Backtest:
         result.notes += self.constraints.group_notes(result.prices.columns)
-        plans_with_costs = self.margin or self.forecast
+        add_remarks(result, memory)
         planned_costs = self._mandate.costs
-        if plans_with_costs and planned_costs != result.config.costs:
+        if self._mandate.plans_with_costs and planned_costs != result.config.costs:
             text = f"It planned for other costs than it paid: {planned_costs.describe()}."
             result.notes.append(Note(text, NoteKind.METHOD))
         return result
@@ -286,20 +299,32 @@ class Rebalance(Strategy):
                 raise ValueError(f"{subject} needs a lookback of {bars:,}.")
 
 
-class _DecideOnceFromHoldings(Policy):
-    """Decides at its first bar, from the weights as they have drifted."""
+class _DecideOnce(Policy):
+    """Decides at its first bar, from the account as it has drifted."""
 
-    def __init__(
-        self, target: Target | Callable[[pd.Series], Target | Hold], cost_rate: float
-    ) -> None:
-        self._target: Target | Callable[[pd.Series], Target | Hold] | None = target
-        self._cost_rate = cost_rate
+    def __init__(self, decide: Callable[[Book], Decision]) -> None:
+        self._decide: Callable[[Book], Decision] | None = decide
 
     def decide(self, past: Market, book: Book) -> Decision:
-        found = self._target
-        if found is None:
+        decide = self._decide
+        if decide is None:
             return None
-        self._target = None
-        holdings = weights_to_trade_from(book)
-        target = found if isinstance(found, Target) else found(holdings)
-        return target if isinstance(target, Hold) else target.decision(holdings, self._cost_rate)
+        self._decide = None
+        return decide(book)
+
+
+def _solved_for(
+    target_from: Callable[..., Target | Hold], sample: Sample, quote: CostQuote | None, book: Book
+) -> Decision:
+    """Find a target that reads the holdings, and go towards it."""
+    if quote is not None:
+        sample = with_trade_costs(sample, quote, book.equity)
+    holdings = weights_to_trade_from(book)
+    target = target_from(sample=sample, holdings=holdings)
+    return target if isinstance(target, Hold) else target.decision(holdings, sample.trade_costs)
+
+
+def _towards(target: Target, quote: CostQuote, book: Book) -> Decision:
+    """Go as far towards a target as pays."""
+    costs = trade_costs_of(quote, target.tickers, book.equity)
+    return target.decision(weights_to_trade_from(book), costs)

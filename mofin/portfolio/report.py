@@ -23,16 +23,19 @@ def facts_of(mandate: Mandate, sample: Sample, solution: Solution) -> dict[str, 
     """
     assets = counted(len(sample.tickers), "asset")
     facts = {"Data": f"{assets}, {describe_bars(sample)}", "Constraints": mandate.describe()}
+    has_benchmark = sample.benchmark_weights is not None
     if mandate.forecast is None:
-        facts["Estimates"] = mandate.estimates.describe(of_moments=sample.history is None)
+        facts["Estimates"] = mandate.estimates.describe(sample.history is None, has_benchmark)
     else:
         facts["Forecast"] = mandate.forecast.describe()
-    if mandate.forecast or mandate.constraints.margin:
+    if mandate.plans_with_costs:
         facts["Costs"] = mandate.costs.describe()
     if mandate.horizon > 1:
         facts["Horizon"] = counted(mandate.horizon, "bar")
-    facts |= risk_free_fact(sample.risk_free, sample.risk_free_source)
-    if Need.BENCHMARK in mandate.needs:
+    facts |= risk_free_fact(
+        sample.risk_free, sample.risk_free_source, is_given=sample.has_risk_free
+    )
+    if has_benchmark or Need.BENCHMARK in mandate.needs:
         facts["Benchmark"] = sample.benchmark_name
     proof = "every point is a proven optimum" if solution.exact else "not proven optimal"
     facts["Method"] = f"{solution.method}; {proof}"
@@ -73,7 +76,9 @@ def notes_of(
     notes = list(sample.notes)
     if not of_moments:
         notes += _on_fitting(sample, has_holdout)
-    notes += mandate.estimates.cautions(mandate.measured, of_moments)
+    notes += mandate.estimates.cautions(
+        mandate.measured, of_moments, sample.benchmark_weights is not None
+    )
     notes += notes_on_choice(mandate)
     texts = [
         *_on_horizon(mandate, sample),
@@ -95,7 +100,7 @@ def _on_fitting(sample: Sample, has_holdout: bool) -> list[Note]:
     )
     notes = [Note(in_sample, NoteKind.HINDSIGHT)]
     bars, assets = sample.observed.returns.shape
-    risk_is_estimated = sample.stated_covariance is not None and sample.scenarios is not None
+    risk_is_estimated = sample.has_stated_risk and sample.scenarios is not None
     if bars < MIN_RETURNS_PER_ASSET * assets and not risk_is_estimated:
         too_few = f"{bars} returns are too few for {assets} assets: risk is far understated."
         notes.append(Note(too_few, NoteKind.METHOD))
@@ -112,7 +117,7 @@ def _on_horizon(mandate: Mandate, sample: Sample) -> list[str]:
         f"Returns over {mandate.horizon} bars overlap: there are only "
         f"{separate:,} separate ones, so tails rest on few events."
     ]
-    if sample.stated_covariance is not None:
+    if sample.has_stated_risk:
         texts.append(
             "The estimates give one bar's covariance, so variance does not depend on the horizon."
         )

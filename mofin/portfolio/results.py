@@ -19,6 +19,9 @@ from mofin.portfolio.report import facts_of, notes_of
 from mofin.reporting import SMALLEST_SHOWN
 
 HOLDINGS = "current holdings"
+BENCHMARK = "benchmark"
+_PART_OF_BENCHMARK = "benchmark among these assets"
+_WHOLE = 1 - 1e-9
 _GROSS_EXPOSURE = "gross_exposure"
 _UNIT_OF_MOMENTS = Unit("as given")
 _COMPARED_BITS = 40  # about twelve digits
@@ -132,7 +135,7 @@ def weight_details(weights: Floats) -> dict[str, np.ndarray]:
 
 
 def baseline_weights(problem: Problem) -> dict[str, Floats]:
-    """Return equal weight and any current holdings, by name. Each is (assets,).
+    """Return equal weight, any benchmark weights and any holdings, by name. Each is (assets,).
 
     Args:
         problem: What was solved.
@@ -140,6 +143,9 @@ def baseline_weights(problem: Problem) -> dict[str, Floats]:
     feasible_set = problem.feasible_set
     invested = feasible_set.budget if feasible_set.has_fixed_budget else 1
     baselines = {EQUAL_WEIGHT: np.full(feasible_set.dimension, invested / feasible_set.dimension)}
+    weights = problem.sample.benchmark_weights
+    if weights is not None and (share := weights.sum()) > 0:
+        baselines[BENCHMARK if share > _WHOLE else _PART_OF_BENCHMARK] = weights / share
     if problem.sample.holdings is not None:
         baselines[HOLDINGS] = problem.sample.holdings
     return baselines
@@ -190,6 +196,19 @@ class _SingleAssets(Batch):
     def __init__(self, sample: Sample) -> None:
         super().__init__(sample, np.eye(len(sample.tickers)))
         self.mean = sample.mean
+
+    @cached_property
+    def variance(self) -> Floats:
+        if self.sample.has_stated_risk:
+            return self.sample.risk_model.diagonal()
+        return super().variance
+
+    @cached_property
+    def active_variance(self) -> Floats:
+        assert self.sample.active_risk is not None
+        centre = self.sample.active_risk.centre
+        with_centre = self.sample.risk_model @ centre
+        return np.asarray((self.variance - 2 * with_centre + centre @ with_centre).clip(min=0))
 
     @cached_property
     def covariances(self) -> Floats:

@@ -9,12 +9,12 @@ import pandas as pd
 from mofin.backtesting import Compromise, Decision, Hold
 from mofin.core import Floats, InfeasibleError
 from mofin.market import TooFewDatesError
-from mofin.objectives import Batch, Sample
+from mofin.objectives import Batch, Sample, TradeCosts
 from mofin.pareto import Choice, Goals, non_dominated
 from mofin.portfolio.balanced import Balanced
 from mofin.portfolio.choosing import limits_of, nearest_row, segment_of, vetoes_of
 from mofin.portfolio.compromises import frontier_or_nearest, loosened, misses
-from mofin.portfolio.constraints.limits import ObjectiveLimit
+from mofin.portfolio.constraints.limits import ObjectiveLimit, meets_all
 from mofin.portfolio.default_choice import balanced_utilities
 from mofin.portfolio.estimation.estimates import Estimates
 from mofin.portfolio.mandate import Mandate
@@ -42,16 +42,18 @@ class Target:
     reasons: list[str]
     balanced: Balanced | None = None
 
-    def decision(self, holdings: "pd.Series | None" = None, cost_rate: float = 0.0) -> Decision:
+    def decision(
+        self, holdings: "pd.Series | None" = None, costs: TradeCosts | None = None
+    ) -> Decision:
         """Return the weights to trade to, as a `Compromise` if they miss anything.
 
         Args:
             holdings: The current weights, if they are known.
-            cost_rate: The cost of trading, one way, as a fraction of the value traded.
+            costs: What trading each asset costs, if that is known.
         """
         weights = self.weights[: len(self.tickers)]
-        if self.balanced is not None and holdings is not None:
-            weights = self.balanced.after_costs(weights, holdings, cost_rate)
+        if self.balanced is not None and holdings is not None and costs is not None:
+            weights = self.balanced.after_costs(weights, holdings, costs)
         target = pd.Series(weights, self.tickers)
         return Compromise(target, " ".join(self.reasons)) if self.reasons else target
 
@@ -177,10 +179,19 @@ class FrontierChoice(TargetFinder):
         if self.choice.objective is None:
             return None
         objective = problem.objectives[self.choice.objective]
+        # A constraint on one of two objectives cuts the frontier short, as a choice's limit does.
+        cuts = []
+        if len(problem.objectives) == 2:
+            cuts = [
+                each for each in problem.nonlinear_limits() if each.objective in problem.objectives
+            ]
         with suppress(InfeasibleError):  # solving the frontier then finds the nearest
-            levels = [(limit.objective, limit.level) for limit in limits]
+            levels = [(limit.objective, limit.level) for limit in (*limits, *cuts)]
             weights = self.method.shortcut(problem, objective, levels)
-            if weights is not None and problem.allows(weights).all():
+            if weights is None:
+                return None
+            weights = weights[meets_all(cuts, Batch(problem.sample, weights))]
+            if len(weights) and problem.allows(weights).all():
                 return weights
         return None
 

@@ -25,7 +25,7 @@ from mofin.reporting.numbers import (
     table_of,
 )
 from mofin.reporting.projections import Dimension, projection_for
-from mofin.reporting.risk_free import risk_free_fact
+from mofin.reporting.risk_free import risk_free_fact, with_risk_free_fact
 from mofin.reporting.tradeoffs import Stretch, Tradeoffs
 
 __all__ = [
@@ -56,5 +56,6 @@ __all__ = [
     "series",
     "style",
     "table_of",
+    "with_risk_free_fact",
     "write_page",
 ]

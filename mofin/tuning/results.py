@@ -55,7 +55,8 @@ def front_of(
     )
     rates = [trials[number].risk_free for number in front_trials]
     if known_rates := [rate for rate in rates if rate is not None]:
-        front.facts |= risk_free_fact(float(np.mean(known_rates)))
+        is_given = all(trials[number].has_risk_free for number in front_trials)
+        front.facts |= risk_free_fact(float(np.mean(known_rates)), is_given=is_given)
     front.rank_by(merits[front_trials])
     _note_failures(front, trials)
     if objectives.worst_scores:

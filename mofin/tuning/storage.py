@@ -140,6 +140,7 @@ class StoredStudy:
             "returns": None if trial.returns is None else _returns_to_saved(trial.returns),
             "risk_free": trial.risk_free_per_bar,
             "annual_risk_free": trial.risk_free,
+            "has_risk_free": trial.has_risk_free,
             "ruined": trial.ruined,
             "stated_risks": dict(trial.stated_risks),
             "notes": notes_to_saved(trial.notes),
@@ -160,6 +161,7 @@ class StoredStudy:
             ruined=saved["ruined"],
             # Earlier studies lack these three, and kept the scores of a ruined trial.
             risk_free=saved.get("annual_risk_free"),
+            has_risk_free=saved.get("has_risk_free", False),
             stated_risks=saved.get("stated_risks", {}),
             notes=tuple(notes_from_saved(saved.get("notes", []))),
         ).failed_if_ruined()

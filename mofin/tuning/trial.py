@@ -32,6 +32,7 @@ class Trial:
         returns: The returns by date, if the function gave a backtest.
         risk_free_per_bar: That backtest's risk-free rate over one bar.
         risk_free: The same for a year, if it is known.
+        has_risk_free: Whether that rate was given, even as 0.
         ruined: Whether that backtest ended early, with its account lost.
         stated_risks: The risks behind its ratios by name, where a mapping of scores gave them.
         notes: What its backtest said of the data and of hindsight.
@@ -45,6 +46,7 @@ class Trial:
     returns: pd.Series | None = None
     risk_free_per_bar: float = 0.0
     risk_free: float | None = None
+    has_risk_free: bool = False
     ruined: bool = False
     stated_risks: Mapping[str, float] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
@@ -107,6 +109,7 @@ def run_trial(
         returns=result.returns,
         risk_free_per_bar=result.metrics.risk_free / result.metrics.periods_per_year,
         risk_free=result.metrics.risk_free,
+        has_risk_free=result.data_settings.has_risk_free,
         ruined=result.ruined,
         notes=tuple(note for note in result.notes if kind_of(note) in _INHERITED_NOTES),
     ).failed_if_ruined()

@@ -1,5 +1,6 @@
 """Every result states its risk-free rate."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -8,7 +9,9 @@ from mofin.backtesting import EqualWeight, InverseVolatility
 from tests.helpers import random_prices
 
 PRICES = random_prices(bars=300, assets=3)
-RATES = pytest.mark.parametrize(("rate", "text"), [(0.0, "0.00% (assumed)"), (0.03, "3.00%")])
+RATES = pytest.mark.parametrize(
+    ("rate", "text"), [(None, "0.00% (assumed)"), (0.0, "0.00%"), (0.03, "3.00%")]
+)
 
 
 def stated_on(page):
@@ -46,3 +49,10 @@ def test_a_rate_that_starts_late_stops_only_the_objectives_that_read_it():
     assert any("rate of 0 is assumed" in note for note in front.notes)
     with pytest.raises(mofin.DataError, match="not known as early as"):
         mofin.frontier(market, "sharpe,volatility")
+
+
+def test_a_backtest_says_that_its_fits_took_the_rate_from_a_fund():
+    close = mofin.load("sample:stocks", start="2022").close.iloc[:, :4].copy()
+    close["BILL"] = 100 * np.random.default_rng(0).normal(1.0001, 1e-4, len(close)).cumprod()
+    result = mofin.backtest(close, mofin.portfolio.Rebalance(lookback=100))
+    assert "its fits took a rate from BILL" in result.facts["Risk-free rate"]

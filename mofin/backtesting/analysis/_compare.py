@@ -1,6 +1,7 @@
 """`compare`: whether backtests differ by more than luck."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import pandas as pd
 
@@ -47,7 +48,8 @@ def compare(
     trials = len(named) if trials is None else checks.whole_number("trials", trials, len(named))
     returns = _shared_returns(named)
     metrics = _metrics_on(pd.DatetimeIndex(returns.index), named[against])
-    return compare_returns(returns, metrics, against, trials, level, resamples, seed)
+    comparison = compare_returns(returns, metrics, against, trials, level, resamples, seed)
+    return replace(comparison, has_risk_free=named[against].data_settings.has_risk_free)
 
 
 def _shared_returns(backtests: Mapping[str, Backtest]) -> pd.DataFrame:

@@ -29,6 +29,7 @@ class Comparison:
         against: The name of the one that the others are measured from.
         level: The confidence of the intervals.
         risk_free: The annual rate that the ratios are measured against.
+        has_risk_free: Whether that rate was given, even as 0.
     """
 
     returns: pd.DataFrame
@@ -39,6 +40,7 @@ class Comparison:
     against: str
     level: float
     risk_free: float
+    has_risk_free: bool = False
 
     def less_baseline(self, name: str) -> pd.DataFrame:
         """Return one backtest's rows of `differences`.
@@ -70,12 +72,13 @@ class Comparison:
             level=self.level,
             overfitting=self.overfitting,
             risk_free=self.risk_free,
+            has_risk_free=self.has_risk_free,
         )
 
     def __repr__(self) -> str:
         shown = self.summary[["cagr", *MAIN_METRICS, "deflated_sharpe"]]
         heading = f"Compared on {period_label(self.returns.index)}"
-        for name, rate in risk_free_fact(self.risk_free).items():
+        for name, rate in risk_free_fact(self.risk_free, is_given=self.has_risk_free).items():
             heading += f". {name}: {rate}"
         if ruined := ruined_among(self.returns):
             heading += f". Ruined, whatever the ratios say: {ruined}"

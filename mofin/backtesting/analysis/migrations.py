@@ -122,7 +122,7 @@ def strategy_from_version_1(kind: str, recipe: Mapping[str, Any] | None) -> dict
     if kind == "mofin.Retrain":
         recipe = _with_training_defaults(recipe)
     if kind == "mofin.Rebalance":
-        recipe = _with_first_rule(recipe)
+        recipe = _with_first_net_return(_with_first_rule(recipe))
     if kind == "mofin.Trader":
         recipe = trader_of_version_1(recipe)
     return _object(_STRATEGY_TYPES[kind], recipe)
@@ -132,6 +132,22 @@ def _with_first_rule(recipe: Mapping[str, Any]) -> dict[str, Any]:
     """Version 1 stored no rule if none was given. With no preference or goal it was the knee."""
     is_given = any(recipe.get(name) for name in ("choose", "preference", "goals"))
     return dict(recipe) if is_given else {**recipe, "choose": "knee"}
+
+
+def _with_first_net_return(recipe: Mapping[str, Any]) -> dict[str, Any]:
+    """In version 1 a plain net_return took 5 bp, whatever the run's costs were."""
+
+    def pinned(written: Any) -> Any:
+        is_plain = isinstance(written, str) and written.strip().lower() == "net_return"
+        return "net_return:5" if is_plain else written
+
+    objectives = [pinned(written) for written in recipe["objectives"]]
+    constraints = recipe.get("constraints") or {}
+    is_column = any(str(written).startswith("net_return") for written in objectives)
+    if constraints.get("limits") and not is_column:  # or else a limit names that column
+        limits = [[pinned(written), level] for written, level in constraints["limits"]]
+        recipe = {**recipe, "constraints": {**constraints, "limits": limits}}
+    return {**recipe, "objectives": objectives}
 
 
 def trader_of_version_1(keywords: Mapping[str, Any]) -> dict[str, Any]:

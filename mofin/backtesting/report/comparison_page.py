@@ -22,6 +22,7 @@ def comparison_page(
     level: float,
     overfitting: float,
     risk_free: float,
+    has_risk_free: bool,
 ) -> Page:
     """Return the page of a comparison.
 
@@ -33,10 +34,11 @@ def comparison_page(
         level: The confidence of the intervals.
         overfitting: The probability of backtest overfitting.
         risk_free: The annual rate that the ratios are measured against.
+        has_risk_free: Whether that rate was given, even as 0.
     """
     facts = {
         "Judged on": f"{counted(len(returns), 'return')} from {period_label(returns.index)}",
-        **risk_free_fact(risk_free),
+        **risk_free_fact(risk_free, is_given=has_risk_free),
         "Probability of overfitting": f"{format_value(overfitting, FRACTION)}; luck gives 50%",
     }
     if ruined := ruined_among(returns):

@@ -151,7 +151,8 @@ def facts_of(run: Simulation, strategy: Strategy) -> dict[str, str]:
     if config.margin is not None:
         facts["Margin"] = config.margin.describe()
     rates = run.rates[run.first + 1 : run.done]
-    return facts | risk_free_fact(float(rates.mean()) * run.periods_per_year if len(rates) else 0.0)
+    rate = float(rates.mean()) * run.periods_per_year if len(rates) else 0.0
+    return facts | risk_free_fact(rate, is_given=run.market.has_risk_free)
 
 
 def cautions_of(run: Simulation, strategy: Strategy, events: pd.DataFrame) -> list[str]:

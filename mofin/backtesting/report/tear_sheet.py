@@ -19,8 +19,8 @@ from mofin.reporting import (
     Row,
     Table,
     format_value,
-    risk_free_fact,
     table_of,
+    with_risk_free_fact,
 )
 
 _RECENT_ROWS = 200
@@ -88,7 +88,7 @@ def tear_sheet(result: BacktestView, seed: int = 0, beside: Comparison | None = 
         charts.drawdown_chart(beside.returns),
         charts.volatility_chart(beside.returns, result.metrics.periods_per_year),
     ]
-    facts = result.facts | risk_free_fact(result.metrics.risk_free)  # format version 1 lacks it
+    facts = with_risk_free_fact(result.facts, result.metrics.risk_free)  # version 1 lacks it
     blocks: list[Block] = [
         Facts({name: fact for name, fact in facts.items() if fact != result.name}),
         Notes([*result.notes, verdict(result, beside)]),

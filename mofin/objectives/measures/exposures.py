@@ -1,10 +1,14 @@
 """Objectives that measure what a portfolio is exposed to."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from mofin.core import DataError, Floats
+from mofin.objectives.active_risk import ActiveRisk
 from mofin.objectives.base import BaseObjective, Parameter
 from mofin.objectives.batch import NO_RISK, Batch
+from mofin.objectives.factor_covariance import Covariance, FactorCovariance
 from mofin.objectives.forms import Linear, Quadratic, TailLoss
 from mofin.objectives.gradient import Gradient
 from mofin.objectives.linear import LinearObjective
@@ -27,7 +31,10 @@ class Liquidity(LinearObjective):
 
 
 class BetaGap(BaseObjective):
-    """|β − target|, where β is the slope of returns on the benchmark's."""
+    """|β − target|, where β is the slope of returns on the benchmark's.
+
+    Against benchmark weights b it is wᵀΣb / bᵀΣb, with the estimated covariance.
+    """
 
     name = "beta_gap"
     direction = "min"
@@ -38,22 +45,30 @@ class BetaGap(BaseObjective):
     is_centred = True
 
     def value(self, batch: Batch) -> Floats:
+        if batch.sample.active_risk is not None:
+            return np.abs(batch.weights @ _asset_betas(batch.sample) - self.setting)
         return np.abs(batch.series @ _beta_loadings(batch.sample) - self.setting)
 
     def gradient(self, batch: Batch) -> Gradient:
+        if batch.sample.active_risk is not None:
+            betas = _asset_betas(batch.sample)
+            slope = np.outer(np.sign(batch.weights @ betas - self.setting), betas)
+            return Gradient(weights=slope.astype(batch.weights.dtype))
         loadings = _beta_loadings(batch.sample)
         sides = np.sign(batch.series @ loadings - self.setting)
         return Gradient(series=np.outer(sides, loadings))
 
     def form(self, sample: Sample) -> TailLoss:
-        loadings = _beta_loadings(sample)
-        gap = np.append(loadings @ sample.returns, -self.setting)
+        gap = np.append(_asset_betas(sample), -self.setting)
         # The size of the gap is the worse of two losses: the gap and its negative.
         return TailLoss(np.array([gap, -gap]), 1)
 
 
 class TrackingError(BaseObjective):
-    """The annual volatility of the active return."""
+    """The annual volatility of the active return.
+
+    Against benchmark weights b it is √(P·(w − b)ᵀΣ(w − b)), with the estimated covariance.
+    """
 
     name = "tracking_error"
     direction = "min"
@@ -64,18 +79,51 @@ class TrackingError(BaseObjective):
     is_centred = True
 
     def value(self, batch: Batch) -> Floats:
+        if (risk := batch.sample.active_risk) is not None:
+            variance = batch.active_variance + risk.unexplained
+            return np.asarray(np.sqrt(batch.sample.periods_per_year * variance))
         active = _active_returns(batch)
         return np.asarray(np.sqrt(_annualising_factor(batch) * np.vecdot(active, active)))
 
     def gradient(self, batch: Batch) -> Gradient:
         risk = np.maximum(self.value(batch), NO_RISK)
+        if batch.sample.active_risk is not None:
+            by_variance = Gradient(variance=batch.sample.periods_per_year / (2 * risk))
+            return Gradient(weights=by_variance.in_weights(batch.active))
         return Gradient(
             series=_active_returns(batch) * (_annualising_factor(batch) / risk)[:, None]
         )
 
     def form(self, sample: Sample) -> Quadratic:
+        if sample.active_risk is not None:
+            return _active_form(sample.risk_model, sample.active_risk)
         with_short_benchmark = np.column_stack([sample.centred, -_centred_benchmark(sample)])
         return Quadratic(with_short_benchmark.T @ with_short_benchmark)
+
+
+def _active_form(covariance: Covariance, risk: ActiveRisk) -> Quadratic:
+    """What no asset explains is the variance of one more, with a constant weight of 1."""
+    if not risk.unexplained:
+        return Quadratic(covariance, risk.centre)
+    if isinstance(covariance, FactorCovariance):
+        loadings = np.pad(covariance.loadings, [(0, 1), (0, 0)])
+        specific = np.append(covariance.specific, risk.unexplained)
+        return Quadratic(replace(covariance, loadings=loadings, specific=specific), risk.centre)
+    matrix = np.pad(covariance, (0, 1))
+    matrix[-1, -1] = risk.unexplained
+    return Quadratic(matrix, risk.centre)
+
+
+def _asset_betas(sample: Sample) -> Floats:
+    """Each asset's beta, (assets,)."""
+    risk = sample.active_risk
+    if risk is None:
+        return _beta_loadings(sample) @ sample.returns
+    with_benchmark = sample.risk_model @ risk.centre
+    variance = risk.centre @ with_benchmark + risk.unexplained
+    if variance <= NO_RISK**2:
+        raise DataError("beta_gap needs a benchmark whose price moves.")
+    return np.asarray(with_benchmark / variance)
 
 
 def _active_returns(batch: Batch) -> Floats:

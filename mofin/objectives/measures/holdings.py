@@ -10,7 +10,7 @@ from mofin.objectives.gradient import Gradient
 from mofin.objectives.linear import LinearObjective
 from mofin.objectives.measures.returns import Return
 from mofin.objectives.needs import Need
-from mofin.objectives.sample import Sample
+from mofin.objectives.sample import Sample, TradeCosts
 from mofin.objectives.units import ANNUAL, ANNUAL_TURNOVER, FRACTION, NO_UNIT
 
 _BASIS_POINTS = 10_000.0  # in the whole
@@ -69,7 +69,12 @@ class AnnualTurnover(BaseObjective):
 
 
 class NetReturn(LinearObjective):
-    """The annual return less a rate of cost times Σ|w − holdings|."""
+    """The annual return less the cost of trading from the holdings.
+
+    Args:
+        setting: One rate of cost, in basis points. Unless it is given the costs are the sample's,
+            by asset and with any impact.
+    """
 
     name = "net_return"
     direction = "max"
@@ -80,9 +85,17 @@ class NetReturn(LinearObjective):
     reads_horizon = True
     reads_means = True
 
+    def __init__(self, setting: float | None = None) -> None:
+        super().__init__(setting)
+        self.reads_trade_costs = setting is None
+
     def form(self, sample: Sample) -> Linear:
+        costs = sample.trade_costs
+        if costs is None or not self.reads_trade_costs:
+            costs = TradeCosts(self.setting / _BASIS_POINTS)
         trades_a_year = sample.periods_per_year if sample.horizon > 1 else 1
-        rate = self.setting / _BASIS_POINTS * trades_a_year
+        rates = costs.rates * trades_a_year
         gross = Return().form(sample)
-        constant = gross.constant - rate * sample.held_elsewhere
-        return Linear(gross.coefficients, trading=-rate, constant=constant)
+        constant = gross.constant - float(np.mean(rates)) * sample.held_elsewhere
+        impact = -costs.impact * trades_a_year
+        return Linear(gross.coefficients, trading=-rates, constant=constant, impact=impact)

@@ -200,13 +200,14 @@ class Estimates(Parameterised):
             sample = with_scenarios(sample, half_life)
         return sample
 
-    def describe(self, of_moments: bool = False) -> str:
+    def describe(self, of_moments: bool = False, has_benchmark: bool = False) -> str:
         """Return the estimates in a line, for a page's facts.
 
         Args:
             of_moments: Whether the data is Moments, and not prices.
+            has_benchmark: Whether the data has benchmark weights.
         """
-        mean = self._mean_estimator.describe(of_moments)
+        mean = self._means_around(has_benchmark).describe(of_moments)
         if self._views:
             texts = listing([view.text for view in self._views], _VIEWS_DESCRIBED)
             mean += f", with {counted(len(self._views), 'Black-Litterman view')} ({texts})"
@@ -215,21 +216,29 @@ class Estimates(Parameterised):
             parts.append("filtered scenarios")
         return "; ".join(parts)
 
-    def cautions(self, objectives: Iterable[BaseObjective], of_moments: bool = False) -> list[str]:
+    def cautions(
+        self,
+        objectives: Iterable[BaseObjective],
+        of_moments: bool = False,
+        has_benchmark: bool = False,
+    ) -> list[str]:
         """Return what a reader should know of how these estimates meet some objectives.
 
         Args:
             objectives: Everything that was measured, in limits too.
             of_moments: Whether the data is Moments, and not prices.
+            has_benchmark: Whether the data has benchmark weights.
         """
         objectives = list(objectives)
         means = self._mean_estimator
-        of_bars = [objective for objective in objectives if objective.reads_bars]
+        # Against benchmark weights these read the covariance, and not the bars.
+        active = [each for each in objectives if has_benchmark and Need.BENCHMARK in each.needs]
+        of_bars = [each for each in objectives if each.reads_bars and each not in active]
         of_scenarios = of_bars if self._makes_scenarios else []
         means_are_read = any(objective.reads_means for objective in objectives)
         means_are_read |= any(not objective.is_centred for objective in of_scenarios)
         covariance_is_read = any(objective.reads_covariance for objective in objectives)
-        covariance_is_read |= bool(of_scenarios)
+        covariance_is_read |= bool(of_scenarios or active)
         if means_are_read and (means.reads_market or self._views):
             covariance_is_read = True  # through the means
 
@@ -263,7 +272,12 @@ class Estimates(Parameterised):
                 "The covariance estimate changes nothing here, since no objective reads it. These "
                 f"do: {_built_ins_that(lambda kind: kind.reads_covariance)}."
             )
-        if means_are_read and means.reads_market and self.market_weights is None:
+        if (
+            means_are_read
+            and means.reads_market
+            and self.market_weights is None
+            and not has_benchmark
+        ):
             texts.append("No market weights were given, so equal weights stand for the market.")
         return [Note(text, NoteKind.METHOD) for text in texts]
 
@@ -291,8 +305,11 @@ class Estimates(Parameterised):
 
     @cached_property
     def _mean_estimator(self) -> MeanEstimator:
+        return self._means_around(has_benchmark=False)
+
+    def _means_around(self, has_benchmark: bool) -> MeanEstimator:
         weights = None if self.market_weights is None else dict(self.market_weights)
-        market = MarketPortfolio(weights, self.risk_aversion)
+        market = MarketPortfolio(weights, self.risk_aversion, has_benchmark)
         return mean_estimator(self.mean, market, has_views=bool(self.views))
 
     @cached_property

@@ -31,10 +31,12 @@ class MarketPortfolio(NamedTuple):
         weights: Weights or capitalisations by ticker, at any scale. None means the
             benchmark's weights if they are known, and otherwise equal ones.
         risk_aversion: Its return above the risk-free rate, over its variance.
+        has_benchmark: Whether to describe it as the benchmark's weights, if it has none of its own.
     """
 
     weights: Mapping[str, float] | None
     risk_aversion: float
+    has_benchmark: bool = False
 
     def weights_in(self, sample: Sample) -> Floats:
         """Return its weights among some assets, which sum to 1: (assets,).
@@ -52,7 +54,9 @@ class MarketPortfolio(NamedTuple):
 
     def describe(self) -> str:
         """Return its weights in a few words."""
-        return "equal weights" if self.weights is None else "the market weights"
+        if self.weights is not None:
+            return "the market weights"
+        return "the benchmark's weights" if self.has_benchmark else "equal weights"
 
 
 class MeanEstimator(Estimator):

@@ -1,5 +1,6 @@
 """One date's frontier, and the target and the promise of each of its points."""
 
+import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 from mofin.backtesting import Compromise, Decision, Hold
 from mofin.core import Floats, Indices
 from mofin.market import TooFewDatesError
-from mofin.objectives import Linear, Need, Sample
+from mofin.objectives import Linear, Need, Sample, TradeCosts
 from mofin.pareto import MinMaxScale, non_dominated
 from mofin.portfolio.compromises import frontier_or_nearest, loosened, misses
 from mofin.portfolio.constraints.convexity import convex_form
@@ -81,7 +82,7 @@ class PointFinder:
         if Need.HOLDINGS not in unlimited.needs:
             self.regardless = self._targets(unlimited, holdings=None)
 
-    def from_holdings(self, holdings: pd.Series) -> Targets:
+    def from_holdings(self, holdings: pd.Series, costs: TradeCosts | None = None) -> Targets:
         """Return the targets of an account, under a mandate that reads what it holds.
 
         A limit on turnover must not change what a point means. So each goes to the portfolio
@@ -89,7 +90,12 @@ class PointFinder:
 
         Args:
             holdings: The current weights.
+            costs: What trading each of the sample's assets costs it, if the objectives read that.
         """
+        if costs is not None:
+            priced = copy.copy(self)
+            priced._sample = replace(self._sample, trade_costs=costs)
+            return priced.from_holdings(holdings)
         if holdings.any():
             aims = None if self.regardless is None else self.regardless.losses
             return self._targets(self._mandate, holdings, aims)

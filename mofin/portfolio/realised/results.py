@@ -77,7 +77,8 @@ def realised_front(
         promised=promised.scores,
         promised_baselines=promised.baselines,
         stretches=_STRETCHES,
-        facts=_facts(market, strategy, longest) | risk_free_fact(metrics.risk_free, rate_source),
+        facts=_facts(market, strategy, longest)
+        | risk_free_fact(metrics.risk_free, rate_source, is_given=market.has_risk_free),
         notes=[*_notes_of_rows(results), *_notes_on_scores(objectives), *notes_on_choice(mandate)],
         make_expectations=partial(copy.copy, expected),
         make_rescoring=partial(

@@ -4,17 +4,28 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from mofin.backtesting import Book, Costs, Decision, Hold, Policy, Variants, weights_to_trade_from
+from mofin.backtesting import (
+    Book,
+    CostQuote,
+    Costs,
+    Decision,
+    Hold,
+    Policy,
+    Variants,
+    weights_to_trade_from,
+)
 from mofin.core import checks
 from mofin.market import Market, TooFewDatesError
 from mofin.objectives import ObjectiveLike, Sample
 from mofin.portfolio.constraints.constraints import Constraints
 from mofin.portfolio.default_choice import looking_forward
 from mofin.portfolio.estimation.estimates import Estimates
+from mofin.portfolio.fit_remarks import FitRemarks, remarked
 from mofin.portfolio.mandate import DEFAULT_OBJECTIVES, Mandate
 from mofin.portfolio.realised.fitting import PointFinder, Targets
 from mofin.portfolio.realised.places import Places
 from mofin.portfolio.rebalance import LOOKBACK, Rebalance
+from mofin.portfolio.trade_costs import trade_costs_of
 
 DEFAULT_POINTS = 9
 _MOST_POINTS = 100
@@ -32,7 +43,7 @@ class FrontierPoint(Rebalance):
         constraints: Limits on weights and on objectives.
         estimates: "forward", "historical" or `Estimates`, applied afresh at each fit.
         horizon: Measure risk, tails and moments over a holding period of this many bars.
-        costs: What it plans to pay on margin. The run's unless given.
+        costs: What it plans to pay in `net_return` and on margin. The run's unless given.
         lookback: The returns that each fit uses, or None for all so far. 756 on daily bars.
         min_history: The returns that an asset needs. It is `lookback` unless given.
         every: "day", "week", "month", "quarter", "year", "never" or a number of bars.
@@ -111,11 +122,19 @@ class FrontierPoint(Rebalance):
             self._settings,
             None if forward is self.estimates else forward.on_bars_of(sample.periods_per_year),
         )
+        remarks = FitRemarks.of(sample, mandate.signals)
         if not self.reads_holdings:
             assert finder.regardless is not None
-            return FrontierFit(finder.regardless.decisions, [finder.regardless] * self.points)
+            decisions = [remarked(decision, remarks) for decision in finder.regardless.decisions]
+            return FrontierFit(decisions, [finder.regardless] * self.points)
+        quote = None
+        if mandate.reads_trade_costs:
+            quote = mandate.costs.quote(past).select(sample.tickers)
         targets = [Targets([])] * self.points
-        policies = [_PointFromHoldings(finder, targets, point) for point in range(self.points)]
+        policies = [
+            remarked(_PointFromHoldings(finder, targets, point, quote), remarks)
+            for point in range(self.points)
+        ]
         return FrontierFit(policies, targets)
 
     def describe(self) -> str:
@@ -125,7 +144,10 @@ class FrontierPoint(Rebalance):
 class _PointFromHoldings(Policy):
     """Decides at its first bar, and leaves among the targets those that it decided by."""
 
-    def __init__(self, finder: PointFinder, targets: list[Targets], point: int) -> None:
+    def __init__(
+        self, finder: PointFinder, targets: list[Targets], point: int, quote: CostQuote | None
+    ) -> None:
+        self._quote = quote
         self._finder: PointFinder | None = finder
         self._targets = targets
         self._point = point
@@ -133,7 +155,9 @@ class _PointFromHoldings(Policy):
     def decide(self, past: Market, book: Book) -> Decision:
         if self._finder is None:
             return None
-        own = self._finder.from_holdings(weights_to_trade_from(book))
+        quote = self._quote
+        costs = None if quote is None else trade_costs_of(quote, quote.tickers, book.equity)
+        own = self._finder.from_holdings(weights_to_trade_from(book), costs)
         self._finder = None
         self._targets[self._point] = own
         return own.decisions[self._point]

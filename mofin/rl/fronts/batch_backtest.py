@@ -36,6 +36,7 @@ class BatchResult(NamedTuple):
         details: A row per account: `cagr`, `sharpe`, `turnover` and `gross_exposure`.
         returns: By date, with a column per account.
         risk_free: The mean annual rate on those dates.
+        has_risk_free: Whether that rate was given, even as 0.
     """
 
     scores: Floats
@@ -43,6 +44,7 @@ class BatchResult(NamedTuple):
     details: pd.DataFrame
     returns: pd.DataFrame
     risk_free: float
+    has_risk_free: bool = False
 
 
 def batch_backtest(
@@ -79,6 +81,7 @@ def batch_backtest(
         details=pd.concat([result.details for result in results], ignore_index=True),
         returns=pd.concat([result.returns for result in results], axis=1, ignore_index=True),
         risk_free=results[0].risk_free,
+        has_risk_free=results[0].has_risk_free,
     )
 
 
@@ -133,7 +136,7 @@ def _scored(
     scores = np.column_stack(columns)
     risks = [None if objective is None else objective.divisor for objective in scored_by]
     merits = merits_from_returns(scores, risks, trajectories.returns)
-    return BatchResult(scores, merits, details, returns, metrics.risk_free)
+    return BatchResult(scores, merits, details, returns, metrics.risk_free, market.has_risk_free)
 
 
 def _simulate(

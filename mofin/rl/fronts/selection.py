@@ -142,7 +142,7 @@ def select_front(
         holdout_others=_other_points(holdout, candidates, kept),
         stretches=(candidates.trainings[0].config.chosen_on, TEST),
         kind=AGENT,
-        facts=_facts(candidates) | risk_free_fact(seen.risk_free),
+        facts=_facts(candidates) | risk_free_fact(seen.risk_free, is_given=seen.has_risk_free),
         notes=[*events, *_notes(candidates, exposures, has_portfolios)],
         tables=tables,
         attachments=Agent.attachments([candidates.trainings[used] for used in used_trainings]),

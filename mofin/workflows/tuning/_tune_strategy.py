@@ -121,7 +121,7 @@ def tune_strategy(
         "Tuned on": period_label(earlier.dates[first_bar:]),
         "Holdout": period_label(market.dates[len(earlier) :]),
         "Costs": costs.describe(),
-        **risk_free_fact(baseline.metrics.risk_free),
+        **risk_free_fact(baseline.metrics.risk_free, is_given=market.has_risk_free),
     }
     front.notes = list(dict.fromkeys([*market.notes, *front.notes, _HOLDOUT_NOTE]))
     return front
