@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from mofin._lazy import lazy_exports
 from mofin.backtesting._backtest import backtest
 from mofin.backtesting._backtest_variants import Variants, backtest_variants
+from mofin.backtesting._capacity import capacity
 from mofin.backtesting.analysis._compare import compare
 from mofin.backtesting.analysis.comparison import Comparison
 from mofin.backtesting.analysis.lookahead import check_lookahead
@@ -17,6 +18,7 @@ from mofin.backtesting.analysis.significance import (
     deflated_sharpes,
     overfitting_probability,
 )
+from mofin.backtesting.capacity_curve import CapacityCurve
 from mofin.backtesting.config import BacktestConfig, LedgerParams
 from mofin.backtesting.costs import DEFAULT_COSTS, CostQuote, Costs
 from mofin.backtesting.data_settings import DataSettings, bar_size_of
@@ -60,6 +62,7 @@ __all__ = [
     "BacktestConfig",
     "Book",
     "BuyAndHold",
+    "CapacityCurve",
     "Close",
     "Comparison",
     "Compromise",
@@ -89,6 +92,7 @@ __all__ = [
     "backtest_variants",
     "bar_size_of",
     "block_resamples",
+    "capacity",
     "check_lookahead",
     "compare",
     "compare_with_baselines",

@@ -67,16 +67,36 @@ def backtest(
         The account, holdings and trades at each bar, from the first decision on.
     """
     market = as_market(market)
-    strategy = as_strategy(strategy).for_run(periods_per_year_of(market), delist_after)
     config = BacktestConfig(costs, delay, capital, margin, delist_after)
+    bound, start = prepared_run(market, strategy, config, start, in_sample)
+    run = walk_forward(market, bound, config, start, n_jobs=n_jobs, progress=progress)
+    return reviewed_result(run, bound)
+
+
+def prepared_run(
+    market: Market,
+    strategy: StrategyLike,
+    config: BacktestConfig,
+    start: DateLike | None,
+    in_sample: bool,
+) -> tuple[Strategy, DateLike | None]:
+    """Return a strategy as it is bound to a run, and where that run may start.
+
+    Args:
+        market: The prices.
+        strategy: As the user gave it.
+        config: The rules of the run.
+        start: The start that was asked for, if any.
+        in_sample: Allow the bars that the strategy learnt from.
+    """
+    strategy = as_strategy(strategy).for_run(periods_per_year_of(market), config.delist_after)
     strategy = strategy.planning_for(config)
     if not in_sample:
         start = out_of_sample_start(market, strategy, start)
         has_learnt = strategy.learnt_until is not None
         if has_learnt and start is not None and bars_before(market.dates, start) + 1 >= len(market):
             raise in_sample_error(market, strategy)
-    run = walk_forward(market, strategy, config, start, n_jobs=n_jobs, progress=progress)
-    return reviewed_result(run, strategy)
+    return strategy, start
 
 
 def reviewed_result(run: Simulation, strategy: Strategy) -> Backtest:

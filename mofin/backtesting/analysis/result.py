@@ -13,6 +13,7 @@ from mofin.backtesting.analysis import significance
 from mofin.backtesting.analysis.metrics import METRIC_UNITS, PerformanceMetrics
 from mofin.backtesting.analysis.migrations import backtest_from_version_1
 from mofin.backtesting.analysis.trades import list_trades
+from mofin.backtesting.capacity_curve import CapacityCurve
 from mofin.backtesting.config import BacktestConfig
 from mofin.backtesting.data_settings import DataSettings
 from mofin.backtesting.report.tear_sheet import tear_sheet
@@ -117,6 +118,11 @@ class Backtest:
         """What each bar cost, in money, by kind."""
         of_trades = self.config.costs.itemise(self.paid, self.shares, self.prices)
         return of_trades.join(self.accounts[["short_fee", "financing"]])
+
+    @property
+    def capacity(self) -> CapacityCurve | None:
+        """Its excess return by capital, if `backtesting.capacity` made it."""
+        return CapacityCurve.kept_in(self.records, self.metadata)
 
     @property
     def ruined(self) -> bool:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from mofin.backtesting.analysis.comparison import Comparison, compare_returns
 from mofin.backtesting.analysis.metrics import MAIN_METRICS, TRADING_UNITS, PerformanceMetrics
+from mofin.backtesting.capacity_curve import CapacityCurve
 from mofin.backtesting.config import BacktestConfig
 from mofin.backtesting.report import charts
 from mofin.backtesting.report.comparison_page import interval_text, metric_text
@@ -62,6 +63,8 @@ class BacktestView(Protocol):
     @property
     def costs(self) -> pd.DataFrame: ...
     @property
+    def capacity(self) -> CapacityCurve | None: ...
+    @property
     def baselines(self) -> pd.DataFrame: ...
     @property
     def metrics(self) -> PerformanceMetrics: ...
@@ -101,6 +104,7 @@ def tear_sheet(result: BacktestView, seed: int = 0, beside: Comparison | None = 
         charts.monthly_chart(result.returns),
         charts.weights_chart(result.weights),
         charts.costs_chart(result.costs),
+        *([] if result.capacity is None else [result.capacity.block()]),
         _trades_table(result),
     ]
     if len(result.events):

@@ -11,7 +11,7 @@ from mofin.cli.invocation import Invocation, command
 from mofin.cli.options.common import Seed, flag_of
 from mofin.cli.options.data import DataOptions
 from mofin.cli.options.parsing import parse_fraction, parse_period
-from mofin.cli.options.trading import TradingOptions
+from mofin.cli.options.trading import BacktestOptions
 from mofin.cli.output.backtests import report_backtest
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def allocate(
     ],
     invocation: Invocation,
     data: DataOptions,
-    trading: TradingOptions,
+    trading: BacktestOptions,
     method: Annotated[str, typer.Option(help="ogde, lp, contextual or ucb.")] = "ogde",
     feedback: Annotated[
         str, typer.Option(help="full sees every arm at each bar; bandit sees one.")

@@ -17,7 +17,7 @@ from mofin.cli.options.forecast import ForecastOptions
 from mofin.cli.options.optimizer import OPTIMIZER_NAMES, OptimizerOptions
 from mofin.cli.options.parsing import parse_fraction, parse_period
 from mofin.cli.options.search import SearchOptions
-from mofin.cli.options.trading import TradingOptions
+from mofin.cli.options.trading import BacktestOptions
 from mofin.cli.output.backtests import report_backtest
 from mofin.cli.output.fronts import report_front
 from mofin.core import checks
@@ -55,7 +55,7 @@ def backtest(
     estimates: EstimateOptions,
     forecast: ForecastOptions,
     choice: ChoiceOptions,
-    trading: TradingOptions,
+    trading: BacktestOptions,
     optimizer_settings: OptimizerOptions,
     frontier: Annotated[
         bool,
@@ -108,6 +108,8 @@ def backtest(
     named = optimizer_settings.optimizer(optimizer)
     if row is not None and not frontier:
         raise ValueError("--row needs --frontier.")
+    if frontier and trading.capacity:
+        raise ValueError("--capacity is of one strategy, so it takes no --frontier.")
 
     traded: StrategyLike
     if weights is None and strategy == _FRONTIER:
@@ -163,7 +165,7 @@ def _walk_frontier(
     read_market: "Callable[[], Market]",
     keywords: dict[str, Any],
     row_choice: "RowChoice",
-    trading: TradingOptions,
+    trading: BacktestOptions,
 ) -> None:
     from mofin.pareto import PORTFOLIO, axes_of
 

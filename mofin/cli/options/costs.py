@@ -1,16 +1,20 @@
 """The options that say what trading costs."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import mofin
-from mofin.cli.options.common import option
-from mofin.cli.options.parsing import parse_fraction
+from mofin.cli.options.common import flag_of, option
+from mofin.cli.options.parsing import parse_fraction, parse_named_fractions
 
 if TYPE_CHECKING:
     from mofin.backtesting import Costs
 
 PANEL = "Trading"
+_OTHERS = "*"
+_BY_TICKER = "Also TICKER=VALUE, or a file by ticker."
 
 
 @dataclass(frozen=True)
@@ -18,19 +22,28 @@ class CostOptions:
     """Costs. One that is not given is the library's default, or a saved agent's own."""
 
     commission_bps: Annotated[
-        float | None, option(PANEL, "BP", "On traded value: 1, or a saved agent's own.")
+        list[str] | None,
+        option(PANEL, "BP", f"On traded value: 1, or a saved agent's own. {_BY_TICKER}"),
     ] = None
     slippage_bps: Annotated[
-        float | None, option(PANEL, "BP", "On traded value: 4, or a saved agent's own.")
+        list[str] | None,
+        option(PANEL, "BP", f"On traded value: 4, or a saved agent's own. {_BY_TICKER}"),
+    ] = None
+    impact: Annotated[
+        list[str] | None,
+        option(
+            PANEL, "SIZE", f"Square-root market impact, usually 1. It needs volumes. {_BY_TICKER}"
+        ),
     ] = None
     short_fee: Annotated[
-        str | None, option(PANEL, "RATE", "A year, on shorts: 0.5%, or a saved agent's own.")
+        list[str] | None,
+        option(PANEL, "RATE", f"A year, on shorts: 0.5%, or a saved agent's own. {_BY_TICKER}"),
     ] = None
     financing_spread: Annotated[
         str | None,
         option(PANEL, "RATE", "A year, over the risk-free rate: 1.5%, or a saved agent's own."),
     ] = None
-    no_costs: Annotated[bool, option(PANEL, None, "Set all four to zero.", "--no-costs")] = False
+    no_costs: Annotated[bool, option(PANEL, None, "Set them all to zero.", "--no-costs")] = False
 
     def costs(self, usual: "Costs | None" = None) -> "Costs":
         """Return the same costs, for the library.
@@ -38,19 +51,48 @@ class CostOptions:
         Args:
             usual: They stand where no flag is given. The library's defaults unless given.
         """
-        typed = {
-            "commission_bps": self.commission_bps,
-            "slippage_bps": self.slippage_bps,
-            "short_fee": _rate(self.short_fee, "--short-fee"),
-            "financing_spread": _rate(self.financing_spread, "--financing-spread"),
-        }
-        given = {name: value for name, value in typed.items() if value is not None}
+        usual = usual or mofin.Costs()
+        given: dict[str, Any] = {}
+        for name in ("commission_bps", "slippage_bps", "impact", "short_fee"):
+            if entries := getattr(self, name):
+                given[name] = _by_ticker(entries, name, getattr(usual, name))
+        if self.financing_spread is not None:
+            given["financing_spread"] = parse_fraction(self.financing_spread, "--financing-spread")
         if not self.no_costs:
-            return replace(usual or mofin.Costs(), **given)
+            return replace(usual, **given)
         if any(given.values()):
             raise ValueError("Give --no-costs or a cost, not both.")
         return mofin.Costs.none()
 
 
-def _rate(text: str | None, flag: str) -> float | None:
-    return None if text is None else parse_fraction(text, flag)
+def _by_ticker(
+    entries: list[str], name: str, usual: float | Mapping[str, float]
+) -> float | dict[str, float]:
+    """Read each use of a flag: a number for all the others, TICKER=NUMBER pairs, or a file."""
+    flag = flag_of(name)
+    levels: dict[str, float] = {}
+    for entry in entries:
+        if Path(entry).expanduser().is_file():
+            levels |= _read_levels(Path(entry).expanduser(), name)
+        elif "=" in entry:
+            levels |= parse_named_fractions([entry], flag)
+        elif Path(entry).suffix[1:].isalpha():
+            raise ValueError(f"{flag}: there is no file {entry}.")
+        else:
+            levels[_OTHERS] = parse_fraction(entry, flag)
+        if name.endswith("_bps") and entry.endswith("%"):
+            raise ValueError(f"{flag} is in basis points, so 0.05% is 5.")
+    if levels.keys() == {_OTHERS}:
+        return levels[_OTHERS]
+    return {**(usual if isinstance(usual, Mapping) else {_OTHERS: usual}), **levels}
+
+
+def _read_levels(path: Path, name: str) -> dict[str, float]:
+    """A file's column of this name, or its only one."""
+    from mofin.market import read_numbers
+
+    table = read_numbers(path)
+    if name not in table and table.shape[1] > 1:
+        raise ValueError(f"{path} has several columns of numbers, and none is called {name}.")
+    column = table[name] if name in table else table.iloc[:, 0]
+    return {str(ticker): level for ticker, level in column.dropna().items()}

@@ -1,6 +1,6 @@
 """The options that say how trades are made."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 import mofin
@@ -9,7 +9,7 @@ from mofin.cli.options.costs import PANEL, CostOptions
 from mofin.cli.output.terminal import shows_progress
 
 if TYPE_CHECKING:
-    from mofin.backtesting import Backtest, StrategyLike
+    from mofin.backtesting import Backtest, Costs, StrategyLike
     from mofin.market import Market
 
 
@@ -47,3 +47,40 @@ class TradingOptions(CostOptions):
             "n_jobs": self.jobs,
             "progress": shows_progress(),
         }
+
+
+@dataclass(frozen=True)
+class BacktestOptions(TradingOptions):
+    """The same for one backtest, which may also be run with other capitals."""
+
+    capacity: Annotated[
+        bool,
+        option(
+            PANEL,
+            None,
+            "Find the capital at which the excess return is gone. It implies --impact 1.",
+            "--capacity",
+        ),
+    ] = False
+    capacity_against: Annotated[
+        str | None, option(PANEL, "WHAT", "benchmark or cash: the benchmark if there is one.")
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.capacity_against is not None and not self.capacity:
+            raise ValueError("--capacity-against needs --capacity.")
+
+    def costs(self, usual: "Costs | None" = None) -> "Costs":
+        costs = super().costs(usual)
+        return replace(costs, impact=1.0) if self.capacity and not self.impact else costs
+
+    def backtest(
+        self, market: "Market", strategy: "StrategyLike", in_sample: bool = False
+    ) -> "Backtest":
+        if not self.capacity:
+            return super().backtest(market, strategy, in_sample)
+        from mofin.backtesting import capacity
+
+        return capacity(
+            market, strategy, against=self.capacity_against, in_sample=in_sample, **self.keywords()
+        )

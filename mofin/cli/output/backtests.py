@@ -43,14 +43,20 @@ def report_backtest(
             folder, result, invocation.record(market), agent=agent, comparison=comparison
         )
     )
+    capacity = result.capacity
     if invocation.json:
         document = _backtest_document(result, comparison)
         document |= {name: json_rows(table) for name, table in (json_tables or {}).items()}
+        if capacity is not None:
+            by_capital = json_rows(capacity.table.reset_index())
+            document["capacity"] = result.metadata["capacity"] | {"by_capital": by_capital}
         print_json(document)
         return
     print_facts(result.facts, result.notes)
     for table in (performance_table(comparison), trading_table(result), *tables):
         print_table(table)
+    if capacity is not None:
+        print_table(capacity.shown())
     print_line()
     print_line(verdict(result, comparison), "bold")
     print_page_path(page_path)

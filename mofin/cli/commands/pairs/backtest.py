@@ -9,7 +9,7 @@ from mofin.cli.options.common import Seed, Sources, flag_of, option
 from mofin.cli.options.data import DataOptions
 from mofin.cli.options.pair_rules import RuleOptions
 from mofin.cli.options.parsing import parse_named_fractions
-from mofin.cli.options.trading import TradingOptions
+from mofin.cli.options.trading import BacktestOptions
 from mofin.cli.output.backtests import report_backtest
 
 
@@ -20,7 +20,7 @@ def backtest(
     data: DataOptions,
     baskets: BasketOptions,
     rules: RuleOptions,
-    account: TradingOptions,
+    account: BacktestOptions,
     method: Annotated[
         str | None,
         option(
