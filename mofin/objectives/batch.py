@@ -64,7 +64,10 @@ class Batch:
         """What cash earns, less what borrowing money and shares costs."""
         sample = self.sample
         earned = (1 - self.weights.sum(axis=1)) * sample.cash_rate
-        if sample.financing or sample.short_fee:
+        if np.ndim(sample.short_fee):
+            fees = np.maximum(-self.weights, 0) @ np.asarray(sample.short_fee)
+            earned -= sample.financing * self.debt + fees
+        elif sample.financing or sample.short_fee:
             earned -= sample.financing * self.debt + sample.short_fee * self.short
         return np.asarray(earned)
 
@@ -78,12 +81,12 @@ class Batch:
         """The long positions beyond equity, (portfolios,)."""
         return np.asarray(np.maximum(self.weights.sum(axis=1) + self.short - 1, 0))
 
-    def borrowing_slope(self, of_debt: float, of_shorts: float) -> Floats:
+    def borrowing_slope(self, of_debt: float, of_shorts: float | Floats) -> Floats:
         """Return the derivative of a mix of `debt` and `short`, (portfolios, assets).
 
         Args:
             of_debt: The coefficient of `debt` in the mix.
-            of_shorts: The coefficient of `short`.
+            of_shorts: The coefficient of `short`, or that of each asset's part of it.
         """
         of_longs = np.where(self.debt > 0, of_debt, 0.0)
         slope = np.where(self.weights < 0, -of_shorts, of_longs[:, None])

@@ -69,7 +69,7 @@ class Sample:
         held_elsewhere: The size of the holdings in other assets, which any trade sells.
         cash_rate: What is earned on the cash that the weights leave of 1.
         financing: What is paid beyond that on debt.
-        short_fee: What is paid on short positions.
+        short_fee: What is paid on short positions: one rate, or (assets,).
         traded_corners: P5, P40, P60 and P95 of each asset's traded value, (4, assets).
         budget: What the weights sum to, for the convex forms.
         horizon: How many of the market's bars make one of these.
@@ -105,7 +105,7 @@ class Sample:
     held_elsewhere: float = 0.0
     cash_rate: float = 0.0
     financing: float = 0.0
-    short_fee: float = 0.0
+    short_fee: float | Floats = 0.0
     traded_corners: Floats | None = None
     budget: float = 1.0
     horizon: int = 1
@@ -371,7 +371,7 @@ class Sample:
     @property
     def has_carry(self) -> bool:
         """Whether cash or borrowing counts."""
-        return bool(self.cash_rate or self.financing or self.short_fee)
+        return bool(self.cash_rate or self.financing or np.ndim(self.short_fee) or self.short_fee)
 
     @cached_property
     def mean(self) -> Floats:

@@ -97,7 +97,7 @@ class Rescoring:
             "held_elsewhere": sample.held_elsewhere,
             "cash_rate": sample.cash_rate,
             "financing": sample.financing,
-            "short_fee": sample.short_fee,
+            "short_fee": np.asarray(sample.short_fee).tolist(),
             "bars_in_a_period": sample.horizon,
         }
 
@@ -125,7 +125,7 @@ class Rescoring:
             held_elsewhere=saved["held_elsewhere"],
             cash_rate=saved["cash_rate"],
             financing=saved["financing"],
-            short_fee=saved["short_fee"],
+            short_fee=np.array(fee) if isinstance(fee := saved["short_fee"], list) else fee,
             horizon=saved["bars_in_a_period"],
         )
         if (centre := _vector(saved["active_centre"])) is not None:

@@ -163,7 +163,8 @@ class Mandate:
             sample = replace(sample, cash_rate=cash_rate, budget=self.constraints.budget)
         if self.constraints.margin is not None:
             financing = self.costs.financing_spread / year
-            short_fee = float(self.costs.short_fees(sample.tickers).max()) / year
+            fees = self.costs.short_fees(sample.tickers) / year
+            short_fee = fees if np.ptp(fees) else float(fees[0])
             sample = replace(sample, cash_rate=cash_rate, financing=financing, short_fee=short_fee)
         if holdings is None:
             return sample

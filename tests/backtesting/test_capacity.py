@@ -21,7 +21,9 @@ def riser(gain=0.1, benchmark_gain=None):
     benchmark = None
     if benchmark_gain is not None:
         benchmark = pd.Series((1 + benchmark_gain) ** years, dates, name="index")
-    return Market(close, volume=1e8 / close, risk_free=0.0, benchmark=benchmark, periods_per_year=252)
+    return Market(
+        close, volume=1e8 / close, risk_free=0.0, benchmark=benchmark, periods_per_year=252
+    )
 
 
 def held(market, **keywords):
