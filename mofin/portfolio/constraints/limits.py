@@ -64,7 +64,7 @@ class ObjectiveLimit:
             feasible_set: The weights for which they must say the same.
         """
         form = convex_form(self.objective, sample, feasible_set, self.sign)
-        if isinstance(form, Linear):
+        if isinstance(form, Linear) and not form.has_impact:
             return [LinearLimit(form, self.sign * self.level)]
         # A distance, such as beta_gap, is the worse of two scenarios that each have a constant.
         two_scenarios = (2, feasible_set.dimension + 1)

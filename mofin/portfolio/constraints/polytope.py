@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mofin.core import Floats
+from mofin.core import Floats, Indices
 from mofin.objectives import Linear
 from mofin.portfolio.constraints.feasible_set import FeasibleSet
 from mofin.portfolio.constraints.linear_program import LinearRows, Vertex, maximise
@@ -97,7 +97,7 @@ class Polytope:
         return np.concatenate([slopes, constant[..., None]], axis=-1)
 
     def lift_form(self, form: Linear) -> Floats:
-        """Return a form, less its constant, as coefficients of z: (variables,).
+        """Return a form, less its constant and any impact, as coefficients of z: (variables,).
 
         Args:
             form: A linear function of the weights, perhaps with a term in the weight traded.
@@ -119,6 +119,31 @@ class Polytope:
         moves = np.bincount(self._segment_assets, signed, len(self._origin))
         return np.asarray(self._origin + moves)
 
+    @property
+    def segments(self) -> tuple[Indices, Floats]:
+        """The asset of each variable but the constant, and the sign that it adds to it with."""
+        return self._segment_assets, self._directions
+
+    @property
+    def most_gross(self) -> float:
+        """No allowed weights have a greater Σ|w|."""
+        feasible_set = self.feasible_set
+        shorts = -feasible_set.lower.clip(max=0).sum()
+        return float(min(feasible_set.max_budget + 2 * shorts, feasible_set.max_leverage))
+
+    def traded_before(self) -> Floats:
+        """Return how far from the holdings each segment begins, given a kink there: (segments,)."""
+        middles = np.abs(self._midpoints - self.feasible_set.holdings[self._segment_assets])
+        return np.asarray((middles - self.upper[: len(middles)] / 2).clip(min=0))
+
+    def inner_point(self) -> Floats:
+        """Return a point near equal weights, which need not be allowed: (variables,)."""
+        equal = self.feasible_set.budget / self.feasible_set.dimension
+        point = self.lower.copy()
+        moves = (equal - self._origin[self._segment_assets]) * self._directions
+        point[: len(moves)] = moves
+        return point.clip(self.lower, self.upper)
+
     def best_vertex(self, gain: Floats) -> Vertex | None:
         """Return the point with the greatest gain·z, or None if the polytope is empty.
 
@@ -132,7 +157,9 @@ class Polytope:
         # It is the only one if no two assets can trade weight and keep the gain.
         can_fall = point > self.lower
         can_rise = point < self.upper
-        ties = np.abs(np.subtract.outer(gain[can_fall], gain[can_rise])) <= GAIN_TOLERANCE
+        rising = np.sort(gain[can_rise])
+        ties = np.searchsorted(rising, gain[can_fall] + GAIN_TOLERANCE, side="right")
+        ties -= np.searchsorted(rising, gain[can_fall] - GAIN_TOLERANCE)
         return Vertex(point, unique=bool(ties.sum() == (can_fall & can_rise).sum()))
 
     def best_weights(self, gain: Floats) -> Floats | None:
@@ -177,9 +204,8 @@ class Polytope:
         """Return the coefficients of Σ rates·|w − kink|. They give more if z takes a detour."""
         rates = np.broadcast_to(rates, kink.shape)
         slopes = self._directions * np.sign(self._midpoints - kink[self._segment_assets])
-        return np.append(
-            slopes * rates[self._segment_assets], (np.abs(self._origin - kink) * rates).sum()
-        )
+        at_origin = (np.abs(self._origin - kink) * rates).sum()
+        return np.append(slopes * rates[self._segment_assets], at_origin)
 
     def _all_rows(self, limits: Sequence[LinearLimit]) -> LinearRows:
         feasible_set = self.feasible_set

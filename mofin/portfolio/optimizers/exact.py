@@ -8,7 +8,9 @@ import numpy as np
 
 from mofin.core import Floats, InfeasibleError
 from mofin.objectives import BaseObjective, Batch, Linear, Quadratic, Risk, get_objective
-from mofin.portfolio.constraints.limits import AT_MOST, ObjectiveLimit
+from mofin.portfolio.constraints.convexity import convex_form
+from mofin.portfolio.constraints.limits import AT_MOST, ObjectiveLimit, meets_all
+from mofin.portfolio.optimizers.conic.levels import risk_limits
 from mofin.portfolio.optimizers.convex.problem import ConvexProblem, convex_problem
 from mofin.portfolio.optimizers.convex.solver import Optimum
 from mofin.portfolio.problem import Problem, Solution
@@ -52,9 +54,9 @@ def _conflict_error(problem: Problem) -> InfeasibleError:
 
 
 def relaxed_front(problem: Problem, convex: ConvexProblem, points: int) -> Solution:
-    """Return a convex frontier, cut short at any limit on its own objectives.
+    """Return the frontier within every convex limit.
 
-    It may break the problem's other nonlinear limits, and its cardinality.
+    It may break the problem's other limits, and its cardinality.
 
     Args:
         problem: The whole problem.
@@ -62,17 +64,71 @@ def relaxed_front(problem: Problem, convex: ConvexProblem, points: int) -> Solut
         points: The most portfolios to return.
 
     Raises:
-        InfeasibleError: If even the best end of the frontier breaks such a limit.
+        InfeasibleError: If no portfolio meets the convex limits.
     """
+    across = _limits_across_front(problem, convex)
+
+    def meets_them(weights: Floats) -> bool:
+        return bool(meets_all(across, Batch(problem.sample, weights)).all())
+
+    # They are quicker left out, so they are taken in only if they bind. Most do so at an end.
+    if not across or meets_them(convex.weights([convex.max_return])):
+        solution = _swept(convex, points, _ends_within_limits(problem, convex))
+        if meets_them(solution.weights):
+            return solution
+    limited = within_risk_limits(problem, convex)
+    # A limit that asks for more risk is not convex, but it can still cut the frontier short.
+    return _swept(limited, points, _ends_within_limits(problem, limited))
+
+
+def within_risk_limits(problem: Problem, convex: ConvexProblem) -> ConvexProblem:
+    """Return a relaxation with the limits on risks put back.
+
+    Args:
+        problem: The whole problem.
+        convex: Its relaxation.
+
+    Raises:
+        InfeasibleError: If no portfolio meets them.
+    """
+    limits = risk_limits(problem)
+    if not limits:
+        return convex
+    try:
+        return ConvexProblem(
+            convex.gain, convex.risk, problem.feasible_set, problem.linear_limits(), limits
+        )
+    except InfeasibleError:
+        raise _conflict_error(problem) from None
+
+
+def _swept(
+    convex: ConvexProblem, points: int, ends: tuple[Optimum, Optimum] | None = None
+) -> Solution:
+    optima = convex.sweep(points, ends)
+    is_proven = all(optimum.proven for optimum in optima)
+    return Solution(convex.weights(optima), is_proven, "convex optimisation")
+
+
+def _limits_across_front(problem: Problem, convex: ConvexProblem) -> list[ObjectiveLimit]:
+    """Return the convex limits that would move the frontier, and not just cut it short."""
+    return [
+        limit
+        for limit in problem.nonlinear_limits()
+        if not _is_monotone_along_front(limit, problem, convex)
+        and convex_form(limit.objective, problem.sample, problem.feasible_set, limit.sign)
+    ]
+
+
+def _ends_within_limits(problem: Problem, convex: ConvexProblem) -> tuple[Optimum, Optimum] | None:
+    """Return where limits on its own objectives cut a frontier short, if there are any."""
     ends = None
     for limit in problem.nonlinear_limits():
         if _is_monotone_along_front(limit, problem, convex):
             if _is_beyond_the_best(limit, problem, convex):
                 raise _conflict_error(problem)
             ends = _cut_at(limit, ends or (convex.min_risk, convex.max_return), problem, convex)
-    optima = convex.sweep(points, ends)
-    is_proven = all(optimum.proven for optimum in optima)
-    return Solution(convex.weights(optima), is_proven, "convex optimisation")
+    return ends
 
 
 def candidates_for_best(
@@ -89,6 +145,16 @@ def candidates_for_best(
         objective: The one of its two objectives whose best is wanted.
         levels: Scores of those objectives at which the choice may have to stop.
     """
+    weights = _candidates(problem, convex, objective, levels)
+    across = _limits_across_front(problem, convex)
+    if across and not meets_all(across, Batch(problem.sample, weights)).all():
+        return _candidates(problem, within_risk_limits(problem, convex), objective, levels)
+    return weights
+
+
+def _candidates(
+    problem: Problem, convex: ConvexProblem, objective: BaseObjective, levels: Levels
+) -> Floats:
     if not levels and isinstance(convex.risk, Risk):
         is_the_gain = isinstance(objective.form(problem.sample), Linear)
         return convex.weights([convex.max_return if is_the_gain else convex.min_risk])
@@ -108,8 +174,9 @@ def least_risk(problem: Problem, objective: BaseObjective) -> Floats | None:
     """
     if not isinstance(objective.form(problem.sample), Risk):
         return None
-    convex = convex_relaxation(replace(problem, objectives=[get_objective("return"), objective]))
-    return None if convex is None else convex.weights([convex.min_risk])
+    problem = replace(problem, objectives=[get_objective("return"), objective])
+    convex = convex_relaxation(problem)
+    return None if convex is None else candidates_for_best(problem, convex, objective, [])
 
 
 def _is_monotone_along_front(

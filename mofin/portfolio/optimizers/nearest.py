@@ -15,6 +15,7 @@ from mofin.core import Floats, InfeasibleError
 from mofin.objectives import Batch, Linear
 from mofin.portfolio.constraints.convexity import convex_form
 from mofin.portfolio.constraints.limits import ObjectiveLimit, meets_all
+from mofin.portfolio.optimizers.conic.levels import risk_limits
 from mofin.portfolio.optimizers.convex.problem import ConvexProblem
 from mofin.portfolio.optimizers.dispatch import Auto, SolverSettings
 from mofin.portfolio.problem import Problem
@@ -120,6 +121,11 @@ def _exactly_furthest(problem: Problem, limit: ObjectiveLimit) -> Floats | None:
     if form is None:
         return None
     no_gain = Linear(np.zeros(feasible_set.dimension))
-    convex = ConvexProblem(no_gain, form, feasible_set, problem.linear_limits())
+    linear_limits = problem.linear_limits()
+    convex = ConvexProblem(no_gain, form, feasible_set, linear_limits)
     weights = convex.weights([convex.min_risk])
+    if not problem.allows(weights).all() and (convex_limits := risk_limits(problem)):
+        with suppress(InfeasibleError):
+            convex = ConvexProblem(no_gain, form, feasible_set, linear_limits, convex_limits)
+            weights = convex.weights([convex.min_risk])
     return weights if problem.allows(weights).all() else None

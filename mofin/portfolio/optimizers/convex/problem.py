@@ -21,6 +21,9 @@ from mofin.objectives import (
 from mofin.portfolio.constraints.convexity import convex_form
 from mofin.portfolio.constraints.feasible_set import FeasibleSet
 from mofin.portfolio.constraints.polytope import GAIN_TOLERANCE, LinearLimit, Polytope
+from mofin.portfolio.optimizers.conic.front import ConicRiskSolver
+from mofin.portfolio.optimizers.conic.program import RiskLimit
+from mofin.portfolio.optimizers.conic.solver import any_trades, needs_conic_solver
 from mofin.portfolio.optimizers.convex.curvature import ShortfallRisk, VarianceRisk
 from mofin.portfolio.optimizers.convex.quadratic import QuadraticSolver
 from mofin.portfolio.optimizers.convex.solver import NO_TARGET, Optimum, RiskSolver, allowed_gap
@@ -29,7 +32,6 @@ from mofin.portfolio.optimizers.convex.tail import DrawdownSolver, TailSolver
 # From one portfolio's weights, (assets,), to a number.
 Measure = Callable[[Floats], float]
 
-_TIE_PROBE = 1e-4  # as a share of the frontier's range of gains
 _PEAK_TOLERANCE = 1e-6
 _UNDEFINED_SCORE = -1e9
 
@@ -54,6 +56,7 @@ class ConvexProblem:
         risk: The convex objective, with less being better.
         feasible_set: The allowed weights. Its limits on cardinality are ignored.
         limits: Further limits.
+        risk_limits: Those that are convex but not linear.
 
     Raises:
         InfeasibleError: If no portfolio meets the limits.
@@ -65,24 +68,28 @@ class ConvexProblem:
         risk: Form,
         feasible_set: FeasibleSet,
         limits: Sequence[LinearLimit] = (),
+        risk_limits: Sequence[RiskLimit] = (),
     ) -> None:
         self.gain = gain
         self.risk = risk
-        if isinstance(risk, Linear):
-            trades = gain.trades or risk.trades
-            has_constant = False
+        forms = [gain, risk, *(limit.form for limit in risk_limits)]
+        self._solver: RiskSolver
+        if risk_limits or needs_conic_solver(forms):
+            self._polytope = Polytope(feasible_set, limits, any_trades(forms))
+            risk = normalised(risk) if isinstance(risk, Linear) else risk
+            self._solver = ConicRiskSolver(self._polytope, normalised(gain), risk, risk_limits)
+            self._top_is_unique = self._solver.top_is_unique
         else:
-            trades = gain.trades
-            has_constant = risk.matrix.shape[1] > feasible_set.dimension
-            has_constant |= isinstance(risk, Quadratic) and risk.centre is not None
-        self._polytope = Polytope(feasible_set, limits, trades, has_constant)
-        self._gain_row = self._polytope.lift_form(normalised(gain))
-        top = self._polytope.best_vertex(self._gain_row)
-        if top is None:
-            raise InfeasibleError("No portfolio meets the limits together.")
-        self._top_is_unique = top.unique
-        self._max_gain = float(self._gain_row @ top.point)
-        self._solver = _solver_for(risk, self._polytope, self._gain_row, top.point)
+            has_constant = _has_constant(risk, feasible_set.dimension)
+            self._polytope = Polytope(feasible_set, limits, any_trades(forms), has_constant)
+            gain_row = self._polytope.lift_form(normalised(gain))
+            top = self._polytope.best_vertex(gain_row)
+            if top is None:
+                raise InfeasibleError("No portfolio meets the limits together.")
+            self._top_is_unique = top.unique
+            self._solver = _solver_for(risk, self._polytope, gain_row, top.point)
+        self._max_gain = self._solver.gain(self._solver.top)
+        self._ties = self._solver.ties
 
     def weights(self, optima: Sequence[Optimum]) -> Floats:
         """Return the weights of some optima: (optima, assets).
@@ -97,18 +104,18 @@ class ConvexProblem:
     def min_risk(self) -> Optimum:
         """The least risk, and among portfolios that tie for it the greatest gain."""
         best = self._solver.solve(NO_TARGET)
-        tied_risk = best.risk + 1e-10 * abs(best.risk) + 1e-17
+        tied_risk = best.risk + self._ties.risk * abs(best.risk) + 1e-17
         low = self._gain_of(best)
         high = self._max_gain
-        if high - low <= GAIN_TOLERANCE:
+        if high - low <= self._ties.gain or not self._ties.probe:
             return best
         # One step up shows whether there are ties; only then is their end sought by bisection.
-        target = low + _TIE_PROBE * (high - low)
+        target = low + self._ties.probe * (high - low)
         if self._solver.solve(target).risk > tied_risk:
             return best
         if self.max_return.risk <= tied_risk:
             return self.max_return
-        while high - low > GAIN_TOLERANCE:
+        while high - low > self._ties.gain:
             trial = self._solver.solve(target)
             if trial.proven and trial.risk <= tied_risk:
                 best = trial
@@ -121,12 +128,13 @@ class ConvexProblem:
     @cached_property
     def max_return(self) -> Optimum:
         """The greatest gain, and among portfolios that tie for it the least risk."""
-        corner = Optimum(self._solver.top, self._solver.risk(self._solver.top), proven=True)
+        top = self._solver.top
+        corner = Optimum(top, self._solver.risk(top), self._solver.top_is_proven)
         if self._top_is_unique:
             return corner
         tied = self._solver.solve(self._max_gain - GAIN_TOLERANCE / 10)
         if tied.risk > corner.risk - allowed_gap(corner.risk):
-            return corner._replace(proven=tied.proven)
+            return corner._replace(proven=corner.proven and tied.proven)
         return tied
 
     def sweep(self, points: int, ends: tuple[Optimum, Optimum] | None = None) -> list[Optimum]:
@@ -140,7 +148,7 @@ class ConvexProblem:
         low = self._gain_of(first)
         high = self._gain_of(ends[1]) if ends else self._max_gain
         optima = [first]
-        if high - low <= GAIN_TOLERANCE:
+        if high - low <= self._ties.gain:
             return optima
         for target in np.linspace(low, high, points)[1:-1]:
             extrapolated = 2 * optima[-1].point - optima[-2].point if len(optima) > 1 else None
@@ -167,7 +175,7 @@ class ConvexProblem:
                 solved[target] = self._solver.solve(target)
             return measure(self._polytope.weights(solved[target].point)) - level
 
-        if high - low <= GAIN_TOLERANCE or excess(low) * excess(high) >= 0:
+        if high - low <= self._ties.gain or excess(low) * excess(high) >= 0:
             return None
         root = brentq(excess, low, high, xtol=GAIN_TOLERANCE)
         nearest_first = sorted(solved, key=lambda target: abs(target - root))
@@ -185,7 +193,7 @@ class ConvexProblem:
 
         low = self._gain_of(self.min_risk)
         high = self._max_gain
-        if high - low <= GAIN_TOLERANCE:
+        if high - low <= self._ties.gain:
             return self.min_risk
 
         def loss(target: float) -> float:
@@ -196,7 +204,7 @@ class ConvexProblem:
         return self._solver.solve(float(found.x))
 
     def _gain_of(self, optimum: Optimum) -> float:
-        return float(self._gain_row @ optimum.point)
+        return self._solver.gain(optimum.point)
 
 
 def convex_problem(
@@ -230,14 +238,20 @@ def normalised(form: Linear) -> Linear:
     Args:
         form: Any linear form. In the result, its best and its worst asset lie at most 1 apart.
     """
-    span = float(np.ptp(form.coefficients)) + float(
-        np.max(np.abs(form.trading) + np.abs(form.impact))
-    )
+    dearest_trade = np.max(np.abs(form.trading) + np.abs(form.impact))
+    span = float(np.ptp(form.coefficients) + dearest_trade)
     is_only_rounding = span <= 1e-11 * np.abs(form.coefficients).max() + 1e-16
     if is_only_rounding:
         return Linear(np.zeros_like(form.coefficients))
     centred = form.coefficients - form.coefficients.mean()
     return Linear(centred / span, trading=form.trading / span, impact=form.impact / span)
+
+
+def _has_constant(risk: Form, assets: int) -> bool:
+    if isinstance(risk, Linear):
+        return False
+    is_centred = isinstance(risk, Quadratic) and risk.centre is not None
+    return is_centred or risk.matrix.shape[1] > assets
 
 
 def _solver_for(risk: Form, polytope: Polytope, gain: Floats, top: Floats) -> RiskSolver:

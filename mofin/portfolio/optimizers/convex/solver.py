@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mofin.core import Floats
-from mofin.portfolio.constraints.polytope import Polytope
+from mofin.portfolio.constraints.polytope import GAIN_TOLERANCE, Polytope
 
 # A point is proven when its risk is this close to a lower bound from duality. Solvers scale risk
 # so that a typical asset's is near 1, which gives the absolute part its meaning.
@@ -30,6 +30,21 @@ class Optimum(NamedTuple):
     proven: bool
 
 
+class Ties(NamedTuple):
+    """What a solver cannot tell apart.
+
+    Attributes:
+        gain: Gains that differ by no more than this.
+        risk: Risks that differ by no more than this share.
+        probe: How far above the least risk to look for a tie, as a share of the range of gains.
+            It is zero if there can be none.
+    """
+
+    gain: float
+    risk: float
+    probe: float
+
+
 class RiskSolver(ABC):
     """Minimises a risk over a polytope, subject to gain·z ≥ target.
 
@@ -45,7 +60,12 @@ class RiskSolver(ABC):
         matrix: The polytope's rows, with the gain as the last. (rows + 1, variables)
         low: The least value of each of those. (rows + 1,)
         high: The greatest value of each. (rows + 1,)
+        ties: What it cannot tell apart.
+        top_is_proven: Whether no allowed point has more gain than `top`.
     """
+
+    ties = Ties(gain=GAIN_TOLERANCE, risk=1e-10, probe=1e-4)
+    top_is_proven = True
 
     def __init__(self, polytope: Polytope, gain: Floats, top: Floats) -> None:
         self.polytope = polytope
@@ -53,6 +73,14 @@ class RiskSolver(ABC):
         self.matrix = np.vstack([polytope.rows.matrix, gain])
         self.low = np.append(polytope.rows.low, NO_TARGET)
         self.high = np.append(polytope.rows.high, np.inf)
+
+    def gain(self, point: Floats) -> float:
+        """Return the gain of any point.
+
+        Args:
+            point: (variables,)
+        """
+        return float(self.matrix[-1] @ point)
 
     @abstractmethod
     def solve(self, target: float, guess: Floats | None = None) -> Optimum:

@@ -1,0 +1,169 @@
+"""Solves like programs one after another, and puts each answer exactly on its bounds."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mofin.core import Floats
+from mofin.objectives import FactorCovariance, Form, Linear, TailDrawdown
+from mofin.portfolio.constraints.polytope import Polytope
+from mofin.portfolio.optimizers.conic.program import (
+    Multipliers,
+    Program,
+    Result,
+    RiskLimit,
+    size_of,
+    unit_of,
+)
+from mofin.portfolio.optimizers.conic.terms import value_of
+
+# With more assets than this, a factor model is never multiplied out.
+_MOST_DENSE = 300
+# Risks are kept this share inside their limits, so that clearing dust does not break one.
+_SAFETY = 1e-8
+_DUSTS = (1e-7, 1e-9, 1e-11)
+_MOST_BREACH = 2e-10
+_DUST_GAP = 1e-7
+# A loss that ends up this many times smaller than expected is solved for again, on its own scale.
+_MOST_SHRINKAGE = 4.0
+_MOST_RESCALES = 3
+
+
+def needs_conic_solver(forms: Sequence[Form]) -> bool:
+    """Return whether any form is beyond the solvers of quadratic and linear programs.
+
+    Args:
+        forms: The objectives'.
+    """
+    for form in forms:
+        if isinstance(form, Linear):
+            if form.has_impact:
+                return True
+        elif isinstance(form.matrix, FactorCovariance) and len(form.matrix.specific) > _MOST_DENSE:
+            return True
+    return False
+
+
+def any_trades(forms: Sequence[Form]) -> bool:
+    """Return whether a polytope for some forms needs a kink at the holdings.
+
+    Args:
+        forms: The objectives' and the limits'.
+    """
+    return any(isinstance(form, Linear) and form.trades for form in forms)
+
+
+class ConicSolver:
+    """Minimises a sum of forms within limits. Each solve starts where the last one ended.
+
+    Args:
+        polytope: The allowed points.
+        losses: The forms whose sum is to be least.
+        limits: Those that hold in every solve.
+    """
+
+    def __init__(
+        self, polytope: Polytope, losses: Sequence[Form], limits: Sequence[RiskLimit]
+    ) -> None:
+        self._polytope = polytope
+        self._losses = losses
+        self._limits = limits
+        self._units = [unit_of(form) for form in losses]
+        self._limit_sizes = [size_of(form, most, unit_of(form)) for form, most in limits]
+        forms = [*losses, *(limit.form for limit in limits)]
+        self._has_drawdown = any(isinstance(form, TailDrawdown) for form in forms)
+        self._point = polytope.inner_point()
+        self._multipliers: dict[int, Multipliers] = {}  # the last, by the number of limits
+
+    def solve(self, further: RiskLimit | None = None, guess: Floats | None = None) -> Result:
+        """Return the optimum.
+
+        Args:
+            further: A linear limit for this solve alone, on a scale near 1.
+            guess: A point that is likely to be near it, and need not be allowed. (variables,)
+
+        Raises:
+            InfeasibleError: If it is proven that no point is allowed.
+        """
+        limits = [
+            limit if isinstance(limit.form, Linear) else _tightened(limit) for limit in self._limits
+        ]
+        sizes = list(self._limit_sizes)
+        if further is not None:
+            limits.append(further)
+            sizes.append(1.0)
+        point = self._point if guess is None else guess
+        for _ in range(_MOST_RESCALES):
+            size = self._size_at(point)
+            program = Program(self._polytope, self._losses, limits, size, sizes)
+            point, proven = self._solved(program, point)
+            if not proven or self._size_at(point) * _MOST_SHRINKAGE > size:
+                break
+        self._point = point
+        return Result(self._without_dust(point, size), proven)
+
+    def loss(self, point: Floats) -> float:
+        """Return the sum that is to be least.
+
+        Args:
+            point: (variables,)
+        """
+        return sum(self._value(form, point) for form in self._losses)
+
+    def _value(self, form: Form, point: Floats) -> float:
+        polytope = self._polytope
+        return value_of(form, polytope.weights(point), polytope.feasible_set.holdings)
+
+    def _size_at(self, point: Floats) -> float:
+        return max(
+            size_of(form, self._value(form, point), unit)
+            for form, unit in zip(self._losses, self._units, strict=True)
+        )
+
+    def _solved(self, program: Program, guess: Floats) -> Result:
+        # Imported here, since they load scipy and Clarabel.
+        if not self._has_drawdown:
+            from mofin.portfolio.optimizers.conic.interior_point import solve_interior
+
+            shape = len(program.limits)
+            starts: list[tuple[Floats, Multipliers | None]] = [(self._polytope.inner_point(), None)]
+            if shape in self._multipliers:
+                starts.insert(0, (guess, self._multipliers[shape]))
+            for point, known in starts:
+                result, multipliers = solve_interior(program, point, known)
+                if result.proven:
+                    self._multipliers[shape] = multipliers
+                    return result
+        from mofin.portfolio.optimizers.conic.cones import solve_cones
+
+        return solve_cones(program)
+
+    def _without_dust(self, point: Floats, size: float) -> Floats:
+        """Return a point with what lies next to a bound put on it, if that does no harm."""
+        polytope = self._polytope
+        matrix, low, high = polytope.rows
+        most_loss = self.loss(point) + _DUST_GAP * size
+        for dust in _DUSTS:
+            tidy = np.where(point - polytope.lower < dust, polytope.lower, point)
+            tidy = np.where(polytope.upper - tidy < dust, polytope.upper, tidy)
+            # The variables that have room make up for it in the rows that bind.
+            room = np.minimum(tidy - polytope.lower, polytope.upper - tidy)
+            values = matrix @ tidy
+            binds = np.minimum(values - low, high - values) < dust
+            shortfalls = (values.clip(low, high) - values)[binds]
+            moves = matrix[binds] * room
+            tidy += np.linalg.lstsq(moves @ matrix[binds].T, shortfalls)[0] @ moves
+            tidy = tidy.clip(polytope.lower, polytope.upper)
+            values = matrix @ tidy
+            breaches = [
+                (self._value(form, tidy) - most) / limit_size
+                for (form, most), limit_size in zip(self._limits, self._limit_sizes, strict=True)
+            ]
+            breach = max([*breaches, *(low - values), *(values - high)])
+            if breach <= _MOST_BREACH and self.loss(tidy) <= most_loss:
+                return tidy
+        return point
+
+
+def _tightened(limit: RiskLimit) -> RiskLimit:
+    return limit._replace(most=limit.most - _SAFETY * abs(limit.most))
