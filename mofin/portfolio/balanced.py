@@ -11,6 +11,7 @@ from mofin.core import Floats, largest_fraction
 from mofin.objectives import Batch, Linear, Quadratic, Sample, TradeCosts
 from mofin.portfolio.constraints.limits import ObjectiveLimit, meets_all
 from mofin.portfolio.estimation.prior import balanced_aversion
+from mofin.portfolio.optimizers.conic.levels import risk_limits
 from mofin.portfolio.optimizers.convex.utility import greatest_utility
 from mofin.portfolio.problem import Problem
 
@@ -79,9 +80,15 @@ class Balanced:
             return None
         if held is not None:
             feasible_set = replace(feasible_set, holdings=held)
-        limits = replace(self.problem, limits=[*self.problem.limits, *self.limits]).linear_limits()
+        problem = replace(self.problem, limits=[*self.problem.limits, *self.limits])
+        limits = problem.linear_limits()
         return greatest_utility(
-            gain, self.expected.covariance, self._aversion, feasible_set, limits
+            gain,
+            self.expected.risk_model,
+            self._aversion,
+            feasible_set,
+            limits,
+            risk_limits(problem),
         )
 
     def _allows(self, weights: Floats) -> bool:
