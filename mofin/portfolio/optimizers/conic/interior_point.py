@@ -84,8 +84,9 @@ def solve_interior(
     for _ in range(_MAX_ROUNDS):
         model.take_scenarios(scenarios)
         with np.errstate(all="ignore"), _thread_pools().limit(limits=1):
-            result, known = _Iteration(model, scenarios).run(guess, known)
+            result, found = _Iteration(model, scenarios).run(guess, known)
         guess = result.point
+        known = found
         weights = program.polytope.weights(guess)
         is_complete = True
         for place, tail in enumerate(model.tails):
@@ -95,8 +96,8 @@ def solve_interior(
                 is_complete = False
                 scenarios[place] = np.union1d(scenarios[place], worst_first[: 2 * whole_tail + 10])
         if is_complete or not result.proven:
-            return result, known
-    return Result(guess, proven=False), known
+            return result, found
+    return Result(guess, proven=False), found
 
 
 @cache
@@ -157,7 +158,7 @@ class _Iteration:
         equalities = np.abs(at.values[1 : 1 + model.equalities])
         breach = max(at.values[1:].max(), equalities.max(initial=0), -at.hinges.min(initial=0))
         if breach <= _MOST_BREACH:
-            return abs(fall_to_best_corner(gradient) - penalty), gradient
+            return abs(fall_to_best_corner(gradient) - float(penalty)), gradient
         rounding = _PROVEN_BREACH * np.abs(of_rows).max()
         if penalty > rounding and penalty - fall_to_best_corner(penalty_gradient) > rounding:
             raise InfeasibleError("No portfolio meets the limits together.")
@@ -196,8 +197,8 @@ class _Iteration:
         predictor = direction(np.zeros(len(slacks)), at.values[1:])
         length = min(iterate.room_along(predictor), 1.0)
         predicted = iterate.moved(predictor, length)
-        total = slacks @ multipliers
-        centring = (predicted.slacks @ predicted.multipliers / total) ** 3
+        total = float(slacks @ multipliers)
+        centring = float(predicted.slacks @ predicted.multipliers / total) ** 3
         wanted = max(centring * total, _WANTED_GAP / 100) / len(slacks)
         row_values = at.values[1:]
         if model.has_curved_limits:  # allow for how far they bend away from their tangents
@@ -259,7 +260,7 @@ class _Iteration:
 
     def _multipliers_of(self, iterate: _Iterate) -> Multipliers:
         model = self._model
-        of_scenarios = []
+        of_scenarios: list[Floats] = []
         for tail, hinges, taken in zip(
             model.tails, model.tail_places, self._scenarios, strict=True
         ):

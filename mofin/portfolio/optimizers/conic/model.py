@@ -271,4 +271,5 @@ class Model:
             point: The polytope's variables, (variables,).
         """
         polytope = self._polytope
-        return (point.clip(polytope.lower, polytope.upper) - polytope.lower)[self._movable]
+        above_lower = point.clip(polytope.lower, polytope.upper) - polytope.lower
+        return np.asarray(above_lower[self._movable])
