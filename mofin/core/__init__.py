@@ -38,7 +38,15 @@ from mofin.core.notes import (
     prefixed,
 )
 from mofin.core.progress import progress_bar, tracked
-from mofin.core.text import counted, group_key, groups_by_ticker, listing, names_in, suggestion
+from mofin.core.text import (
+    counted,
+    group_key,
+    groupings,
+    groups_by_ticker,
+    listing,
+    names_in,
+    suggestion,
+)
 
 # These load NumPy, pandas or a solver, which `mofin --help` does not need.
 if TYPE_CHECKING:
@@ -84,6 +92,7 @@ __all__ = [
     "extras",
     "from_saved",
     "group_key",
+    "groupings",
     "groups_by_ticker",
     "highs",
     "is_page",

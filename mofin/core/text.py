@@ -16,6 +16,7 @@ _MEANINGFUL = re.compile(
     """,
     re.VERBOSE,
 )
+_MISSHAPEN_GROUPS = "groups gives each ticker's group, as in {'AAPL': 'Tech'}."
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:
@@ -89,14 +90,48 @@ def groups_by_ticker(groups: object) -> dict[str, str]:
     Args:
         groups: A user's mapping or Series, from ticker to group.
     """
-    misshapen = TypeError("groups gives each ticker's group, as in {'AAPL': 'Tech'}.")
     if not hasattr(groups, "items"):
-        raise misshapen
+        raise TypeError(_MISSHAPEN_GROUPS)
+    return _one_group_each(groups.items())
+
+
+def groupings(groups: object) -> dict[str, dict[str, str]]:
+    """Return each ticker's group in each of one or more groupings, by the grouping's name.
+
+    A table's groupings have the names of its columns. One alone is "group", and those that lists
+    make are "group 1", "group 2" and so on, by place.
+
+    Args:
+        groups: A user's mapping or Series, from ticker to a group or a list of groups, or a
+            DataFrame of tickers by groupings.
+    """
+    if not hasattr(groups, "items"):
+        raise TypeError(_MISSHAPEN_GROUPS)
+    entries = list(groups.items())
+    if hasattr(groups, "columns"):
+        if len({group_key(name) for name, _ in entries}) < len(entries):
+            raise ValueError(f"Two columns of groups have one name: {listing(groups.columns)}.")
+        return {str(name): groups_by_ticker(column) for name, column in entries}
+    if any(hasattr(names, "keys") for _, names in entries):
+        raise TypeError(
+            "groups gives each ticker's group, or a list as in {'AAPL': ['Tech', 'US']}. For "
+            "groupings by name, give a DataFrame with a column for each."
+        )
+    if not any(isinstance(names, list | tuple) for _, names in entries):
+        return {"group": groups_by_ticker(groups)}
+    by_place: dict[int, list[tuple[object, object]]] = {}
+    for ticker, names in entries:
+        for place, name in enumerate(names if isinstance(names, list | tuple) else [names], 1):
+            by_place.setdefault(place, []).append((ticker, name))
+    return {f"group {place}": _one_group_each(pairs) for place, pairs in by_place.items()}
+
+
+def _one_group_each(pairs: Iterable[tuple[object, object]]) -> dict[str, str]:
     spellings: dict[str, str] = {}
     group_of: dict[str, str] = {}
-    for ticker, name in groups.items():
+    for ticker, name in pairs:
         if not isinstance(name, Hashable):
-            raise misshapen
+            raise TypeError(_MISSHAPEN_GROUPS)
         if key := group_key(name):
             group = spellings.setdefault(key, " ".join(str(name).split()))
             if group_of.setdefault(str(ticker), group) != group:

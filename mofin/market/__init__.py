@@ -44,6 +44,7 @@ from mofin.market.io.quotes import Quotes, join_quotes
 from mofin.market.io.side_files import (
     read_by_date,
     read_column,
+    read_groupings,
     read_groups,
     read_holdings,
     read_numbers,
@@ -112,6 +113,7 @@ __all__ = [
     "rates_on",
     "read_by_date",
     "read_column",
+    "read_groupings",
     "read_groups",
     "read_holdings",
     "read_numbers",

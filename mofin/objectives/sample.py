@@ -82,6 +82,7 @@ class Sample:
             `stated_covariance` comes before it.
         benchmark_weights: The benchmark's weight in each asset as known at the last bar, (assets,),
             if it was given as weights. They sum to less than 1 if it has members outside.
+        benchmark_outside: The weights of those members, by ticker.
         active_risk: What tracking error and beta measure against, if they read those weights.
         trade_costs: What trading from the holdings costs, if that is known.
         has_risk_free: Whether the user gave a risk-free rate, even one of 0.
@@ -115,6 +116,7 @@ class Sample:
     market_signals: Signals | None = None
     factor_model: FactorCovariance | None = None
     benchmark_weights: Floats | None = None
+    benchmark_outside: Mapping[str, float] = field(default_factory=dict)
     active_risk: ActiveRisk | None = None
     trade_costs: TradeCosts | None = None
     has_risk_free: bool = False
@@ -212,7 +214,12 @@ class Sample:
         if market.benchmark_weights is None:
             return known
         weights = market.benchmark_weights.to_numpy()[-1, columns]
-        return known if np.isnan(weights).all() else replace(known, benchmark_weights=weights)
+        if np.isnan(weights).all():
+            return known
+        assert market.whole_benchmark is not None
+        others = market.whole_benchmark.weights.iloc[-1].drop(self.tickers, errors="ignore")
+        outside = {str(ticker): weight for ticker, weight in others.items() if abs(weight) > 0}
+        return replace(known, benchmark_weights=weights, benchmark_outside=outside)
 
     def _with_active_risk(self, market: Market, price_dates: pd.DatetimeIndex) -> Self:
         """Measure against the benchmark's last weights, and not against what it used to hold."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mofin.core import Floats, InfeasibleError
+from mofin.core import Floats, InfeasibleError, listing
 from mofin.objectives import Batch, Sample
 from mofin.portfolio.constraints.feasibility import TurnoverTooLowError
 from mofin.portfolio.constraints.feasible_set import FEASIBILITY_TOLERANCE
@@ -67,7 +67,7 @@ def loosened(
             ):
                 break
             reasons.append(_on_loosening(mandate, problem))
-        return Loosened(problem, reasons)
+        return Loosened(problem, [*reasons, *mandate.constraints.missed_outside(sample)])
     # No asset that lists later can mend constraints that all of them together cannot meet.
     whatever_is_held = replace(mandate.constraints, max_turnover=None)
     whatever_is_held.compile(sample.tickers if universe is None else universe)
@@ -112,6 +112,10 @@ def misses(limits: list[ObjectiveLimit], problem: Problem, weights: Floats, what
 def _on_loosening(mandate: Mandate, problem: Problem) -> str:
     feasible_set = problem.feasible_set
     uninvested = mandate.constraints.budget - feasible_set.budget
-    if feasible_set.has_fixed_budget and uninvested > FEASIBILITY_TOLERANCE:
+    leaves_cash = feasible_set.has_fixed_budget and uninvested > FEASIBILITY_TOLERANCE
+    if keywords := mandate.constraints.moving_keywords:
+        cash = f", and left {uninvested:.1%} in cash" if leaves_cash else ""
+        return f"It came as near to {listing(keywords)} as the other constraints allow{cash}."
+    if leaves_cash:
         return f"It kept to every cap, and left {uninvested:.1%} in cash."
     return "It kept to every cap, and held what it could."

@@ -24,9 +24,10 @@ from mofin.objectives import (
     signals_read,
 )
 from mofin.pareto import axes_of, limit_bounds, matching_axes
-from mofin.portfolio.constraints.constraints import Constraints, Range
+from mofin.portfolio.constraints.constraints import Constraints
 from mofin.portfolio.constraints.limits import AT_LEAST, AT_MOST, ObjectiveLimit
 from mofin.portfolio.constraints.margin_use import MarginUse
+from mofin.portfolio.constraints.ranges import Range
 from mofin.portfolio.estimation.estimates import Estimates, as_estimates
 from mofin.portfolio.multi_period.feasible_paths import FeasiblePaths
 from mofin.portfolio.multi_period.objectives import over_path
@@ -137,7 +138,7 @@ class Mandate:
         sample = self.with_account(self._with_signals_checked(sample), universe, holdings)
         sample = self.estimates.apply(sample, universe)
         feasible_set = self.constraints.compile(
-            sample.tickers, universe, sample.holdings, sample.held_elsewhere, loosen
+            sample.tickers, universe, sample.holdings, sample.held_elsewhere, loosen, sample
         )
         if loosen and sample.cash_rate and feasible_set.has_fixed_budget:
             sample = replace(sample, budget=feasible_set.budget)
@@ -274,6 +275,8 @@ class Mandate:
             needs |= {Need.HOLDINGS}
         if self.constraints.budget != 1 or self.constraints.margin:
             needs |= {Need.RISK_FREE}
+        if self.constraints.active_keywords:
+            needs |= {Need.BENCHMARK}
         return needs
 
 

@@ -84,6 +84,7 @@ def notes_of(
         *_on_horizon(mandate, sample),
         *_on_holdings(sample),
         *mandate.constraints.group_notes(sample.tickers),
+        *mandate.constraints.missed_outside(sample),
         *_on_positions(mandate, gross_exposures, worst_returns),
     ]
     return [*notes, *(Note(text, NoteKind.METHOD) for text in texts)]

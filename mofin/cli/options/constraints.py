@@ -16,11 +16,13 @@ from mofin.cli.options.parsing import (
 from mofin.cli.options.search import SearchOptions
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from mofin.backtesting import MarginRule
     from mofin.portfolio import Constraints
 
 _PANEL = "Constraints"
-_BOUNDS = ("min_weight", "max_weight")
+_BOUNDS = ("min_weight", "max_weight", "max_active_weight")
 _WEIGHT_LIMITS = (*_BOUNDS, "min_position", "budget", "max_leverage", "max_turnover")
 
 
@@ -35,11 +37,27 @@ class ConstraintOptions:
         str, option(_PANEL, "WEIGHT", "The most in any asset, such as 0.2 or 20%.")
     ] = "1"
     groups: Annotated[
-        Path | None, option(_PANEL, "FILE", "A table with the columns ticker and group.")
+        list[Path] | None,
+        option(_PANEL, "FILE", "A table of ticker, and sector, country and the like. Repeatable."),
     ] = None
     group_limit: Annotated[
         list[str] | None,
-        option(_PANEL, "GROUP=LEAST:MOST", "Such as Tech=0.1:0.3. Repeatable."),
+        option(_PANEL, "GROUP=LEAST:MOST", "Such as Tech=0.1:0.3 or country=:0.5. Repeatable."),
+    ] = None
+    max_active_weight: Annotated[
+        str | None, option(_PANEL, "WEIGHT", "The most that a weight may be off the benchmark's.")
+    ] = None
+    active_group_limit: Annotated[
+        list[str] | None,
+        option(_PANEL, "[GROUP=]BAND", "Off the benchmark's: 5%, or Tech=-2%:4%. Repeatable."),
+    ] = None
+    exposure_limit: Annotated[
+        list[str] | None,
+        option(_PANEL, "[FACTOR=]BAND", "Such as Value=0.2 or Market=0.9:1.1. Repeatable."),
+    ] = None
+    active_exposure_limit: Annotated[
+        list[str] | None,
+        option(_PANEL, "[FACTOR=]BAND", "The same, less the benchmark's exposure. Repeatable."),
     ] = None
     min_assets: Annotated[int | None, option(_PANEL, "N", "The fewest assets to hold.")] = None
     max_assets: Annotated[int | None, option(_PANEL, "N", "The most assets to hold.")] = None
@@ -67,7 +85,9 @@ class ConstraintOptions:
     ] = None
     bounds: Annotated[
         Path | None,
-        option(_PANEL, "FILE", "A table of ticker, and min_weight, max_weight or both."),
+        option(
+            _PANEL, "FILE", "A table of ticker, and min_weight, max_weight or max_active_weight."
+        ),
     ] = None
     require: Annotated[
         list[str] | None,
@@ -84,11 +104,11 @@ class ConstraintOptions:
         Args:
             search: It holds the files that an objective in --require may read.
         """
-        from mofin.market import read_groups
-
         group_limits = parse_assignments(self.group_limit, "--group-limit")
-        if bool(group_limits) != bool(self.groups):
-            raise ValueError("--groups and --group-limit go together.")
+        if (group_limits or self.active_group_limit) and not self.groups:
+            raise ValueError("--groups and limits on groups go together: give the file of groups.")
+        if self.groups and not (group_limits or self.active_group_limit):
+            raise ValueError("--groups and --group-limit or --active-group-limit go together.")
         weight_limits = self._weight_limits()
         required = parse_limits(self.require, "--require")
         search.check_files_are_used(list(required))
@@ -98,14 +118,17 @@ class ConstraintOptions:
             min_assets=self.min_assets,
             max_assets=self.max_assets,
             limits={search.objective(name): level for name, level in required.items()},
-            groups=read_groups(self.groups) if self.groups else None,
+            groups=groupings_in(self.groups) if self.groups else None,
             group_limits={
                 group: parse_interval(text, "--group-limit") for group, text in group_limits.items()
             },
+            active_group_limits=_bands(self.active_group_limit, "--active-group-limit"),
+            exposure_limits=_bands(self.exposure_limit, "--exposure-limit"),
+            active_exposure_limits=_bands(self.active_exposure_limit, "--active-exposure-limit"),
         )
 
     def _weight_limits(self) -> dict[str, Any]:
-        """The limits that are weights, by keyword. --bounds makes the two bounds per ticker."""
+        """The limits that are weights, by keyword. --bounds makes the bounds per ticker."""
         from mofin.market import read_numbers
         from mofin.portfolio import OTHER_TICKERS
 
@@ -119,8 +142,12 @@ class ConstraintOptions:
         table = read_numbers(self.bounds).rename(columns=str.lower)
         for name in table.columns:
             if name not in _BOUNDS:
-                raise ValueError(f"{self.bounds} has {name!r}, not 'min_weight' or 'max_weight'.")
-            limits[name] = {**table[name].dropna().to_dict(), OTHER_TICKERS: limits[name]}
+                raise ValueError(
+                    f"{self.bounds} has {name!r}, not 'min_weight' or 'max_weight' or "
+                    "'max_active_weight'."
+                )
+            for_others = {OTHER_TICKERS: limits[name]} if name in limits else {}
+            limits[name] = {**table[name].dropna().to_dict(), **for_others}
         return limits
 
     def _margin(self) -> "MarginRule | None":
@@ -131,3 +158,37 @@ class ConstraintOptions:
         if self.debt_margin is not None:
             return mofin.DebtMargin(*parse_numbers(self.debt_margin, "--debt-margin", most=3))
         return None
+
+
+def groupings_in(paths: list[Path]) -> "pd.DataFrame":
+    """Return the groupings of some files side by side: tickers by groupings.
+
+    Args:
+        paths: The files. A column whose label another file has too takes its own file's name.
+    """
+    import pandas as pd
+
+    from mofin.core import group_key, groupings
+    from mofin.market import read_groupings
+
+    found = [
+        (path, label, group_of)
+        for path in paths
+        for label, group_of in groupings(read_groupings(path)).items()
+    ]
+    labels = [group_key(label) for _, label, _ in found]
+    columns: dict[str, dict[str, str]] = {}
+    for path, label, group_of in found:
+        name = label if labels.count(group_key(label)) == 1 else path.stem
+        if name in columns:
+            raise ValueError(f"--groups has two groupings called {label}. Rename one's column.")
+        columns[name] = group_of
+    return pd.DataFrame(columns)
+
+
+def _bands(entries: list[str] | None, flag: str) -> dict[str, Any] | None:
+    """Return a size or a pair by name. One without a name is for all the others."""
+    from mofin.portfolio import OTHER_TICKERS
+
+    named = [entry if "=" in entry else f"{OTHER_TICKERS}={entry}" for entry in entries or []]
+    return parse_limits(named, flag) or None

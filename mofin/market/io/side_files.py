@@ -21,6 +21,9 @@ from mofin.market.io.tables import as_numbers, as_tickers, tidy_table
 _TOTALS = r"(?i)(account |grand )?totals?:?"
 # The words that a label may have. Errors name the first.
 _GROUP_WORDS = ("group", "sector")
+_GROUPING_WORDS = {*_GROUP_WORDS, "industry", "country", "region", "currency", "class", "rating"}
+_AMOUNT_WORDS = {"weight", "percent"}
+_IDENTIFIER_WORDS = {"name", "company", "security", "description", "date", "isin", "cusip", "sedol"}
 _SHARES_WORDS = ("shares", "quantity", "qty", "units")
 
 
@@ -42,6 +45,23 @@ def read_groups(path: Path) -> pd.Series:
         is_repeated_line = groups.reset_index(allow_duplicates=True).duplicated().to_numpy()
         groups = groups[~is_repeated_line]
         return groups.set_axis(as_tickers(groups.index))
+
+
+def read_groupings(path: Path) -> pd.DataFrame:
+    """Return the group of each ticker in each grouping: tickers by groupings.
+
+    Args:
+        path: A file with the column ticker, and one for each grouping, such as sector and country.
+            A column with a less usual label counts if it is text that some tickers share. Names,
+            codes, dates and amounts are left out.
+    """
+    with files.naming_errors(path):
+        cells = _by_ticker(path).cells
+        cells = cells[~cells.reset_index(allow_duplicates=True).duplicated().to_numpy()]
+        places = [place for place in range(cells.shape[1]) if _is_grouping(cells.iloc[:, place])]
+        if not places:
+            raise DataError(f"A header line must name the columns ticker and {_GROUP_WORDS[0]}.")
+        return cells.iloc[:, places].set_axis(as_tickers(cells.index))
 
 
 def read_holdings(path: Path) -> pd.Series:
@@ -194,6 +214,18 @@ def _column_called(table: pd.DataFrame, words: tuple[str, ...]) -> pd.Series:
     if len(places) != 1:
         raise DataError(f"A header line must name the columns ticker and {words[0]}.")
     return table.iloc[:, places[0]]
+
+
+def _is_grouping(column: pd.Series) -> bool:
+    words = set(re.findall(r"[a-z]+", str(column.name).lower()))
+    values = column.dropna()
+    if values.empty:
+        return False
+    if words & _GROUPING_WORDS:
+        return words.isdisjoint(_AMOUNT_WORDS)
+    is_shared = values.groupby(level=0).first().duplicated().any()
+    is_text = values.astype("str").str.contains(r"^[^\W\d]").all()
+    return bool(is_shared and is_text and words.isdisjoint(_IDENTIFIER_WORDS))
 
 
 def _numbers(cells: pd.DataFrame, continental: bool) -> Floats:

@@ -1,5 +1,6 @@
 """The set of allowed weights, as arrays that optimizers can work on."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -9,7 +10,7 @@ import pandas as pd
 
 from mofin.core import Floats, Indices
 from mofin.portfolio.constraints.cardinality import Cardinality, Quota
-from mofin.portfolio.constraints.general_rows import GeneralRows
+from mofin.portfolio.constraints.general_rows import GeneralRows, Row, merged
 from mofin.portfolio.constraints.linear_program import LinearRows
 
 # A limit that is broken by no more than this counts as met.
@@ -40,6 +41,8 @@ class FeasibleSet:
         cardinality: The limits on the number and least size of positions, if there are any.
         feasible_point: Weights that are known to be allowed, where any are hard to find. (assets,)
         general_rows: The limits on any other groups and on exposures, if there are any.
+        named_rows: The disjoint groups and the general rows together, as `with_rows` took them.
+        bound_names: What a message calls `lower` and `upper`.
     """
 
     tickers: pd.Index
@@ -57,6 +60,36 @@ class FeasibleSet:
     cardinality: Cardinality | None = None
     feasible_point: Floats | None = None
     general_rows: GeneralRows | None = None
+    named_rows: tuple[Row, ...] = ()
+    bound_names: tuple[str, str] = ("min_weight", "max_weight")
+
+    def with_rows(self, rows: Iterable[Row]) -> Self:
+        """Return the set with these limits on groups and exposures, in place of any that it has.
+
+        Args:
+            rows: Each group among them that shares no asset with an earlier one is kept as a
+                disjoint group, and the rest as general rows.
+        """
+        named_rows = merged(rows)
+        asset_groups = np.full(self.dimension, NO_GROUP)
+        disjoint: list[Row] = []
+        general = []
+        for row in named_rows:
+            (members,) = row.coefficients.nonzero()
+            if row.is_group and (asset_groups[members] == NO_GROUP).all():
+                asset_groups[members] = len(disjoint)
+                disjoint.append(row)
+            else:
+                general.append(row)
+        return replace(
+            self,
+            asset_groups=asset_groups,
+            group_names=tuple(row.name for row in disjoint),
+            group_lower=np.array([row.low for row in disjoint], dtype=float),
+            group_upper=np.array([row.high for row in disjoint], dtype=float),
+            general_rows=GeneralRows.of(general),
+            named_rows=tuple(named_rows),
+        )
 
     @property
     def dimension(self) -> int:
@@ -141,6 +174,9 @@ class FeasibleSet:
         """
         weights = self._project_within(points, self.lower[None], self.upper[None])
         if self.cardinality is None:
+            if self.general_rows is not None and self.feasible_point is not None:
+                # Where the limits leave almost no room, Newton's method may not settle.
+                weights[self.violation(weights) > FEASIBILITY_TOLERANCE] = self.feasible_point
             return weights
         sides = self.cardinality.likely_support(
             weights, points, self.lower, self.upper, self._quotas(), self.max_budget
@@ -202,8 +238,8 @@ class FeasibleSet:
         return weights
 
     def _quotas(self) -> list[Quota]:
-        groups = zip(self.membership > 0, self.group_lower, strict=True)
-        of_groups = [Quota(members, least) for members, least in groups if least > 0]
+        floors = [row for row in self.named_rows if row.is_group and row.low > 0]
+        of_groups = [Quota(row.coefficients > 0, row.low) for row in floors]
         return [*of_groups, Quota(self.upper > 0, self.budget)]
 
     def _project_on_support(self, points: Floats, sides: Indices) -> Floats:
@@ -213,6 +249,14 @@ class FeasibleSet:
 
     def _project_within(self, points: Floats, lower: Floats, upper: Floats) -> Floats:
         # Imported here, since numba is slow to load.
+        if self.general_rows is not None:
+            from mofin.portfolio.constraints import general_projection
+
+            sparse = general_projection.sparse_limits(
+                self.rows, self.max_leverage, self.max_traded, self.holdings
+            )
+            points = np.ascontiguousarray(points, dtype=float)
+            return general_projection.project(points, lower, upper, sparse)
         from mofin.portfolio.constraints.projection import SumLimits, project
 
         members = np.argsort(self.asset_groups, kind="stable")

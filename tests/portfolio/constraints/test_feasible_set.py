@@ -73,7 +73,7 @@ def test_impossible_constraints_name_the_conflict(limits, message):
     [
         ({"max_weight": 20}, ValueError, "0.2 means 20%"),
         ({"max_weight": 5}, ValueError, "0.2 means 20%"),
-        ({"groups": {"X": ["A", "B"]}}, TypeError, "each ticker's group"),
+        ({"groups": {"X": [["A"], "B"]}}, TypeError, "each ticker's group"),
         (
             {"groups": {"a": "X", "B": "X"}, "group_limits": {"X": (0, 0.3)}},
             ValueError,

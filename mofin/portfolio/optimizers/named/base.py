@@ -23,9 +23,16 @@ class ConstraintKind(Enum):
     MARGIN = auto()
     TURNOVER = auto()
     GROUPS = auto()
+    EXPOSURES = auto()
     LIMITS = auto()
     NO_NET_LONG = auto()
 
+
+_MOVING_KINDS = {
+    "active_group_limits": ConstraintKind.GROUPS,
+    "exposure_limits": ConstraintKind.EXPOSURES,
+    "active_exposure_limits": ConstraintKind.EXPOSURES,
+}
 
 # What makes a problem other than convex, and so leaves it with no exact answer.
 NOT_CONVEX = {
@@ -133,6 +140,9 @@ def _kinds_in(constraints: Constraints) -> dict[ConstraintKind, str]:
         kinds[ConstraintKind.TURNOVER] = "max_turnover"
     if constraints.group_limits:
         kinds[ConstraintKind.GROUPS] = "group_limits"
+    for keyword in constraints.moving_keywords:
+        if keyword in _MOVING_KINDS:
+            kinds[_MOVING_KINDS[keyword]] = keyword
     if constraints.limits:
         kinds[ConstraintKind.LIMITS] = "limits on objectives"
     if constraints.budget <= 0:

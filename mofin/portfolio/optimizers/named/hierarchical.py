@@ -16,6 +16,7 @@ _LEAST_VARIANCE = 1e-300  # of a half whose assets cancel each other
 _REFUSALS = {
     **LONG_ONLY_REFUSALS,
     ConstraintKind.GROUPS: "its clusters cut across your groups. risk_parity takes them.",
+    ConstraintKind.EXPOSURES: "its clusters take no heed of factors. risk_parity takes them.",
     ConstraintKind.LIMITS: "it has no objective to give up for them. risk_parity takes them.",
 }
 

@@ -8,9 +8,12 @@ import numpy as np
 from mofin.core import Floats, Indices, Mask, Note, NoteKind, listing
 from mofin.portfolio.constraints.feasibility import check_feasible
 from mofin.portfolio.constraints.feasible_set import FEASIBILITY_TOLERANCE, FeasibleSet
+from mofin.portfolio.constraints.linear_program import LinearRows, maximise
 from mofin.portfolio.optimizers.named.base import NOT_CONVEX, ConstraintKind, Optimizer
 from mofin.portfolio.optimizers.named.riskless import is_riskless, riskless_notes, without_riskless
 from mofin.portfolio.problem import Problem
+
+_SLIVER = 1e-6
 
 LONG_ONLY_REFUSALS = {
     **NOT_CONVEX,
@@ -52,7 +55,7 @@ class LongOnlyOptimizer(Optimizer):
             return feasible_set
         shorts = [
             *feasible_set.tickers[feasible_set.upper < 0],
-            *np.array(feasible_set.group_names)[feasible_set.group_upper < 0],
+            *(row.name for row in feasible_set.named_rows if row.is_group and row.high < 0),
         ]
         if shorts:
             raise ValueError(
@@ -63,6 +66,8 @@ class LongOnlyOptimizer(Optimizer):
 
 def _can_be_held(feasible_set: FeasibleSet) -> Mask:
     """Return which assets have room: floors elsewhere may use up their group, or the budget."""
+    if feasible_set.general_rows is not None:
+        return _can_be_held_together(feasible_set)
     membership = feasible_set.membership
     floors = membership @ feasible_set.lower
     still_needed = (feasible_set.group_lower - floors).clip(min=0)
@@ -72,6 +77,21 @@ def _can_be_held(feasible_set: FeasibleSet) -> Mask:
     if unclaimed <= FEASIBILITY_TOLERANCE:
         has_room &= membership[still_needed > FEASIBILITY_TOLERANCE].any(axis=0)
     return np.asarray(has_room | (feasible_set.lower > 0))
+
+
+def _can_be_held_together(feasible_set: FeasibleSet) -> Mask:
+    """Each weight is a sliver and a rest, and a linear program fills as many slivers as it can."""
+    assets = feasible_set.dimension
+    slivers = np.minimum(feasible_set.upper - feasible_set.lower, _SLIVER)
+    matrix, low, high = feasible_set.rows
+    vertex = maximise(
+        np.repeat([1.0, 0.0], assets),
+        np.append(np.zeros(assets), feasible_set.lower),
+        np.append(slivers, feasible_set.upper - slivers),
+        LinearRows(np.hstack([matrix, matrix]), low, high),
+    )
+    assert vertex is not None  # the set is not empty
+    return np.asarray((vertex.point[:assets] > FEASIBILITY_TOLERANCE) | (feasible_set.lower > 0))
 
 
 def among(matrix: Floats, assets: Indices) -> Floats:

@@ -127,14 +127,11 @@ def _what_is_broken(weights: Floats, problem: Problem) -> str:
     """Return the first constraint that some weights break, in words that follow "gave"."""
     allowed = problem.feasible_set
     ranges = [("weights that sum to", weights.sum(), allowed.budget, allowed.max_budget)]
-    names = [f"{name} a weight of" for name in (*allowed.tickers, *allowed.group_names)]
-    ranges += zip(
-        names,
-        np.append(weights, allowed.membership @ weights),
-        np.append(allowed.lower, allowed.group_lower),
-        np.append(allowed.upper, allowed.group_upper),
-        strict=True,
-    )
+    names = [f"{ticker} a weight of" for ticker in allowed.tickers]
+    ranges += zip(names, weights, allowed.lower, allowed.upper, strict=True)
+    for row in allowed.named_rows:
+        subject = f"{row.name} a weight of" if row.is_group else f"an exposure to {row.name} of"
+        ranges.append((subject, row.coefficients @ weights, row.low, row.high))
     ranges.append(("a leverage of", np.abs(weights).sum(), 0, allowed.max_leverage))
     turnover = np.abs(weights - allowed.holdings).sum() / 2
     ranges.append(("a turnover of", turnover, 0, allowed.max_traded / 2))

@@ -92,11 +92,12 @@ class RiskParity(LongOnlyOptimizer):
         identity = np.eye(feasible_set.dimension)
         is_capped = feasible_set.upper < feasible_set.budget
         has_floor = feasible_set.lower > 0
+        sums, low, high = (part[1:] for part in feasible_set.rows)  # the first is the budget
         blocks: list[tuple[Floats, Floats | float]] = [
             (identity[is_capped], feasible_set.upper[is_capped]),
             (-identity[has_floor], -feasible_set.lower[has_floor]),
-            (feasible_set.membership, feasible_set.group_upper),
-            (-feasible_set.membership, -feasible_set.group_lower),
+            (sums, high),
+            (-sums, -low),
             *((limit.form.coefficients, limit.most - limit.form.constant) for limit in limits),
         ]
         rows = np.vstack([block for block, _ in blocks])
