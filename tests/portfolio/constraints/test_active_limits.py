@@ -2,6 +2,7 @@
 
 import json
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pytest
 
 import mofin
 from mofin import Constraints, InfeasibleError
+from mofin.backtesting import Policy
 from mofin.core import from_saved
 from mofin.objectives import Sample
 from tests.helpers import prices_from, random_returns
@@ -30,7 +32,11 @@ def top(market=MARKET, **keywords):
 
 
 def decided(market=MARKET, estimates="historical", **keywords):
-    decision = Rebalance(constraints=Constraints(**keywords), estimates=estimates).fit(market)
+    """The target of one fit, and what had to give way."""
+    strategy = Rebalance(constraints=Constraints(**keywords), estimates=estimates)
+    decision = strategy.fit(market)
+    if isinstance(decision, Policy):  # it has remarks on the members that were left out
+        decision = decision.decide(market, SimpleNamespace(memory={}, date=market.dates[-1]))
     return decision.weights.reindex(list("ABCD"), fill_value=0).tolist(), decision.reason
 
 

@@ -78,6 +78,14 @@ def test_fronts_under_linear_limits_match_cvxpy(seed, risk):
     assert gap_to_cvxpy(random_mandate(seed), risk) < 1e-6
 
 
+@pytest.mark.parametrize("risk", ["variance", "cvar"])
+@pytest.mark.parametrize("seed", seeds(6, 40))
+def test_fronts_under_limits_on_risks_match_cvxpy(seed, risk):
+    rng = np.random.default_rng(seed)
+    limited = rng.permutation(["tracking_error", "volatility", "cvar"])[: rng.integers(1, 4)]
+    assert gap_to_cvxpy(random_mandate(100 + seed), risk, limited.tolist()) < 1e-6
+
+
 @pytest.mark.parametrize("seed", seeds(6, 40))
 def test_the_projection_is_the_nearest_allowed_portfolio(seed):
     mandate = random_mandate(seed)
