@@ -14,6 +14,7 @@ from mofin.objectives import (
     Need,
     PathRule,
     Sample,
+    TradeCosts,
     WrappedObjective,
     trade_sides,
 )
@@ -31,12 +32,13 @@ class TerminalWealth(WrappedObjective):
     """`wealth` or `profit` if the forecasts come true, after the cost of every trade.
 
     With forecasts μ_t and a cost rate c, wealth is Π(1 + μ_t·w_t − c·Σ|w_t − w_{t−1}|), where w_0
-    is the holdings. Drift within a period is left out.
+    is the holdings. Where costs differ by asset or have impact, those of the first date stand for
+    every period. Drift within a period is left out.
 
     Args:
         inner: The objective that compounds. Its stake is taken off the wealth.
         step: The bars in a period.
-        cost_rate: c, as a fraction of the value traded.
+        cost_rate: c, for assets outside the sample, and for all if it has no `trade_costs`.
     """
 
     def __init__(self, inner: BaseObjective, step: int, cost_rate: float) -> None:
@@ -53,7 +55,11 @@ class TerminalWealth(WrappedObjective):
         # The derivative of wealth by one period's growth is the product of the others'.
         by_growth = growth.factors.prod(axis=0) / growth.factors
         sides = trade_sides(growth.trades, batch.smoothing)
-        marginal_costs = self._cost_rate * by_growth[..., None] * sides
+        costs = self._costs(period_samples(batch.sample)[0])
+        rates = costs.rates
+        if np.any(costs.impact):
+            rates = rates + 1.5 * costs.impact * np.sqrt(np.abs(growth.trades))
+        marginal_costs = rates * by_growth[..., None] * sides
         # A weight is paid for in its own period's trade, and is where the next one starts from.
         marginal_savings = [*marginal_costs[1:], 0]
         slopes = []
@@ -67,17 +73,22 @@ class TerminalWealth(WrappedObjective):
         if later:
             return None
         constant = 1 - self.inner.stake + first.interest - self._cost_rate * first.held_elsewhere
-        return Linear(first.mean, trading=-self._cost_rate, constant=constant)
+        costs = self._costs(first)
+        return Linear(first.mean, trading=-costs.rates, constant=constant, impact=-costs.impact)
+
+    def _costs(self, sample: Sample) -> TradeCosts:
+        return sample.trade_costs or TradeCosts(self._cost_rate)
 
     def _growth(self, batch: Batch) -> _Growth:
         steps = period_batches(batch)
         first = steps[0].sample
         holdings = np.broadcast_to(first.held, steps[0].weights.shape)
         trades = np.diff([holdings, *(step.weights for step in steps)], axis=0)
-        traded = np.abs(trades).sum(axis=2)
-        traded[0] += first.held_elsewhere
+        costs = self._costs(first)
+        paid = Linear(first.mean, trading=costs.rates, impact=costs.impact).of_trades(trades)
+        paid[0] += self._cost_rate * first.held_elsewhere
         means = np.array([step.mean for step in steps])
-        return _Growth(1 + means - self._cost_rate * traded, trades)
+        return _Growth(1 + means - paid, trades)
 
 
 class AcrossPeriods(WrappedObjective):

@@ -165,3 +165,28 @@ def test_a_misspelt_ticker_is_noted():
 def test_a_bad_cost_names_its_asset(level):
     with pytest.raises((ValueError, TypeError), match="slippage_bps of A"):
         Costs(slippage_bps={"A": level})
+
+
+def test_orders_follow_what_an_account_of_that_size_would_hold():
+    market = with_volumes(random_prices(2, 135, 4), traded=1e7)
+    strategy = mofin.portfolio.Rebalance(lookback=60)
+    costs = Costs(impact=1)
+    large, small = (
+        mofin.backtest(market, strategy, costs=costs, capital=size) for size in (1e9, 1e6)
+    )
+    table = mofin.orders(market, strategy, cash=large.equity.iloc[-1], costs=costs)
+    ordered = table["weight"].reindex(market.tickers, fill_value=0)
+    gap = (large.weights.iloc[-1] - small.weights.iloc[-1]).abs().sum()
+    assert (ordered - large.weights.iloc[-1]).abs().sum() < gap / 5
+
+
+def test_a_frontier_on_margin_plans_with_each_assets_short_fee():
+    market = mofin.load(random_prices(0, 250, 4), risk_free=0.0)
+    limits = mofin.Constraints(min_weight=-0.5, margin=mofin.Margin())
+    fees = np.array([0.2, 0.01, 0.01, 0.01])
+    costs = Costs(short_fee=dict(zip(market.tickers, fees, strict=True)), financing_spread=0)
+    front = mofin.frontier(market, constraints=limits, costs=costs, points=5, effort=0.1)
+    weights = front.solutions[market.tickers]
+    by_hand = weights @ market.returns.mean() * 252 + weights.clip(upper=0) @ fees
+    assert (weights < 0).any(axis=None)
+    np.testing.assert_allclose(front.scores["return"], by_hand, atol=1e-9)

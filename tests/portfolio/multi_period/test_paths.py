@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,9 +9,10 @@ from sklearn.neighbors import KNeighborsRegressor
 import mofin
 from mofin import Constraints, Costs, Forecast
 from mofin.market.synthetic import autoregressive, trending
-from mofin.objectives import Batch, Sample
+from mofin.objectives import Batch, Sample, TradeCosts
 from mofin.portfolio import Rebalance, path_of
 from mofin.portfolio.mandate import Mandate
+from tests.helpers import with_volumes
 
 QUICK = {"points": 20, "effort": 0.2}
 SWINGING = autoregressive(1500, (0.6, -0.6, -0.8))
@@ -74,10 +77,32 @@ def test_wealth_is_as_by_hand_and_every_period_keeps_the_constraints(tmp_path):
     assert "no change" in front.report(tmp_path / "page.html").read_text()
 
 
+@pytest.mark.parametrize("periods", [1, 2])
+def test_wealth_pays_each_assets_rate_and_impact(periods):
+    market = with_volumes(SWINGING.close)
+    forecast = Forecast(periods=periods, step=1)
+    costs = Costs(0, {"S1": 30, "*": 5}, impact=1)
+    front = mofin.frontier(
+        market, forecast=forecast, costs=costs, capital=1e8, holdings={"S1": 1}, **QUICK
+    )
+    means = forecast.outlook(Sample.of_market(market)).means
+    sigma = market.returns.iloc[-63:].std().to_numpy()
+    usual = market.traded_value.iloc[-63:].median().to_numpy()
+    for row, wealth in front.scores["wealth"].items():
+        path = path_of(front, row).to_numpy()
+        traded = np.abs(np.diff([[1, 0, 0], *path], axis=0))
+        paid = traded * (np.array([0.003, 0.0005, 0.0005]) + sigma * np.sqrt(traded * 1e8 / usual))
+        assert wealth == pytest.approx(np.prod(1 + (path * means - paid).sum(axis=1)))
+
+
+@pytest.mark.parametrize(
+    "by_asset", [None, TradeCosts(np.array([0.001, 0.02, 0]), np.array([0.03, 0, 0.01]))]
+)
 @pytest.mark.parametrize("name", ["wealth", "variance", "skewness"])
-def test_gradients_along_a_path(name):
+def test_gradients_along_a_path(name, by_asset):
     mandate = Mandate([name, "kurtosis"], forecast=Forecast(step=2), costs=Costs(50, 0))
-    problem = mandate.problem(Sample.of_market(SWINGING), None, {"S1": 1})
+    history = replace(Sample.of_market(SWINGING), trade_costs=by_asset)
+    problem = mandate.problem(history, None, {"S1": 1})
     objective = problem.objectives[0]
     sample = problem.sample
     batch = Batch(sample, np.random.default_rng(0).random((1, 9)))
