@@ -141,7 +141,7 @@ class Sample:
             keeps_unfit: Keep worthless and stale assets, as a score of given weights must.
         """
         close = market.close
-        reads_weights = Need.BENCHMARK in needs and market.benchmark_weights is not None
+        reads_weights = Need.BENCHMARK in needs and market.whole_benchmark is not None
         reads_own_benchmark = (
             Need.BENCHMARK in needs and market.benchmark is not None and not reads_weights
         )
@@ -206,18 +206,16 @@ class Sample:
 
     def _with_latest_of(self, market: Market) -> Self:
         """Take the benchmark's weights and the signals, as they are known at the last bar."""
-        if market.benchmark_weights is None and not market.signals:
+        whole = market.whole_benchmark
+        if whole is None and not market.signals:
             return self
         columns = market.close.columns.get_indexer(self.tickers)
         signals = {name: table.to_numpy()[-1, columns] for name, table in market.signals.items()}
         known = replace(self, signals=signals, signal_tables=market.signals)
-        if market.benchmark_weights is None:
+        if whole is None or (latest := whole.weights.iloc[-1]).isna().all():
             return known
-        weights = market.benchmark_weights.to_numpy()[-1, columns]
-        if np.isnan(weights).all():
-            return known
-        assert market.whole_benchmark is not None
-        others = market.whole_benchmark.weights.iloc[-1].drop(self.tickers, errors="ignore")
+        weights = latest.reindex(self.tickers, fill_value=0.0).to_numpy()
+        others = latest.drop(self.tickers, errors="ignore")
         outside = {str(ticker): weight for ticker, weight in others.items() if abs(weight) > 0}
         return replace(known, benchmark_weights=weights, benchmark_outside=outside)
 

@@ -49,7 +49,8 @@ class SignalExposure(LinearObjective):
 
     def form(self, sample: Sample) -> Linear:
         (signal,) = self.signals
-        check_signal(sample, signal, self._built_ins)
+        if signal not in sample.signals:
+            raise self._unknown_error(sample)
         values = signal_values(sample, signal)
         if not self._is_active:
             return Linear(values)
@@ -63,26 +64,32 @@ class SignalExposure(LinearObjective):
     def to_saved(self) -> Any:
         return f"{self.direction}:{self.name}"
 
+    def _unknown_error(self, sample: Sample) -> Exception:
+        (signal,) = self.signals
+        text = _how_to_give(sample, signal)
+        if not self._built_ins:
+            return DataError(f"{text} For fixed numbers, use a mofin.Score or --scores FILE.")
+        hint = suggestion(signal, [*sample.signals, *self._built_ins])
+        return UnknownNameError(f"Unknown objective {signal!r}. {hint} {text}")
 
-def check_signal(sample: Sample, name: str, built_ins: Collection[str] = ()) -> None:
+
+def check_signal(sample: Sample, name: str) -> None:
     """Raise an error that says how to give a signal, unless a sample has it.
 
     Args:
         sample: The data of a fit.
         name: The signal's.
-        built_ins: Names of objectives that the user may have meant.
     """
-    if name in sample.signals:
-        return
+    if name not in sample.signals:
+        raise DataError(_how_to_give(sample, name))
+
+
+def _how_to_give(sample: Sample, name: str) -> str:
     others = f", only {listing(sample.signals)}" if sample.signals else ""
-    text = (
+    return (
         f"This market has no signal {name}{others}. Give it as signals= to mofin.load, or as "
         f"--signal {name}=FILE."
     )
-    if not built_ins:
-        raise DataError(text)
-    hint = suggestion(name, [*sample.signals, *built_ins])
-    raise UnknownNameError(f"Unknown objective {name!r}. {text} {hint}")
 
 
 def signal_values(sample: Sample, name: str) -> Floats:

@@ -66,3 +66,12 @@ def test_balanced_leaves_a_costly_asset_alone(market):
     free = traded(market, Rebalance(lookback=100), costs=mofin.Costs.none())
     assert sizes["A"] < 0.1 * free["A"]  # what is left is the drift between decision and trade
     assert (sizes.drop("A") > 0.5 * free.drop("A")).all()
+
+
+@pytest.mark.parametrize("objectives", ["return,volatility", "net_return,volatility"])
+def test_a_larger_account_trades_less(market, objectives):
+    choose = "net_return" if "net" in objectives else None
+    strategy = Rebalance(objectives, choose=choose, lookback=100)
+    costs = mofin.Costs(commission_bps=0, slippage_bps=0, impact=1)
+    small, large = (traded(market, strategy, costs=costs, capital=size) for size in (1e2, 3e8))
+    assert large.sum() < 0.6 * small.sum()

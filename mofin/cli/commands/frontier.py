@@ -7,8 +7,9 @@ import typer
 import mofin
 from mofin.cli.invocation import Invocation, command
 from mofin.cli.options.choice import ChoiceOptions, Row
-from mofin.cli.options.common import CurrentWeights, Holdout, Seed, Sources
+from mofin.cli.options.common import CurrentWeights, Holdout, Seed, Sources, option
 from mofin.cli.options.constraints import ConstraintOptions
+from mofin.cli.options.costs import PANEL, CostOptions
 from mofin.cli.options.data import DataOptions
 from mofin.cli.options.estimates import EstimateOptions
 from mofin.cli.options.forecast import ForecastOptions
@@ -31,10 +32,14 @@ def frontier(
     estimates: EstimateOptions,
     forecast: ForecastOptions,
     choice: ChoiceOptions,
+    costs: CostOptions,
     row: Row = None,
     cost_bps: Annotated[
-        float, typer.Option(help="The cost of trading along a forecast's path.")
+        float, typer.Option(help="All of the cost of trading, for net_return or a forecast.")
     ] = _COST_BPS,
+    capital: Annotated[
+        float, option(PANEL, "MONEY", "The account's value, on which --impact depends.")
+    ] = 1e6,
     holdings: CurrentWeights = None,
     holdout: Holdout = None,
     seed: Seed = 0,
@@ -46,8 +51,8 @@ def frontier(
 
     # Mistakes in the arguments are reported before anything is downloaded or searched.
     checks.number("--cost-bps", cost_bps, 0)
-    if cost_bps != _COST_BPS and not forecast.forecast:
-        raise ValueError("--cost-bps needs --forecast. Otherwise write net_return:20 for 20 bp.")
+    is_flat = cost_bps != _COST_BPS or costs == CostOptions()
+    planned = costs.costs(mofin.Costs(0, cost_bps) if is_flat else None)
     row_choice = choice.row_choice(row)
     keywords = search.keywords()
     keywords |= {
@@ -62,6 +67,8 @@ def frontier(
         keywords["horizon"],
         keywords["forecast"],
     )
+    if cost_bps != _COST_BPS and not mandate.reads_trade_costs:
+        raise ValueError("--cost-bps needs --forecast, or net_return with no rate of its own.")
     row_choice.rule_on(axes_of(mandate.objectives), PORTFOLIO)
     if mandate.needs_holdings and holdings is None:
         raise ValueError("Turnover and net_return start from current weights: give --holdings.")
@@ -70,5 +77,5 @@ def frontier(
 
     market = data.market(sources)
     with working("Finding the frontier"):
-        front = mofin.frontier(market, costs=mofin.Costs(0, cost_bps), seed=seed, **keywords)
+        front = mofin.frontier(market, costs=planned, capital=capital, seed=seed, **keywords)
     report_front(invocation, market, front, row_choice, row_choice.rule_for(front))

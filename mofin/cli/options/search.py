@@ -74,17 +74,16 @@ class SearchOptions:
 
         Args:
             name: One of `mofin objectives`, which is returned as it is unless --trapezoids
-                gives its numbers; or a column of --scores, as in "max:esg".
+                gives its numbers; or a column of --scores, as in "max:esg", or else a signal.
         """
         if self.trapezoids is not None and name.startswith(_TRAPEZOID_PREFIX):
             return _trapezoid_objective(name, self.trapezoids)
-        if not _names_a_score(name):
+        if self.scores is None or not _names_a_score(name):
             return name
         direction, _, column = name.partition(":")
-        if self.scores is None:
-            raise ValueError(f"{name} needs --scores FILE, with the columns ticker and {column}.")
         table = _read_table(self.scores)
-        checks.one_of(f"column of {self.scores}", column.lower(), table.columns.tolist())
+        if column.lower() not in table.columns:
+            return name
         return mofin.Score(column, table[column.lower()], direction)  # type: ignore[arg-type]
 
     def check_files_are_used(self, required: list[str]) -> None:
@@ -96,8 +95,14 @@ class SearchOptions:
         names = [*names_in(self.objectives or ""), *required]
         if self.trapezoids and not any(name.startswith(_TRAPEZOID_PREFIX) for name in names):
             raise ValueError("--trapezoids needs an objective such as trapezoid_return.")
-        if self.scores and not any(map(_names_a_score, names)):
+        if self.scores is None:
+            return
+        named = [name.partition(":")[2].lower() for name in names if _names_a_score(name)]
+        if not named:
             raise ValueError("--scores needs an objective that names a column, such as max:esg.")
+        columns = _read_table(self.scores).columns.tolist()
+        if set(named).isdisjoint(columns):  # any others are signals
+            checks.one_of(f"column of {self.scores}", named[0], columns)
 
 
 def _names_a_score(name: str) -> bool:
