@@ -37,14 +37,14 @@ def study(setup: Setup) -> list:
             [
                 name,
                 f"{before_joining:.0%}",
-                *(f"{value:.1%}" for value in figures.loc[["early", "timely"], "cagr"]),
-                span(*gaps.loc["cagr"], "z.1%"),
+                *(f"{value:.1%}" for value in figures.loc[["early", "timely"], "return"]),
+                span(*gaps.loc["return"], "z.1%"),
                 *(f"{value:.2f}" for value in figures.loc[["early", "timely"], "sharpe"]),
                 span(*gaps.loc["sharpe"]),
             ]
         )
     header = ["", "held in non-members"]
-    for measure in ("cagr", "sharpe"):
+    for measure in ("return", "sharpe"):
         header += [f"{measure}, all", f"{measure}, members", "difference"]
     caption = f"From {start.date()}, after costs, with 95% intervals from a paired block bootstrap."
     notes = [note for note in members.notes if note not in everyone.notes]

@@ -244,6 +244,17 @@ class Market(DeclaredPanels):
             returns = values[1:] / previous[:-1] - 1
         return pd.DataFrame(returns, close.index[1:], close.columns, copy=False)
 
+    def mean_over_members(self, returns: pd.DataFrame) -> pd.Series:
+        """Return equal weight's returns: each the mean of those that were members as it began.
+
+        Args:
+            returns: Of all the tickers, on some of the market's dates.
+        """
+        if self.members is None:
+            return returns.mean(axis=1)
+        were_members = self.members.shift(fill_value=False).reindex_like(returns)
+        return returns.where(were_members).mean(axis=1)
+
     @cached_property
     def periods_per_year(self) -> float:
         """Bars in a year, inferred unless stated. It is an error if sizes of bar are mixed."""

@@ -90,9 +90,11 @@ class Scorer:
         risk_free = float(market.cash_rates(market.dates[bars[0] : bars[-1] + 1]).mean())
         sample = Sample(market.close.columns, market.periods_per_year, risk_free=risk_free)
         if Need.BENCHMARK in needs:
-            levels = market.close if market.benchmark is None else market.benchmark.to_frame()
-            returns = levels.ffill().iloc[bars].pct_change().mean(axis=1).fillna(0)
-            sample = replace(sample, benchmark=returns.to_numpy()[1:])
+            if market.benchmark is None:
+                returns = market.mean_over_members(market.close.ffill().iloc[bars].pct_change())
+            else:
+                returns = market.benchmark.ffill().iloc[bars].pct_change()
+            sample = replace(sample, benchmark=returns.fillna(0).to_numpy()[1:])
         if Need.TRADED_VALUE in needs:
             stretch = market.bars(bars[0], bars[-1] + 1)
             sample = replace(sample, traded_value=_median_traded_values(stretch))

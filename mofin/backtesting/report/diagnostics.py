@@ -55,7 +55,7 @@ def _events(run: Simulation) -> Iterator[_Event]:
     yield from _unfilled_targets(run)
     yield from _silences(run)
     for bar, asset in [] if run.leavers is None else run.leavers.sales:
-        price = run.market.close.iat[bar, asset]
+        price = run.market.close.to_numpy()[bar, asset]
         reason = f"{run.tickers[asset]} was no longer a member, and was closed at {price:.6g}."
         yield _Event(bar, EventKind.LEFT, reason)
     for bar in run.margin_calls:

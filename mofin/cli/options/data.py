@@ -137,7 +137,8 @@ class DataOptions:
             "units": self.units if self.tickers is None else None,
         }
         signals = parse_assignments(self.signal, "--signal")
-        has_tables = signals or self.members or self.benchmark_weights
+        weights = self._weights()
+        has_tables = signals or self.members or weights
         for_tables = self.given(_TABLE_FILE_OPTIONS) if has_tables else {}
         for_files = self.given(_FILE_OPTIONS)
         for_tickers = {name: value for name, value in self.given(_TICKER_OPTIONS).items() if value}
@@ -147,9 +148,12 @@ class DataOptions:
         else:
             unused = {name: value for name, value in for_files.items() if name not in for_tables}
             _refuse(unused, "is for files, not for tickers.")
+            if isinstance(weights, dict):  # so that their tickers are fetched too
+                keywords["benchmark_weights"] = weights
             market = mofin.download(" ".join(sources), **keywords, **for_tickers)
-        if self.benchmark_weights is not None:  # first, since it may hold tickers that are not kept
-            market = mofin.load(market, benchmark_weights=self._weights(), **for_tables)
+        # Before the tickers are chosen, since the benchmark may hold others.
+        if weights is not None and market.whole_benchmark is None:
+            market = mofin.load(market, benchmark_weights=weights, **for_tables)
         if self.members is not None:
             market = mofin.load(market, members=self.members, **for_tables)
         if self.tickers is not None:

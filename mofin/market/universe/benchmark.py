@@ -11,8 +11,7 @@ from mofin.core import DataError, Floats, Indices, Note, NoteKind, prefixed
 from mofin.market.calendar import date_label
 from mofin.market.io.options import ReadOptions
 from mofin.market.panels import Panels
-from mofin.market.signals.history import SignalHistory
-from mofin.market.universe.sources import WeightsSource, read_weights
+from mofin.market.universe.sources import WeightsSource, has_ended, read_weights
 from mofin.market.universe.weight_history import WeightHistory
 
 _PREFIX = "The benchmark weights: "
@@ -77,15 +76,14 @@ class Benchmark:
 
     def _on_dates(self) -> list[str]:
         dates = self.weights.index
-        is_known = self.weights.notna().to_numpy().any(axis=1)
+        is_known = ~np.isnan(self.weights.to_numpy()[:, 0])
         if not is_known.any():
             raise DataError(f"{_PREFIX}Their tickers have no prices on the dates that they cover.")
         texts = []
         if not is_known[0]:
             texts.append(f"They begin on {date_label(dates[is_known][0])}, and are unknown before.")
         rows = self._history.rows
-        history = SignalHistory(rows.iloc[:, :1], is_common=True)
-        if not self.is_constant and history.ages_at(dates[-1])[0] > history.pace.longest_silence:
+        if not self.is_constant and has_ended(rows.index, dates[-1]):
             texts.append(f"The last are of {date_label(rows.index[-1])}, and drift from then on.")
         return texts
 

@@ -111,7 +111,7 @@ def _on_coverage(everyone: pd.DataFrame, table: pd.DataFrame) -> Iterator[str]:
             f"{share:.0%} of the universe on average: {listing(everyone.columns[is_lacking], 4)}. "
             "If those are the ones that left, results still favour the survivors."
         )
-    if outsiders := table.columns[~table.to_numpy().any(axis=0)].tolist():
+    if outsiders := table.columns[~table.any()].tolist():
         yield f"Never a member in this period, and so never held: {listing(outsiders)}."
     is_empty = ~np.asarray(table.to_numpy().any(axis=1))
     if is_empty.any():

@@ -16,7 +16,8 @@ from mofin.market.io.headers import Field, field_of, fields_in, plain
 from mofin.market.io.options import ReadOptions
 from mofin.market.io.reading import Reading
 from mofin.market.io.side_files import read_cells_by_ticker, read_column, read_numbers
-from mofin.market.io.tables import as_tickers
+from mofin.market.io.tables import as_tickers, folded_tickers
+from mofin.market.signals.history import SignalHistory
 from mofin.market.signals.panels import is_intraday
 from mofin.market.signals.sources import read_rows, spelt_as
 
@@ -49,7 +50,7 @@ def read_members(
     reading = Reading("members")
     cells = _cells_by_ticker(source, options)
     if cells is not None and _column_among(cells, _STARTS) is not None:
-        table = _from_spells(cells, dates, options)
+        table = _from_spells(_in_one_spelling(cells, close.columns), dates, options)
     else:
         if cells is not None and [field_of(label) for label in cells.columns] == [Field.DATE]:
             source = _from_lists(cells)
@@ -61,6 +62,10 @@ def read_members(
         rows, reading = read_rows("member", source, close.columns, options)
         _check_not_negative(rows)
         known = times_known(pd.DatetimeIndex(rows.index), is_intraday(close))
+        if has_ended(known, dates[-1]):
+            reading.add_note(
+                f"The last are of {date_label(rows.index[-1])}, and stand from then on."
+            )
         row_of_bar = rows_known_at(known, dates)
         is_member = (rows.to_numpy() > 0)[row_of_bar] & (row_of_bar >= 0)[:, None]
         table = pd.DataFrame(is_member, dates, rows.columns)
@@ -98,6 +103,17 @@ def read_weights(
     return rows, list(reading.notes)
 
 
+def has_ended(known: pd.Index, last_bar: pd.Timestamp) -> bool:
+    """Return whether dated rows stop well before the prices do, going by their own pace.
+
+    Args:
+        known: When each row became known.
+        last_bar: The date of the last price.
+    """
+    history = SignalHistory(pd.DataFrame({"row": 1.0}, known), is_common=True)
+    return bool(history.ages_at(last_bar)[0] > history.pace.longest_silence)
+
+
 def _constant_weights(
     source: WeightsSource, tickers: pd.Index, options: ReadOptions
 ) -> pd.Series | None:
@@ -108,7 +124,13 @@ def _constant_weights(
         raise DataError("A Series by date names no tickers. For an index's prices, use benchmark.")
     if isinstance(source, Mapping | pd.Series):
         return _checked_amounts(pd.Series(source))
-    cells = _cells_by_ticker(source, options)
+    try:
+        cells = _cells_by_ticker(source, options)
+    except DataError:
+        with suppress(DataError):  # among dated rows, those of totals or units are passed over
+            read_rows("weight", source, tickers, options)
+            return None
+        raise
     if cells is None and isinstance(source, pd.DataFrame) and source.index.isin(tickers).any():
         cells = source
     if cells is None or not _is_undated(cells):
@@ -138,7 +160,7 @@ def _checked_amounts(given: pd.Series) -> pd.Series:
     if given.empty:
         raise DataError("There are none.")
     amounts = pd.to_numeric(given, errors="coerce").astype(float)
-    is_bad = ~(np.isfinite(amounts) & (amounts >= 0)).to_numpy()
+    is_bad = ~amounts.between(0, np.inf, inclusive="left").to_numpy()
     if is_bad.any():
         place = int(is_bad.argmax())
         raise DataError(
@@ -156,6 +178,7 @@ def _check_not_negative(rows: pd.DataFrame) -> None:
 
 def _cells_by_ticker(source: MembersSource, options: ReadOptions) -> pd.DataFrame | None:
     """The other columns by the column of tickers, or None if there is no such column."""
+    cells: pd.DataFrame
     if isinstance(source, pd.DataFrame):
         table = source
         if not isinstance(table.index, pd.RangeIndex) and table.index.dtype.kind not in "iu":
@@ -198,6 +221,14 @@ def _from_lists(cells: pd.DataFrame) -> pd.DataFrame:
     """A long table of ones. A row has a date, and one member or several with commas between."""
     lists = {"date": cells.iloc[:, 0].array, "ticker": cells.index.str.split(r"\s*,\s*")}
     return pd.DataFrame(lists).explode("ticker").drop_duplicates(ignore_index=True).assign(member=1)
+
+
+def _in_one_spelling(cells: pd.DataFrame, tickers: pd.Index) -> pd.DataFrame:
+    """The spells of a ticker belong together, even if its letter case differs among them."""
+    spellings = dict(zip(folded_tickers(tickers), tickers, strict=True))
+    labels = pd.Series(cells.index)
+    respelt = pd.Series(folded_tickers(cells.index)).map(spellings)
+    return cells.set_axis(pd.Index(labels.where(labels.isin(tickers) | respelt.isna(), respelt)))
 
 
 def _from_spells(

@@ -19,6 +19,7 @@ from mofin.market.signals.panels import is_intraday
 
 # Fractions or percentages that add up to within this of the whole are only rounded.
 _ROUNDING = 0.02
+_WHOLES = (1, 100)
 # Without a ticker that weighs this much, or several that weigh that much, it is another benchmark.
 _MOST_LACKING_TICKER = 0.1
 _MOST_LACKING = 0.5
@@ -55,6 +56,7 @@ class WeightHistory:
         totals = rows.sum(axis=1)
         if (totals == 0).any():
             raise DataError(f"All are zero on {date_label(totals.index[totals == 0][0])}.")
+        _check_whole(totals)
         rows = rows.div(totals, axis=0)
         texts = _on_totals(totals.to_numpy()) + _on_lacking(rows, close)
         rows = rows.reindex(columns=close.columns, fill_value=0.0)
@@ -100,7 +102,7 @@ class WeightHistory:
         listed = is_listed(prices, default_delist_after(periods_per_year))
         if self.is_constant:
             weights = self.rows.to_numpy()
-            has_begun = (last_priced_bar(prices[:, weights[0] > 0]) >= 0).all(axis=1)
+            has_begun = last_priced_bar(prices[:, weights[0] > 0]).min(axis=1) >= 0
             amounts = weights * listed * has_begun[:, None]
         else:
             known = pd.DatetimeIndex(self.rows.index)
@@ -148,8 +150,19 @@ def _check_constant(amounts: pd.Series, tickers: pd.Index) -> None:
         )
 
 
+def _check_whole(totals: pd.Series) -> None:
+    """Among rows of fractions or percentages, one that falls far short has lost a cell."""
+    is_short = totals <= totals.max() * (1 - _MOST_LACKING_TICKER)
+    if is_short.any() and any(abs(totals.max() / whole - 1) <= _ROUNDING for whole in _WHOLES):
+        raise DataError(
+            f"They add up to {totals[is_short].iloc[0]:g} on "
+            f"{date_label(totals.index[is_short][0])}, and to {totals.max():g} on another date. "
+            "Each date needs the whole benchmark, with a number for every ticker in it."
+        )
+
+
 def _on_totals(totals: Floats) -> list[str]:
-    if any((np.abs(totals / whole - 1) <= _ROUNDING).all() for whole in (1, 100)):
+    if any((np.abs(totals / whole - 1) <= _ROUNDING).all() for whole in _WHOLES):
         return []
     sums = " to ".join(dict.fromkeys(f"{total:.4g}" for total in (totals.min(), totals.max())))
     return [f"They add up to {sums}, and are taken as shares of their sum."]

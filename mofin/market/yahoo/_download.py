@@ -61,7 +61,7 @@ def download(
             table of 1 and 0 by date and ticker, or a file of either.
         benchmark_weights: A benchmark as weights: constant, as in {"SPY": 0.6, "AGG": 0.4}, or a
             wide or long table by date, whose rows drift with prices; or a file of either.
-            Their tickers must be among `tickers`.
+            The tickers of a mapping are fetched too, and others must be among `tickers`.
         periods_per_year: Bars in a year. Inferred unless given.
         missing: What estimates do about short histories: "error", "drop" or "trim". "drop" also
             drops a ticker that has no prices in the period.
@@ -84,7 +84,11 @@ def download(
         unit_rule(units)  # a misspelt rule fails before any download
     store = Store(Cache(cache), refresh, offline, session)
 
-    symbols = [*assets, benchmark] if isinstance(benchmark, str) else assets
+    in_benchmark = list(benchmark_weights) if isinstance(benchmark_weights, Mapping) else []
+    outside = [symbol for symbol in map(as_symbol, in_benchmark) if symbol not in assets]
+    symbols = [*assets, *outside]
+    if isinstance(benchmark, str):
+        symbols.append(benchmark)
     price_requests = [Request(symbol, window.source) for symbol in symbols]
     rate_requests = []
     if isinstance(risk_free, str):
@@ -110,7 +114,7 @@ def download(
         benchmark = bars[benchmark]["close"].rename(benchmark)
 
     market = Market(
-        **_known_panels({symbol: bars[symbol] for symbol in assets}),
+        **_known_panels({symbol: bars[symbol] for symbol in assets + outside if symbol in bars}),
         risk_free=cash,
         benchmark=benchmark,
         members=members,
@@ -121,6 +125,8 @@ def download(
         currency=currency,
         notes=[*store.notes, *notes, *_cautions(assets, window)],
     )
+    if outside:
+        market = market.select(assets)
     market.cash_rates(market.dates[:2], TRADING_DAYS)  # raises if the first return has no rate
     return market
 

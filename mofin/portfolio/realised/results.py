@@ -170,11 +170,11 @@ def _merits(scores: Floats, ranking_scores: Floats) -> Floats:
 def _benchmark_returns(
     market: Market, dates: pd.Index, objectives: Sequence[BaseObjective]
 ) -> Floats:
-    """The market's benchmark or else the mean of its assets, as in each fit: (bars,)."""
+    """The market's benchmark or else the mean of its members, as in each fit: (bars,)."""
     if not any(Need.BENCHMARK in objective.needs for objective in objectives):
         return np.zeros(len(dates))
     if market.benchmark is None:
-        returns = market.returns.mean(axis=1)
+        returns = market.mean_over_members(market.returns)
     else:
         returns = market.benchmark.ffill().pct_change()
     return returns.reindex(dates).fillna(0.0).to_numpy()

@@ -30,7 +30,7 @@ class TrailingEstimates:
         market = self._market
         returns = market.returns
         if market.benchmark is None:
-            index_returns = returns.mean(axis=1)
+            index_returns = market.mean_over_members(returns)
         else:
             index_returns = market.benchmark.dropna().pct_change()
         index_returns = index_returns.reindex(returns.index)

@@ -6,7 +6,7 @@ import pytest
 
 import mofin
 from mofin.portfolio import BuyAndHold, EqualWeight, InverseVolatility, Rebalance
-from tests.helpers import random_prices
+from tests.helpers import prices_from, random_prices, random_returns
 
 FREE = mofin.Costs(commission_bps=0, slippage_bps=0, short_fee=0)
 LEAVES = 110  # the first bar on which S0 is no member, in the middle of a month
@@ -160,8 +160,9 @@ def test_the_pairs_trader_holds_no_leaver(stocks):
     ids=["default", "direct", "ppo"],
 )
 def test_an_agent_holds_only_members(options):
-    market = with_members(random_prices(3, 1200, 4), S0=slice(1100, None), S1=slice(1150))
-    agent = mofin.rl.train(market, steps=2048, **options).agent
+    rising = prices_from(random_returns(3, 1200, 4) + 0.002)  # or it would choose cash
+    market = with_members(rising, S0=slice(1100, None), S1=slice(1150))
+    agent = mofin.rl.train(market, steps=2048, **options)
     shares = agent.test(market).shares.reindex(market.dates).fillna(0)
     assert shares.iloc[-1].any()
     assert not shares["S0"].iloc[1101:].any()

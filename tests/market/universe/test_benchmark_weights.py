@@ -97,8 +97,19 @@ def test_a_small_ticker_without_prices_gives_its_weight_to_the_others():
         (CAPS.rename(columns={"S0": "AGG"}), "Add their prices"),
         (CAPS.shift(400, "D"), "after the last price"),
         (CAPS * 0, "All are zero"),
+        (pd.DataFrame({"S0": [60, None], "S1": 40}, CAPS.index[:2]), "40 on 2020-01-02"),
     ],
-    ids=["unknown", "short", "negative", "empty", "prices", "lacking", "later", "zero"],
+    ids=[
+        "unknown",
+        "short",
+        "negative",
+        "empty",
+        "prices",
+        "lacking",
+        "later",
+        "zero",
+        "lost cell",
+    ],
 )
 def test_bad_weights_are_refused_with_their_cause(source, message):
     with pytest.raises(mofin.DataError, match=message):

@@ -17,6 +17,7 @@ NA,2001-01-02,2020-01-16
 FILES = {
     "spells": SPELLS,
     "other words": SPELLS.replace("ticker,start_date,end_date", "Symbol,Date added,Date removed"),
+    "mixed case": SPELLS.replace("A,1999", "a,1999"),
     "continental": "Index\n\nticker;from;to\nA;;14.01.2020\nA;17.01.2020;31.12.9999\n"
     "BRK-B;15.01.2020;\nNA;02.01.2001;16.01.2020\n",
     "wide": "date,A,BRK-B,NA\n2019-12-31,1,0,1\n2020-01-15,0,1,1\n2020-01-17,1,1,\n",
@@ -57,6 +58,20 @@ def test_they_are_cut_selected_and_copied_with_the_market():
     assert part.members.equals(market.members.iloc[1:4][["NA", "A"]])
     plain = mofin.load(PRICES).fingerprint()
     assert market.fingerprint() != plain == market.replace(members=None).fingerprint()
+
+
+def test_equal_weight_is_of_those_that_were_members_as_each_return_began():
+    market = mofin.load(PRICES, members=pd.DataFrame(EXPECTED, PRICES.index))
+    means = market.mean_over_members(market.returns)
+    assert means["2020-01-15"] == pytest.approx(
+        market.returns.loc["2020-01-15", ["A", "NA"]].mean()
+    )
+
+
+def test_a_table_that_stops_early_is_noted():
+    prices = random_prices(0, 60, 2)
+    (note,) = mofin.load(prices, members=prices.iloc[:20] > 0).notes
+    assert "The last are of 2020-01-28" in note
 
 
 def test_what_the_prices_lack_is_noted():
