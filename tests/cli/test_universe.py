@@ -50,3 +50,12 @@ def test_constant_weights_are_remembered_and_dated_ones_asked_for(run, files):
 def test_the_benchmark_may_hold_tickers_that_are_not_kept(run, files):
     result = run("data prices.csv --tickers S2,S3 --benchmark-weights S0=0.6,S1=0.4")
     assert "60% S0, 40% S1" in result
+
+
+def test_a_download_fetches_the_benchmarks_tickers_for_it_alone(run, yahoo):
+    for symbol, closes in {"A": [7, 8], "SPY": [10, 11], "AGG": [20, 19]}.items():
+        yahoo.add(symbol, closes)
+    market = mofin.download("A", benchmark_weights={"SPY": 0.6, "agg": 0.4})
+    assert market.tickers == ["A"]
+    assert market.benchmark.tolist() == pytest.approx([100, 100 + 6 - 2])
+    assert "60% SPY, 40% AGG" in run("data A --benchmark-weights SPY=0.6,AGG=0.4")
