@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from mofin.market import Market, Moments, download, load
     from mofin.objectives import Objective, Score
     from mofin.pareto import Front, Goal
-    from mofin.portfolio import Constraints, Estimates, frontier, optimize
+    from mofin.portfolio import Constraints, Estimates, frontier, optimize, stress
     from mofin.tuning import tune
 else:
     from mofin._lazy import lazy_exports
@@ -57,7 +57,7 @@ else:
             "market": ["Market", "Moments", "download", "load"],
             "objectives": ["Objective", "Score"],
             "pareto": ["Front", "Goal"],
-            "portfolio": ["Constraints", "Estimates", "frontier", "optimize"],
+            "portfolio": ["Constraints", "Estimates", "frontier", "optimize", "stress"],
             "tuning": ["tune"],
         },
     )
@@ -100,6 +100,7 @@ __all__ = [
     "pairs",
     "portfolio",
     "rl",
+    "stress",
     "tune",
     "tuning",
     "workflows",

@@ -25,7 +25,9 @@ from mofin.backtesting.data_settings import DataSettings, bar_size_of
 from mofin.backtesting.events import EventKind
 from mofin.backtesting.live._orders import orders
 from mofin.backtesting.margin import DebtMargin, Margin, MarginRule, Requirement
+from mofin.backtesting.report.attribution_tables import attribution_table
 from mofin.backtesting.report.tear_sheet import (
+    benchmark_tables,
     compare_with_baselines,
     performance_table,
     tear_sheet,
@@ -88,9 +90,11 @@ __all__ = [
     "Strategy",
     "StrategyLike",
     "Variants",
+    "attribution_table",
     "backtest",
     "backtest_variants",
     "bar_size_of",
+    "benchmark_tables",
     "block_resamples",
     "capacity",
     "check_lookahead",

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from mofin.backtesting.analysis.benchmark import BacktestBenchmark
 from mofin.backtesting.analysis.result import Backtest
 from mofin.backtesting.config import BacktestConfig
 from mofin.backtesting.cost_notes import notes_on_named_tickers, notes_on_trade_sizes
@@ -27,7 +28,6 @@ from mofin.market import (
     as_market,
     bars_before,
     date_label,
-    listed_at_end,
 )
 
 
@@ -122,6 +122,7 @@ def _result_of(run: Simulation, strategy: Strategy) -> Backtest:
     dates = run.dates[bars]
     accounts = np.column_stack([run.records.accounts[bars, :CALLED], run.rates[bars]])
     events = events_of(run)
+    benchmark = BacktestBenchmark.of(market, bars, run.delist_after)
     try:
         saved_strategy = strategy.to_saved()
         why_not_saved = ""
@@ -145,7 +146,8 @@ def _result_of(run: Simulation, strategy: Strategy) -> Backtest:
         why_not_saved=why_not_saved,
         facts=facts_of(run, strategy),
         notes=[*cautions_of(run, strategy, events), *_cost_notes(run)],
-        make_baselines=partial(_baselines, market, bars, run.config, strategy.rivals()),
+        make_baselines=partial(_baselines, market, bars, run.config, strategy.rivals(), benchmark),
+        benchmark=benchmark,
     )
 
 
@@ -181,7 +183,11 @@ def _pending(run: Simulation) -> pd.DataFrame:
 
 
 def _baselines(
-    market: Market, bars: slice, config: BacktestConfig, rivals: Mapping[str, Strategy]
+    market: Market,
+    bars: slice,
+    config: BacktestConfig,
+    rivals: Mapping[str, Strategy],
+    benchmark: BacktestBenchmark | None,
 ) -> pd.DataFrame:
     """The equity of plain strategies under the same rules, and of the benchmark if there is one."""
     history = market.bars(0, bars.stop)
@@ -191,10 +197,6 @@ def _baselines(
         for name, strategy in {EQUAL_WEIGHT: EqualWeight(), **rivals}.items()
     }
     table = pd.DataFrame(curves, market.dates[bars])
-    if market.benchmark is not None:
-        prices = market.benchmark.ffill().iloc[bars]
-        delist_after = config.bars_to_delist(market.periods_per_year)
-        lasts = listed_at_end(market.benchmark.iloc[bars].to_numpy(), delist_after)
-        if prices.notna().all() and lasts:
-            table[f"{prices.name} (benchmark)"] = config.capital * prices / prices.iloc[0]
+    if benchmark is not None:
+        table[benchmark.label] = benchmark.equity(config.capital)
     return table

@@ -9,6 +9,7 @@ import typer
 
 import mofin
 from mofin.cli.commands.allocate import allocate
+from mofin.cli.commands.attribute import attribute
 from mofin.cli.commands.backtest import backtest
 from mofin.cli.commands.data import data
 from mofin.cli.commands.demo import demo
@@ -21,6 +22,7 @@ from mofin.cli.commands.pairs.backtest import backtest as pairs_backtest
 from mofin.cli.commands.pairs.scan import scan
 from mofin.cli.commands.pairs.search import search
 from mofin.cli.commands.pairs.select import select
+from mofin.cli.commands.stress import stress
 from mofin.cli.commands.train import train
 from mofin.cli.commands.tune import tune
 
@@ -36,6 +38,8 @@ _COMMANDS = (
     evaluate,
     allocate,
     tune,
+    attribute,
+    stress,
     orders,
     data,
     objectives,

@@ -76,6 +76,7 @@ def _always(result: _Result) -> Callable[[Mapping[str, Any]], list[_Result]]:
 _PAIRS_TABLES = ("baskets", "round_trips", "open_positions", "pending")
 _RESULTS = {
     "allocate": _always(_backtest()),
+    "attribute": _always(_Result("attribute", ("attribution",))),
     "backtest": _always(_backtest()),
     "data": _always(_Result("data", ("prices", "read", "coverage", "oddities"))),
     "demo": _always(_Result("demo", ())),
@@ -87,6 +88,7 @@ _RESULTS = {
     "pairs scan": _always(_Result("pairs scan", ("pairs",))),
     "pairs search": _always(_front()),
     "pairs select": _always(_front("holdout")),
+    "stress": _always(_Result("stress", ("stress", "contributions"))),
     "train": _of_train,
     "tune": _of_tune,
 }

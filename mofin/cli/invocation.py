@@ -79,11 +79,11 @@ class Invocation:
             self.failures.append(f"Saving in {self.out} failed: {reason}. {outcome}")
             return page
 
-    def record(self, market: "Market") -> "RunRecord":
+    def record(self, market: "Market | None") -> "RunRecord":
         """Return the record of how the run was made.
 
         Args:
-            market: The prices that it used.
+            market: The prices that it used, if any.
         """
         from mofin.workflows import RunRecord
 

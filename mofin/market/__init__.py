@@ -24,6 +24,7 @@ from mofin.market.calendar import (
     period_label,
     positions_between,
     rows_known_at,
+    span_of,
     times_known,
 )
 from mofin.market.gaps import (
@@ -120,6 +121,7 @@ __all__ = [
     "returns_before_holdout",
     "rows_known_at",
     "shared_returns",
+    "span_of",
     "split_holdout",
     "summarise_oddities",
     "tidy_table",

@@ -54,6 +54,17 @@ class FactorCovariance:
         common = weights @ self.loadings @ self.factor_covariance @ self.loadings.T
         return np.asarray(common + weights * self.specific)
 
+    def solve(self, values: Floats) -> Floats:
+        """Return Σ⁻¹ times some values, by Woodbury's identity. D must be above zero.
+
+        Args:
+            values: (assets,)
+        """
+        root = self.root()
+        scaled = root / self.specific[:, None]
+        inner = np.eye(root.shape[1]) + root.T @ scaled
+        return np.asarray(values / self.specific - scaled @ np.linalg.solve(inner, values @ scaled))
+
     def variances(self) -> Floats:
         """Return each asset's variance, (assets,)."""
         common = np.vecdot(self.loadings @ self.factor_covariance, self.loadings)

@@ -12,7 +12,6 @@ from mofin.core import DataError, Floats, Indices, Note, NoteKind, listing
 from mofin.market import (
     Market,
     Moments,
-    Signals,
     TooFewDatesError,
     Unfit,
     infer_periods_per_year,
@@ -77,7 +76,6 @@ class Sample:
         cash_funds: The positions of the funds that imply the risk-free rate, the safest first, if
             no rate was given and there are any.
         price_dates: The dates of the prices behind the returns, in order, even in a resample.
-        market_signals: The market's signals up to the last bar, with their history.
         factor_model: A covariance in factor form, in place of the history's. A
             `stated_covariance` comes before it.
         benchmark_weights: The benchmark's weight in each asset as known at the last bar, (assets,),
@@ -113,7 +111,6 @@ class Sample:
     scenarios: Scenarios | None = None
     cash_funds: Indices | None = None
     price_dates: pd.DatetimeIndex | None = None
-    market_signals: Signals | None = None
     factor_model: FactorCovariance | None = None
     benchmark_weights: Floats | None = None
     benchmark_outside: Mapping[str, float] = field(default_factory=dict)
@@ -161,7 +158,6 @@ class Sample:
             shared.dates,
             notes=market.notes + shared.notes,
             price_dates=shared.price_dates,
-            market_signals=market.signals,
         )
         if market.benchmark is not None:
             whole = market.whole_benchmark

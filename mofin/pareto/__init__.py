@@ -18,6 +18,7 @@ from mofin.pareto.preferences import Preference, preference_weights
 from mofin.pareto.promises import Review
 from mofin.pareto.ranges import WeightBands, WeightRanges
 from mofin.pareto.report.parts import parts_text, stability_text
+from mofin.pareto.report.risk import risk_table
 from mofin.pareto.report.tables import (
     evenly_spaced_rows,
     expected_text,
@@ -26,6 +27,16 @@ from mofin.pareto.report.tables import (
     terminal_table,
 )
 from mofin.pareto.rescoring import Rescoring
+from mofin.pareto.risk.lines import (
+    REST_OF_BENCHMARK,
+    Groupings,
+    GroupsLike,
+    check_groups_fit,
+    group_members,
+    grouping_for,
+    totalled_table,
+)
+from mofin.pareto.risk.stress import Periods, Shocks, Stress, stress_test
 from mofin.pareto.scalarisers import (
     generalized_gini,
     gini_gradient,
@@ -51,6 +62,7 @@ __all__ = [
     "BASKET",
     "CHOSEN_UNTIL",
     "PORTFOLIO",
+    "REST_OF_BENCHMARK",
     "ROW_OR_RULE",
     "SETTING",
     "SOLUTION",
@@ -63,18 +75,24 @@ __all__ = [
     "Front",
     "Goal",
     "Goals",
+    "Groupings",
+    "GroupsLike",
     "Landmarks",
     "Limits",
     "MinMaxScale",
+    "Periods",
     "Preference",
     "Rescoring",
     "Review",
     "Search",
+    "Shocks",
     "SolutionKind",
+    "Stress",
     "WeightBands",
     "WeightRanges",
     "axes_of",
     "axis_position",
+    "check_groups_fit",
     "check_not_percentage",
     "evenly_spaced_rows",
     "evolve",
@@ -82,6 +100,8 @@ __all__ = [
     "front_table",
     "generalized_gini",
     "gini_gradient",
+    "group_members",
+    "grouping_for",
     "has_all_scores",
     "in_units_of",
     "is_algorithm",
@@ -93,10 +113,13 @@ __all__ = [
     "parts_text",
     "preference_grid",
     "preference_weights",
+    "risk_table",
     "smooth_maximum",
     "stability_text",
+    "stress_test",
     "tchebycheff",
     "terminal_extra_tables",
     "terminal_table",
     "thin_front",
+    "totalled_table",
 ]

@@ -17,6 +17,7 @@ from mofin.pareto.merits import merit_notes
 from mofin.pareto.promises import Review
 from mofin.pareto.ranges import WeightRanges
 from mofin.pareto.rescoring import Rescoring
+from mofin.pareto.risk.lines import Groupings
 
 # A key in the `attrs` of a front's `solutions`, which pandas hands on to rows and selections.
 CHOSEN_UNTIL = "chosen_until"
@@ -75,6 +76,7 @@ class FrontData:
         others: Scores of named sets of further points, drawn beside the front.
         holdout_others: Their scores on the later bars.
         stretches: What the bars of `scores` and of `holdout` are called.
+        groups: For portfolios, each ticker's group by grouping, as their constraints gave them.
         tables: Further tables by name.
         attachments: JSON and tables that turn a row back into its solution, such as an agent.
             Only the front's producer reads them.
@@ -113,6 +115,7 @@ class FrontData:
     others: dict[str, pd.DataFrame] = field(default_factory=dict)
     holdout_others: dict[str, pd.DataFrame] = field(default_factory=dict)
     stretches: Sequence[str] = ("in sample", "holdout")
+    groups: Groupings = field(default_factory=dict)
     tables: dict[str, ExtraTable] = field(default_factory=dict)
     attachments: dict[str, Any] = field(default_factory=dict)
     unsaved: dict[str, Any] = field(default_factory=dict)

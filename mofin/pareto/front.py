@@ -18,7 +18,8 @@ from mofin.core import (
     listing,
     write_files,
 )
-from mofin.objectives import BaseObjective, ObjectiveLike
+from mofin.market import MarketLike, as_market
+from mofin.objectives import BaseObjective, ObjectiveLike, Sample
 from mofin.pareto import indicators, saving
 from mofin.pareto.axis import axis_position
 from mofin.pareto.choosing import BALANCED, ROW_OR_RULE, Choice
@@ -28,7 +29,11 @@ from mofin.pareto.limits import Limits
 from mofin.pareto.report.figures import tradeoffs_of
 from mofin.pareto.report.page import page_of
 from mofin.pareto.report.promises import with_finding
-from mofin.reporting import Page, write_page
+from mofin.pareto.report.risk import risk_table
+from mofin.pareto.risk import contributions
+from mofin.pareto.risk.lines import GroupsLike, check_groups_fit, grouping_for
+from mofin.pareto.risk.stress import Periods, Shocks, Stress, stress_test
+from mofin.reporting import Page, Table, write_page
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -228,6 +233,91 @@ class Front(FrontData):
             raise DataError("Too few resamples of the returns gave a frontier.")
         return self.ranges.bands.around(self.solutions, label)
 
+    def risk_contributions(
+        self,
+        row: "pd.Series | Hashable | None" = None,
+        by: str | None = None,
+        *,
+        groups: GroupsLike | None = None,
+    ) -> pd.DataFrame:
+        """Return where one portfolio's risk comes from, under the front's own covariance.
+
+        `contribution` adds up to the annual volatility, and `share` to 1. With a benchmark of
+        weights, `active_contribution` adds up to the tracking error, and `share_of_active` to 1.
+
+        Args:
+            row: What `choose` gives, or a label of `solutions`. The chosen row unless given.
+            by: "asset"; "group", or the name of one of several groupings; or "factor", under a
+                factor model. It is "group" if groups are given, and otherwise "asset".
+            groups: Each ticker's group, in place of those of the front's constraints.
+        """
+        weights = self._weights_of(row)
+        sample = self._risk_sample()
+        if self.rescoring is not None and self.rescoring.horizon > 1:
+            sample = sample.over(self.rescoring.horizon)
+        by, group_of = grouping_for(by, groups, self.groups, others=["factor"])
+        split = (
+            contributions.by_factor if by == "factor" and not group_of else contributions.by_asset
+        )
+        table = split(sample, weights.to_numpy(float))
+        if group_of is not None:
+            check_groups_fit(sample.tickers, group_of)
+            table = contributions.by_group(table, group_of)
+        table.attrs.update(by=by, row=self.solutions.index.tolist()[self.position_of(weights)])
+        return table
+
+    def stress(
+        self,
+        row: "pd.Series | Hashable | None" = None,
+        market: MarketLike | None = None,
+        *,
+        periods: Periods | None = None,
+        shocks: Shocks | None = None,
+        unpriced: str = "error",
+        spread: bool = True,
+    ) -> Stress:
+        """Return what one portfolio would have made in past periods, and would under shocks.
+
+        Args:
+            row: What `choose` gives, or a label of `solutions`. The chosen row unless given.
+            market: Prices that span the periods, which may lie outside the fitted bars.
+            periods: By name, in a list, or one alone. Each is (start, end), from the first close
+                to the last between those dates; or one year, month or day, from the close before.
+            shocks: Returns by ticker or factor, such as {"AAPL": -0.2}, or several such by name.
+            unpriced: For an asset that lacks a price in a period: "error"; "estimate", to move it
+                as the front's covariance expects from the others; or "flat", to hold it still.
+            spread: Whether a shock carries to all else, as the front's covariance expects.
+        """
+        return stress_test(
+            self._weights_of(row),
+            None if market is None else as_market(market),
+            self._risk_sample,
+            periods,
+            shocks,
+            unpriced=unpriced,
+            spread=spread,
+        )
+
+    def _weights_of(self, row: "pd.Series | Hashable | None") -> pd.Series:
+        if not self.kind.holds_weights:
+            raise DataError(f"This is for a front of portfolios, and not of {self.kind.noun}s.")
+        return self.chosen_solution() if row is None else self.solutions.iloc[self.position_of(row)]
+
+    def _risk_sample(self) -> Sample:
+        if self.rescoring is None:
+            raise DataError("This front keeps no covariance. Find the frontier again.")
+        return self.rescoring.sample
+
+    def _risk_tables(self, position: int) -> list[Table]:
+        if not self.kind.holds_weights or self.rescoring is None:
+            return []
+        sample = self.rescoring.sample
+        splits = [name for name, of in self.groups.items() if sample.tickers.isin(list(of)).any()]
+        if sample.factor_model is not None:
+            splits.append("factor")
+        row = self.solutions.iloc[position]
+        return [risk_table(self.risk_contributions(row, by)) for by in [*splits, "asset"]]
+
     def plot(self) -> "Figure":
         """Return a plotly figure: a scatter, a 3-D scatter or parallel coordinates."""
         from plotly.graph_objects import Figure
@@ -241,7 +331,10 @@ class Front(FrontData):
         Args:
             chosen: The row that it opens on, as `choose` gives it. The chosen row unless given.
         """
-        return page_of(self, self._selected(chosen) if len(self) else None)
+        if not len(self):
+            return page_of(self, None)
+        selected = self._selected(chosen)
+        return page_of(self, selected, self._risk_tables(selected))
 
     def report(self, path: PathLike, chosen: pd.Series | None = None) -> Path:
         """Write one offline, interactive HTML page.

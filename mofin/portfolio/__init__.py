@@ -4,6 +4,7 @@ from mofin.backtesting import BuyAndHold, ConstantMix, EqualWeight, InverseVolat
 from mofin.objectives import trapezoids
 from mofin.portfolio._frontier import frontier
 from mofin.portfolio._optimize import optimize, optimized_front
+from mofin.portfolio._stress import stress
 from mofin.portfolio._walk_forward import walk_forward
 from mofin.portfolio.constraints.constraints import OTHER_TICKERS, Constraints
 from mofin.portfolio.estimation.covariance import COVARIANCES
@@ -54,6 +55,7 @@ __all__ = [
     "optimized_front",
     "path_of",
     "strategy_of",
+    "stress",
     "trapezoids",
     "walk_forward",
 ]

@@ -22,7 +22,7 @@ from mofin.backtesting import (
     Strategy,
     weights_to_trade_from,
 )
-from mofin.core import Note, NoteKind, checks, listing
+from mofin.core import Note, NoteKind, checks, groupings, listing
 from mofin.forecasting import Forecast
 from mofin.market import Market, TooFewDatesError
 from mofin.objectives import FEWEST_HORIZONS, Need, ObjectiveLike, Sample
@@ -257,6 +257,8 @@ class Rebalance(Strategy):
     def review(self, result: Backtest, memory: dict[str, Any]) -> Backtest:
         result.notes += self.constraints.group_notes(result.prices.columns)
         add_remarks(result, memory)
+        if self.constraints.groups is not None:
+            result.groups = groupings(self.constraints.groups)
         planned_costs = self._mandate.costs
         if self._mandate.plans_with_costs and planned_costs != result.config.costs:
             text = f"It planned for other costs than it paid: {planned_costs.describe()}."

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mofin.backtesting import EQUAL_WEIGHT
-from mofin.core import DataError, Floats, Indices, listing
+from mofin.core import DataError, Floats, Indices, groupings, listing
 from mofin.objectives import FRACTION, BaseObjective, Batch, Sample, Turnover, Unit, score
 from mofin.pareto import PORTFOLIO, ExtraTable, Front, axes_of, non_dominated
 from mofin.portfolio.constraints.margin_use import MarginUse
@@ -91,6 +91,9 @@ def portfolio_front(
         returns=returns,
         baseline_returns=baseline_returns,
         kind=PORTFOLIO,
+        groups=groupings(mandate.constraints.groups)
+        if mandate.constraints.groups is not None
+        else {},
         default_rule=default_rule(mandate),
         facts=facts_of(mandate, sample, solution),
         notes=notes_of(mandate, sample, of_weights[_GROSS_EXPOSURE], worst_returns, has_holdout),

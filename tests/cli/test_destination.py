@@ -44,7 +44,8 @@ def no_work(monkeypatch):
 def test_every_command_checks_its_folder_first(run, name):
     first = {"tune": "portfolio", "orders": "saved", "evaluate": "saved"}.get(name, "")
     last = {"optimize": "hrp"}.get(name, "")
-    line = name if name == "demo" else f"{name} {first} sample:stocks {last}"
+    whole = {"demo": "demo", "attribute": "attribute saved"}
+    line = whole.get(name, f"{name} {first} sample:stocks {last}")
     Path("file").write_text("mine")
     assert "file is a file" in run(f"{line} --out file", status=2)
     assert "file is a file" in run(f"{line} --out file/deeper", status=2)

@@ -103,10 +103,10 @@ def test_the_keys_of_version_2_stay_as_they_are(front, tmp_path):
     front.save(tmp_path)
     document = json.loads((tmp_path / "front.json").read_text())
     keys = """attachments baseline_returns baselines chosen_position components default_rule
-        details exact expectations facts holdout holdout_baselines holdout_others holdout_returns
-        is_selection kind landmarks merits notes objectives others part_details promised
-        promised_baselines ranges rescoring returns review scores solutions standing_limits
-        stretches tables"""
+        details exact expectations facts groups holdout holdout_baselines holdout_others
+        holdout_returns is_selection kind landmarks merits notes objectives others part_details
+        promised promised_baselines ranges rescoring returns review scores solutions
+        standing_limits stretches tables"""
     assert document["format_version"] == 2
     assert sorted(document["values"] | document["tables"]) == keys.split()
     assert document["values"]["objectives"][0] == {

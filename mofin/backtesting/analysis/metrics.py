@@ -43,7 +43,17 @@ TRADING_UNITS = {
     "financing": MONEY,
     "interest": MONEY,
 }
+# Those that a backtest has only against a benchmark.
+ACTIVE_UNITS = {
+    "active_return": ANNUAL,
+    "tracking_error": ANNUAL,
+    "information_ratio": RATIO,
+    "beta": RATIO,
+    "alpha": ANNUAL,
+    "active_share": FRACTION,
+}
 METRIC_UNITS = {
+    **ACTIVE_UNITS,
     **{name: kind.unit for name, kind in VOCABULARY.items()},
     "cagr": ANNUAL,
     "calmar": RATIO,

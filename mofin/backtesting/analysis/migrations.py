@@ -66,6 +66,8 @@ def backtest_from_version_1(old: store.Content) -> store.Content:
         "events": old["events"],
         "pending": old["pending"],
         "baselines": old["baselines"],
+        "benchmark": None,
+        "groups": {},
         "name": old["name"],
         "config": {"type": "backtest_config", "params": config},
         "periods_per_year": settings.pop("periods_per_year"),

@@ -17,8 +17,13 @@ def pack_backtests(results: Sequence[Backtest]) -> store.Content:
     Args:
         results: Backtests that start on the same bar of the same market.
     """
-    prices = max((result.prices for result in results), key=len)
-    return {"version": _VERSION, "prices": prices, "backtests": list(map(_packed, results))}
+    longest = max(results, key=lambda result: len(result.prices))
+    return {
+        "version": _VERSION,
+        "prices": longest.prices,
+        "benchmark": longest.benchmark and longest.benchmark.to_saved(),
+        "backtests": list(map(_packed, results)),
+    }
 
 
 def unpack_backtest(packed: store.Content, place: int) -> Backtest:
@@ -34,6 +39,7 @@ def unpack_backtest(packed: store.Content, place: int) -> Backtest:
     shares = saved["shares"].reindex(prices.index, method="ffill")
     tables = {
         "prices": prices,
+        "benchmark": packed["benchmark"],
         "shares": shares.reindex(columns=prices.columns, fill_value=0.0),
         "paid": saved["paid"].reindex(index=prices.index, columns=prices.columns, fill_value=0.0),
     }
@@ -52,4 +58,5 @@ def _packed(result: Backtest) -> store.Content:
             values[is_change][:, is_traded], dates, result.shares.columns[is_traded]
         )
 
-    return result.to_saved() | {"prices": None, "shares": kept(shares), "paid": kept(paid)}
+    shared = {"prices": None, "benchmark": None}
+    return result.to_saved() | shared | {"shares": kept(shares), "paid": kept(paid)}

@@ -4,22 +4,28 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
 from mofin.backtesting.analysis import significance
+from mofin.backtesting.analysis.attribution import Lines
+from mofin.backtesting.analysis.benchmark import BacktestBenchmark, active_figures
 from mofin.backtesting.analysis.metrics import METRIC_UNITS, PerformanceMetrics
 from mofin.backtesting.analysis.migrations import backtest_from_version_1
 from mofin.backtesting.analysis.trades import list_trades
 from mofin.backtesting.capacity_curve import CapacityCurve
 from mofin.backtesting.config import BacktestConfig
 from mofin.backtesting.data_settings import DataSettings
-from mofin.backtesting.report.tear_sheet import tear_sheet
+from mofin.backtesting.report.tear_sheet import equity_chart_of, tear_sheet
 from mofin.core import PathLike, from_saved, notes_from_saved, notes_to_saved, store, write_files
 from mofin.market import period_label
+from mofin.pareto import Groupings, GroupsLike, check_groups_fit, grouping_for
 from mofin.reporting import Block, format_value, write_page
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 _BASIS_POINTS = 10_000
 _FORMAT = store.Format("backtest", version=2, migrations={1: backtest_from_version_1})
@@ -49,6 +55,8 @@ class Backtest:
         facts: How the run was made.
         notes: What to know before trusting it.
         make_baselines: Computes `baselines`, on first need.
+        benchmark: The market's benchmark, if it has one for all these dates.
+        groups: Each ticker's group by grouping, as the strategy's constraints gave them.
         records: Tables that the strategy added.
         metadata: JSON that the strategy added.
     """
@@ -70,6 +78,8 @@ class Backtest:
     facts: dict[str, str]
     notes: list[str]
     make_baselines: Callable[[], pd.DataFrame]
+    benchmark: BacktestBenchmark | None = None
+    groups: Groupings = field(default_factory=dict)
     records: dict[str, pd.DataFrame] = field(default_factory=dict)
     metadata: dict[str, Any] = field(default_factory=dict)
 
@@ -151,10 +161,14 @@ class Backtest:
         return float(turnover / self.metrics.years(len(self.returns)))
 
     def summary(self) -> pd.Series:
-        """Return its return, risk, exposure and costs. Costs and interest are totals, in money."""
+        """Return its return, risk, exposure and costs. Costs and interest are totals, in money.
+
+        With a benchmark it also has `beta`, and the annual `alpha`, `active_return`,
+        `tracking_error` and `information_ratio`; with the benchmark's weights, `active_share`.
+        """
         returns = self.returns.to_numpy()
         solvent = self.accounts[self.equity > 0]
-        figures = {
+        figures: dict[Any, float] = {
             **self.metrics.measure(returns[None]).iloc[0].to_dict(),
             "probabilistic_sharpe": significance.probabilistic_sharpe(self.metrics.excess(returns)),
             "turnover": self.turnover,
@@ -162,8 +176,44 @@ class Backtest:
             "net_exposure": ((solvent["long"] - solvent["short"]) / solvent["equity"]).mean(),
             **self.costs.sum().to_dict(),
             "interest": self.accounts["interest"].sum(),
+            **self._active_figures(),
         }
         return pd.Series(figures, dtype=float, name=self.name)
+
+    def _active_figures(self) -> dict[str, float]:
+        if self.benchmark is None:
+            return {}
+        theirs = self.returns_of(self.benchmark.equity(self.config.capital))
+        figures = active_figures(self.returns.to_numpy(), theirs.to_numpy(), self.metrics)
+        if (active_share := self.benchmark.active_share(self.weights)) is not None:
+            figures["active_share"] = active_share
+        return figures
+
+    def attribution(
+        self, by: str | None = None, *, groups: GroupsLike | None = None, against: str | None = None
+    ) -> pd.DataFrame:
+        """Return where its total return came from: a row per asset or group that either side held.
+
+        Cash, trading costs and carry have rows of their own, in brackets. `contribution` adds up
+        exactly to its return, `benchmark_contribution` to the benchmark's, and `active` to their
+        difference. By group, `active` is `allocation` plus `selection`. Weights are averages, and
+        `attrs["against"]` names the benchmark.
+
+        Args:
+            by: "asset", "group", or the name of one of several groupings. It is "group" if groups
+                are given, and otherwise "asset".
+            groups: Each ticker's group, in place of those of the strategy's constraints.
+            against: "benchmark"; "equal_weight", of all that has a price, restored at every bar
+                for free; or "zero". The benchmark if there is one, and otherwise zero.
+        """
+        by, group_of = grouping_for(by, groups, self.groups)
+        lines = Lines.of(self, against)
+        if group_of is not None:
+            check_groups_fit(self.prices.columns, group_of)
+            lines = lines.grouped(group_of)
+        table = lines.table(splits_effects=group_of is not None)
+        table.attrs["by"] = by
+        return table
 
     @property
     def break_even_bps(self) -> float:
@@ -189,6 +239,12 @@ class Backtest:
         returns = self.returns.to_numpy()[None]
         draws = significance.bootstrap(returns, self.metrics, resamples, seed)
         return significance.interval_table(self.metrics.main(returns)[0], draws[0], level)
+
+    def plot(self) -> "Figure":
+        """Return a plotly figure of its equity, beside its baselines' and any benchmark's."""
+        from plotly.graph_objects import Figure
+
+        return Figure(equity_chart_of(self).figure)
 
     def report(self, path: PathLike) -> Path:
         """Write the tear sheet, one offline HTML page.
@@ -248,6 +304,8 @@ class Backtest:
             "events": self.events,
             "pending": self.pending,
             "baselines": self.baselines,
+            "benchmark": self.benchmark and self.benchmark.to_saved(),
+            "groups": self.groups,
             "name": self.name,
             "config": self.config.to_saved(),
             "periods_per_year": self.periods_per_year,
@@ -272,6 +330,7 @@ class Backtest:
         config = from_saved(saved["config"])
         if not isinstance(config, BacktestConfig):
             raise TypeError("its config is not one")
+        benchmark = saved["benchmark"]
         return cls(
             accounts=saved["accounts"],
             shares=saved["shares"],
@@ -281,6 +340,8 @@ class Backtest:
             events=saved["events"],
             pending=saved["pending"],
             make_baselines=saved["baselines"].copy,
+            benchmark=benchmark and BacktestBenchmark.from_saved(benchmark, len(saved["prices"])),
+            groups=saved["groups"],
             name=saved["name"],
             config=config,
             periods_per_year=saved["periods_per_year"],

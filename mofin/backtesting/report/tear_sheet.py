@@ -4,16 +4,25 @@ from typing import Protocol
 
 import pandas as pd
 
+from mofin.backtesting.analysis.benchmark import BacktestBenchmark
 from mofin.backtesting.analysis.comparison import Comparison, compare_returns
-from mofin.backtesting.analysis.metrics import MAIN_METRICS, TRADING_UNITS, PerformanceMetrics
+from mofin.backtesting.analysis.metrics import (
+    ACTIVE_UNITS,
+    MAIN_METRICS,
+    TRADING_UNITS,
+    PerformanceMetrics,
+)
 from mofin.backtesting.capacity_curve import CapacityCurve
 from mofin.backtesting.config import BacktestConfig
 from mofin.backtesting.report import charts
+from mofin.backtesting.report.attribution_tables import attribution_table
 from mofin.backtesting.report.comparison_page import interval_text, metric_text
-from mofin.backtesting.report.verdict import EQUAL_WEIGHT, STRATEGY, verdict_on
+from mofin.backtesting.report.verdict import EQUAL_WEIGHT, STRATEGY, against_benchmark, verdict_on
 from mofin.objectives import MONEY
+from mofin.pareto import Groupings
 from mofin.reporting import (
     Block,
+    Chart,
     Facts,
     Notes,
     Page,
@@ -25,6 +34,7 @@ from mofin.reporting import (
 )
 
 _RECENT_ROWS = 200
+_LINES_SHOWN = 12
 _PERFORMANCE_METRICS = (
     "cagr",
     "return",
@@ -51,6 +61,9 @@ class BacktestView(Protocol):
     accounts: pd.DataFrame
     fills: pd.DataFrame
     events: pd.DataFrame
+    prices: pd.DataFrame
+    benchmark: BacktestBenchmark | None
+    groups: Groupings
 
     @property
     def equity(self) -> pd.Series: ...
@@ -70,6 +83,7 @@ class BacktestView(Protocol):
     def metrics(self) -> PerformanceMetrics: ...
     def returns_of(self, equity: pd.Series) -> pd.Series: ...
     def summary(self) -> pd.Series: ...
+    def attribution(self, by: str | None = None) -> pd.DataFrame: ...
     @property
     def trades_spreads(self) -> bool:
         """Whether it is judged against cash whatever its net exposure was."""
@@ -86,7 +100,6 @@ def tear_sheet(result: BacktestView, seed: int = 0, beside: Comparison | None = 
         beside: What `compare_with_baselines` gave, which spares measuring them again.
     """
     beside = beside or compare_with_baselines(result, seed)
-    equity = pd.concat([result.equity.rename(STRATEGY), result.baselines], axis=1)
     risk_charts = [
         charts.drawdown_chart(beside.returns),
         charts.volatility_chart(beside.returns, result.metrics.periods_per_year),
@@ -95,13 +108,13 @@ def tear_sheet(result: BacktestView, seed: int = 0, beside: Comparison | None = 
     blocks: list[Block] = [
         Facts({name: fact for name, fact in facts.items() if fact != result.name}),
         Notes([*result.notes, verdict(result, beside)]),
-        charts.equity_chart(
-            equity, "After costs. Equal weight trades monthly under the same rules."
-        ),
+        equity_chart_of(result),
         Row([performance_table(beside), trading_table(result)], wide_first=True),
+        *benchmark_tables(result),
         *result.own_blocks(),
         Row(risk_charts),
         charts.monthly_chart(result.returns),
+        *_attribution_tables(result),
         charts.weights_chart(result.weights),
         charts.costs_chart(result.costs),
         *([] if result.capacity is None else [result.capacity.block()]),
@@ -110,6 +123,17 @@ def tear_sheet(result: BacktestView, seed: int = 0, beside: Comparison | None = 
     if len(result.events):
         blocks.append(table_of(result.events.iloc[-_RECENT_ROWS:], "Events", {}))
     return Page("Backtest", result.name, blocks)
+
+
+def equity_chart_of(result: BacktestView) -> Chart:
+    """Return the chart of a backtest's equity beside its baselines'.
+
+    Args:
+        result: The backtest.
+    """
+    equity = pd.concat([result.equity.rename(STRATEGY), result.baselines], axis=1)
+    caption = "After costs. Equal weight trades monthly under the same rules."
+    return charts.equity_chart(equity, caption)
 
 
 def compare_with_baselines(result: BacktestView, seed: int = 0) -> Comparison:
@@ -131,7 +155,11 @@ def verdict(result: BacktestView, beside: Comparison) -> str:
         result: The backtest.
         beside: What `compare_with_baselines` gave.
     """
-    return verdict_on(result.accounts, result.metrics.risk_free, beside, result.trades_spreads)
+    against = None
+    if result.benchmark is not None:
+        against = against_benchmark(result.benchmark, result.summary(), beside, result.metrics)
+    risk_free = result.metrics.risk_free
+    return verdict_on(result.accounts, risk_free, beside, result.trades_spreads, against)
 
 
 def performance_table(beside: Comparison) -> Table:
@@ -168,6 +196,27 @@ def trading_table(result: BacktestView) -> Table:
         ),
     ]
     return Table("Trading", ["", STRATEGY], rows, "Turnover is one-way, a year. Costs are totals.")
+
+
+def benchmark_tables(result: BacktestView) -> list[Table]:
+    """Return a table of the strategy against its benchmark, or none if it has none.
+
+    Args:
+        result: The backtest.
+    """
+    if result.benchmark is None:
+        return []
+    summary = result.summary()
+    names = [name for name in ACTIVE_UNITS if name in summary]
+    row = [metric_text(name, summary[name]) for name in names]
+    caption = "Rates and ratios are annual. The benchmark pays no costs."
+    return [Table(f"Against {result.benchmark.label}", names, [row], caption, words=())]
+
+
+def _attribution_tables(result: BacktestView) -> list[Table]:
+    tickers = result.prices.columns
+    splits = [name for name, of in result.groups.items() if tickers.isin(list(of)).any()]
+    return [attribution_table(result.attribution(by), _LINES_SHOWN) for by in [*splits, "asset"]]
 
 
 def _trades_table(result: BacktestView) -> Table:

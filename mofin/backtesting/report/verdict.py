@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from mofin.backtesting.analysis.benchmark import BacktestBenchmark, information_interval
 from mofin.backtesting.analysis.comparison import Comparison
+from mofin.backtesting.analysis.metrics import PerformanceMetrics
 from mofin.market import date_label
 
 EQUAL_WEIGHT = "equal weight"
@@ -15,15 +17,20 @@ _NEUTRAL_NET_TO_GROSS = 0.5
 
 
 def verdict_on(
-    accounts: pd.DataFrame, risk_free: float, beside: Comparison, trades_spreads: bool = False
+    accounts: pd.DataFrame,
+    risk_free: float,
+    beside: Comparison,
+    trades_spreads: bool = False,
+    against: str | None = None,
 ) -> str:
-    """Return what a strategy earned and risked, beside equal weight or, if it is neutral, cash.
+    """Return what a strategy earned and risked, beside its benchmark, equal weight or cash.
 
     Args:
         accounts: The backtest's equity, long and short value by date.
         risk_free: The annual rate that cash earned.
         beside: The strategy and its baselines.
         trades_spreads: Judge it against cash, whatever its net exposure was.
+        against: What `against_benchmark` gave, if it has a benchmark.
     """
     plain = _record(beside, EQUAL_WEIGHT)
     if accounts["equity"].iloc[-1] <= 0:
@@ -40,6 +47,8 @@ def verdict_on(
         return f"{own} It is about as short as it is long, {_against_cash(beside, risk_free)}"
     if trades_spreads:
         return f"{own} It trades spreads, {_against_cash(beside, risk_free)}"
+    if against is not None:
+        return f"{own} {against}"
     if max(abs(low), abs(high)) < 1e-9:
         return f"{own} It is the same as its baseline, equal weight."
     records = f"{own} Equal weight made {plain}."
@@ -53,6 +62,37 @@ def verdict_on(
         f"{records} Its Sharpe ratio is {side} equal weight's ({beside.level:.0%} interval of the "
         f"difference: {low:+.2f} to {high:+.2f}), {luck_clause(low, high)}."
     )
+
+
+def against_benchmark(
+    benchmark: BacktestBenchmark,
+    summary: pd.Series,
+    beside: Comparison,
+    metrics: PerformanceMetrics,
+) -> str:
+    """Return what a benchmark made, how far a strategy led it, and whether that could be luck.
+
+    Args:
+        benchmark: The backtest's.
+        summary: The backtest's summary.
+        beside: The strategy and its baselines, among which is that benchmark.
+        metrics: The backtest's calendar.
+    """
+    record = f"Its benchmark, {benchmark.name}, made {_record(beside, benchmark.label)}."
+    ratio = summary["information_ratio"]
+    if np.isnan(ratio):
+        return f"{record} The two moved as one."
+    active = (beside.returns[STRATEGY] - beside.returns[benchmark.label]).to_numpy()
+    low, high = information_interval(active, metrics.periods_per_year, beside.level)
+    lead = summary["active_return"]
+    finding = (
+        f"{record} On average it {'led' if lead > 0 else 'trailed'} by {abs(lead):.2%} a year at "
+        f"{summary['tracking_error']:.2%} tracking error: an information ratio of {ratio:z.2f} "
+        f"({beside.level:.0%} interval: {low:+.2f} to {high:+.2f}), {luck_clause(low, high)}."
+    )
+    if np.isnan(summary["beta"]):
+        return finding
+    return f"{finding} At a beta of {summary['beta']:z.2f}, its alpha is {summary['alpha']:z.2%}."
 
 
 def _record(beside: Comparison, name: str) -> str:

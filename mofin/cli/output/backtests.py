@@ -34,7 +34,13 @@ def report_backtest(
         json_tables: Further tables for JSON, by their keys.
         agent: The agent that was trained for it, which is then what the saved run follows.
     """
-    from mofin.backtesting import compare_with_baselines, performance_table, trading_table, verdict
+    from mofin.backtesting import (
+        benchmark_tables,
+        compare_with_baselines,
+        performance_table,
+        trading_table,
+        verdict,
+    )
     from mofin.workflows import save_backtest
 
     comparison = compare_with_baselines(result, invocation.seed)
@@ -53,7 +59,12 @@ def report_backtest(
         print_json(document)
         return
     print_facts(result.facts, result.notes)
-    for table in (performance_table(comparison), trading_table(result), *tables):
+    for table in (
+        performance_table(comparison),
+        *benchmark_tables(result),
+        trading_table(result),
+        *tables,
+    ):
         print_table(table)
     if capacity is not None:
         print_table(capacity.shown())

@@ -1,5 +1,7 @@
 """A front's page: its facts and notes, a point-by-point explorer, and its tables."""
 
+from collections.abc import Sequence
+
 from mofin.core import counted
 from mofin.pareto.data import FrontData
 from mofin.pareto.report.figures import history_chart, solution_name, tradeoffs_of
@@ -19,19 +21,20 @@ _MOST_BASELINE_PARTS = 4
 _SCORE_COLUMNS = slice(1, -1)  # those of a front's table between the label and the parts
 
 
-def page_of(front: FrontData, selected: int | None) -> Page:
+def page_of(front: FrontData, selected: int | None, risks: Sequence[Table] = ()) -> Page:
     """Return a front's page.
 
     Args:
         front: The front.
         selected: The position of the solution that it opens on, or None for an empty front.
+        risks: Where that solution's risk comes from.
     """
     blocks: list[Block] = [Facts(front.shown_facts), Notes(front.notes)]
     if selected is not None:
         blocks.append(_explorer(front, selected))
     if baselines := baselines_table(front, _MOST_BASELINE_PARTS):
         blocks.append(baselines)
-    blocks += [*extra_tables(front), definitions_table(front)]
+    blocks += [*risks, *extra_tables(front), definitions_table(front)]
     heading = "Selection" if front.is_selection else front.kind.front_title
     title = f"{heading} of {counted(len(front), front.kind.noun)}"
     return Page(title, " · ".join(front.directions), blocks)

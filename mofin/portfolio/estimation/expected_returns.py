@@ -101,8 +101,8 @@ class BayesStein(MeanEstimator):
     """Past means, moved towards their average (Jorion 1986).
 
     With N assets, T bars and gaps d from the average, they move (N + 2) / (N + 2 + T·dᵀΣ⁻¹d) of
-    the way. Σ is Ledoit and Wolf's, which has an inverse with more assets than bars. Cash-like
-    assets keep their own mean.
+    the way. Σ is any factor model's, or else Ledoit and Wolf's: both have an inverse with more
+    assets than bars. Cash-like assets keep their own mean.
     """
 
     name = "shrunk"
@@ -115,9 +115,13 @@ class BayesStein(MeanEstimator):
         shrinkage = 0.0
         if assets >= 2:
             gaps = mean[is_risky] - mean[is_risky].mean()
-            covariance = LedoitWolf().estimate(sample).values[np.ix_(is_risky, is_risky)]
-            covariance[np.diag_indices(assets)] *= 1 + 1e-12  # two bars leave nothing to shrink by
-            distance = len(sample.returns) * float(gaps @ np.linalg.solve(covariance, gaps))
+            if sample.factor_model is not None:
+                scaled = sample.factor_model.among(np.flatnonzero(is_risky)).solve(gaps)
+            else:
+                covariance = LedoitWolf().estimate(sample).values[np.ix_(is_risky, is_risky)]
+                covariance[np.diag_indices(assets)] *= 1 + 1e-12  # two bars leave no shrinkage
+                scaled = np.linalg.solve(covariance, gaps)
+            distance = len(sample.returns) * float(gaps @ scaled)
             shrinkage = (assets + 2) / (assets + 2 + distance)
             mean[is_risky] -= shrinkage * gaps
         note = f"Each mean was moved {shrinkage:.0%} of the way to the average asset's."

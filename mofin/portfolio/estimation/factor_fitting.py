@@ -97,6 +97,6 @@ def _largest_components(rows: Floats, count: int) -> tuple[Floats, Floats]:
         from scipy.sparse.linalg import svds
 
         start = np.random.default_rng(0).standard_normal(side)
-        _, singular, right = svds(rows, count, v0=start, return_singular_vectors="vh")
+        _, singular, right = svds(rows, count, v0=start)
     largest = np.argsort(-singular, kind="stable")[:count]
     return singular[largest] ** 2, right[largest].T

@@ -11,6 +11,7 @@ import pandas as pd
 
 from mofin.core import DataError, Floats, Mask, PathLike, checks, counted, group_key, listing
 from mofin.market import (
+    Signals,
     TooFewDatesError,
     local_days,
     period_label,
@@ -128,8 +129,10 @@ def _checked_table(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _from_signals(names: list[str], sample: Sample) -> pd.DataFrame:
-    assert sample.market_signals is not None
-    columns = {name: sample.market_signals.common_rows(name) for name in names}
+    signals = sample.signal_tables
+    if not isinstance(signals, Signals):
+        raise DataError(f"This market has no signal {listing(names)}, which factors names.")
+    columns = {name: signals.common_rows(name) for name in names}
     return pd.concat(columns, axis=1, join="inner")
 
 

@@ -1,11 +1,12 @@
 """What to believe of returns before looking at past means, and the aversion that goes with it."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from mofin.core import Floats
-from mofin.objectives import NO_RISK, Sample
+from mofin.objectives import NO_RISK, FactorCovariance, Sample
 
 PRIOR_SHARPE = 0.4  # of the market, a year
 _SHARPE_DOUBT = 0.05  # how far an asset's own annual Sharpe ratio is likely to lie from the prior's
@@ -56,7 +57,7 @@ def posterior_means(sample: Sample, market: Floats) -> Floats:
         market: The market's weights, which sum to 1. (assets,)
     """
     year = sample.periods_per_year
-    covariance = sample.covariance
+    covariance = sample.risk_model
     past = sample.returns.mean(axis=0)
     with_market = covariance @ market
     volatility = max(math.sqrt(max(float(market @ with_market), 0.0)), NO_RISK)
@@ -70,8 +71,13 @@ def posterior_means(sample: Sample, market: Floats) -> Floats:
     is_risky = past_volatility > _BILL_VOLATILITY
     is_risky &= covariance.diagonal() > NO_RISK**2
     doubt = covariance.diagonal()[is_risky] * _SHARPE_DOUBT**2 / year
-    noise = covariance[np.ix_(is_risky, is_risky)] / len(sample.returns)
-    noise[np.diag_indices_from(noise)] += doubt
+    if isinstance(covariance, FactorCovariance):
+        model = covariance.among(np.flatnonzero(is_risky)).scaled(1 / len(sample.returns))
+        moves = replace(model, specific=model.specific + doubt).solve(surprise[is_risky])
+    else:
+        noise = covariance[np.ix_(is_risky, is_risky)] / len(sample.returns)
+        noise[np.diag_indices_from(noise)] += doubt
+        moves = np.linalg.solve(noise, surprise[is_risky])
     mean = past.copy()
-    mean[is_risky] = prior[is_risky] + doubt * np.linalg.solve(noise, surprise[is_risky])
+    mean[is_risky] = prior[is_risky] + doubt * moves
     return np.asarray(mean)

@@ -68,7 +68,7 @@ class RunRecord:
     @classmethod
     def of(
         cls,
-        market: MarketLike,
+        market: MarketLike | None,
         arguments: Mapping[str, Any] | None = None,
         *,
         seed: int = 0,
@@ -79,21 +79,25 @@ class RunRecord:
         """Return the record of a run that is made now, with this installation.
 
         Args:
-            market: The prices that it used.
+            market: The prices that it used, or None if it read only a saved run.
             arguments: Whatever you want kept. A value that JSON cannot hold is saved as its text.
             seed: The seed of its random draws. A backtest's page resamples with it too.
             command: The name of the command, if one made the run.
             data_settings: How the prices were read. Those that the market shows unless given.
             followed_run: The folder of the saved run that it followed or tested.
         """
-        market = as_market(market)
+        data_hash = ""
+        if market is not None:
+            market = as_market(market)
+            data_hash = market.fingerprint()
+            data_settings = data_settings or DataSettings.of(market)
         return cls(
             command=command,
             arguments=dict(arguments or {}),
             seed=seed,
             versions=_installed_versions(),
-            data_hash=market.fingerprint(),
-            data_settings=data_settings or DataSettings.of(market),
+            data_hash=data_hash,
+            data_settings=data_settings or DataSettings(),
             followed_run=None if followed_run is None else Path(followed_run),
         )
 

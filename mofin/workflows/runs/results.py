@@ -1,5 +1,6 @@
 """The kinds of result that a folder can hold, and how each is followed."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
@@ -64,6 +65,14 @@ class SavedResult(ABC):
             features: The agent's features, (dates, features), continued to later dates.
         """
 
+    @abstractmethod
+    def subject(self, choice: RowChoice) -> Backtest | Front:
+        """Return a backtest, or a frontier of portfolios with the row as its chosen one.
+
+        Args:
+            choice: The row of a front.
+        """
+
     def data_settings(self) -> DataSettings:
         """Return the settings that later prices should be read with."""
         # Format version 1 kept some of them in the record alone.
@@ -112,6 +121,11 @@ class SavedBacktest(SavedResult):
     def agent(self, choice: RowChoice, features: pd.DataFrame | None) -> "Agent":
         raise DataError(f"The last run saved in {self.folder} is a backtest, and not an agent.")
 
+    def subject(self, choice: RowChoice) -> Backtest:
+        if choice.is_given:
+            raise NotAFrontError(_NOT_A_FRONT)
+        return self.result
+
     def _own_data_settings(self) -> DataSettings:
         return self.result.data_settings
 
@@ -140,6 +154,13 @@ class SavedAgent(SavedResult):
             agent = agent.with_preference(choice.preference)
         return agent if features is None else agent.with_features(features)
 
+    def subject(self, choice: RowChoice) -> Backtest:
+        if self.test is None or choice.is_given:
+            raise DataError(
+                f"{self.folder} holds no such backtest. Save one with `mofin evaluate`."
+            )
+        return self.test
+
     def _own_data_settings(self) -> DataSettings:
         tested_on = DataSettings() if self.test is None else self.test.data_settings
         return tested_on.updated(self.trained.data_settings)
@@ -165,6 +186,9 @@ class SavedFront(SavedResult):
 
     def agent(self, choice: RowChoice, features: pd.DataFrame | None) -> "Agent":
         raise DataError(f"This front holds {self.front.kind.noun}s, and no agents.")
+
+    def subject(self, choice: RowChoice) -> Backtest | Front:
+        raise DataError(f"{self.folder} holds {self.front.kind.noun}s. Save a backtest of one.")
 
     def _has_backtest_of_choice(self) -> bool:
         """A tuning run saves one, but it may be of an earlier front or an earlier choice."""
@@ -201,6 +225,11 @@ class SavedPortfolioFront(SavedFront):
             cautions = cautions_among(self.front.notes)
             return TradingPlan(description, weights[weights != 0], config_of(self.front), cautions)
 
+    def subject(self, choice: RowChoice) -> Front:
+        front = copy.copy(self.front)
+        front.chosen = self._row(choice).name
+        return front
+
     def data_settings(self) -> DataSettings:
         """Return none, since fixed weights are the same on any prices, in bars of any size."""
         return DataSettings()
@@ -212,6 +241,9 @@ class SavedStrategyFront(SavedFront):
     def trading_plan(self, choice: RowChoice, features: pd.DataFrame | None) -> TradingPlan:
         row = SavedBacktest(self.document, self.record, self._backtest(choice))
         return row.trading_plan(RowChoice(), features)
+
+    def subject(self, choice: RowChoice) -> Backtest:
+        return self._backtest(choice)
 
     def _own_data_settings(self) -> DataSettings:
         return self._backtest(RowChoice(row=0)).data_settings

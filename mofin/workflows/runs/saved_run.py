@@ -12,7 +12,7 @@ import pandas as pd
 from mofin.backtesting import Backtest, DataSettings, Strategy, orders
 from mofin.core import DataError, PathLike, listing
 from mofin.market import Market, MarketLike, as_market
-from mofin.pareto import Goals, Limits
+from mofin.pareto import Front, Goals, Limits
 from mofin.workflows.runs.cautions import once_each
 from mofin.workflows.runs.choice import RowChoice
 from mofin.workflows.runs.opening import open_latest_result
@@ -113,6 +113,11 @@ class SavedRun:
     def strategy(self) -> Strategy | pd.Series:
         """What its orders follow: a strategy, an agent, or a portfolio's weights by ticker."""
         return self._plan.strategy
+
+    @property
+    def subject(self) -> Backtest | Front:
+        """Its backtest, or its frontier of portfolios with the row to follow as `chosen`."""
+        return self._result.subject(self._choice)
 
     @cached_property
     def agent(self) -> "Agent":

@@ -104,6 +104,16 @@ def test_scenarios_have_the_models_covariance_and_the_posterior_means(scenarios)
     assert sample.returns.mean(axis=0) == pytest.approx(sample.stated_mean)
 
 
+def test_posterior_means_are_the_same_as_on_the_whole_matrix():
+    prices, factors, _ = planted()
+    sample = fitted(prices, factors, mean="posterior")
+    table = pd.DataFrame(
+        sample.covariance * sample.periods_per_year, prices.columns, prices.columns
+    )
+    whole = mofin.Estimates(covariance=table, mean="posterior").apply(sample.observed)
+    assert sample.mean == pytest.approx(whole.mean, rel=1e-9)
+
+
 def test_views_move_the_means_and_keep_the_factor_form():
     prices, *_ = planted()
     sample = fitted(prices, 2, views=["A0 = 9% @ 100%"])
@@ -116,7 +126,7 @@ def test_no_matrix_of_assets_by_assets_is_made():
     prices, *_ = planted(assets, 100)
     sample = Sample.of_market(mofin.load(prices))
     tracemalloc.start()
-    rows = mofin.Estimates(covariance="factor", factors=5).apply(sample).returns
+    rows = mofin.Estimates(covariance="factor", factors=5, mean="posterior").apply(sample).returns
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert rows.shape == (100, assets)

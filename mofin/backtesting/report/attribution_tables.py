@@ -1,0 +1,28 @@
+"""Where a backtest's return came from, as tables of text."""
+
+import pandas as pd
+
+from mofin.backtesting.analysis.attribution import CASH
+from mofin.pareto import totalled_table
+from mofin.reporting import Table
+
+_MOST_LINES = 20
+
+
+def attribution_table(attribution: pd.DataFrame, most: int = _MOST_LINES) -> Table:
+    """Return the largest lines of an attribution, with the others added up, and the total.
+
+    Args:
+        attribution: What `Backtest.attribution` gave.
+        most: How many assets or groups to show.
+    """
+    caption = (
+        f"Over the whole period, against {attribution.attrs['against']}. Weights are averages."
+    )
+    always_shown = attribution.index[attribution.index.tolist().index(CASH) :]
+    if "benchmark_weight" in attribution:
+        caption += " A line is active where an overweight beat the benchmark, or the reverse."
+    else:
+        attribution = attribution.drop(columns="active")  # it repeats the contribution
+    title = f"Return by {attribution.attrs['by']}"
+    return totalled_table(attribution, title, caption, most, always_shown)
