@@ -91,6 +91,8 @@ def to_saved(value: Any) -> Any:
         return value.to_saved()
     if isinstance(value, np.generic | np.ndarray | pd.Index):
         return to_saved(value.tolist())
+    if value is pd.NA:
+        return None
     if value is None or isinstance(value, bool | int | float | str):
         return value
     if isinstance(value, list | tuple):

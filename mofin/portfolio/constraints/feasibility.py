@@ -39,8 +39,7 @@ def check_feasible(feasible_set: FeasibleSet, held_elsewhere: float) -> Feasible
         for find_conflict in (_bounds_conflict, _groups_conflict, _cardinality_conflict):
             if conflict := find_conflict(feasible_set):
                 raise InfeasibleError(f"{_NO_PORTFOLIO}: {conflict}.")
-    is_plain = feasible_set.cardinality is None and feasible_set.general_rows is None
-    if is_plain and not feasible_set.has_l1_limits:
+    if _has_only_rows(feasible_set) and feasible_set.general_rows is None:
         return feasible_set
     point = find_feasible_point(feasible_set)
     if point is None:
@@ -160,7 +159,16 @@ def find_feasible_point(feasible_set: FeasibleSet) -> Floats | None:
     if len(allowed):
         return np.asarray(allowed[0])
     polytope = Polytope(feasible_set)
-    return polytope.best_weights(np.zeros(len(polytope.lower)))
+    point = polytope.best_weights(np.zeros(len(polytope.lower)))
+    # Under bounds and disjoint groups alone the assets are just filled in turn, even in vain.
+    is_filled = feasible_set.greedy_is_exact and _has_only_rows(feasible_set)
+    if point is not None and is_filled and feasible_set.violation(point[None]).item() > _ROUNDING:
+        return None
+    return point
+
+
+def _has_only_rows(feasible_set: FeasibleSet) -> bool:
+    return feasible_set.cardinality is None and not feasible_set.has_l1_limits
 
 
 def _joint_conflict_error(feasible_set: FeasibleSet, held_elsewhere: float) -> InfeasibleError:

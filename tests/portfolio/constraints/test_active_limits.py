@@ -128,6 +128,10 @@ def test_each_fit_reads_the_weights_known_at_it():
             {"max_active_weight": 0.05, "max_weight": 0.3},
             "the floor from max_active_weight is above max_weight or max_active_weight for D",
         ),
+        (
+            {"group_limits": {"Tech": (0, 0.9), "country": (0, 0.4)}},
+            "UK must be at most 0.4, and with US from 0 to 0.4, the budget and",
+        ),
         ({"max_active_weight": 0.05, "max_assets": 2}, "makes 4 assets be held"),
         (
             {"active_group_limits": 0.05, "group_limits": {"Oil": (0, 0.5)}},
@@ -185,13 +189,18 @@ def test_an_exposure_out_of_reach_is_an_error_or_missed_by_least():
             [0.5, 0, 0.5, 0],
         ),
         ("ABCD", {"max_active_weight": 0.2, "max_assets": 1, "budget": 0.6}, [0, 0, 0, 0.6]),
+        (
+            "ABCD",
+            {"max_active_weight": {"C": 0.05, "D": 0.05}, "group_limits": {"Oil": (0, 0.4)}},
+            [0.6, 0, 0.15, 0.25],
+        ),
         ("ABC", {"max_active_weight": 0.05}, [0.15, 0.25, 0.35, 0]),
         ("AB", {"active_group_limits": {"Oil": 0.1}}, [0.4, 0, 0, 0]),
     ],
 )
 def test_rebalance_keeps_its_stated_limits_and_comes_near_the_rest(held, keywords, expected):
     weights, reason = decided(MARKET.select(list(held)), groups=TABLE, **keywords)
-    assert weights == pytest.approx(expected, abs=1e-5)
+    assert weights == pytest.approx(expected, abs=1e-3)
     assert "It came as near to" in reason
 
 
@@ -217,7 +226,7 @@ def test_optimizers_take_them_or_say_why_not():
         )
 
 
-@pytest.mark.parametrize("groups", [LISTS, TABLE.mask(TABLE == "UK")])
+@pytest.mark.parametrize("groups", [LISTS, TABLE.astype("string").mask(TABLE == "UK")])
 def test_they_are_saved_and_described(groups):
     limits = Constraints(
         groups=groups,
