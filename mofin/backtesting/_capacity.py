@@ -20,10 +20,11 @@ from mofin.backtesting.engine.walk_forward import (
     trade_fits,
     walk_forward,
 )
+from mofin.backtesting.liquidity import typical_traded_values
 from mofin.backtesting.margin import MarginRule
 from mofin.backtesting.strategy.base import Strategy
 from mofin.backtesting.strategy.baselines import GivenTargets, StrategyLike
-from mofin.core import DataError, checks
+from mofin.core import DataError, Floats, checks
 from mofin.market import DateLike, Market, MarketLike, as_market, listed_at_end
 
 _WITH_IMPACT = Costs(impact=1.0)
@@ -100,9 +101,11 @@ def capacity(
     name, growth = _hurdle(own_run, against)
     hurdle = growth ** (1 / years) - 1
 
+    usual_traded = typical_traded_values(market, own_run.first)
+
     def measured(money: float) -> dict[str, float]:
         other = result if money == capital else reviewed_result(run_with(money), bound)
-        return _measures(other, years, hurdle)
+        return _measures(other, years, hurdle, usual_traded)
 
     rows = {}
     for money in tried:
@@ -158,16 +161,21 @@ def _hurdle(run: Simulation, against: str) -> tuple[str, float]:
     return str(benchmark.name), float(prices.iloc[-1] / prices.iloc[0])
 
 
-def _measures(result: Backtest, years: float, hurdle: float) -> dict[str, float]:
+def _measures(
+    result: Backtest, years: float, hurdle: float, usual_traded: Floats
+) -> dict[str, float]:
     equity = result.equity
     cagr = (max(equity.iloc[-1], 0) / result.config.capital) ** (1 / years) - 1
     impact = result.costs["impact"]
     share = (impact / (equity + impact).clip(lower=impact)).sum()
+    bought = np.diff(result.shares.to_numpy(), axis=0, prepend=0) * result.prices.to_numpy()
+    participation = np.abs(bought) / usual_traded[: len(bought)]
     return {
         "excess_return": cagr - hurdle,
         "cagr": cagr,
         "impact": share / result.metrics.years(len(result.returns)),
         "turnover": result.turnover,
+        "largest_trade": np.nan_to_num(participation).max(),
     }
 
 

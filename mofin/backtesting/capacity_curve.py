@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import pandas as pd
 
-from mofin.objectives import ANNUAL, ANNUAL_TURNOVER, MONEY
+from mofin.objectives import ANNUAL, ANNUAL_TURNOVER, FRACTION, MONEY
 from mofin.reporting import Block, Chart, Row, Table, format_value, series, style
 
 _KEY = "capacity"
@@ -18,6 +18,7 @@ _COLUMNS = {
     "cagr": ("cagr", ANNUAL),
     "impact": ("impact", ANNUAL),
     "turnover": ("turnover", ANNUAL_TURNOVER),
+    "largest_trade": ("largest trade", FRACTION),
 }
 
 
@@ -27,7 +28,8 @@ class CapacityCurve:
 
     Attributes:
         table: By starting capital: `excess_return`, which is `cagr` less that of `against`;
-            `impact`, the share of equity that it cost a year; and `turnover`.
+            `impact`, the share of equity that it cost a year; `turnover`; and `largest_trade`, as
+            a fraction of what usually trades in that asset in a bar.
         limit: The starting capital at which the excess return is gone. It is 0 if the least that
             was tried has none, and infinite if the most still has some.
         against: What the excess is over: cash, or a benchmark.
@@ -61,7 +63,8 @@ class CapacityCurve:
             for capital in self.table.index.tolist()
         ]
         header = ["capital", *(heading for heading, _ in _COLUMNS.values())]
-        return Table("Capacity", header, rows, self.describe())
+        caption = f"{self.describe()} The largest trade is against its asset's usual volume."
+        return Table("Capacity", header, rows, caption)
 
     def block(self) -> Block:
         """Return its chart and its table, for a page."""
@@ -72,7 +75,7 @@ class CapacityCurve:
             "starting capital", type="log", dtick=1, tickformat="~s"
         )
         chart = Chart("Excess return by capital", figure, "A year, after all costs.")
-        return Row([chart, self.shown()])
+        return Row([self.shown(), chart], wide_first=True)
 
     def keep_in(self, records: dict[str, pd.DataFrame], metadata: dict[str, Any]) -> None:
         """Add it to a backtest, which then saves and shows it.

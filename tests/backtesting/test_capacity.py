@@ -40,6 +40,7 @@ def test_the_limit_is_where_the_cost_of_entry_takes_the_gain(against, hurdle):
     assert found.limit == pytest.approx(limit, rel=0.005)
     assert found.against == (against or "index")
     assert found.table["excess_return"].is_monotonic_decreasing
+    assert found.table.loc[1e6, "largest_trade"] == pytest.approx(0.01 / 1.002, rel=1e-4)
     assert (found.table["excess_return"] <= 0).sum() == 1
 
 
