@@ -243,14 +243,12 @@ class Constraints(Parameterised):
     def describe(self) -> str:
         """Return the constraints in a line, for a page."""
         parts = [f"each weight from {_percent(self.min_weight)} to {_percent(self.max_weight)}"]
-        for key, interval in self._group_intervals.items():
-            parts += interval.describe(self._groups.label(key))
+        parts += self._groups.describe(self._group_intervals)
         if self.max_active_weight is not None:
             parts.append(
                 f"each weight within {_percent(self.max_active_weight)} of the benchmark's"
             )
-        for key, interval in self._active_group_intervals.items():
-            parts += interval.describe(f"active weight of {self._groups.label(key)}")
+        parts += self._groups.describe(self._active_group_intervals, "active weight of ")
         for is_active, words in ((False, "exposure to"), (True, "active exposure to")):
             for key, interval in self._exposure_intervals(is_active).items():
                 factor = "each factor" if key == THE_REST else key

@@ -111,18 +111,26 @@ class Groups:
                 limits.append(GroupLimit(group, intervals[shared_key], is_named=False))
         return limits
 
-    def label(self, key: str) -> str:
-        """Return what a limit's key covers, such as "Tech" or "each sector".
+    def describe(self, intervals: Mapping[str, Interval], prefix: str = "") -> list[str]:
+        """Return phrases such as "Tech at most 30%" and "each sector within ±5%".
 
         Args:
-            key: One that `limits` has taken.
+            intervals: Ranges by keys that `limits` has taken.
+            prefix: Words to go before each, such as "active weight of ".
         """
-        called = self._called("", key)
-        if isinstance(called, Group):
-            return called.name
-        if called != THE_REST:
-            return f"each {called}"
-        return f"each {listing(self._groupings)}" if self._has_columns else "each group"
+        phrases = []
+        for key, interval in intervals.items():
+            called = self._called("", key)
+            if isinstance(called, Group):
+                subject = called.name
+            elif called != THE_REST:
+                subject = f"each {called}"
+            else:
+                subject = "each group" if len(intervals) == 1 else "each other group"
+                if self._has_columns:
+                    subject += f" ({listing(self._groupings)})"
+            phrases += interval.describe(prefix + subject)
+        return phrases
 
     def check_tickers(self, universe: pd.Index) -> None:
         """Raise if a ticker is misspelt. A list of sectors may name far more than the data.

@@ -34,7 +34,7 @@ class Interval(NamedTuple):
             in_percent: Whether it is a weight.
         """
         least, most = (f"{side * 100:g}%" if in_percent else f"{side:g}" for side in self)
-        if self.least == -self.most and 0 < self.most < np.inf:
+        if self.least == -self.most and 0 <= self.most < np.inf:
             return [f"{subject} within ±{most}"]
         phrases = []
         if np.isfinite(self.least):
