@@ -104,7 +104,8 @@ def test_ten_assets_of_the_or_library_match_a_mixed_integer_solver(test_data, in
 def test_a_search_under_a_limit_comes_near_the_convex_optimum():
     case = Case(5, sparse=False)
     case.given = {}
-    front, w = case.frontier("return,volatility", {"tracking_error": 0.06}), cp.Variable(case.size)
+    front = case.frontier("return,volatility", {"tracking_error": 0.06}, method="nsga2")
+    w = cp.Variable(case.size)
     earned, risk, tracking = (
         case.measure(x, w)[0] for x in ("return", "volatility", "tracking_error")
     )
