@@ -252,11 +252,13 @@ class Rebalance(Strategy):
         return notes
 
     def order_cautions(self, market: Market) -> list[str]:
-        return self.constraints.group_notes(market.close.columns)
+        notes = self.constraints.group_notes(market.close.columns)
+        return notes + self.estimates.staleness(market.dates[-1])
 
     def review(self, result: Backtest, memory: dict[str, Any]) -> Backtest:
         result.notes += self.constraints.group_notes(result.prices.columns)
         add_remarks(result, memory)
+        result.notes += self.estimates.staleness(result.prices.index[-1])
         if self.constraints.groups is not None:
             result.groups = groupings(self.constraints.groups)
         planned_costs = self._mandate.costs

@@ -21,7 +21,7 @@ def attribution_table(attribution: pd.DataFrame, most: int = _MOST_LINES) -> Tab
     )
     always_shown = attribution.index[attribution.index.tolist().index(CASH) :]
     if "benchmark_weight" in attribution:
-        caption += " A line is active where an overweight beat the benchmark, or the reverse."
+        caption += " Active is gained by overweighting what beat it, or underweighting the rest."
     else:
         attribution = attribution.drop(columns="active")  # it repeats the contribution
     title = f"Return by {attribution.attrs['by']}"

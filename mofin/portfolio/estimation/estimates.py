@@ -9,6 +9,7 @@ import pandas as pd
 
 from mofin.backtesting import DailyBars
 from mofin.core import DataError, Note, NoteKind, Parameterised, checks, counted, listing
+from mofin.market import date_label
 from mofin.objectives import VOCABULARY, BaseObjective, Need, Sample
 from mofin.portfolio.estimation.black_litterman import black_litterman
 from mofin.portfolio.estimation.covariance import (
@@ -297,6 +298,24 @@ class Estimates(Parameterised):
             "after this period is hindsight, and flatters the result."
         )
         return [Note(text, NoteKind.HINDSIGHT)]
+
+    def staleness(self, last_bar: pd.Timestamp) -> list[str]:
+        """Return a caution if a table of factor returns ends well before some prices do.
+
+        Args:
+            last_bar: The date of the last of them.
+        """
+        if not isinstance(self.factors, pd.DataFrame):
+            return []
+        dates = pd.DatetimeIndex(self.factors.index).tz_localize(None)
+        longest_step = (dates[1:] - dates[:-1]).max()
+        if not last_bar.tz_localize(None) - dates[-1] > longest_step:
+            return []
+        text = (
+            f"The factor returns end on {date_label(dates[-1])}, so the risk model knows nothing "
+            "of later bars. A fit holds once they cover under half of its bars."
+        )
+        return [Note(text, NoteKind.DATA)]
 
     @cached_property
     def _covariance_estimator(self) -> CovarianceEstimator:

@@ -85,6 +85,17 @@ def test_it_adds_up_through_shorts_debt_halts_and_delistings(seed, against):
         assert "(rest of benchmark)" in table.index
 
 
+def test_it_adds_up_with_leavers_frozen_prices_and_impact():
+    prices = random_prices(7)
+    prices.iloc[40:90, 0] = prices.iloc[40, 0]
+    members = pd.DataFrame(True, prices.index, prices.columns)
+    members.iloc[55:, 1] = False
+    market = mofin.Market(prices, members=members, volume=prices * 0 + 1e5)
+    result = mofin.backtest(market, Rebalance(lookback=30), costs=mofin.Costs(impact=1.0))
+    own = result.equity.iloc[-1] / result.config.capital - 1
+    assert result.attribution()["contribution"].sum() == pytest.approx(own, abs=1e-12)
+
+
 def test_holding_the_benchmark_has_no_active_line():
     prices = random_prices(0)
     index = {"A": 0.6, "B": 0.4}

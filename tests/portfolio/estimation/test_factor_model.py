@@ -88,6 +88,16 @@ def test_signals_give_the_same_model_and_pass_the_lookahead_check():
     mofin.check_lookahead(mofin.load(prices, signals=signals), strategy)
 
 
+def test_backtests_and_orders_say_when_the_factor_returns_have_ended():
+    prices, factors, _ = planted(5, 200)
+    for table, has_ended in ((factors, False), (factors.iloc[:-20], True)):
+        estimates = mofin.Estimates(covariance="factor", factors=table)
+        strategy = Rebalance(estimates=estimates, lookback=100, choose="volatility")
+        orders = mofin.orders(prices, strategy, cash=1000)
+        for notes in (mofin.backtest(prices, strategy).notes, orders.attrs["notes"]):
+            assert any("factor returns end" in note for note in notes) == has_ended
+
+
 def test_factor_returns_are_saved_with_the_estimates():
     _, factors, _ = planted()
     saved = json.dumps(mofin.Estimates(covariance="factor", factors=factors).to_saved())
