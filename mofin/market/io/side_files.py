@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mofin.core import DataError, Floats, listing
+from mofin.core import DataError, Floats, PathLike, listing
 from mofin.market.io import files
 from mofin.market.io.cells import SEPARATORS, find_table, labelled
 from mofin.market.io.date_column import with_dates
@@ -34,12 +34,13 @@ class _List(NamedTuple):
     continental: bool = False
 
 
-def read_groups(path: Path) -> pd.Series:
+def read_groups(path: PathLike) -> pd.Series:
     """Return the group of each ticker.
 
     Args:
         path: A file with the columns ticker, and group or sector.
     """
+    path = Path(path).expanduser()
     with files.naming_errors(path):
         groups = _column_called(_by_ticker(path).cells, _GROUP_WORDS).dropna()
         is_repeated_line = groups.reset_index(allow_duplicates=True).duplicated().to_numpy()
@@ -47,7 +48,7 @@ def read_groups(path: Path) -> pd.Series:
         return groups.set_axis(as_tickers(groups.index))
 
 
-def read_groupings(path: Path) -> pd.DataFrame:
+def read_groupings(path: PathLike) -> pd.DataFrame:
     """Return the group of each ticker in each grouping: tickers by groupings.
 
     Args:
@@ -55,6 +56,7 @@ def read_groupings(path: Path) -> pd.DataFrame:
             A column with a less usual label counts if it is text that some tickers share. Names,
             codes, dates and amounts are left out.
     """
+    path = Path(path).expanduser()
     with files.naming_errors(path):
         cells = _by_ticker(path).cells
         cells = cells[~cells.reset_index(allow_duplicates=True).duplicated().to_numpy()]
@@ -64,12 +66,13 @@ def read_groupings(path: Path) -> pd.DataFrame:
         return cells.iloc[:, places].set_axis(as_tickers(cells.index))
 
 
-def read_holdings(path: Path) -> pd.Series:
+def read_holdings(path: PathLike) -> pd.Series:
     """Return the shares held of each ticker. Several lots of one add up.
 
     Args:
         path: A file with the columns ticker, and shares, quantity, qty or units.
     """
+    path = Path(path).expanduser()
     with files.naming_errors(path):
         cells, continental = _by_ticker(path)
         text = _column_called(cells, _SHARES_WORDS)
@@ -79,13 +82,14 @@ def read_holdings(path: Path) -> pd.Series:
         return shares.groupby(level=0, sort=False).sum()
 
 
-def read_numbers(path: Path) -> pd.DataFrame:
+def read_numbers(path: PathLike) -> pd.DataFrame:
     """Return columns of numbers by ticker, in which "5%" is 0.05 and an empty cell is NaN.
 
     Args:
         path: A file with tickers in the column that is called so, or else in the first. Columns
             of words, such as company names, are left out.
     """
+    path = Path(path).expanduser()
     with files.naming_errors(path):
         cells, continental = _by_ticker(path, first_will_do=True)
         has_numbers = np.isfinite(read_cells(cells).values).any(axis=0)
@@ -98,7 +102,7 @@ def read_numbers(path: Path) -> pd.DataFrame:
         return pd.DataFrame(_numbers(cells, continental), as_tickers(cells.index), labels)
 
 
-def read_column(path: Path) -> pd.Series:
+def read_column(path: PathLike) -> pd.Series:
     """Return the one column of numbers in a file, by ticker, without its empty cells.
 
     Args:
