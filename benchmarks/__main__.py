@@ -7,6 +7,7 @@ SUITES = (
     "exact",
     "optimizers",
     "mandates",
+    "equity",
     "search",
     "uncertain",
     "process",

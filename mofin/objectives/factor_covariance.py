@@ -1,6 +1,7 @@
 """A covariance that is kept as its factors, so that it needs no matrix of assets by assets."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -42,8 +43,12 @@ class FactorCovariance:
 
     def root(self) -> Floats:
         """Return loadings L on uncorrelated factors of variance 1, so that Σ = LLᵀ + D."""
+        return self._root
+
+    @cached_property
+    def _root(self) -> Floats:
         variances, directions = np.linalg.eigh(self.factor_covariance)
-        return np.asarray(self.loadings @ (directions * np.sqrt(variances.clip(min=0))))
+        return np.asfortranarray(self.loadings @ (directions * np.sqrt(variances.clip(min=0))))
 
     def times(self, weights: Floats) -> Floats:
         """Return the covariance of portfolios with each asset, in the shape of their weights.

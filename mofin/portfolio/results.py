@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 
 from mofin.backtesting import EQUAL_WEIGHT
 from mofin.core import DataError, Floats, Indices, groupings, listing
@@ -197,7 +198,10 @@ class _SingleAssets(Batch):
     """Each asset alone, without multiplying the returns by an identity matrix."""
 
     def __init__(self, sample: Sample) -> None:
-        super().__init__(sample, np.eye(len(sample.tickers)))
+        # An identity matrix that takes no room: each row is a window on the same lone 1.
+        assets = len(sample.tickers)
+        lone_one = np.pad([1.0], assets - 1)
+        super().__init__(sample, sliding_window_view(lone_one, assets)[::-1])
         self.mean = sample.mean
 
     @cached_property

@@ -70,6 +70,7 @@ class Polytope:
         self._origin = np.zeros(assets)
         self._segment_assets = np.arange(assets)
         self._directions = np.ones(assets)
+        self._starts = feasible_set.lower
         self.lower = feasible_set.lower
         self.upper = feasible_set.upper
         if kinks:
@@ -131,10 +132,9 @@ class Polytope:
         shorts = -feasible_set.lower.clip(max=0).sum()
         return float(min(feasible_set.max_budget + 2 * shorts, feasible_set.max_leverage))
 
-    def traded_before(self) -> Floats:
-        """Return how far from the holdings each segment begins, given a kink there: (segments,)."""
-        middles = np.abs(self._midpoints - self.feasible_set.holdings[self._segment_assets])
-        return np.asarray((middles - self.upper[: len(middles)] / 2).clip(min=0))
+    def segment_starts(self) -> Floats:
+        """Return its asset's weight where each segment begins: (segments,)."""
+        return self._starts
 
     def inner_point(self) -> Floats:
         """Return a point near equal weights, which need not be allowed: (variables,)."""
@@ -199,6 +199,7 @@ class Polytope:
         self._midpoints = ends[segments, self._segment_assets] + self.upper / 2
         is_above = self._midpoints > self._origin[self._segment_assets]
         self._directions = np.where(is_above, 1.0, -1.0)
+        self._starts = ends[segments + ~is_above, self._segment_assets]
 
     def _distance_from(self, kink: Floats, rates: float | Floats = 1.0) -> Floats:
         """Return the coefficients of Σ rates·|w − kink|. They give more if z takes a detour."""

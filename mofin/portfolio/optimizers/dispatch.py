@@ -10,7 +10,7 @@ import numpy as np
 
 from mofin import pareto
 from mofin.core import Floats, MofinError, checks, limits, listing
-from mofin.objectives import BaseObjective
+from mofin.objectives import BaseObjective, Batch
 from mofin.portfolio.multi_period.feasible_paths import FeasiblePaths
 from mofin.portfolio.multi_period.scenarios import PathSample
 from mofin.portfolio.optimizers import exact
@@ -93,7 +93,8 @@ class Exact(Method):
         if problem.allows(solution.weights).all():
             return solution
         exact.check_each_limit(problem)
-        obstacles = [str(limit) for limit in problem.nonlinear_limits()]
+        front = Batch(problem.sample, solution.weights)
+        obstacles = [str(limit) for limit in problem.limits if not limit.is_met(front).all()]
         if problem.feasible_set.cardinality is not None:
             obstacles.append("limits on the number or least size of positions")
         raise NotExactError(

@@ -1,6 +1,7 @@
 """What the convex solvers can say of a whole problem, limits included."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -48,9 +49,42 @@ def check_each_limit(problem: Problem) -> None:
     reach_limits(problem, np.empty((0, problem.feasible_set.dimension)), np.random.default_rng(0))
 
 
+def exactly_furthest(problem: Problem, limit: ObjectiveLimit) -> Floats | None:
+    """Return the portfolio furthest inside a limit, (1, assets), if that is convex.
+
+    Args:
+        problem: Its own limits are kept to, and its objectives are ignored.
+        limit: Another limit.
+
+    Raises:
+        InfeasibleError: If no portfolio meets the problem's linear limits.
+    """
+    feasible_set = problem.feasible_set
+    form = convex_form(limit.objective, problem.sample, feasible_set, limit.sign)
+    if form is None:
+        return None
+    no_gain = Linear(np.zeros(feasible_set.dimension))
+    linear_limits = problem.linear_limits()
+    convex = ConvexProblem(no_gain, form, feasible_set, linear_limits)
+    weights = convex.weights([convex.min_risk])
+    if not problem.allows(weights).all() and (convex_limits := risk_limits(problem)):
+        with suppress(InfeasibleError):
+            convex = ConvexProblem(no_gain, form, feasible_set, linear_limits, convex_limits)
+            weights = convex.weights([convex.min_risk])
+    return weights if problem.allows(weights).all() else None
+
+
 def _conflict_error(problem: Problem) -> InfeasibleError:
     check_each_limit(problem)
-    return InfeasibleError(f"No portfolio has {' and '.join(map(str, problem.limits))} at once.")
+    if not problem.limits:
+        return InfeasibleError("No portfolio meets the constraints together.")
+    text = f"No portfolio has {' and '.join(map(str, problem.limits))} at once."
+    *others, last = problem.limits
+    with suppress(InfeasibleError):
+        if (nearest := exactly_furthest(replace(problem, limits=others), last)) is not None:
+            best = last.objective.of(problem.sample, nearest[0])
+            text += f" Within the rest, {last.objective.name} can reach {best:.6g}."
+    return InfeasibleError(text)
 
 
 def relaxed_front(problem: Problem, convex: ConvexProblem, points: int) -> Solution:
@@ -74,7 +108,7 @@ def relaxed_front(problem: Problem, convex: ConvexProblem, points: int) -> Solut
     # They are quicker left out, so they are taken in only if they bind. Most do so at an end.
     if not across or meets_them(convex.weights([convex.max_return])):
         solution = _swept(convex, points, _ends_within_limits(problem, convex))
-        if meets_them(solution.weights):
+        if not across or (solution.exact and meets_them(solution.weights)):
             return solution
     limited = within_risk_limits(problem, convex)
     # A limit that asks for more risk is not convex, but it can still cut the frontier short.

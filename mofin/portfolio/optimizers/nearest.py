@@ -12,12 +12,10 @@ from dataclasses import replace
 import numpy as np
 
 from mofin.core import Floats, InfeasibleError
-from mofin.objectives import Batch, Linear
-from mofin.portfolio.constraints.convexity import convex_form
+from mofin.objectives import Batch
 from mofin.portfolio.constraints.limits import ObjectiveLimit, meets_all
-from mofin.portfolio.optimizers.conic.levels import risk_limits
-from mofin.portfolio.optimizers.convex.problem import ConvexProblem
 from mofin.portfolio.optimizers.dispatch import Auto, SolverSettings
+from mofin.portfolio.optimizers.exact import exactly_furthest
 from mofin.portfolio.problem import Problem
 
 
@@ -93,7 +91,7 @@ class _Candidates:
             return
         self._approached.append((limit, list(kept)))
         problem = replace(self._problem, limits=kept)
-        weights = _exactly_furthest(problem, limit)
+        weights = exactly_furthest(problem, limit)
         if weights is None:
             weights = self._searched(problem, limit)
         is_feasible = replace(problem, limits=[]).allows(weights)
@@ -112,20 +110,3 @@ class _Candidates:
             known = np.vstack([known, Auto().solve(trade_off, self._settings).weights])
         rng = np.random.default_rng(self._settings.seed)
         return np.vstack([known, furthest_inside(problem, limit, known, rng)])
-
-
-def _exactly_furthest(problem: Problem, limit: ObjectiveLimit) -> Floats | None:
-    """Return the portfolio furthest inside a limit, (1, assets), if that is convex."""
-    feasible_set = problem.feasible_set
-    form = convex_form(limit.objective, problem.sample, feasible_set, limit.sign)
-    if form is None:
-        return None
-    no_gain = Linear(np.zeros(feasible_set.dimension))
-    linear_limits = problem.linear_limits()
-    convex = ConvexProblem(no_gain, form, feasible_set, linear_limits)
-    weights = convex.weights([convex.min_risk])
-    if not problem.allows(weights).all() and (convex_limits := risk_limits(problem)):
-        with suppress(InfeasibleError):
-            convex = ConvexProblem(no_gain, form, feasible_set, linear_limits, convex_limits)
-            weights = convex.weights([convex.min_risk])
-    return weights if problem.allows(weights).all() else None

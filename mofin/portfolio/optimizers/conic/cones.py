@@ -22,7 +22,7 @@ from mofin.objectives import (
 )
 from mofin.portfolio.optimizers.conic.program import Program, Result
 
-_TOLERANCE = 1e-10
+_TOLERANCES = (1e-10, 1e-8)  # aiming too high can make it lose a point that was good enough
 _PROVEN_GAP = 1e-7
 _PROVEN_BREACH = 1e-8
 _NO_DIRECTION = 1e-14  # an eigenvalue, as a share of the largest
@@ -66,7 +66,12 @@ def solve_cones(program: Program) -> Result:
     Raises:
         InfeasibleError: If it is proven that no point is allowed.
     """
-    return _Cones(program).solve()
+    cones = _Cones(program)
+    for tolerance in _TOLERANCES:
+        result = cones.solve(tolerance)
+        if result.proven:
+            break
+    return result
 
 
 def _constants(values: Floats) -> _Affine:
@@ -109,11 +114,11 @@ class _Cones:
             else:
                 self._keep_positive(self._value(form, size).scaled(-1, most / size))
 
-    def solve(self) -> Result:
+    def solve(self, tolerance: float) -> Result:
         settings = clarabel.DefaultSettings()
         settings.verbose = False
         settings.max_threads = 1
-        settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = _TOLERANCE
+        settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = tolerance
         settings.reduced_tol_gap_abs = settings.reduced_tol_gap_rel = _PROVEN_GAP
         settings.reduced_tol_feas = _PROVEN_BREACH
         members = _stacked(self._members)

@@ -1,6 +1,7 @@
 """The least risk at each target of gain, within limits on other risks."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from mofin.portfolio.optimizers.convex.solver import NO_TARGET, Optimum, RiskSol
 
 _BINDING = 1e-6  # a risk within this share of its limit is at it
 _LEAST_PIVOT = 1e-9  # as a share of the mean variance
+_TILT = 1e-6
+_SAME_WEIGHT = 2e-5
 _TOP_MARGIN = 1e-8  # an interior method needs an interior
 
 
@@ -46,10 +49,7 @@ class ConicRiskSolver(RiskSolver):
         self.top_is_unique = vertex.unique
         if gain.has_impact or any(self._value(form, top) > most for form, most in limits):
             top, self.top_is_proven = ConicSolver(polytope, [self._shortfall], limits).solve()
-            self.top_is_unique = bool(np.all(gain.impact)) or any(
-                self._value(form, top) > (1 - _BINDING) * most and self._is_strictly_convex(form)
-                for form, most in limits
-            )
+            self.top_is_unique = self._is_only_top(top, limits)
         super().__init__(polytope, gain_row, top)
         probe = 0.0 if self._is_strictly_convex(risk) else 1e-3
         self.ties = Ties(gain=1e-6, risk=3e-9, probe=probe)
@@ -75,6 +75,20 @@ class ConicRiskSolver(RiskSolver):
 
     def _value(self, form: Form, point: Floats) -> float:
         return value_of(form, self.polytope.weights(point), self.polytope.feasible_set.holdings)
+
+    def _is_only_top(self, top: Floats, limits: Sequence[RiskLimit]) -> bool:
+        shortfall = self._shortfall
+        if np.all(shortfall.impact) or any(
+            self._value(form, top) > (1 - _BINDING) * most and self._is_strictly_convex(form)
+            for form, most in limits
+        ):
+            return True
+        # It lies in the middle of any ties, and the least tilt of the gain would move it off.
+        tilt = np.random.default_rng(0).normal(0, _TILT, len(shortfall.coefficients))
+        tilted = replace(shortfall, coefficients=shortfall.coefficients + tilt)
+        moved, proven = ConicSolver(self.polytope, [tilted], limits).solve()
+        distances = np.abs(self.polytope.weights(moved) - self.polytope.weights(top))
+        return proven and bool(distances.max() < _SAME_WEIGHT)
 
     def _is_strictly_convex(self, form: Form) -> bool:
         if not isinstance(form, Quadratic):

@@ -23,6 +23,8 @@ from mofin.portfolio.optimizers.conic.terms import series_of
 # All on the model's scale, on which the loss is near 1.
 _WANTED_GAP = 1e-9
 _PROVEN_GAP = 1e-7
+_CLOSER = 10  # steps aim this many times below the wanted gap, since less adds only rounding
+_STEEP = 10  # a multiplier past which rounding grows with it
 _MOST_BREACH = 1e-10
 _PROVEN_BREACH = 1e-9
 
@@ -130,7 +132,7 @@ class _Iteration:
                 least_gap = gap
                 idle_steps = 0
             has_stalled = least_gap <= _PROVEN_GAP and idle_steps >= _PATIENCE
-            if gap <= _WANTED_GAP or has_stalled or np.isnan(gap):
+            if gap <= self._wanted_gap(iterate) or has_stalled or np.isnan(gap):
                 break
             try:
                 iterate = self._stepped(iterate, at, gradient)
@@ -141,6 +143,10 @@ class _Iteration:
 
     def _row_multipliers(self, iterate: _Iterate) -> Floats:
         return np.concatenate([iterate.of_equalities, iterate.multipliers[self._rows]])
+
+    def _wanted_gap(self, iterate: _Iterate) -> float:
+        steepness = iterate.multipliers[self._rows].max(initial=_STEEP) / _STEEP
+        return float(min(_WANTED_GAP * steepness, _PROVEN_GAP))
 
     def _gap_and_gradient(self, iterate: _Iterate, at: Evaluation) -> tuple[float, Floats]:
         """Return the duality gap, infinite if x is not allowed, and the Lagrangian's gradient."""
@@ -199,7 +205,7 @@ class _Iteration:
         predicted = iterate.moved(predictor, length)
         total = float(slacks @ multipliers)
         centring = float(predicted.slacks @ predicted.multipliers / total) ** 3
-        wanted = max(centring * total, _WANTED_GAP / 100) / len(slacks)
+        wanted = max(centring * total, self._wanted_gap(iterate) / _CLOSER) / len(slacks)
         row_values = at.values[1:]
         if model.has_curved_limits:  # allow for how far they bend away from their tangents
             inside = predicted.slacks[self._lower].clip(min=0)

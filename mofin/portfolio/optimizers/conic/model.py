@@ -125,12 +125,19 @@ class Model:
 
     def _add_impact(self, function: int, impact: Floats) -> None:
         """Each segment pays for its own stretch of the curve. The nearer ones are the cheaper."""
-        self._traded_before = self._polytope.traded_before()[self._movable]
-        rates = impact[self._polytope.segments[0][self._movable]]
+        assets = self._polytope.segments[0][self._movable]
+        rates = impact[assets]
         forced = np.abs(self._least_weights - self._polytope.feasible_set.holdings)
+        self._traded_before = forced[assets] + self.segment_starts()
         self._constants[function] += impact @ forced**IMPACT_POWER
         self._constants[function] -= rates @ self._traded_before**IMPACT_POWER
         self._impacts.append((function, rates))
+
+    def segment_starts(self) -> Floats:
+        """Return how far its weight has moved from x = 0 where each segment begins: (segments,)."""
+        starts = self._polytope.segment_starts()[self._movable]
+        assets = self._polytope.segments[0][self._movable]
+        return np.asarray(np.abs(starts - self._least_weights[assets]))
 
     def take_scenarios(self, scenarios: Sequence[Indices]) -> None:
         """Give each tail risk a u for some scenarios. It is as if the others were never in a tail.

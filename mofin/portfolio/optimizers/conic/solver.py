@@ -1,11 +1,18 @@
 """Solves like programs one after another, and puts each answer exactly on its bounds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from mofin.core import Floats
-from mofin.objectives import FactorCovariance, Form, Linear, TailDrawdown
+from mofin.objectives import (
+    FactorCovariance,
+    Form,
+    Linear,
+    Quadratic,
+    SquaredShortfall,
+    TailDrawdown,
+)
 from mofin.portfolio.constraints.polytope import Polytope
 from mofin.portfolio.optimizers.conic.program import (
     Multipliers,
@@ -15,7 +22,7 @@ from mofin.portfolio.optimizers.conic.program import (
     size_of,
     unit_of,
 )
-from mofin.portfolio.optimizers.conic.terms import value_of
+from mofin.portfolio.optimizers.conic.terms import value_and_gradient, value_of
 
 # With more assets than this, a factor model is never multiplied out.
 _MOST_DENSE = 300
@@ -121,19 +128,23 @@ class ConicSolver:
         )
 
     def _solved(self, program: Program, guess: Floats) -> Result:
+        """Return the first proven answer of the methods, from the quickest to the surest."""
         # Imported here, since they load scipy and Clarabel.
-        if not self._has_drawdown:
-            from mofin.portfolio.optimizers.conic.interior_point import solve_interior
+        from mofin.portfolio.optimizers.conic.factor_newton import solve_factors
+        from mofin.portfolio.optimizers.conic.interior_point import solve_interior
 
-            shape = len(program.limits)
-            starts: list[tuple[Floats, Multipliers | None]] = [(self._polytope.inner_point(), None)]
-            if shape in self._multipliers:
-                starts.insert(0, (guess, self._multipliers[shape]))
-            for point, known in starts:
-                result, multipliers = solve_interior(program, point, known)
-                if result.proven:
-                    self._multipliers[shape] = multipliers
-                    return result
+        shape = len(program.limits)
+        known = self._multipliers.get(shape)
+        attempts: list[Callable[[], tuple[Result, Multipliers] | None]] = []
+        if not self._has_drawdown:
+            attempts.append(lambda: solve_factors(program, guess, known))
+            if known is not None:
+                attempts.append(lambda: solve_interior(program, guess, known))
+            attempts.append(lambda: solve_interior(program, self._polytope.inner_point(), None))
+        for attempt in attempts:
+            if (found := attempt()) and found[0].proven:
+                result, self._multipliers[shape] = found
+                return result
         from mofin.portfolio.optimizers.conic.cones import solve_cones
 
         return solve_cones(program)
@@ -141,28 +152,40 @@ class ConicSolver:
     def _without_dust(self, point: Floats, size: float) -> Floats:
         """Return a point with what lies next to a bound put on it, if that does no harm."""
         polytope = self._polytope
-        matrix, low, high = polytope.rows
         most_loss = self.loss(point) + _DUST_GAP * size
         for dust in _DUSTS:
             tidy = np.where(point - polytope.lower < dust, polytope.lower, point)
             tidy = np.where(polytope.upper - tidy < dust, polytope.upper, tidy)
-            # The variables that have room make up for it in the rows that bind.
-            room = np.minimum(tidy - polytope.lower, polytope.upper - tidy)
-            values = matrix @ tidy
-            binds = np.minimum(values - low, high - values) < dust
-            shortfalls = (values.clip(low, high) - values)[binds]
-            moves = matrix[binds] * room
-            tidy += np.linalg.lstsq(moves @ matrix[binds].T, shortfalls)[0] @ moves
-            tidy = tidy.clip(polytope.lower, polytope.upper)
-            values = matrix @ tidy
-            breaches = [
-                (self._value(form, tidy) - most) / limit_size
-                for (form, most), limit_size in zip(self._limits, self._limit_sizes, strict=True)
-            ]
-            breach = max([*breaches, *(low - values), *(values - high)])
-            if breach <= _MOST_BREACH and self.loss(tidy) <= most_loss:
+            if np.array_equal(tidy, point):
+                break
+            tidy = self._made_up_for(tidy, point, dust)
+            if self._breach(tidy) <= _MOST_BREACH and self.loss(tidy) <= most_loss:
                 return tidy
         return point
+
+    def _made_up_for(self, tidy: Floats, point: Floats, dust: float) -> Floats:
+        """Move the variables that have room, so that binding rows and smooth risks stay put."""
+        polytope = self._polytope
+        matrix, low, high = polytope.rows
+        values = matrix @ point
+        rows = [matrix[np.minimum(values - low, high - values) < dust]]
+        for (form, _), size in zip(self._limits, self._limit_sizes, strict=True):
+            if isinstance(form, Quadratic | SquaredShortfall):
+                _, gradient = value_and_gradient(form, polytope.weights(point))
+                rows.append(polytope.lift(gradient / size))
+        kept = np.vstack(rows)
+        moves = kept * np.minimum(tidy - polytope.lower, polytope.upper - tidy)
+        amounts = np.linalg.lstsq(moves @ kept.T, kept @ (point - tidy))[0]
+        return np.asarray((tidy + amounts @ moves).clip(polytope.lower, polytope.upper))
+
+    def _breach(self, point: Floats) -> float:
+        matrix, low, high = self._polytope.rows
+        values = matrix @ point
+        of_risks = [
+            (self._value(form, point) - most) / size
+            for (form, most), size in zip(self._limits, self._limit_sizes, strict=True)
+        ]
+        return float(np.concatenate([of_risks, low - values, values - high]).max())
 
 
 def _tightened(limit: RiskLimit) -> RiskLimit:

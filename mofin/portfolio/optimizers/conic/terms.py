@@ -90,8 +90,6 @@ class SmoothTerm:
     def __init__(self, form: Quadratic | SquaredShortfall, assets: int) -> None:
         self.form = form
         self._assets = assets
-        if isinstance(form.matrix, FactorCovariance):
-            self._root = np.ascontiguousarray(form.matrix.root()[:assets].T)
 
     def add_hessian(self, total: Curvature, multiple: float, weights: Floats) -> None:
         """Add a multiple of its Hessian to a sum.
@@ -105,7 +103,7 @@ class SmoothTerm:
         matrix = self.form.matrix
         if isinstance(matrix, FactorCovariance):
             total.diagonal += 2 * multiple * matrix.specific[:assets]
-            total.roots.append(np.sqrt(2 * multiple) * self._root)
+            total.roots.append(np.sqrt(2 * multiple) * matrix.root()[:assets].T)
         elif isinstance(self.form, Quadratic):
             total.dense.append((2 * multiple, matrix[:assets, :assets]))
         else:

@@ -6,10 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from mofin.core import Floats, InfeasibleError, Note, NoteKind
-from mofin.objectives import Linear, Need, Quadratic, Sample
+from mofin.objectives import NO_RISK, Linear, Need, Quadratic, Sample
+from mofin.portfolio.constraints.polytope import LinearLimit
 from mofin.portfolio.optimizers import exact
+from mofin.portfolio.optimizers.conic.levels import risk_limits
+from mofin.portfolio.optimizers.conic.program import RiskLimit
 from mofin.portfolio.optimizers.convex.problem import ConvexProblem
-from mofin.portfolio.optimizers.named.base import NoSuchPortfolioError, Optimizer
+from mofin.portfolio.optimizers.named.base import SEARCH_INSTEAD, NoSuchPortfolioError, Optimizer
 from mofin.portfolio.optimizers.named.riskless import (
     fully_hedged_reason,
     is_fully_hedged,
@@ -29,12 +32,12 @@ class MinVolatility(Optimizer):
     name = saved_as = "min_volatility"
 
     def weights(self, problem: Problem) -> Floats:
-        limits = self._linear_limits(problem)
+        limits, of_risks = _convex_limits(self.name, problem)
         feasible_set = problem.feasible_set
         no_gain = Linear(np.zeros(feasible_set.dimension))
-        variance = Quadratic(problem.sample.covariance)
+        variance = Quadratic(problem.sample.risk_model)
         try:
-            convex = ConvexProblem(no_gain, variance, feasible_set, limits)
+            convex = ConvexProblem(no_gain, variance, feasible_set, limits, of_risks)
         except InfeasibleError:
             exact.check_each_limit(problem)  # which names the limit, if one alone is at fault
             raise
@@ -57,12 +60,14 @@ class _BestRatio(Optimizer):
 
     def weights(self, problem: Problem) -> Floats:
         sample = problem.sample
-        limits = self._linear_limits(problem)
+        limits, of_risks = _convex_limits(self.name, problem)
         problem = replace(problem, feasible_set=without_riskless(problem))
         try:
             weights = tangency_weights(
                 self._rewards(sample), sample.covariance, problem.feasible_set, limits
             )
+            if of_risks and not problem.allows(weights[None]).item():
+                weights = _best_ratio_within(self._rewards(sample), problem, limits, of_risks)
         except NoRewardError:
             raise _undefined(self._no_reward_reason(sample), problem) from None
         except NoRiskError:
@@ -117,6 +122,33 @@ class MaxDiversification(_BestRatio):
 
     def _no_reward_reason(self, sample: Sample) -> str:
         return "No allowed portfolio is long on balance, so none has a diversification ratio."
+
+
+def _convex_limits(name: str, problem: Problem) -> tuple[list[LinearLimit], list[RiskLimit]]:
+    """Return the limits on objectives, all of which must be convex."""
+    for limit in problem.nonlinear_limits():
+        if not risk_limits(replace(problem, limits=[limit])):
+            raise ValueError(
+                f"{name} cannot take the limit {limit}, which is not convex. {SEARCH_INSTEAD}"
+            )
+    return problem.linear_limits(), risk_limits(problem)
+
+
+def _best_ratio_within(
+    rewards: Floats, problem: Problem, limits: list[LinearLimit], of_risks: list[RiskLimit]
+) -> Floats:
+    """Return the best ratio under limits on risks, which is the peak along their frontier."""
+    covariance = problem.sample.risk_model
+
+    def ratio(weights: Floats) -> float:
+        return float(rewards @ weights / max(weights @ covariance @ weights, NO_RISK**2) ** 0.5)
+
+    variance = Quadratic(covariance)
+    convex = ConvexProblem(Linear(rewards), variance, problem.feasible_set, limits, of_risks)
+    best = max(convex.weights([convex.peak(ratio), convex.min_risk, convex.max_return]), key=ratio)
+    if ratio(best) <= 0:
+        raise NoRewardError
+    return np.asarray(best)
 
 
 def _undefined(reason: str, problem: Problem) -> NoSuchPortfolioError:
