@@ -19,6 +19,9 @@ from mofin.portfolio.optimizers.convex.utility import greatest_utility
 from mofin.portfolio.problem import Problem
 from tests.helpers import prices_from
 
+# cvxpy is asked for far more digits than are compared, and sometimes stops short of them.
+pytestmark = pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
+
 YEAR = 252
 BARS = 160
 TIGHT = {"solver": "CLARABEL", "tol_gap_abs": 1e-10, "tol_gap_rel": 1e-10, "tol_feas": 1e-10}
@@ -146,7 +149,9 @@ def test_limits_that_conflict_are_named():
     prices = prices_from(drawn_returns(np.random.default_rng(0), 10))
     safest = mofin.frontier(prices, points=2).scores["volatility"].min()
     limits = mofin.Constraints(limits={"tracking_error": 0.005, "volatility": safest * 1.001})
-    with pytest.raises(mofin.InfeasibleError, match=r"tracking_error at most.*volatility.*can reach"):
+    with pytest.raises(
+        mofin.InfeasibleError, match=r"tracking_error at most.*volatility.*can reach"
+    ):
         mofin.frontier(prices, ["return", "cvar"], constraints=limits)
     alone = mofin.Constraints(limits={"volatility": safest / 2})
     with pytest.raises(mofin.InfeasibleError, match=f"runs from {safest:.6g}"):

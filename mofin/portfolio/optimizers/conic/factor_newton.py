@@ -43,7 +43,8 @@ def solve_factors(
         guess: A point that may be near the optimum, and need not be allowed. (variables,)
         known: The multipliers there, from a program that differs only in its levels.
     """
-    risk, *others = [*program.losses, *(limit.form for limit in program.limits)]
+    risk = program.losses[0]
+    others = [*program.losses[1:], *(limit.form for limit in program.limits)]
     if not (isinstance(risk, Quadratic) and isinstance(risk.matrix, FactorCovariance)):
         return None
     if not all(isinstance(form, Linear) and not form.has_impact for form in others):

@@ -141,7 +141,8 @@ def _best_ratio_within(
     covariance = problem.sample.risk_model
 
     def ratio(weights: Floats) -> float:
-        return float(rewards @ weights / max(weights @ covariance @ weights, NO_RISK**2) ** 0.5)
+        variance = max(float(weights @ covariance @ weights), NO_RISK**2)
+        return float(rewards @ weights / np.sqrt(variance))
 
     variance = Quadratic(covariance)
     convex = ConvexProblem(Linear(rewards), variance, problem.feasible_set, limits, of_risks)
