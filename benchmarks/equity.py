@@ -1,8 +1,9 @@
 """An equity mandate's frontiers: under a tracking limit, and on a factor model of 3,000 assets.
 
 Times are CPU time on one thread. mofin starts from prices and finds all 50 points. skfolio is timed
-on a few evenly spread points of the same front, and its time is scaled up to 50, so that the suite
-ends in about three minutes. cvxpy is handed the fitted factor model, and is timed on five points.
+on five evenly spread points of the same front, and its time is scaled up to 50, so that the suite
+ends within three minutes. Where those five are quick, it is timed on the whole front instead.
+cvxpy is handed the fitted factor model, and is timed on five points.
 """
 
 import time
@@ -22,6 +23,7 @@ POINTS = 50
 YEAR = 252
 TRACKING_ERROR = 0.03
 PEER_POINTS = 5
+QUICK = 0.5  # seconds
 MEASURES = {"variance": RiskMeasure.VARIANCE, "cvar": RiskMeasure.CVAR}
 
 ASSETS = 3000
@@ -53,7 +55,7 @@ def quality(front, risk, their_risks):
 def under_a_tracking_limit(prices, risk):
     limit = mofin.Constraints(limits={"tracking_error": TRACKING_ERROR})
     ours, front = cpu_timed(
-        lambda: mofin.frontier(prices, ["return", risk], points=POINTS, constraints=limit), 2
+        lambda: mofin.frontier(prices, ["return", risk], points=POINTS, constraints=limit), 3
     )
     returns = prices.pct_change().iloc[1:].to_numpy()
     # skfolio's own max_tracking_error is about zero and not about the mean, and has a row for each
@@ -65,7 +67,11 @@ def under_a_tracking_limit(prices, risk):
         add_constraints=lambda weights: cp.norm(root @ (weights - 1 / len(root))) <= TRACKING_ERROR,
     )
     theirs, weights = cpu_timed(lambda: model.fit(returns).weights_)
-    theirs *= POINTS / PEER_POINTS
+    if theirs < QUICK:  # then setting up is much of its time, and must not be scaled
+        model.set_params(min_return=front.scores["return"].to_numpy()[:-1] / YEAR)
+        theirs, _ = cpu_timed(lambda: model.fit(returns), 3)
+    else:
+        theirs *= POINTS / PEER_POINTS
     series = weights @ returns.T
     if risk == "variance":
         their_risks = YEAR * series.var(axis=1, ddof=1)
@@ -137,7 +143,7 @@ mofin.frontier(made_up_prices(), points=POINTS, constraints=limits, estimates=es
 
 def run(prices, sizes):
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        columns = "stocks", "risk", "mofin", "skfolio, scaled", "speed-up", "risk over its"
+        columns = "stocks", "risk", "mofin", "skfolio", "speed-up", "risk over its"
         heading(f"{POINTS} points within 3% tracking error of equal weight", *columns)
         for size, chosen in universes(prices, [size for size in sizes if size >= 100]):
             for risk in MEASURES:

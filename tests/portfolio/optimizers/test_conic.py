@@ -76,12 +76,12 @@ def least(loss, constraints):
     return cp.Problem(cp.Minimize(loss), constraints).solve(**TIGHT)
 
 
-def check_random_mandate(seed):
+def check_random_mandate(seed, risks=RISKS, points=4):
     rng = np.random.default_rng(seed)
     assets = int(rng.integers(4, 25))
     returns = drawn_returns(rng, assets)
     prices = prices_from(returns)
-    risk, *limited = rng.choice(RISKS, rng.integers(2, 5), replace=False).tolist()
+    risk, *limited = rng.choice(risks, min(rng.integers(2, 5), len(risks)), False).tolist()
     held = rng.dirichlet(np.full(assets, 3.0))
     weights = cp.Variable(assets)
     keywords = {"min_weight": rng.choice([0, -0.2]), "max_weight": rng.choice([0.6, 1.0])}
@@ -100,7 +100,7 @@ def check_random_mandate(seed):
     front = mofin.frontier(
         prices,
         ["return", risk],
-        points=4,
+        points=points,
         constraints=mofin.Constraints(limits=limits, **keywords),
         holdings=pd.Series(held, prices.columns),
         method="exact",
@@ -123,6 +123,11 @@ def check_random_mandate(seed):
 @pytest.mark.parametrize("seed", range(12))
 def test_random_limits_on_risks_agree_with_cvxpy(seed):
     check_random_mandate(seed)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_close_points_under_quadratic_limits_agree_with_cvxpy(seed):
+    check_random_mandate(seed, ("variance", "tracking_error"), points=12)
 
 
 @pytest.mark.parametrize("seed", range(12, 18))

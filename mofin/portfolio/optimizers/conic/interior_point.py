@@ -9,10 +9,8 @@ zero proves that nothing is allowed.
 """
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from mofin.core import Floats, Indices, InfeasibleError
 from mofin.portfolio.optimizers.conic.model import Evaluation, Model
@@ -85,8 +83,7 @@ def solve_interior(
         scenarios.append(np.argsort(series_of(tail.form.matrix, weights))[:count])
     for _ in range(_MAX_ROUNDS):
         model.take_scenarios(scenarios)
-        with np.errstate(all="ignore"), _thread_pools().limit(limits=1):
-            result, found = _Iteration(model, scenarios).run(guess, known)
+        result, found = _Iteration(model, scenarios).run(guess, known)
         guess = result.point
         known = found
         weights = program.polytope.weights(guess)
@@ -100,12 +97,6 @@ def solve_interior(
         if is_complete or not result.proven:
             return result, found
     return Result(guess, proven=False), found
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    """NumPy and scipy each have one, and they would fight over these small matrices."""
-    return ThreadpoolController()
 
 
 class _Iteration:

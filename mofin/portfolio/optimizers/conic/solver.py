@@ -1,8 +1,10 @@
 """Solves like programs one after another, and puts each answer exactly on its bounds."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from mofin.core import Floats
 from mofin.objectives import (
@@ -130,6 +132,7 @@ class ConicSolver:
     def _solved(self, program: Program, guess: Floats) -> Result:
         """Return the first proven answer of the methods, from the quickest to the surest."""
         # Imported here, since they load scipy and Clarabel.
+        from mofin.portfolio.optimizers.conic.active_set import solve_active_set
         from mofin.portfolio.optimizers.conic.factor_newton import solve_factors
         from mofin.portfolio.optimizers.conic.interior_point import solve_interior
 
@@ -139,10 +142,13 @@ class ConicSolver:
         if not self._has_drawdown:
             attempts.append(lambda: solve_factors(program, guess, known))
             if known is not None:
+                attempts.append(lambda: solve_active_set(program, guess, known))
                 attempts.append(lambda: solve_interior(program, guess, known))
             attempts.append(lambda: solve_interior(program, self._polytope.inner_point(), None))
         for attempt in attempts:
-            if (found := attempt()) and found[0].proven:
+            with np.errstate(all="ignore"), _thread_pools().limit(limits=1):
+                found = attempt()
+            if found and found[0].proven:
                 result, self._multipliers[shape] = found
                 return result
         from mofin.portfolio.optimizers.conic.cones import solve_cones
@@ -152,14 +158,14 @@ class ConicSolver:
     def _without_dust(self, point: Floats, size: float) -> Floats:
         """Return a point with what lies next to a bound put on it, if that does no harm."""
         polytope = self._polytope
-        most_loss = self.loss(point) + _DUST_GAP * size
         for dust in _DUSTS:
             tidy = np.where(point - polytope.lower < dust, polytope.lower, point)
             tidy = np.where(polytope.upper - tidy < dust, polytope.upper, tidy)
             if np.array_equal(tidy, point):
                 break
             tidy = self._made_up_for(tidy, point, dust)
-            if self._breach(tidy) <= _MOST_BREACH and self.loss(tidy) <= most_loss:
+            rise = (self.loss(tidy) - self.loss(point)) / size
+            if self._breach(tidy) <= _MOST_BREACH and rise <= _DUST_GAP:
                 return tidy
         return point
 
@@ -186,6 +192,12 @@ class ConicSolver:
             for (form, most), size in zip(self._limits, self._limit_sizes, strict=True)
         ]
         return float(np.concatenate([of_risks, low - values, values - high]).max())
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """NumPy and scipy each have one, and they would fight over these small matrices."""
+    return ThreadpoolController()
 
 
 def _tightened(limit: RiskLimit) -> RiskLimit:
