@@ -20,12 +20,14 @@ class Problem:
         sample: The data that they are measured on, with the estimates applied.
         feasible_set: The allowed weights.
         limits: The limits on objectives, which need not be among those of the frontier.
+        searches_risk_limits: Whether limits on other risks are left to a search, though convex.
     """
 
     objectives: list[BaseObjective]
     sample: Sample
     feasible_set: FeasibleSet
     limits: list[ObjectiveLimit]
+    searches_risk_limits: bool = False
 
     def scores(self, weights: Floats) -> Floats:
         """Return the objectives' values, in their own signs and units: (portfolios, objectives).

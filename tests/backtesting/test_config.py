@@ -95,3 +95,16 @@ def test_a_partial_preference_of_format_1_still_gives_the_others_nothing():
     recipe = {"objectives": ["return", "variance"], "preference": {"variance": 0.1}}
     rebuilt = from_saved(strategy_from_version_1("mofin.Rebalance", recipe))
     assert rebuilt.preference == {"variance": pytest.approx(1.6)}
+
+
+@pytest.mark.parametrize(
+    ("limits", "method"), [([["tracking_error", 0.05]], "search_limits"), ([], "auto")]
+)
+def test_a_limit_on_risk_of_format_1_is_still_met_by_search(stocks, limits, method):
+    recipe = {"objectives": ["return", "volatility"], "method": "auto", "estimates": {}}
+    recipe["constraints"] = {"limits": limits}
+    rebuilt = from_saved(strategy_from_version_1("mofin.Rebalance", recipe))
+    assert rebuilt.method == method
+    options = {"constraints": rebuilt.constraints, "points": 5, "effort": 0.1}
+    assert mofin.frontier(stocks, method=method, **options).exact == (not limits)
+    assert mofin.frontier(stocks, **options).exact

@@ -124,7 +124,7 @@ def strategy_from_version_1(kind: str, recipe: Mapping[str, Any] | None) -> dict
     if kind == "mofin.Retrain":
         recipe = _with_training_defaults(recipe)
     if kind == "mofin.Rebalance":
-        recipe = _with_first_net_return(_with_first_rule(recipe))
+        recipe = _with_first_net_return(_with_searched_limits(_with_first_rule(recipe)))
     if kind == "mofin.Trader":
         recipe = trader_of_version_1(recipe)
     return _object(_STRATEGY_TYPES[kind], recipe)
@@ -150,6 +150,13 @@ def _with_first_net_return(recipe: Mapping[str, Any]) -> dict[str, Any]:
         limits = [[pinned(written), level] for written, level in constraints["limits"]]
         recipe = {**recipe, "constraints": {**constraints, "limits": limits}}
     return {**recipe, "objectives": objectives}
+
+
+def _with_searched_limits(recipe: Mapping[str, Any]) -> dict[str, Any]:
+    """Version 1 met a limit on a risk by search, and the exact answer has other weights."""
+    has_limits = (recipe.get("constraints") or {}).get("limits")
+    is_searched = has_limits and recipe.get("method") == "auto"
+    return {**recipe, "method": "search_limits"} if is_searched else dict(recipe)
 
 
 def trader_of_version_1(keywords: Mapping[str, Any]) -> dict[str, Any]:

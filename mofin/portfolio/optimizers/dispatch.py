@@ -134,6 +134,16 @@ class Auto(Method):
         return exact.least_risk(problem, objective)
 
 
+class SearchedLimits(Auto):
+    """As `Auto`, but a binding limit on another risk is met by search, as in format version 1."""
+
+    def solve(self, problem: Problem, settings: SolverSettings) -> Solution:
+        return super().solve(replace(problem, searches_risk_limits=True), settings)
+
+    def shortcut(self, problem: Problem, objective: BaseObjective, levels: Levels) -> Floats | None:
+        return super().shortcut(replace(problem, searches_risk_limits=True), objective, levels)
+
+
 class Evolutionary(Method):
     """A search that takes any objectives and limits.
 
@@ -177,7 +187,12 @@ class Evolutionary(Method):
         return Solution(weights, exact=False, method=f"{name}, seed {settings.seed}")
 
 
-METHODS: Mapping[str, Method] = {"auto": Auto(), "exact": Exact(), "nsga2": Evolutionary()}
+METHODS: Mapping[str, Method] = {
+    "auto": Auto(),
+    "exact": Exact(),
+    "nsga2": Evolutionary(),
+    "search_limits": SearchedLimits(),
+}
 
 
 def get_method(method: Any) -> Method:

@@ -146,6 +146,8 @@ def _swept(
 
 def _limits_across_front(problem: Problem, convex: ConvexProblem) -> list[ObjectiveLimit]:
     """Return the convex limits that would move the frontier, and not just cut it short."""
+    if problem.searches_risk_limits:
+        return []
     return [
         limit
         for limit in problem.nonlinear_limits()
