@@ -6,8 +6,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mofin.core import Floats, Indices, InfeasibleError, Mask, checks, listing
-from mofin.objectives import VOCABULARY, BaseObjective, Need, ObjectiveLike, get_objective
+from mofin.core import (
+    Floats,
+    Indices,
+    InfeasibleError,
+    Mask,
+    UnknownNameError,
+    checks,
+    listing,
+    suggestion,
+)
+from mofin.objectives import (
+    DIRECTIONS,
+    VOCABULARY,
+    BaseObjective,
+    Need,
+    ObjectiveLike,
+    get_objective,
+    portfolio_objective,
+)
 from mofin.pareto import scalarisers
 from mofin.pareto.axis import Axis, axis_position, matching_axes
 from mofin.pareto.goals import Goal, Goals
@@ -62,7 +79,7 @@ class Choice:
         default_rule: The rule to take if none is given, and no goals. BALANCED yields to a
             preference, which it cannot weigh.
         of_portfolios: Whether the points are portfolios, which can be scored again. The rule may
-            then also be BALANCED, or an objective that is no axis.
+            then also be BALANCED, or an objective that is no axis, or a signal such as "max:value".
 
     Attributes:
         rule: The rule, with the default filled in.
@@ -111,7 +128,7 @@ class Choice:
             raise ValueError("preference must give some goal a weight above zero.")
         self.limits = []
         for name, limit in (limits or {}).items():
-            column = axis_position(name, axes)
+            column = _limited_column(name, axes, of_portfolios)
             self.limits.append(ColumnLimit(column, *limit_bounds(axes[column], limit)))
 
     def _name_what_is_best(self, given: ObjectiveLike | None, of_portfolios: bool) -> None:
@@ -125,7 +142,12 @@ class Choice:
         elif self.rule == BALANCED:
             self.is_balanced = True
         else:
-            self.other_objective = _other_objective(self.rule, self._axes)
+            named = _other_objective(self.rule, self._axes)
+            known = [(axis.name, axis.direction) for axis in self._axes]
+            if named.signals and (named.name, named.direction) in known:
+                self.objective = known.index((named.name, named.direction))
+            else:
+                self.other_objective = named
 
     def pick(
         self,
@@ -254,6 +276,18 @@ def _default_rule(preference: Mapping[str, float] | None, goals: Goals, usual: s
     return "knee" if preference is None else "tchebycheff"
 
 
+def _limited_column(name: str, axes: Sequence[Axis], of_portfolios: bool) -> int:
+    try:
+        return axis_position(name, axes)
+    except ValueError as error:
+        if not of_portfolios or matching_axes(name, axes):
+            raise
+        raise ValueError(
+            f"{error} To limit anything else, find the front with Constraints(limits=...), or "
+            "--require."
+        ) from None
+
+
 def _goals_by_column(goals: Goals, axes: Sequence[Axis]) -> dict[int, Goal]:
     checked = {axis_position(name, axes): Goal.checked(name, goal) for name, goal in goals.items()}
     for column, goal in checked.items():
@@ -274,7 +308,15 @@ def _segment_of(rule: str, axes: Sequence[Axis]) -> Segment | None:
 
 def _other_objective(rule: str, axes: Sequence[Axis]) -> BaseObjective:
     usable = [name for name, kind in VOCABULARY.items() if Need.SPREAD not in kind.needs]
-    if str(rule).lower().partition(":")[0].strip() not in usable:
-        names = dict.fromkeys([BALANCED, *RULES, *(axis.name for axis in axes), *usable])
-        checks.one_of("rule", rule, list(names))
-    return get_objective(rule)
+    first, colon, _ = (part.strip() for part in str(rule).lower().partition(":"))
+    if first in usable:
+        return get_objective(rule)
+    if colon and first in DIRECTIONS:
+        named = portfolio_objective(rule)
+        if isinstance(named, BaseObjective):
+            return named
+    names = dict.fromkeys([BALANCED, *RULES, *(axis.name for axis in axes), *usable])
+    raise UnknownNameError(
+        f"Unknown rule {rule!r}. {suggestion(str(rule), list(names))} A signal of the market "
+        'needs a direction, as in "max:value".'
+    )

@@ -72,6 +72,7 @@ class Front(FrontData):
         Args:
             rule: "balanced", for the portfolio of greatest utility on forward estimates; an
                 objective, for its best, which among portfolios need not be one of the front's;
+                a signal of the market with its direction, such as "max:value";
                 "knee" or "weighted", for the least sum; "tchebycheff", for the least worst
                 objective; "gini", which lies between those; "knee:2/3", for the least sum of
                 squares in the middle third of the last risk; or "goals". Unless given it is

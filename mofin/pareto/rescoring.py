@@ -69,6 +69,7 @@ class Rescoring:
         sample = self.sample
         risk = sample.active_risk
         costs = sample.trade_costs
+        signals = list(sample.signals.values())
         arrays = {
             "weights": self.weights,
             "returns": None if sample.history is None else sample.returns,
@@ -85,6 +86,8 @@ class Rescoring:
         }
         return {
             **{key: _as_table(values) for key, values in arrays.items()},
+            "signals": _as_table(np.column_stack(signals) if signals else None),
+            "signal_names": list(sample.signals),
             "factor_model": _factors_to_saved(sample.factor_model),
             "tickers": sample.tickers.tolist(),
             "horizon": self.horizon,
@@ -131,6 +134,9 @@ class Rescoring:
         if (centre := _vector(saved["active_centre"])) is not None:
             risk = ActiveRisk(centre, saved["unexplained_active_variance"])
             sample = replace(sample, active_risk=risk)
+        if (signals := _matrix(saved["signals"])) is not None:
+            by_name = dict(zip(saved["signal_names"], signals.T, strict=True))
+            sample = replace(sample, signals=by_name)
         rates = _vector(saved["trade_rates"])
         impact = _vector(saved["trade_impact"])
         if rates is not None and impact is not None:

@@ -53,8 +53,8 @@ class Rebalance(Strategy):
             "max:value", or Objectives of your own. Return and volatility unless given.
         optimizer: Hold this portfolio, in place of a point of a frontier: a name such as
             "risk_parity", or an Optimizer or a function, as `mofin.optimize` takes.
-        choose: A rule such as "balanced", the default, or "knee"; or the name of any objective
-            whose best is wanted. Where it can, it solves for that point alone.
+        choose: A rule such as "balanced", the default, or "knee"; or any objective, or signal
+            such as "max:value", whose best is wanted. Where it can, it solves for that point alone.
         limits: Choose only among points with at least these scores, by objective. A pair gives
             (least, most).
         preference: How much each objective counts in the choice, by name.
@@ -204,7 +204,8 @@ class Rebalance(Strategy):
         finder = self._finder(sample.periods_per_year)
         target_from = partial(finder.target, mandate, universe=self._universe, seed=self.seed)
         quote = mandate.costs.quote(past) if self._weighs_trade_costs else None
-        remarks = FitRemarks.of(sample, mandate.signals)
+        other = self._choice.other_objective
+        remarks = FitRemarks.of(sample, [*mandate.signals, *(other.signals if other else ())])
         if self.reads_holdings:
             return remarked(_DecideOnce(partial(_solved_for, target_from, sample, quote)), remarks)
         target = target_from(sample=sample, holdings=None)

@@ -167,3 +167,40 @@ def test_a_saved_run_gives_the_same_orders_and_asks_for_its_signal(market, tmp_p
     )
     with pytest.raises(mofin.DataError, match="--signal value=FILE"):
         run.orders(market.replace(signals=None), cash=1e6)
+
+
+@pytest.mark.parametrize(
+    ("rule", "pick"),
+    [("max:value", "idxmax"), ("min:Value", "idxmin"), ("max:active:value", "idxmax")],
+)
+def test_a_signal_that_is_no_axis_chooses_a_row(market, tmp_path, rule, pick):
+    front = mofin.frontier(market, points=6)
+    exposures = front.solutions @ market.signals["value"].iloc[-1]
+    front.save(tmp_path / "front")
+    assert front.choose(rule).name == getattr(exposures, pick)()
+    assert mofin.Front.load(tmp_path / "front").choose(rule).name == getattr(exposures, pick)()
+
+
+def test_a_strategy_chooses_by_a_signal_that_is_no_axis(market):
+    strategy = Rebalance(choose="min:value", estimates="historical", lookback=600, points=6)
+    result = mofin.backtest(with_gaps(market), strategy, delay=0, costs=mofin.Costs(0, 0))
+    past = with_gaps(market).between(None, result.weights.index[0])
+    expected = mofin.frontier(past, points=6).choose("min:value")
+    np.testing.assert_allclose(result.weights.iloc[0], expected, atol=1e-9)
+    assert any("the signal value had no value" in note for note in result.notes)
+    assert strategy.get_params()["choose"] == "min:value"
+
+
+def test_a_signal_that_is_an_axis_may_be_chosen_with_its_direction(market):
+    front = mofin.frontier(market, ["max:value", "tracking_error"], points=3)
+    assert front.choice("max:value").objective == 0
+    assert front.choose("min:value").name == front.scores["value"].idxmin()
+
+
+def test_a_choice_says_how_to_name_a_signal_and_where_other_limits_go(market):
+    with pytest.raises(ValueError, match="needs a direction"):
+        Rebalance(choose="value")
+    with pytest.raises(mofin.DataError, match="no signal growth"):
+        mofin.frontier(market, points=3).choose("max:growth")
+    with pytest.raises(ValueError, match=r"Constraints\(limits="):
+        Rebalance(limits={"tracking_error": 0.03})

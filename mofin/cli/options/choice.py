@@ -29,7 +29,7 @@ class ChoiceOptions:
             _PANEL,
             "RULE",
             "balanced (the default among portfolios), knee, weighted, tchebycheff, gini, "
-            "knee:2/3 or an objective.",
+            "knee:2/3, an objective, or a signal such as max:value.",
         ),
     ] = None
     limit: Annotated[
