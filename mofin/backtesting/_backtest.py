@@ -122,7 +122,7 @@ def _result_of(run: Simulation, strategy: Strategy) -> Backtest:
     dates = run.dates[bars]
     accounts = np.column_stack([run.records.accounts[bars, :CALLED], run.rates[bars]])
     events = events_of(run)
-    benchmark = BacktestBenchmark.of(market, bars, run.delist_after)
+    benchmark = BacktestBenchmark.of(market, bars, run.delist_after, run.config.delay)
     try:
         saved_strategy = strategy.to_saved()
         why_not_saved = ""

@@ -158,7 +158,8 @@ def _hurdle(run: Simulation, against: str) -> tuple[str, float]:
     prices = benchmark.ffill().iloc[run.first :]
     if prices.isna().any() or not listed_at_end(benchmark.to_numpy(), run.delist_after):
         raise DataError('The benchmark does not cover the backtest. Use against="cash".')
-    return str(benchmark.name), float(prices.iloc[-1] / prices.iloc[0])
+    bought = min(run.config.delay, len(prices) - 1)
+    return str(benchmark.name), float(prices.iloc[-1] / prices.iloc[bought])
 
 
 def _measures(

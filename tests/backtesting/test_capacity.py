@@ -44,6 +44,13 @@ def test_the_limit_is_where_the_cost_of_entry_takes_the_gain(against, hurdle):
     assert (found.table["excess_return"] <= 0).sum() == 1
 
 
+def test_the_benchmark_has_no_start_on_a_delayed_strategy():
+    strategy = mofin.portfolio.BuyAndHold({"A": 1.0})
+    market = riser(benchmark_gain=0.1)
+    found = capacity(market, strategy, costs=ONLY_IMPACT, delay=5, capitals=[1.0]).capacity
+    assert found.table["excess_return"].item() == pytest.approx(0, abs=1e-5)
+
+
 def test_there_may_be_no_excess_or_no_end_to_it():
     assert held(riser(-0.1)).capacity.limit == 0
     assert held(riser(), capitals=[1e3, 1e6]).capacity.limit == math.inf

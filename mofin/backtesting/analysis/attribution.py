@@ -43,7 +43,7 @@ class _Rival(NamedTuple):
     name: str
     weights: Floats  # (bars, assets)
     returns: Floats  # (bars,)
-    invested: float
+    invested: Floats  # (bars,): 1, or 0 while it is in cash
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,8 +97,9 @@ class Lines:
 
         none = np.zeros(len(equity))
         carry = (accounts["short_fee"] + accounts["financing"]).to_numpy()
+        interest = accounts["interest"].to_numpy() / equity
         others = {
-            CASH: (1 - weights.sum(axis=1), accounts["interest"].to_numpy() / equity, none, none),
+            CASH: (1 - weights.sum(axis=1), interest, 1 - rival.invested, none),
             COSTS: (none, -result.paid.to_numpy().sum(axis=1) / equity, none, none),
             CARRY: (none, -carry / equity, none, none),
         }
@@ -181,6 +182,7 @@ class Lines:
         is_shared = np.abs(self.rival_weights) > _ROUNDING
         rival_returns = self.rival_earned / np.where(is_shared, self.rival_weights, 1)
         selection = np.where(is_shared, self.earned - self.weights * rival_returns, 0)
+        selection[:, self.names == CASH] = 0
         is_charge = self.names.isin([COSTS, CARRY])
         selection[:, is_charge] = self.earned[:, is_charge]
         return selection
@@ -189,11 +191,13 @@ class Lines:
 def _rival(result: Records, against: str, returns: Floats) -> _Rival:
     nothing = np.zeros(returns.shape)
     if against == _ZERO:
-        return _Rival(_ZERO, nothing, nothing[:, 0], invested=0)
+        return _Rival(_ZERO, nothing, nothing[:, 0], invested=nothing[:, 0])
+    invested = (np.arange(len(returns)) > result.config.delay).astype(float)
     if against == _EQUAL_WEIGHT:
         is_held = is_priced(result.prices.to_numpy())
         weights = _before(is_held / is_held.sum(axis=1, keepdims=True).clip(min=1))
-        return _Rival("equal weight", weights, (weights * returns).sum(axis=1), invested=1)
+        weights *= invested[:, None]
+        return _Rival("equal weight", weights, (weights * returns).sum(axis=1), invested)
     benchmark = result.benchmark
     if benchmark is None:
         raise DataError(
@@ -202,7 +206,7 @@ def _rival(result: Records, against: str, returns: Floats) -> _Rival:
         )
     weights = nothing if benchmark.weights is None else _before(benchmark.weights.to_numpy())
     own_returns = benchmark.prices.pct_change().fillna(0).to_numpy()
-    return _Rival(benchmark.name, weights, own_returns, invested=1)
+    return _Rival(benchmark.name, weights * invested[:, None], own_returns, invested)
 
 
 def _before(values: Floats) -> Floats:

@@ -20,8 +20,11 @@ _CELLS_AT_ONCE = 2_000_000  # resamples times bars
 class BacktestBenchmark:
     """A market's benchmark over the dates of a backtest. It pays no costs.
 
+    It is bought at the close of the first bar on which the strategy can trade. One bar's start on
+    a strategy that is still in cash can pass for several points of tracking error.
+
     Attributes:
-        prices: Its level at each date, under its name.
+        prices: Its level at each date, under its name. Before it is bought, that at which it is.
         weights: Its weights after each close, dates by the backtest's tickers, or None if only its
             prices are known. What a row lacks of 1 is in other tickers.
     """
@@ -30,13 +33,14 @@ class BacktestBenchmark:
     weights: pd.DataFrame | None
 
     @classmethod
-    def of(cls, market: Market, bars: slice, delist_after: int) -> Self | None:
+    def of(cls, market: Market, bars: slice, delist_after: int, delay: int) -> Self | None:
         """Return a market's benchmark, or None unless it has one that spans some bars.
 
         Args:
             market: The prices.
             bars: The positions of the backtest's dates.
             delist_after: The bars without a price after which a benchmark has ended.
+            delay: The bars from a decision to its trade.
         """
         if market.benchmark is None:
             return None
@@ -44,6 +48,8 @@ class BacktestBenchmark:
         lasts = listed_at_end(market.benchmark.iloc[bars].to_numpy(), delist_after)
         if prices.isna().any() or not lasts:
             return None
+        bought = min(delay, len(prices) - 1)
+        prices = prices.mask(np.arange(len(prices)) < bought, prices.iloc[bought])
         weights = market.benchmark_weights
         return cls(prices, None if weights is None else weights.iloc[bars].fillna(0))
 

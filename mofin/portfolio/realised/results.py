@@ -50,7 +50,7 @@ def realised_front(
     returns = pd.concat([result.returns for result in results], axis=1, ignore_index=True)
     returns = returns.fillna(0.0)  # after a ruin
     baseline_returns = longest.baselines.apply(longest.returns_of)
-    benchmark = _benchmark_returns(market, returns.index, objectives)
+    benchmark = _benchmark_returns(market, returns.index, objectives, longest.config.delay)
     metrics, rate_source = _metrics(market, longest, fits)
     accounts = Accounts(np.ascontiguousarray(returns.to_numpy().T), benchmark, metrics)
     plain_accounts = replace(accounts, returns=baseline_returns.to_numpy().T)
@@ -168,16 +168,19 @@ def _merits(scores: Floats, ranking_scores: Floats) -> Floats:
 
 
 def _benchmark_returns(
-    market: Market, dates: pd.Index, objectives: Sequence[BaseObjective]
+    market: Market, dates: pd.Index, objectives: Sequence[BaseObjective], delay: int
 ) -> Floats:
-    """The market's benchmark or else the mean of its members, as in each fit: (bars,)."""
+    """The market's benchmark or else the mean of its members, as in each fit: (bars,).
+
+    It earns nothing until the accounts can have made their first trades.
+    """
     if not any(Need.BENCHMARK in objective.needs for objective in objectives):
         return np.zeros(len(dates))
     if market.benchmark is None:
         returns = market.mean_over_members(market.returns)
     else:
         returns = market.benchmark.ffill().pct_change()
-    return returns.reindex(dates).fillna(0.0).to_numpy()
+    return np.where(np.arange(len(dates)) < delay, 0.0, returns.reindex(dates).fillna(0.0))
 
 
 def _details(results: Sequence[Backtest], accounts: Accounts, names: pd.Index) -> pd.DataFrame:

@@ -79,7 +79,7 @@ def test_it_adds_up_through_shorts_debt_halts_and_delistings(seed, against):
     assert table["active"].sum() == pytest.approx(own - theirs, abs=1e-12)
     assert result.attribution(against=against)["active"].sum() == pytest.approx(own - theirs)
     if against == "benchmark":
-        levels = market.benchmark.loc[result.equity.index]
+        levels = market.benchmark.loc[result.equity.index[result.config.delay :]]
         assert theirs == pytest.approx(levels.iloc[-1] / levels.iloc[0] - 1, abs=1e-12)
         assert (table["allocation"] + table["selection"]).tolist() == pytest.approx(table["active"])
         assert "(rest of benchmark)" in table.index
@@ -96,13 +96,16 @@ def test_it_adds_up_with_leavers_frozen_prices_and_impact():
     assert result.attribution()["contribution"].sum() == pytest.approx(own, abs=1e-12)
 
 
-def test_holding_the_benchmark_has_no_active_line():
+@pytest.mark.parametrize("delay", [0, 1, 3])
+def test_holding_the_benchmark_has_no_active_line(delay):
     prices = random_prices(0)
     index = {"A": 0.6, "B": 0.4}
     targets = pd.DataFrame(index, prices.index)
     market = mofin.Market(prices, benchmark_weights=index)
-    result = mofin.backtest(market, targets, costs=FREE, delay=0)
-    assert result.attribution()["active"].abs().max() < 1e-12
+    result = mofin.backtest(market, targets, costs=FREE, delay=delay)
+    table = result.attribution()
+    assert table["active"].abs().max() < 1e-12
+    np.testing.assert_allclose(table["weight"], table["benchmark_weight"], atol=1e-12)
     figures = result.summary()[["beta", "alpha", "tracking_error", "active_share"]]
     assert figures.tolist() == pytest.approx([1, 0, 0, 0], abs=1e-9)
     assert "moved as one" in verdict(result, compare_with_baselines(result))
@@ -114,6 +117,7 @@ def test_the_figures_are_those_of_a_regression():
         mofin.Market(prices, benchmark="A", risk_free=0.04), {"A": 0.5, "B": 0.5}
     )
     theirs = prices["A"].pct_change().loc[result.returns.index]
+    theirs.iloc[0] = 0  # it is bought with the strategy's first trade, at that bar's close
     beta, alpha = np.polyfit(theirs - 0.04 / 252, result.returns - 0.04 / 252, 1)
     active = result.returns - theirs
     summary = result.summary()

@@ -197,7 +197,9 @@ def test_a_benchmark_is_scored_and_drawn_beside_the_points():
     index = prices.pop("S3")
     market = mofin.Market(prices, benchmark=index)
     front = walk_forward(market, "return,tracking_error", estimates="historical", **QUICK)
-    active = front.returns.sub(index.pct_change(), axis=0).dropna()
+    theirs = index.pct_change().loc[front.returns.index]
+    theirs.iloc[0] = 0  # it is bought with the first trades, at that bar's close
+    active = front.returns.sub(theirs, axis=0)
     year = market.periods_per_year
     np.testing.assert_allclose(front.scores["tracking_error"], active.std() * year**0.5)
     assert front.baselines.loc["S3 (benchmark)", "tracking_error"] == pytest.approx(0, abs=1e-12)
