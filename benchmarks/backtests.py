@@ -47,7 +47,7 @@ def daily_rebalancing(prices):
 
 def walk_forward(prices):
     strategy = mofin.portfolio.Rebalance(
-        "return,cvar", choose="cvar", lookback=LOOKBACK, every=MONTH
+        "return,cvar", choose="cvar", estimates="historical", lookback=LOOKBACK, every=MONTH
     )
     free = {"costs": mofin.Costs.none(), "delay": 0}
     ours, result = timed(lambda: mofin.backtest(prices, strategy, **free), budget=5)

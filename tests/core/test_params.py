@@ -33,6 +33,7 @@ def test_objects_are_saved_under_their_own_names_with_their_defaults():
             "slippage_bps": 4,
             "short_fee": 0.005,
             "financing_spread": 0.015,
+            "impact": 0,
         },
     }
 
