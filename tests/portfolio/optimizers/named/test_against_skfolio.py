@@ -29,8 +29,12 @@ def peer(name, linkage="ward", **settings):
         return HierarchicalRiskParity(seriation_estimator=seriation, **settings)
     if name == "max_sharpe":
         settings["objective_function"] = ObjectiveFunction.MAXIMIZE_RATIO
-    kinds = {"risk_parity": RiskBudgeting, "max_diversification": MaximumDiversification}
-    return kinds.get(name, MeanRisk)(**TIGHT, **settings)
+    if name == "risk_parity":
+        # With full steps its solver now and then stalls 1e-5 short, by the last bits of the data.
+        short_steps = TIGHT["solver_params"] | {"max_step_fraction": 0.5}
+        return RiskBudgeting(solver_params=short_steps, **settings)
+    kind = MaximumDiversification if name == "max_diversification" else MeanRisk
+    return kind(**TIGHT, **settings)
 
 
 def assert_agree(weights, model, prices):
