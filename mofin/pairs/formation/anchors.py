@@ -10,6 +10,7 @@ from mofin.objectives import BaseObjective, Spreads, score
 from mofin.pairs.baskets import NO_LEG, Baskets
 from mofin.pairs.formation.constraints import BasketConstraints
 from mofin.pairs.formation.islands import SubsetSearch
+from mofin.pairs.formation.regression import covariance_blocks
 from mofin.pairs.universe import Universe
 
 _GENERATIONS = 6  # at an effort of 1
@@ -108,7 +109,8 @@ class AnchorSearch:
 
     def _baskets(self, anchors: Indices, subsets: Indices) -> tuple[Baskets, Mask]:
         """Return baskets hedged by regression on returns, and whether each hedge is a real one."""
-        is_in = (subsets[:, None] >> np.arange(self.partners.shape[1])) & 1 > 0
+        bit_of_partner = 1 << np.arange(self.partners.shape[1])
+        is_in = (subsets[:, None] & bit_of_partner) != 0
         chosen_first = np.argsort(~is_in, axis=1, kind="stable")[:, : self._hedges]
         is_chosen = np.take_along_axis(is_in, chosen_first, axis=1)
         hedges = np.where(is_chosen, self.partners[anchors[:, None], chosen_first], NO_LEG)
@@ -131,8 +133,8 @@ def _partners(universe: Universe, count: int) -> Indices:
     correlations = universe.return_covariance / np.outer(deviations, deviations)
     family = universe.family
     is_allowed = np.equal.outer(universe.group, universe.group) & ~np.equal.outer(family, family)
-    is_allowed[:, family != np.arange(len(family))] = False  # one of each family stands for it
-    is_allowed[family != np.arange(len(family))] = False
+    stands_for_family = family == np.arange(len(family))
+    is_allowed &= np.outer(stands_for_family, stands_for_family)
     correlations[~is_allowed] = -np.inf
     best = np.argsort(-correlations, axis=1, kind="stable")[:, :count]
     return np.where(np.take_along_axis(is_allowed, best, axis=1), best, NO_LEG)
@@ -142,8 +144,7 @@ def _regressions(universe: Universe, legs: Indices) -> tuple[Floats, Floats]:
     """Return the slopes of the first leg's returns on the others', and their t statistics."""
     is_used = legs != NO_LEG
     identity = np.eye(legs.shape[1])
-    blocks = universe.return_covariance[legs[:, :, None], legs[:, None]]
-    blocks = np.where(is_used[:, :, None] & is_used[:, None], blocks, identity)
+    blocks = covariance_blocks(universe.return_covariance, legs)
     precision = np.linalg.inv(blocks * (1 + _RIDGE * identity))
     slopes = -precision[:, 0, 1:] / precision[:, 0, :1]
     diagonal = precision.diagonal(axis1=1, axis2=2)

@@ -55,7 +55,7 @@ class FormationConfig:
 
 
 class FormationMethod(ABC):
-    """A way of picking baskets. Every method is tested alike, on the last third of the window.
+    """A way of picking baskets. Where they are tested, it is on the last third of the window.
 
     Args:
         config: The trader's settings.

@@ -4,6 +4,7 @@ import numpy as np
 
 from mofin.core import Floats, Indices, Mask
 from mofin.pairs.baskets import NO_LEG, Baskets
+from mofin.pairs.formation.regression import covariance_blocks
 from mofin.pairs.universe import Universe
 
 MOST_COMPONENTS = 15
@@ -80,8 +81,7 @@ def _replicate(
         )
 
     is_used = hedges != NO_LEG
-    blocks = universe.return_covariance[hedges[:, :, None], hedges[:, None]]
-    blocks = np.where(is_used[:, :, None] & is_used[:, None], blocks, np.eye(most))
+    blocks = covariance_blocks(universe.return_covariance, hedges)
     explained = targets[anchors[:, None], hedges] * is_used
     return hedges, np.linalg.solve(blocks, explained[..., None])[..., 0]
 

@@ -84,7 +84,8 @@ def fit_legs(universe: Universe, legs: Indices, dollar_neutral: bool) -> Fits:
     if dollar_neutral:
         moves = regression.penalising_net(moves, legs)
     levels = regression.covariance_blocks(universe.price_covariance, legs)
-    first, last = _ends(universe)[:, legs] * (legs != NO_LEG)
+    is_used = legs != NO_LEG
+    first, last = _ends(universe)[:, legs] * is_used
 
     def products(row: int, column: int) -> Floats:
         moments = (

@@ -55,7 +55,9 @@ def _explained_shares(covariance: Floats, legs: Indices) -> Floats:
     """
     blocks = covariance_blocks(covariance, legs)
     blocks *= 1 + _MIN_RESIDUAL * np.eye(legs.shape[1])
-    with_tickers = covariance[legs] * (legs != NO_LEG)[:, :, None] / np.sqrt(covariance.diagonal())
+    is_used = legs != NO_LEG
+    deviations = np.sqrt(covariance.diagonal())
+    with_tickers = covariance[legs] * is_used[:, :, None] / deviations
     # Cholesky's factor leaves what is new in each leg given those before, so the order is reversed.
     whitening = np.linalg.inv(np.linalg.cholesky(blocks[:, ::-1, ::-1]))
     return np.asarray((whitening @ with_tickers[:, ::-1])[:, ::-1] ** 2)

@@ -155,7 +155,9 @@ def _reversion_and_gain(z: Floats, returns: Floats) -> tuple[float, float]:
     change = z[1:] - level
     if np.isnan(change.sum()):
         is_known = ~np.isnan(change)
-        level, change, returns = level[is_known], change[is_known], returns[is_known]
+        level = level[is_known]
+        change = change[is_known]
+        returns = returns[is_known]
     if len(level) < _FEWEST_Z_SCORES:
         return 0.0, 0.0
     level = level - level.mean()

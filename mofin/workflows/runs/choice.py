@@ -78,5 +78,7 @@ class RowChoice:
             kind: What its rows are, which may have a default rule of its own.
         """
         rule = self.rule or (None if self.goals else kind.default_rule)
-        limits, preference, goals = self.limits, self.preference, self.goals
-        return Choice(axes, rule, limits, preference, goals, of_portfolios=kind.holds_weights).rule
+        choice = Choice(
+            axes, rule, self.limits, self.preference, self.goals, of_portfolios=kind.holds_weights
+        )
+        return choice.rule
