@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from mofin._lazy import lazy_exports
+from mofin.core.durations import BarSize, bar_size, bars_in_words
 from mofin.core.errors import (
     DataError,
     DataWarning,
@@ -67,6 +68,7 @@ else:
     )
 
 __all__ = [
+    "BarSize",
     "DataError",
     "DataWarning",
     "Floats",
@@ -81,6 +83,8 @@ __all__ = [
     "Parameterised",
     "PathLike",
     "UnknownNameError",
+    "bar_size",
+    "bars_in_words",
     "check_can_save",
     "checks",
     "cluster",

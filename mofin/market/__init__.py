@@ -26,6 +26,7 @@ from mofin.market.calendar import (
     rows_known_at,
     span_of,
     times_known,
+    usual_periods_per_year,
 )
 from mofin.market.gaps import (
     MISSING_POLICIES,
@@ -126,5 +127,6 @@ __all__ = [
     "summarise_oddities",
     "tidy_table",
     "times_known",
+    "usual_periods_per_year",
     "well_covered",
 ]

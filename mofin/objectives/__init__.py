@@ -38,11 +38,14 @@ from mofin.objectives.uncertain.trapezoidal import trapezoids
 from mofin.objectives.units import (
     ANNUAL,
     ANNUAL_TURNOVER,
+    BARS,
     FRACTION,
     MONEY,
     NO_UNIT,
     PER_BAR,
+    PRICE,
     RATIO,
+    SHARES,
     Notation,
     Unit,
     as_unit,
@@ -58,10 +61,12 @@ from mofin.objectives.vocabulary import (
     resolve_objectives,
     score,
 )
+from mofin.objectives.wording import Wording, built_in_wording
 
 __all__ = [
     "ANNUAL",
     "ANNUAL_TURNOVER",
+    "BARS",
     "CASH_LIKE",
     "DIRECTIONS",
     "FEWEST_HORIZONS",
@@ -72,7 +77,9 @@ __all__ = [
     "NO_RISK",
     "NO_UNIT",
     "PER_BAR",
+    "PRICE",
     "RATIO",
+    "SHARES",
     "SIGNAL_PREFIX",
     "VOCABULARY",
     "ActiveRisk",
@@ -103,8 +110,10 @@ __all__ = [
     "TradeCosts",
     "Turnover",
     "Unit",
+    "Wording",
     "WrappedObjective",
     "as_unit",
+    "built_in_wording",
     "check_signal",
     "data_needs",
     "drawdowns",

@@ -60,7 +60,9 @@ class BaseObjective(Parameterised, ABC):
         name: The name of its column in results.
         direction: "min" or "max".
         unit: The unit of its value.
-        definition: A sentence for tables and pages.
+        definition: How it is computed, in a sentence that results keep.
+        title: A built-in's name for people, such as "CVaR {level}". `wording.py` fills the braces.
+        meaning: What a built-in tells a reader, in a plain sentence with the same braces.
         parameter: The number that may follow its name after a colon.
         bundle: A name, such as "fuzzy", that stands for it and the rest of its model together.
         needs: What it reads from the sample.
@@ -85,6 +87,8 @@ class BaseObjective(Parameterised, ABC):
     direction: Direction
     unit: Unit
     definition: str
+    title: ClassVar[str] = ""
+    meaning: ClassVar[str] = ""
     parameter: ClassVar[Parameter | None] = None
     bundle: ClassVar[str | None] = None
 

@@ -1,13 +1,19 @@
 """Units: text to a reader, with typed fields for code to act on."""
 
 import math
+import re
 from collections.abc import Mapping
 from enum import StrEnum
 from typing import Any, Self
 
+from mofin.core import bar_size
+
 # Nobody means to allow a loss of 100% in one bar, or a risk of 200% over any longer time.
 _BAR_CEILING = 1.0
 _LONGER_CEILING = 2.0
+# Saved results have a unit's span of time only in its text, as `_reworded` leaves it.
+_SEVERAL_BARS = re.compile(r"in (\d+) bars$|(\d+)-bar returns$")
+_ONE_BAR = re.compile(r"\ba bar$|one-bar returns$")
 
 
 class Notation(StrEnum):
@@ -17,11 +23,15 @@ class Notation(StrEnum):
         NUMBER: To about four digits.
         PERCENT: As a percentage, so that 0.05 is 5%.
         MONEY: In whole units of currency, or with cents if it is small.
+        PRICE: With cents, and to four digits if it is below 1.
+        SHARES: Whole if it is, and otherwise with at least four digits.
     """
 
     NUMBER = "number"
     PERCENT = "percent"
     MONEY = "money"
+    PRICE = "price"
+    SHARES = "shares"
 
 
 class Unit(str):
@@ -54,6 +64,45 @@ class Unit(str):
     def label(self) -> str:
         """The unit of the number as it is shown: "% a year" for "fraction a year"."""
         return self.replace("fraction", "%", 1) if self.is_percentage else str(self)
+
+    @property
+    def bars(self) -> int:
+        """The holding period that a number is for, which is 1 unless the unit names another."""
+        several = _SEVERAL_BARS.search(self)
+        return int(several[1] or several[2]) if several else 1
+
+    @property
+    def is_per_period(self) -> bool:
+        """Whether a number is for one period of a forecast."""
+        return self.endswith("a period")
+
+    def span(self, periods_per_year: float | None) -> str:
+        """Return the time that a number is for, as a label ends: "daily", "yearly" or nothing.
+
+        Args:
+            periods_per_year: The market's bars in a year, or None if that is not known.
+        """
+        size = bar_size(periods_per_year)
+        if self.bars > 1:
+            return f"over {size.counted(self.bars)}"
+        if _ONE_BAR.search(self):
+            return size.adjective
+        if self.is_per_period:
+            return "per period"
+        if self == BARS:
+            return f"{size.noun}s"
+        return "yearly" if self.endswith("a year") else ""
+
+    def on_bars_of(self, periods_per_year: float | None) -> "Unit":
+        """Return the unit for a reader, with "a day" in place of "a bar" where that is so.
+
+        Args:
+            periods_per_year: The market's bars in a year, or None if that is not known.
+        """
+        size = bar_size(periods_per_year)
+        words = {"a bar": size.one, "bar": size.noun, "bars": f"{size.noun}s"}
+        text = re.sub(r"\b(a bar|bars?)\b", lambda found: words[found[0]], self)
+        return Unit(text, self.notation, self.risk_ceiling)
 
     def over_horizon(self, bars: int) -> "Unit":
         """Return the unit, reworded for returns over a holding period.
@@ -99,6 +148,9 @@ PER_BAR = Unit("fraction a bar", Notation.PERCENT, _BAR_CEILING)
 # An account can trade its equity many times over in a year.
 ANNUAL_TURNOVER = Unit("fraction a year", Notation.PERCENT)
 MONEY = Unit("money", Notation.MONEY)
+PRICE = Unit("price", Notation.PRICE)
+SHARES = Unit("shares", Notation.SHARES)
+BARS = Unit("bars")
 MONEY_PER_BAR = Unit("money a bar")
 
 

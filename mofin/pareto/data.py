@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mofin.core import Floats, checks
+from mofin.market import usual_periods_per_year
 from mofin.objectives import DIRECTIONS, Unit, as_unit
 from mofin.pareto.appraisal import Expectations, Landmarks
 from mofin.pareto.axis import Axis
@@ -18,6 +19,7 @@ from mofin.pareto.promises import Review
 from mofin.pareto.ranges import WeightRanges
 from mofin.pareto.rescoring import Rescoring
 from mofin.pareto.risk.lines import Groupings
+from mofin.reporting import Term
 
 # A key in the `attrs` of a front's `solutions`, which pandas hands on to rows and selections.
 CHOSEN_UNTIL = "chosen_until"
@@ -164,6 +166,19 @@ class FrontData:
     def directions(self) -> dict[str, str]:
         """Whether each objective is minimised or maximised."""
         return {axis.name: axis.direction for axis in self.objectives}
+
+    @cached_property
+    def periods_per_year(self) -> float | None:
+        """The bars in a year of its `returns`, by their dates; None if it has no dated ones."""
+        dates = None if self.returns is None else self.returns.index
+        if not isinstance(dates, pd.DatetimeIndex) or len(dates) < 2:
+            return None
+        return usual_periods_per_year(dates)
+
+    @property
+    def terms(self) -> dict[str, Term]:
+        """Each objective's label and explanation for people, by name."""
+        return {axis.name: axis.term(self.periods_per_year) for axis in self.objectives}
 
     @cached_property
     def ranges(self) -> WeightRanges | None:

@@ -1,5 +1,6 @@
 """Figures and offline HTML pages, made from plain tables."""
 
+from mofin.core import bars_in_words
 from mofin.reporting.blocks import (
     Block,
     Chart,
@@ -26,6 +27,7 @@ from mofin.reporting.numbers import (
 )
 from mofin.reporting.projections import Dimension, projection_for
 from mofin.reporting.risk_free import risk_free_fact, with_risk_free_fact
+from mofin.reporting.terms import Term, own_term, term_for
 from mofin.reporting.tradeoffs import Stretch, Tradeoffs
 
 __all__ = [
@@ -46,16 +48,20 @@ __all__ = [
     "Row",
     "Stretch",
     "Table",
+    "Term",
     "Trace",
     "Tradeoffs",
+    "bars_in_words",
     "format_value",
     "largest_weights",
+    "own_term",
     "projection_for",
     "render",
     "risk_free_fact",
     "series",
     "style",
     "table_of",
+    "term_for",
     "with_risk_free_fact",
     "write_page",
 ]

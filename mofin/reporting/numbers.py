@@ -48,6 +48,22 @@ def _as_money(value: float) -> str:
     return f"{value:z,.0f}" if abs(value) >= 1000 else f"{value:z.2f}"
 
 
+def _as_price(value: float) -> str:
+    return _to_four_digits(value, fewest_decimals=2)
+
+
+def _as_shares(value: float) -> str:
+    return _to_four_digits(value, fewest_decimals=0)
+
+
+def _to_four_digits(value: float, fewest_decimals: int) -> str:
+    """With no exponent, and no zeros at the end beyond the fewest decimals."""
+    leading_place = math.floor(math.log10(abs(value))) if value else 0
+    whole, _, decimals = f"{value:z,.{max(2, 3 - leading_place)}f}".partition(".")
+    decimals = decimals.rstrip("0").ljust(fewest_decimals, "0")
+    return f"{whole}.{decimals}" if decimals else whole
+
+
 def _as_number(value: float) -> str:
     for size, suffix in _SUFFIXES:
         if size <= abs(value) < 1000 * size:
@@ -58,6 +74,8 @@ def _as_number(value: float) -> str:
 _WRITERS = {
     Notation.PERCENT: _as_percentage,
     Notation.MONEY: _as_money,
+    Notation.PRICE: _as_price,
+    Notation.SHARES: _as_shares,
     Notation.NUMBER: _as_number,
 }
 

@@ -16,6 +16,8 @@ class ConditionalDrawdownAtRisk(BaseObjective):
     """CDaR: the CVaR of the drawdowns of summed returns."""
 
     name = "cdar"
+    title = "CDaR {level}"
+    meaning = "The mean of the deepest {tail} of drawdowns, with returns summed and not compounded"
     direction = "min"
     unit = FRACTION
     definition = (
@@ -56,6 +58,8 @@ class MaxDrawdown(BaseObjective):
     """The largest of `drawdowns`."""
 
     name = "max_drawdown"
+    title = "Max drawdown"
+    meaning = "The largest fall in value from an earlier peak"
     direction = "min"
     unit = FRACTION
     definition = "The largest fall of compounded wealth from a peak, the start included"

@@ -21,6 +21,8 @@ class Liquidity(LinearObjective):
     """Σ|w|·(the asset's median traded value)."""
 
     name = "liquidity"
+    title = "Traded value"
+    meaning = "How much of the holdings the market usually trades, weighted by position"
     direction = "max"
     unit = MONEY_PER_BAR
     definition = "Median traded value of each asset, weighted by the size of its position"
@@ -37,6 +39,8 @@ class BetaGap(BaseObjective):
     """
 
     name = "beta_gap"
+    title = "Gap from beta {setting}"
+    meaning = "How far beta is from {setting}, against the benchmark or else equal weight"
     direction = "min"
     unit = Unit("beta")
     definition = "Distance of beta from a target, against the benchmark or else equal weight"
@@ -71,6 +75,8 @@ class TrackingError(BaseObjective):
     """
 
     name = "tracking_error"
+    title = "Tracking error"
+    meaning = "How widely returns stray from the benchmark's, or else equal weight's"
     direction = "min"
     unit = ANNUAL
     definition = "Volatility of the return less the benchmark's, or else equal weight's"

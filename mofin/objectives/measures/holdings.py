@@ -20,6 +20,8 @@ class Concentration(BaseObjective):
     """Σw², the Herfindahl index."""
 
     name = "concentration"
+    title = "Concentration"
+    meaning = "The sum of squared weights: 1 for a single asset, and 0.1 for ten equal ones"
     direction = "min"
     unit = NO_UNIT
     definition = "The sum of squared weights, which is 1/n for n equal ones"
@@ -39,6 +41,8 @@ class Turnover(LinearObjective):
     """½·Σ|w − holdings|, the size of one rebalancing."""
 
     name = "turnover"
+    title = "Turnover"
+    meaning = "The share of the portfolio that is replaced: half of all that is bought and sold"
     direction = "min"
     unit = FRACTION
     definition = "Half of the weight bought and sold to get there from the current holdings"
@@ -55,6 +59,8 @@ class AnnualTurnover(BaseObjective):
     """Turnover as a backtest's summary has it. Its series is the equity traded at each bar."""
 
     name = "turnover"
+    title = Turnover.title
+    meaning = Turnover.meaning
     direction = "min"
     unit = ANNUAL_TURNOVER
     definition = "Half of the value traded in a year, over equity"
@@ -77,6 +83,8 @@ class NetReturn(LinearObjective):
     """
 
     name = "net_return"
+    title = "Return after costs"
+    meaning = "The mean return, less the cost of trading to this portfolio"
     direction = "max"
     unit = ANNUAL
     definition = "Return less the cost of trading there, spread over a year or the horizon"

@@ -15,6 +15,8 @@ class Skewness(BaseObjective):
     """m₃/m₂^1.5, for the central moments m."""
 
     name = "skewness"
+    title = "Skewness"
+    meaning = "Above zero when large gains outweigh large losses, and below it when losses do"
     direction = "max"
     unit = _OF_ONE_BAR
     definition = "Third central moment over the second to the power 1.5"
@@ -34,6 +36,8 @@ class Kurtosis(BaseObjective):
     """m₄/m₂², for the central moments m."""
 
     name = "kurtosis"
+    title = "Kurtosis"
+    meaning = "How common extreme returns are; a normal distribution has 3"
     direction = "min"
     unit = _OF_ONE_BAR
     definition = "Fourth central moment over the second squared; 3 for a normal"

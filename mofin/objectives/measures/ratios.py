@@ -85,6 +85,8 @@ class Sharpe(_ExcessOverRisk):
     """The Sharpe ratio."""
 
     name = "sharpe"
+    title = "Sharpe ratio"
+    meaning = "The return above the risk-free rate, for each unit of volatility"
     definition = "Return above the risk-free rate, over volatility"
     needs = frozenset({Need.RISK_FREE})
     risk = Volatility()
@@ -95,6 +97,8 @@ class Sortino(_ExcessOverRisk):
     """The Sortino ratio, with a threshold of zero."""
 
     name = "sortino"
+    title = "Sortino ratio"
+    meaning = "The return above the risk-free rate, for each unit of downside risk"
     definition = "Return above the risk-free rate, over downside risk"
     needs = frozenset({Need.HISTORY, Need.RISK_FREE})
     risk = DownsideRisk()

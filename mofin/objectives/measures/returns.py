@@ -15,6 +15,8 @@ class Return(BaseObjective):
     """P·mean(x), for returns x and P bars a year."""
 
     name = "return"
+    title = "Return"
+    meaning = "The mean return, without compounding"
     direction = "max"
     unit = ANNUAL
     definition = "Mean return per bar, times bars per year"
@@ -38,6 +40,8 @@ class LogReturn(BaseObjective):
     """P·mean(ln(1 + x)), the rate of compound growth."""
 
     name = "log_return"
+    title = "Log return"
+    meaning = "The continuously compounded rate of growth"
     direction = "max"
     unit = ANNUAL
     definition = "Mean of ln(1 + return), times bars per year"
@@ -54,6 +58,8 @@ class Wealth(BaseObjective):
     """Π(1 + x) over the returns x."""
 
     name = "wealth"
+    title = "Growth of 1"
+    meaning = "What 1 grows to over the whole period"
     direction = "max"
     unit = Unit("multiple")
     definition = "What 1 grows to over the period"
@@ -71,6 +77,8 @@ class Profit(Wealth):
     """Π(1 + x) − 1 over the returns x."""
 
     name = "profit"
+    title = "Total return"
+    meaning = "The compounded return over the whole period"
     direction = "max"
     unit = FRACTION
     definition = "Compounded return over the period"

@@ -15,6 +15,8 @@ class Variance(BaseObjective):
     """P·var(x), for returns x and P bars a year."""
 
     name = "variance"
+    title = "Variance"
+    meaning = "The square of volatility, which is how widely returns swing"
     direction = "min"
     unit = Unit("squared fraction a year")
     definition = "Sample variance of returns, times bars per year"
@@ -36,6 +38,8 @@ class Volatility(Variance):
     """√(P·var(x))."""
 
     name = "volatility"
+    title = "Volatility"
+    meaning = "How widely returns swing: their standard deviation"
     direction = "min"
     unit = ANNUAL
     definition = "Square root of variance"
@@ -52,6 +56,8 @@ class DownsideRisk(BaseObjective):
     """√(P·mean(min(x − τ, 0)²)) for a threshold τ."""
 
     name = "downside_risk"
+    title = "Downside risk"
+    meaning = "Like volatility, but counting only returns below {level} in {span}"
     direction = "min"
     unit = ANNUAL
     definition = "Annualised root mean square of returns below a threshold per bar"
@@ -75,6 +81,8 @@ class Semideviation(BaseObjective):
     """Downside risk with the mean return as its threshold."""
 
     name = "semideviation"
+    title = "Semideviation"
+    meaning = "Like volatility, but counting only returns below their mean"
     direction = "min"
     unit = ANNUAL
     definition = "Annualised root mean square of returns below their mean"
@@ -96,6 +104,8 @@ class MeanAbsoluteDeviation(BaseObjective):
     """mean(|x − mean(x)|)."""
 
     name = "mad"
+    title = "Mean deviation"
+    meaning = "How far the return in {span} is from its mean, on average"
     direction = "min"
     unit = PER_BAR
     definition = "Mean distance of returns from their mean"

@@ -35,6 +35,8 @@ class ValueAtRisk(_Tail):
     """VaR: minus the ⌈(1 − level)·T⌉-th smallest of T returns."""
 
     name = "value_at_risk"
+    title = "VaR {level}"
+    meaning = "Value at risk: the loss that the worst {tail} of {spans} reach or exceed"
     definition = "The loss that the worst 1 - level of bars reach or exceed"
 
     def value(self, batch: Batch) -> Floats:
@@ -56,6 +58,8 @@ class ConditionalValueAtRisk(_Tail):
     """CVaR, or expected shortfall: the mean loss in the worst (1 − level)·T of T bars."""
 
     name = "cvar"
+    title = "CVaR {level}"
+    meaning = "The mean loss in the worst {tail} of {spans}"
     definition = "The mean loss in the worst 1 - level of bars"
 
     def value(self, batch: Batch) -> Floats:
@@ -79,6 +83,8 @@ class WorstLoss(ConditionalValueAtRisk):
     """CVaR with a tail of one bar."""
 
     name = "worst_loss"
+    title = "Worst loss"
+    meaning = "The largest loss in {span}"
     definition = "The loss in the worst bar"
     parameter = None
 

@@ -118,6 +118,8 @@ class FuzzyReturn(_Fuzzy):
     """`FuzzyNumber.mean` of the portfolio's returns."""
 
     name = "fuzzy_return"
+    title = "Fuzzy return"
+    meaning = "The mean of a fuzzy number that is fitted to the percentiles of returns"
     direction = "max"
     unit = PER_BAR
     definition = "The possibilistic mean of a fuzzy number fitted to the returns' percentiles"
@@ -131,6 +133,8 @@ class FuzzyDownsideRisk(_Fuzzy):
     """`FuzzyNumber.downside_risk` of the portfolio's returns."""
 
     name = "fuzzy_downside_risk"
+    title = "Fuzzy risk"
+    meaning = "The mean width of a fuzzy number that is fitted to the percentiles of returns"
     direction = "min"
     unit = PER_BAR
     definition = "The mean width of that fuzzy number"
@@ -143,6 +147,8 @@ class FuzzySkewness(_Fuzzy):
     """`FuzzyNumber.skewness` of the portfolio's returns."""
 
     name = "fuzzy_skewness"
+    title = "Fuzzy skewness"
+    meaning = "How far a fuzzy number that is fitted to the returns leans towards gains"
     direction = "max"
     unit = RATIO
     definition = "The third moment of that fuzzy number, over its mean width cubed"

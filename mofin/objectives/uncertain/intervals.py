@@ -75,6 +75,8 @@ class ReturnLow(_ReturnEnd):
     """The low end of the interval of return."""
 
     name = "return_low"
+    title = "Low-end return"
+    meaning = "The return if each asset repeats its worst of {setting} past windows"
     side = _LOW
     definition = "Return if each asset earns the mean of the window that is worst for the position"
 
@@ -83,6 +85,8 @@ class ReturnHigh(_ReturnEnd):
     """The high end of the interval of return."""
 
     name = "return_high"
+    title = "High-end return"
+    meaning = "The return if each asset repeats its best of {setting} past windows"
     side = _HIGH
     definition = "Return if each asset earns the mean of the window that is best for the position"
 
@@ -131,6 +135,8 @@ class VolatilityLow(_VolatilityEnd):
     """The low end of the interval of volatility."""
 
     name = "volatility_low"
+    title = "Low-end volatility"
+    meaning = "The volatility in the calmest of {setting} past windows"
     side = _LOW
     definition = "The least volatility of the trailing windows"
 
@@ -139,5 +145,7 @@ class VolatilityHigh(_VolatilityEnd):
     """The high end of the interval of volatility."""
 
     name = "volatility_high"
+    title = "High-end volatility"
+    meaning = "The volatility in the wildest of {setting} past windows"
     side = _HIGH
     definition = "The greatest volatility of the trailing windows"

@@ -25,6 +25,8 @@ class TrapezoidReturn(LinearObjective):
     """The possibilistic mean of the portfolio's trapezoid of returns."""
 
     name = "trapezoid_return"
+    title = "Trapezoid return"
+    meaning = "The weighted mean of the assets' 5th, 40th, 60th and 95th percentiles of return"
     direction = "max"
     unit = PER_BAR
     definition = "The weighted mean of each asset's trapezoid of returns: P5, P40, P60 and P95"
@@ -40,6 +42,8 @@ class TrapezoidRisk(LinearObjective):
     """The width of the portfolio's trapezoid of returns."""
 
     name = "trapezoid_risk"
+    title = "Trapezoid risk"
+    meaning = "The weighted width of the assets' usual ranges of return"
     direction = "min"
     unit = PER_BAR
     definition = "The weighted width of those trapezoids"
@@ -55,6 +59,8 @@ class TrapezoidLiquidity(LinearObjective):
     """The possibilistic mean of the portfolio's trapezoid of traded value."""
 
     name = "trapezoid_liquidity"
+    title = "Trapezoid traded value"
+    meaning = "The weighted mean of the assets' usual ranges of traded value"
     direction = "max"
     unit = MONEY_PER_BAR
     definition = "The weighted mean of each asset's trapezoid of traded value"

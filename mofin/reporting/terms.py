@@ -1,0 +1,77 @@
+"""What people read in place of a figure's name: "CVaR 95%, daily" for `cvar`."""
+
+from dataclasses import dataclass
+
+from mofin.objectives import NO_UNIT, Unit, Wording, as_unit, built_in_wording
+from mofin.reporting.glossary import GLOSSARY
+
+
+@dataclass(frozen=True)
+class Term:
+    """A figure as it is shown to people.
+
+    Attributes:
+        label: A few words with its unit, for the head of a column or an axis.
+        explanation: One plain sentence, or nothing for a user's own figure that has no definition.
+        unit: What `format_value` takes. Its text has days or weeks in place of bars.
+    """
+
+    label: str
+    explanation: str
+    unit: Unit
+
+
+def term_for(
+    name: str,
+    periods_per_year: float | None = None,
+    *,
+    unit: Unit | None = None,
+    definition: str = "",
+) -> Term:
+    """Return the words for an objective, a backtest's metric or a common column of details.
+
+    A name of the user's own is its own label, exactly as it was typed.
+
+    Args:
+        name: Such as "cvar:0.99", "cagr" or "q_value".
+        periods_per_year: The market's bars in a year, which tell "daily" from "weekly".
+        unit: The figure's unit in this result, which tells a holding period from one bar and a
+            year's turnover from one trade's. Its usual one unless given.
+        definition: The result's definition of it, which tells a user's own figure from a
+            built-in one of the same name.
+
+    Example:
+        >>> term_for("cvar:0.99", 252).label
+        'CVaR 99%, daily'
+    """
+    name = str(name)
+    unit = None if unit is None else as_unit(unit)
+    wording = built_in_wording(name, periods_per_year, unit, definition)
+    if wording is None and not definition:
+        wording = _from_glossary(name, unit)
+    if wording is None:
+        return own_term(name, periods_per_year, unit=unit or NO_UNIT, definition=definition)
+    span = wording.unit.span(periods_per_year)
+    label = f"{wording.title}, {span}" if span else wording.title
+    return Term(label, f"{wording.meaning}.", wording.unit.on_bars_of(periods_per_year))
+
+
+def own_term(
+    name: str, periods_per_year: float | None, *, unit: Unit = NO_UNIT, definition: str = ""
+) -> Term:
+    """Return the term for a figure that is known to be a user's own, whatever its name.
+
+    Args:
+        name: Its label.
+        periods_per_year: The market's bars in a year.
+        unit: Its unit.
+        definition: Its explanation.
+    """
+    return Term(name, definition, unit.on_bars_of(periods_per_year))
+
+
+def _from_glossary(name: str, unit: Unit | None) -> Wording | None:
+    entry = GLOSSARY.get(name)
+    if entry is None or (unit is not None and unit.notation is not entry.unit.notation):
+        return None
+    return entry if unit is None else entry._replace(unit=unit)
