@@ -48,7 +48,7 @@ class WealthHistory(History):
     def figure(self, selected: pd.Series, baselines: pd.DataFrame) -> Figure:
         colours = [*style.OTHERS[: baselines.shape[1]], style.HIGHLIGHT]
         table = baselines.assign(selected=selected)
-        return series.lines(table, colours, "growth of 1 (log scale)", **style.LOG_SCALE)
+        return series.lines(table, colours, "growth of 1 (log scale)", **style.log_scale(table))
 
 
 class SpreadHistory(History):

@@ -4,6 +4,7 @@ from mofin.core import bars_in_words
 from mofin.reporting.blocks import (
     Block,
     Chart,
+    Command,
     Coordinates,
     Explorer,
     ExplorerPoint,
@@ -27,6 +28,7 @@ from mofin.reporting.numbers import (
 )
 from mofin.reporting.projections import Dimension, projection_for
 from mofin.reporting.risk_free import risk_free_fact, with_risk_free_fact
+from mofin.reporting.sortable import Column, SortableTable, sortable_table_of
 from mofin.reporting.terms import Term, own_term, term_for
 from mofin.reporting.tradeoffs import Stretch, Tradeoffs
 
@@ -34,6 +36,8 @@ __all__ = [
     "SMALLEST_SHOWN",
     "Block",
     "Chart",
+    "Column",
+    "Command",
     "Coordinates",
     "Dimension",
     "Explorer",
@@ -46,6 +50,7 @@ __all__ = [
     "Part",
     "PartRange",
     "Row",
+    "SortableTable",
     "Stretch",
     "Table",
     "Term",
@@ -59,6 +64,7 @@ __all__ = [
     "render",
     "risk_free_fact",
     "series",
+    "sortable_table_of",
     "style",
     "table_of",
     "term_for",

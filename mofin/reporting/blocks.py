@@ -1,8 +1,10 @@
 """What a page is made of. Text is plain text: it is escaped when the page is rendered."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
+
+from mofin.reporting.sortable import SortableTable
 
 # A plotly figure as plain data, which is far quicker to build than plotly's objects.
 Figure = dict[str, Any]
@@ -43,6 +45,9 @@ class Table:
         rows: The cells of each row.
         caption: A sentence under the heading.
         words: The positions of the columns that hold words. The others hold numbers.
+        terms: What a heading or a row's first cell means, by its text. A page explains it there.
+        shades: If given, each cell's colour: from −1 for red to 1 for green, or None for none.
+        muted: The positions of the rows that are only there to compare with.
     """
 
     title: str
@@ -50,6 +55,24 @@ class Table:
     rows: Sequence[Sequence[str]]
     caption: str = ""
     words: Sequence[int] = (0,)
+    terms: Mapping[str, str] = field(default_factory=dict)
+    shades: Sequence[Sequence[float | None]] = ()
+    muted: Sequence[int] = ()
+
+
+@dataclass(frozen=True)
+class Command:
+    """Something to type, with a button that copies it.
+
+    Attributes:
+        title: What it does.
+        text: The command, or a line of Python.
+        caption: A sentence under it.
+    """
+
+    title: str
+    text: str
+    caption: str = ""
 
 
 @dataclass(frozen=True)
@@ -177,7 +200,7 @@ class Row:
         wide_first: Whether the left one gets more of the width.
     """
 
-    blocks: Sequence[Table | Chart]
+    blocks: Sequence[Table | SortableTable | Chart]
     wide_first: bool = False
 
 
@@ -192,13 +215,17 @@ class Gallery:
         selected: The position of the row that is picked at first.
     """
 
-    table: Table
+    table: SortableTable
     figures: Sequence[Figure]
     caption: str
     selected: int = 0
 
+    def to_json(self) -> dict[str, Any]:
+        """Return it as the page's script reads it."""
+        return {"table": self.table.to_json(), "figures": self.figures, "selected": self.selected}
 
-Block = Facts | Notes | Table | Chart | Row | Explorer | Gallery
+
+Block = Facts | Notes | Table | SortableTable | Chart | Command | Row | Explorer | Gallery
 
 
 @dataclass(frozen=True)
@@ -209,8 +236,10 @@ class Page:
         title: The heading.
         subtitle: A line under it.
         blocks: The content, from top to bottom. A page among them is a chapter.
+        finding: What it shows, in a sentence or two. It stands first.
     """
 
     title: str
     subtitle: str
     blocks: "Sequence[Block | Page]"
+    finding: str = ""

@@ -1,9 +1,12 @@
 """Render a page as one HTML file that needs no network."""
 
+from collections.abc import Iterable
 from importlib.resources import files
+from itertools import groupby
 from pathlib import Path
 
 from mofin.core import OverwriteError, PathLike, is_page, write_atomically
+from mofin.reporting import style
 from mofin.reporting.blocks import Page
 
 
@@ -15,6 +18,8 @@ def render(page: Page) -> bytes:
     """
     import jinja2
 
+    from mofin.reporting.embedding import embedded
+
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("mofin.reporting", "assets"),
         autoescape=True,
@@ -22,9 +27,32 @@ def render(page: Page) -> bytes:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
-    return templates.get_template("page.html").render(page=page, plotly=plotly).encode()
+    templates.filters["embedded"] = embedded
+    templates.filters["runs"] = _runs
+    html = templates.get_template("page.html").render(
+        page=page,
+        styles=_joined("styles"),
+        libraries=[
+            (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8"),
+            _joined("vendor", ".js"),
+        ],
+        scripts=_joined("scripts"),
+        dark_colours=style.DARK,
+    )
+    return html.encode()
+
+
+def _joined(folder: str, ending: str = "") -> str:
+    """All the files in a folder of assets. Scripts only define things, so any order will do."""
+    found = sorted((files("mofin.reporting") / "assets" / folder).iterdir(), key=str)
+    return "\n".join(
+        each.read_text(encoding="utf-8") for each in found if each.name.endswith(ending)
+    )
+
+
+def _runs(labels: Iterable[str]) -> list[tuple[str, int]]:
+    """Each label, with how many times it stands in a row."""
+    return [(label, len(list(run))) for label, run in groupby(labels)]
 
 
 def write_page(path: PathLike, page: Page) -> Path:

@@ -10,14 +10,12 @@ import pandas as pd
 from mofin.core import evenly_spaced
 from mofin.objectives import NO_UNIT, Unit
 from mofin.reporting import style
-from mofin.reporting.blocks import Figure, Trace
+from mofin.reporting.blocks import Figure, Table, Trace
 
 DIGITS = 5  # of each value on a line
 _MONTHS = 12
 _FULL_COLOUR_QUANTILE = 0.95  # so that one wild month does not wash out the rest
 _FULL_COLOUR_IF_FLAT = 0.01
-_CALENDAR_HEADER_PIXELS = 34
-_CALENDAR_ROW_PIXELS = 24
 
 
 def evenly_thinned(table: pd.DataFrame, most: int) -> pd.DataFrame:
@@ -157,11 +155,13 @@ def _areas(table: pd.DataFrame, side: str, in_legend: np.ndarray) -> list[Trace]
     return areas
 
 
-def calendar_of(returns: pd.Series) -> Figure:
-    """Return a grid of each month's compounded return, with a row per year and its total.
+def calendar_of(returns: pd.Series, title: str, caption: str = "") -> Table:
+    """Return a table of each month's compounded return, with a row per year and its total.
 
     Args:
         returns: Simple returns by date.
+        title: The table's heading.
+        caption: A sentence under the heading.
     """
     dates = pd.DatetimeIndex(returns.index)
     growth = (returns + 1).clip(lower=0)
@@ -169,31 +169,20 @@ def calendar_of(returns: pd.Series) -> Figure:
     grid = by_month.unstack().reindex(columns=range(1, _MONTHS + 1))
     monthly = (grid - 1).to_numpy()
     yearly = grid.prod(axis=1) - 1
-    values = np.column_stack([monthly, yearly])
+    # The total comes first, where a narrow screen shows it.
+    values = np.column_stack([yearly, monthly])
     # A year moves about √12 times as far as a month, and is coloured to match.
-    shades = np.column_stack([monthly, yearly / _MONTHS**0.5])
+    sizes = np.column_stack([yearly / _MONTHS**0.5, monthly])
     full_colour = float(np.nanquantile(np.abs(monthly), _FULL_COLOUR_QUANTILE))
-    full_colour = full_colour or _FULL_COLOUR_IF_FLAT
-    heatmap = {
-        "type": "heatmap",
-        "x": [*calendar.month_abbr[1:], "Year"],
-        "y": [str(year) for year in grid.index],
-        "z": [style.numbers(row) for row in shades],
-        "text": [["" if np.isnan(cell) else f"{cell:z.1%}" for cell in row] for row in values],
-        "texttemplate": "%{text}",
-        "textfont": {"color": style.INK, "size": 12},
-        "hoverinfo": "skip",
-        "colorscale": [[0, "#f08c8c"], [0.5, "#f8f9fa"], [1, "#74c69d"]],
-        "zmin": -full_colour,
-        "zmax": full_colour,
-        "showscale": False,
-        "xgap": 2,
-        "ygap": 2,
-    }
-    layout = style.layout(
-        height=_CALENDAR_HEADER_PIXELS + _CALENDAR_ROW_PIXELS * len(grid),
-        margin={"l": 48, "r": 8, "t": 30, "b": 4},
-        xaxis=style.axis(side="top", type="category", showgrid=False),
-        yaxis=style.axis(autorange="reversed", dtick=1, type="category", showgrid=False),
+    shades = (sizes / (full_colour or _FULL_COLOUR_IF_FLAT)).clip(-1, 1)
+    rows = [
+        [str(year), *("" if np.isnan(cell) else f"{cell:z.1%}" for cell in row)]
+        for year, row in zip(grid.index, values, strict=True)
+    ]
+    return Table(
+        title,
+        ["", "Year", *calendar.month_abbr[1:]],
+        rows,
+        caption,
+        shades=[[None, *style.numbers(row, digits=2)] for row in shades],
     )
-    return {"data": [heatmap], "layout": layout}

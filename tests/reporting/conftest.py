@@ -19,6 +19,7 @@ def browser():
 def open_page(browser):
     """Opens a file offline, and fails the test on any script error or other request."""
     context = browser.new_context(offline=True, viewport={"width": 1280, "height": 1000})
+    context.set_default_timeout(15_000)
     trouble = []
 
     def opened(path):

@@ -21,7 +21,9 @@ def test_the_tear_sheet_draws_the_result(open_page, stocks, tmp_path):
     deepest = -min(chart_data(page, "Drawdown")[0]["y"])
     assert deepest == pytest.approx(result.summary()["max_drawdown"], rel=1e-4)
     march = (1 + result.returns["2020-03"]).prod() - 1
-    assert chart_data(page, "Monthly returns")[0]["text"][1][2] == f"{march:.1%}"
+    expect(page.locator(".shaded tr", has_text="2020").locator("td").nth(4)).to_have_text(
+        f"{march:.1%}"
+    )
     assert sum(trace["y"][-1] for trace in chart_data(page, "Weights")) == pytest.approx(
         1, abs=1e-3
     )

@@ -1,13 +1,14 @@
 """The charts on the pages of backtests, each from a plain table by date."""
 
 from itertools import cycle, islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mofin.core import counted
 from mofin.objectives import ANNUAL, FRACTION, MONEY, drawdowns
-from mofin.reporting import Chart, series, style
+from mofin.reporting import Chart, Table, series, style
 
 _MOST_DATES = 1500
 _MOST_WEIGHT_DATES = 500
@@ -21,9 +22,9 @@ def equity_chart(equity: pd.DataFrame, caption: str) -> Chart:
         equity: Dates by names.
         caption: What the curves are.
     """
-    scale = {}
+    scale: dict[str, Any] = {}
     if equity.to_numpy().min() > 0:
-        scale = style.LOG_SCALE
+        scale = style.log_scale(equity)
         caption += " The scale is logarithmic."
     return Chart("Equity", series.lines(_thinned(equity), _colours(equity), **scale), caption)
 
@@ -56,13 +57,13 @@ def volatility_chart(returns: pd.DataFrame, periods_per_year: float) -> Chart:
     return Chart("Rolling volatility", figure, caption)
 
 
-def monthly_chart(returns: pd.Series) -> Chart:
+def monthly_chart(returns: pd.Series) -> Table:
     """Return a calendar of monthly returns.
 
     Args:
         returns: By date.
     """
-    return Chart("Monthly returns", series.calendar_of(returns), "After costs.")
+    return series.calendar_of(returns, "Monthly returns", "After costs.")
 
 
 def weights_chart(weights: pd.DataFrame) -> Chart:

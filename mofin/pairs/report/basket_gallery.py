@@ -9,7 +9,7 @@ from mofin.core import Indices
 from mofin.objectives import MONEY
 from mofin.pairs.records import PairsRecords
 from mofin.pairs.report.basket_charts import Trip, add_front, weights_label, z_figure
-from mofin.reporting import Gallery, table_of
+from mofin.reporting import Gallery, sortable_table_of
 
 # The charts share a budget of points, which keeps the page small.
 _MOST_BASKETS = 600
@@ -53,7 +53,9 @@ def basket_gallery(
             f"{len(shown):,} of {len(baskets):,}: the latest formed, and those that made and lost "
             "most. baskets.csv has all, and result.plot_basket(name) draws any."
         )
-    table = table_of(shown.assign(weights=weights)[columns], "Baskets", {"profit": MONEY}, about)
+    table = sortable_table_of(
+        shown.assign(weights=weights)[columns], "Baskets", {"profit": MONEY}, about
+    )
     return Gallery(table, figures, caption, selected=len(figures) - 1)
 
 

@@ -10,7 +10,17 @@ from mofin.market import Market, is_priced
 from mofin.objectives import FRACTION
 from mofin.pairs.formation.significance import SIGNIFICANCE_LEVEL
 from mofin.pareto import CHOSEN_UNTIL
-from mofin.reporting import Facts, Figure, Gallery, Notes, Page, Table, series, table_of
+from mofin.reporting import (
+    Facts,
+    Figure,
+    Gallery,
+    Notes,
+    Page,
+    Table,
+    series,
+    sortable_table_of,
+    table_of,
+)
 
 _MAX_PAIRS_ON_PAGE = 100
 _MAX_POINTS_PER_CHART = 1000
@@ -81,7 +91,9 @@ def scan_page(pairs: pd.DataFrame, market: Market) -> Page:
         _spread_figure(close[a], close[b], hedge_ratio)
         for a, b, hedge_ratio in shown.itertuples(index=False)
     ]
-    table = scan_table(pairs, _MAX_PAIRS_ON_PAGE)
+    listed = pairs.head(_MAX_PAIRS_ON_PAGE).drop(columns=["distance", "lags", CHOSEN_UNTIL])
+    title = f"The first {len(listed):,} of {counted(len(pairs), 'pair')}"
+    table = sortable_table_of(listed, title, {"spread_volatility": FRACTION})
     gallery = Gallery(table, figures, "Click a pair to see its spread.")
     facts, notes = scan_facts(pairs)
     return Page("Pairs scan", "Engle-Granger on log prices", [Facts(facts), Notes(notes), gallery])

@@ -1,14 +1,3 @@
-"use strict";
-
-const dataOf = (element) => JSON.parse(element.querySelector(":scope > script").textContent);
-
-function draw(chart, { data, layout }) {
-  // An explicit list of buttons: none of them sends the figure anywhere.
-  const spatial = layout.scene ? ["resetCameraDefault3d"] : ["zoom2d", "pan2d", "resetScale2d"];
-  const modeBarButtons = [["toImage", ...spatial]];
-  return Plotly.newPlot(chart, data, layout, { responsive: true, displaylogo: false, modeBarButtons });
-}
-
 function span(className, text = "") {
   return Object.assign(document.createElement("span"), { className, textContent: text });
 }
@@ -40,7 +29,7 @@ function restyleLast(chart, values) {
 }
 
 // Calls `show` with the position of the row that is picked, and returns a way to pick one.
-function pickable(block, show) {
+function pickableRows(block, show) {
   const rows = [...block.querySelectorAll(".points tbody tr")];
   let current = null;
   function pick(position) {
@@ -61,17 +50,12 @@ function pickable(block, show) {
   };
 }
 
-function browse(gallery) {
-  const { figures, selected } = dataOf(gallery);
-  pickable(gallery, (position) => draw(gallery.querySelector(".picture"), figures[position]))(selected);
-}
-
-function explore(explorer) {
-  const { points, selected } = dataOf(explorer);
+widgets[".explorer"] = async (explorer, { points, selected }) => {
+  for (const chart of explorer.querySelectorAll(".chart")) await draw(chart, await dataOf(chart));
   const overview = explorer.querySelector(".overview .chart");
   const history = explorer.querySelector(".history .chart");
 
-  const pick = pickable(explorer, (position) => {
+  const pick = pickableRows(explorer, (position) => {
     const point = points[position];
     explorer.querySelector(".name").textContent = point.name;
     explorer.querySelectorAll(".picked td:nth-child(2)").forEach((cell, i) => {
@@ -86,10 +70,4 @@ function explore(explorer) {
   // Deferred, because redrawing a 3-D scene inside its own click handler clicks it again.
   overview.on("plotly_click", (event) => setTimeout(pick, 0, event.points[0].customdata));
   pick(selected);
-}
-
-Promise.all([...document.querySelectorAll(".chart")].map((chart) => draw(chart, dataOf(chart)))).then(() => {
-  document.querySelectorAll(".explorer").forEach(explore);
-  document.querySelectorAll(".gallery").forEach(browse);
-  document.body.dataset.ready = "true";
-});
+};
