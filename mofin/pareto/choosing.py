@@ -87,6 +87,7 @@ class Choice:
         other_objective: The objective whose best is chosen, if the rule names one that is no axis.
         is_balanced: Whether the point of greatest utility is chosen.
         limits: The limits, by column.
+        preference: Each objective's share, (objectives,), if one was given.
         segment: The stretch of the front to choose from, if the rule names one.
     """
 
@@ -121,9 +122,10 @@ class Choice:
             if preference is not None:
                 best = "balanced portfolio" if self.is_balanced else f"best {self.rule}"
                 raise ValueError(f"Choosing the {best} leaves no room for a preference.")
-        self._weights: Floats = np.ones(len(axes))
+        self.preference: Floats | None = None
         if preference is not None:
-            self._weights = preference_weights(preference, [axis.name for axis in axes])
+            self.preference = preference_weights(preference, [axis.name for axis in axes])
+        self._weights = np.ones(len(axes)) if self.preference is None else self.preference
         if goals and not self._weights[list(self._goals)].any():
             raise ValueError("preference must give some goal a weight above zero.")
         self.limits = []
@@ -170,13 +172,29 @@ class Choice:
         Raises:
             InfeasibleError: If the limits, the segment or the goals' vetoes leave no point.
         """
+        return int(self.ranking(scores, merits, utilities=utilities, other_scores=other_scores)[0])
+
+    def ranking(
+        self,
+        scores: Floats,
+        merits: Floats | None = None,
+        *,
+        utilities: Floats | None = None,
+        other_scores: Floats | None = None,
+    ) -> Indices:
+        """Return the positions of the points that may be chosen, from the best down.
+
+        Args:
+            scores: As `pick` takes them.
+            merits: Likewise.
+            utilities: Likewise.
+            other_scores: Likewise.
+        """
         allowed = has_all_scores(scores)
         if not allowed.any():
             raise InfeasibleError("This front has no point with all its scores.")
         signs = [axis.sign for axis in self._axes]
-        losses = scores * signs
-        if merits is not None:
-            losses[allowed] = in_units_of(scores[allowed], merits[allowed]) * signs
+        losses = losses_of(self._axes, scores, merits)
         scaled = MinMaxScale.of(losses[allowed])(losses)
         for limit in self.limits:
             allowed = self._within_limit(limit, scores[:, limit.column], allowed)
@@ -186,10 +204,10 @@ class Choice:
         rows: Indices = np.flatnonzero(allowed)
         other_losses = self._other_losses(utilities, other_scores)
         if other_losses is None:
-            return int(rows[self._best(losses[rows], scaled[rows], scores[rows] * signs)])
+            return rows[self._order(losses[rows], scaled[rows], scores[rows] * signs)]
         if np.isnan(other_losses[rows]).all():
             raise InfeasibleError(f"{self.rule} is undefined at every point that may be chosen.")
-        return int(rows[np.lexsort([scaled[rows].sum(axis=1), other_losses[rows]])[0]])
+        return rows[np.lexsort([scaled[rows].sum(axis=1), other_losses[rows]])]
 
     def _other_losses(self, utilities: Floats | None, other_scores: Floats | None) -> Floats | None:
         """What the rule minimises, if that is not among the scores. (points,)"""
@@ -227,7 +245,7 @@ class Choice:
             )
         return within
 
-    def _best(self, losses: Floats, scaled: Floats, reported_losses: Floats) -> int:
+    def _order(self, losses: Floats, scaled: Floats, reported_losses: Floats) -> Indices:
         """Ties go to the point that misses its goals least, and then to the better one overall."""
         if self._goals:
             by_rule = self._dissatisfaction(losses, reported_losses)
@@ -238,7 +256,7 @@ class Choice:
             is_missed = self._misses(losses, column) - goal.indifference > 0
             by_misses += np.where(is_missed, scaled[:, column], 0)
         overall = scaled.sum(axis=1)
-        return int(np.lexsort([overall, by_misses, by_rule])[0])
+        return np.lexsort([overall, by_misses, by_rule])
 
     def _misses(self, losses: Floats, column: int) -> Floats:
         """How far each point falls short of the target of this column's goal."""
@@ -265,6 +283,22 @@ class Choice:
         if self.segment:  # it is often straight, and then a plain sum would pick either end
             return scalarisers.weighted_sum(scaled**2, self._weights)
         return _SCALARISERS[self.rule](scaled, self._weights)
+
+
+def losses_of(axes: Sequence[Axis], scores: Floats, merits: Floats | None) -> Floats:
+    """Return what rules rank points by, in which smaller is better: (points, objectives).
+
+    Args:
+        axes: The objectives.
+        scores: (points, objectives), in natural sign and unit.
+        merits: What ranks the points in place of their scores, where that differs.
+    """
+    signs = [axis.sign for axis in axes]
+    losses = scores * signs
+    if merits is not None:
+        is_scored = has_all_scores(scores)
+        losses[is_scored] = in_units_of(scores[is_scored], merits[is_scored]) * signs
+    return losses
 
 
 def _default_rule(preference: Mapping[str, float] | None, goals: Goals, usual: str | None) -> str:

@@ -17,6 +17,7 @@ from mofin.pareto.kinds import KINDS, SOLUTION, SolutionKind
 from mofin.pareto.merits import merit_notes
 from mofin.pareto.promises import Review
 from mofin.pareto.ranges import WeightRanges
+from mofin.pareto.reasons import Reason
 from mofin.pareto.rescoring import Rescoring
 from mofin.pareto.risk.lines import Groupings
 from mofin.reporting import Term
@@ -57,12 +58,15 @@ class FrontData:
         kind: What one solution is, such as PORTFOLIO.
         chosen: The label of the row that was chosen, if any. It is saved with the front, its page
             opens on it, and orders follow it.
+        reasons: By label, the choice that last gave each row. The chosen row's is saved.
         default_rule: The rule that `choose` takes when it is given none. The kind's unless given.
         merits: What ranks the rows in place of `scores`, if any ratio is below zero. `rank_by`
             sets it.
         details: The same rows: other facts about each solution.
         part_details: Columns of `details` that are shown after a solution's own parts, because
             solutions may differ only in those.
+        holdings: For rows that are not weights, such as agents, the same rows' average weights by
+            ticker: on the bars of `holdout` if there are any, and otherwise on those of `scores`.
         exact: Whether every point is a proven optimum.
         is_selection: Whether the rows were picked and tested one by one, and are no frontier.
         standing_limits: The worst acceptable score by objective, which every choice keeps to.
@@ -98,10 +102,12 @@ class FrontData:
     _: KW_ONLY
     kind: SolutionKind = SOLUTION
     chosen: Hashable | None = None
+    reasons: dict[Hashable, Reason] = field(default_factory=dict)
     default_rule: str | None = None
     merits: pd.DataFrame | None = None
     details: pd.DataFrame = field(default_factory=pd.DataFrame)
     part_details: Sequence[str] = ()
+    holdings: pd.DataFrame | None = None
     exact: bool = False
     is_selection: bool = False
     standing_limits: dict[str, float] = field(default_factory=dict)

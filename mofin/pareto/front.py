@@ -11,6 +11,7 @@ import pandas as pd
 from mofin.core import (
     DataError,
     Floats,
+    Indices,
     InfeasibleError,
     PathLike,
     checks,
@@ -26,6 +27,7 @@ from mofin.pareto.choosing import BALANCED, ROW_OR_RULE, Choice
 from mofin.pareto.data import FrontData
 from mofin.pareto.goals import Goals
 from mofin.pareto.limits import Limits
+from mofin.pareto.reasons import Reason
 from mofin.pareto.report.figures import tradeoffs_of
 from mofin.pareto.report.page import page_of
 from mofin.pareto.report.promises import with_finding
@@ -92,15 +94,19 @@ class Front(FrontData):
                 raise ValueError(ROW_OR_RULE)
             return self.solutions.iloc[self.position_of(row)]
         choice = self.choice(rule, limits=limits, preference=preference, goals=goals)
+        chosen = self.solutions.iloc[int(self._ranking(choice)[0])]
+        self.reasons[chosen.name] = Reason.of(choice, self.objectives)
+        return chosen
+
+    def _ranking(self, choice: Choice) -> Indices:
         utilities = self._utilities() if choice.is_balanced else None
         other_scores = None
         if choice.other_objective is not None:
             other_scores = self._merits_by(choice.other_objective)
         merits = None if self.merits is None else self.merits.to_numpy(float)
-        position = choice.pick(
+        return choice.ranking(
             self.scores.to_numpy(float), merits, utilities=utilities, other_scores=other_scores
         )
-        return self.solutions.iloc[position]
 
     def choice(
         self,

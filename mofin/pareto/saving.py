@@ -24,6 +24,7 @@ from mofin.pareto.kinds import KINDS, SOLUTION, kind_named
 from mofin.pareto.merits import merits_from_returns
 from mofin.pareto.promises import Review
 from mofin.pareto.ranges import WeightBands, WeightRanges
+from mofin.pareto.reasons import Reason
 from mofin.pareto.rescoring import Rescoring
 from mofin.pareto.version_1_choice import choice_beside, chosen_file
 
@@ -42,6 +43,8 @@ def front_files(front: FrontData, chosen_position: int | None) -> dict[str, byte
     exports = {"scores": front.scores, "solutions": front.solutions, "details": front.details}
     if front.holdout is not None:
         exports["holdout"] = front.holdout
+    if front.holdings is not None:
+        exports["average_weights"] = front.holdings
     if front.promised is not None:
         exports["promised"] = front.promised
     if front.expected is not None:
@@ -70,16 +73,21 @@ def load_front(folder: PathLike, front_class: type[_Front]) -> _Front:
 
 
 def _to_saved(front: FrontData, chosen_position: int | None) -> store.Content:
+    reason = None
+    if chosen_position is not None:
+        reason = front.reasons.get(front.solutions.index[chosen_position])
     return {
         "scores": front.scores,
         "solutions": front.solutions,
         "objectives": [_axis_to_saved(axis) for axis in front.objectives],
         "kind": front.kind.saved_as,
         "chosen_position": chosen_position,
+        "reason": None if reason is None else reason.to_saved(),
         "default_rule": front.default_rule,
         "merits": front.merits,
         "details": front.details,
         "part_details": list(front.part_details),
+        "holdings": front.holdings,
         "exact": front.exact,
         "is_selection": front.is_selection,
         "standing_limits": front.standing_limits,
@@ -118,10 +126,12 @@ def _from_saved(front_class: type[_Front], saved: store.Content) -> _Front:
         objectives=[_axis_from_saved(axis) for axis in saved["objectives"]],
         kind=kind_named(saved["kind"]),
         chosen=chosen,
+        reasons={chosen: Reason.from_saved(saved["reason"])} if saved["reason"] else {},
         default_rule=saved["default_rule"],
         merits=saved["merits"],
         details=saved["details"],
         part_details=saved["part_details"],
+        holdings=saved["holdings"],
         exact=saved["exact"],
         is_selection=saved["is_selection"],
         standing_limits=saved["standing_limits"],
@@ -313,4 +323,8 @@ def _version_1_defaults() -> store.Content:
     }
 
 
-FORMAT = store.Format("front", version=2, migrations={1: _from_version_1})
+def _from_version_2(old: store.Content) -> store.Content:
+    return old | {"reason": None, "holdings": None}
+
+
+FORMAT = store.Format("front", version=3, migrations={1: _from_version_1, 2: _from_version_2})

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from mofin.market import date_label
 from mofin.objectives import NO_UNIT, Notation, Unit, as_unit
+from mofin.reporting.terms import Term
 
 _DIGITS = 10  # of each number, for sorting and for downloads
 _WHOLE = {"maximumFractionDigits": 0}
@@ -19,13 +20,15 @@ _PERCENT = {"style": "percent"}
 
 # The browser writes the numbers, with the first `Intl.NumberFormat` whose least size they reach.
 NumberFormats = list[tuple[float, dict[str, Any]]]
-_AMOUNTS: NumberFormats = [(0.1, _CENTS), (1e-9, _FEW_DIGITS), (0, _CENTS)]
 _FORMATS: Mapping[Notation, NumberFormats] = {
     Notation.PERCENT: [
         (1e-3, _PERCENT | _CENTS),
         (1e-8, _PERCENT | _FEW_DIGITS),
         (0, _PERCENT | _CENTS),
     ],
+    Notation.MONEY: [(0.01, _CENTS), (1e-8, _FEW_DIGITS), (0, _CENTS)],
+    Notation.PRICE: [(1, _CENTS), (0, _FOUR_DIGITS)],
+    Notation.SHARES: [(1, {"maximumFractionDigits": 2}), (0, {"maximumSignificantDigits": 4})],
     Notation.NUMBER: [
         (1e6, _FOUR_DIGITS | {"notation": "compact"}),
         (1e3, _WHOLE),
@@ -52,6 +55,17 @@ class Column:
     explanation: str = ""
     group: str = ""
 
+    @classmethod
+    def of(cls, term: Term, values: pd.Series, group: str = "") -> Self:
+        """Return a column under a term's label, with its unit and its explanation.
+
+        Args:
+            term: What the values are.
+            values: The cells.
+            group: A heading above it, which neighbours of the same group share.
+        """
+        return cls(term.label, values, term.unit, term.explanation, group)
+
     @property
     def holds_numbers(self) -> bool:
         """Whether it is sorted by size and set flush right."""
@@ -62,7 +76,7 @@ class Column:
         column: dict[str, Any] = {"label": f"{self.group} {self.label}".strip()}
         if not self.holds_numbers:
             return column | {"values": _as_words(self.values)}
-        formats = _FORMATS.get(self.unit.notation, _AMOUNTS)
+        formats = _FORMATS[self.unit.notation]
         if self.values.dtype.kind != "f":
             formats = [(0, _WHOLE)]
         return column | {"values": _as_numbers(self.values), "formats": formats}

@@ -99,15 +99,15 @@ def test_typed_fields_come_back_typed(tmp_path):
     assert loaded.stability(1).attrs["moved"] == 0.3
 
 
-def test_the_keys_of_version_2_stay_as_they_are(front, tmp_path):
+def test_the_keys_of_version_3_stay_as_they_are(front, tmp_path):
     front.save(tmp_path)
     document = json.loads((tmp_path / "front.json").read_text())
     keys = """attachments baseline_returns baselines chosen_position components default_rule
-        details exact expectations facts groups holdout holdout_baselines holdout_others
+        details exact expectations facts groups holdings holdout holdout_baselines holdout_others
         holdout_returns is_selection kind landmarks merits notes objectives others part_details
-        promised promised_baselines ranges rescoring returns review scores solutions
+        promised promised_baselines ranges reason rescoring returns review scores solutions
         standing_limits stretches tables"""
-    assert document["format_version"] == 2
+    assert document["format_version"] == 3
     assert sorted(document["values"] | document["tables"]) == keys.split()
     assert document["values"]["objectives"][0] == {
         "name": "return",
@@ -115,6 +115,25 @@ def test_the_keys_of_version_2_stay_as_they_are(front, tmp_path):
         "unit": {"text": "fraction a year", "notation": "percent", "risk_ceiling": 2.0},
         "definition": "Mean return per bar, times bars per year",
     }
+
+
+def test_a_front_of_version_2_opens(front, tmp_path):
+    front.save(tmp_path, front.choose("return"))
+    path = tmp_path / "front.json"
+    document = json.loads(path.read_text()) | {"format_version": 2}
+    del document["values"]["reason"], document["values"]["holdings"]
+    path.write_text(json.dumps(document))
+    opened = mofin.Front.load(tmp_path)
+    assert (opened.chosen, opened.reasons) == (front.choose("return").name, {})
+
+
+def test_the_reason_for_the_chosen_row_is_saved(front, tmp_path):
+    least = float(front.scores["return"].median())
+    chosen = front.choose(limits={"return": least}, preference={"return": 0.25})
+    front.save(tmp_path, chosen)
+    (reason,) = mofin.Front.load(tmp_path).reasons.values()
+    assert (reason.rule, reason.limits) == ("tchebycheff", {"return": (least, None)})
+    assert reason.preference["return"] == 0.25
 
 
 def test_an_unknown_kind_is_refused(front, tmp_path):
