@@ -18,6 +18,9 @@ from mofin.market.io.tables import tidy_prices, tidy_table
 
 # Yahoo's Treasury indices are yields in percent, not prices.
 YIELD_TICKERS = frozenset({"^IRX", "^FVX", "^TNX", "^TYX"})
+# This one is the discount on a 13-week bill, which is less than the bill earns.
+_BILL_TICKER = "^IRX"
+_BILL_DAYS = 91
 # A series may reach 100% a year on this share of its dates. On more, it is in percent.
 _MOST_EXTREME_RATES = 0.05
 # A cash fund's median move, as an annual rate, is below this.
@@ -118,7 +121,8 @@ def rates_from_quotes(ticker: str, quotes: pd.Series) -> "pd.Series | CashFund":
         quotes: The index's yields in percent, or the fund's adjusted prices.
     """
     if ticker.upper() in YIELD_TICKERS:
-        return tidy_table(quotes.to_frame(ticker))[ticker] / 100
+        rates = tidy_table(quotes.to_frame(ticker))[ticker] / 100
+        return _bill_yields(rates) if ticker.upper() == _BILL_TICKER else rates
     fund = CashFund(tidy_prices(quotes.to_frame(ticker))[ticker])
     if fund.rates.abs().median() > _MOST_CASH_RATE or (fund.prices == 0).any():
         raise DataError(
@@ -126,6 +130,11 @@ def rates_from_quotes(ticker: str, quotes: pd.Series) -> "pd.Series | CashFund":
             f"a Series. {_PERCENT_HINT}"
         )
     return fund
+
+
+def _bill_yields(discounts: pd.Series) -> pd.Series:
+    """A discount is a share of face value over 360 days, and a yield one of the price over 365."""
+    return 365 * discounts / (360 - _BILL_DAYS * discounts)
 
 
 def rates_on(dates: pd.DatetimeIndex, risk_free: "float | pd.Series") -> Floats:

@@ -87,7 +87,7 @@ def test_the_risk_free_rate_from_tickers():
     prices = prices_from(np.full((10, 2), 0.04 / 252), ["A", "BIL"]).assign(**{"^IRX": -0.25})
     assert mofin.load(prices[["A", "BIL"]], risk_free="BIL").risk_free.mean() == pytest.approx(0.04)
     market = mofin.load(prices, risk_free="^IRX")
-    assert (market.risk_free.iloc[0], market.tickers) == (-0.0025, ["A", "BIL"])
+    assert (market.risk_free.iloc[0], market.tickers) == (pytest.approx(-0.00253312), ["A", "BIL"])
     assert len(market.bars(0, 4).risk_free) == 4
 
 

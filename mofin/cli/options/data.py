@@ -29,7 +29,7 @@ _FILE_OPTIONS = (
     "adjust",
 )
 _TABLE_FILE_OPTIONS = ("date_format", "decimal", "encoding", "repeats")
-_TICKER_OPTIONS = ("interval", "currency", "offline", "refresh")
+_TICKER_OPTIONS = ("interval", "currency", "offline", "refresh", "repair")
 
 _NUMBER = re.compile(r"[-+]?[\d.,]+(e-?\d+)?%?")
 # Yahoo's exchange suffixes (.L, .TO, .NYB) are short, and look like none of these.
@@ -104,6 +104,9 @@ class DataOptions:
     refresh: Annotated[
         bool, option(_PANEL, None, "Tickers: fetch even what is cached.", "--refresh")
     ] = False
+    repair: Annotated[
+        bool, option(_PANEL, None, "Tickers: correct Yahoo's adjustments.", "--repair/--no-repair")
+    ] = True
 
     def market(self, sources: list[str]) -> "Market":
         """Return the prices, with a note if any look wrong.
@@ -141,7 +144,9 @@ class DataOptions:
         has_tables = signals or self.members or weights
         for_tables = self.given(_TABLE_FILE_OPTIONS) if has_tables else {}
         for_files = self.given(_FILE_OPTIONS)
-        for_tickers = {name: value for name, value in self.given(_TICKER_OPTIONS).items() if value}
+        for_tickers = {
+            name: value for name, value in self.given(_TICKER_OPTIONS).items() if value != ""
+        }
         if any(map(is_file_name, sources)):
             _refuse(for_tickers, "is for tickers, not for files.")
             market = mofin.load(sources, **keywords, **for_files)
@@ -223,7 +228,8 @@ _DEFAULTS = DataOptions()
 
 def _refuse(given: dict[str, Any], reason: str) -> None:
     if given:
-        raise ValueError(f"{flag_of(next(iter(given)))} {reason}")
+        name, value = next(iter(given.items()))
+        raise ValueError(f"{flag_of(f'no_{name}' if value is False else name)} {reason}")
 
 
 def is_file_name(source: str) -> bool:

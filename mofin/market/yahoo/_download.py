@@ -3,24 +3,25 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from mofin.core import DataError, Note, NoteKind, PathLike, counted, listing
+from mofin.core import DataError, Note, NoteKind, PathLike, listing
 from mofin.market import rates
 from mofin.market.calendar import TRADING_DAYS, DateLike
-from mofin.market.gaps import missing_policy
-from mofin.market.io.tables import final_zeros, tidy_prices
+from mofin.market.gaps import MissingPolicy, missing_policy
+from mofin.market.io.tables import tidy_prices
 from mofin.market.market import Market
 from mofin.market.units import unit_rule
 from mofin.market.universe.sources import MembersSource, WeightsSource
 from mofin.market.yahoo import currencies
 from mofin.market.yahoo.cache import Cache
-from mofin.market.yahoo.history import CLOSES, COLUMNS, History
+from mofin.market.yahoo.failures import FetchError, LastingError, explanation
+from mofin.market.yahoo.history import COLUMNS, History
+from mofin.market.yahoo.repairs import repair_notes, usable_bars
 from mofin.market.yahoo.resampling import period_ends, resampled
 from mofin.market.yahoo.risk_free import rate_window, rates_from_history
 from mofin.market.yahoo.store import Request, Store
-from mofin.market.yahoo.symbols import as_symbol, as_symbols
+from mofin.market.yahoo.symbols import as_symbol, as_symbols, spelling_hints
 from mofin.market.yahoo.window import RESAMPLED, Window
 
 _MOST_LISTED = 40
@@ -40,6 +41,7 @@ def download(
     periods_per_year: float | None = None,
     missing: str = "error",
     units: str | None = "error",
+    repair: bool = True,
     cache: PathLike | bool = True,
     refresh: bool = False,
     offline: bool = False,
@@ -64,9 +66,11 @@ def download(
             The tickers of a mapping are fetched too, and others must be among `tickers`.
         periods_per_year: Bars in a year. Inferred unless given.
         missing: What estimates do about short histories: "error", "drop" or "trim". "drop" also
-            drops a ticker that has no prices in the period.
+            drops a ticker that Yahoo does not know, or that has no prices in the period.
         units: For prices that change by 100 or 1,000 times: "error", "repair" or "keep".
             None looks for neither those nor splits.
+        repair: Correct Yahoo's wrong adjustments for dividends, capital gains and splits, and its
+            daily closes of exchange rates. The notes say what changed. False gives Yahoo's own.
         cache: A folder, or False for none. By default MOFIN_CACHE, or the user's cache folder.
         refresh: Fetch even what the cache holds.
         offline: Use the cache alone.
@@ -82,7 +86,7 @@ def download(
     policy = missing_policy(missing)
     if units is not None:
         unit_rule(units)  # a misspelt rule fails before any download
-    store = Store(Cache(cache), refresh, offline, session)
+    store = Store(Cache(cache), refresh, offline, repair, session)
 
     in_benchmark = list(benchmark_weights) if isinstance(benchmark_weights, Mapping) else []
     outside = [symbol for symbol in map(as_symbol, in_benchmark) if symbol not in assets]
@@ -93,21 +97,33 @@ def download(
     rate_requests = []
     if isinstance(risk_free, str):
         rate_requests.append(Request(risk_free, rate_window(window).source))
-    fetched = store.get(price_requests + rate_requests)
-    histories = {request.symbol: fetched[request.key] for request in price_requests}
+    fetched, failures = store.get(price_requests + rate_requests)
+    references = [name for name in (benchmark, risk_free) if isinstance(name, str)]
+    needed = [*references, *map(as_symbol, in_benchmark)]
+    notes = _dropped_or_refused(failures, assets, needed, policy)
+    histories = {
+        request.symbol: fetched[request.key] for request in price_requests if request.key in fetched
+    }
+    assets = [symbol for symbol in assets if symbol in histories]
     currency = currency or currencies.most_common(histories[name].currency for name in assets)
-    bars, notes = _bars_by_symbol(histories, window, currency, store)
+    bars, bar_notes = _bars_by_symbol(histories, window, currency, store)
+    notes += bar_notes
 
     assets = [symbol for symbol in assets if symbol in bars]
     if absent := [symbol for symbol in histories if symbol not in bars]:
         names = listing(absent, most=_MOST_LISTED)
+        hints = spelling_hints(absent)
         lacks_benchmark = isinstance(benchmark, str) and benchmark in absent
         if not policy.drops_tickers or not assets or lacks_benchmark:
-            raise DataError(" ".join([f"No {interval} prices {window} for {names}.", *store.notes]))
-        notes.append(Note(f"Dropped for having no prices {window}: {names}.", NoteKind.EXCLUSION))
+            text = f"No {interval} prices {window} for {names}."
+            raise DataError(" ".join([text, *hints, *store.notes, *bar_notes]))
+        text = " ".join([f"Dropped for having no prices {window}: {names}.", *hints])
+        notes.append(Note(text, NoteKind.EXCLUSION))
     cash: float | str | pd.Series | rates.CashFund | None = risk_free
     if isinstance(risk_free, str):
         history = fetched[rate_requests[0].key]
+        if risk_free not in histories:
+            notes += repair_notes({risk_free: history}, rate_requests[0].window)
         notes += _foreign_rate_notes(risk_free, history, currency)
         cash = rates_from_history(risk_free, history, window)
     if isinstance(benchmark, str):
@@ -146,21 +162,38 @@ def _checked_benchmark(benchmark: object, interval: str) -> "str | pd.Series | N
     return prices.groupby(period_ends(prices.index, interval)).last().iloc[:, 0]
 
 
+def _dropped_or_refused(
+    failures: Mapping[str, FetchError], assets: list[str], needed: list[str], policy: MissingPolicy
+) -> list[Note]:
+    """A note on the tickers that could not be had, or an error if they cannot be done without.
+
+    An outage drops nothing, since the same call would give another market a minute later.
+    """
+    if not failures:
+        return []
+    can_drop = (
+        all(isinstance(failure, LastingError) for failure in failures.values())
+        and not any(symbol in failures for symbol in needed)
+        and not all(symbol in failures for symbol in assets)
+    )
+    if can_drop and policy.drops_tickers:
+        text = f"Dropped {listing(failures, most=_MOST_LISTED)}. {explanation(failures)}"
+        return [Note(text, NoteKind.EXCLUSION)]
+    advice = ' To go on without such tickers, pass missing="drop".' if can_drop else ""
+    raise DataError(explanation(failures) + advice)
+
+
 def _bars_by_symbol(
     histories: Mapping[str, History], window: Window, currency: str | None, store: Store
 ) -> tuple[dict[str, pd.DataFrame], list[Note]]:
     """The bars of each ticker that has any in the window, in one currency and on one clock."""
     priced = {}
-    notes = []
+    notes = repair_notes(histories, window.source) + _late_notes(histories, window)
     for symbol, bars in _on_one_clock(histories).items():
-        total_loss = _total_loss(bars)
-        bars = window.source.cut(bars)
-        is_zero = (bars[CLOSES] == 0).any(axis=1) & ~bars.index.isin(total_loss)
-        if zeros := int(is_zero.sum()):
-            text = f"Left out {counted(zeros, 'bar')} of {symbol} with a price of zero."
-            notes.append(Note(text, NoteKind.DATA))
-        if zeros < len(bars):
-            priced[symbol] = bars[~is_zero]
+        usable, left_out = usable_bars(symbol, bars, window.source)
+        notes += left_out
+        if len(usable):
+            priced[symbol] = usable
     units = {symbol: history.currency for symbol, history in histories.items()}
     converted, conversion_notes = currencies.convert(priced, units, currency, window.source, store)
     finished = {}
@@ -171,10 +204,17 @@ def _bars_by_symbol(
     return finished, notes + conversion_notes
 
 
-def _total_loss(bars: pd.DataFrame) -> pd.Index:
-    """The dates of the zeros that end a history. Both of its closes must be zero there."""
-    is_final = np.asarray(final_zeros(bars[CLOSES].to_numpy()).all(axis=1))
-    return bars.index[:0] if is_final.all() else bars.index[is_final]
+def _late_notes(histories: Mapping[str, History], window: Window) -> list[Note]:
+    late: dict[pd.Timestamp, list[str]] = {}
+    for symbol, history in histories.items():
+        if history.is_late and len(window.source.cut(pd.DataFrame(index=[history.pending]))):
+            late.setdefault(history.pending, []).append(symbol)
+    texts = [
+        f"Yahoo has not yet given the prices of {date:%Y-%m-%d} for {listing(symbols)}, so the "
+        "last ones are older. It often does once the exchange opens: download again before trading."
+        for date, symbols in late.items()
+    ]
+    return [Note(text, NoteKind.DATA) for text in texts]
 
 
 def _on_one_clock(histories: Mapping[str, History]) -> dict[str, pd.DataFrame]:

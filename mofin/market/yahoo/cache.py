@@ -76,7 +76,7 @@ def _file_name(symbol: str, interval: str) -> str:
 
 
 def _encode(history: History) -> bytes:
-    dates = pd.DatetimeIndex(history.bars.index)
+    dates = pd.DatetimeIndex(history.sent.index)
     entry = {
         "format": _FORMAT,
         "currency": history.currency,
@@ -86,8 +86,16 @@ def _encode(history: History) -> bytes:
         "fetched": history.fetched.isoformat(),
         "expires": history.expires.isoformat(),
         "seconds": dates.as_unit("s").astype("int64").tolist(),
-        "bars": {key: history.bars[key].tolist() for key in _REQUIRED_COLUMNS + _OPTIONAL_COLUMNS},
+        "bars": {key: history.sent[key].tolist() for key in _REQUIRED_COLUMNS + _OPTIONAL_COLUMNS},
+        "awaited": [date.isoformat() for date in history.awaited],
     }
+    if history.repaired is not None:
+        # The columns that differ. A file without this key was never checked.
+        entry["repairs"] = {
+            str(key): column.tolist()
+            for key, column in history.repaired.items()
+            if not column.equals(history.sent[key])
+        }
     # gzip's checksum is what gives a damaged file away.
     return gzip.compress(json.dumps(entry).encode(), compresslevel=1)
 
@@ -100,11 +108,17 @@ def _decode(content: bytes) -> History | None:
     bars = pd.DataFrame(entry["bars"], index=dates, dtype=float)
     if any(key not in bars for key in _REQUIRED_COLUMNS):
         return None
+    sent = bars.reindex(columns=COLUMNS)
+    # Intraday bars, which alone have a zone, need no check.
+    repairs = entry.get("repairs", None if dates.tz is None else {})
+    repaired = sent.assign(**repairs) if repairs else sent
     return History(
-        bars=bars.reindex(columns=COLUMNS),
+        sent=sent,
+        repaired=None if repairs is None else repaired,
         currency=entry["currency"],
         since=pd.Timestamp(entry["since"]),
         pending=pd.Timestamp(entry["pending"]),
+        awaited=tuple(map(pd.Timestamp, entry.get("awaited", []))),
         fetched=pd.Timestamp(entry["fetched"]),
         expires=pd.Timestamp(entry["expires"]),
     )

@@ -6,14 +6,15 @@ A *unit* is what Yahoo quotes a ticker in: a currency, or a fraction of one such
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import reduce
 from typing import NamedTuple
 
 import pandas as pd
 
 from mofin.core import DataError, Note, NoteKind, counted, listing
-from mofin.market.yahoo.clock import DAY
+from mofin.market.yahoo.exchange_rates import ExchangeRates
 from mofin.market.yahoo.history import PRICES
-from mofin.market.yahoo.store import Request, Store
+from mofin.market.yahoo.store import Store
 from mofin.market.yahoo.window import Window
 
 
@@ -30,8 +31,6 @@ _FRACTIONS = {
     "ILA": _Fraction("ILS", 100),
     "KWF": _Fraction("KWD", 1000),
 }
-# A rate stands over a weekend with a holiday on each side, and no longer.
-_RATE_LIFE = 4 * DAY
 
 
 def as_currency(code: object) -> str:
@@ -86,13 +85,7 @@ def convert(
     for symbol in bars_by_symbol:
         if unit := units[symbol]:
             symbols_by_unit.setdefault(unit, []).append(symbol)
-    with_lead_in = window.reaching_back(window.first_day - _RATE_LIFE)
-    requests = {
-        unit: Request(f"{currency_of(unit)}{target}=X", with_lead_in)
-        for unit in symbols_by_unit
-        if currency_of(unit) != target
-    }
-    histories = store.get(list(requests.values()))
+    rates = ExchangeRates(window, store)
 
     converted = dict(bars_by_symbol)
     texts = []
@@ -104,10 +97,10 @@ def convert(
             for symbol in symbols:
                 converted[symbol] = _prices_times(1 / parts, converted[symbol])
             texts.append(f"Divided {listing(symbols)} by {parts}, from {unit} to {currency}.")
-        if unit not in requests:
+        if target is None or currency_of(unit) == target:
             continue
-        pair = requests[unit].symbol
-        exchange_rates = histories[requests[unit].key].bars["close"]
+        dates = reduce(pd.Index.union, (converted[symbol].index for symbol in symbols))
+        exchange_rates, pair = rates.on(dates, currency_of(unit), target)
         texts.append(
             f"Converted {listing(symbols)} from {currency_of(unit)} to {target} at {pair}, so "
             "their returns include the currency's."
@@ -118,15 +111,12 @@ def convert(
                 raise DataError(f"Cannot convert {symbol}: {pair} has no rates {window}.")
             if lost := len(bars_by_symbol[symbol]) - len(converted[symbol]):
                 texts.append(f"Left out {counted(lost, 'bar')} of {symbol}: no {pair} rate.")
-    return converted, [Note(text, NoteKind.DATA) for text in texts]
+    return converted, [Note(text, NoteKind.DATA) for text in texts] + rates.notes()
 
 
 def _exchanged(bars: pd.DataFrame, exchange_rates: pd.Series) -> pd.DataFrame:
-    """The bars that have a recent rate, each at the latest rate dated no later than itself."""
-    exchange_rates = exchange_rates[exchange_rates > 0]
-    if exchange_rates.empty:
-        return bars.iloc[:0]
-    by_bar = exchange_rates.reindex(bars.index, method="ffill", tolerance=_RATE_LIFE)
+    """The bars that have a rate, each at its own."""
+    by_bar = exchange_rates.reindex(bars.index)
     return _prices_times(by_bar, bars)[by_bar.notna()]
 
 

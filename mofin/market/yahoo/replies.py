@@ -9,13 +9,21 @@ import pandas as pd
 
 from mofin.market.panels import without_bad_prices
 from mofin.market.yahoo.clock import DAY
+from mofin.market.yahoo.exchange_closes import closes_are_opens, with_true_closes
 from mofin.market.yahoo.history import CLOSES, COLUMNS, PRICES, YAHOO_COLUMNS, History
+from mofin.market.yahoo.repairs import without_slips_of_unit
 from mofin.market.yahoo.window import Window
 
 # Many exchanges reach Yahoo 15 or 20 minutes late, and a closing auction takes some more.
 _FEED_DELAY = pd.Timedelta(minutes=30)
 # How soon to look again for an overdue bar, such as a fund's price that is struck at night.
 _RECHECK = pd.Timedelta(hours=1)
+# The same for a latest bar that came without prices, which orders are waiting for.
+_RECHECK_IF_LATE = pd.Timedelta(minutes=5)
+# A bar that has been without prices for longer than this is a holiday or a hole.
+_LONGEST_WAIT = 7 * DAY
+# Changes of unit and back, within yfinance's repair, leave errors far smaller than this.
+_ARITHMETIC_ERROR = 1e-9
 
 
 @dataclass(frozen=True)
@@ -25,6 +33,7 @@ class Listing:
     Attributes:
         currency: The unit of its prices, if stated.
         is_coin: Whether it is a cryptocurrency.
+        is_exchange_rate: Whether it is the price of one currency in another.
         now: The moment of asking, on the exchange's clock.
         opens: When the current day's trading begins.
         closes: When it ends.
@@ -33,6 +42,7 @@ class Listing:
 
     currency: str | None
     is_coin: bool
+    is_exchange_rate: bool
     now: pd.Timestamp
     opens: pd.Timestamp
     closes: pd.Timestamp
@@ -52,11 +62,26 @@ class Listing:
         return cls(
             currency=metadata["currency"],
             is_coin=metadata["instrumentType"] == "CRYPTOCURRENCY",
+            is_exchange_rate=metadata["instrumentType"] == "CURRENCY",
             now=now,
             opens=hours["start"] if hours else now.normalize(),
             closes=hours["end"] if hours else now.normalize() + DAY,
             last_trade=metadata.get("regularMarketTime"),
         )
+
+
+class Reply(NamedTuple):
+    """What yfinance made of Yahoo's answer for one ticker.
+
+    Attributes:
+        table: The history, neither adjusted nor repaired by yfinance.
+        repaired: The same after its repair, or None if that failed.
+        listing: What the answer says about the ticker.
+    """
+
+    table: pd.DataFrame
+    repaired: pd.DataFrame | None
+    listing: Listing
 
 
 class _PendingBar(NamedTuple):
@@ -66,32 +91,88 @@ class _PendingBar(NamedTuple):
     wait: pd.Timedelta
 
 
-def read_reply(table: pd.DataFrame, listing: Listing, window: Window, now: pd.Timestamp) -> History:
+def read_reply(reply: Reply, window: Window, now: pd.Timestamp) -> History:
     """Return the bars of a reply that were finished at the moment of asking.
 
     Args:
-        table: The history from yfinance, not adjusted by it.
-        listing: What the reply says about the ticker.
+        reply: What yfinance returned.
         window: What was asked for.
         now: The moment of asking, in UTC.
     """
-    bars = _bars(table, listing)
-    if window.intraday:
-        step = pd.Timedelta(window.interval)
-        pending = _pending_intraday_bar(pd.DatetimeIndex(bars.index), step, listing)
-    else:
-        step = DAY
-        bars = bars.tz_localize(None)
-        pending = _pending_daily_bar(pd.DatetimeIndex(bars.index), listing)
-    is_overdue = pending.wait <= pd.Timedelta(0)
+    read = _intraday_history if window.intraday else _daily_history
+    return read(reply, window, now)
+
+
+def _intraday_history(reply: Reply, window: Window, now: pd.Timestamp) -> History:
+    bars = _bars(reply.table, reply.listing).dropna(subset="close")
+    step = pd.Timedelta(window.interval)
+    pending = _pending_intraday_bar(pd.DatetimeIndex(bars.index), step, reply.listing)
+    bars = bars[bars.index < pending.date]
     return History(
-        bars=bars[bars.index < pending.date],
-        currency=listing.currency,
+        sent=bars,
+        repaired=bars,
+        currency=reply.listing.currency,
         since=window.first_day,
         pending=pending.date,
+        awaited=(),
         fetched=now,
-        expires=now + (min(step, _RECHECK) if is_overdue else pending.wait),
+        expires=now + (pending.wait if pending.wait > pd.Timedelta(0) else min(step, _RECHECK)),
     )
+
+
+def _daily_history(reply: Reply, window: Window, now: pd.Timestamp) -> History:
+    listing = reply.listing
+    rows = _bars(reply.table, listing).tz_localize(None)
+    bars = rows.dropna(subset="close")
+    pending = _pending_daily_bar(pd.DatetimeIndex(bars.index), listing)
+    sent = bars[bars.index < pending.date]
+
+    repaired = None
+    if listing.is_exchange_rate:
+        repaired = _changed(sent, with_true_closes(bars))
+    elif reply.repaired is not None:
+        adjusted = _changed(sent, _bars(reply.repaired, listing).tz_localize(None))
+        repaired = without_slips_of_unit(adjusted)
+
+    awaited = _awaited_dates(rows, listing)
+    if listing.is_exchange_rate and 0 < len(sent) == len(bars) and closes_are_opens(bars).iloc[-1]:
+        awaited = sorted([*awaited, sent.index[-1]])  # until the next open gives its close
+    # A week is not over while its last prices are still to come.
+    late = [date for date in awaited if sent.empty or date > sent.index[-1]]
+    wait = pending.wait if pending.wait > pd.Timedelta(0) else _RECHECK
+    if awaited:
+        wait = min(wait, _RECHECK_IF_LATE if late else _RECHECK)
+    return History(
+        sent=sent,
+        repaired=repaired,
+        currency=listing.currency,
+        since=window.first_day,
+        pending=min([pending.date, *late]),
+        awaited=tuple(awaited),
+        fetched=now,
+        expires=now + wait,
+    )
+
+
+def _changed(sent: pd.DataFrame, repaired: pd.DataFrame) -> pd.DataFrame:
+    """The bars with those values that the repair really changed, or else `sent` itself."""
+    repaired = repaired.reindex(sent.index)
+    is_same = np.isclose(sent, repaired, rtol=_ARITHMETIC_ERROR, atol=0, equal_nan=True)
+    is_same |= repaired[["close"]].isna().to_numpy()
+    return sent if is_same.all() else sent.where(is_same, repaired)
+
+
+def _awaited_dates(rows: pd.DataFrame, listing: Listing) -> list[pd.Timestamp]:
+    """The recent days that are over and have no prices. Yahoo often fills them in later."""
+    today = listing.now.tz_localize(None).normalize()
+    dates = set(rows.index[rows["close"].isna()])
+    if listing.last_trade is not None and len(rows):
+        # Yahoo may also leave the row out, while it reports a trade on that day.
+        traded = listing.last_trade.tz_localize(None).normalize()
+        if rows.index[-1] < traded < today and np.is_busday(traded.date()):
+            dates.add(traded)
+    last_finished = _reported_until(listing) - _closing_time(listing)
+    return sorted(date for date in dates if today - _LONGEST_WAIT < date <= last_finished)
 
 
 def empty_reply(window: Window, now: pd.Timestamp) -> History:
@@ -101,11 +182,14 @@ def empty_reply(window: Window, now: pd.Timestamp) -> History:
         window: What was asked for.
         now: The moment of asking, in UTC.
     """
+    bars = pd.DataFrame(columns=COLUMNS, index=pd.DatetimeIndex([]), dtype=float)
     return History(
-        bars=pd.DataFrame(columns=COLUMNS, index=pd.DatetimeIndex([]), dtype=float),
+        sent=bars,
+        repaired=bars,
         currency=None,
         since=window.first_day,
         pending=window.first_day,
+        awaited=(),
         fetched=now,
         expires=now,
     )
@@ -113,12 +197,12 @@ def empty_reply(window: Window, now: pd.Timestamp) -> History:
 
 def _bars(table: pd.DataFrame, listing: Listing) -> pd.DataFrame:
     bars = table[list(YAHOO_COLUMNS.values())].set_axis(COLUMNS, axis=1).astype(float)
-    bars = bars.dropna(subset="close").rename_axis(None)
+    bars = bars.rename_axis(None)
     # Yahoo adjusts only the close.
     quoted = [name for name in PRICES if name not in CLOSES]
     adjustment = bars["close"] / bars["unadjusted"]
     bars[quoted] = without_bad_prices(bars[quoted].mul(adjustment, axis=0))
-    if not bars["volume"].any():
+    if not bars["volume"][bars["close"].notna()].any():
         # Funds and currencies report no volume, which is not the same as no trades.
         bars["volume"] = np.nan
     elif listing.is_coin:
@@ -127,10 +211,18 @@ def _bars(table: pd.DataFrame, listing: Listing) -> pd.DataFrame:
     return bars.set_axis(pd.DatetimeIndex(bars.index).as_unit("s"))
 
 
+def _closing_time(listing: Listing) -> pd.Timedelta:
+    """From the start of a bar's date to its close."""
+    return listing.closes.tz_localize(None) - listing.opens.tz_localize(None).normalize()
+
+
+def _reported_until(listing: Listing) -> pd.Timestamp:
+    return listing.now.tz_localize(None) - _FEED_DELAY
+
+
 def _pending_daily_bar(dates: pd.DatetimeIndex, listing: Listing) -> _PendingBar:
-    opening_day = listing.opens.tz_localize(None).normalize()
-    closing_time = listing.closes.tz_localize(None) - opening_day
-    reported_until = listing.now.tz_localize(None) - _FEED_DELAY
+    closing_time = _closing_time(listing)
+    reported_until = _reported_until(listing)
     unfinished = dates[dates + closing_time > reported_until]
     pending = _first_pending(dates, unfinished, DAY, earliest=reported_until.normalize())
     return _PendingBar(pending, pending + closing_time - reported_until)

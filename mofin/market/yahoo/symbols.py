@@ -8,6 +8,8 @@ from mofin.core import listing
 
 # yfinance pastes a ticker into a URL unescaped, so nothing here may mean anything in a path.
 _SYMBOL = re.compile(r"[A-Za-z0-9^][A-Za-z0-9.^=&+_-]{0,39}")
+# A class of shares after a dot. Alone, .F, .L, .T and .V are exchanges.
+_DOTTED_CLASS = re.compile(r"([A-Z0-9]+)\.((?![FLTV]$)[A-Z](?:\.[A-Z]+)?)")
 
 
 def as_symbol(ticker: object) -> str:
@@ -42,3 +44,13 @@ def as_symbols(tickers: str | Iterable[str]) -> list[str]:
     if repeated := [symbol for symbol, count in Counter(symbols).items() if count > 1]:
         raise ValueError(f"Duplicate ticker: {listing(repeated)}. Each may appear only once.")
     return symbols
+
+
+def spelling_hints(symbols: Iterable[str]) -> list[str]:
+    """Return a sentence for each ticker that seems to be spelt as others than Yahoo do.
+
+    Args:
+        symbols: Tickers that Yahoo had no prices for.
+    """
+    matches = filter(None, map(_DOTTED_CLASS.fullmatch, symbols))
+    return [f"Yahoo writes {match[0]} as {match[1]}-{match[2]}." for match in matches]

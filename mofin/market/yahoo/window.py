@@ -10,7 +10,9 @@ from mofin.market.calendar import DateLike, date_label, in_timezone_of, span_of
 from mofin.market.yahoo import clock
 
 # How many days of each intraday interval Yahoo serves.
-DAYS_SERVED = {"1m": 8, "2m": 60, "5m": 60, "15m": 60, "30m": 60, "1h": 730}
+DAYS_SERVED = {"1m": 30, "2m": 60, "5m": 60, "15m": 60, "30m": 60, "1h": 730}
+# Where it serves fewer in one request. Its limit is 8, which has also been 7.
+DAYS_A_REQUEST = {"1m": 7}
 # Made from daily bars, because Yahoo adjusts its own longer bars unreliably.
 RESAMPLED = {"1wk": "W-FRI", "1mo": "M"}
 INTERVALS = (*DAYS_SERVED, "1d", *RESAMPLED)

@@ -12,6 +12,12 @@ from mofin.market.yahoo import clock
 
 CHART = "/v8/finance/chart/"
 NOT_FOUND = {"code": "Not Found", "description": "No data found, symbol may be delisted"}
+DAY = 86_400
+FX = {"zone": "Europe/London", "hours": ("00:00", "23:59"), "volume": 0, "kind": "CURRENCY"}
+
+
+def refusal(status, description):
+    return status, json.dumps({"chart": {"result": None, "error": {"description": description}}})
 
 
 class FakeYahoo(requests.adapters.BaseAdapter):
@@ -40,6 +46,22 @@ class FakeYahoo(requests.adapters.BaseAdapter):
         if not isinstance(close, pd.Series):
             close = pd.Series(close, pd.date_range(start, periods=len(close), freq=freq), float)
         self._listings[ticker, interval] = Listing(close, interval, **listing)
+
+    def add_rows(self, ticker, rows, **listing):
+        """List a ticker from a table with yfinance's columns, by local date."""
+        self.add(
+            ticker,
+            rows["Close"],
+            adjusted=rows["Adj Close"],
+            volume=rows["Volume"],
+            quoted={name.lower(): rows[name] for name in ("Open", "High", "Low")},
+            events=rows.filter(["Dividends", "Capital Gains", "Stock Splits"]),
+            **listing,
+        )
+
+    def forget(self, ticker):
+        """Delist a ticker, as Yahoo does: with its whole history."""
+        del self._listings[ticker, "1d"]
 
     def replay(self, ticker, path, status=200):
         """Answer for a ticker with a saved reply."""
@@ -71,14 +93,21 @@ class FakeYahoo(requests.adapters.BaseAdapter):
             return self._replies[ticker]
         if (listing := self._listings.get((ticker, query["interval"][0]))) is None:
             return 404, json.dumps({"chart": {"result": None, "error": NOT_FOUND}})
-        result = listing.chart(ticker, int(query["period1"][0]), self.now)
+        since, until = (int(query[name][0]) for name in ("period1", "period2"))
+        if query["interval"] == ["1m"]:
+            if since < self.now.timestamp() - 30 * DAY:
+                return refusal(422, "The requested range must be within the last 30 days.")
+            if until - since > 8 * DAY:
+                return refusal(422, "Only 8 days worth of 1m granularity data are allowed.")
+        result = listing.chart(ticker, since, until, self.now)
         return 200, json.dumps({"chart": {"result": [result], "error": None}})
 
 
 class Listing:
     """One ticker's bars at one interval, and the exchange it trades on.
 
-    The open, high and low equal the close, unless `quoted` gives them by name.
+    The open, high and low equal the close, unless `quoted` gives them by name. `events` has
+    any of yfinance's columns of dividends, capital gains and splits, on the rows of `close`.
     """
 
     def __init__(
@@ -94,6 +123,8 @@ class Listing:
         feed_delay="0s",
         states_hours=True,
         quoted=None,
+        events=None,
+        meta=None,
     ):
         self.hours = [pd.Timedelta(f"{hour}:00") for hour in hours]
         starts = close.index + self.hours[0] if interval == "1d" else close.index
@@ -108,8 +139,10 @@ class Listing:
             "exchangeTimezoneName": zone,
             "dataGranularity": interval,
         }
+        self.stated = meta or {}
+        self.events = pd.DataFrame() if events is None else events.set_axis(self.bars.index)
 
-    def chart(self, ticker, since, now):
+    def chart(self, ticker, since, until, now):
         today = now.tz_convert(self.zone).tz_localize(None).normalize()
         opens, closes = (int((today + h).tz_localize(self.zone).timestamp()) for h in self.hours)
         seen = int((now - self.feed_delay).timestamp())
@@ -117,7 +150,9 @@ class Listing:
         meta = self.meta | {"symbol": ticker, "regularMarketTime": min(seen, closes)}
         if self.states_hours:
             meta["currentTradingPeriod"] = {"regular": session}
-        bars = self.bars.loc[since:seen]
+        meta["regularMarketPrice"] = next(iter(self.bars["close"].loc[:seen].dropna()[::-1]), 1)
+        meta |= self.stated
+        bars = self.bars.loc[since : min(seen, until - 1)]
         if bars.empty:
             return {"meta": meta, "indicators": {"quote": [{}]}}
         values = bars.astype(object).where(bars.notna(), None).to_dict("list")
@@ -125,18 +160,46 @@ class Listing:
             "quote": [{name: values[name] for name in ("open", "high", "low", "close", "volume")}],
             "adjclose": [{"adjclose": values["adjclose"]}],
         }
-        return {"meta": meta, "timestamp": bars.index.tolist(), "indicators": indicators}
+        result = {"meta": meta, "timestamp": bars.index.tolist(), "indicators": indicators}
+        return result | {"events": self._events_on(bars.index)}
+
+    def _events_on(self, dates):
+        names = {
+            "Dividends": "dividends",
+            "Capital Gains": "capitalGains",
+            "Stock Splits": "splits",
+        }
+        return {
+            names[name]: {
+                str(date): {"date": date}
+                | (
+                    {"numerator": size, "denominator": 1, "splitRatio": f"{size}:1"}
+                    if name == "Stock Splits"
+                    else {"amount": size}
+                )
+                for date, size in sizes.loc[dates][lambda sizes: sizes != 0].items()
+            }
+            for name, sizes in self.events.items()
+        }
+
+
+def _forbidden(*_, **__):
+    pytest.fail("A real request was about to be made.")
 
 
 @pytest.fixture
 def yahoo(monkeypatch, tmp_path_factory):
     """A FakeYahoo that `mofin.download` reaches with no `session`, and an empty default cache."""
+    import curl_cffi.requests
     import yfinance
 
     fake = FakeYahoo()
     yfinance.set_tz_cache_location(str(tmp_path_factory.getbasetemp() / "yfinance"))
     monkeypatch.setattr(yfinance.data.SingletonMeta, "_instances", {})
     monkeypatch.setattr(yfinance.data, "new_session", lambda: fake.session)
+    # Should yfinance ever go round that session, it must fail rather than reach Yahoo.
+    monkeypatch.setattr(curl_cffi.requests.Session, "request", _forbidden)
+    monkeypatch.setattr(requests.adapters.HTTPAdapter, "send", _forbidden)
     monkeypatch.setattr(clock, "now", lambda: fake.now)
     monkeypatch.setattr(clock, "sleep", fake.slept.append)
     monkeypatch.setenv("MOFIN_CACHE", str(tmp_path_factory.mktemp("cache")))

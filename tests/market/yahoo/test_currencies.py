@@ -1,9 +1,9 @@
+import numpy as np
 import pandas as pd
 import pytest
 
 from mofin import DataError, download
-
-FX = {"zone": "Europe/London", "hours": ("00:00", "23:59"), "volume": 0, "kind": "CURRENCY"}
+from tests.market.yahoo.fake import FX
 
 
 def test_prices_go_into_the_most_common_currency(yahoo):
@@ -69,3 +69,81 @@ def test_the_benchmark_is_converted_and_a_foreign_rate_is_noted(yahoo):
     market = download("SAP.DE", benchmark="SPY", risk_free="^IRX")
     assert market.benchmark.tolist() == [50, 75]
     assert market.notes[-1] == "^IRX is a rate on USD; prices are in EUR."
+
+
+def as_yahoo_quotes(yahoo, pair, opens, closes, late):
+    """List a rate whose close is, on the `late` days, all but the day's open."""
+    wiggle = 1 + np.random.default_rng(0).normal(0, 5e-5, len(opens))
+    quoted = {
+        "open": opens,
+        "high": np.maximum(opens, closes) * 1.001,
+        "low": np.minimum(opens, closes) / 1.001,
+    }
+    yahoo.add(pair, closes.mask(late, opens * wiggle), quoted=quoted, **FX)
+
+
+def true_rates(seed):
+    dates = pd.bdate_range(end="2024-03-13", periods=200)
+    path = 1.1 * np.exp(np.random.default_rng(seed).normal(0, 0.005, 201).cumsum())
+    return pd.Series(path[:-1], dates), pd.Series(path[1:], dates)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("late_from", [0, 100, 200])
+def test_a_close_that_is_the_open_is_corrected_and_a_true_one_is_kept(yahoo, seed, late_from):
+    opens, closes = true_rates(seed)
+    as_yahoo_quotes(yahoo, "EURUSD=X", opens, closes, np.arange(200) >= late_from)
+    yahoo.add("A", closes * 0 + 1, currency="EUR")
+    for offline in (False, True):
+        market = download("A", currency="USD", offline=offline)
+        assert market.close["A"].tolist() == pytest.approx(closes[:-1].tolist())
+        assert any("really the day's open" in note for note in market.notes) == (late_from < 200)
+    assert download("EURUSD=X").close.iloc[:, 0].tolist() == pytest.approx(closes[:-1].tolist())
+
+
+def test_friday_s_rate_takes_no_news_from_the_weekend(yahoo):
+    opens, closes = true_rates(0)
+    opens["2024-03-11":] *= 1.1
+    closes["2024-03-11":] *= 1.1
+    as_yahoo_quotes(yahoo, "EURUSD=X", opens, closes, opens > 0)
+    friday = download("EURUSD=X").close.loc["2024-03-08"].item()
+    assert friday == pytest.approx(closes["2024-03-08"], rel=0.01)
+
+
+def test_a_rate_is_not_final_until_the_next_open_is_known(yahoo):
+    opens, closes = true_rates(0)
+    as_yahoo_quotes(yahoo, "EURUSD=X", opens, closes, opens > 0)
+    yahoo.now = pd.Timestamp("2024-03-09 12:00", tz="UTC")
+    download("EURUSD=X", end="2024-03-08")
+    yahoo.wait("2D")
+    friday = download("EURUSD=X", end="2024-03-08").close.iloc[-1].item()
+    assert friday == pytest.approx(closes["2024-03-08"])
+
+
+@pytest.mark.parametrize(
+    ("legs", "source"),
+    [
+        ({"ILSUSD=X": [0.25, 0.5], "USDNOK=X": [10, 8]}, "ILSUSD=X × USDNOK=X"),
+        ({"USDILS=X": [4, 2], "NOKUSD=X": [0.1, 0.125]}, "1/USDILS=X × 1/NOKUSD=X"),
+        ({"ILS=X": [4, 2], "NOK=X": [10, 8]}, "1/ILS=X × NOK=X"),
+    ],
+)
+def test_a_missing_cross_rate_goes_through_the_dollar(yahoo, legs, source):
+    yahoo.add("A", [100, 200], currency="ILS")
+    for pair, closes in legs.items():
+        yahoo.add(pair, closes, **FX)
+    for offline in (False, True):
+        market = download("A", currency="NOK", offline=offline)
+        assert market.close["A"].tolist() == pytest.approx([250, 800])
+        assert f"from ILS to NOK at {source}," in market.notes[0]
+
+
+def test_the_dollar_fills_in_before_a_cross_rate_begins(yahoo):
+    yahoo.add("A", [100, 200], currency="ILS")
+    yahoo.add("ILSNOK=X", [3], start="2024-03-05", **FX)
+    yahoo.add("ILSUSD=X", [0.25, 0.5], **FX)
+    yahoo.add("USDNOK=X", [10, 8], **FX)
+    assert download("A", currency="NOK").close["A"].tolist() == [250, 600]
+    yahoo.asked.clear()
+    download("A", "2024-03-05", currency="NOK", cache=False)
+    assert yahoo.asked == ["A", "ILSNOK=X"]

@@ -94,7 +94,7 @@ def test_a_fund_s_volume_is_unknown(yahoo):
         ({"start": "03/04/2020"}, ValueError, "year first"),
         ({"interval": "1w"}, ValueError, "Did you mean '1wk'"),
         ({"interval": "5m", "start": "2024-01-13"}, ValueError, "60 days .* from 2024-01-14 on"),
-        ({"interval": "1m", "end": "2023"}, ValueError, "8 days of 1m"),
+        ({"interval": "1m", "end": "2023"}, ValueError, "30 days of 1m"),
         ({"currency": "dollars"}, ValueError, "three letters"),
         ({"currency": "GBp"}, ValueError, "Ask for 'GBP'"),
         ({"risk_free": 4}, ValueError, "annual fractions"),
@@ -170,3 +170,23 @@ def test_a_change_of_unit_is_refused_or_repaired(yahoo):
     with pytest.raises(DataError, match="A goes from 10.2 to 1030"):
         download("A")
     assert download("A", units="repair").close["A"].tolist() == [10, 10.1, 10.2, 10.3]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_month_of_minutes_is_fetched_in_parts_with_none_lost_or_repeated(yahoo, seed):
+    yahoo.wait(pd.Timedelta(seconds=np.random.default_rng(seed).integers(8 * 3600)))
+    minutes = pd.date_range("2024-02-01", "2024-03-13", freq="7min")
+    edges = pd.date_range(yahoo.now.tz_localize(None).floor("min"), periods=5, freq="-7D")
+    for shift in range(-8, 8):  # every minute about the ends of the parts
+        minutes = minutes.union(edges[1:] - pd.Timedelta(days=2) + pd.Timedelta(minutes=shift))
+    close = pd.Series(1000.0 + np.arange(len(minutes)), minutes)
+    yahoo.add("BTC-USD", close, interval="1m", zone="UTC", hours=("00:00", "23:59"))
+    market = download("BTC-USD", interval="1m")
+    assert market.close["BTC-USD"].tolist() == close["2024-02-13":].tolist()
+    assert len(yahoo.asked) == 5
+
+
+def test_a_week_of_minutes_with_no_trades_does_not_end_the_others(yahoo):
+    times = pd.to_datetime(["2024-02-14 10:00", "2024-02-14 10:01", "2024-03-01 10:00"])
+    yahoo.add("A", pd.Series([1.0, 2, 3], times), interval="1m")
+    assert download("A", interval="1m").close["A"].tolist() == [1, 2, 3]

@@ -99,3 +99,49 @@ def test_months_are_whole_ones(yahoo):
     assert last_prices("A", end="2024-02-28", interval="1mo") == ("31 00:00", 44)
     with pytest.raises(DataError, match="No 1mo prices from 2024-03-01 to now for A"):
         download("A", "2024-03", interval="1mo")
+
+
+def before_the_open(yahoo, closes, start="2024-03-07", **listing):
+    yahoo.now = pd.Timestamp("2024-03-13 12:00", tz="UTC")
+    yahoo.add("A", closes, start=start, **listing)
+
+
+@pytest.mark.parametrize("end", [None, "2024-03-12"])
+def test_yesterday_s_bar_without_prices_is_noted_and_asked_for_again(yahoo, end):
+    before_the_open(yahoo, [1, 2, 3, None])
+    for offline in (False, True):
+        (note,) = download("A", end=end, offline=offline).notes
+        assert note.startswith("Yahoo has not yet given the prices of 2024-03-12 for A")
+    assert download("A", "2024", "2024-03-11").notes == ()
+    yahoo.add("A", [1, 2, 3, 4], start="2024-03-07")
+    yahoo.wait("6min")
+    assert last_prices("A", end=end) == ("12 00:00", 4)
+    yahoo.wait("3h")
+    assert download("A", end=end).notes == ()
+    assert yahoo.asked == ["A", "A"]
+
+
+def test_so_is_one_that_today_s_unfinished_bar_follows(yahoo):
+    yahoo.add("A", [1, 2, 3, None, 5], start="2024-03-07")
+    assert "prices of 2024-03-12 for A" in download("A").notes[0]
+
+
+def test_so_is_one_that_is_left_out_though_yahoo_reports_a_trade_on_its_day(yahoo):
+    traded = int(pd.Timestamp("2024-03-12 20:00", tz="UTC").timestamp())
+    before_the_open(yahoo, [1, 2, 3], meta={"regularMarketTime": traded})
+    assert "prices of 2024-03-12 for A" in download("A", end="2024-03-12").notes[0]
+
+
+def test_a_hole_among_recent_bars_is_final_only_after_a_week(yahoo):
+    yahoo.add("A", [1, None, 3, 4], start="2024-03-07")
+    assert download("A", "2024", "2024-03-12").close["A"].tolist() == [1, 3, 4]
+    for wait in ("2h", "3D", "2h", "30D"):
+        yahoo.wait(wait)
+        download("A", "2024", "2024-03-12")
+    assert yahoo.asked == ["A"] * 3
+
+
+def test_a_week_waits_for_friday_s_prices(yahoo):
+    yahoo.now = pd.Timestamp("2024-03-11 12:00", tz="UTC")
+    yahoo.add("A", [*range(1, 10), None], start="2024-02-26")
+    assert last_prices("A", interval="1wk") == ("01 00:00", 5)

@@ -4,8 +4,8 @@ import json
 import numpy as np
 
 from mofin import download
+from tests.market.yahoo.fake import FX
 
-FX = {"zone": "Europe/London", "hours": ("00:00", "23:59"), "volume": 0, "kind": "CURRENCY"}
 # A cache file as version 0.1.0 wrote it, and the fingerprint of its market.
 STORED = {
     "format": 1,
@@ -56,14 +56,15 @@ def test_a_week_has_its_first_open_and_its_extremes_unless_a_day_lacks_them(yaho
     np.testing.assert_array_equal(weeks, [[11, np.nan], [29, np.nan], [3, 2]])
 
 
-def test_a_cache_file_without_them_is_read_and_a_refresh_adds_them(yahoo, tmp_path):
+def test_a_cache_file_without_them_is_read_and_the_next_fetch_adds_them(yahoo, tmp_path):
     (tmp_path / "yahoo-1d-A.json.gz").write_bytes(gzip.compress(json.dumps(STORED).encode()))
     yahoo.add("A", [10, 20, 30], adjusted=[9, 20, 30])
     yahoo.add("B", [1, 2, 3])
-    stored = download("A", "2024-03-04", cache=tmp_path)
+    download("B", cache=tmp_path)
+    stored = download("A", "2024-03-04", cache=tmp_path, offline=True)
     assert (stored.fingerprint(), stored.open) == (STORED_FINGERPRINT, None)
-    assert download("A B", "2024-03-04", cache=tmp_path).open.count().tolist() == [0, 3]
-    assert yahoo.asked == ["B"]
-    refreshed = download("A", "2024-03-04", cache=tmp_path, refresh=True)
-    assert refreshed.open["A"].tolist() == [9, 20, 30]
-    assert refreshed.fingerprint() == STORED_FINGERPRINT
+    both = download("A B", "2024-03-04", cache=tmp_path, offline=True)
+    assert both.open.count().tolist() == [0, 3]
+    renewed = download("A", "2024-03-04", cache=tmp_path)
+    assert renewed.open["A"].tolist() == [9, 20, 30]
+    assert renewed.fingerprint() == STORED_FINGERPRINT

@@ -29,11 +29,20 @@ def test_a_benchmark_series_is_resampled_with_the_market(yahoo):
 
 def test_a_yield_is_in_percent_and_may_be_zero_or_negative(yahoo):
     yahoo.add("A", [1, 2, 3, 4])
-    yahoo.add("^IRX", [5, None, 0, -0.1, 2, 9], start="2024-03-01", volume=0)
-    market = download("A", "2024-03-04", "2024-03-07", risk_free="^irx")
+    yahoo.add("^FVX", [5, None, 0, -0.1, 2, 9], start="2024-03-01", volume=0)
+    market = download("A", "2024-03-04", "2024-03-07", risk_free="^fvx")
     assert market.tickers == ["A"]
     assert rates(market) == [0.05, 0, -0.001, 0.02]
     assert market.risk_free.index[-1] == pd.Timestamp("2024-03-07")
+
+
+def test_the_bill_s_discount_becomes_what_its_buyer_earns(yahoo):
+    yahoo.add("A", [1, 2])
+    yahoo.add("^IRX", [5.25, 0], volume=0)
+    price = 100 - 5.25 * 91 / 360
+    earned = (100 / price - 1) * 365 / 91
+    assert rates(download("A", risk_free="^IRX")) == pytest.approx([earned, 0])
+    assert earned == pytest.approx(0.05394, abs=1e-5)
 
 
 def test_a_yield_among_the_assets_is_noted(yahoo):
@@ -54,8 +63,8 @@ def test_a_cash_fund_gives_a_rate_from_the_first_bar(yahoo, interval, rate):
 
 def test_intraday_bars_take_the_previous_day_s_rate(yahoo):
     yahoo.add("A", [1, 2], "2024-03-12 09:30", "1h", "1h")
-    yahoo.add("^IRX", [4, 5], start="2024-03-11")
-    assert rates(download("A", interval="1h", risk_free="^IRX")) == [0.04, 0.04]
+    yahoo.add("^FVX", [4, 5], start="2024-03-11")
+    assert rates(download("A", interval="1h", risk_free="^FVX")) == [0.04, 0.04]
 
 
 def test_a_rate_that_starts_after_the_first_return_is_refused(yahoo):
