@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from mofin.cli.destination import check_destinations, save_elsewhere
-from mofin.cli.options.common import Json, Out
+from mofin.cli.options.common import Json, Out, flag_of
 from mofin.cli.options.data import DataOptions
 from mofin.cli.output.errors import reporting_mistakes
 from mofin.core import DataWarning, MofinError, cluster
@@ -27,6 +27,7 @@ _OUTPUT_FLAGS = (
     Parameter("out", Parameter.KEYWORD_ONLY, default=None, annotation=Out),
     Parameter("json", Parameter.KEYWORD_ONLY, default=False, annotation=Json),
 )
+_OF_THIS_RUN_ALONE = ("end", "refresh")
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ class Invocation:
         """
         from mofin.workflows import RunRecord
 
-        return RunRecord.of(
+        record = RunRecord.of(
             market,
             self.arguments,
             seed=self.seed,
@@ -95,6 +96,19 @@ class Invocation:
             data_settings=None if self.data is None else self.data.settings(),
             followed_run=self.followed_run,
         )
+        return dataclasses.replace(record, price_arguments=self._price_arguments())
+
+    def _price_arguments(self) -> tuple[str, ...]:
+        """The sources as they were typed, with the flags that say how to read them."""
+        words = list(self.arguments.get("sources") or ())
+        names = [*(flag.name for flag in _fields_of(DataOptions)), "features"]
+        for name in names:
+            if name not in self.typed or name in _OF_THIS_RUN_ALONE:
+                continue
+            given = self.arguments[name]
+            for value in given if isinstance(given, list | tuple) else [given]:
+                words += [flag_of(name)] if value is True else [flag_of(name), str(value)]
+        return tuple(words)
 
 
 def command(function: Callable[..., None]) -> Callable[..., None]:

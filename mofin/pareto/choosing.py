@@ -172,24 +172,6 @@ class Choice:
         Raises:
             InfeasibleError: If the limits, the segment or the goals' vetoes leave no point.
         """
-        return int(self.ranking(scores, merits, utilities=utilities, other_scores=other_scores)[0])
-
-    def ranking(
-        self,
-        scores: Floats,
-        merits: Floats | None = None,
-        *,
-        utilities: Floats | None = None,
-        other_scores: Floats | None = None,
-    ) -> Indices:
-        """Return the positions of the points that may be chosen, from the best down.
-
-        Args:
-            scores: As `pick` takes them.
-            merits: Likewise.
-            utilities: Likewise.
-            other_scores: Likewise.
-        """
         allowed = has_all_scores(scores)
         if not allowed.any():
             raise InfeasibleError("This front has no point with all its scores.")
@@ -204,10 +186,10 @@ class Choice:
         rows: Indices = np.flatnonzero(allowed)
         other_losses = self._other_losses(utilities, other_scores)
         if other_losses is None:
-            return rows[self._order(losses[rows], scaled[rows], scores[rows] * signs)]
+            return int(rows[self._best(losses[rows], scaled[rows], scores[rows] * signs)])
         if np.isnan(other_losses[rows]).all():
             raise InfeasibleError(f"{self.rule} is undefined at every point that may be chosen.")
-        return rows[np.lexsort([scaled[rows].sum(axis=1), other_losses[rows]])]
+        return int(rows[np.lexsort([scaled[rows].sum(axis=1), other_losses[rows]])[0]])
 
     def _other_losses(self, utilities: Floats | None, other_scores: Floats | None) -> Floats | None:
         """What the rule minimises, if that is not among the scores. (points,)"""
@@ -245,7 +227,7 @@ class Choice:
             )
         return within
 
-    def _order(self, losses: Floats, scaled: Floats, reported_losses: Floats) -> Indices:
+    def _best(self, losses: Floats, scaled: Floats, reported_losses: Floats) -> int:
         """Ties go to the point that misses its goals least, and then to the better one overall."""
         if self._goals:
             by_rule = self._dissatisfaction(losses, reported_losses)
@@ -256,7 +238,7 @@ class Choice:
             is_missed = self._misses(losses, column) - goal.indifference > 0
             by_misses += np.where(is_missed, scaled[:, column], 0)
         overall = scaled.sum(axis=1)
-        return np.lexsort([overall, by_misses, by_rule])
+        return int(np.lexsort([overall, by_misses, by_rule])[0])
 
     def _misses(self, losses: Floats, column: int) -> Floats:
         """How far each point falls short of the target of this column's goal."""

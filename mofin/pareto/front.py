@@ -11,7 +11,6 @@ import pandas as pd
 from mofin.core import (
     DataError,
     Floats,
-    Indices,
     InfeasibleError,
     PathLike,
     checks,
@@ -94,17 +93,17 @@ class Front(FrontData):
                 raise ValueError(ROW_OR_RULE)
             return self.solutions.iloc[self.position_of(row)]
         choice = self.choice(rule, limits=limits, preference=preference, goals=goals)
-        chosen = self.solutions.iloc[int(self._ranking(choice)[0])]
+        chosen = self.solutions.iloc[self._pick(choice)]
         self.reasons[chosen.name] = Reason.of(choice, self.objectives)
         return chosen
 
-    def _ranking(self, choice: Choice) -> Indices:
+    def _pick(self, choice: Choice) -> int:
         utilities = self._utilities() if choice.is_balanced else None
         other_scores = None
         if choice.other_objective is not None:
             other_scores = self._merits_by(choice.other_objective)
         merits = None if self.merits is None else self.merits.to_numpy(float)
-        return choice.ranking(
+        return choice.pick(
             self.scores.to_numpy(float), merits, utilities=utilities, other_scores=other_scores
         )
 

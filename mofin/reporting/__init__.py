@@ -19,6 +19,7 @@ from mofin.reporting.blocks import (
     Table,
     Trace,
 )
+from mofin.reporting.commands import orders_command_for
 from mofin.reporting.html import render, write_page
 from mofin.reporting.numbers import (
     SMALLEST_SHOWN,
@@ -60,6 +61,7 @@ __all__ = [
     "format_value",
     "largest_weights",
     "own_term",
+    "orders_command_for",
     "projection_for",
     "render",
     "risk_free_fact",

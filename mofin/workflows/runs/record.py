@@ -39,7 +39,7 @@ _LIBRARIES = (
 
 @dataclass(frozen=True)
 class RunRecord:
-    """How a run was made. `RunRecord.of` begins one, and saving the run fills in the last three.
+    """How a run was made. `RunRecord.of` begins one, and saving the run fills in its results.
 
     Attributes:
         command: The command that made it, such as "pairs scan". None from Python.
@@ -52,6 +52,8 @@ class RunRecord:
         chosen_row: The label of the row that it chose, as its front's `chosen` has it too.
         result_hash: The SHA-256 of its front.json or backtest.json, if it has one.
         agent_hash: The SHA-256 of its agent.json, if it trained one agent.
+        price_arguments: The sources and flags with which a command reads its prices up to today.
+            They are for its page, and are not saved.
     """
 
     command: str | None
@@ -64,6 +66,7 @@ class RunRecord:
     chosen_row: Hashable | None = None
     result_hash: str | None = None
     agent_hash: str | None = None
+    price_arguments: tuple[str, ...] = ()
 
     @classmethod
     def of(
