@@ -86,7 +86,10 @@ def orders(
     is_listed = listed_at_end(market.close.to_numpy(), config.bars_to_delist(periods_per_year))
     prices = _last_prices(market.quoted, is_listed)
     is_worthless = (market.close == 0).any().to_numpy()
-    advice = "If it is halted, leave it out of the holdings until it trades again."
+    advice = (
+        "If it is delisted or halted, leave it out of the holdings, and count whatever it has paid "
+        "out as cash."
+    )
     _check_priced(held * ~is_worthless, prices, tickers, advice)
     account = _account(held, cash, prices, adjusted=_last_prices(market.close, is_listed))
 
@@ -94,10 +97,11 @@ def orders(
     intent, notes = reconcile(market, followed, account, config, start, n_jobs, progress)
     reasons: str | list[str]
     if isinstance(intent, TradeToWeights):
-        _check_priced(intent.weights, prices, tickers)
-        wanted = shares_for_weights(intent.weights, held, prices, account.equity, params) - held
+        weights = np.where(prices > 0, intent.weights, 0.0)
+        notes += _on_unpriced_targets(intent.weights - weights, tickers)
+        wanted = shares_for_weights(weights, held, prices, account.equity, params) - held
         wanted[is_worthless] = 0  # there is no market to sell them in
-        budget = cash + _borrowing(intent.weights, wanted, prices, account.equity, params)
+        budget = cash + _borrowing(weights, wanted, prices, account.equity, params)
         trades = whole_trades(wanted, held, prices, budget, params, keep_hedged=False)
         reasons = intent.reason
     else:
@@ -164,6 +168,13 @@ def _check_priced(amounts: Floats, prices: Floats, tickers: pd.Index, advice: st
     if unpriced.any():
         text = f"There is no recent price for {listing(tickers[unpriced])}. {advice}"
         raise DataError(text.rstrip())
+
+
+def _on_unpriced_targets(weights: Floats, tickers: pd.Index) -> list[str]:
+    """A note on the part of a target that cannot be traded. A backtest leaves it in cash too."""
+    parts = [f"{tickers[asset]} ({weights[asset]:.1%})" for asset in np.flatnonzero(weights)]
+    text = f"There is no recent price for {listing(parts)}, so that part of the target is in cash."
+    return [Note(text, NoteKind.EVENT)] if parts else []
 
 
 def _on_old_prices(last_bar: pd.Timestamp, periods_per_year: float) -> list[str]:

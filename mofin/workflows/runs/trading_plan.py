@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from mofin.backtesting import BacktestConfig, Schedule, Strategy
-from mofin.core import DataError, listing
+from mofin.core import DataError, Note, NoteKind, listing
 from mofin.market import Market, date_label
 
 
@@ -42,6 +42,9 @@ class TradingPlan:
         Raises:
             DataError: If on these prices and holdings the strategy would not be the same.
         """
+        if market.missing == "drop":
+            named = self.strategy.index if isinstance(self.strategy, pd.Series) else self.tickers
+            market = _with_unpriced(market, [] if named is None else list(named))
         if self.tickers is not None:
             tickers = self.tickers
             if market.members is not None:  # which takes in those that have joined since
@@ -62,9 +65,27 @@ class TradingPlan:
         return market
 
 
+def _with_unpriced(market: Market, tickers: list[str]) -> Market:
+    """With an empty column for each ticker that it lacks, as after a delisting. None can trade."""
+    lacking = [ticker for ticker in tickers if ticker not in market.close.columns]
+    if len(lacking) in (0, len(tickers)):  # with none of them, it is other data
+        return market
+    text = f"This data lacks {listing(lacking)}. The run is followed on its other tickers."
+    return market.replace(
+        **{
+            name: panel.reindex(columns=[*market.tickers, *lacking])
+            for name, panel in market.panels.items()
+        },
+        notes=[*market.notes, Note(text, NoteKind.EXCLUSION)],
+    )
+
+
 def _check_tickers(tickers: list[str], market: Market, held: Iterable[str]) -> None:
     if lacking := [ticker for ticker in tickers if ticker not in market.close.columns]:
-        raise DataError(f"The run chose among tickers that this data lacks: {listing(lacking)}.")
+        raise DataError(
+            f"The run chose among tickers that this data lacks: {listing(lacking)}. If they are "
+            'delisted, read the prices with missing="drop".'
+        )
     if unknown := [ticker for ticker in held if ticker not in tickers]:
         raise DataError(
             f"The run knows nothing of {listing(unknown)}. List only this strategy's holdings."

@@ -93,7 +93,9 @@ class FakeYahoo(requests.adapters.BaseAdapter):
             return self._replies[ticker]
         if (listing := self._listings.get((ticker, query["interval"][0]))) is None:
             return 404, json.dumps({"chart": {"result": None, "error": NOT_FOUND}})
-        since, until = (int(query[name][0]) for name in ("period1", "period2"))
+        # yfinance's repair asks for an exchange rate by its range.
+        period = {"period1": [0], "period2": [self.now.timestamp()]} | query
+        since, until = (int(period[name][0]) for name in ("period1", "period2"))
         if query["interval"] == ["1m"]:
             if since < self.now.timestamp() - 30 * DAY:
                 return refusal(422, "The requested range must be within the last 30 days.")
@@ -125,6 +127,7 @@ class Listing:
         quoted=None,
         events=None,
         meta=None,
+        paid_in=None,
     ):
         self.hours = [pd.Timedelta(f"{hour}:00") for hour in hours]
         starts = close.index + self.hours[0] if interval == "1d" else close.index
@@ -138,8 +141,9 @@ class Listing:
             "instrumentType": kind,
             "exchangeTimezoneName": zone,
             "dataGranularity": interval,
+            "validRanges": ["1mo"],
         }
-        self.stated = meta or {}
+        self.stated, self.paid_in = meta or {}, {"currency": paid_in} if paid_in else {}
         self.events = pd.DataFrame() if events is None else events.set_axis(self.bars.index)
 
     def chart(self, ticker, since, until, now):
@@ -175,7 +179,7 @@ class Listing:
                 | (
                     {"numerator": size, "denominator": 1, "splitRatio": f"{size}:1"}
                     if name == "Stock Splits"
-                    else {"amount": size}
+                    else {"amount": size} | self.paid_in
                 )
                 for date, size in sizes.loc[dates][lambda sizes: sizes != 0].items()
             }

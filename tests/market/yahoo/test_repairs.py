@@ -9,6 +9,7 @@ import pytest
 from yfinance.scrapers.history import PriceHistory
 
 from mofin import DataError, download
+from tests.market.yahoo.fake import FX
 
 LONDON = {"zone": "Europe/London", "hours": ("08:00", "16:30")}
 MILAN = {"zone": "Europe/Rome", "hours": ("09:00", "17:30"), "currency": "EUR"}
@@ -116,6 +117,28 @@ def test_a_forgotten_split_is_applied(yahoo):
     rows.loc[: rows.index[199], "Volume"] //= 4
     yahoo.add_rows("A", rows)
     assert download("A").close["A"].tolist() == pytest.approx(right)
+
+
+def test_a_dividend_paid_in_another_currency_is_converted(yahoo):
+    rows = sound_rows()
+    in_dollars = without_adjustment(rows).assign(Dividends=rows["Dividends"] / 10)
+    yahoo.add_rows("A", in_dollars, currency="NOK", paid_in="USD")
+    yahoo.add("NOK=X", [10, 10], **FX)
+    assert download("A").close["A"].tolist() == pytest.approx(rows["Adj Close"].tolist())
+
+
+@pytest.mark.parametrize("has_hours", [True, False])
+def test_a_crash_that_the_repair_checks_against_hourly_bars_is_kept(yahoo, has_hours):
+    yahoo.now = pd.Timestamp.now("UTC")  # yfinance reads the real clock to see what Yahoo serves
+    rows = sound_rows()
+    rows.index = pd.bdate_range(end=yahoo.now.date() - pd.Timedelta(days=9), periods=len(rows))
+    rows.loc[rows.index[220] :, ["Open", "High", "Low", "Close", "Adj Close"]] /= 3
+    yahoo.add_rows("A", without_adjustment(rows))
+    if has_hours:
+        yahoo.add("A", rows["Close"].shift(freq="10h"), interval="1h")
+    market = download("A", units=None)
+    assert market.close["A"].tolist() == pytest.approx(rows["Adj Close"].tolist())
+    assert yahoo.asked[:2] == ["A", "A"]
 
 
 def test_a_fund_whose_capital_gain_is_counted_once_is_left_alone(yahoo):

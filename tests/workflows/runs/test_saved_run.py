@@ -194,3 +194,17 @@ def test_a_front_of_agents_gives_the_agent_of_a_row():
     for choice, row in (({}, front.choose("log_return").name), ({"row": 0}, 0)):
         preference = SavedRun.open(folder, **choice).agent.preference
         assert list(preference) == pytest.approx(front.solutions.loc[row].tolist())
+
+
+def test_a_ticker_that_the_data_has_dropped_is_one_that_cannot_trade(market, tmp_path):
+    mofin.backtest(market, EqualWeight()).save(tmp_path)
+    rest = market.close.iloc[:, 1:]
+    tables = {"members": rest.notna(), "signals": {"size": rest}}
+    for extras in ({}, tables):
+        trades = SavedRun.open(tmp_path).orders(
+            mofin.load(rest, missing="drop", **extras), cash=CASH
+        )
+        assert sorted(trades.index) == sorted(rest.columns)
+        assert any(f"lacks {market.tickers[0]}" in note for note in trades.attrs["notes"])
+    with pytest.raises(mofin.DataError, match="this data lacks"):
+        SavedRun.open(tmp_path).orders(mofin.load(rest.add_suffix("X"), missing="drop"), cash=CASH)
