@@ -172,7 +172,7 @@ def _check_priced(amounts: Floats, prices: Floats, tickers: pd.Index, advice: st
 
 def _on_unpriced_targets(weights: Floats, tickers: pd.Index) -> list[str]:
     """A note on the part of a target that cannot be traded. A backtest leaves it in cash too."""
-    parts = [f"{tickers[asset]} ({weights[asset]:.1%})" for asset in np.flatnonzero(weights)]
+    parts = [f"{name} ({share:.1%})" for name, share in zip(tickers, weights, strict=True) if share]
     text = f"There is no recent price for {listing(parts)}, so that part of the target is in cash."
     return [Note(text, NoteKind.EVENT)] if parts else []
 
