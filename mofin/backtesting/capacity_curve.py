@@ -14,11 +14,11 @@ _KEY = "capacity"
 _SCALES = ((1e12, " trillion"), (1e9, " billion"), (1e6, " million"))
 # The columns of the table, with their headings and units.
 _COLUMNS = {
-    "excess_return": ("excess return", ANNUAL),
-    "cagr": ("cagr", ANNUAL),
-    "impact": ("impact", ANNUAL),
-    "turnover": ("turnover", ANNUAL_TURNOVER),
-    "largest_trade": ("largest trade", FRACTION),
+    "excess_return": ("Excess return, yearly", ANNUAL),
+    "cagr": ("Growth, yearly", ANNUAL),
+    "impact": ("Market impact, yearly", ANNUAL),
+    "turnover": ("Turnover, yearly", ANNUAL_TURNOVER),
+    "largest_trade": ("Largest trade", FRACTION),
 }
 
 
@@ -62,7 +62,7 @@ class CapacityCurve:
             ]
             for capital in self.table.index.tolist()
         ]
-        header = ["capital", *(heading for heading, _ in _COLUMNS.values())]
+        header = ["Capital", *(heading for heading, _ in _COLUMNS.values())]
         caption = f"{self.describe()} The largest trade is against its asset's usual volume."
         return Table("Capacity", header, rows, caption)
 

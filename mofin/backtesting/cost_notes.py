@@ -5,7 +5,7 @@ import numpy as np
 from mofin.backtesting.by_asset import levels_of
 from mofin.backtesting.costs import Costs
 from mofin.backtesting.liquidity import liquidity_window
-from mofin.core import Floats, Indices, Note, NoteKind, listing
+from mofin.core import Floats, Indices, Note, NoteKind, bars_in_words, listing
 from mofin.market import Market, date_label
 
 _LARGE = 0.05  # of a bar's usual traded value
@@ -109,7 +109,8 @@ def _on_large_trades(market: Market, costs: Costs, bars: Indices, values: Floats
     size = f"{share:.0%} of" if share < 2 else f"{share:,.0f} times"
     text = (
         f"Some trades are large against volume: one in {market.tickers[asset]} on "
-        f"{date_label(market.dates[bar])} is {size} what usually trades in a bar."
+        f"{date_label(market.dates[bar])} is {size} what usually trades in "
+        f"{bars_in_words(1, market.periods_per_year)}."
     )
     if not costs.has_impact:
         text += " No market impact is charged: impact=1 in Costs, or --impact 1, charges it."

@@ -157,7 +157,7 @@ class DataSettings:
         recent = float(self.rates[dates > dates[-1] - _RECENT_RATES].mean())
         continued = pd.concat([self.rates, pd.Series(recent, [known_until + _DAY])])
         text = (
-            f"The run's risk-free rate is known until {date_label(known_until)}. Later bars take "
+            f"The run's risk-free rate is known until {date_label(known_until)}. Later dates take "
             f"its last level, about {recent:.2%}, unless you give the rate."
         )
         return {

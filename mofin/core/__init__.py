@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from mofin._lazy import lazy_exports
-from mofin.core.durations import BarSize, bar_size, bars_in_words
+from mofin.core.durations import BarSize, bar_size, bars_in_words, in_calendar_words
 from mofin.core.errors import (
     DataError,
     DataWarning,
@@ -40,6 +40,8 @@ from mofin.core.notes import (
 )
 from mofin.core.progress import progress_bar, tracked
 from mofin.core.text import (
+    and_listing,
+    capitalised,
     counted,
     group_key,
     groupings,
@@ -83,8 +85,10 @@ __all__ = [
     "Parameterised",
     "PathLike",
     "UnknownNameError",
+    "and_listing",
     "bar_size",
     "bars_in_words",
+    "capitalised",
     "check_can_save",
     "checks",
     "cluster",
@@ -99,6 +103,7 @@ __all__ = [
     "groupings",
     "groups_by_ticker",
     "highs",
+    "in_calendar_words",
     "is_page",
     "json_object",
     "kind_of",

@@ -1,5 +1,6 @@
 """Numbers of bars in the words of the calendar: "21 days" and not "21 bars"."""
 
+import re
 from typing import NamedTuple
 
 from mofin.core.text import counted
@@ -74,3 +75,15 @@ def bars_in_words(bars: int, periods_per_year: float | None) -> str:
     """
     size = bar_size(periods_per_year)
     return size.one if bars == 1 else size.counted(bars)
+
+
+def in_calendar_words(text: str, periods_per_year: float | None) -> str:
+    """Return a description with each count of bars reworded, as "7 days" for "7 bars".
+
+    Settings describe themselves in bars, since only a run knows how long those are.
+
+    Args:
+        text: What some settings' `describe` gave.
+        periods_per_year: The market's bars in a year, or None if that is not known.
+    """
+    return re.sub(r"(?<=\d )bar(?=s?\b)", bar_size(periods_per_year).noun, text)

@@ -31,6 +31,25 @@ def listing(items: Iterable[object], most: int = 8) -> str:
     return ", ".join(names[:most]) + rest
 
 
+def and_listing(items: Iterable[object]) -> str:
+    """Return items as a sentence lists them: "a, b and c".
+
+    Args:
+        items: What to name.
+    """
+    *first, last = [str(item) for item in items]
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def capitalised(words: str) -> str:
+    """Return words with a capital first letter, and the rest as they are.
+
+    Args:
+        words: Such as "lowest CVaR".
+    """
+    return words[:1].upper() + words[1:]
+
+
 def names_in(text: str) -> list[str]:
     """Return the names in a text.
 

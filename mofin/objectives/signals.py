@@ -127,7 +127,7 @@ def signal_notes(sample: Sample, names: Iterable[str]) -> list[Note]:
         lacking = sample.tickers[~np.isfinite(sample.signals[name])]
         if len(lacking):
             text = (
-                f"The signal {name} has no value at the last bar for {listing(lacking)}, so the "
+                f"The signal {name} has no value on the last date for {listing(lacking)}, so the "
                 "other assets' mean stands in."
             )
             notes.append(Note(text, NoteKind.DATA))

@@ -50,8 +50,8 @@ def built_in_wording(
     bars = unit.bars
     if horizon := _HORIZON.search(qualifier):
         bars = int(horizon[1])
-        held = f", when held for {bars_in_words(bars, periods_per_year)} without rebalancing"
-        qualifier = qualifier.replace(horizon[0], held)
+        held = f", from returns over {bars_in_words(bars, periods_per_year)}"
+        qualifier = qualifier.replace(horizon[0], "" if bars == unit.bars else held)
     blanks = _setting_words(objective) | _span_words(bars, unit, periods_per_year)
     title = objective.title.format_map(blanks) + _unusual_setting(objective)
     return Wording(title, unit, objective.meaning.format_map(blanks) + qualifier)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mofin.backtesting import Backtest
-from mofin.core import Note, NoteKind, counted, prefixed
+from mofin.core import Note, NoteKind, bars_in_words, counted, in_calendar_words, prefixed
 from mofin.pairs.recording import records_of
 from mofin.pairs.results import PairsBacktest
 from mofin.pairs.trading.policy import TradingConfig, TradingLog
@@ -32,14 +32,15 @@ def reviewed(
             "too small for the costs. min_gain=0 takes every signal."
         )
         result.notes.append(Note(text, NoteKind.METHOD))
-    result.facts["Rules"] = config.rule.describe()
+    result.facts["Rules"] = in_calendar_words(config.rule.describe(), result.periods_per_year)
     result.facts["Sizes"] = config.sizing.describe()
     if config.limits:
         result.facts["Limits"] = config.limits.describe()
     if config.overlap > 1 or not config.close_at_end:
         ending = "closed when it ends" if config.close_at_end else "left to reach their exits"
+        length = bars_in_words(config.bars, result.periods_per_year)
         result.facts["Windows"] = (
-            f"{config.overlap} at once, of {config.bars} bars each, with positions {ending}"
+            f"{config.overlap} at once, of {length} each, with positions {ending}"
         )
     if len(result.fills):
         level = result.break_even_bps

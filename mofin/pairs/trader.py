@@ -23,6 +23,7 @@ from mofin.core import (
     checks,
     counted,
     groups_by_ticker,
+    in_calendar_words,
     limits,
     listing,
     names_in,
@@ -54,7 +55,7 @@ from mofin.pairs.trading.rules import RULES, Bands, Rule
 from mofin.pairs.trading.sizing import SIZINGS, Sizing
 from mofin.pairs.trading.spreads import SPREADS, KalmanSpread, Spread
 from mofin.pairs.universe import Groups
-from mofin.pareto import Choice, axes_of
+from mofin.pareto import Choice, axes_of, choice_in_words
 
 # For the keywords whose None means "no limit".
 Auto = Literal["auto"]
@@ -65,7 +66,7 @@ _SIX_MONTHS = DailyBars(126, fewest=6)
 _ENTRY = 2.0
 _KALMAN = "kalman"
 _GIVEN = Note(
-    "The baskets were given. If these bars helped to choose them, all results are in sample.",
+    "The baskets were given. If these dates helped to choose them, all results are in sample.",
     NoteKind.HINDSIGHT,
 )
 
@@ -375,9 +376,9 @@ class Trader(Strategy):
 
     def review(self, result: Backtest, memory: dict[str, Any]) -> PairsBacktest:
         if self.choose is not None:
-            names = listing([objective.name for objective in self._objectives], most=10)
-            result.facts["Choice"] = f"{self.choose} of each ticker's front of {names}"
-        result.facts["Spread"] = self.spread.describe()
+            chosen = choice_in_words(self._choice, axes_of(self._objectives))
+            result.facts["Choice"] = f"for each ticker, the {chosen}"
+        result.facts["Spread"] = in_calendar_words(self.spread.describe(), result.periods_per_year)
         log = TradingLog.kept_in(memory)
         return reviewed(result, log, self._trading, axes_of(self._objectives))
 
@@ -386,12 +387,14 @@ class Trader(Strategy):
         amount = f"a {noun} for each ticker" if self.count is None else counted(self.count, noun)
         if self.baskets is not None:
             amount = counted(len(self.baskets[: self.count]), noun)
-        parts = [f"{amount} given" if self.method is None else f"{amount} by {self.method}"]
+        parts = [
+            f"{amount} given" if self.method is None else f"{amount}, {self._method_type.origin}"
+        ]
         if self.hedge:
             parts.append(f"{self.hedge} hedge")
         if self.significant_only:
             parts.append("significant only")
-        return ", ".join(parts)
+        return f"Pairs trading of {', '.join(parts)}"
 
     def cautions(self) -> list[str]:
         if not self.baskets:
@@ -401,10 +404,10 @@ class Trader(Strategy):
         when = date_label(self._chosen_until)
         notes: list[str] = []
         if self.learnt_until is None:
-            text = f"The run that this follows traded the bars up to {when} that chose its baskets."
+            text = f"The run that this follows traded dates up to {when} that chose its baskets."
             notes.append(Note(text, NoteKind.HINDSIGHT))
         if self.significant_only:
-            text = f"The bars up to {when} chose these baskets, so a test on them passes too often."
+            text = f"Prices up to {when} chose these baskets, so a test on them passes too often."
             notes.append(Note(text, NoteKind.METHOD))
         return notes
 

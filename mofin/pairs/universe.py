@@ -16,6 +16,7 @@ from mofin.core import (
     Mask,
     Note,
     NoteKind,
+    bar_size,
     counted,
     groups_by_ticker,
     listing,
@@ -291,7 +292,8 @@ class Universe:
 
     def describe(self) -> str:
         """Return the data in a line, for a page."""
-        size = f"{counted(len(self.tickers), 'ticker')}, {counted(len(self.dates), 'bar')}"
+        length = bar_size(self.periods_per_year).counted(len(self.dates))
+        size = f"{counted(len(self.tickers), 'ticker')}, {length}"
         return f"{size} from {period_label(self.dates)}"
 
     def _without(self, unwanted: Mask, reason: str) -> Self:

@@ -17,11 +17,13 @@ from mofin.pareto.merits import in_units_of, merits_from_returns
 from mofin.pareto.preferences import Preference, preference_weights
 from mofin.pareto.promises import Review
 from mofin.pareto.ranges import WeightBands, WeightRanges
+from mofin.pareto.report.choice_words import best_in_words, choice_in_words, rule_meaning
 from mofin.pareto.report.parts import parts_text, stability_text
 from mofin.pareto.report.risk import risk_table
 from mofin.pareto.report.tables import (
     evenly_spaced_rows,
     expected_text,
+    explanations,
     front_table,
     terminal_extra_tables,
     terminal_table,
@@ -92,11 +94,14 @@ __all__ = [
     "WeightRanges",
     "axes_of",
     "axis_position",
+    "best_in_words",
     "check_groups_fit",
     "check_not_percentage",
+    "choice_in_words",
     "evenly_spaced_rows",
     "evolve",
     "expected_text",
+    "explanations",
     "front_table",
     "generalized_gini",
     "gini_gradient",
@@ -114,6 +119,7 @@ __all__ = [
     "preference_grid",
     "preference_weights",
     "risk_table",
+    "rule_meaning",
     "smooth_maximum",
     "stability_text",
     "stress_test",

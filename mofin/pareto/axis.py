@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mofin.core import suggestion
-from mofin.objectives import NO_UNIT, VOCABULARY, BaseObjective, Unit
-from mofin.reporting import Term, own_term, term_for
+from mofin.objectives import NO_UNIT, BaseObjective, Unit
+from mofin.reporting import Term, term_of
 
 
 class Axis(NamedTuple):
@@ -34,10 +34,7 @@ class Axis(NamedTuple):
         Args:
             periods_per_year: The market's bars in a year, or None if that is not known.
         """
-        if not self.definition and (self.name in VOCABULARY or self.unit == NO_UNIT):
-            # A built-in objective has a definition, and a backtest's metric has a unit.
-            return own_term(self.name, periods_per_year, unit=self.unit)
-        return term_for(self.name, periods_per_year, unit=self.unit, definition=self.definition)
+        return term_of(self, periods_per_year)
 
     def to_json(self) -> dict[str, str]:
         """Return it as plain text by key, for other programs."""

@@ -11,7 +11,7 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from mofin.core import DataError, Floats, InfeasibleError
+from mofin.core import DataError, Floats, InfeasibleError, in_calendar_words
 from mofin.market import Market
 from mofin.objectives import Batch, Need, Sample, score
 from mofin.pareto import Expectations, Front, Landmarks, Rescoring
@@ -114,6 +114,7 @@ class Appraisal:
             return self.problem.sample, ""
         forward = forward.on_bars_of(self.sample.periods_per_year)
         basis = forward.describe(has_benchmark=self.sample.benchmark_weights is not None)
+        basis = in_calendar_words(basis, self.sample.periods_per_year)
         return forward.apply(self.sample, self.universe), basis
 
     def _scores(self, sample: Sample, weights: Floats) -> pd.DataFrame:

@@ -208,9 +208,14 @@ class Mandate:
             self.given, constraints, self.estimates, self.horizon, self.forecast, self.costs
         )
 
-    def describe(self) -> str:
-        """Return the constraints and limits in a line, for a page."""
-        return "; ".join([self.constraints.describe(), *map(str, self._stated_limits)])
+    def describe(self, periods_per_year: float | None = None) -> str:
+        """Return the constraints and limits in a line, for a page.
+
+        Args:
+            periods_per_year: The market's bars in a year, or None if that is not known.
+        """
+        stated = [limit.describe(periods_per_year) for limit in self._stated_limits]
+        return "; ".join([self.constraints.describe(), *stated])
 
     def _with_signals_checked(self, sample: Sample) -> Sample:
         """Report a signal that is unknown or empty before any solving, and note its gaps."""

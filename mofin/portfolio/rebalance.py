@@ -22,11 +22,19 @@ from mofin.backtesting import (
     Strategy,
     weights_to_trade_from,
 )
-from mofin.core import Note, NoteKind, checks, groupings, listing
+from mofin.core import (
+    Note,
+    NoteKind,
+    capitalised,
+    checks,
+    groupings,
+    in_calendar_words,
+    listing,
+)
 from mofin.forecasting import Forecast
 from mofin.market import Market, TooFewDatesError
 from mofin.objectives import FEWEST_HORIZONS, Need, ObjectiveLike, Sample
-from mofin.pareto import Choice, Goals, Limits, axes_of
+from mofin.pareto import Choice, Goals, Limits, axes_of, choice_in_words
 from mofin.portfolio.constraints.constraints import Constraints
 from mofin.portfolio.default_choice import default_rule, looking_forward, notes_on_choice
 from mofin.portfolio.estimation.estimates import Estimates, as_estimates
@@ -149,6 +157,7 @@ class Rebalance(Strategy):
         self._settings = SolverSettings.checked(points, effort, seed)
         self._method = get_method(method)
         self._universe: pd.Index | None = None
+        self._periods_per_year: float | None = None
         self.margin = mandate.constraints.margin
 
         # What `get_params` gives.
@@ -171,6 +180,7 @@ class Rebalance(Strategy):
 
     def for_run(self, periods_per_year: float, delist_after: int | None = None) -> Self:
         bound = super().for_run(periods_per_year, delist_after)
+        bound._periods_per_year = periods_per_year
         bound._mandate = self._mandate.on_bars_of(periods_per_year)
         bound.estimates = bound._mandate.estimates
         bound.forecast = bound._mandate.forecast
@@ -270,16 +280,18 @@ class Rebalance(Strategy):
 
     def describe(self) -> str:
         if self.optimizer is not None:
-            return self.optimizer.describe()
-        choice = self._choice
-        names_objective = choice.objective is not None or choice.other_objective is not None
-        rule = f"best {choice.rule}" if names_objective else choice.rule
-        text = f"{rule} of {listing(objective.name for objective in self._mandate.given)}"
-        if choice.limits:
-            text += " within limits"
+            text = self.optimizer.describe()
+        else:
+            text = choice_in_words(self._choice, axes_of(self._mandate.given))
+            if self._choice.limits:
+                text += " within limits"
         if self.forecast:
             text += f", on forecasts by {self.forecast.describe()}"
-        return text
+        verb = "rebalanced" if self.band is None else "reviewed"
+        timing = f"{verb} {Schedule.of(self).describe_frequency()}"
+        if self.every == "never":
+            timing = "bought once"
+        return capitalised(in_calendar_words(f"{text}, {timing}", self._periods_per_year))
 
     def _bars_needed(self) -> dict[str, int]:
         """Return the fewest returns for a fit, by what needs them, where that is known yet."""

@@ -1,6 +1,15 @@
 """The facts and the notes on the page of a frontier of portfolios."""
 
-from mofin.core import Floats, Note, NoteKind, counted
+from mofin.core import (
+    BarSize,
+    Floats,
+    Note,
+    NoteKind,
+    bar_size,
+    bars_in_words,
+    counted,
+    in_calendar_words,
+)
 from mofin.market import period_label
 from mofin.objectives import Need, OverHorizon, Sample
 from mofin.portfolio.default_choice import notes_on_choice
@@ -22,16 +31,20 @@ def facts_of(mandate: Mandate, sample: Sample, solution: Solution) -> dict[str, 
         solution: What was found.
     """
     assets = counted(len(sample.tickers), "asset")
-    facts = {"Data": f"{assets}, {describe_bars(sample)}", "Constraints": mandate.describe()}
+    facts = {
+        "Data": f"{assets}, {describe_bars(sample)}",
+        "Constraints": mandate.describe(sample.periods_per_year),
+    }
     has_benchmark = sample.benchmark_weights is not None
     if mandate.forecast is None:
-        facts["Estimates"] = mandate.estimates.describe(sample.history is None, has_benchmark)
+        estimates = mandate.estimates.describe(sample.history is None, has_benchmark)
+        facts["Estimates"] = in_calendar_words(estimates, sample.periods_per_year)
     else:
-        facts["Forecast"] = mandate.forecast.describe()
+        facts["Forecast"] = in_calendar_words(mandate.forecast.describe(), sample.periods_per_year)
     if mandate.plans_with_costs:
         facts["Costs"] = mandate.costs.describe()
     if mandate.horizon > 1:
-        facts["Horizon"] = counted(mandate.horizon, "bar")
+        facts["Horizon"] = bars_in_words(mandate.horizon, sample.periods_per_year)
     facts |= risk_free_fact(
         sample.risk_free, sample.risk_free_source, is_given=sample.has_risk_free
     )
@@ -50,9 +63,10 @@ def describe_bars(sample: Sample) -> str:
     """
     if sample.dates is None:
         return "with means and covariance as given"
+    noun = bar_size(sample.periods_per_year).noun
     return (
         f"{counted(len(sample.dates), 'return')} from {period_label(sample.dates)}, "
-        f"{round(sample.periods_per_year, 1):,.10g} bars a year"
+        f"{round(sample.periods_per_year, 1):,.10g} {noun}s a year"
     )
 
 
@@ -85,19 +99,19 @@ def notes_of(
         *_on_holdings(sample),
         *mandate.constraints.group_notes(sample.tickers),
         *mandate.constraints.missed_outside(sample),
-        *_on_positions(mandate, gross_exposures, worst_returns),
+        *_on_positions(mandate, gross_exposures, worst_returns, bar_size(sample.periods_per_year)),
     ]
     return [*notes, *(Note(text, NoteKind.METHOD) for text in texts)]
 
 
 def _on_fitting(sample: Sample, has_holdout: bool) -> list[Note]:
     if has_holdout:
-        outlook = "Only the holdout scores come from later bars, which the fit never saw."
+        outlook = "Only the holdout scores come from later prices, which the fit never saw."
     else:
-        outlook = "Expect worse on later bars, above all for return."
+        outlook = "Expect worse on later prices, above all for return."
     in_sample = (
-        "In sample: the same bars chose these portfolios and scored them, rebalanced every bar at "
-        f"no trading cost. {outlook}"
+        "In sample: the same prices chose these portfolios and scored them, rebalanced every "
+        f"{bar_size(sample.periods_per_year).noun} at no trading cost. {outlook}"
     )
     notes = [Note(in_sample, NoteKind.HINDSIGHT)]
     bars, assets = sample.observed.returns.shape
@@ -114,13 +128,15 @@ def _on_horizon(mandate: Mandate, sample: Sample) -> list[str]:
     if not any(isinstance(objective, OverHorizon) for objective in mandate.measured):
         return ["None of these objectives depends on the horizon."]
     separate = len(sample.observed.returns) // mandate.horizon
+    size = bar_size(sample.periods_per_year)
     texts = [
-        f"Returns over {mandate.horizon} bars overlap: there are only "
+        f"Returns over {size.counted(mandate.horizon)} overlap: there are only "
         f"{separate:,} separate ones, so tails rest on few events."
     ]
     if sample.has_stated_risk:
         texts.append(
-            "The estimates give one bar's covariance, so variance does not depend on the horizon."
+            f"The estimates give one {size.noun}'s covariance, so variance does not depend on the "
+            "horizon."
         )
     return texts
 
@@ -136,7 +152,7 @@ def _on_holdings(sample: Sample) -> list[str]:
 
 
 def _on_positions(
-    mandate: Mandate, gross_exposures: Floats, worst_returns: Floats | None
+    mandate: Mandate, gross_exposures: Floats, worst_returns: Floats | None, size: BarSize
 ) -> list[str]:
     texts = []
     leverage = gross_exposures.max()
@@ -144,7 +160,7 @@ def _on_positions(
         texts.append(f"Long plus short positions reach {leverage:.2f} times the capital.")
     ruined = 0 if worst_returns is None else int((worst_returns <= -1).sum())
     if ruined:
-        texts.append(f"{ruined} of these portfolios would have lost everything in one bar.")
+        texts.append(f"{ruined} of these portfolios would have lost everything in one {size.noun}.")
     if mandate.constraints.margin is not None:
-        texts.append("Rebalancing every bar hides margin calls, which a backtest would show.")
+        texts.append(f"Rebalancing every {size.noun} hides margin calls, which a backtest shows.")
     return texts

@@ -20,17 +20,17 @@ from mofin.reporting.blocks import (
     Trace,
 )
 from mofin.reporting.commands import orders_command_for
+from mofin.reporting.frames import table_of
 from mofin.reporting.html import render, write_page
 from mofin.reporting.numbers import (
     SMALLEST_SHOWN,
     format_value,
     largest_weights,
-    table_of,
 )
 from mofin.reporting.projections import Dimension, projection_for
 from mofin.reporting.risk_free import risk_free_fact, with_risk_free_fact
 from mofin.reporting.sortable import Column, SortableTable, sortable_table_of
-from mofin.reporting.terms import Term, own_term, term_for
+from mofin.reporting.terms import Term, own_term, term_for, term_of
 from mofin.reporting.tradeoffs import Stretch, Tradeoffs
 
 __all__ = [
@@ -60,8 +60,8 @@ __all__ = [
     "bars_in_words",
     "format_value",
     "largest_weights",
-    "own_term",
     "orders_command_for",
+    "own_term",
     "projection_for",
     "render",
     "risk_free_fact",
@@ -70,6 +70,7 @@ __all__ = [
     "style",
     "table_of",
     "term_for",
+    "term_of",
     "with_risk_free_fact",
     "write_page",
 ]

@@ -76,6 +76,9 @@ _OF_BASKETS = {
     "significant": Wording(
         "Significant", NO_UNIT, "Whether it passes its test, allowing for how many were tested"
     ),
+    "hedge_ratio": Wording(
+        "Hedge ratio", NO_UNIT, "How much of the second asset is sold for each 1 of the first"
+    ),
     "bars_held": Wording("Time held", BARS, "How long the position was open"),
 }
 _OF_SEARCHES = {
@@ -85,4 +88,16 @@ _OF_SEARCHES = {
     "seed": Wording("Seed", NO_UNIT, "The random seed that it was trained from"),
     "training": Wording("Training", NO_UNIT, "The number of the training that it came from"),
 }
-GLOSSARY = _OF_BACKTESTS | _OF_PORTFOLIOS | _OF_BASKETS | _OF_SEARCHES
+# By their names in `mofin.optimize`, under which fronts keep them.
+_WELL_KNOWN_PORTFOLIOS = {
+    "max_sharpe": Wording("Best Sharpe ratio", NO_UNIT, "The most excess return for its risk"),
+    "min_volatility": Wording("Least volatility", NO_UNIT, "The portfolio that swings least"),
+    "risk_parity": Wording("Risk parity", NO_UNIT, "Each asset adds the same share of the risk"),
+    "hrp": Wording(
+        "Hierarchical risk parity", NO_UNIT, "Risk is split among clusters of similar assets"
+    ),
+    "max_diversification": Wording(
+        "Most diversified", NO_UNIT, "The least volatility beside that of its assets one by one"
+    ),
+}
+GLOSSARY = _OF_BACKTESTS | _OF_PORTFOLIOS | _WELL_KNOWN_PORTFOLIOS | _OF_BASKETS | _OF_SEARCHES

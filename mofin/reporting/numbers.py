@@ -1,19 +1,16 @@
 """Numbers as people read them, in terminals and on pages."""
 
 import math
-from collections.abc import Mapping
 
 import pandas as pd
 
 from mofin.market import date_label
-from mofin.objectives import NO_UNIT, Notation, Unit, as_unit
-from mofin.reporting.blocks import Table
+from mofin.objectives import NO_UNIT, Notation, Unit
 
 SMALLEST_SHOWN = 5e-5  # a weight that rounds to 0.01%
 _SUFFIXES = ((1e12, "T"), (1e9, "B"), (1e6, "M"))
 _ROUNDING_NOISE = 1e-8
 _SMALL_FRACTION = 1e-3  # below this, two decimals of a percentage would leave one digit
-_NUMERIC_KINDS = "iuf"  # NumPy's codes for integers and floats
 
 
 def format_value(value: object, unit: Unit = NO_UNIT) -> str:
@@ -78,21 +75,6 @@ _WRITERS = {
     Notation.SHARES: _as_shares,
     Notation.NUMBER: _as_number,
 }
-
-
-def table_of(frame: pd.DataFrame, title: str, units: Mapping[str, str], caption: str = "") -> Table:
-    """Return a DataFrame's columns as a table of text, with each number in its unit.
-
-    Args:
-        frame: The values. Its index is not shown.
-        title: The table's heading.
-        units: A `Unit` or its text by column. Other columns are shown as plain numbers.
-        caption: A sentence under the heading.
-    """
-    column_units = [as_unit(units.get(name, NO_UNIT)) for name in frame.columns]
-    rows = [list(map(format_value, row, column_units)) for row in frame.itertuples(index=False)]
-    words = [place for place, dtype in enumerate(frame.dtypes) if dtype.kind not in _NUMERIC_KINDS]
-    return Table(title, list(frame.columns), rows, caption, words)
 
 
 def largest_weights(weights: pd.Series, most: int) -> pd.Series:

@@ -1,9 +1,14 @@
 """What people read in place of a figure's name: "CVaR 95%, daily" for `cvar`."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
-from mofin.objectives import NO_UNIT, Unit, Wording, as_unit, built_in_wording
+from mofin.core import capitalised
+from mofin.objectives import NO_UNIT, VOCABULARY, Unit, Wording, as_unit, built_in_wording
 from mofin.reporting.glossary import GLOSSARY
+from mofin.reporting.numbers import format_value
+
+_SURNAMES = ("Sharpe", "Sortino", "Calmar", "Gini")
 
 
 @dataclass(frozen=True)
@@ -14,11 +19,43 @@ class Term:
         label: A few words with its unit, for the head of a column or an axis.
         explanation: One plain sentence, or nothing for a user's own figure that has no definition.
         unit: What `format_value` takes. Its text has days or weeks in place of bars.
+        noun: The figure's name within a sentence, with no unit: "return" or "CVaR 95%".
     """
 
     label: str
     explanation: str
     unit: Unit
+    noun: str = ""
+
+    def qualified(self, word: str) -> str:
+        """Return the label after a word, as in "Expected return, yearly".
+
+        Args:
+            word: Such as "expected" or "holdout". With none, the label is as it was.
+        """
+        if not word:
+            return self.label
+        return f"{capitalised(word)} {self.noun}{self.label[len(self.noun) :]}"
+
+    def amount(self, value: float) -> str:
+        """Return a value for a sentence, with the time that it is for: "2.64% a day".
+
+        Args:
+            value: In the figure's unit.
+        """
+        span = self.unit.label.removeprefix("%") if self.unit.label.startswith("%") else ""
+        return format_value(float(value), self.unit) + span
+
+
+class _Measure(Protocol):
+    """An objective, or a front's record of one."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def unit(self) -> Unit: ...
+    @property
+    def definition(self) -> str: ...
 
 
 def term_for(
@@ -53,7 +90,22 @@ def term_for(
         return own_term(name, periods_per_year, unit=unit or NO_UNIT, definition=definition)
     span = wording.unit.span(periods_per_year)
     label = f"{wording.title}, {span}" if span else wording.title
-    return Term(label, f"{wording.meaning}.", wording.unit.on_bars_of(periods_per_year))
+    shown_unit = wording.unit.on_bars_of(periods_per_year)
+    return Term(label, f"{wording.meaning}.", shown_unit, _within_a_sentence(wording.title))
+
+
+def term_of(objective: _Measure, periods_per_year: float | None = None) -> Term:
+    """Return the words for an objective that is at hand, or for an axis of a front.
+
+    Args:
+        objective: A built-in one or a user's own.
+        periods_per_year: The market's bars in a year, or None if that is not known.
+    """
+    name, unit, definition = objective.name, objective.unit, objective.definition
+    if not definition and (name in VOCABULARY or unit == NO_UNIT):
+        # A built-in objective has a definition, and a backtest's metric has a unit.
+        return own_term(name, periods_per_year, unit=unit)
+    return term_for(name, periods_per_year, unit=unit, definition=definition)
 
 
 def own_term(
@@ -67,7 +119,13 @@ def own_term(
         unit: Its unit.
         definition: Its explanation.
     """
-    return Term(name, definition, unit.on_bars_of(periods_per_year))
+    return Term(name, definition, unit.on_bars_of(periods_per_year), name)
+
+
+def _within_a_sentence(title: str) -> str:
+    first_word = title.partition(" ")[0]
+    is_plain_word = first_word[1:].islower() and first_word not in _SURNAMES
+    return title[0].lower() + title[1:] if is_plain_word else title
 
 
 def _from_glossary(name: str, unit: Unit | None) -> Wording | None:

@@ -140,7 +140,7 @@ def test_what_is_not_traded_is_explained():
 
     prices.iloc[180:, 2], prices.iloc[50, 3] = prices.iloc[180, 2], np.nan
     notes = " ".join(mofin.backtest(prices, Trader("distance", formation=200)).notes)
-    assert "unchanged on most bars: T002" in notes
+    assert "unchanged on most dates: T002" in notes
     assert "incomplete history: T003" in notes
 
 

@@ -9,6 +9,7 @@ from mofin import Constraints, Estimates, Front
 from mofin.objectives import Need, Sample
 from mofin.portfolio import OPTIMIZERS, as_estimates
 from mofin.portfolio.appraisal import Appraisal
+from mofin.reporting import term_for
 from tests.helpers import cvar, prices_from, random_returns
 
 PRICES = prices_from(random_returns(seed=3, bars=400) + 0.001)
@@ -100,6 +101,7 @@ def test_they_are_saved_and_shown(tmp_path):
 
     (table,) = (each for each in loaded.page().blocks if getattr(each, "title", "") == "Baselines")
     rows = {row[0]: dict(zip(table.header, row, strict=True)) for row in table.rows}
-    assert list(rows) == ["equal weight", *OPTIMIZERS]
-    assert rows["hrp"]["expected return"] == f"{front.landmarks.expected['return']['hrp']:.2%}"
-    assert rows["hrp"]["holdout return"] == f"{front.landmarks.holdout['return']['hrp']:.2%}"
+    assert list(rows) == ["equal weight", *(term_for(name).noun for name in OPTIMIZERS)]
+    hrp = rows["hierarchical risk parity"]
+    assert hrp["Expected return, yearly"] == f"{front.landmarks.expected['return']['hrp']:.2%}"
+    assert hrp["Holdout return, yearly"] == f"{front.landmarks.holdout['return']['hrp']:.2%}"

@@ -75,7 +75,7 @@ def test_a_new_forecast_model(monkeypatch):
     forecast = mofin.Forecast("last", periods=1, step=1)
     front = mofin.frontier(PRICES, forecast=forecast, costs=mofin.Costs.none(), points=3)
     assert front.scores["wealth"].max() == pytest.approx(1 + RETURNS.iloc[-1].max())
-    assert front.facts["Forecast"] == "last, for 1 period of 1 bar"
+    assert front.facts["Forecast"] == "last, for 1 period of 1 day"
 
 
 def test_a_new_method(monkeypatch):

@@ -12,7 +12,7 @@ def test_the_weights_know_their_date_and_rate(stocks):
     assert weights.attrs["risk_free"] == 0
     assert pd.Timestamp(weights.attrs["chosen_until"]) == pd.Timestamp("2020-12-31")
     notes = mofin.backtest(stocks, ConstantMix(weights)).notes
-    assert any("on the bars up to 2020-12-31" in note for note in notes)
+    assert any("on prices up to 2020-12-31" in note for note in notes)
 
 
 def test_orders_buy_the_weights(stocks):

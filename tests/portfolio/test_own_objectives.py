@@ -51,7 +51,7 @@ def test_a_forecasts_front_is_the_same_for_one_called_profit():
 def test_it_reads_estimates_only_through_the_scenarios(name):
     shrunk = {"mean": "shrunk", "covariance": "ledoit_wolf"}
     (on_bars,) = Estimates(**shrunk).cautions([mean_return(name)])
-    assert on_bars.startswith(f"Behind {name} are the real bars, moved")
+    assert on_bars.startswith(f"Behind {name} are the real returns, moved")
     estimates = Estimates(**shrunk, scenarios="historical")
     _, on_means, on_covariance = estimates.cautions([mean_return(name)])
     assert on_means.startswith("The expected returns change nothing")

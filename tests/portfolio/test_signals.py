@@ -66,7 +66,7 @@ def test_a_missing_value_is_the_others_mean(market):
     assert front.components.loc["A", "value"] == pytest.approx(
         gappy.signals["value"].iloc[-1].mean()
     )
-    assert any("no value at the last bar for A" in note for note in front.notes)
+    assert any("no value on the last date for A" in note for note in front.notes)
     result = mofin.backtest(gappy, Rebalance("max:value,volatility", lookback=500))
     assert any("the signal value had no value for some assets" in note for note in result.notes)
 

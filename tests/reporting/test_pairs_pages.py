@@ -39,7 +39,7 @@ def test_a_selection_shows_each_spread_into_the_holdout(open_page, stocks, tmp_p
     fitted = spread[front.returns.index]
     drawn = page.evaluate("document.querySelector('.history .chart').data[0].y")
     assert drawn[-1] == pytest.approx((spread.iloc[-1] - fitted.mean()) / fitted.std(), rel=1e-3)
-    expect(page.locator(".picked")).to_contain_text("significant")
+    expect(page.locator(".picked")).to_contain_text("Significant")
 
 
 def test_a_scan_has_a_page(open_page, stocks, tmp_path):

@@ -63,7 +63,7 @@ def notes_on_stale_prices(market: Market, stale_at: StaleByBar, fits: int) -> li
     if not stale_at:
         return []
     text = (
-        "Left out for a price that had frozen, or was unchanged on most bars: "
+        "Left out for a price that had frozen, or was unchanged on most dates: "
         f"{listing(_tickers_among(stale_at), most=40)} ({len(stale_at):,} of "
         f"{counted(fits, 'fit')}, from {date_label(market.dates[min(stale_at)])})."
     )

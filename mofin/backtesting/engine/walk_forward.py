@@ -245,7 +245,7 @@ def _follow_table(
     latest = as_dates(table.index).max()
     if in_timezone_of(market.dates, latest) > market.dates[-1]:
         text = (
-            f"Targets dated after the last bar, up to {date_label(latest)}, are not yet in force."
+            f"Targets dated after the last price, up to {date_label(latest)}, are not yet in force."
         )
         simulation.notes.append(Note(text, NoteKind.METHOD))
     simulation.advance(end)

@@ -17,7 +17,8 @@ def attribution_table(attribution: pd.DataFrame, most: int = _MOST_LINES) -> Tab
         most: How many assets or groups to show.
     """
     caption = (
-        f"Over the whole period, against {attribution.attrs['against']}. Weights are averages."
+        f"Over the whole period, against {attribution.attrs['against']}. Weights are averages. "
+        "Carry is interest earned, less interest and fees paid for borrowing."
     )
     always_shown = attribution.index[attribution.index.tolist().index(CASH) :]
     if "benchmark_weight" in attribution:

@@ -11,7 +11,7 @@ from mofin.backtesting.events import EventKind
 from mofin.backtesting.strategy.base import Strategy
 from mofin.backtesting.strategy.decisions import Hold
 from mofin.backtesting.strategy.schedule import Schedule
-from mofin.core import Note, NoteKind, counted, listing
+from mofin.core import Note, NoteKind, bar_size, counted, in_calendar_words, listing
 from mofin.market import (
     date_label,
     in_timezone_of,
@@ -129,22 +129,22 @@ def facts_of(run: Simulation, strategy: Strategy) -> dict[str, str]:
     schedule = Schedule.of(strategy)
     config = run.config
     facts = {"Strategy": strategy.describe()}
+    timing = in_calendar_words(schedule.describe_timing(), run.periods_per_year)
     if schedule.min_history and schedule.fits:
         first_window = period_label(schedule.window(run.market, run.first).dates)
-        facts["Fitted"] = (
-            f"{schedule.describe_timing()}, on {schedule.describe_window()}; "
-            f"first on {first_window}"
-        )
+        facts["Fitted"] = f"{timing}, on {schedule.describe_window()}; first on {first_window}"
     elif schedule.every not in ("never", 1):
         # A fitted policy trades between its fits, so for it the schedule is not one of trades.
         trades_between = run.follows_fitted_policies and strategy.band is None
-        facts["Fitted" if trades_between else "Rebalanced"] = schedule.describe_timing()
+        facts["Fitted" if trades_between else "Rebalanced"] = timing
     if strategy.band is not None:
         facts["Band"] = f"trades only if a weight is over {strategy.band * 100:g} points off target"
     traded = run.dates[run.first : run.done]
     facts["Judged on"] = f"{counted(len(traded) - 1, 'return')} from {period_label(traded)}"
     if config.delay:
-        facts["Trades"] = f"{counted(config.delay, 'bar')} after each decision"
+        facts["Trades"] = (
+            f"{bar_size(run.periods_per_year).counted(config.delay)} after each decision"
+        )
     else:
         facts["Trades"] = "at the deciding close"
     facts["Costs"] = config.costs.describe()
@@ -176,7 +176,7 @@ def cautions_of(run: Simulation, strategy: Strategy, events: pd.DataFrame) -> li
 def _cautions_on_method(run: Simulation, strategy: Strategy) -> Iterator[Note]:
     learnt = strategy.learnt_until
     if learnt is not None and run.dates[run.first] < in_timezone_of(run.dates, learnt):
-        text = f"In sample: the strategy learnt from the bars up to {date_label(learnt)}."
+        text = f"In sample: the strategy learnt from the prices up to {date_label(learnt)}."
         yield Note(text, NoteKind.HINDSIGHT)
     schedule = Schedule.of(strategy)
     first_fit = schedule.fit_bars(run.market, run.first)[0]
@@ -191,8 +191,8 @@ def _cautions_on_method(run: Simulation, strategy: Strategy) -> Iterator[Note]:
         yield Note(text, NoteKind.HINDSIGHT)
     if holes := int(long_gaps(run.dates[run.first :]).sum()):
         text = (
-            f"The dates have {counted(holes, 'long hole')}. Each counts as one bar, which distorts "
-            "the figures."
+            f"The dates have {counted(holes, 'long hole')}. Each counts as one "
+            f"{bar_size(run.periods_per_year).noun}, which distorts the figures."
         )
         yield Note(text, NoteKind.DATA)
 

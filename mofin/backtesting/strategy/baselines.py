@@ -17,7 +17,7 @@ StrategyLike = Strategy | pd.DataFrame | ByTicker
 
 _A_YEAR = DailyBars(252, fewest=24)
 _GIVEN = Note(
-    "The weights were given. If these bars helped to choose them, the result is in sample.",
+    "The weights were given. If these dates helped to choose them, the result is in sample.",
     NoteKind.HINDSIGHT,
 )
 
@@ -98,7 +98,7 @@ def _on_hindsight(result: Backtest, chosen_until: pd.Timestamp) -> Note:
     if not known:
         return _GIVEN  # a look at the frontier's holdout may still have chosen them
     text = (
-        f"In sample: a frontier chose these weights on the bars up to {date_label(chosen_until)}, "
+        f"In sample: a frontier chose these weights on prices up to {date_label(chosen_until)}, "
         f"so {known:,} of these {len(dates):,} returns had the help of hindsight. For a fair test, "
         "start on that date, or use Rebalance."
     )

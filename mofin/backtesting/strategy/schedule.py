@@ -133,8 +133,14 @@ class Schedule:
             return "once"
         return f"every {self.every if isinstance(self.every, str) else counted(self.every, 'bar')}"
 
+    def describe_frequency(self) -> str:
+        """Return the same for a strategy's name, as in "monthly"."""
+        if self.every == "never" or not isinstance(self.every, str):
+            return self.describe_timing()
+        return "daily" if self.every == "day" else f"{self.every}ly"
+
     def describe_window(self) -> str:
         """Return what decisions are made from, in words."""
         if self.lookback is None:
-            return "all earlier bars"
+            return "all earlier prices"
         return f"the last {self.lookback:,} returns"

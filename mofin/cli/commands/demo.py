@@ -11,7 +11,7 @@ import mofin
 from mofin.cli.invocation import Invocation, command
 from mofin.cli.options.common import Out, Seed
 from mofin.cli.output.documents import print_json
-from mofin.cli.output.terminal import print_facts, print_line, working
+from mofin.cli.output.terminal import print_facts, print_line, print_prose, working
 from mofin.core import extras
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ def demo(
         pages.append(replace(chapter.page, title=job.title, subtitle=line))
         findings.append({"job": job.title, "command": line, "finding": chapter.finding})
         if not invocation.json:
-            print_line(chapter.finding + "\n")
+            print_prose(chapter.finding + "\n")
 
     summary = Notes([f"{found['job']}: {found['finding']}" for found in findings] + hints)
     page = Page("A tour of mofin", "Each part names the command for it.", [summary, *pages])

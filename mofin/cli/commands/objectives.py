@@ -13,16 +13,19 @@ if TYPE_CHECKING:
 
 @command
 def objectives(json: Json = False) -> None:
-    """List every objective, with its direction, unit and definition."""
+    """List every objective, with the name to type for it and what it means."""
     from mofin.objectives import VOCABULARY
     from mofin.reporting import Table
 
     if json:
         print_json([_json_entry(objective) for objective in VOCABULARY.values()])
         return
-    header = ["objective", "aim", "unit", "definition"]
+    header = ["Name to type", "Better", "What it is"]
     rows = [_row(name, objective) for name, objective in VOCABULARY.items()]
-    caption = "Use two to ten at once, as in --objectives return,cvar:0.99,skewness."
+    caption = (
+        "Use two to ten at once, as in --objectives return,cvar:0.99,skewness. Daily figures are "
+        "weekly on weekly prices, and so on."
+    )
     print_table(Table("", header, rows, caption, words=range(len(header))))
 
 
@@ -39,8 +42,14 @@ def _json_entry(objective: "type[BaseObjective]") -> dict[str, Any]:
 
 
 def _row(name: str, objective: "type[BaseObjective]") -> list[str]:
-    definition = objective.definition
+    from mofin.market import TRADING_DAYS
+    from mofin.reporting import term_for
+
+    term = term_for(name, TRADING_DAYS)
+    text = f"{term.label}. {term.explanation}"
+    if objective.measures_spreads:
+        text += " For pairs."
     if parameter := objective.parameter:
         name += f"[:{parameter.name}]"
-        definition += f"; {parameter.name} {parameter.default:g} unless given"
-    return [name, objective.direction, objective.unit, definition]
+        text += f" Default {parameter.name}: {parameter.default:g}."
+    return [name, "lower" if objective.direction == "min" else "higher", text]

@@ -15,7 +15,7 @@ from mofin.cli.options.optimizer import OPTIMIZER_NAMES, OptimizerOptions
 from mofin.cli.options.parsing import parse_holdout
 from mofin.cli.options.search import SearchOptions
 from mofin.cli.output.documents import json_row, json_rows, print_json
-from mofin.cli.output.terminal import print_facts, print_page_path, print_table
+from mofin.cli.output.terminal import print_explanations, print_facts, print_page_path, print_table
 
 if TYPE_CHECKING:
     from mofin.pareto import Front
@@ -42,7 +42,7 @@ def optimize(
 ) -> None:
     """Find one well-known portfolio, such as the best Sharpe ratio or risk parity."""
     from mofin.market import read_column
-    from mofin.pareto import terminal_table
+    from mofin.pareto import explanations, terminal_table
     from mofin.portfolio import DEFAULT_OBJECTIVES, Mandate, optimized_front
     from mofin.workflows import save_front
 
@@ -83,6 +83,7 @@ def optimize(
     print_facts(front.facts, front.notes)
     scores_table, own_row = terminal_table(front, 0, 1)
     print_table(replace(scores_table, title="Beside the others"), marked=own_row)
+    print_explanations(explanations(front))
     print_table(_weights_table(front))
     print_page_path(page_path)
 
@@ -95,4 +96,4 @@ def _weights_table(front: "Front") -> "Table":
     caption = ""
     if len(rows) > _ASSETS_SHOWN:
         caption = f"The largest {_ASSETS_SHOWN} of {len(rows):,}. --json and --out give them all."
-    return Table("Weights", ["ticker", "weight"], rows[:_ASSETS_SHOWN], caption)
+    return Table("Weights", ["Ticker", "Weight"], rows[:_ASSETS_SHOWN], caption)

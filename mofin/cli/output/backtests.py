@@ -5,7 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 from mofin.cli.invocation import Invocation
 from mofin.cli.output.documents import json_row, json_rows, print_json
-from mofin.cli.output.terminal import print_facts, print_line, print_page_path, print_table
+from mofin.cli.output.terminal import (
+    print_facts,
+    print_line,
+    print_page_path,
+    print_prose,
+    print_table,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -69,7 +75,7 @@ def report_backtest(
     if capacity is not None:
         print_table(capacity.shown())
     print_line()
-    print_line(verdict(result, comparison), "bold")
+    print_prose(verdict(result, comparison), "bold")
     print_page_path(page_path)
 
 

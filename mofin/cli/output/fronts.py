@@ -9,9 +9,11 @@ from mofin.cli.invocation import Invocation
 from mofin.cli.output.documents import json_row, json_rows, print_json
 from mofin.cli.output.terminal import (
     CHOSEN_STYLE,
+    print_explanations,
     print_facts,
     print_line,
     print_page_path,
+    print_prose,
     print_table,
 )
 from mofin.core import InfeasibleError
@@ -89,7 +91,7 @@ def report_baskets(invocation: Invocation, market: "Market", front: "Front") -> 
         market: The prices, for the run's record.
         front: What `search` or `select` gave.
     """
-    from mofin.pareto import evenly_spaced_rows, front_table
+    from mofin.pareto import evenly_spaced_rows, explanations, front_table
 
     page_path = invocation.save(_writer(invocation, market, front, chosen=None))
     if invocation.json:
@@ -100,6 +102,7 @@ def report_baskets(invocation: Invocation, market: "Market", front: "Front") -> 
     title = f"{len(rows)} of {len(front)} baskets"
     print_facts(front.facts, front.notes)
     print_table(front_table(front, rows, title, most_parts=_LEGS_SHOWN, holdout=False))
+    print_explanations(explanations(front))
     print_page_path(page_path)
 
 
@@ -162,7 +165,9 @@ def _landmarks_document(front: "Front") -> dict[str, Any] | None:
 def _print_front(front: "Front", chosen: "pd.Series", rule: str) -> None:
     from mofin.pareto import (
         expected_text,
+        explanations,
         parts_text,
+        rule_meaning,
         stability_text,
         terminal_extra_tables,
         terminal_table,
@@ -172,16 +177,19 @@ def _print_front(front: "Front", chosen: "pd.Series", rule: str) -> None:
     table, marked_row = terminal_table(front, position, _ROWS_SHOWN)
     print_facts(front.shown_facts, front.notes)
     print_table(table, marked=marked_row)
+    print_explanations(explanations(front))
     for extra_table in terminal_extra_tables(front):
         print_table(extra_table)
     if front.review is not None:
         print_line()
-        print_line(front.review.finding, "bold")
+        print_prose(front.review.finding, "bold")
     print_line()
-    print_line(f"Chosen by {rule}: {front.kind.noun} {chosen.name}", CHOSEN_STYLE)
-    print_line(parts_text(front, position))
+    heading = f"Chosen by {rule}: {front.kind.noun} {chosen.name}"
+    meaning = rule_meaning(rule, front.objectives)
+    print_prose(f"{heading}, {meaning}" if meaning else heading, CHOSEN_STYLE)
+    print_prose(parts_text(front, position))
     if expected := expected_text(front, position):
-        print_line(expected)
+        print_prose(expected)
     # They take many more searches, so they are shown only where the page has needed them anyway.
     if front.ranges_are_computed and front.ranges is not None:
-        print_line(stability_text(front, position))
+        print_prose(stability_text(front, position))

@@ -2,6 +2,7 @@
 
 import re
 import sys
+import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,16 +13,16 @@ from rich.console import Console, JustifyMethod
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from mofin.cli.output.fitting import column_widths, parts_that_fit, table_width
+
 if TYPE_CHECKING:
     from mofin.reporting import Table
 
 CHOSEN_STYLE = "bold cyan"
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
-# Widths, in characters.
-_COLUMN_GAP = 3
-_NARROWEST_WRAPPED_COLUMN = 16
-_WIDTH_OF_A_PIPE = 140
+_INDENT = "  "
+_WIDTH_OF_A_PIPE = 140  # characters
 
 
 def plain_text(words: str, style: str = "") -> Text:
@@ -44,6 +45,33 @@ def print_line(words: str = "", style: str = "") -> None:
     Console().print(plain_text(words, style), soft_wrap=True)
 
 
+def print_prose(words: str, style: str = "", indent: str = "") -> None:
+    """Print sentences, broken between words in a terminal and left whole in a pipe.
+
+    Args:
+        words: Any text, a user's too.
+        style: A style of rich's, such as "bold".
+        indent: What opens each line after the first.
+    """
+    console = Console()
+    if console.is_terminal:
+        wrapper = textwrap.TextWrapper(
+            console.width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+        )
+        words = "\n".join(map(wrapper.fill, plain_text(words).plain.split("\n")))
+    print_line(words, style)
+
+
+def print_explanations(lines: Iterable[str]) -> None:
+    """Print what the terms of a table mean, under it.
+
+    Args:
+        lines: A line for each term.
+    """
+    for line in lines:
+        print_prose(line, "dim", _INDENT)
+
+
 def print_error(message: str) -> None:
     """Print an error on stderr.
 
@@ -61,39 +89,43 @@ def print_facts(facts: Mapping[str, str], notes: Iterable[str] = ()) -> None:
         notes: A line each, after the facts.
     """
     for name, fact in facts.items():
-        print_line(f"{name}: {fact}")
+        print_prose(f"{name}: {fact}", indent=_INDENT)
     for note in notes:
-        print_line(f"Note: {note}", "yellow")
+        print_prose(f"Note: {note}", "yellow", _INDENT)
 
 
 def print_table(table: "Table", marked: int | None = None) -> None:
-    """Print a table. Words in its last column wrap to fit the terminal, and numbers are never cut.
+    """Print a table to fit the terminal, in several parts if need be. Numbers are never cut.
 
     Args:
         table: Its cells, as text.
         marked: The position of a row to highlight.
     """
-    shown = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=False)
-    needed_width = 0
-    for column, name in enumerate(table.header):
-        holds_words = column in table.words
-        wraps = holds_words and column == len(table.header) - 1
-        justify: JustifyMethod = "left" if holds_words else "right"
-        shown.add_column(plain_text(name), justify=justify, no_wrap=not wraps)
-        widest_cell = max(len(row[column]) for row in [table.header, *table.rows])
-        needed_width += _COLUMN_GAP + (_NARROWEST_WRAPPED_COLUMN if wraps else widest_cell)
-    for position, row in enumerate(table.rows):
-        shown.add_row(*map(plain_text, row), style=CHOSEN_STYLE if position == marked else None)
-
     console = Console()
     available_width = console.width if console.is_terminal else _WIDTH_OF_A_PIPE
-    console.width = max(available_width, needed_width)
     print_line()
     if table.title:
         print_line(table.title, "bold")
-    console.print(shown)
+    # Another program may read a pipe, so there a row stays on one line.
+    parts = parts_that_fit(table, available_width) if console.is_terminal else [table]
+    for number, part in enumerate(parts):
+        if number:
+            print_line()
+        widths = column_widths(part, available_width, wraps_header=console.is_terminal)
+        console.width = max(available_width, table_width(widths))
+        console.print(_drawn(part, widths, marked))
     if table.caption:
-        print_line(table.caption, "dim")
+        print_prose(table.caption, "dim")
+
+
+def _drawn(table: "Table", widths: list[int], marked: int | None) -> RichTable:
+    shown = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=False)
+    for column, (name, width) in enumerate(zip(table.header, widths, strict=True)):
+        justify: JustifyMethod = "left" if column in table.words else "right"
+        shown.add_column(plain_text(name), justify=justify, max_width=width, overflow="fold")
+    for position, row in enumerate(table.rows):
+        shown.add_row(*map(plain_text, row), style=CHOSEN_STYLE if position == marked else None)
+    return shown
 
 
 def print_page_path(page: Path | None) -> None:

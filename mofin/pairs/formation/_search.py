@@ -20,7 +20,7 @@ from mofin.pareto import Front
 
 _IN_SAMPLE = Note(
     "In sample: a search finds baskets that look cointegrated even among random walks. Use select "
-    "for baskets that are tested on later bars.",
+    "for baskets that are tested on later prices.",
     NoteKind.HINDSIGHT,
 )
 

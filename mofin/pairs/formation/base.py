@@ -62,12 +62,14 @@ class FormationMethod(ABC):
 
     Attributes:
         noun: What it forms, for a description.
+        origin: How it finds them, for the same.
         conventions: How its baskets are traded, unless the trader is told otherwise.
         settings: Which of the trader's keywords on formation it heeds.
         can_be_dollar_neutral: Whether it can form weights that hold as much short as long.
     """
 
     noun: ClassVar[str] = "basket"
+    origin: ClassVar[str] = "given"
     conventions: ClassVar[Conventions] = FEW_BASKETS
     settings: ClassVar[frozenset[str]] = frozenset({"groups"})
     can_be_dollar_neutral: ClassVar[bool] = False

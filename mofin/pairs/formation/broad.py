@@ -28,6 +28,7 @@ class _BroadMethod(FormationMethod):
 class AnchoredBaskets(_BroadMethod):
     """NSGA-II finds a front of hedges for each ticker, and the choosing rule takes one."""
 
+    origin = "found by search"
     settings = frozenset({"groups", "objectives", "choose", "preference", "max_legs", "effort"})
     can_be_dollar_neutral = True
 
@@ -72,6 +73,7 @@ class AnchoredBaskets(_BroadMethod):
 class FactorResiduals(_BroadMethod):
     """Each ticker against funds or principal components. A `count` keeps the quickest to revert."""
 
+    origin = "hedged against common factors"
     conventions = replace(BROAD_BOOK, dollar_neutral=False)
     settings = frozenset({"factors", "max_legs"})
 

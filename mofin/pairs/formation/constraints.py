@@ -111,7 +111,7 @@ class BasketConstraints:
         else:
             parts.append(f"net exposure within {self.max_net:.0%}")
         if self.cointegrated:
-            parts.append("adf_margin below 0")
+            parts.append("ADF margin below 0")
         return "; ".join(parts)
 
 

@@ -24,6 +24,7 @@ from mofin.pairs.universe import Universe
 class DisjointBaskets(FormationMethod):
     """The most stationary baskets with no ticker in common, searched on the earlier bars."""
 
+    origin = "with no ticker shared"
     settings = frozenset({"groups", "objectives", "max_legs", "effort"})
     can_be_dollar_neutral = True
     _picker = staticmethod(pick_baskets)
@@ -43,12 +44,14 @@ class DisjointBaskets(FormationMethod):
 class SelectedBaskets(DisjointBaskets):
     """The baskets that `select` finds on the earlier bars."""
 
+    origin = "tested on later prices"
     _picker = staticmethod(pick_likeliest)
 
 
 class CointegratedPairs(FormationMethod):
     """The most stationary pairs by Engle-Granger, among those that pass at 5%, with no overlap."""
 
+    origin = "by cointegration"
     noun = "pair"
 
     def pick(self, universe: Universe) -> Baskets:
@@ -69,6 +72,7 @@ class CointegratedPairs(FormationMethod):
 class NearestPairs(FormationMethod):
     """The distance method: the pairs whose rebased prices stayed closest, less twins."""
 
+    origin = "by the distance between prices"
     noun = "pair"
     conventions = replace(FEW_BASKETS, spread="rebased")
     can_be_dollar_neutral = True

@@ -197,7 +197,7 @@ def promise_tables(front: FrontData) -> list[Table]:
             [format_value(value, axis.unit) for value in table[axis.name].tolist()]
             for table in (front.promised, front.scores, review.low, review.high)
         )
-        header += [f"promised {axis.name}", "realised"]
+        header += [front.terms[axis.name].qualified("promised"), "Realised"]
         columns += [promised, realised]
         if review.low[axis.name].notna().any():
             header.append(f"{review.level:.0%} interval")

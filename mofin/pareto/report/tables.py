@@ -1,17 +1,17 @@
 """A front as tables of text, for pages and terminals."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import pandas as pd
 
-from mofin.core import counted, evenly_spaced
+from mofin.core import capitalised, counted, evenly_spaced
 from mofin.objectives import Unit
 from mofin.pareto.data import FrontData
 from mofin.pareto.report.parts import joined_parts, parts_text
 from mofin.pareto.report.promises import promise_tables
-from mofin.reporting import Table, format_value, table_of
+from mofin.reporting import Table, Term, format_value, table_of, term_for
 
 _MOST_COLUMNS = 11  # more would push the weights off the page
 
@@ -46,14 +46,15 @@ def front_table(
     score_sets = _score_sets(front, holdout, expected)
     tests = _tests_of(front)
     test_results = {name: front.details[name].tolist() for name in tests}
-    header = ["#", *_score_names(front, score_sets), *tests, front.kind.parts_header]
+    test_labels = [term.label for term in tests.values()]
+    header = ["#", *_score_names(front, score_sets), *test_labels, _parts_label(front)]
 
     lines = []
     for row in rows:
         cells = [str(front.scores.index[row])]
         for score_set in score_sets:
             cells += _scores_text(front, score_set.rows.iloc[row])
-        cells += [format_value(test_results[name][row], unit) for name, unit in tests.items()]
+        cells += [format_value(test_results[name][row], term.unit) for name, term in tests.items()]
         cells.append(parts_text(front, row, most_parts))
         lines.append(cells)
     return Table(title, header, lines, words=(0, len(header) - 1))
@@ -96,7 +97,8 @@ def landmark_rows(front: FrontData, expected: bool = True) -> list[list[str]]:
     if front.landmarks is None:
         return []
     tables = [each.landmarks for each in _score_sets(front, holdout=True, expected=expected)]
-    return _named_rows(front, front.landmarks.scores.index, tables)
+    rows = _named_rows(front, front.landmarks.scores.index, tables)
+    return [[*cells, term_for(name).noun] for *cells, name in rows]
 
 
 def baselines_table(front: FrontData, most_parts: int) -> Table | None:
@@ -109,7 +111,7 @@ def baselines_table(front: FrontData, most_parts: int) -> Table | None:
     if front.landmarks is None:
         return None
     score_names = _score_names(front, _score_sets(front, holdout=True, expected=True))
-    header = ["", *score_names, front.kind.parts_header]
+    header = ["", *score_names, _parts_label(front)]
     lines = [[name, *scores, ""] for _, *scores, name in baseline_rows(front)]
     all_weights = [weights for _, weights in front.landmarks.weights.iterrows()]
     for (_, *scores, name), weights in zip(landmark_rows(front), all_weights, strict=True):
@@ -130,9 +132,10 @@ def expected_text(front: FrontData, row: int) -> str:
     """
     if front.shown_expectations is None:
         return ""
-    scores = _scores_text(front, front.shown_expectations.scores.iloc[row])
-    named = zip(front.directions, scores, strict=True)
-    return "Expected: " + ", ".join(f"{name} {score}" for name, score in named)
+    scores = zip(front.terms.values(), front.shown_expectations.scores.iloc[row], strict=True)
+    return "Expected: " + ", ".join(
+        f"{term.noun} of {term.amount(score)}" for term, score in scores
+    )
 
 
 def extra_tables(front: FrontData) -> list[Table]:
@@ -141,24 +144,40 @@ def extra_tables(front: FrontData) -> list[Table]:
     Args:
         front: The front.
     """
-    added = [
-        table_of(extra.table, name.capitalize(), extra.units, extra.caption)
-        for name, extra in front.tables.items()
-    ]
+    added = []
+    for name, extra in front.tables.items():
+        table = table_of(extra.table, name.capitalize(), extra.units, extra.caption)
+        header = [_column_label(front, column, extra.units) for column in table.header]
+        added.append(replace(table, header=header))
     return [*promise_tables(front), *added]
 
 
 def definitions_table(front: FrontData) -> Table:
-    """Return each objective's aim, unit and definition.
+    """Return each objective's label, the name to type for it, its aim and its meaning.
 
     Args:
         front: The front.
     """
-    header = ["objective", "aim", "unit", "definition"]
+    header = ["Objective", "Name to type", "Better", "Meaning"]
     rows = [
-        [axis.name, axis.direction, axis.unit.label, axis.definition] for axis in front.objectives
+        [term.label, axis.name, "lower" if axis.direction == "min" else "higher", term.explanation]
+        for axis, term in zip(front.objectives, front.terms.values(), strict=True)
     ]
     return Table("Objectives", header, rows, words=range(len(header)))
+
+
+def explanations(front: FrontData) -> list[str]:
+    """Return a line on each column of `front_table`, with the name to type for an objective.
+
+    Args:
+        front: The front.
+    """
+    lines = []
+    for name, term in front.terms.items():
+        if term.explanation:
+            typed = "" if name == term.noun else f" ({name})"
+            lines.append(f"{term.label}{typed}: {term.explanation}")
+    return lines + [f"{term.label}: {term.explanation}" for term in _tests_of(front).values()]
 
 
 def evenly_spaced_rows(front: FrontData, most: int) -> list[int]:
@@ -203,16 +222,29 @@ def _score_sets(front: FrontData, holdout: bool, expected: bool) -> list[_ScoreS
     found = [_ScoreSet("", front.scores, front.baselines, own)]
     if expected and (ahead := front.shown_expectations):
         forward = None if marks is None else marks.expected
-        found.append(_ScoreSet("expected ", ahead.scores, ahead.baselines, forward))
+        found.append(_ScoreSet("expected", ahead.scores, ahead.baselines, forward))
     if holdout and front.holdout is not None:
         later = None if marks is None else marks.holdout
-        prefix = f"{front.stretches[1]} "
-        found.append(_ScoreSet(prefix, front.holdout, front.holdout_baselines, later))
+        found.append(_ScoreSet(front.stretches[1], front.holdout, front.holdout_baselines, later))
     return found
 
 
 def _score_names(front: FrontData, score_sets: Sequence[_ScoreSet]) -> list[str]:
-    return [f"{each.prefix}{name}" for each in score_sets for name in front.directions]
+    terms = front.terms.values()
+    return [term.qualified(each.prefix) for each in score_sets for term in terms]
+
+
+def _parts_label(front: FrontData) -> str:
+    return capitalised(front.kind.parts_header)
+
+
+def _column_label(front: FrontData, column: str, units: Mapping[str, Unit]) -> str:
+    """The label of a column of a further table. A setting keeps the name that is typed for it."""
+    if column in front.directions:
+        return front.terms[column].label
+    if column in front.solutions.columns:
+        return column
+    return term_for(column, front.periods_per_year, unit=units.get(column)).label
 
 
 def _fits(front: FrontData, holdout: bool, expected: bool) -> bool:
@@ -236,9 +268,13 @@ def _named_rows(
     return lines
 
 
-def _tests_of(front: FrontData) -> dict[str, Unit]:
-    """The units of the statistical tests that were run on this front, by column of details."""
-    return {name: unit for name, unit in front.kind.tests.items() if name in front.details}
+def _tests_of(front: FrontData) -> dict[str, Term]:
+    """The statistical tests that were run on this front, by column of details."""
+    return {
+        name: term_for(name, front.periods_per_year, unit=unit)
+        for name, unit in front.kind.tests.items()
+        if name in front.details
+    }
 
 
 def _scores_text(front: FrontData, scores: pd.Series) -> list[str]:

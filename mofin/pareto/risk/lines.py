@@ -107,7 +107,7 @@ def totalled_table(
         [str(name), *(write(value) for write, value in zip(writers, values, strict=True))]
         for name, values in rows
     ]
-    return Table(title, ["", *lines.columns.str.replace("_", " ")], cells, caption)
+    return Table(title, ["", *lines.columns.str.replace("_", " ").str.capitalize()], cells, caption)
 
 
 def percent_text(value: float) -> str:

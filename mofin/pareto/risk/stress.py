@@ -30,7 +30,14 @@ Periods = Mapping[str, Period] | list[Period] | Period
 Shocks = Mapping[str, Shock] | Shock
 
 _WORST_SHOWN = 3
-_COLUMNS = ["start", "end", "return", "max_drawdown", "benchmark", "unpriced_weight"]
+_LABELS = {
+    "start": "Start",
+    "end": "End",
+    "return": "Total return",
+    "max_drawdown": "Max drawdown",
+    "benchmark": "Benchmark's return",
+    "unpriced_weight": "Weight with no price",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,7 +67,7 @@ class Stress:
             worst = parts[parts < 0].nsmallest(_WORST_SHOWN)
             losers = listing(f"{ticker} {percent_text(loss)}" for ticker, loss in worst.items())
             rows.append([str(name), *map(_cell, values), losers])
-        header = ["", *shown.columns.str.replace("_", " "), "largest losses"]
+        header = ["", *(_LABELS[name] for name in shown.columns), "Largest losses"]
         caption = "Of the whole portfolio, before costs. Cash earns nothing."
         return Table("Stress", header, rows, caption, words=(0, len(header) - 1))
 
@@ -145,7 +152,7 @@ def stress_test(
     names = pd.Index(list(outcomes), name="scenario")
     returns = pd.DataFrame([each.returns for each in outcomes.values()], names, held.index)
     contributions = returns * held
-    table = pd.DataFrame([each.figures for each in outcomes.values()], names, _COLUMNS)
+    table = pd.DataFrame([each.figures for each in outcomes.values()], names, list(_LABELS))
     table["return"] = contributions.sum(axis=1)
     notes += [note for each in outcomes.values() for note in each.notes]
     return Stress(table, contributions, [Note(text, NoteKind.METHOD) for text in notes])

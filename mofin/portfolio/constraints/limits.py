@@ -10,6 +10,7 @@ from mofin.objectives import BaseObjective, Batch, Linear, Sample, TailLoss
 from mofin.portfolio.constraints.convexity import convex_form
 from mofin.portfolio.constraints.feasible_set import FEASIBILITY_TOLERANCE, FeasibleSet
 from mofin.portfolio.constraints.polytope import LinearLimit
+from mofin.reporting import term_of
 
 AT_MOST = 1
 AT_LEAST = -1
@@ -72,6 +73,17 @@ class ObjectiveLimit:
             losses = [Linear(-scenario[:-1], constant=-scenario[-1]) for scenario in form.matrix]
             return [LinearLimit(loss, self.level) for loss in losses]
         return []
+
+    def describe(self, periods_per_year: float | None) -> str:
+        """Return it for a reader, as in "CVaR 95% at most 2.00% a day". `str` gives it as typed.
+
+        Args:
+            periods_per_year: The market's bars in a year, or None if that is not known.
+        """
+        term = term_of(self.objective, periods_per_year)
+        side = "most" if self.sign == AT_MOST else "least"
+        amount = term.amount(self.level) if term.unit.is_percentage else f"{self.level:g}"
+        return f"{term.noun} at {side} {amount}"
 
     def __str__(self) -> str:
         side = "most" if self.sign == AT_MOST else "least"

@@ -36,12 +36,13 @@ from mofin.portfolio.estimation.scenarios import (
 from mofin.portfolio.estimation.units import check_view
 from mofin.portfolio.estimation.views import View, ViewsLike, view_texts
 from mofin.portfolio.estimation.volatility import VOLATILITY_HALF_LIFE
+from mofin.reporting import term_of
 
 _VIEWS_DESCRIBED = 4
 _BARS_READ = {
-    MATCHED: "Behind {names} are the real bars, moved to the estimated means and covariance.",
+    MATCHED: "Behind {names} are the real returns, moved to the estimated means and covariance.",
     FILTERED: "Behind {names} are the past's surprises, at the estimated means and covariance.",
-    HISTORICAL: "Behind {names} are the real bars as they were, whatever the estimates say.",
+    HISTORICAL: "Behind {names} are the real returns as they were, whatever the estimates say.",
 }
 
 
@@ -245,9 +246,9 @@ class Estimates(Parameterised):
 
         noisy = []
         if means.is_historical and not of_moments:
-            noisy += [objective.family for objective in objectives if objective.reads_means]
+            noisy += [term_of(each).noun for each in objectives if each.reads_means]
         if means.is_historical or not self._makes_scenarios:
-            noisy += [objective.family for objective in objectives if objective.reads_past_growth]
+            noisy += [term_of(each).noun for each in objectives if each.reads_past_growth]
 
         texts = []
         if noisy:
@@ -256,7 +257,7 @@ class Estimates(Parameterised):
                 "they are mostly noise."
             )
         if of_bars and self.changes_sample:
-            names = listing(dict.fromkeys(objective.family for objective in of_bars))
+            names = listing(dict.fromkeys(term_of(objective).noun for objective in of_bars))
             texts.append(_BARS_READ[self.scenarios].format(names=names))
         if self._changes_means and not means_are_read:
             texts.append(

@@ -104,7 +104,7 @@ def factor_bars(factors: pd.DataFrame | list[str], sample: Sample) -> FactorBars
 
     notes = []
     if covered < len(steps):
-        notes.append(f"The factor model is fitted to the {covered:,} bars that have its factors.")
+        notes.append(f"The factor model is fitted to the {covered:,} dates that have its factors.")
     rows_a_year = sample.periods_per_year * len(values) / covered
     volatility = np.median(values.std(axis=0)) * math.sqrt(rows_a_year)
     if values.min() <= -1 or volatility > _PERCENT_VOLATILITY:

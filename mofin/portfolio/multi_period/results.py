@@ -81,7 +81,7 @@ def _skill_table(skill: Floats) -> ExtraTable:
         pd.DataFrame({"period ahead": np.arange(1, len(skill) + 1), "skill": skill}),
         units={"skill": FRACTION},
         caption=(
-            'The fall in squared error from forecasting "no change", on later bars than were '
+            'The fall in squared error from forecasting "no change", on later prices than were '
             "fitted."
         ),
     )
@@ -92,7 +92,7 @@ def _notes(mandate: Mandate, sample: PathSample, bars: int) -> list[Note]:
     skill = sample.skill[0]
     verdict = "better, as drift or luck alone can" if skill > 0 else "no better"
     on_skill = (
-        f'Scores hold only if the forecasts do. Against "no change" on later bars they did '
+        f'Scores hold only if the forecasts do. Against "no change" on later prices they did '
         f"{verdict}: their skill is {skill:+.1%} for the next period."
     )
     on_risk = f"Risk is in sample, and rests on {bars // mandate.forecast.step:,} separate periods."

@@ -7,7 +7,8 @@ import pandas as pd
 
 from mofin.core import Floats, Indices
 from mofin.objectives import BaseObjective
-from mofin.pareto import MinMaxScale, preference_grid
+from mofin.pareto import MinMaxScale, best_in_words, preference_grid
+from mofin.reporting import term_of
 
 _POSITION = "position"
 _TIE_BREAK = 1e-3  # of the sum of losses, so that the other objectives count among ties
@@ -30,6 +31,7 @@ class Places:
 
     def __init__(self, objectives: Sequence[BaseObjective], count: int) -> None:
         self._names = [objective.name for objective in objectives]
+        self._objectives = objectives
         directions = [objective.direction for objective in objectives]
         self.reward = directions.index("max") if "max" in directions else len(objectives) - 1
         self._is_line = len(objectives) == 2
@@ -51,14 +53,17 @@ class Places:
             place: Its number, from 0.
         """
         if self._is_line:
-            way = f"from best {self._names[1 - self.reward]} to best {self._names[self.reward]}"
+            risk, reward = self._objectives[1 - self.reward], self._objectives[self.reward]
+            way = f"from {best_in_words(risk)} to {best_in_words(reward)}"
             if place is None:
                 return f"evenly spaced {way}"
             return f"{self._places[place, 0]:.0%} of the way {way}"
         if place is None:
             return "each with its own preference among the objectives"
-        shares = zip(self._names, self._places[place], strict=True)
-        return "preferring " + ", ".join(f"{name} {share:.0%}" for name, share in shares)
+        shares = zip(self._objectives, self._places[place], strict=True)
+        return "preferring " + ", ".join(
+            f"{term_of(objective).noun} by {share:.0%}" for objective, share in shares
+        )
 
     def rows_of(self, losses: Floats) -> Indices:
         """Return the portfolio that stands at each place: (places,).

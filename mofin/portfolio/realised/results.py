@@ -11,7 +11,17 @@ import numpy as np
 import pandas as pd
 
 from mofin.backtesting import EQUAL_WEIGHT, Backtest, PerformanceMetrics
-from mofin.core import DataError, Floats, Note, NoteKind, counted, listing, prefixed
+from mofin.core import (
+    DataError,
+    Floats,
+    Note,
+    NoteKind,
+    bars_in_words,
+    counted,
+    in_calendar_words,
+    listing,
+    prefixed,
+)
 from mofin.market import Market
 from mofin.objectives import BaseObjective, Need, PathRule, Sample
 from mofin.pareto import STRATEGY, Expectations, Front, Rescoring, axes_of
@@ -205,11 +215,11 @@ def _facts(market: Market, strategy: FrontierPoint, result: Backtest) -> dict[st
     facts = {
         "Data": counted(len(market.tickers), "asset"),
         "Points": f"{strategy.points}, {strategy.places.describe()}",
-        "Constraints": mandate.describe(),
-        "Estimates": mandate.estimates.describe(),
+        "Constraints": mandate.describe(result.periods_per_year),
+        "Estimates": in_calendar_words(mandate.estimates.describe(), result.periods_per_year),
     }
     if mandate.horizon > 1:
-        facts["Horizon"] = counted(mandate.horizon, "bar")
+        facts["Horizon"] = bars_in_words(mandate.horizon, result.periods_per_year)
     return facts | {name: text for name, text in result.facts.items() if name != "Strategy"}
 
 
@@ -245,6 +255,6 @@ def _notes_on_scores(objectives: Sequence[BaseObjective]) -> list[Note]:
     if growing:
         texts.append(
             f"The length of the record changes {listing(growing)}: it was promised over one fit's "
-            "bars, and is realised over the whole run."
+            "window, and is realised over the whole run."
         )
     return [CHOOSING_IS_HINDSIGHT, *(Note(text, NoteKind.METHOD) for text in texts)]

@@ -10,7 +10,7 @@ from mofin.core import Floats
 from mofin.objectives import BaseObjective
 from mofin.pareto import Review
 from mofin.portfolio.realised.scoring import Accounts, on_returns
-from mofin.reporting import format_value
+from mofin.reporting import format_value, term_of
 
 _LEVEL = 0.95
 _RESAMPLES = 500
@@ -89,8 +89,9 @@ def _on_tradeoff(
         return " to ".join(format_value(float(value), objective.unit) for value in (first, last))
 
     text = (
-        f"From point {promised.index[least]} to point {promised.index[most]}, {objective.name} "
-        f"was promised to rise from {span(*promised.iloc[[least, most]])} and went from "
+        f"From point {promised.index[least]} to point {promised.index[most]}, "
+        f"{term_of(objective).noun} was promised to rise from "
+        f"{span(*promised.iloc[[least, most]])} and went from "
         f"{span(*realised.iloc[[least, most]])}"
     )
     if np.isnan(low):
@@ -105,7 +106,7 @@ def _on_promises(
     for objective in objectives:
         shortfall = objective.sign * (scores[objective.name] - promised[objective.name]).dropna()
         if len(shortfall):
-            counts.append(f"{objective.name} at {(shortfall <= 0).sum()}")
+            counts.append(f"{term_of(objective).noun} at {(shortfall <= 0).sum()}")
     if not counts:
         return ""
     return f"The promise was kept for {', and for '.join(counts)} of the {len(scores)} points."

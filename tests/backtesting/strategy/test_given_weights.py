@@ -38,5 +38,5 @@ def test_later_bars_and_undated_weights_are_only_in_doubt(market, front):
     undated = mofin.backtest(market, front.choose().to_dict())
     (note,) = hindsight(later)
     assert hindsight(undated) == [note]
-    assert "If these bars helped" in note
+    assert "If these dates helped" in note
     assert not hindsight(mofin.backtest(market, BuyAndHold()))

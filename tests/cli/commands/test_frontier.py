@@ -72,8 +72,8 @@ def test_it_shows_what_to_expect_and_chooses_the_balanced_portfolio(run, stocks)
     command = "frontier sample:stocks --start 2018 --points 20"
     printed = run(command)
     assert f"Chosen by balanced: portfolio {row}" in printed
-    assert f"Expected: return {front.expected['return'][row]:.2%}" in printed
-    for words in ("expected volatility", "risk_parity", "Risk-free rate: 0.00% (assumed)"):
+    assert f"Expected: return of {front.expected['return'][row]:.2%}" in printed
+    for words in ("Expected volatility, yearly", "risk parity", "Risk-free rate: 0.00% (assumed)"):
         assert words in printed
 
     document = json.loads(run(f"{command} --choose sharpe --json"))

@@ -11,7 +11,9 @@ SOURCE = "sample:stocks --start 2018"
 
 
 def test_orders_follow_the_point_that_was_chosen(run, stocks):
-    assert "holdout return" in run(f"frontier {SOURCE} --choose return --holdout 25% --out run")
+    assert "Holdout return, yearly" in run(
+        f"frontier {SOURCE} --choose return --holdout 25% --out run"
+    )
     best = mofin.Front.load("run").choose("return").idxmax()
     assert [
         x["ticker"] for x in json.loads(run(f"orders run {SOURCE} --cash 9000 --json"))["orders"]

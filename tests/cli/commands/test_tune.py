@@ -19,7 +19,7 @@ def prices(run):
 def test_each_setting_is_scored_on_earlier_bars_and_then_once_on_later_ones(run, prices):
     shown = run(f"{PAIRS} --param hedge=ols --worst sharpe=-5 --storage study.db --out run")
     assert all(
-        x in shown for x in ("Probability of overfitting", "deflated_sharpe", "holdout sharpe")
+        x in shown for x in ("Probability of overfitting", "Deflated Sharpe", "Holdout Sharpe")
     )
     front = mofin.Front.load("run")
     own = parameters_of(front, 0)

@@ -65,7 +65,7 @@ def test_so_does_a_backtest_and_its_saved_run_gives_the_same_orders(run, same):
 @pytest.mark.parametrize(
     ("flags", "shown"),
     [
-        ("--objectives fuzzy --max-assets 3", "fuzzy_skewness"),
+        ("--objectives fuzzy --max-assets 3", "fuzzy skewness"),
         (
             "--objectives trapezoid_return,trapezoid_risk --trapezoids own.csv "
             "--goal trapezoid_risk=5%::2%",
@@ -77,7 +77,7 @@ def test_so_does_a_backtest_and_its_saved_run_gives_the_same_orders(run, same):
         ),
         (
             "--objectives wealth,variance --forecast ridge --periods 2 --step 3",
-            "2 periods of 3 bars",
+            "2 periods of 3 days",
         ),
     ],
 )
@@ -85,7 +85,7 @@ def test_uncertain_returns_reach_both_commands_their_pages_and_orders(run, same,
     rows = [f"S{x},-{x + 1}%,0,1%,{3 * x + 2}%" for x in range(6)]
     Path("own.csv").write_text("\n".join(["ticker,low,core_low,core_high,high", *rows]))
     flags = f"prices.csv {flags} --points 8 --effort 0.02"
-    assert shown in run(f"frontier {flags} --out front")
+    assert shown in run(f"frontier {flags} --out front").lower()
     assert shown in run(f"backtest {flags} --lookback 150 --every 50 --out run")
     assert shown in Path("run/report.html").read_text()
     assert json.loads(run("orders run prices.csv --cash 1e6 --json"))["orders"]

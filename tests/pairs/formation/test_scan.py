@@ -84,7 +84,7 @@ def test_weekends_are_bridged_and_a_stray_gap_costs_only_its_ticker():
     prices["COIN"] = np.exp(np.random.default_rng(0).normal(0, 0.03, len(prices)).cumsum())
     prices.loc["2019-06-05", "T003"] = np.nan
     table = pairs.scan(prices)
-    assert table.attrs["data"].startswith("20 tickers, 756 bars")
+    assert table.attrs["data"].startswith("20 tickers, 756 days")
     assert "T003" in table.attrs["notes"][0]
 
 

@@ -172,7 +172,7 @@ def test_cautions_say_what_is_noise_unread_or_hindsight():
 
     assert "Not a forecast" in said("return,cvar")
     assert not said("volatility,concentration", covariance="ewma")
-    assert "cvar are the real bars, moved" in said("volatility,cvar", covariance="ewma")
+    assert "CVaR 95% are the real returns, moved" in said("volatility,cvar", covariance="ewma")
     assert "changes nothing" not in said("return,cvar", covariance="ewma")
     assert "change nothing" not in said("log_return,cvar", mean={"A": 0.1})
     assert "Not a forecast" not in said("log_return,cvar", mean={"A": 0.1})

@@ -142,7 +142,7 @@ def test_intervals_match_the_standard_error_of_a_mean(front):
     errors = front.returns.std() / len(front.returns) ** 0.5 * year
     widths = (front.review.high - front.review.low)["return"]
     np.testing.assert_allclose(widths, 2 * 1.96 * errors, rtol=0.25)
-    assert "From point 0 to point 3, cvar was promised to rise" in front.review.finding
+    assert "From point 0 to point 3, CVaR 95% was promised to rise" in front.review.finding
 
 
 @pytest.mark.slow

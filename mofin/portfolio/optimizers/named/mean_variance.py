@@ -50,7 +50,7 @@ class MinVolatility(Optimizer):
         if not weights.any():
             return [Note("The least risk is to hold nothing.", NoteKind.METHOD)]
         if is_fully_hedged(weights, problem.sample.covariance):
-            text = "These positions cancel exactly on these bars, which says little of later ones."
+            text = "These positions cancel exactly on these dates, which says little of later ones."
             return [Note(text, NoteKind.METHOD)]
         return []
 
