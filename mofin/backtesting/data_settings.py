@@ -28,6 +28,8 @@ class DataSettings:
 
     Attributes:
         risk_free: An annual rate, or the ticker that gives it.
+        risk_free_kind: What that ticker's column holds: "fund", "percent" or "fraction".
+        file_options: The keywords of `mofin.load` that settled the layout of its files.
         benchmark: The benchmark's ticker.
         periods_per_year: The bars in a year, if they were stated and not inferred.
         interval: The size of downloaded bars, such as "1wk".
@@ -51,6 +53,8 @@ class DataSettings:
     has_members: bool | None = None
     benchmark_weights: Mapping[str, float] | None = None
     has_dated_weights: bool | None = None
+    risk_free_kind: str | None = None
+    file_options: Mapping[str, str] | None = None
     bar_size: pd.Timedelta | None = field(default=None, compare=False)
     last_bar: pd.Timestamp | None = field(default=None, compare=False)
     rates: pd.Series | None = field(default=None, compare=False, repr=False)
@@ -60,6 +64,13 @@ class DataSettings:
     def has_risk_free(self) -> bool:
         """Whether a risk-free rate was given, even one of 0."""
         return self.risk_free is not None or self.rates is not None
+
+    @property
+    def ticker_kind(self) -> str | None:
+        """What the run took the column of its rate's ticker for, as a `risk_free_kind`."""
+        if not isinstance(self.risk_free, str):
+            return None
+        return self.risk_free_kind or (None if self.risk_free.startswith("^") else "fund")
 
     @classmethod
     def of(cls, market: Market) -> Self:
@@ -86,6 +97,7 @@ class DataSettings:
             has_members=market.membership is not None or None,
             benchmark_weights=None if weights is None else weights.constant_weights,
             has_dated_weights=(weights is not None and not weights.is_constant) or None,
+            file_options=(market.readings[0].file_options or None) if market.readings else None,
             bar_size=bar_size_of(market.dates),
             last_bar=market.dates[-1],
             rates=rate if isinstance(rate, pd.Series) else None,
@@ -146,14 +158,16 @@ class DataSettings:
 
     def _rate_for(self, market: Market) -> dict[str, Any]:
         """The keywords of `Market.replace` that give a market the run's risk-free rate."""
-        if self.rates is None or self.risk_free in market.tickers:
+        if self.risk_free in market.tickers:
+            return {"risk_free": self.risk_free, "risk_free_kind": self.ticker_kind}
+        if self.rates is None:
             return {} if self.risk_free is None else {"risk_free": self.risk_free}
         dates = pd.DatetimeIndex(self.rates.index)
         known_until = dates[-1]
         if self.last_bar is not None:
             known_until = max(known_until, in_timezone_of(dates, self.last_bar))
         if in_timezone_of(dates, market.dates[-1]) <= known_until:
-            return {"risk_free": self.cash_fund or self.rates}
+            return {"risk_free": self.cash_fund or self.rates, "risk_free_kind": "fraction"}
         recent = float(self.rates[dates > dates[-1] - _RECENT_RATES].mean())
         continued = pd.concat([self.rates, pd.Series(recent, [known_until + _DAY])])
         text = (
@@ -162,6 +176,7 @@ class DataSettings:
         )
         return {
             "risk_free": self.cash_fund or continued,  # a fund continues itself
+            "risk_free_kind": "fraction",
             "notes": (*market.notes, Note(text, NoteKind.DATA)),
         }
 
@@ -178,6 +193,8 @@ class DataSettings:
             "has_members": bool(self.has_members),
             "benchmark_weights": dict(self.benchmark_weights or {}),
             "has_dated_weights": bool(self.has_dated_weights),
+            "risk_free_kind": self.risk_free_kind,
+            "file_options": dict(self.file_options or {}),
             "bar_seconds": None if self.bar_size is None else self.bar_size.total_seconds(),
             "last_bar": None if self.last_bar is None else self.last_bar.isoformat(),
             "rates": None if self.rates is None else self.rates.to_frame("rate"),
@@ -210,6 +227,8 @@ class DataSettings:
             has_members=bool(saved.get("has_members")) or None,
             benchmark_weights=dict(saved.get("benchmark_weights", {})) or None,
             has_dated_weights=bool(saved.get("has_dated_weights")) or None,
+            risk_free_kind=saved.get("risk_free_kind"),
+            file_options={str(k): str(v) for k, v in saved.get("file_options", {}).items()} or None,
             bar_size=None if seconds is None else pd.Timedelta(seconds=seconds),
             last_bar=None if saved["last_bar"] is None else pd.Timestamp(saved["last_bar"]),
             rates=None if saved["rates"] is None else saved["rates"]["rate"],

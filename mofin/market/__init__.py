@@ -42,6 +42,7 @@ from mofin.market.gaps import (
 from mofin.market.holdout import is_holdout_fraction, returns_before_holdout, split_holdout
 from mofin.market.io._load import MarketLike, as_market, load
 from mofin.market.io.dates import as_dates
+from mofin.market.io.options import LAYOUT_OPTIONS
 from mofin.market.io.quotes import Quotes, join_quotes
 from mofin.market.io.side_files import (
     read_by_date,
@@ -69,6 +70,7 @@ else:
     __getattr__, __dir__ = lazy_exports(__name__, {"yahoo": ["download"]})
 
 __all__ = [
+    "LAYOUT_OPTIONS",
     "MISSING_POLICIES",
     "PANELS",
     "TOLERATED_LOSS",

@@ -34,6 +34,12 @@ _ENOUGH_TO_COUNT = 120
 # A step longer than both of these is a hole, and says nothing about the calendar.
 _LONGEST_CLOSURE_DAYS = 14
 _LONGEST_CLOSURE_STEPS = 3
+# Bars end months or weeks if this share of them falls on so many last days, holidays and all.
+_LEAST_CLOSING = 0.8
+_LAST_DAYS_OF_A_MONTH = 7
+_THURSDAY_TO_SUNDAY = 4
+_FEWEST_PERIODS = 3
+_A_SUNDAY = 3  # in days since 1970
 
 
 class Span(NamedTuple):
@@ -160,6 +166,54 @@ def local_days(dates: pd.DatetimeIndex) -> np.ndarray:
     local = dates if dates.tz is None else dates.tz_localize(None)
     ticks_a_day = np.timedelta64(1, "D") // np.timedelta64(1, local.unit)
     return (local.values.view(np.int64) // ticks_a_day).view("datetime64[D]")  # quicker than a cast
+
+
+def period_ends(dates: pd.DatetimeIndex) -> Indices | None:
+    """Return the last day of the month or week that each date closes, as day numbers: (dates,).
+
+    It is None unless nearly all are in the last days of a month, or of a week. Any other date,
+    such as that of a month which is not over, keeps its own day.
+
+    Args:
+        dates: Dates in order.
+    """
+    days = local_days(dates)
+    numbers = days.astype(np.int64)
+    if len(days) < _FEWEST_PERIODS or numbers[-1] - numbers[0] < 2 * len(days):
+        return None
+    month_ends = (days.astype("datetime64[M]") + 1).astype("datetime64[D]").astype(np.int64) - 1
+    sundays = numbers + (_A_SUNDAY - numbers) % 7
+    for ends, closing_days in ((month_ends, _LAST_DAYS_OF_A_MONTH), (sundays, _THURSDAY_TO_SUNDAY)):
+        is_closing = ends - numbers < closing_days
+        if is_closing.mean() >= _LEAST_CLOSING:
+            return np.where(is_closing, ends, numbers)
+    return None
+
+
+def on_bars(series: pd.Series, dates: pd.DatetimeIndex) -> pd.Series:
+    """Return a series with the last value of each day, stamped as any bar of that day is.
+
+    A month's last weekday counts as its last day. Beside intraday bars, it is returned as it is.
+
+    Args:
+        series: Values by date, in order, at any time of day and in any time zone.
+        dates: The date of each bar, in order.
+    """
+    known = pd.DatetimeIndex(series.index)
+    bars = pd.Index(local_days(dates).astype(np.int64))
+    if known.equals(dates) or not bars.is_unique or not len(bars):
+        return series
+    days = local_days(known).astype(np.int64)
+    stamps = pd.DatetimeIndex(local_days(known), name=known.name).as_unit(dates.unit)
+    stamps = stamps.tz_localize(dates.tz, ambiguous=True, nonexistent="shift_forward")
+    own_ends = period_ends(known)
+    ends = period_ends(dates)
+    if own_ends is not None and ends is not None and pd.Index(ends).is_unique:
+        same_period = pd.Index(ends).get_indexer(pd.Index(own_ends))
+        days = np.where(same_period >= 0, bars[same_period], days)
+    places = bars.get_indexer(pd.Index(days))
+    stamps = stamps.where(places < 0, dates[places])
+    return series.set_axis(stamps)[~stamps.duplicated(keep="last")].sort_index()
 
 
 def rows_known_at(known: pd.DatetimeIndex, dates: pd.DatetimeIndex) -> Indices:

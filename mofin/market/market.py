@@ -13,7 +13,7 @@ from mofin.market import bar_sizes, calendar, quality, rates, screening
 from mofin.market.calendar import TRADING_DAYS, DateLike
 from mofin.market.gaps import missing_policy
 from mofin.market.io.reading import Reading
-from mofin.market.io.tables import tidy_prices
+from mofin.market.io.tables import column_of, spelt_as_in, tidy_prices
 from mofin.market.panels import PANELS, DeclaredPanels, Panels
 from mofin.market.signals.panels import NO_SIGNALS, Signals
 from mofin.market.signals.sources import SignalSource
@@ -37,6 +37,8 @@ class Market(DeclaredPanels):
         risk_free: An annual rate, a Series of them by date, or the ticker in `close` of a cash
             fund or a yield index. With none, cash earns nothing, and a frontier's ratios take the
             rate from any cash-like fund among its assets.
+        risk_free_kind: What that Series or ticker holds, where it could be either: the prices of a
+            "fund", or annual rates in "percent" or as a "fraction".
         benchmark: A ticker in `close`, or a Series of prices. With None it is the index of
             `benchmark_weights`, or else equal weight.
         periods_per_year: Bars in a year. Inferred from the dates unless given.
@@ -77,6 +79,7 @@ class Market(DeclaredPanels):
         close: pd.DataFrame,
         *,
         risk_free: "float | str | pd.Series | rates.CashFund | None" = None,
+        risk_free_kind: str | None = None,
         benchmark: "str | pd.Series | None" = None,
         periods_per_year: float | None = None,
         missing: str = "error",
@@ -95,10 +98,15 @@ class Market(DeclaredPanels):
         self.has_risk_free = risk_free is not None
         if risk_free is None:
             risk_free = 0.0
-        if isinstance(risk_free, str) and risk_free.upper() in rates.YIELD_TICKERS:
-            ticker = risk_free
-            risk_free = rates.rates_from_quotes(ticker, _column(close, ticker, "risk_free"))
-            close = close.drop(columns=ticker)
+        if isinstance(risk_free, str):
+            quotes = column_of(close, risk_free, "risk_free")
+            if not rates.is_fund(quotes, risk_free_kind):
+                risk_free = rates.rates_from_quotes(risk_free, quotes, risk_free_kind)
+                close = close.drop(columns=quotes.name)
+        elif isinstance(risk_free, pd.Series):
+            risk_free = rates.rates_from_series(risk_free, risk_free_kind)
+        elif risk_free_kind is not None and not isinstance(risk_free, rates.CashFund):
+            raise ValueError("risk_free_kind is for a risk_free that is a ticker or a Series.")
         tables = _aligned_panels(close, panels)
         self.panels = Panels(tables, len(tables["close"]))
         self.benchmark = self._benchmark_prices(benchmark)
@@ -107,8 +115,9 @@ class Market(DeclaredPanels):
             if isinstance(risk_free, rates.CashFund):
                 risk_free = self._screened_fund(risk_free, units)
         if isinstance(risk_free, str):
-            quotes = _column(self.close, risk_free, "risk_free")
-            risk_free = rates.rates_from_quotes(risk_free, quotes)
+            quotes = column_of(self.close, risk_free, "risk_free")
+            risk_free = rates.rates_from_quotes(str(quotes.name), quotes)
+        risk_free = rates.on_bars_of(risk_free, self.dates)
         self.cash_fund = risk_free if isinstance(risk_free, rates.CashFund) else None
         self.risk_free = rates.annual_rates(
             risk_free.rates if isinstance(risk_free, rates.CashFund) else risk_free
@@ -145,7 +154,7 @@ class Market(DeclaredPanels):
         tables, notes, doubts = screening.screened(self.panels, rule, from_returns)
         self.panels = Panels(tables, len(self))
         if isinstance(benchmark, str):
-            self.benchmark = self.close[benchmark]
+            self.benchmark = column_of(self.close, benchmark, "benchmark")
         elif self.benchmark is not None:
             own, own_notes, own_doubts = screening.screened(
                 {"close": self.benchmark.to_frame()}, rule
@@ -182,11 +191,12 @@ class Market(DeclaredPanels):
         if benchmark is None:
             return None
         if isinstance(benchmark, str):
-            return _column(self.close, benchmark, "benchmark")
+            return column_of(self.close, benchmark, "benchmark")
         if not isinstance(benchmark, pd.Series):
             raise TypeError("benchmark must be a ticker or a Series of prices.")
         name = "benchmark" if benchmark.name is None else benchmark.name
-        prices = tidy_prices(benchmark.to_frame(name)).iloc[:, 0].reindex(self.dates)
+        prices = tidy_prices(benchmark.to_frame(name)).iloc[:, 0]
+        prices = calendar.on_bars(prices, self.dates).reindex(self.dates)
         if prices.isna().all():
             raise DataError(f"The benchmark has no price on any date of the market ({self}).")
         return prices
@@ -352,6 +362,7 @@ class Market(DeclaredPanels):
         if not wanted:
             raise ValueError("Select at least one ticker.")
         known = self.close.columns
+        wanted = [spelt_as_in(known, ticker) for ticker in wanted]
         if unknown := [ticker for ticker in wanted if ticker not in known]:
             hint = suggestion(str(unknown[0]), self.tickers)
             raise DataError(f"Not in the market: {listing(unknown)}. {hint}")
@@ -405,6 +416,8 @@ class Market(DeclaredPanels):
             "notes": [note for note in self.notes if note not in notes_of_tables],
             "readings": self.readings,
         }
+        if "risk_free" not in changes and isinstance(current["risk_free"], pd.Series):
+            current["risk_free_kind"] = "fraction"  # that has been settled
         if "close" in changes and not self.dates[:1].equals(changes["close"].index[:1]):
             del current["earlier"]  # it is of other bars
         return type(self)(**current | changes)
@@ -489,10 +502,3 @@ def _aligned_panels(
         if (table := others.get(name)) is not None:
             tables[name] = panel.aligned(table, close)
     return tables
-
-
-def _column(table: pd.DataFrame, ticker: str, argument: str) -> pd.Series:
-    if ticker not in table.columns:
-        hint = suggestion(ticker, map(str, table.columns))
-        raise DataError(f"{argument}={ticker!r} is not a ticker in the data. {hint}")
-    return table[ticker]

@@ -11,6 +11,7 @@ from mofin.market.calendar import (
     date_label,
     in_timezone_of,
     local_days,
+    on_bars,
     rows_known_at,
     usual_periods_per_year,
 )
@@ -31,6 +32,19 @@ _STALE_DAYS = 366
 # as it did over some of its latest prices.
 _HOLIDAY_DAYS = 10
 _RECENT_PRICES = 21
+# What an annual rate is divided by, for each `risk_free_kind` but "fund".
+RATE_UNITS = {"percent": 100, "fraction": 1}
+# As fractions, rates outside these are rarer than low rates in percent.
+_USUAL_RATES = (-0.02, 0.2)
+# Nor does a fraction go up and down this often by whole hundredths.
+_FEWEST_TURNS = 5
+# A column below this level may be rates in percent, unless it creeps up as a fund does.
+_HIGHEST_USUAL_PERCENT = 25
+_LEAST_RISING = 0.1  # the share of its bars
+_LEAST_RISES_A_FALL = 1.5
+# A fund that stands still on most bars does not move by this share on any.
+_LARGEST_STEP = 0.02
+_RATE_KINDS = 'risk_free_kind="percent" if 1.5 means 1.5% a year, or risk_free_kind="fraction"'
 _PERCENT_HINT = "Rates are annual fractions: write 0.04 for 4%."
 
 
@@ -113,21 +127,100 @@ def annual_rates(risk_free: "float | pd.Series") -> "float | pd.Series":
     return rate
 
 
-def rates_from_quotes(ticker: str, quotes: pd.Series) -> "pd.Series | CashFund":
-    """Return a yield index's annual rates by date, or else a cash fund.
+def is_fund(quotes: pd.Series, kind: str | None) -> bool:
+    """Return whether a column is a cash fund's prices and not rates, or raise if that is in doubt.
 
     Args:
-        ticker: One of `YIELD_TICKERS`, or else a cash fund.
+        quotes: Its values by date, named by its ticker.
+        kind: "fund", one of `RATE_UNITS`, or None if the user did not say.
+    """
+    if kind is not None:
+        return checks.one_of("risk_free_kind", kind, ["fund", *RATE_UNITS]) == "fund"
+    if str(quotes.name).upper() in YIELD_TICKERS:
+        return False
+    values = tidy_table(quotes.to_frame()).iloc[:, 0].dropna().to_numpy()
+    if len(values) > 1 and _may_be_rates(values):
+        raise DataError(
+            f"{quotes.name} lies between {values.min():g} and {values.max():g}, and may be a rate "
+            f"and not the price of a cash fund. Say which: {_RATE_KINDS}, or "
+            'risk_free_kind="fund".'
+        )
+    return True
+
+
+def rates_from_series(series: pd.Series, kind: str | None) -> "pd.Series | CashFund":
+    """Return annual fractions by date, or a cash fund; or raise if they may be in percent.
+
+    Args:
+        series: What the user gave as the risk-free rate.
+        kind: "fund", one of `RATE_UNITS`, or None if the user did not say.
+    """
+    if kind is not None:
+        name = "risk_free" if series.name is None else str(series.name)
+        return rates_from_quotes(name, series, kind)
+    rates = pd.Series(annual_rates(series))
+    hundredths = rates.to_numpy() * 100
+    changes = np.diff(hundredths.round())
+    turns = np.count_nonzero(np.diff(np.sign(changes[changes != 0])))
+    is_coarse = turns >= _FEWEST_TURNS and np.allclose(hundredths, hundredths.round())
+    if is_coarse or (~rates.between(*_USUAL_RATES)).mean() > _MOST_EXTREME_RATES:
+        raise DataError(
+            f"risk_free lies between {rates.min():g} and {rates.max():g}, and may be in percent. "
+            f"Say which: {_RATE_KINDS} if 0.015 does."
+        )
+    return rates
+
+
+def on_bars_of(
+    risk_free: "float | pd.Series | CashFund", dates: pd.DatetimeIndex
+) -> "float | pd.Series | CashFund":
+    """Return a rate or a fund whose values count from the daily bar of their own day.
+
+    Args:
+        risk_free: A rate, tidy rates by date, or a fund, stamped at any time of day.
+        dates: The date of each bar.
+    """
+    if isinstance(risk_free, CashFund):
+        prices = on_bars_of(risk_free.prices, dates)
+        return risk_free if prices is risk_free.prices else CashFund(pd.Series(prices))
+    if isinstance(risk_free, pd.Series) and not pd.DatetimeIndex(risk_free.index).is_normalized:
+        return on_bars(risk_free, dates)
+    return risk_free
+
+
+def _may_be_rates(values: Floats) -> bool:
+    """A fund's price creeps up. A rate stands still and then steps, or wanders at a low level."""
+    if (values[:-1] <= 0).any() or values[-1] < 0:
+        return True
+    moves = values[1:] / values[:-1] - 1
+    has_steps = np.abs(moves).max() > _LARGEST_STEP
+    if np.median(values) >= _HIGHEST_USUAL_PERCENT:
+        return bool(has_steps and (moves == 0).mean() > 1 / 2)
+    rising = (moves > 0).mean()
+    creeps_up = rising >= max(_LEAST_RISING, _LEAST_RISES_A_FALL * (moves < 0).mean())
+    return bool(has_steps or not creeps_up)
+
+
+def rates_from_quotes(
+    ticker: str, quotes: pd.Series, kind: str | None = None
+) -> "pd.Series | CashFund":
+    """Return annual rates by date, or else a cash fund.
+
+    Args:
+        ticker: One of `YIELD_TICKERS`, or else a cash fund unless `kind` says otherwise.
         quotes: The index's yields in percent, or the fund's adjusted prices.
+        kind: "fund", one of `RATE_UNITS`, or None to go by the ticker.
     """
     if ticker.upper() in YIELD_TICKERS:
         rates = tidy_table(quotes.to_frame(ticker))[ticker] / 100
         return _bill_yields(rates) if ticker.upper() == _BILL_TICKER else rates
+    if kind is not None and not is_fund(quotes, kind):
+        return tidy_table(quotes.to_frame(ticker)).iloc[:, 0].dropna() / RATE_UNITS[kind]
     fund = CashFund(tidy_prices(quotes.to_frame(ticker))[ticker])
     if fund.rates.abs().median() > _MOST_CASH_RATE or (fund.prices == 0).any():
         raise DataError(
-            f"{ticker} moves too much to be the price of a cash fund. If it is a rate, pass it as "
-            f"a Series. {_PERCENT_HINT}"
+            f"{ticker} moves too much to be the price of a cash fund. If it is a rate, pass "
+            f"{_RATE_KINDS}."
         )
     return fund
 

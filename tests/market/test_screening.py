@@ -163,7 +163,7 @@ def test_other_advice_misreads_nothing(prices, tmp_path):
     with pytest.raises(DataError, match="subtract 1 from each"):
         mofin.load(1 + prices.pct_change(), kind="returns")
     spliced = pd.concat([prices["A"], prices["B"]]).to_frame("Close")
-    with pytest.raises(DataError, match="call their column Ticker") as error:
+    with pytest.raises(DataError, match="ticker_column=") as error:
         mofin.load(spliced)
     assert "repeats" not in str(error.value)
     rows = [f"2024-03-04,09:0{bar}:00,52,58,51,5{bar + 3},700" for bar in range(3)]

@@ -23,6 +23,10 @@ _FILE_OPTIONS = (
     "date_format",
     "decimal",
     "column",
+    "ticker_column",
+    "date_column",
+    "timezone",
+    "risk_free_kind",
     "sheet",
     "encoding",
     "repeats",
@@ -59,6 +63,10 @@ class DataOptions:
     risk_free: Annotated[
         str | None, option(_PANEL, "RATE", "An annual rate such as 4%, or a ticker such as ^IRX.")
     ] = None
+    risk_free_kind: Annotated[
+        str | None,
+        option(_PANEL, "fund|percent|fraction", "Files: what the column of --risk-free holds."),
+    ] = None
     benchmark: Annotated[
         str | None, option(_PANEL, "TICKER", "The benchmark; equal weight unless given.")
     ] = None
@@ -84,6 +92,13 @@ class DataOptions:
     ] = "prices"
     decimal: Annotated[str | None, option(_PANEL, ".|,", "Files: the decimal mark.")] = None
     column: Annotated[str | None, option(_PANEL, "NAME", "Files: the column of prices.")] = None
+    ticker_column: Annotated[
+        str | None, option(_PANEL, "NAME", "Files: the column of tickers.")
+    ] = None
+    date_column: Annotated[str | None, option(_PANEL, "NAME", "Files: the column of dates.")] = None
+    timezone: Annotated[
+        str | None, option(_PANEL, "ZONE", "Files: the exchange's, for bars stamped in UTC.")
+    ] = None
     sheet: Annotated[str | None, option(_PANEL, "NAME", "Files: a workbook's sheet.")] = None
     encoding: Annotated[str | None, option(_PANEL, "NAME", "Files: such as cp1251.")] = None
     repeats: Annotated[
@@ -179,6 +194,7 @@ class DataOptions:
     def settings(self) -> "DataSettings":
         """Return the options that change what a strategy decides, for a run's record."""
         from mofin.backtesting import DataSettings
+        from mofin.market import LAYOUT_OPTIONS
 
         return DataSettings(
             risk_free=self._risk_free(),
@@ -186,13 +202,16 @@ class DataOptions:
             periods_per_year=self.periods_per_year,
             interval=self.interval,
             currency=self.currency,
+            risk_free_kind=self.risk_free_kind,
+            file_options=self.given(LAYOUT_OPTIONS) or None,
         )
 
-    def inheriting(self, settings: "DataSettings") -> Self:
+    def inheriting(self, settings: "DataSettings", from_files: bool = False) -> Self:
         """Return these options, with a saved run's own where they were not given.
 
         Args:
             settings: How the run read its prices.
+            from_files: Whether these prices are in files too.
         """
         inherited: dict[str, Any] = {
             "risk_free": None if settings.risk_free is None else str(settings.risk_free),
@@ -201,6 +220,10 @@ class DataOptions:
             "interval": settings.interval,
             "currency": settings.currency,
         }
+        if from_files:
+            known = settings.file_options or {}
+            inherited |= {name: known[name] for name in _FILE_OPTIONS if name in known}
+            inherited["risk_free_kind"] = settings.ticker_kind
         return replace(self, **inherited | self.given(inherited))
 
     def _weights(self) -> dict[str, float] | str | None:

@@ -62,16 +62,20 @@ def later_prices(
     if "risk_free" in typed:  # even a rate of 0 is meant
         settings = replace(settings.without_history(), risk_free=None)
     run = run.with_data_settings(settings)
-    if any(map(is_file_name, sources)):
+    from_files = any(map(is_file_name, sources))
+    if from_files:
         settings = replace(settings, interval=None, currency=None)  # these say how to download
-    inherited = data.inheriting(settings)
-    try:
-        return run, inherited, inherited.market(sources)
-    except DataError:
-        # The sources may lack the run's benchmark or the ticker of its rate. The run knows whether
-        # it can do without them.
-        rate = None if isinstance(settings.risk_free, str) else settings.risk_free
-        without_tickers = data.inheriting(replace(settings, benchmark=None, risk_free=rate))
-        if without_tickers == inherited:
-            raise
-    return run, without_tickers, without_tickers.market(sources)
+    # The sources may be laid out in another way than the run's, or lack its benchmark or the ticker
+    # of its rate. The run knows whether it can do without those.
+    rate = None if isinstance(settings.risk_free, str) else settings.risk_free
+    without_tickers = replace(settings, benchmark=None, risk_free=rate)
+    other_layouts = [replace(known, file_options=None) for known in (settings, without_tickers)]
+    errors: dict[str, DataError] = {}
+    for known in (settings, without_tickers, *other_layouts):
+        options = data.inheriting(known, from_files)
+        if repr(options) not in errors:
+            try:
+                return run, options, options.market(sources)
+            except DataError as error:
+                errors[repr(options)] = error
+    raise errors[repr(data.inheriting(without_tickers, from_files))]

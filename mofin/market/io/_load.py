@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,15 +11,12 @@ import pandas as pd
 from mofin.core import DataError, Note, NoteKind, PathLike, listing, suggestion, written_by_mofin
 from mofin.market import samples
 from mofin.market.calendar import DateLike, date_label, positions_between
-from mofin.market.io import files, layouts
-from mofin.market.io.compounding import compound
-from mofin.market.io.dates import looks_a_day_early
+from mofin.market.io import files
 from mofin.market.io.options import ReadOptions, adjust_rule, repeat_rule, value_kind
-from mofin.market.io.quotes import Quotes, join_quotes
-from mofin.market.io.reading import Reading
-from mofin.market.io.table_finding import NoTableError, dated_table
-from mofin.market.io.tables import ZERO_RULE, final_zeros, with_one_zero
+from mofin.market.io.sources import read_prices
+from mofin.market.io.tables import ZERO_RULE, column_of, final_zeros, with_one_zero
 from mofin.market.market import Market
+from mofin.market.rates import RATE_UNITS
 from mofin.market.signals.panels import Signals
 from mofin.market.signals.sources import SignalSource
 from mofin.market.staleness import Milestones
@@ -34,27 +30,13 @@ MarketLike = Market | pd.DataFrame
 _NOT_PRICES = ("readme", "license", "notes.")  # how the names of such files begin
 
 
-class _Table(NamedTuple):
-    """The cells of one table, and the ticker that it is of if it holds one ticker's bars."""
-
-    name: str
-    cells: pd.DataFrame
-    reading: Reading
-
-
-class _Source(NamedTuple):
-    """One table's panels, and how they were read."""
-
-    quotes: Quotes
-    reading: Reading
-
-
 def load(
     source: "PathLike | Sequence[PathLike] | MarketLike | pd.Series",
     *,
     start: DateLike | None = None,
     end: DateLike | None = None,
     risk_free: "float | str | pd.Series | None" = None,
+    risk_free_kind: str | None = None,
     benchmark: "str | pd.Series | None" = None,
     periods_per_year: float | None = None,
     missing: str | None = None,
@@ -65,6 +47,9 @@ def load(
     date_format: str | None = None,
     decimal: str | None = None,
     column: str | None = None,
+    ticker_column: str | None = None,
+    date_column: str | None = None,
+    timezone: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
     repeats: str = "error",
@@ -79,6 +64,8 @@ def load(
         start: The first date to keep.
         end: The last date to keep: "2022" is the whole of that year.
         risk_free: An annual rate (0 unless given), a Series of them, or the ticker of a cash fund.
+        risk_free_kind: What that Series or ticker holds, where it could be either: the prices of a
+            "fund", or annual rates in "percent" or as a "fraction".
         benchmark: A ticker in the data, or a Series of prices. Unless given, it is the index of
             `benchmark_weights`, or else equal weight.
         periods_per_year: Bars in a year. Inferred unless given.
@@ -93,6 +80,9 @@ def load(
         date_format: A strftime format, for dates that could be day-first or month-first.
         decimal: "." or ",", for numbers such as 1.234 that could be read two ways.
         column: The column of prices, if its name is not a known one; or "*" if all are tickers.
+        ticker_column: The column of tickers, if its name is not a known one.
+        date_column: The column of dates, if there are several or its name is not a known one.
+        timezone: The exchange's, such as "Australia/Sydney", for bars that are stamped in UTC.
         sheet: The one sheet of a workbook to read. By default, all that are visible.
         encoding: The encoding of a text file. Detected unless given.
         repeats: For a date that has different prices: "error", the "first" or "last", or "drop".
@@ -103,6 +93,7 @@ def load(
     """
     given = {
         "risk_free": risk_free,
+        "risk_free_kind": risk_free_kind,
         "benchmark": benchmark,
         "periods_per_year": periods_per_year,
         "missing": missing,
@@ -113,6 +104,9 @@ def load(
         date_format=date_format,
         decimal=decimal,
         column=column,
+        ticker_column=ticker_column,
+        date_column=date_column,
+        timezone=timezone,
         sheet=sheet,
         encoding=encoding,
         repeats=repeat_rule(repeats),
@@ -127,22 +121,22 @@ def load(
         return _with_tables(market, signals, members, benchmark_weights, options)
     notes: list[Note] = []
     if isinstance(source, pd.DataFrame | pd.Series):
-        sources = [
-            _read_table(_Table("asset", pd.DataFrame(source), Reading("DataFrame")), options)
-        ]
+        quotes, readings = read_prices(pd.DataFrame(source), options)
     else:
         paths, notes = _paths_in(source)
-        sources = [part for path in paths for part in _read_file(path, options)]
+        quotes, readings = read_prices(paths, options)
 
-    quotes = join_quotes([part.quotes for part in sources])
     close = quotes.close
+    if isinstance(risk_free, str) and risk_free_kind in RATE_UNITS:
+        # Before the cut, since the rate that stands at the start was set before it.
+        keywords["risk_free"] = column_of(close, risk_free, "risk_free")
+        close = close.drop(columns=keywords["risk_free"].name)
     if start is not None or end is not None:  # first, so that a bad price outside does no harm
         kept = positions_between(pd.DatetimeIndex(close.index), start, end)
         close = with_one_zero(close)
         _check_zeros_are_final(close, kept)
         keywords["earlier"] = _milestones_up_to(close, kept.start)
         close = close.iloc[kept]
-    readings = [part.reading for part in sources]
     notes += [note for reading in readings for note in reading.notes]
     keywords |= quotes.others
     market = Market(close, units=units, notes=notes, readings=readings, **keywords)
@@ -198,51 +192,6 @@ def _milestones_up_to(close: pd.DataFrame, bar: int) -> Milestones:
     earlier = close.iloc[: bar + 1]
     is_total_loss = final_zeros(close.to_numpy())[: bar + 1]
     return Milestones.of(earlier.where((earlier.to_numpy() > 0) | is_total_loss))
-
-
-def _read_file(path: Path, options: ReadOptions) -> list[_Source]:
-    with files.naming_errors(path):
-        tables = _tables_in(path, options)
-        if len(tables) == 1:
-            return [_read_table(tables[0]._replace(name=files.split_name(path).stem), options)]
-        sources = [_read_table(table, options) for table in tables]
-        tickers = [ticker for part in sources for ticker in part.quotes.close.columns]
-        if len(set(tickers)) < len(tickers):
-            raise DataError(f'Its sheets share tickers. Name one, as in sheet="{tables[0].name}".')
-        return sources
-
-
-def _tables_in(path: Path, options: ReadOptions) -> list[_Table]:
-    """Each table in a file. A workbook may have one on each sheet, and sheets with none."""
-    contents = files.contents(path, options.sheet, options.encoding)
-    tables = []
-    skipped = []
-    for name, content in contents.items():
-        reading = Reading(path.name if len(contents) == 1 else f"{path.name}, {name}")
-        try:
-            tables.append(_Table(name, dated_table(content, options, reading), reading))
-        except NoTableError:
-            skipped.append(name)
-            if len(skipped) == len(contents):
-                raise
-    if skipped:
-        tables[0].reading.add_note(
-            f"{path.name}: found no dated prices on the sheet {listing(skipped)}."
-        )
-    return tables
-
-
-def _read_table(table: _Table, options: ReadOptions) -> _Source:
-    reading = table.reading
-    quotes = layouts.quotes_from(table.cells, table.name, options, reading)
-    if looks_a_day_early(pd.DatetimeIndex(quotes.close.index)):
-        reading.add_note(
-            f"{reading.source} has bars from Sunday to Thursday. If those are midnights in Asia or "
-            "Europe, stamped in UTC, each date is a day early."
-        )
-    if options.kind.is_return:
-        quotes = replace(quotes, close=compound(quotes.close, options.kind, reading))
-    return _Source(quotes, reading)
 
 
 def _paths_in(source: PathLike | Sequence[PathLike]) -> tuple[list[Path], list[Note]]:

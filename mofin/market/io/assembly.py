@@ -9,7 +9,7 @@ from mofin.core import DataError, listing
 from mofin.market.io.actions import adjusted_for_actions
 from mofin.market.io.adjustment import Basis, adjusted_like_close
 from mofin.market.io.headers import Field
-from mofin.market.io.options import ReadOptions, RepeatRule
+from mofin.market.io.options import AdjustRule, ReadOptions, RepeatRule
 from mofin.market.io.quotes import Quotes
 from mofin.market.io.reading import Reading
 from mofin.market.io.tables import settle_repeats, tidy_table
@@ -50,13 +50,12 @@ def assemble_quotes(
     actions = {}
     for name, table in lenient.items():
         if name not in PANELS:
-            actions[name] = tidied(_without_repeated_tickers(table))
+            table = _without_repeated_tickers(table)
+            actions[name] = tidied(_one_sum_a_date(table) if name == Field.DIVIDEND else table)
         elif _is_known(name, table):
             others[name] = tidied(_without_repeated_tickers(table))
     if actions:
-        splits = actions.get(Field.SPLIT)
-        dividends = actions.get(Field.DIVIDEND)
-        adjusted = adjusted_for_actions(close, splits, dividends, options.adjust, reading)
+        adjusted = _adjusted(close, actions, options.adjust, reading)
         if adjusted is not None:
             others["unadjusted"] = close
             close = adjusted
@@ -74,6 +73,37 @@ def assemble_quotes(
         if not PANELS[name].lenient or np.isnan(others[name].to_numpy()).all():
             del others[name]  # it was read only to adjust the rest, or nothing of it is left
     return Quotes(close, others)
+
+
+def _adjusted(
+    close: pd.DataFrame, actions: Mapping[str, pd.DataFrame], rule: AdjustRule, reading: Reading
+) -> pd.DataFrame | None:
+    """The closes adjusted by columns of splits and dividends, or of their running factors."""
+
+    def growth_of(name: str) -> pd.DataFrame:
+        factors = actions[name].where(actions[name] > 0).ffill()
+        return factors / factors.shift()
+
+    splits = actions.get(Field.SPLIT)
+    dividends = actions.get(Field.DIVIDEND)
+    if Field.SPLIT_FACTOR in actions:
+        splits = 1 / growth_of(Field.SPLIT_FACTOR)
+        rule = AdjustRule()  # such factors come only beside closes as quoted
+    if Field.DIVIDEND_FACTOR in actions:
+        dividends = close.bfill() * (growth_of(Field.DIVIDEND_FACTOR) - 1)
+        rule = AdjustRule()
+    return adjusted_for_actions(close, splits, dividends, rule, reading)
+
+
+def _one_sum_a_date(dividends: pd.DataFrame) -> pd.DataFrame:
+    """A row that comes again with another dividend is a second payment on that day."""
+    if dividends.index.is_unique:
+        return dividends
+    is_repeat = dividends.index.duplicated(keep=False)
+    paid = pd.Series(dividends[is_repeat].stack()).dropna()
+    is_new = ~paid.reset_index(allow_duplicates=True).duplicated().to_numpy()
+    sums = paid[is_new].groupby(level=[0, 1]).sum().unstack()
+    return pd.concat([dividends[~is_repeat], sums])
 
 
 def _is_known(name: str, table: pd.DataFrame) -> bool:

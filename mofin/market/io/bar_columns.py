@@ -8,14 +8,16 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from mofin.core import DataError, Floats, listing, suggestion
+from mofin.core import DataError, Floats, listing
+from mofin.market.calendar import date_label
 from mofin.market.io.adjustment import Basis
-from mofin.market.io.headers import Field, field_of, fields_in, plain
+from mofin.market.io.headers import Field, field_of, fields_in, named_column, plain
 from mofin.market.io.numbers import read_cells
 from mofin.market.io.options import ALL_TICKERS, ReadOptions
 from mofin.market.panels import PANELS
 
 _USUAL_ORDER = ["open", "high", "low", "close", "volume"]
+_ACTIONS = (Field.SPLIT, Field.DIVIDEND, Field.SPLIT_FACTOR, Field.DIVIDEND_FACTOR)
 _MOST_FIELDS = 30
 _ROWS_THAT_SHOW_NUMBERS = 50
 _ROWS_THAT_SHOW_BARS = 200
@@ -84,7 +86,7 @@ def find_bar_columns(labels: pd.Index, options: ReadOptions) -> BarColumns | Non
     if options.kind.is_return:
         return BarColumns(strict)
     if basis is Basis.SAME and Field.ADJUSTED not in fields and options.adjust.applies:
-        lenient |= {name: fields[name] for name in (Field.SPLIT, Field.DIVIDEND) if name in fields}
+        lenient |= {name: fields[name] for name in _ACTIONS if name in fields}
     return BarColumns(strict, lenient, basis)
 
 
@@ -104,9 +106,9 @@ def holds_bars(table: pd.DataFrame, columns: BarColumns | None, options: ReadOpt
     has_range = fields_in(table.columns).keys() >= {Field.OPEN, Field.HIGH, Field.LOW}
     if columns is None:
         if has_range:
-            raise no_close_error(table.columns)
+            raise _no_close_error(table.columns)
         if not options.kind.is_return and _move_as_bars(_first_four_columns(table)):
-            error = no_close_error(table.columns)
+            error = _no_close_error(table.columns)
             raise DataError(f'{error} If they are tickers, pass column="*".')
         return False
 
@@ -147,26 +149,32 @@ def named_by_shape(table: pd.DataFrame) -> pd.DataFrame:
     return table.iloc[:, : len(names)].set_axis(names, axis=1)
 
 
-def no_close_error(labels: pd.Index) -> DataError:
-    """Return the error for fields with no close among them.
-
-    Args:
-        labels: The label of each column.
-    """
+def _no_close_error(labels: pd.Index) -> DataError:
     return DataError(
         f"The columns {listing(labels)} look like bars, but none is called Close. Name the one "
         'to use, as in column="Settle".'
     )
 
 
+def unknown_layout_error(table: pd.DataFrame, doubt: str) -> DataError:
+    """Return an error that shows a table's columns, and the options that say which is which.
+
+    Args:
+        table: Cells by date.
+        doubt: A sentence that says why it cannot be read.
+    """
+    first_row = zip(table.columns, table.iloc[0].fillna(""), strict=True)
+    found = listing((f"{label} ({cell})" for label, cell in first_row), _MOST_FIELDS)
+    return DataError(
+        f"{doubt} Beside {date_label(table.index[0])} it has {found}. Say which column is "
+        'which, with ticker_column="NAME", date_column="NAME" and column="NAME" for the prices.'
+    )
+
+
 def _close_column(names: list[str], fields: Mapping[str, int], options: ReadOptions) -> int | None:
     """The column that the user named, or else that of the returns, adjusted closes or closes."""
     if options.column is not None:
-        folded = [name.casefold() for name in names]
-        if options.column.casefold() not in folded:
-            hint = suggestion(options.column, names)
-            raise DataError(f"There is no column {options.column!r}. {hint}")
-        return folded.index(options.column.casefold())
+        return named_column(names, options.column)
     if options.kind.is_return:
         return fields.get(Field.RETURN, fields.get(Field.CLOSE))
     if Field.ADJUSTED in fields:

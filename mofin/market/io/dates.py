@@ -2,7 +2,6 @@
 
 import re
 import warnings
-from calendar import FRIDAY, SUNDAY
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,8 @@ from mofin.core import DataError
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*\.?"
 _DAY = (
     rf"\d{{1,4}}[-/.年년] ?\d\d?[-/.月월] ?\d{{1,4}}[.日일]?|\d\d?[-/ ]{_MONTH}[-/ ,]+\d{{2,4}}"
-    rf"|{_MONTH} \d\d?,? \d{{4}}|(?:19|20)\d\d[01]\d[0-3]\d(?:\d{{4}}|\d{{6}})?"
+    rf"|\d\d{_MONTH}\d{{4}}|{_MONTH} \d\d?,? \d{{4}}"
+    rf"|(?:19|20)\d\d[01]\d[0-3]\d(?:\d{{4}}|\d{{6}})?"
 )
 _WEEKDAY = r"(?i:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )"
 _TIME = r",?[ T]+\d\d?:?\d\d[\d:.]*(?: ?[AaPp][Mm])? ?(?:Z|UTC|GMT|[A-Z]{3,4})?(?:[+-]\d\d:?\d\d)?"
@@ -22,19 +22,21 @@ _WHOLE_MONTH = (
     rf"\d{{4}}[-/][01]\d|\d{{4}}[年년] ?\d\d?[月월]|[01]\d/\d{{4}}|{_MONTH}[- ]\d\d(?:\d\d)?"
 )
 _EPOCH = r"1\d{9}(?:\d{3}){0,3}(?:\.0+)?"
+_EARLY_EPOCH = r"(?:[1-9]\d{8}(?:\d{2,3})?|-\d{5,19})(?:\.0+)?"  # before 2001
 # What looks like a date in any column, and what does so only where dates are expected.
 DATE = rf"(?:{_WEEKDAY}?(?:{_DAY})(?:{_TIME})?|{_WHOLE_MONTH}|{_EPOCH})"
-FIRST_CELL_DATE = r"(?:(?:18|19|20)\d\d|[2-5]\d{4}(?:\.0)?|\d{6}|[3-9]\d{8}(?:\d{3})?)"
+FIRST_CELL_DATE = rf"(?:(?:18|19|20)\d\d|[2-5]\d{{4}}(?:\.0)?|\d{{6}}|{_EARLY_EPOCH})"
 
 _OFFSET = r"(?<=:\d\d)(?:\.0+)?\s*(?:Z|UTC|(?:GMT|UTC)?[+-]\d\d:?\d\d)$"
 _SHORT_YEAR = re.compile(r"\d{1,2}([/.-])(\d{1,2}|[A-Za-z]{3})\1\d\d( \d\d?:\d\d(:\d\d)?)?")
 _SPREADSHEET_DAY = r"[2-5]\d{4}(?:\.0)?"
 _SPREADSHEET_ORIGIN = "1899-12-30"
-_ANY_EPOCH = rf"{_EPOCH}|[3-9]\d{{8}}(?:\d{{3}})?"
+_ANY_EPOCH = f"{_EPOCH}|{_EARLY_EPOCH}"
+_UTC_OFFSET = r"(?:Z|UTC|[+-]00:?00)$"
 # The least counts since 1970 that are in milliseconds, microseconds and nanoseconds.
-_LEAST_MILLI = 1e11
-_LEAST_MICRO = 1e14
-_LEAST_NANO = 1e17
+_LEAST_MILLI = 1e10
+_LEAST_MICRO = 1e13
+_LEAST_NANO = 1e16
 _MONTH_FORMATS = ["%Y-%m", "%Y/%m", "%m/%Y", "%b %Y", "%B %Y", "%b-%Y", "%b-%y"]
 # A year or a month counts as its last day.
 _TO_PERIOD_END = {
@@ -44,8 +46,6 @@ _TO_PERIOD_END = {
 _NUMERIC_DIRECTIVES = "dmyYHIMSfj"
 # Among fewer bars than this, one a day may be chance.
 _FEWEST_DAILY_BARS = 6
-# The earliest hour in UTC that is midnight somewhere to the east.
-_EARLIEST_EASTERN_MIDNIGHT = 11
 
 
 class ParsedDates(NamedTuple):
@@ -54,10 +54,12 @@ class ParsedDates(NamedTuple):
     Attributes:
         dates: The dates.
         form: How they were written: a strftime format, or some words.
+        in_utc: Whether they were written in UTC, and so perhaps not on their exchange's clock.
     """
 
     dates: pd.DatetimeIndex
     form: str
+    in_utc: bool = False
 
 
 def date_pattern(date_format: str | None) -> str:
@@ -77,18 +79,6 @@ def date_pattern(date_format: str | None) -> str:
         else:
             pattern += r"[^\s,;]+"
     return f"(?:{pattern}|{DATE})"
-
-
-def looks_a_day_early(dates: pd.DatetimeIndex) -> bool:
-    """Return whether daily bars are stamped late in the day, on Sundays and never on Fridays.
-
-    Args:
-        dates: The date of each bar.
-    """
-    bars_by_weekday = np.bincount(dates.day_of_week, minlength=7)
-    if not bars_by_weekday[SUNDAY] or bars_by_weekday[FRIDAY]:
-        return False
-    return bool(dates.hour.min() >= _EARLIEST_EASTERN_MIDNIGHT and dates.normalize().is_unique)
 
 
 def as_dates(labels: pd.Index) -> pd.DatetimeIndex:
@@ -116,13 +106,14 @@ def read_dates(labels: pd.Index, date_format: str | None = None) -> ParsedDates:
     if isinstance(labels, pd.DatetimeIndex):
         dates = labels
         form = "dates"
+        in_utc = str(labels.tz) == "UTC"
     else:
         places, distinct = labels.factorize()  # a long table repeats each many times
-        dates, form = _parse(pd.Index(distinct).astype(str).str.strip(), date_format)
+        dates, form, in_utc = _parse(pd.Index(distinct).astype(str).str.strip(), date_format)
         dates = dates[places]
     if dates.tz is not None and _are_midnights(dates):
         dates = dates.tz_localize(None)
-    return ParsedDates(dates.rename("date"), form)
+    return ParsedDates(dates.rename("date"), form, in_utc)
 
 
 def _are_midnights(dates: pd.DatetimeIndex) -> bool:
@@ -142,12 +133,12 @@ def _parse(text: pd.Index, date_format: str | None) -> ParsedDates:
             local = _parse(text.str.replace(_OFFSET, "", regex=True), None)
             is_one_a_day = len(text) >= _FEWEST_DAILY_BARS and local.dates.normalize().is_unique
             if is_one_a_day or _are_midnights(local.dates):
-                return local
+                return local._replace(in_utc=bool(text.str.contains(_UTC_OFFSET).all()))
     formats = [date_format] if date_format else _candidate_formats(text[0])
     attempts = [
         ParsedDates(_in_format(text, form, has_offsets), form) for form in dict.fromkeys(formats)
     ]
-    return _only_reading(text, attempts)
+    return _only_reading(text, attempts)._replace(in_utc=has_offsets)
 
 
 def _without_east_asian_marks(text: pd.Index) -> pd.Index:
@@ -190,17 +181,23 @@ def _from_counts(text: pd.Index) -> ParsedDates | None:
     if text.str.fullmatch(_SPREADSHEET_DAY).all():
         days = pd.to_datetime(text.astype(float), unit="D", origin=_SPREADSHEET_ORIGIN)
         return ParsedDates(days.as_unit("us"), "spreadsheet days")
-    if not text.str.fullmatch(_ANY_EPOCH).all():
+    if not text.str.fullmatch(rf"{_ANY_EPOCH}|-?\d{{1,18}}").all() or re.fullmatch(_DAY, text[0]):
         return None
     counts = text.str.replace(r"\.0+$", "", regex=True).astype(np.int64).to_numpy()
     # By each one's size, since Binance changed from milliseconds to microseconds midway.
+    sizes = counts
+    if not text.str.fullmatch(_EPOCH).all():
+        # Counts near 1970 are short, but only a series that passes through it has them.
+        if counts.min() >= 0 and not text.str.fullmatch(_ANY_EPOCH).all():
+            return None
+        sizes = np.full(len(counts), np.abs(counts).max())
     microseconds = np.select(
-        [counts > _LEAST_NANO, counts > _LEAST_MICRO, counts > _LEAST_MILLI],
+        [sizes > _LEAST_NANO, sizes > _LEAST_MICRO, sizes > _LEAST_MILLI],
         [counts // 1_000, counts, counts * 1_000],
         counts * 1_000_000,
     )
     dates = pd.DatetimeIndex(microseconds.astype("datetime64[us]"))
-    return ParsedDates(dates, "time since 1970, in UTC")
+    return ParsedDates(dates, "time since 1970, in UTC", in_utc=True)
 
 
 def _in_format(text: pd.Index, form: str, has_offsets: bool) -> pd.DatetimeIndex:
@@ -220,8 +217,11 @@ def _candidate_formats(example: str) -> list[str]:
         return ["%Y%m", "%y%m%d"] if example.startswith(("18", "19", "20")) else ["%y%m%d"]
     if re.match(r"\d{4}-\d\d?-\d\d?(?![^+]*[AaPp][Mm])", example):
         return ["ISO8601"]
+    if re.fullmatch(r"\d\d[A-Za-z]{3}\d{4}", example):
+        return ["%d%b%Y"]
     if short := _SHORT_YEAR.fullmatch(example):
         return _short_year_formats(short)
+    example = re.sub(_MONTH, lambda month: month[0].title(), example)  # pandas misses JAN and jan
     # No one writes year, day, month.
     day_first_or_not = [False] if example[:4].isdigit() else [False, True]
     with warnings.catch_warnings(action="ignore", category=UserWarning):

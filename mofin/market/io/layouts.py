@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mofin.core import DataError, limits, listing
+from mofin.core import DataError, listing
 from mofin.market.io.adjustment import Basis
 from mofin.market.io.assembly import assemble_quotes
 from mofin.market.io.bar_columns import (
@@ -14,8 +14,9 @@ from mofin.market.io.bar_columns import (
     find_bar_columns,
     holds_bars,
     named_by_shape,
-    no_close_error,
+    unknown_layout_error,
 )
+from mofin.market.io.database_codes import decoded
 from mofin.market.io.date_column import with_dates
 from mofin.market.io.headers import (
     Field,
@@ -25,15 +26,15 @@ from mofin.market.io.headers import (
     is_unnamed,
     split_label,
 )
-from mofin.market.io.numbers import has_decimals, is_numeric, read_cells
+from mofin.market.io.numbers import is_numeric, read_cells
 from mofin.market.io.options import ReadOptions
 from mofin.market.io.quotes import Quotes
 from mofin.market.io.reading import Layout, Reading
-from mofin.market.io.tables import as_numbers, folded_tickers, settle_repeats, tidy_table
+from mofin.market.io.remarks import holds_only_words, without_remarks
+from mofin.market.io.tables import RepeatedDatesError, as_numbers, settle_repeats, tidy_table
+from mofin.market.io.ticker_column import begins_with_a_code, split_off_tickers, unstacked
+from mofin.market.io.time_zones import on_local_clock
 
-_MOST_LONG_COLUMNS = 100
-_ROWS_THAT_SHOW_TICKERS = 200
-_LEAST_WORDS = 0.5  # the share of a column of tickers that is no number
 _SPLIT_TERMS = r"^\s*(\d+(?:\.\d+)?)[\s-]*(?::|/|for)[\s-]*(\d+(?:\.\d+)?)\s*$"
 _DATES_LABEL = re.compile(r"(?i)dates?[\W_]*\d*")
 
@@ -48,18 +49,38 @@ def quotes_from(table: pd.DataFrame, name: str, options: ReadOptions, reading: R
         reading: Where what is found is recorded.
     """
     is_headless = all(isinstance(axis, pd.RangeIndex) for axis in table.axes)
-    table = _with_split_labels(with_dates(table, options.date_format, reading))
+    if options.ticker_column is not None and options.ticker_column == table.index.name:
+        table = table.reset_index()
+    table = with_dates(table, options.date_format, reading, options.date_column)
+    table.index = on_local_clock(pd.DatetimeIndex(table.index), reading.in_utc, options.timezone)
+    try:
+        return _from_dated(table, name, is_headless, options, reading)
+    except RepeatedDatesError as error:
+        raise unknown_layout_error(table, str(error)) from None
+
+
+def _from_dated(
+    table: pd.DataFrame, name: str, is_headless: bool, options: ReadOptions, reading: Reading
+) -> Quotes:
+    tickers = None
+    if table.columns.nlevels == 1:
+        tickers, table = split_off_tickers(table, options, reading)
+    remarks = Reading(reading.source)
+    if tickers is None:
+        table = _with_split_labels(without_remarks(table, remarks))
     if table.columns.nlevels > 1:
         return _from_two_levels(table, options, reading)
-    tickers, table = _split_off_tickers(table)
     if is_headless:
         table = named_by_shape(table)
     columns = find_bar_columns(table.columns, options)
     if tickers is None and not holds_bars(table, columns, options):
+        reading.notes += remarks.notes  # only here could they have been a ticker's
         return _from_wide(table, options, reading)
     if columns is None:
         if table.shape[1] != 1:
-            raise no_close_error(table.columns)
+            table = without_remarks(table, reading)
+        if table.shape[1] != 1:
+            raise unknown_layout_error(table, "No column is called Close.")
         columns = BarColumns({"close": 0})
     return _from_rows_of_bars(
         table, columns, name if tickers is None else tickers, options, reading
@@ -79,13 +100,14 @@ def values_from(
     """
     if table.columns.nlevels > 1:
         raise DataError("Give one header row of tickers, or columns of date, ticker and value.")
-    tickers, table = _split_off_tickers(with_dates(table, options.date_format, reading))
+    table = with_dates(table, options.date_format, reading)
+    tickers, table = split_off_tickers(table, options, reading)
     if tickers is None:
-        numbers = _wide_numbers(table, options, reading)
+        numbers = _wide_numbers(without_remarks(table, reading), options, reading)
     else:
         reading.layout = Layout.LONG
         column = as_numbers(table, [_column_of_values(table, name)], options, reading)
-        numbers = _unstacked([column.iloc[:, 0]], tickers)[0]
+        numbers = unstacked([column.iloc[:, 0]], tickers)[0]
     return tidy_table(settle_repeats(numbers, options.repeats, reading))
 
 
@@ -94,22 +116,17 @@ def _column_of_values(table: pd.DataFrame, name: str) -> int:
     labels = [str(label).strip().casefold() for label in table.columns]
     if labels.count(name.casefold()) == 1:
         return labels.index(name.casefold())
-    places = [place for place in range(len(labels)) if not _holds_only_words(table.iloc[:, place])]
+    places = [place for place in range(len(labels)) if not holds_only_words(table.iloc[:, place])]
     if len(places) != 1:
         raise DataError(f"Of its columns {listing(table.columns)}, one must be called {name}.")
     return places[0]
 
 
-def _split_off_tickers(table: pd.DataFrame) -> "tuple[pd.Series | None, pd.DataFrame]":
-    """A long table's column of tickers, or None, and the other columns."""
-    place = _ticker_column(table)
-    if place is None:
-        return None, table
-    return table.iloc[:, place], table.iloc[:, np.arange(table.shape[1]) != place]
-
-
 def _from_wide(table: pd.DataFrame, options: ReadOptions, reading: Reading) -> Quotes:
     """A column of closes per ticker."""
+    if options.column is None and begins_with_a_code(table):
+        doubt = f'{table.columns[0]} may hold a ticker. If it holds prices, pass column="*".'
+        raise unknown_layout_error(table, doubt)
     close = _wide_numbers(table, options, reading)
     reading.prices_from = "as they are"
     return assemble_quotes({"close": close}, {}, Basis.SAME, options, reading)
@@ -122,7 +139,7 @@ def _wide_numbers(table: pd.DataFrame, options: ReadOptions, reading: Reading) -
     if dates := next(filter(_DATES_LABEL.fullmatch, map(str, labels)), None):
         raise DataError(f"{dates} is a second column of dates. Give all tickers the same one.")
     reading.layout = Layout.WIDE
-    return as_numbers(_without_remarks(table, reading), None, options, reading)
+    return as_numbers(table, None, options, reading)
 
 
 def _from_rows_of_bars(
@@ -136,7 +153,7 @@ def _from_rows_of_bars(
     reading.layout = Layout.BARS if isinstance(tickers, str) else Layout.LONG
     reading.prices_from = str(table.columns[columns.close])
     strict = as_numbers(table, list(columns.strict.values()), options, reading)
-    fields = [column for _, column in strict.items()]
+    fields = decoded([column for _, column in strict.items()], table, options, reading)
     place = columns.lenient.get(Field.DIVIDEND)
     if place is not None and implies_quoted_closes(table.columns[place]):
         options = replace(options, adjust=replace(options.adjust, expects_quoted=True))
@@ -148,7 +165,7 @@ def _from_rows_of_bars(
     if isinstance(tickers, str):
         tables = [column.to_frame(tickers) for column in fields]
     else:
-        tables = _unstacked(fields, tickers)
+        tables = unstacked(fields, tickers)
     panels = dict(zip([*columns.strict, *columns.lenient], tables, strict=True))
     return assemble_quotes(
         {name: panels[name] for name in columns.strict},
@@ -165,6 +182,8 @@ def _from_two_levels(table: pd.DataFrame, options: ReadOptions, reading: Reading
     labels = table.columns.unique(level)
     label_by_column = table.columns.get_level_values(level)
     ticker_by_column = table.columns.get_level_values(1 - level)
+    if Field.DATE in fields_in(labels):
+        raise DataError("There is a second column of dates. Give all tickers the same one.")
     reading.layout = Layout.TWO_LEVELS
     reading.prices_from = str(labels[columns.close])
 
@@ -234,77 +253,3 @@ def _with_split_labels(table: pd.DataFrame) -> pd.DataFrame:
         return table  # "Adj Close" is a field, and not the close of Adj
     levels = pd.MultiIndex.from_tuples([(spellings[field], ticker) for field, ticker in columns])
     return table.set_axis(levels, axis=1)
-
-
-def _without_remarks(table: pd.DataFrame, reading: Reading) -> pd.DataFrame:
-    """Without columns that hold only words."""
-    dtypes = table.dtypes.tolist()
-    if all(map(is_numeric, set(dtypes))):
-        return table
-    texts = [place for place, dtype in enumerate(dtypes) if not is_numeric(dtype)]
-    # A digit in the first row rules out nearly every column, without a look at the rest.
-    first_row = table.iloc[:1, texts].to_numpy(object).ravel().tolist()
-    remarks = [
-        place
-        for place, cell in zip(texts, first_row, strict=False)
-        if not re.search(r"\d", str(cell)) and _holds_only_words(table.iloc[:, place])
-    ]
-    if not remarks or len(remarks) == table.shape[1]:
-        return table
-    reading.add_note(f"Left out, since it holds only words: {listing(table.columns[remarks])}.")
-    return table.iloc[:, np.delete(np.arange(table.shape[1]), remarks)]
-
-
-def _holds_only_words(column: pd.Series) -> bool:
-    cells = column.dropna().astype("str")
-    if not cells.str.contains("[a-zA-Z]{2}").any() or cells.str.contains(r"\d").any():
-        return False
-    return bool(read_cells(cells.to_frame()).unread.any())  # "null" is a missing price
-
-
-def _ticker_column(table: pd.DataFrame) -> int | None:
-    """The column that is called so, or else the only one of words where dates repeat."""
-    if not 1 < table.shape[1] < _MOST_LONG_COLUMNS:
-        return None
-    place = fields_in(table.columns).get(Field.TICKER)
-    # STOCK and CODE could be tickers themselves, over columns of prices.
-    if place is not None and not has_decimals(cells := table.iloc[:, place]):
-        is_words = cells.astype("str").str.contains("[A-Za-z]").all()
-        if is_words or cells.nunique() <= 1 or not table.index.is_unique:
-            return place
-    if table.index.is_unique or 2 * table.index.nunique() > len(table) + 1:
-        return None  # most dates come only once
-    head = table.head(_ROWS_THAT_SHOW_TICKERS)
-    is_word = read_cells(head).unread
-    is_code = head.astype("str").apply(lambda column: column.str.match(r"0\d+$")).to_numpy(bool)
-    candidates = np.flatnonzero((is_word | is_code).mean(axis=0) >= _LEAST_WORDS)
-    return int(candidates[0]) if len(candidates) == 1 else None
-
-
-def _unstacked(fields: list[pd.Series], names: pd.Series) -> list[pd.DataFrame]:
-    """Each field of a long table as dates by tickers.
-
-    A date comes as often as any one ticker repeats it.
-    """
-    if names.isna().any():
-        raise DataError(f"Row {int(names.isna().to_numpy().argmax()) + 1} has no ticker.")
-    # Spellings that differ only in case or width are one ticker, which takes the first of them.
-    spelling_of_row, spellings = pd.factorize(names.astype("str").str.strip())
-    ticker_of_spelling, _ = folded_tickers(pd.Index(spellings)).factorize()
-    _, first_spellings = np.unique(ticker_of_spelling, return_index=True)
-    tickers = spellings[first_spellings]
-    columns = ticker_of_spelling[spelling_of_row]
-
-    date_of_row, dates = names.index.factorize()
-    cell_of_row = date_of_row * len(tickers) + columns
-    earlier_repeats = pd.Series(date_of_row).groupby(cell_of_row).cumcount().to_numpy()
-    rows, row_keys = pd.factorize(earlier_repeats * len(dates) + date_of_row, sort=True)
-    limits.check_table(len(row_keys), len(tickers))
-    index = dates[row_keys % len(dates)]
-
-    tables = []
-    for field in fields:
-        values = np.full((len(index), len(tickers)), np.nan)
-        values[rows, columns] = field.to_numpy()
-        tables.append(pd.DataFrame(values, index, tickers, copy=False))
-    return tables

@@ -1,11 +1,22 @@
 """What a user can say to settle how a file is read."""
 
 from dataclasses import dataclass
+from zoneinfo import available_timezones
 
 from mofin.core import checks
 
 # In place of a column's name: every column is a ticker.
 ALL_TICKERS = "*"
+# What holds for every file from one source, and so is remembered by a saved run.
+LAYOUT_OPTIONS = (
+    "column",
+    "ticker_column",
+    "date_column",
+    "date_format",
+    "timezone",
+    "decimal",
+    "sheet",
+)
 
 
 @dataclass(frozen=True)
@@ -107,6 +118,9 @@ class ReadOptions:
         date_format: The strftime format of its dates.
         decimal: Its decimal mark, "." or ",".
         column: The name of its column of prices, or `ALL_TICKERS`.
+        ticker_column: The name of its column of tickers.
+        date_column: The name of its column of dates.
+        timezone: The exchange's, for times in UTC.
         sheet: The one sheet of a workbook to read.
         encoding: The encoding of a text file.
         repeats: What to do about a date that has different prices.
@@ -117,6 +131,9 @@ class ReadOptions:
     date_format: str | None = None
     decimal: str | None = None
     column: str | None = None
+    ticker_column: str | None = None
+    date_column: str | None = None
+    timezone: str | None = None
     sheet: str | None = None
     encoding: str | None = None
     repeats: RepeatRule = REPEAT_RULES["error"]
@@ -125,3 +142,10 @@ class ReadOptions:
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
             raise ValueError(f'decimal is "." or ",", not {self.decimal!r}.')
+        if self.timezone is not None:
+            checks.one_of("timezone", self.timezone, sorted(available_timezones()))
+
+    @property
+    def layout(self) -> dict[str, str]:
+        """Those of `LAYOUT_OPTIONS` that were given."""
+        return {name: value for name in LAYOUT_OPTIONS if (value := getattr(self, name))}

@@ -38,7 +38,9 @@ class Reading:
 
     Attributes:
         source: The file and any sheet, or "DataFrame".
+        file_options: The keywords of `load` that were given to settle its layout.
         date_form: How its dates were written: a strftime format, or some words.
+        in_utc: Whether they were in UTC.
         layout: How it arranges tickers and fields.
         prices_from: Where the prices came from: a column's label, or some words.
         decimal_mark: "." or ",", or None if its numbers were not text.
@@ -50,6 +52,7 @@ class Reading:
 
     source: str
     date_form: str | None = None
+    in_utc: bool = False
     layout: Layout | None = None
     prices_from: str | None = None
     decimal_mark: str | None = None
@@ -57,6 +60,7 @@ class Reading:
     from_returns: bool = False
     notes: list[Note] = field(default_factory=list)
     conflicts: list[Conflict] = field(default_factory=list)
+    file_options: dict[str, str] = field(default_factory=dict)
 
     @property
     def facts(self) -> dict[str, str]:

@@ -6,6 +6,8 @@ import pandas as pd
 from mofin.core import Floats
 
 _NO_RETURN = (-99.99, -999.0)
+# Codes that no fraction could be, but that are real returns in percent.
+_NO_FRACTION = (-44.0, -55.0, -66.0, -77.0, -88.0, -99.0)
 # Returns change sign on more than this share of bars, and jump about more than prices do.
 _LEAST_SIGN_CHANGES = 0.1
 _LEAST_ROUGHNESS = 0.25
@@ -22,14 +24,15 @@ _PERCENT = 100
 
 
 def without_placeholders(returns: pd.DataFrame, was_percent: bool = False) -> pd.DataFrame:
-    """Return a table with NaN in place of −99.99 and −999, which stand for no return.
+    """Return a table with NaN in place of codes for no return, such as −99.99 and −999.
 
     Args:
         returns: Returns as fractions or in percent, dates by tickers.
         was_percent: Whether they have been divided by 100. Otherwise −0.9999 is a real return.
     """
     written = returns * _PERCENT if was_percent else returns
-    return returns.mask(written.round(6).isin(_NO_RETURN))
+    codes = _NO_RETURN if was_percent else _NO_RETURN + _NO_FRACTION
+    return returns.mask(written.round(6).isin(codes))
 
 
 def seem_returns(table: pd.DataFrame) -> bool:

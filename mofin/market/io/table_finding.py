@@ -59,11 +59,11 @@ def dated_table(content: Content, options: ReadOptions, reading: Reading) -> pd.
     if isinstance(content, pd.DataFrame):
         return content
     date = date_pattern(options.date_format)
-    found = _from_first_dated_row(content, date)
+    found = from_first_dated_row(content, date)
     date_column = _date_column(found, date)
     above = _lines_above(found, date, date_column)
     header = _with_time_named(_header(above, date_column), found.first_row, date_column)
-    reading.continental = _looks_continental(found, date_column)
+    reading.continental = looks_continental(found, date_column)
     width = max(len(row) for row in [found.first_row, *header])
     may_have_commas = reading.continental or options.decimal == ","
     table, ragged = _read(found, header, width, date_column, may_have_commas)
@@ -80,7 +80,13 @@ def dated_table(content: Content, options: ReadOptions, reading: Reading) -> pd.
     return _under_header(table, header)
 
 
-def _from_first_dated_row(text: bytes, date: str) -> DelimitedText:
+def from_first_dated_row(text: bytes, date: str) -> DelimitedText:
+    """Return the table that begins at the first line with a date and a number, or raise.
+
+    Args:
+        text: Delimited text in UTF-8.
+        date: A regular expression for what looks like a date.
+    """
     date_cell = rf'(?:(?:^|{_EDGE})[ "]*{date}|^[ "]*{FIRST_CELL_DATE})[ "]*(?={_EDGE}|$)'
     found = find_table(text, partial(_has_date_and_number, re.compile(date_cell)))
     if found is None:
@@ -117,8 +123,13 @@ def _lines_above(found: DelimitedText, date: str, date_column: int) -> list[Row]
     return above
 
 
-def _looks_continental(found: DelimitedText, date_column: int) -> bool:
-    """Whether semicolons, euros or dates such as 15.01.2024 suggest decimal commas."""
+def looks_continental(found: DelimitedText, date_column: int) -> bool:
+    """Return whether semicolons, euros or dates such as 15.01.2024 suggest decimal commas.
+
+    Args:
+        found: A table.
+        date_column: The position of its dates.
+    """
     has_dotted_dates = _DOTTED_DATE.match(found.first_row[date_column])
     return bool(found.separator == ";" or has_dotted_dates or "€" in "".join(found.first_row))
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from mofin.core import DataError, Floats, Mask, limits, listing
+from mofin.core import DataError, Floats, Mask, limits, listing, suggestion
 from mofin.market.calendar import date_label
 from mofin.market.io.dates import as_dates
 from mofin.market.io.numbers import is_numeric, read_cells
@@ -15,6 +15,10 @@ _NO_OPTIONS = ReadOptions()
 _SAMPLED_ROWS = 2_000
 _MOST_STRAY_CONFLICTS = 2
 ZERO_RULE = "A 0 is a total loss only if no price follows it."
+
+
+class RepeatedDatesError(DataError):
+    """Most dates come several times with different values, so the layout was not understood."""
 
 
 def as_tickers(labels: pd.Index) -> pd.Index:
@@ -40,6 +44,34 @@ def folded_tickers(tickers: pd.Index) -> pd.Index:
         tickers: Text.
     """
     return tickers.str.normalize("NFKC").str.casefold()
+
+
+def spelt_as_in(tickers: pd.Index, ticker: str) -> str:
+    """Return the one of some tickers that differs from this only in letter case, or else itself.
+
+    Args:
+        tickers: Those that are known.
+        ticker: What was typed.
+    """
+    if ticker in tickers:
+        return ticker
+    alike = [own for own in tickers.tolist() if str(own).casefold() == str(ticker).casefold()]
+    return alike[0] if len(alike) == 1 else ticker
+
+
+def column_of(table: pd.DataFrame, ticker: str, argument: str) -> pd.Series:
+    """Return a ticker's column, in any letter case, or raise.
+
+    Args:
+        table: Dates by tickers.
+        ticker: What was typed.
+        argument: The keyword that it was given for.
+    """
+    ticker = spelt_as_in(table.columns, ticker)
+    if ticker not in table.columns:
+        hint = suggestion(ticker, map(str, table.columns))
+        raise DataError(f"{argument}={ticker!r} is not a ticker in the data. {hint}")
+    return table[ticker]
 
 
 def tidy_table(table: pd.DataFrame) -> pd.DataFrame:
@@ -127,8 +159,11 @@ def as_numbers(
         decimal = decimal or _decimal_mark_of(table, reading.continental)
         table = table.iloc[:, wanted]
     numbers = read_cells(table, decimal, reading.continental)
-    if numbers.unread.any():
-        row, column = np.argwhere(numbers.unread)[0]
+    unread = numbers.unread
+    if options.kind.is_return and unread.any():
+        unread = unread & ~table.astype("str").apply(_is_letter).to_numpy(bool)
+    if unread.any():
+        row, column = np.argwhere(unread)[0]
         raise DataError(
             f"Column {table.columns[column]} holds {table.iat[row, column]!r} on "
             f"{date_label(table.index[row])}, which is not a number such as 1234{numbers.decimal}5."
@@ -157,22 +192,31 @@ def settle_repeats(table: pd.DataFrame, rule: RepeatRule, reading: Reading) -> p
         Conflict(str(table.columns[column]), differs.index[row])
         for row, column in np.argwhere(differs)
     ]
-    if conflicts and rule.refuses:
+    if conflicts and (rule.refuses or rule.drops):
         first = conflicts[0]
-        remedy = 'Give one row per date, or pass repeats="last" (or first, or drop).'
-        if differs.any(axis=1).sum() > max(len(differs) / 2, _MOST_STRAY_CONFLICTS):
-            # Keeping one row of each date would splice tickers, or pass a bar for its day.
-            remedy = (
-                "So do most dates. If the rows are of several tickers, call their column Ticker. "
-                "If they are bars within a day, call their column Time."
-            )
-        raise DataError(
+        doubt = (
             f"{date_label(first.date)} appears more than once, with different values for "
-            f"{first.ticker}. {remedy}"
+            f"{first.ticker}."
         )
+        # Keeping one row of each date would splice tickers, or pass a bar for its day.
+        is_usual = 2 * differs.any(axis=1).sum() > len(differs)
+        if is_usual and len(conflicts) > max(_MOST_STRAY_CONFLICTS, differs.size / 4):
+            raise RepeatedDatesError(
+                f"{doubt} So do most dates. If the rows are bars within a day, call their column "
+                "Time. If they are of several tickers, their column was not found."
+            )
+        if rule.refuses:
+            raise DataError(
+                f'{doubt} Give one row per date, or pass repeats="last" (or first, or drop).'
+            )
     reading.conflicts += conflicts
     kept = by_date.last() if rule.keeps_last else by_date.first()
     return kept.mask(differs) if rule.drops else kept
+
+
+def _is_letter(cells: pd.Series) -> pd.Series:
+    """A lone letter is a database's code for why it has no return."""
+    return cells.str.fullmatch(r"\s*\.?[A-Z]\s*")
 
 
 def _decimal_mark_of(table: pd.DataFrame, continental: bool) -> str | None:
@@ -209,7 +253,7 @@ def _remedy(prices: pd.DataFrame, bad_price: float) -> str:
         return f"{ZERO_RULE} Leave a missing price empty."
     if bad_price < 0:
         return (
-            "Leave a missing or bad price empty. Only a minus that marks a quote, as in CRSP's "
-            "files, may be removed."
+            "Leave a missing or bad price empty. If a minus marks a quote's midpoint, as in CRSP's "
+            "files, call the column PRC."
         )
     return "Leave a missing price empty."

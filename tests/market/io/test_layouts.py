@@ -323,8 +323,6 @@ def test_nothing_with_numbers_is_left_out_in_silence(tmp_path):
     assert "'Average" in loaded(tmp_path, FORMS["titles and footers"]).notes[0]
     book = workbook(A=CLOSE, B=CLOSE.set_axis(["Ene 2023", "Abr 2023", "Ago 2023"]))
     assert "sheet B" in loaded(tmp_path, book, "a.xlsx").notes[0]
-    seoul = pd.bdate_range("2024-01-15", periods=9, tz="Asia/Seoul").as_unit("s").astype(int)
-    assert "a day early" in loaded(tmp_path, pd.Series(1.5, seoul).rename("A").to_csv()).notes[0]
     for text, message in [
         ('Date,Close,Note\n2024-01-15,1.5,"oops\n2024-01-16,2.5,ok\n2024-01-17,3,\n', "quote"),
         (dated("Ene 2023", "Feb 2023", "Mar 2023"), "'Ene 2023'"),

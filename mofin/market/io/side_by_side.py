@@ -1,0 +1,160 @@
+"""Cut a sheet into tables that stand side by side, each with its own column of dates."""
+
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mofin.core import DataError, counted, listing
+from mofin.market.io.cells import Row, padded
+from mofin.market.io.dates import FIRST_CELL_DATE, date_pattern
+from mofin.market.io.files import Content
+from mofin.market.io.headers import Field, field_of, is_unnamed
+from mofin.market.io.options import ReadOptions
+from mofin.market.io.reading import Reading
+from mofin.market.io.table_finding import from_first_dated_row, looks_continental
+
+_MOST_HEADER_ROWS = 4
+# What pandas adds to a label that it has met before.
+_REPEAT_MARK = re.compile(r"\.\d+$")
+_DATES_LABEL = re.compile(r"(?i)(?:.*[\W_])?dates?[\W_]*\d*")
+
+
+class Block(NamedTuple):
+    """One of several tables side by side.
+
+    Attributes:
+        ticker: Whose bars it holds, or None if its columns are named by their tickers.
+        cells: Its rows, with the dates first.
+    """
+
+    ticker: str | None
+    cells: pd.DataFrame
+
+
+def tables_side_by_side(content: Content, options: ReadOptions, reading: Reading) -> list[Block]:
+    """Return a table for each column of dates, or none if one column dates them all.
+
+    Args:
+        content: Delimited text, or a DataFrame.
+        options: Any date format that the user named. A named column of tickers means one table.
+        reading: Where rows and tickers that are left out are noted.
+    """
+    if options.ticker_column is not None:
+        return []
+    date = date_pattern(options.date_format)
+    if isinstance(content, bytes):
+        found = from_first_dated_row(content, date)
+        header = found.above[-_MOST_HEADER_ROWS:]
+        first_row = found.first_row
+    elif isinstance(content.index, pd.RangeIndex) and len(content):
+        levels = map(content.columns.get_level_values, range(content.columns.nlevels))
+        header = [["" if is_unnamed(x) else str(x) for x in level.tolist()] for level in levels]
+        first_row = [str(cell) for cell in content.iloc[0].tolist()]
+    else:
+        return []
+    width = max(map(len, [first_row, *header]))
+    header = [padded(row, width) for row in header]
+    starts = _date_columns(header, padded(first_row, width), date) if header else []
+    if not starts:
+        return []
+    if isinstance(content, bytes):
+        reading.continental = looks_continental(found, starts[0])
+        content, ragged = found.as_text(width)
+        if overlong := [row for row in ragged.values() if any(row[width:])]:
+            raise DataError(f"The row of {overlong[0][starts[0]]} has more cells than the header.")
+
+    spans = [slice(start, stop) for start, stop in pairwise([*starts, width])]
+    blocks = []
+    for span, ticker in zip(spans, _tickers(header, spans), strict=True):
+        labels = _labels(header[-1][span], ticker)
+        cells = _dated_rows(content.iloc[:, span].set_axis(labels, axis=1), date, reading)
+        if cells.empty or cells.shape[1] < 2:
+            reading.add_note(f"{reading.source} has no prices for {ticker or listing(labels[1:])}.")
+        else:
+            blocks.append(Block(ticker, cells))
+    if not blocks:
+        raise DataError("None of the tables that stand side by side has a date and a price.")
+    return blocks
+
+
+def _field(label: str) -> Field | None:
+    return field_of(_REPEAT_MARK.sub("", label))
+
+
+def _date_columns(header: list[Row], first_row: Row, date: str) -> list[int]:
+    """Where each table begins. None does if the other dates are fields, as ex-dates are."""
+    labels = header[-1]
+    is_date = re.compile(date).fullmatch
+
+    def has_dates(place: int) -> bool:
+        label = labels[place]
+        cell = first_row[place]
+        if _DATES_LABEL.fullmatch(label):
+            return not re.fullmatch(r"\d+\.\d*[1-9]0*", cell)  # DATE is also a ticker
+        if not is_date(cell):
+            return False
+        if _field(label) in (Field.DATE, Field.TIME):
+            return True
+        # A long number may be a volume, and 1.2.3 a slip among a bar's prices.
+        return not cell.removesuffix(".0").isdigit() and not (_field(label) and labels[place + 1])
+
+    starts = list(filter(has_dates, range(len(labels) - 1)))
+    if len(starts) < 2 or any(labels[: starts[0]]):
+        return []
+    if any(stop - start < 2 for start, stop in pairwise(starts)):
+        return []
+    fields = [[_field(label) for label in labels[start + 1 :]] for start in starts]
+    has_tickers = Field.TICKER in fields[0] and Field.TICKER not in fields[-1]
+    closes = {Field.CLOSE, Field.ADJUSTED}
+    has_one_close = closes & set(fields[0]) and not closes & set(fields[1])
+    is_repeated = _REPEAT_MARK.sub("", labels[starts[1]]) == labels[starts[0]]
+    return [] if (has_tickers or has_one_close) and not is_repeated else starts
+
+
+def _tickers(header: list[Row], spans: list[slice]) -> list[str | None]:
+    """From the lowest row of the header that has one name over each table, and none twice."""
+    for row in reversed(header):
+        names = [
+            {x for x in row[span] if x and not (_field(x) or _DATES_LABEL.fullmatch(x))}
+            for span in spans
+        ]
+        if row is not header[-1] or not row[spans[0].start + 1]:  # there, LOW is a ticker
+            names = [own or _words(row[span]) for own, span in zip(names, spans, strict=True)]
+        tickers = [name for own in names for name in own]
+        stems = {_REPEAT_MARK.sub("", name) for name in tickers}
+        is_one_each = all(len(own) == 1 for own in names) and len(stems) == len(spans)
+        has_fields = any(_field(label) for span in spans for label in row[span][1:])
+        if is_one_each and (row is not header[-1] or has_fields or row[spans[0].start] in tickers):
+            return list(tickers)
+    has_closes = all(Field.CLOSE in map(_field, header[-1][span]) for span in spans[:2])
+    if has_closes and Field.TICKER not in map(_field, header[-1]):
+        raise DataError("Several tables stand side by side, and no header names their tickers.")
+    return [None for _ in spans]
+
+
+def _words(cells: Row) -> set[str]:
+    return {cell for cell in cells if cell and _field(cell) not in (Field.DATE, Field.TICKER)}
+
+
+def _labels(own: Row, ticker: str | None) -> Row:
+    labels = ["Date", *(_REPEAT_MARK.sub("", x) if _field(x) else x for x in own[1:])]
+    if ticker is not None and not any(labels[2:]):
+        labels[1] = labels[1] if _field(labels[1]) else "Close"
+    return labels
+
+
+def _dated_rows(cells: pd.DataFrame, date: str, reading: Reading) -> pd.DataFrame:
+    """Up to the last dated row, without empty rows and the empty columns between tables."""
+    text = cells.astype("str").apply(lambda column: column.str.strip())
+    is_filled = text.notna().to_numpy() & (text != "").to_numpy(bool)
+    is_dated = text.iloc[:, 0].str.fullmatch(f"{date}|{FIRST_CELL_DATE}").to_numpy(bool)
+    is_past_the_end = is_dated[::-1].cumsum()[::-1] == 0
+    has_values = is_filled[:, 1:].any(axis=1)
+    if is_dated.any() and (left_out := int((has_values & is_past_the_end).sum())):
+        reading.add_note(f"{reading.source}: left out {counted(left_out, 'undated line')}.")
+    rows = (is_dated | has_values) & ~is_past_the_end
+    columns = is_filled[rows].any(axis=0) | (cells.columns != "")
+    return cells.iloc[np.flatnonzero(rows), np.flatnonzero(columns)].reset_index(drop=True)

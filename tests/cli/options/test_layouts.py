@@ -1,0 +1,38 @@
+"""The flags that say which column is which, and the saved runs that remember them."""
+
+import json
+
+import numpy as np
+
+import mofin
+from mofin.portfolio import EqualWeight
+from tests.helpers import random_prices
+
+PRICES = random_prices(0, 80, 2).set_axis(["600001", "600002"], axis=1)
+LONG = PRICES.rename_axis(index="Trddt", columns="Stkcd").stack().to_frame("Clsprc")
+LONG["Opnprc"] = LONG["Clsprc"] * 2
+
+
+def test_orders_read_a_file_as_the_run_did_and_a_plain_one_too(run):
+    LONG.to_csv("codes.csv")
+    PRICES.to_csv("plain.csv")
+    refusal = " ".join(run("data codes.csv", status=2).split())
+    assert "Stkcd (600001)" in refusal
+    assert "--ticker-column NAME" in refusal
+    flags = "--ticker-column Stkcd --date-column Trddt --column Clsprc"
+    run(f"backtest codes.csv {flags} --strategy equal-weight --out flags")
+    market = mofin.load("codes.csv", ticker_column="Stkcd", column="Clsprc")
+    mofin.backtest(market, EqualWeight()).save("python")
+    expected = mofin.orders(PRICES, EqualWeight(), cash=1e6)["shares"].tolist()
+    for source in ("flags codes.csv", "python codes.csv", "flags plain.csv"):
+        orders = json.loads(run(f"orders {source} --cash 1000000 --json"))["orders"]
+        assert [order["shares"] for order in orders] == expected
+
+
+def test_a_run_remembers_that_its_rate_was_in_percent(run):
+    PRICES.assign(RATE=np.where(np.arange(len(PRICES)) < 40, 1.1, 1.6)).to_csv("rated.csv")
+    backtest = "backtest rated.csv --risk-free RATE --strategy equal-weight --out kept"
+    assert "--risk-free-kind" in run(backtest, status=2)
+    run(f"{backtest} --risk-free-kind percent")
+    orders = json.loads(run("orders kept rated.csv --cash 1000000 --json"))["orders"]
+    assert {order["ticker"] for order in orders} == {"600001", "600002"}
