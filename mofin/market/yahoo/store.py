@@ -179,7 +179,7 @@ def _forgotten_note(symbol: str, history: History, failure: FetchError) -> Note:
     text = (
         f"Yahoo no longer {'knows' if is_unknown else 'has the history of'} {symbol}, which may "
         f"be delisted or renamed. Its prices come from the cache, {first:%Y-%m-%d} to "
-        f"{last:%Y-%m-%d}.{'' if is_unknown else ' To take what Yahoo has now, pass refresh=True.'}"
+        f"{last:%Y-%m-%d}.{'' if is_unknown else ' A refresh takes what Yahoo has now.'}"
     )
     return Note(text, NoteKind.DATA)
 

@@ -145,3 +145,11 @@ def test_a_week_waits_for_friday_s_prices(yahoo):
     yahoo.now = pd.Timestamp("2024-03-11 12:00", tz="UTC")
     yahoo.add("A", [*range(1, 10), None], start="2024-02-26")
     assert last_prices("A", interval="1wk") == ("01 00:00", 5)
+
+
+@pytest.mark.parametrize("kind", ["EQUITY", "CURRENCY"])
+@pytest.mark.parametrize(("closes", "start"), [([None], "2024-03-12"), ([5], "2024-03-13")])
+def test_a_new_listing_has_no_prices_until_its_first_bar_is_in(yahoo, closes, start, kind):
+    yahoo.add("NEW", closes, start=start, kind=kind)
+    with pytest.raises(DataError, match="^No 1d prices"):
+        download("NEW")
