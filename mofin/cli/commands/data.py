@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from mofin.cli.invocation import Invocation, command
 from mofin.cli.options.common import Sources
-from mofin.cli.options.data import DataOptions
+from mofin.cli.options.data import DataOptions, is_file_name
 from mofin.cli.output.documents import json_rows, print_json
 from mofin.cli.output.terminal import print_facts, print_page_path, print_table
 
@@ -28,7 +28,7 @@ def data(sources: Sources, invocation: Invocation, options: DataOptions) -> None
     from mofin.workflows import save_tables
 
     # Dates that conflict stop any other command. Here they are listed.
-    if options.repeats == "error":
+    if options.repeats == "error" and any(map(is_file_name, sources)):
         options = replace(options, repeats="drop")
     if options.units == "error":  # and so are changes of unit
         options = replace(options, units="keep")

@@ -40,5 +40,5 @@ def test_a_mistyped_file_is_never_sent_to_yahoo(run, yahoo, sources):
 def test_yahoo_s_own_prices_can_be_asked_for(run, yahoo):
     yahoo.add("A", [10, 10.1, 1020, 10.3])
     assert "Repaired" in run("data A")
-    assert "change of unit" in run("data A --no-repair", status=2)
+    assert "unit change" in run("data A --no-repair")
     assert "--no-repair is for tickers" in run("data sample:stocks --no-repair", status=2)
