@@ -6,6 +6,12 @@ from mofin.bandits.records import AllocationRecords
 from mofin.objectives import ANNUAL, FRACTION
 from mofin.reporting import Block, Chart, Row, Table, largest_weights, series, style, table_of
 
+_LOSS_LABELS = {
+    "return": "Return, yearly",
+    "downside": "Downside, yearly",
+    "cost": "Cost, yearly",
+    "gini": "Gini index",
+}
 _MOST_ARMS = 12
 _MOST_DATES = 500
 # The mean of the first few bars is noise and would dwarf the rest, so the first 1/20 is left off.
@@ -32,10 +38,10 @@ def losses_table(records: AllocationRecords) -> Table:
         records: What the allocator recorded.
     """
     return table_of(
-        records.parts.T.rename_axis("").reset_index(),
+        records.parts.T.rename(index=_LOSS_LABELS).rename_axis("").reset_index(),
         "The three losses",
         dict.fromkeys(records.parts.index, ANNUAL),
-        "Annual means of the arms held, before diversification. The Gini index weighs the gaps to "
+        "Means over what was held, before diversification. The Gini index weighs the gaps to "
         "equal weight, the worst gap most: below zero is better.",
     )
 
@@ -48,9 +54,9 @@ def largest_arms_table(records: AllocationRecords, weights: pd.DataFrame) -> Tab
         weights: The weights after every bar, dates by arms.
     """
     latest = largest_weights(records.mixture.iloc[-1], _MOST_ARMS)
-    table = pd.DataFrame({"latest": latest, "mean": weights.mean()[latest.index]})
+    table = pd.DataFrame({"Latest": latest, "Average": weights.mean()[latest.index]})
     return table_of(
-        table.rename_axis("arm").reset_index(),
+        table.rename_axis("Holding").reset_index(),
         "Largest shares",
         dict.fromkeys(table.columns, FRACTION),
     )

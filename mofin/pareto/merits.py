@@ -10,6 +10,7 @@ import pandas as pd
 
 from mofin.core import Floats, Note, NoteKind
 from mofin.objectives import BaseObjective, Batch, Sample, ratio_merit
+from mofin.reporting import term_for
 
 
 def merits_from_returns(
@@ -58,13 +59,13 @@ def merit_notes(scores: pd.DataFrame, merits: pd.DataFrame, noun: str) -> list[s
         noun: What one row is called.
     """
     notes: list[str] = []
-    for name in scores:
+    for name in scores.columns:
         is_losing = (merits[name] != scores[name]) & (merits[name] < 0)
         if not is_losing.any():
             continue
         text = (
-            f"More risk would improve a losing {name}, so such {noun}s are ranked by their "
-            "shortfall times their risk."
+            f"More risk would improve a losing {term_for(name).noun}, so such {noun}s are ranked "
+            "by their shortfall times their risk."
         )
         if is_losing.all():
             notes.append(Note(f"No {noun} on this front beats cash. {text}", NoteKind.EVENT))

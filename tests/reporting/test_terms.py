@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -95,3 +96,29 @@ def test_bars_in_words():
 )
 def test_small_prices_and_share_counts_keep_their_digits(value, price, shares):
     assert (format_value(value, PRICE), format_value(value, SHARES)) == (price, shares)
+
+
+def test_every_built_in_objective_of_a_stored_front_is_recognised():
+    for path in STORED.glob("*/front.json"):
+        for name, term in mofin.Front.load(path.parent).terms.items():
+            assert (term.label == name) == (name in ("near", "far", "yield"))
+
+
+def test_terms_in_headings_and_sentences():
+    assert term_for("return").qualified("expected") == "Expected return, yearly"
+    assert term_for("sharpe").qualified("holdout") == "Holdout Sharpe ratio"
+    assert term_for("Mine").qualified("test") == "Test Mine"
+    assert term_for("cvar", 52).amount(0.0264) == "2.64% a week"
+
+
+@pytest.mark.parametrize(
+    ("frequency", "label", "noun"),
+    [("W-FRI", "CVaR 95%, weekly", "week"), ("h", "CVaR 95%, hourly", "hour")],
+)
+def test_a_frontier_speaks_of_its_own_bars(frequency, label, noun):
+    dates = pd.date_range("2021-01-04", periods=400, freq=frequency)
+    prices = np.exp(np.random.default_rng(0).normal(0, 0.01, (400, 3)).cumsum(axis=0))
+    front = mofin.frontier(pd.DataFrame(prices, dates, list("ABC")), "return,cvar", points=3)
+    assert front.terms["cvar"].label == label
+    assert front.facts["Data"].endswith(f"{noun}s a year")
+    assert "bar" not in " ".join([*front.shown_facts.values(), *front.notes])

@@ -8,20 +8,18 @@ import pandas as pd
 
 from mofin.core import Floats
 from mofin.objectives import (
-    ANNUAL,
     ANNUAL_TURNOVER,
-    FRACTION,
-    MONEY,
-    RATIO,
     VOCABULARY,
     Batch,
     Need,
     ObjectiveLike,
     Sample,
+    Unit,
     nan_if_riskless,
     resolve_objectives,
     score,
 )
+from mofin.reporting import term_for
 
 # What a series of returns can give an objective.
 RETURN_SERIES_NEEDS = frozenset({Need.HISTORY, Need.RISK_FREE})
@@ -31,34 +29,26 @@ _RETURN_METRICS = [
     for name, kind in VOCABULARY.items()
     if kind.needs <= RETURN_SERIES_NEEDS and kind.bundle is None
 ]
+
+
+def _units_of(*metrics: str) -> dict[str, Unit]:
+    return {metric: term_for(metric).unit for metric in metrics}
+
+
 # The rest of a backtest's summary.
 TRADING_UNITS = {
     "turnover": ANNUAL_TURNOVER,
-    "gross_exposure": FRACTION,
-    "net_exposure": FRACTION,
-    "commission": MONEY,
-    "slippage": MONEY,
-    "impact": MONEY,
-    "short_fee": MONEY,
-    "financing": MONEY,
-    "interest": MONEY,
+    **_units_of("gross_exposure", "net_exposure"),
+    **_units_of("commission", "slippage", "impact", "short_fee", "financing", "interest"),
 }
 # Those that a backtest has only against a benchmark.
-ACTIVE_UNITS = {
-    "active_return": ANNUAL,
-    "tracking_error": ANNUAL,
-    "information_ratio": RATIO,
-    "beta": RATIO,
-    "alpha": ANNUAL,
-    "active_share": FRACTION,
-}
+ACTIVE_UNITS = _units_of(
+    "active_return", "tracking_error", "information_ratio", "beta", "alpha", "active_share"
+)
 METRIC_UNITS = {
     **ACTIVE_UNITS,
     **{name: kind.unit for name, kind in VOCABULARY.items()},
-    "cagr": ANNUAL,
-    "calmar": RATIO,
-    "probabilistic_sharpe": FRACTION,
-    "deflated_sharpe": FRACTION,
+    **_units_of("cagr", "calmar", "probabilistic_sharpe", "deflated_sharpe"),
     **TRADING_UNITS,
 }
 

@@ -18,7 +18,7 @@ def attribution_table(attribution: pd.DataFrame, most: int = _MOST_LINES) -> Tab
     """
     caption = (
         f"Over the whole period, against {attribution.attrs['against']}. Weights are averages. "
-        "Carry is interest earned, less interest and fees paid for borrowing."
+        "Costs are those of trading, and carry is what borrowing cash or shares cost."
     )
     always_shown = attribution.index[attribution.index.tolist().index(CASH) :]
     if "benchmark_weight" in attribution:

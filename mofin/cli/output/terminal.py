@@ -116,6 +116,7 @@ def print_table(table: "Table", marked: int | None = None) -> None:
         console.print(_drawn(part, widths, marked))
     if table.caption:
         print_prose(table.caption, "dim")
+    print_explanations(f"{label}: {meaning}" for label, meaning in table.terms.items())
 
 
 def _drawn(table: "Table", widths: list[int], marked: int | None) -> RichTable:

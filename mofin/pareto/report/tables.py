@@ -11,7 +11,7 @@ from mofin.objectives import Unit
 from mofin.pareto.data import FrontData
 from mofin.pareto.report.parts import joined_parts, parts_text
 from mofin.pareto.report.promises import promise_tables
-from mofin.reporting import Table, Term, format_value, table_of, term_for
+from mofin.reporting import Table, Term, format_value, own_term, table_of, term_for
 
 _MOST_COLUMNS = 11  # more would push the weights off the page
 
@@ -120,7 +120,8 @@ def baselines_table(front: FrontData, most_parts: int) -> Table | None:
         "Those with weights are what mofin.optimize gives, on the same estimates and within the "
         "same constraints. One that cannot keep to them, or is undefined here, is left out."
     )
-    return Table("Baselines", header, lines, caption, words=(0, len(header) - 1))
+    meanings = {term.noun: term.explanation for term in map(term_for, front.landmarks.scores.index)}
+    return Table("Baselines", header, lines, caption, words=(0, len(header) - 1), terms=meanings)
 
 
 def expected_text(front: FrontData, row: int) -> str:
@@ -147,8 +148,14 @@ def extra_tables(front: FrontData) -> list[Table]:
     added = []
     for name, extra in front.tables.items():
         table = table_of(extra.table, name.capitalize(), extra.units, extra.caption)
-        header = [_column_label(front, column, extra.units) for column in table.header]
-        added.append(replace(table, header=header))
+        terms = {column: _column_term(front, column, extra.units) for column in table.header}
+        meanings = {
+            term.label: term.explanation
+            for column, term in terms.items()
+            if term.explanation and column not in front.directions  # those are explained already
+        }
+        header = [terms[column].label for column in table.header]
+        added.append(replace(table, header=header, terms=meanings))
     return [*promise_tables(front), *added]
 
 
@@ -238,13 +245,13 @@ def _parts_label(front: FrontData) -> str:
     return capitalised(front.kind.parts_header)
 
 
-def _column_label(front: FrontData, column: str, units: Mapping[str, Unit]) -> str:
-    """The label of a column of a further table. A setting keeps the name that is typed for it."""
+def _column_term(front: FrontData, column: str, units: Mapping[str, Unit]) -> Term:
+    """The words for a column of a further table. A setting keeps the name that is typed for it."""
     if column in front.directions:
-        return front.terms[column].label
+        return front.terms[column]
     if column in front.solutions.columns:
-        return column
-    return term_for(column, front.periods_per_year, unit=units.get(column)).label
+        return own_term(column, front.periods_per_year)
+    return term_for(column, front.periods_per_year, unit=units.get(column))
 
 
 def _fits(front: FrontData, holdout: bool, expected: bool) -> bool:
