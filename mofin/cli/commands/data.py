@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from mofin.market import Market
     from mofin.reporting import Table
 
+_LABELS = {"bars": "Prices", "share": "Share of dates"}
 _ROWS_SHOWN = 30
 _TITLES = {"read": "How it was read", "coverage": "Coverage", "oddities": "What looks wrong"}
 
@@ -47,7 +48,7 @@ def data(sources: Sources, invocation: Invocation, options: DataOptions) -> None
         facts["Signals"] = ", ".join(market.signals)
     if market.members is not None:
         counts = market.members.sum(axis=1)
-        facts["Members"] = f"{counts.iloc[0]} at the first bar, and {counts.iloc[-1]} at the last"
+        facts["Members"] = f"{counts.iloc[0]} at the start, and {counts.iloc[-1]} at the end"
     if market.whole_benchmark is not None:
         facts["Benchmark weights"] = market.whole_benchmark.name
     notes = list(market.notes)
@@ -73,12 +74,15 @@ def data(sources: Sources, invocation: Invocation, options: DataOptions) -> None
 
 
 def _table(frame: "pd.DataFrame", title: str, most_rows: int) -> "Table":
-    from mofin.objectives import FRACTION
+    from mofin.core import capitalised
+    from mofin.objectives import FRACTION, PRICE
     from mofin.reporting import table_of
 
     left_out = len(frame) - most_rows
     caption = f"And {left_out:,} more." if left_out > 0 else ""
-    return table_of(frame.head(most_rows), title, {"share": FRACTION}, caption)
+    units = {"share": FRACTION, "first price": PRICE, "last price": PRICE}
+    table = table_of(frame.head(most_rows), title, units, caption)
+    return replace(table, header=[_LABELS.get(name, capitalised(name)) for name in table.header])
 
 
 def _readings(market: "Market") -> "pd.DataFrame":

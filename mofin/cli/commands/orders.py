@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 
     from mofin.reporting import Table
 
-_HEADER = ["", "ticker", "shares", "price", "value", "held", "after", "weight", "reason"]
-_WORD_COLUMNS = [_HEADER.index(name) for name in ("", "ticker", "reason")]
+_HEADER = ["", "Ticker", "Shares", "Price", "Value", "Held now", "Held after", "Weight", "Reason"]
+_WORD_COLUMNS = [_HEADER.index(name) for name in ("", "Ticker", "Reason")]
 
 
 @command
@@ -101,6 +101,7 @@ def _money(amount: float) -> str:
 
 
 def _orders_table(trades: "pd.DataFrame") -> "Table":
+    from mofin.objectives import PRICE
     from mofin.reporting import Table, format_value
 
     rows = [
@@ -108,7 +109,7 @@ def _orders_table(trades: "pd.DataFrame") -> "Table":
             "buy" if shares > 0 else "sell",
             ticker,
             f"{abs(shares):,}",
-            format_value(price) if price < 1 else f"{price:,.2f}",
+            format_value(price, PRICE),
             f"{abs(value):,.2f}",
             f"{held:,.10g}",
             f"{after:,.10g}",

@@ -57,11 +57,14 @@ def parts_that_fit(table: "Table", available: int) -> list["Table"]:
     """
     first_number = next((n for n in range(len(table.header)) if n not in table.words), 1)
     names = range(max(first_number, 1))
+    # "buy" has no heading. Said again, it would read as a second order.
+    repeated = [column for column in names if table.header[column]] or names
     others = range(len(names), len(table.header))
     for count in range(1, len(others) + 1):
         size = -(-len(others) // count)
-        groups = [others[start : start + size] for start in range(0, len(others), size)]
-        parts = [_with_columns(table, [*names, *group]) for group in groups]
+        first, *rest = [others[start : start + size] for start in range(0, len(others), size)]
+        parts = [_with_columns(table, [*names, *first])]
+        parts += [_with_columns(table, [*repeated, *group]) for group in rest]
         widths = [column_widths(part, available, wraps_header=True) for part in parts]
         if max(map(table_width, widths)) <= available:
             return parts

@@ -110,7 +110,7 @@ def print_table(table: "Table", marked: int | None = None) -> None:
     parts = parts_that_fit(table, available_width) if console.is_terminal else [table]
     for number, part in enumerate(parts):
         if number:
-            print_line()
+            print_line("\nThe same rows, continued", "dim")
         widths = column_widths(part, available_width, wraps_header=console.is_terminal)
         console.width = max(available_width, table_width(widths))
         console.print(_drawn(part, widths, marked))

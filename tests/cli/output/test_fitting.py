@@ -44,3 +44,11 @@ def test_notes_break_between_words_in_a_terminal_only(terminal, capsys):
     text = terminal(40, print_facts, {}, [note])
     assert max(map(len, text.splitlines())) <= 40
     assert text.split() == ["Note:", *note.split()]
+
+
+def test_an_order_is_said_once_in_a_table_that_is_split(terminal):
+    header = ["", "Ticker", *["Value"] * 8, "Reason"]
+    row = ["buy", "KO", *["1,000,000.00"] * 8, "entry"]
+    words = terminal(80, print_table, Table("", header, [row], words=(0, 1, 10))).split()
+    assert words.count("buy") == 1
+    assert words.count("KO") == 1 + words.count("continued") > 1
