@@ -131,7 +131,7 @@ def test_a_dividend_paid_in_another_currency_is_converted(yahoo):
 def test_a_crash_that_the_repair_checks_against_hourly_bars_is_kept(yahoo, has_hours):
     yahoo.now = pd.Timestamp.now("UTC")  # yfinance reads the real clock to see what Yahoo serves
     rows = sound_rows()
-    rows.index = pd.bdate_range(end=yahoo.now.date() - pd.Timedelta(days=9), periods=len(rows))
+    rows.index = pd.bdate_range(end=yahoo.now.date() - pd.offsets.BDay(7), periods=len(rows))
     rows.loc[rows.index[220] :, ["Open", "High", "Low", "Close", "Adj Close"]] /= 3
     yahoo.add_rows("A", without_adjustment(rows))
     if has_hours:
