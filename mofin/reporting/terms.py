@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from mofin.core import capitalised
-from mofin.objectives import NO_UNIT, VOCABULARY, Unit, Wording, as_unit, built_in_wording
+from mofin.objectives import NO_UNIT, Unit, Wording, as_unit, built_in_wording
 from mofin.reporting.glossary import GLOSSARY
 from mofin.reporting.numbers import format_value
 
@@ -102,8 +102,9 @@ def term_of(objective: _Measure, periods_per_year: float | None = None) -> Term:
         periods_per_year: The market's bars in a year, or None if that is not known.
     """
     name, unit, definition = objective.name, objective.unit, objective.definition
-    if not definition and (name in VOCABULARY or unit == NO_UNIT):
-        # A built-in objective has a definition, and a backtest's metric has a unit.
+    # A built-in objective has a definition. A backtest's metric has none, but has its own unit.
+    is_metric = name in GLOSSARY and unit == GLOSSARY[name].unit != NO_UNIT
+    if not (definition or is_metric):
         return own_term(name, periods_per_year, unit=unit)
     return term_for(name, periods_per_year, unit=unit, definition=definition)
 

@@ -14,6 +14,7 @@ from mofin.objectives import (
     PRICE,
     SHARES,
     VOCABULARY,
+    as_unit,
     get_objective,
     over_horizon,
 )
@@ -62,10 +63,11 @@ def test_a_horizon_or_a_period_is_not_called_a_day():
     assert term_for("turnover", unit=ANNUAL_TURNOVER).label == "Turnover, yearly"
 
 
-@pytest.mark.parametrize("name", ["return", "concentration", "beta", "assets"])
+@pytest.mark.parametrize("name", ["return", "CVaR", "cvar:0.9", "concentration", "alpha", "assets"])
+@pytest.mark.parametrize("unit", ["", "fraction"])
 @pytest.mark.parametrize("definition", ["", "Mine"])
-def test_a_users_objective_keeps_a_built_in_name_as_typed(name, definition):
-    term = Axis(name, "max", definition=definition).term(252)
+def test_a_users_objective_keeps_a_built_in_name_as_typed(name, unit, definition):
+    term = Axis(name, "max", as_unit(unit), definition).term(252)
     assert (term.label, term.explanation) == (name, definition)
 
 
