@@ -26,12 +26,14 @@ from mofin.backtesting.events import EventKind
 from mofin.backtesting.live._orders import orders
 from mofin.backtesting.margin import DebtMargin, Margin, MarginRule, Requirement
 from mofin.backtesting.report.attribution_tables import attribution_table
-from mofin.backtesting.report.tear_sheet import (
+from mofin.backtesting.report.summary_tables import (
     benchmark_tables,
-    compare_with_baselines,
     performance_table,
-    tear_sheet,
     trading_table,
+)
+from mofin.backtesting.report.tear_sheet import (
+    compare_with_baselines,
+    tear_sheet,
     verdict,
 )
 from mofin.backtesting.report.verdict import EQUAL_WEIGHT, luck_clause

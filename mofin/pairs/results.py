@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from mofin.backtesting import Backtest
-from mofin.core import counted, store
+from mofin.core import store
 from mofin.market import date_label
-from mofin.objectives import FRACTION, MONEY
 from mofin.pairs.one_basket import BasketName, basket_table, front_of_basket, row_of
 from mofin.pairs.records import PairsRecords
 from mofin.pairs.report.basket_charts import add_front, add_prices, z_figure
 from mofin.pairs.report.basket_gallery import basket_gallery, trips_by_basket
+from mofin.pairs.report.trade_tables import columns_of, legs_table
 from mofin.pairs.round_trips import list_round_trips
 from mofin.pareto import Front
-from mofin.reporting import Block, Row, Table, table_of
+from mofin.reporting import Block, Row, SortableTable, Table, written_out
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -159,12 +159,13 @@ def significance_table(result: PairsBacktest) -> Table:
     Args:
         result: A trader's backtest.
     """
-    units = {"winning": FRACTION, "mean_return": FRACTION, "profit": MONEY}
     caption = "Profits are after each basket's own costs. Returns are on gross value at entry."
-    table = result.by_significance
+    title = "By significance"
+    table = result.by_significance.reset_index(names="group")
     if result.baskets["p_value"].isna().all():
-        return table_of(table.tail(1), "Round trips", units, caption)
-    return table_of(table.reset_index(names=""), "By significance", units, caption)
+        title = "All baskets"
+        table = table.tail(1).drop(columns="group")
+    return written_out(SortableTable(title, columns_of(table, table.columns), caption))
 
 
 def current_tables(result: PairsBacktest) -> list[Table]:
@@ -173,18 +174,15 @@ def current_tables(result: PairsBacktest) -> list[Table]:
     Args:
         result: A trader's backtest.
     """
+    return [written_out(table) for table in _legs_tables(result, _MOST_LEGS_LISTED)]
+
+
+def _legs_tables(result: PairsBacktest, most: int | None) -> list[SortableTable]:
     orders = result.pending.rename(columns={"tag": "basket"})
-    legs_by_title = {
-        "Open positions": result.open_positions,
-        "Next orders": orders[["basket", "ticker", "shares", "reason"]],
-    }
-    units = {"value": MONEY}
     last_date = date_label(result.equity.index[-1])
-    tables = []
-    for title, legs in legs_by_title.items():
-        caption = f"{counted(len(legs), 'leg')} after {last_date}"
-        if len(legs) > _MOST_LEGS_LISTED:
-            caption += f", of {counted(legs['basket'].nunique(), 'basket')}, netted by ticker"
-            legs = legs.groupby("ticker", as_index=False).sum(numeric_only=True)
-        tables.append(table_of(legs, title, units, f"{caption}."))
-    return tables
+    return [
+        legs_table("Open positions", result.open_positions, last_date, most),
+        legs_table(
+            "Next orders", orders[["basket", "ticker", "shares", "reason"]], last_date, most
+        ),
+    ]

@@ -32,6 +32,7 @@ from mofin.reporting.risk_free import risk_free_fact, with_risk_free_fact
 from mofin.reporting.sortable import Column, SortableTable, sortable_table_of
 from mofin.reporting.terms import Term, own_term, term_for, term_of
 from mofin.reporting.tradeoffs import Stretch, Tradeoffs
+from mofin.reporting.written import written_out
 
 __all__ = [
     "SMALLEST_SHOWN",
@@ -73,4 +74,5 @@ __all__ = [
     "term_of",
     "with_risk_free_fact",
     "write_page",
+    "written_out",
 ]

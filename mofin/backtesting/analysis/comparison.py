@@ -30,6 +30,7 @@ class Comparison:
         level: The confidence of the intervals.
         risk_free: The annual rate that the ratios are measured against.
         has_risk_free: Whether that rate was given, even as 0.
+        periods_per_year: Bars in a year.
     """
 
     returns: pd.DataFrame
@@ -41,6 +42,7 @@ class Comparison:
     level: float
     risk_free: float
     has_risk_free: bool = False
+    periods_per_year: float | None = None
 
     def less_baseline(self, name: str) -> pd.DataFrame:
         """Return one backtest's rows of `differences`.
@@ -73,6 +75,7 @@ class Comparison:
             overfitting=self.overfitting,
             risk_free=self.risk_free,
             has_risk_free=self.has_risk_free,
+            periods_per_year=self.periods_per_year,
         )
 
     def __repr__(self) -> str:
@@ -136,4 +139,5 @@ def compare_returns(
         against=against,
         level=level,
         risk_free=metrics.risk_free,
+        periods_per_year=metrics.periods_per_year,
     )

@@ -4,8 +4,14 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from mofin.backtesting.analysis.metrics import MAIN_METRICS, METRIC_UNITS
+from mofin.backtesting.analysis.metrics import MAIN_METRICS
 from mofin.backtesting.report.charts import drawdown_chart, equity_chart
+from mofin.backtesting.report.metric_words import (
+    explanations,
+    interval_text,
+    metric_term,
+    metric_text,
+)
 from mofin.core import counted, listing
 from mofin.market import period_label
 from mofin.objectives import FRACTION
@@ -23,6 +29,7 @@ def comparison_page(
     overfitting: float,
     risk_free: float,
     has_risk_free: bool,
+    periods_per_year: float | None,
 ) -> Page:
     """Return the page of a comparison.
 
@@ -35,6 +42,7 @@ def comparison_page(
         overfitting: The probability of backtest overfitting.
         risk_free: The annual rate that the ratios are measured against.
         has_risk_free: Whether that rate was given, even as 0.
+        periods_per_year: Bars in a year.
     """
     facts = {
         "Judged on": f"{counted(len(returns), 'return')} from {period_label(returns.index)}",
@@ -52,11 +60,14 @@ def comparison_page(
         for name, intervals in differences.items()
     ]
     caption = f"With {level:.0%} intervals from a paired block bootstrap."
+    terms = {metric: metric_term(metric, periods_per_year) for metric in _SHOWN}
+    labels = [term.label for term in terms.values()]
+    gap_labels = [terms[metric].label for metric in MAIN_METRICS]
     blocks = [
         Facts(facts),
         equity_chart((returns + 1).cumprod(), "Growth of 1, after costs."),
-        Table("Performance", ["", *_SHOWN], performance),
-        Table(f"Less {against}", ["", *MAIN_METRICS], gaps, caption),
+        Table("Performance", ["", *labels], performance, terms=explanations(terms.values())),
+        Table(f"Less {against}", ["", *gap_labels], gaps, caption),
         drawdown_chart(returns),
     ]
     return Page("Backtests compared", " · ".join(returns.columns), blocks)  # type: ignore[arg-type]
@@ -69,28 +80,6 @@ def ruined_among(returns: pd.DataFrame) -> str:
         returns: Dates by names.
     """
     return listing(returns.columns[(returns <= -1).any()])
-
-
-def metric_text(metric: str, value: float) -> str:
-    """Return a figure in its metric's unit.
-
-    Args:
-        metric: A name in a backtest's summary.
-        value: The figure.
-    """
-    return format_value(float(value), METRIC_UNITS[metric])
-
-
-def interval_text(intervals: pd.DataFrame, metric: str) -> str:
-    """Return one metric's interval, as in "4.10% to 9.30%".
-
-    Args:
-        intervals: Metrics by `low` and `high`.
-        metric: Which row.
-    """
-    low = metric_text(metric, intervals["low"][metric])
-    high = metric_text(metric, intervals["high"][metric])
-    return f"{low} to {high}"
 
 
 def _estimate_text(intervals: pd.DataFrame, metric: str) -> str:

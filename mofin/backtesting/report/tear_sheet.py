@@ -1,25 +1,18 @@
 """The page of one backtest, beside its baselines."""
 
-from typing import Protocol
-
 import pandas as pd
 
-from mofin.backtesting.analysis.benchmark import BacktestBenchmark
 from mofin.backtesting.analysis.comparison import Comparison, compare_returns
-from mofin.backtesting.analysis.metrics import (
-    ACTIVE_UNITS,
-    MAIN_METRICS,
-    TRADING_UNITS,
-    PerformanceMetrics,
-)
-from mofin.backtesting.capacity_curve import CapacityCurve
-from mofin.backtesting.config import BacktestConfig
 from mofin.backtesting.report import charts
 from mofin.backtesting.report.attribution_tables import attribution_table
-from mofin.backtesting.report.comparison_page import interval_text, metric_text
+from mofin.backtesting.report.summary_tables import (
+    benchmark_tables,
+    performance_table,
+    trading_table,
+)
 from mofin.backtesting.report.verdict import EQUAL_WEIGHT, STRATEGY, against_benchmark, verdict_on
+from mofin.backtesting.report.view import BacktestView
 from mofin.objectives import MONEY
-from mofin.pareto import Groupings
 from mofin.reporting import (
     Block,
     Chart,
@@ -28,67 +21,12 @@ from mofin.reporting import (
     Page,
     Row,
     Table,
-    format_value,
     table_of,
     with_risk_free_fact,
 )
 
 _RECENT_ROWS = 200
 _LINES_SHOWN = 12
-_PERFORMANCE_METRICS = (
-    "cagr",
-    "return",
-    "volatility",
-    "sharpe",
-    "sortino",
-    "calmar",
-    "max_drawdown",
-    "value_at_risk",
-    "cvar",
-    "skewness",
-    "kurtosis",
-    "probabilistic_sharpe",
-)
-
-
-class BacktestView(Protocol):
-    """What a page reads of a `Backtest`, which explains each part."""
-
-    name: str
-    config: BacktestConfig
-    facts: dict[str, str]
-    notes: list[str]
-    accounts: pd.DataFrame
-    fills: pd.DataFrame
-    events: pd.DataFrame
-    prices: pd.DataFrame
-    benchmark: BacktestBenchmark | None
-    groups: Groupings
-
-    @property
-    def equity(self) -> pd.Series: ...
-    @property
-    def returns(self) -> pd.Series: ...
-    @property
-    def weights(self) -> pd.DataFrame: ...
-    @property
-    def trades(self) -> pd.DataFrame: ...
-    @property
-    def costs(self) -> pd.DataFrame: ...
-    @property
-    def capacity(self) -> CapacityCurve | None: ...
-    @property
-    def baselines(self) -> pd.DataFrame: ...
-    @property
-    def metrics(self) -> PerformanceMetrics: ...
-    def returns_of(self, equity: pd.Series) -> pd.Series: ...
-    def summary(self) -> pd.Series: ...
-    def attribution(self, by: str | None = None) -> pd.DataFrame: ...
-    @property
-    def trades_spreads(self) -> bool:
-        """Whether it is judged against cash whatever its net exposure was."""
-
-    def own_blocks(self) -> list[Block]: ...
 
 
 def tear_sheet(result: BacktestView, seed: int = 0, beside: Comparison | None = None) -> Page:
@@ -160,57 +98,6 @@ def verdict(result: BacktestView, beside: Comparison) -> str:
         against = against_benchmark(result.benchmark, result.summary(), beside, result.metrics)
     risk_free = result.metrics.risk_free
     return verdict_on(result.accounts, risk_free, beside, result.trades_spreads, against)
-
-
-def performance_table(beside: Comparison) -> Table:
-    """Return the strategy's return and risk beside its baselines', with intervals.
-
-    Args:
-        beside: What `compare_with_baselines` gave.
-    """
-    intervals = beside.intervals.loc[[STRATEGY]].droplevel(0)
-    rows = []
-    for metric in _PERFORMANCE_METRICS:
-        own, *others = (metric_text(metric, value) for value in beside.summary[metric])
-        interval = interval_text(intervals, metric) if metric in MAIN_METRICS else ""
-        rows.append([metric, own, interval, *others])
-    header = ["", STRATEGY, "95% interval", *beside.summary.index[1:]]
-    caption = "Rates and ratios are annual. VaR, CVaR (both 95%) and shape are of one bar."
-    return Table("Performance", header, rows, caption)
-
-
-def trading_table(result: BacktestView) -> Table:
-    """Return the strategy's exposure, turnover and costs.
-
-    Args:
-        result: The backtest.
-    """
-    summary = result.summary()
-    rows = [
-        ["capital", format_value(result.config.capital, MONEY)],
-        ["final equity", format_value(float(result.equity.iloc[-1]), MONEY)],
-        *(
-            [metric, metric_text(metric, summary[metric])]
-            for metric in TRADING_UNITS
-            if metric in summary
-        ),
-    ]
-    return Table("Trading", ["", STRATEGY], rows, "Turnover is one-way, a year. Costs are totals.")
-
-
-def benchmark_tables(result: BacktestView) -> list[Table]:
-    """Return a table of the strategy against its benchmark, or none if it has none.
-
-    Args:
-        result: The backtest.
-    """
-    if result.benchmark is None:
-        return []
-    summary = result.summary()
-    names = [name for name in ACTIVE_UNITS if name in summary]
-    row = [metric_text(name, summary[name]) for name in names]
-    caption = "Rates and ratios are annual. The benchmark pays no costs."
-    return [Table(f"Against {result.benchmark.label}", names, [row], caption, words=())]
 
 
 def _attribution_tables(result: BacktestView) -> list[Table]:

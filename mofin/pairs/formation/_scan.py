@@ -57,7 +57,8 @@ def scan(
     Returns:
         A row per pair, most stationary first and those with a `caveat` last. `chosen_until` is the
         last bar, after which a `Trader` may trade them. In its `attrs`, "notes" lists the tickers
-        that were left out, "data" describes the rest, and "resamples" is as given.
+        that were left out, "data" describes the rest, "periods_per_year" is the market's, and
+        "resamples" is as given.
     """
     universe = Universe.of(as_market(market), groups, Costs.checked(costs).lowest_rate)
     resamples = checks.whole_number("resamples", resamples, 0, limits.MAX_RESAMPLES)
@@ -93,6 +94,7 @@ def scan(
         "data": universe.describe(),
         "notes": list(universe.notes),
         "resamples": resamples,
+        "periods_per_year": universe.periods_per_year,
         CHOSEN_UNTIL: universe.dates[-1].isoformat(),
     }
     return table

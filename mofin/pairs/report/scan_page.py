@@ -7,24 +7,33 @@ import pandas as pd
 
 from mofin.core import Note, NoteKind, counted
 from mofin.market import Market, is_priced
-from mofin.objectives import FRACTION
+from mofin.objectives import NO_UNIT
 from mofin.pairs.formation.significance import SIGNIFICANCE_LEVEL
 from mofin.pareto import CHOSEN_UNTIL
 from mofin.reporting import (
+    Column,
     Facts,
     Figure,
     Gallery,
     Notes,
     Page,
+    SortableTable,
     Table,
+    Term,
     series,
-    sortable_table_of,
-    table_of,
+    term_for,
+    written_out,
 )
 
 _MAX_PAIRS_ON_PAGE = 100
 _MAX_POINTS_PER_CHART = 1000
 _BAND = 2  # the level of |z| that is drawn
+_TERMS = {
+    "a": Term("A", "The asset whose log price is regressed on B's.", NO_UNIT),
+    "b": Term("B", "The asset that hedges it.", NO_UNIT),
+    "hedge_ratio": Term("Hedge ratio", "The money sold of B for each 1 bought of A.", NO_UNIT),
+    "caveat": Term("Caveat", "Why the pair may not be tradable, whatever its test says.", NO_UNIT),
+}
 _IN_SAMPLE = Note(
     "In sample. A p-value allows for neither the number of pairs nor shifts in volatility.",
     NoteKind.HINDSIGHT,
@@ -50,9 +59,17 @@ def scan_table(pairs: pd.DataFrame, most: int) -> Table:
         pairs: The table from `scan`.
         most: The most pairs to show.
     """
+    return written_out(_first_pairs(pairs, most))
+
+
+def _first_pairs(pairs: pd.DataFrame, most: int) -> SortableTable:
     shown = pairs.head(most).drop(columns=["distance", "lags", CHOSEN_UNTIL])
-    title = f"The first {len(shown):,} of {counted(len(pairs), 'pair')}"
-    return table_of(shown, title, {"spread_volatility": FRACTION})
+    periods_per_year = pairs.attrs.get("periods_per_year")
+    columns = [
+        Column.of(_TERMS.get(str(name)) or term_for(str(name), periods_per_year), values)
+        for name, values in shown.items()
+    ]
+    return SortableTable(f"The first {len(shown):,} of {counted(len(pairs), 'pair')}", columns)
 
 
 def scan_facts(pairs: pd.DataFrame) -> ScanSummary:
@@ -91,9 +108,7 @@ def scan_page(pairs: pd.DataFrame, market: Market) -> Page:
         _spread_figure(close[a], close[b], hedge_ratio)
         for a, b, hedge_ratio in shown.itertuples(index=False)
     ]
-    listed = pairs.head(_MAX_PAIRS_ON_PAGE).drop(columns=["distance", "lags", CHOSEN_UNTIL])
-    title = f"The first {len(listed):,} of {counted(len(pairs), 'pair')}"
-    table = sortable_table_of(listed, title, {"spread_volatility": FRACTION})
+    table = _first_pairs(pairs, _MAX_PAIRS_ON_PAGE)
     gallery = Gallery(table, figures, "Click a pair to see its spread.")
     facts, notes = scan_facts(pairs)
     return Page("Pairs scan", "Engle-Granger on log prices", [Facts(facts), Notes(notes), gallery])

@@ -151,7 +151,7 @@ def test_groups_and_the_benchmark_outlast_saving(tmp_path):
     pd.testing.assert_frame_equal(again.attribution("country"), result.attribution("country"))
     pd.testing.assert_series_equal(again.summary(), result.summary())
     page = render(tear_sheet(again)).decode()
-    assert all(words in page for words in ("Return by sector", "information ratio", "active_share"))
+    assert all(words in page for words in ("Return by sector", "information ratio", "Active share"))
 
     walk_forward(market, points=3, constraints=constraints, lookback=60).save(tmp_path / "front")
     front = mofin.Front.load(tmp_path / "front")

@@ -12,7 +12,7 @@ SOURCE = "sample:stocks --tickers AAPL,KO,PEP,XOM"
 def test_a_saved_backtest_is_attributed(run):
     Path("groups.csv").write_text("ticker,sector\nAAPL,Tech\nKO,Staples\nPEP,Staples\n")
     line = f"backtest {SOURCE} --start 2022 --strategy equal-weight --benchmark KO --out run"
-    assert "information_ratio" in run(line)
+    assert "Information ratio" in run(line)
     lines = json.loads(run("attribute run --groups groups.csv --json"))["lines"]
     result = mofin.Backtest.load("run")
     lead = (result.equity.iloc[-1] - result.baselines["KO (benchmark)"].iloc[-1]) / 1e6

@@ -1,0 +1,49 @@
+"""A backtest's metrics as people read them: their labels, their values and their intervals."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from mofin.backtesting.analysis.metrics import METRIC_UNITS
+from mofin.reporting import Term, format_value, term_for
+
+
+def metric_term(metric: str, periods_per_year: float | None) -> Term:
+    """Return a metric's label, explanation and unit.
+
+    Args:
+        metric: A name in a backtest's summary.
+        periods_per_year: Bars in a year.
+    """
+    return term_for(metric, periods_per_year, unit=METRIC_UNITS[metric])
+
+
+def explanations(terms: Iterable[Term]) -> dict[str, str]:
+    """Return what each label means, as a `Table` takes it.
+
+    Args:
+        terms: Those of a table's rows or columns.
+    """
+    return {term.label: term.explanation for term in terms if term.explanation}
+
+
+def metric_text(metric: str, value: float) -> str:
+    """Return a figure in its metric's unit.
+
+    Args:
+        metric: A name in a backtest's summary.
+        value: The figure.
+    """
+    return format_value(float(value), METRIC_UNITS[metric])
+
+
+def interval_text(intervals: pd.DataFrame, metric: str) -> str:
+    """Return one metric's interval, as in "4.10% to 9.30%".
+
+    Args:
+        intervals: Metrics by `low` and `high`.
+        metric: Which row.
+    """
+    low = metric_text(metric, intervals["low"][metric])
+    high = metric_text(metric, intervals["high"][metric])
+    return f"{low} to {high}"
