@@ -147,7 +147,8 @@ def _files_among(arguments: Mapping[str, Any]) -> Iterator[Path]:
         for value in typed if isinstance(typed, list | tuple) else [typed]:
             if name == _STORAGE or not isinstance(value, str | Path):
                 continue
-            for text in (str(value), str(value).partition("=")[2]):  # it may be NAME=FILE
+            named = str(value).partition("::")[0]  # its columns may be named after it
+            for text in (named, named.partition("=")[2]):  # it may be NAME=FILE
                 with suppress(OSError, RuntimeError):  # text that is no path
                     if (path := Path(text).expanduser()).is_file():
                         yield path

@@ -5,6 +5,7 @@ import functools
 import inspect
 import warnings
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from inspect import Parameter
 from pathlib import Path
@@ -15,6 +16,7 @@ import typer
 from mofin.cli.destination import check_destinations, save_elsewhere
 from mofin.cli.options.common import Json, Out, flag_of
 from mofin.cli.options.data import DataOptions
+from mofin.cli.options.side_files import spelling_from
 from mofin.cli.output.errors import reporting_mistakes
 from mofin.core import DataWarning, MofinError, cluster
 
@@ -145,7 +147,8 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
                 check_destinations(invocation.command, invocation.arguments, invocation.out)
                 keywords[invocation_name] = invocation
                 failures = invocation.failures
-            with cluster.connected(values.get("cluster")):
+            tickers = functools.partial(_tickers, gathered.get(DataOptions), values.get("sources"))
+            with cluster.connected(values.get("cluster")), spelling_from(tickers):
                 function(**keywords)
             if failures:
                 raise MofinError(" ".join(failures))
@@ -158,6 +161,13 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
+
+
+def _tickers(data: DataOptions | None, sources: list[str] | None) -> list[str] | None:
+    """Those of a command's prices. If they cannot be read, the command itself will say why."""
+    with suppress(MofinError, ValueError, OSError):
+        return data.market(sources).tickers if data and sources else None
+    return None
 
 
 def _fields_of(group: type) -> list[Parameter]:

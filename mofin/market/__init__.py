@@ -42,6 +42,7 @@ from mofin.market.gaps import (
 from mofin.market.holdout import is_holdout_fraction, returns_before_holdout, split_holdout
 from mofin.market.io._load import MarketLike, as_market, load
 from mofin.market.io.dates import as_dates
+from mofin.market.io.holdings import Holdings, as_holdings, read_holdings
 from mofin.market.io.options import LAYOUT_OPTIONS
 from mofin.market.io.quotes import Quotes, join_quotes
 from mofin.market.io.side_files import (
@@ -49,9 +50,9 @@ from mofin.market.io.side_files import (
     read_column,
     read_groupings,
     read_groups,
-    read_holdings,
     read_numbers,
 )
+from mofin.market.io.side_labels import SideFile
 from mofin.market.io.tables import as_tickers, tidy_table
 from mofin.market.market import Market
 from mofin.market.moments import Moments
@@ -78,6 +79,7 @@ __all__ = [
     "Benchmark",
     "CashFund",
     "DateLike",
+    "Holdings",
     "Market",
     "MarketLike",
     "Membership",
@@ -85,10 +87,12 @@ __all__ = [
     "Panel",
     "PanelKind",
     "Quotes",
+    "SideFile",
     "Signals",
     "TooFewDatesError",
     "Unfit",
     "as_dates",
+    "as_holdings",
     "as_market",
     "as_tickers",
     "bars_before",

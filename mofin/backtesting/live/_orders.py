@@ -13,13 +13,15 @@ from mofin.backtesting.live.share_orders import Account
 from mofin.backtesting.live.whole_shares import cost_of, shares_for_weights, whole_trades
 from mofin.backtesting.margin import MarginRule
 from mofin.backtesting.strategy.baselines import StrategyLike, as_strategy
-from mofin.backtesting.strategy.decisions import ByTicker, in_market_order
+from mofin.backtesting.strategy.decisions import in_market_order
 from mofin.core import DataError, Floats, Mask, Note, NoteKind, checks, listing
 from mofin.market import (
     TRADING_DAYS,
     DateLike,
+    Holdings,
     Market,
     MarketLike,
+    as_holdings,
     as_market,
     date_label,
     is_priced,
@@ -35,7 +37,7 @@ def orders(
     market: MarketLike,
     strategy: StrategyLike,
     *,
-    holdings: ByTicker | None = None,
+    holdings: Holdings | None = None,
     cash: float = 0.0,
     costs: Costs = DEFAULT_COSTS,
     margin: MarginRule | None = None,
@@ -53,7 +55,7 @@ def orders(
         market: A Market or a DataFrame of prices, up to the latest close.
         strategy: A Strategy, a DataFrame of target weights by date, or weights by ticker, such as
             `front.choose()`, which are then the target.
-        holdings: The shares you hold, by ticker; negative if short.
+        holdings: The shares you hold, by ticker and negative if short, or a file of positions.
         cash: The cash you hold, proceeds of short sales included.
         costs: Money is set aside for them. Impact is that of your account's size.
         margin: The broker's limits on borrowing, which the orders keep within. The strategy's own
@@ -82,7 +84,8 @@ def orders(
     params = config.ledger_params(market, periods_per_year, last_bar).on_bars([last_bar])
 
     columns = {ticker: column for column, ticker in enumerate(market.tickers)}
-    held = in_market_order({} if holdings is None else holdings, columns, "holdings")
+    holdings = as_holdings(holdings, tickers)
+    held = in_market_order(holdings, columns, "holdings")
     is_listed = listed_at_end(market.close.to_numpy(), config.bars_to_delist(periods_per_year))
     prices = _last_prices(market.quoted, is_listed)
     is_worthless = (market.close == 0).any().to_numpy()
@@ -136,7 +139,7 @@ def orders(
     table.attrs = {
         "date": market.dates[-1],
         "cash": float(cash_after),
-        "notes": [*market.notes, *notes],
+        "notes": [*market.notes, *holdings.attrs.get("notes", []), *notes],
     }
     return table
 

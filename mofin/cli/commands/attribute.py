@@ -46,9 +46,10 @@ def attribute(
     from mofin.reporting import Page
     from mofin.workflows import save_tables
 
-    given = None if groups is None else read_groupings(groups)
     with opened_run(run, choice, row, None, DataOptions()) as saved:
         subject = saved.subject
+    held = subject.weights if isinstance(subject, Backtest) else subject.solutions
+    given = None if groups is None else read_groupings(groups, tickers=held.columns)
     lines: pd.DataFrame
     table: Table
     if isinstance(subject, Backtest):

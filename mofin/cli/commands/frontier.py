@@ -15,6 +15,7 @@ from mofin.cli.options.estimates import EstimateOptions
 from mofin.cli.options.forecast import ForecastOptions
 from mofin.cli.options.parsing import parse_holdout
 from mofin.cli.options.search import SearchOptions
+from mofin.cli.options.side_files import read_side_file
 from mofin.cli.output.fronts import report_front
 from mofin.cli.output.terminal import working
 from mofin.core import checks
@@ -72,7 +73,7 @@ def frontier(
     row_choice.rule_on(axes_of(mandate.objectives), PORTFOLIO)
     if mandate.needs_holdings and holdings is None:
         raise ValueError("Turnover and net_return start from current weights: give --holdings.")
-    keywords["holdings"] = None if holdings is None else read_column(holdings)
+    keywords["holdings"] = None if holdings is None else read_side_file(read_column, holdings)
     keywords["holdout"] = None if holdout is None else parse_holdout(holdout)
 
     market = data.market(sources)

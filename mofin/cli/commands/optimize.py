@@ -14,6 +14,7 @@ from mofin.cli.options.estimates import EstimateOptions
 from mofin.cli.options.optimizer import OPTIMIZER_NAMES, OptimizerOptions
 from mofin.cli.options.parsing import parse_holdout
 from mofin.cli.options.search import SearchOptions
+from mofin.cli.options.side_files import read_side_file
 from mofin.cli.output.documents import json_row, json_rows, print_json
 from mofin.cli.output.terminal import print_explanations, print_facts, print_page_path, print_table
 
@@ -54,7 +55,7 @@ def optimize(
     optimizer.check(mandate.constraints)
     if mandate.needs_holdings and holdings is None:
         raise ValueError("Turnover and net_return start from current weights: give --holdings.")
-    held = None if holdings is None else read_column(holdings)
+    held = None if holdings is None else read_side_file(read_column, holdings)
     held_out = None if holdout is None else parse_holdout(holdout)
 
     market = data.market(sources)

@@ -42,7 +42,11 @@ def orders(
     row: Row = None,
     holdings: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="A table with the columns ticker and shares."),
+        typer.Option(
+            metavar="FILE",
+            help="A broker's positions, or a table of ticker and shares. To name its columns: "
+            "FILE::ticker=Code,shares=Held.",
+        ),
     ] = None,
     cash: Annotated[float, typer.Option(help="The cash in the account.")] = 0.0,
     features: Annotated[
@@ -58,11 +62,12 @@ def orders(
 
     with opened_run(run, choice, row, features, data) as saved:
         description = saved.description
-    held = None if holdings is None else read_holdings(holdings)
+    if holdings is not None:
+        read_holdings(holdings)  # a fault in it is told before any download
     saved, data, market = later_prices(saved, sources, data, invocation.typed)
     if any_tickers:
         saved = saved.with_tickers(market.tickers)
-    trades = saved.orders(market, holdings=held, cash=cash, progress=shows_progress())
+    trades = saved.orders(market, holdings=holdings, cash=cash, progress=shows_progress())
 
     date = date_label(trades.attrs["date"])
     cash_left = trades.attrs["cash"]

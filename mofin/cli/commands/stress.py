@@ -13,6 +13,7 @@ from mofin.cli.options.data import DataOptions
 from mofin.cli.options.estimates import EstimateOptions
 from mofin.cli.options.parsing import parse_named_fractions
 from mofin.cli.options.saved_run import opened_run
+from mofin.cli.options.side_files import read_side_file
 from mofin.cli.output.documents import json_rows, print_json
 from mofin.cli.output.terminal import print_facts, print_page_path, print_table
 
@@ -75,7 +76,7 @@ def stress(
     elif choice != ChoiceOptions() or row is not None:
         raise ValueError("--row and the rules that choose are for a frontier, not for weights.")
     else:
-        weights = read_column(run)
+        weights = read_side_file(read_column, run)
 
     market = data.market(sources) if sources else None
     if front is not None and other_estimates is None and (market is not None or not period):

@@ -2,10 +2,10 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from mofin.cli.options.common import fraction_option, option
+from mofin.cli.options.side_files import read_side_file
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -59,4 +59,4 @@ def groups_in(typed: str | None) -> "pd.Series | str | None":
 
     if typed is None or re.fullmatch(r"clusters(:\w*)?", typed):
         return typed
-    return read_groups(Path(typed))
+    return read_side_file(read_groups, typed)

@@ -14,6 +14,7 @@ from mofin.cli.options.parsing import (
     parse_numbers,
 )
 from mofin.cli.options.search import SearchOptions
+from mofin.cli.options.side_files import read_side_file
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -129,7 +130,7 @@ class ConstraintOptions:
 
     def _weight_limits(self) -> dict[str, Any]:
         """The limits that are weights, by keyword. --bounds makes the bounds per ticker."""
-        from mofin.market import read_numbers
+        from mofin.market import SideFile, read_numbers
         from mofin.portfolio import OTHER_TICKERS
 
         limits: dict[str, Any] = {}
@@ -139,12 +140,12 @@ class ConstraintOptions:
                 limits[name] = parse_fraction(text, flag_of(name))
         if self.bounds is None:
             return limits
-        table = read_numbers(self.bounds).rename(columns=str.lower)
+        table = read_side_file(read_numbers, self.bounds, expected=_BOUNDS)
         for name in table.columns:
             if name not in _BOUNDS:
                 raise ValueError(
                     f"{self.bounds} has {name!r}, not 'min_weight' or 'max_weight' or "
-                    "'max_active_weight'."
+                    f"'max_active_weight'. {SideFile.of(self.bounds).advice('max_weight')}"
                 )
             for_others = {OTHER_TICKERS: limits[name]} if name in limits else {}
             limits[name] = {**table[name].dropna().to_dict(), **for_others}
@@ -169,17 +170,17 @@ def groupings_in(paths: list[Path]) -> "pd.DataFrame":
     import pandas as pd
 
     from mofin.core import group_key, groupings
-    from mofin.market import read_groupings
+    from mofin.market import SideFile, read_groupings
 
     found = [
         (path, label, group_of)
         for path in paths
-        for label, group_of in groupings(read_groupings(path)).items()
+        for label, group_of in groupings(read_side_file(read_groupings, path)).items()
     ]
     labels = [group_key(label) for _, label, _ in found]
     columns: dict[str, dict[str, str]] = {}
     for path, label, group_of in found:
-        name = label if labels.count(group_key(label)) == 1 else path.stem
+        name = label if labels.count(group_key(label)) == 1 else SideFile.path_in(path).stem
         if name in columns:
             raise ValueError(f"--groups has two groupings called {label}. Rename one's column.")
         columns[name] = group_of

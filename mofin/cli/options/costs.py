@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import mofin
 from mofin.cli.options.common import flag_of, option
 from mofin.cli.options.parsing import parse_fraction, parse_named_fractions
+from mofin.cli.options.side_files import is_file, read_side_file
 
 if TYPE_CHECKING:
     from mofin.backtesting import Costs
@@ -72,11 +73,11 @@ def _by_ticker(
     flag = flag_of(name)
     levels: dict[str, float] = {}
     for entry in entries:
-        if Path(entry).expanduser().is_file():
-            levels |= _read_levels(Path(entry).expanduser(), name)
-        elif "=" in entry:
+        if is_file(entry):
+            levels |= _read_levels(entry, name)
+        elif "=" in entry and "::" not in entry:
             levels |= parse_named_fractions([entry], flag)
-        elif Path(entry).suffix[1:].isalpha():
+        elif "::" in entry or Path(entry).suffix[1:].isalpha():
             raise ValueError(f"{flag}: there is no file {entry}.")
         else:
             levels[_OTHERS] = parse_fraction(entry, flag)
@@ -87,11 +88,11 @@ def _by_ticker(
     return {**(usual if isinstance(usual, Mapping) else {_OTHERS: usual}), **levels}
 
 
-def _read_levels(path: Path, name: str) -> dict[str, float]:
+def _read_levels(path: str, name: str) -> dict[str, float]:
     """A file's column of this name, or its only one."""
     from mofin.market import read_numbers
 
-    table = read_numbers(path)
+    table = read_side_file(read_numbers, path, expected=[name])
     if name not in table and table.shape[1] > 1:
         raise ValueError(f"{path} has several columns of numbers, and none is called {name}.")
     column = table[name] if name in table else table.iloc[:, 0]

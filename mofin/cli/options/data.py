@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 import mofin
 from mofin.cli.options.common import flag_of, option
 from mofin.cli.options.parsing import parse_assignments, parse_fraction
+from mofin.cli.options.side_files import is_file
 from mofin.cli.output.terminal import working
 from mofin.core import names_in
 
@@ -229,7 +230,7 @@ class DataOptions:
     def _weights(self) -> dict[str, float] | str | None:
         """The benchmark's weights by ticker, or the file that holds them."""
         text = self.benchmark_weights
-        if text is None or "=" not in text or Path(text).is_file():
+        if text is None or "=" not in text or is_file(text):
             return text
         weights = {}
         for entry in text.split(","):

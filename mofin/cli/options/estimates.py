@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from mofin.cli.options.common import option
 from mofin.cli.options.parsing import parse_fraction
+from mofin.cli.options.side_files import is_file, read_side_file
 from mofin.core import names_in, suggestion
 
 if TYPE_CHECKING:
@@ -88,7 +90,8 @@ class EstimateOptions:
         if self.mean and self.mean.startswith(SIGNAL_PREFIX):
             mean = self.mean
         elif self.mean:
-            mean = _method_or_file(self.mean, "--mean", MEANS, read_column)
+            mean = _method_or_file(self.mean, "--mean", MEANS, partial(read_column, called="mean"))
+        weights = read_side_file(read_column, self.market_weights) if self.market_weights else None
         return replace(
             named,
             covariance=covariance,
@@ -98,7 +101,7 @@ class EstimateOptions:
             scenarios=self.scenarios or named.scenarios,
             views=self.view,
             confidence=parse_fraction(self.confidence, "--confidence"),
-            market_weights=read_column(self.market_weights) if self.market_weights else None,
+            market_weights=weights,
             risk_aversion=self.risk_aversion,
             tau=self.tau,
         )
@@ -114,13 +117,12 @@ def _factors(text: str) -> int | list[str] | Path:
 
 
 def _method_or_file(
-    text: str, flag: str, methods: Collection[str], read: Callable[[Path], Any]
+    text: str, flag: str, methods: Collection[str], read: Callable[..., Any]
 ) -> Any:
     """The name of one of the methods, or else the numbers in the file that the text names."""
     method = text.lower().replace("-", "_")
     if method in methods:
         return method
-    path = Path(text).expanduser()
-    if not path.is_file():
+    if not is_file(text):
         raise ValueError(f"{flag} {text} is no method and no file. {suggestion(text, methods)}")
-    return read(path)
+    return read_side_file(read, text)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from mofin.cli.options.common import option
+from mofin.cli.options.side_files import read_side_file
 
 if TYPE_CHECKING:
     from mofin.portfolio import Optimizer
@@ -39,5 +40,7 @@ class OptimizerOptions:
             if self.risk_budgets or self.linkage:
                 raise ValueError("--risk-budgets and --linkage need --optimizer.")
             return None
-        budgets = None if self.risk_budgets is None else read_column(self.risk_budgets)
+        budgets = None
+        if self.risk_budgets is not None:
+            budgets = read_side_file(read_column, self.risk_budgets, called="budget")
         return get_optimizer(name.lower().replace("-", "_"), budgets=budgets, linkage=self.linkage)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import mofin
 from mofin.cli.options.common import option
+from mofin.cli.options.side_files import read_side_file
 from mofin.core import checks, limits, names_in
 
 if TYPE_CHECKING:
@@ -82,9 +83,9 @@ class SearchOptions:
             return name
         direction, _, column = name.partition(":")
         table = _read_table(self.scores)
-        if column.lower() not in table.columns:
+        if _as_name(column) not in table.columns:
             return name
-        return mofin.Score(column, table[column.lower()], direction)  # type: ignore[arg-type]
+        return mofin.Score(column, table[_as_name(column)], direction)  # type: ignore[arg-type]
 
     def check_files_are_used(self, required: list[str]) -> None:
         """Refuse --trapezoids or --scores if no objective reads it.
@@ -97,7 +98,7 @@ class SearchOptions:
             raise ValueError("--trapezoids needs an objective such as trapezoid_return.")
         if self.scores is None:
             return
-        named = [name.partition(":")[2].lower() for name in names if _names_a_score(name)]
+        named = [_as_name(name.partition(":")[2]) for name in names if _names_a_score(name)]
         if not named:
             raise ValueError("--scores needs an objective that names a column, such as max:esg.")
         columns = _read_table(self.scores).columns.tolist()
@@ -112,7 +113,12 @@ def _names_a_score(name: str) -> bool:
 def _read_table(path: Path) -> "pd.DataFrame":
     from mofin.market import read_numbers
 
-    return read_numbers(path).rename(columns=str.lower)
+    return read_side_file(read_numbers, path).rename(columns=_as_name)
+
+
+def _as_name(label: str) -> str:
+    """A label as a flag names it, such as core_low for "Core low"."""
+    return "_".join(label.lower().split())
 
 
 def _trapezoid_objective(name: str, path: Path) -> "ObjectiveLike":

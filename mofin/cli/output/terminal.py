@@ -81,6 +81,15 @@ def print_error(message: str) -> None:
     Console(stderr=True).print(plain_text("Error: ", "red") + plain_text(message), soft_wrap=True)
 
 
+def print_aside(note: str) -> None:
+    """Print a note on stderr, where it leaves JSON whole.
+
+    Args:
+        note: The sentence.
+    """
+    Console(stderr=True).print(plain_text(f"Note: {note}", "yellow"), soft_wrap=True)
+
+
 def print_facts(facts: Mapping[str, str], notes: Iterable[str] = ()) -> None:
     """Print how a result was made, and what to know about it.
 

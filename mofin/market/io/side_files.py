@@ -1,223 +1,285 @@
-"""Users' files that hold something other than prices: sectors, holdings, scores or weights."""
+"""Users' files that hold something other than prices: groups, scores, bounds or weights."""
 
 import re
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Literal, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from mofin.core import DataError, Floats, PathLike, listing
+from mofin.core import DataError, Floats, Note, NoteKind, PathLike, listing, prefixed
 from mofin.market.io import files
-from mofin.market.io.cells import SEPARATORS, find_table, labelled
 from mofin.market.io.date_column import with_dates
-from mofin.market.io.headers import Field, fields_in
-from mofin.market.io.numbers import AmbiguousMarkError, read_cells
+from mofin.market.io.headers import plain
 from mofin.market.io.options import ReadOptions
 from mofin.market.io.reading import Reading
+from mofin.market.io.side_labels import Columns, SideFile, places_of, respelt
+from mofin.market.io.side_lines import only_shares, without_totals
+from mofin.market.io.side_tables import SideTable, fitting_tables, joined, side_tables
 from mofin.market.io.table_finding import dated_table
 from mofin.market.io.tables import as_numbers, as_tickers, tidy_table
 
-_TOTALS = r"(?i)(account |grand )?totals?:?"
-# The words that a label may have. Errors name the first.
-_GROUP_WORDS = ("group", "sector")
-_GROUPING_WORDS = {*_GROUP_WORDS, "industry", "country", "region", "currency", "class", "rating"}
+ByTicker = TypeVar("ByTicker", pd.Series, pd.DataFrame)
+
+# The words that a label may have.
+_GROUPING_WORDS = {
+    "group",
+    "sector",
+    "industry",
+    "country",
+    "region",
+    "currency",
+    "class",
+    "rating",
+}
 _AMOUNT_WORDS = {"weight", "percent"}
 _IDENTIFIER_WORDS = {"name", "company", "security", "description", "date", "isin", "cusip", "sedol"}
-_SHARES_WORDS = ("shares", "quantity", "qty", "units")
+_CODES = {"isin", "cusip", "sedol", "figi", "cik", "identifier", "securityidentifier", "date"}
+_ROUNDING = 0.02
 
 
-class _List(NamedTuple):
-    """The cells of a file, and whether its style suggests decimal commas."""
-
-    cells: pd.DataFrame
-    continental: bool = False
-
-
-def read_groups(path: PathLike) -> pd.Series:
+def read_groups(
+    path: PathLike, *, columns: Columns | None = None, tickers: Iterable[str] | None = None
+) -> pd.Series:
     """Return the group of each ticker.
 
     Args:
         path: A file with the columns ticker, and group or sector.
+        columns: The file's own labels where they are not found, as in {"group": "Branche"}.
+        tickers: The market's, so that "brk.b" is read as its BRK-B.
     """
-    path = Path(path).expanduser()
-    with files.naming_errors(path):
-        groups = _column_called(_by_ticker(path).cells, _GROUP_WORDS).dropna()
-        is_repeated_line = groups.reset_index(allow_duplicates=True).duplicated().to_numpy()
-        groups = groups[~is_repeated_line]
-        return groups.set_axis(as_tickers(groups.index))
+    file = SideFile.of(path, columns)
+    with files.naming_errors(file.path):
+        tables = fitting_tables(file, lambda table: len(table.places("group")) == 1, "group")
+        table, _ = _lines_of_assets(tables, tickers)
+        groups = _once_each(table.cells.iloc[:, table.places("group")].dropna())
+        return finished(groups.iloc[:, 0], tickers, file)
 
 
-def read_groupings(path: PathLike) -> pd.DataFrame:
+def read_groupings(
+    path: PathLike, *, columns: Columns | None = None, tickers: Iterable[str] | None = None
+) -> pd.DataFrame:
     """Return the group of each ticker in each grouping: tickers by groupings.
 
     Args:
         path: A file with the column ticker, and one for each grouping, such as sector and country.
             A column with a less usual label counts if it is text that some tickers share. Names,
-            codes, dates and amounts are left out.
+            codes, dates, remarks and amounts are left out.
+        columns: The file's own labels, as in {"ticker": "Code", "sector": "Branche"}. If any
+            groupings are named, they are the only ones.
+        tickers: The market's, so that "brk.b" is read as its BRK-B.
     """
-    path = Path(path).expanduser()
-    with files.naming_errors(path):
-        cells = _by_ticker(path).cells
-        cells = cells[~cells.reset_index(allow_duplicates=True).duplicated().to_numpy()]
-        places = [place for place in range(cells.shape[1]) if _is_grouping(cells.iloc[:, place])]
-        if not places:
-            raise DataError(f"A header line must name the columns ticker and {_GROUP_WORDS[0]}.")
-        return cells.iloc[:, places].set_axis(as_tickers(cells.index))
+    file = SideFile.of(path, columns)
+
+    def places(table: SideTable) -> list[int]:
+        others = np.delete(np.arange(table.cells.shape[1]), table.places("remark")).tolist()
+        return _named(table, file) or [i for i in others if _is_grouping(table.cells.iloc[:, i])]
+
+    with files.naming_errors(file.path):
+        table, _ = _lines_of_assets(fitting_tables(file, places, "group"), tickers)
+        if not (found := places(table)):
+            raise file.lacks(table.header, "group")
+        return finished(_once_each(table.cells.iloc[:, found]), tickers, file)
 
 
-def read_holdings(path: PathLike) -> pd.Series:
-    """Return the shares held of each ticker. Several lots of one add up.
-
-    Args:
-        path: A file with the columns ticker, and shares, quantity, qty or units.
-    """
-    path = Path(path).expanduser()
-    with files.naming_errors(path):
-        cells, continental = _by_ticker(path)
-        text = _column_called(cells, _SHARES_WORDS)
-        shares = pd.Series(_numbers(text.to_frame(), continental)[:, 0], text.index)
-        if shares.isna().any():
-            raise DataError(f"{shares.index[shares.isna()][0]} has no number of shares.")
-        return shares.groupby(level=0, sort=False).sum()
-
-
-def read_numbers(path: PathLike) -> pd.DataFrame:
+def read_numbers(
+    path: PathLike,
+    *,
+    columns: Columns | None = None,
+    tickers: Iterable[str] | None = None,
+    expected: Sequence[str] = (),
+) -> pd.DataFrame:
     """Return columns of numbers by ticker, in which "5%" is 0.05 and an empty cell is NaN.
 
     Args:
         path: A file with tickers in the column that is called so, or else in the first. Columns
-            of words, such as company names, are left out.
+            of words, such as names and remarks, are left out.
+        columns: The file's own labels, as in {"ticker": "Code", "esg": "Overall"}. If any columns
+            of numbers are named, they are the only ones.
+        tickers: The market's, so that "brk.b" is read as its BRK-B.
+        expected: Labels, such as "min_weight". A column gets that spelling
+            even if it is called "Min weight (%)", and its 5 is then 0.05.
     """
-    path = Path(path).expanduser()
-    with files.naming_errors(path):
-        cells, continental = _by_ticker(path, first_will_do=True)
-        has_numbers = np.isfinite(read_cells(cells).values).any(axis=0)
-        cells = cells.iloc[:, np.flatnonzero(has_numbers)]
-        labels = cells.columns
-        if labels.empty:
-            raise DataError("There is no column of plain numbers, such as 0.05 or 5%.")
-        if not labels.is_unique:
-            raise DataError(f"Two columns are named {labels[labels.duplicated()][0]}.")
-        return pd.DataFrame(_numbers(cells, continental), as_tickers(cells.index), labels)
+    file = SideFile.of(path, columns)
+    spelling = {plain(label): label for label in expected}
+    with files.naming_errors(file.path):
+        table, notes = _table_of_numbers(file, tickers)
+        labels = table.cells.columns.tolist()
+        found = [place for place, label in enumerate(labels) if plain(label) in spelling]
+        places = _named(table, file) or sorted({*_number_places(table), *found})
+        values = table.checked_numbers(places)
+        for column, place in enumerate(places):
+            if place in found:
+                values[:, column] = _as_fractions(table, place)
+        names = pd.Index([spelling.get(plain(labels[place]), labels[place]) for place in places])
+        if not names.is_unique:
+            raise DataError(f"Two columns are named {names[names.duplicated()][0]}.")
+        if tickers is not None:  # as those of a covariance are
+            names, _ = respelt(names, pd.Index(list(tickers)).intersection(_spelt(table, tickers)))
+        return finished(pd.DataFrame(values, table.cells.index, names), tickers, file, notes)
 
 
-def read_column(path: PathLike) -> pd.Series:
-    """Return the one column of numbers in a file, by ticker, without its empty cells.
+def read_column(
+    path: PathLike,
+    *,
+    columns: Columns | None = None,
+    tickers: Iterable[str] | None = None,
+    called: Literal["weight", "mean", "budget"] = "weight",
+) -> pd.Series:
+    """Return a file's one column of numbers, or the one that is asked for, without blanks.
 
     Args:
-        path: A file that `read_numbers` reads.
+        path: A file that `read_numbers` reads. Under "Weight (%)", 5 is 0.05.
+        columns: The file's own labels, as in {"ticker": "Code", "weight": "Share of fund"}.
+        tickers: The market's, so that "brk.b" is read as its BRK-B.
+        called: What the column holds, by which it is found among others.
     """
-    table = read_numbers(path)
-    if table.shape[1] > 1:
-        raise DataError(f"{path}: Give one column of numbers, not {listing(table.columns)}.")
-    return table.iloc[:, 0].dropna()
+    file = SideFile.of(path, columns)
+    with files.naming_errors(file.path):
+        table, notes = _table_of_numbers(file, tickers)
+        places = _named(table, file) or _number_places(table)
+        if len(places) > 1 and len(places := table.places(called) or places) > 1:
+            labels = listing(table.cells.columns[places])
+            raise DataError(f"Give one column of numbers, not {labels}. {file.advice(called)}")
+        if places == table.places("shares") and not _named(table, file):
+            raise DataError(f"It has numbers of shares, and no {called}. {file.advice(called)}")
+        label = table.cells.columns[places[0]]
+        column = pd.Series(_as_fractions(table, places[0]), table.cells.index, name=label)
+        return finished(column.dropna(), tickers, file, notes)
 
 
-def read_by_date(path: Path, date_format: str | None = None) -> pd.DataFrame:
+def read_by_date(path: PathLike, date_format: str | None = None) -> pd.DataFrame:
     """Return a tidy table of numbers, dates by tickers.
 
     Args:
         path: A file with a column of dates, and a named column for each ticker.
         date_format: The strftime format of its dates, or None to find it.
     """
+    file = SideFile.of(path)
     options = ReadOptions(date_format=date_format)
-    reading = Reading(path.name)
-    with files.naming_errors(path):
-        table = dated_table(files.first_content(path), options, reading)
+    reading = Reading(file.path.name)
+    with files.naming_errors(file.path):
+        table = dated_table(files.first_content(file.path), options, reading)
         if isinstance(table.columns, pd.RangeIndex):
             raise DataError("The columns need a header line that names them.")
-        table = with_dates(table, date_format, reading)
-        return tidy_table(as_numbers(table, None, options, reading))
+        table = with_dates(file.renamed(table), date_format, reading)
+        return tidy_table(as_numbers(_without_remarks(table), None, options, reading))
 
 
-def read_cells_by_ticker(path: Path, encoding: str | None = None) -> pd.DataFrame | None:
+def read_cells_by_ticker(
+    file: SideFile, encoding: str | None, is_whole: bool = True
+) -> pd.DataFrame | None:
     """Return a file's other cells by its column of tickers, or None if it has no such column.
 
     Args:
-        path: Any file of a table.
+        file: Any file of a table.
         encoding: The encoding of a text file, or None to detect it.
+        is_whole: Whether each line must have a ticker, and a cell for each label.
     """
-    content = next(iter(files.contents(path, encoding=encoding).values()))
-    if isinstance(content, bytes):
-        has_tickers = find_table(content, _names_tickers) is not None
-    else:
-        has_tickers = Field.TICKER in fields_in([*content.columns, *content.index.names])
-    return _content_by_ticker(content).cells if has_tickers else None
-
-
-def _by_ticker(path: Path, first_will_do: bool = False) -> _List:
-    return _content_by_ticker(files.first_content(path), first_will_do)
-
-
-def _content_by_ticker(content: bytes | pd.DataFrame, first_will_do: bool = False) -> _List:
-    """A file's other columns by its column of tickers, without any footer."""
-    table, continental = _from_text(content) if isinstance(content, bytes) else _List(content)
-    if table.index.dtype.kind not in "iu":  # Parquet keeps tickers as its index
-        table = table.reset_index(allow_duplicates=True)
-    place = _ticker_column(table.columns, first_will_do)
-    tickers = table.iloc[:, place].astype("str")
-    rest = table.iloc[:, np.arange(table.shape[1]) != place]
-    has_values = rest.notna().any(axis=1)
-    if (nameless := tickers.isna() & has_values).any():
-        raise DataError(f"A line has {rest[nameless].iloc[0].dropna().iloc[0]!r} but no ticker.")
-    is_total = tickers.str.fullmatch(_TOTALS) & ~tickers.str.isupper()
-    is_sentence = tickers.str.contains(" ") & ~has_values
-    is_footer = is_total | is_sentence
-    return _List(rest.set_axis(tickers).iloc[np.flatnonzero(~is_footer)], continental)
-
-
-def _ticker_column(labels: pd.Index, first_will_do: bool) -> int:
-    place = fields_in(labels).get(Field.TICKER)
-    if place is not None:
-        return place
-    if not first_will_do:
-        raise DataError("A header line must name a column ticker.")
-    if labels[0] and np.isfinite(read_cells(labels.to_frame()).values).any():
-        raise DataError("The first line holds numbers. It must name the columns.")
-    return 0
-
-
-def _from_text(text: bytes) -> _List:
-    """The cells under the first line that names a column of tickers, or else has two columns."""
-    found = find_table(text, _names_tickers) or find_table(text, _has_columns)
-    if found is None:
-        raise DataError("There must be a header of two or more columns.")
-    width = len(found.first_row)
-    table, ragged = found.as_text(width)
-    for row in ragged.values():
-        if any(row[width:]):
-            raise DataError(f"The row of {row[0]} has more cells than the header.")
-    table = table.iloc[1:].apply(lambda column: column.str.strip())
-    table = table.mask(table == "").dropna(how="all")
-    if table.empty:
+    tables = [table for table in side_tables(file, encoding) if isinstance(table, SideTable)]
+    if not tables:
+        return None
+    table = without_totals(joined(tables))
+    if not len(table.cells):
         raise DataError("There is nothing below the header.")
-    return _List(labelled(table, found.first_row), continental=found.separator == ";")
+    if is_whole:
+        table.check_lines()
+    return _without_remarks(table.cells)
 
 
-def _labels_in(line: str) -> list[str]:
-    return re.split(f"[{SEPARATORS}]", line)
+def finished(
+    table: ByTicker, tickers: Iterable[str] | None, file: SideFile, notes: Sequence[str] = ()
+) -> ByTicker:
+    """Return what was read, by distinct tickers as the market spells them, with notes in `attrs`.
+
+    Args:
+        table: By the file's tickers.
+        tickers: The market's, if they are known.
+        file: The file, which each note names.
+        notes: What was left out or added up.
+    """
+    labels = as_tickers(table.index)
+    found = [Note(text, NoteKind.EXCLUSION) for text in notes]
+    if tickers is not None:
+        spelling = respelt(labels, pd.Index(list(tickers)))
+        labels = spelling[0]
+        found += [Note(text, NoteKind.DATA) for text in spelling[1]]
+    table = table.set_axis(labels)
+    if found:
+        table.attrs["notes"] = [prefixed(f"{file.path.name}: ", note) for note in found]
+    return table
 
 
-def _has_columns(line: str) -> bool:
-    return len(_labels_in(line)) > 1
+def _spelt(table: SideTable, tickers: Iterable[str]) -> pd.Index:
+    return respelt(table.cells.index, pd.Index(list(tickers)))[0]
 
 
-def _names_tickers(line: str) -> bool:
-    labels = [label for label in _labels_in(line) if label]
-    return len(labels) > 1 and Field.TICKER in fields_in(labels)
+def _lines_of_assets(
+    tables: list[SideTable], tickers: Iterable[str] | None
+) -> tuple[SideTable, list[str]]:
+    """Without a fund's cash and derivatives, or its holdings that have a name but no ticker."""
+    table, notes = only_shares(joined(tables), tickers)
+    is_unlisted = table.cells.index == ""
+    if is_unlisted.any() and table.places("name"):
+        is_unlisted &= table.cells.iloc[:, table.places("name")[0]].notna().to_numpy()
+        names = map(table.name_of, np.flatnonzero(is_unlisted))
+        notes += [f"Left out, for want of a ticker: {listing(names, 4)}."] * bool(is_unlisted.any())
+        table = table.where(~is_unlisted)
+    table.check_lines()
+    return table, notes
 
 
-def _column_called(table: pd.DataFrame, words: tuple[str, ...]) -> pd.Series:
-    """The one column that has any of these words in its label."""
-    places = [
-        place
-        for place, label in enumerate(table.columns)
-        if any(word in words for word in str(label).lower().split())
-    ]
-    if len(places) != 1:
-        raise DataError(f"A header line must name the columns ticker and {words[0]}.")
-    return table.iloc[:, places[0]]
+def _table_of_numbers(file: SideFile, tickers: Iterable[str] | None) -> tuple[SideTable, list[str]]:
+    lack = "There is no column of plain numbers, such as 0.05 or 5%."
+    tables = fitting_tables(file, _number_places, "weight", lack, first_will_do=True)
+    table, notes = _lines_of_assets(tables, tickers)
+    if not len(table.cells):
+        raise DataError("There is nothing below the header.")
+    return table, notes
+
+
+def _named(table: SideTable, file: SideFile) -> list[int]:
+    """The columns that the user named, other than the tickers."""
+    return [place for place, label in enumerate(table.cells.columns) if label in file.columns]
+
+
+def _number_places(table: SideTable) -> list[int]:
+    """The columns with a number in them, unless they are names, codes or remarks."""
+    words = {*table.places("name"), *table.places("remark")}
+    words |= {place for place, x in enumerate(table.cells.columns) if plain(x) in _CODES}
+    is_ticker = table.cells.columns.isin(table.cells.index)  # as in a covariance
+    has_numbers = np.isfinite(table.numbers.values).any(axis=0)
+    return [i for i in np.flatnonzero(has_numbers).tolist() if is_ticker[i] or i not in words]
+
+
+def _as_fractions(table: SideTable, place: int) -> Floats:
+    """A column's numbers, which are in percent if its label says so."""
+    values = table.checked_numbers([place])[:, 0]
+    label = str(table.cells.columns[place])
+    signs = table.numbers.has_percent_sign
+    is_bare = np.abs(values) > 0 if signs is None else (np.abs(values) > 0) & ~signs[:, place]
+    if not (re.search(r"(?i)%|percent\b|pct\b", label) and is_bare.any()):
+        return values
+    if abs(np.nansum(values) - 1) <= _ROUNDING:
+        return values  # they are fractions all the same
+    total = np.nansum(np.where(is_bare, values, 100 * values))
+    if np.nanmax(np.abs(values)) <= 1 and abs(total / 100 - 1) > _ROUNDING:
+        raise DataError(
+            f"{values[is_bare][0]:g} under {label} could be a fraction or a percentage. Write each "
+            "with its %, or take the % out of the label."
+        )
+    return np.where(is_bare, values / 100, values)
+
+
+def _without_remarks(cells: pd.DataFrame) -> pd.DataFrame:
+    remarks = [i for i in places_of("remark", cells.columns) if not str(cells.columns[i]).isupper()]
+    return cells.iloc[:, np.delete(np.arange(cells.shape[1]), remarks)] if remarks else cells
+
+
+def _once_each(cells: pd.DataFrame) -> pd.DataFrame:
+    if cells.index.is_unique:
+        return cells
+    return cells[~cells.reset_index(allow_duplicates=True).duplicated().to_numpy()]
 
 
 def _is_grouping(column: pd.Series) -> bool:
@@ -230,18 +292,3 @@ def _is_grouping(column: pd.Series) -> bool:
     is_shared = values.groupby(level=0).first().duplicated().any()
     is_text = values.astype("str").str.contains(r"^[^\W\d]").all()
     return bool(is_shared and is_text and words.isdisjoint(_IDENTIFIER_WORDS))
-
-
-def _numbers(cells: pd.DataFrame, continental: bool) -> Floats:
-    try:
-        numbers = read_cells(cells, continental=continental)
-    except AmbiguousMarkError as error:  # these files take no `decimal`
-        raise DataError(f"{error.doubt} Write it plainly, as in 1200 or 1.2000.") from None
-    is_bad = numbers.unread | np.isinf(numbers.values)
-    if is_bad.any():
-        row, column = np.argwhere(is_bad)[0]
-        raise DataError(
-            f"{cells.index[row]} has {cells.iat[row, column]!r} under {cells.columns[column]}. "
-            "Write a plain number such as 1200, 0.05 or 5%."
-        )
-    return numbers.values

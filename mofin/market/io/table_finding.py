@@ -12,11 +12,15 @@ import pandas as pd
 
 from mofin.core import DataError, Indices, Mask, counted
 from mofin.market.io.cells import (
+    FEWER_CELLS,
+    MORE_CELLS,
     SEPARATORS,
     DelimitedText,
     Row,
     TextTable,
+    filled_width,
     find_table,
+    has_number_beyond,
     labelled,
     padded,
 )
@@ -37,7 +41,7 @@ _NUMBER = re.compile(
     rf"[^{SEPARATORS}\d]{{0,5}}(?:{_EDGE}|$)"
 )
 _PRICE = re.compile(r"\D{0,4}\d[\d.,]*\D{0,4}")
-_TIME_OF_DAY = re.compile(r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?")
+_TIME_OF_DAY = re.compile(r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AP]M)?")
 _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d")
 _EVENT = re.compile(r"(?i)dividend|split")  # as rows of a page copied from Yahoo
 # The apostrophe that keeps a spreadsheet from running a label as a formula.
@@ -77,6 +81,8 @@ def dated_table(content: Content, options: ReadOptions, reading: Reading) -> pd.
     _check_widths(kept_ragged, header, width, date_column)
     if len(kept) < len(table):
         table = table.iloc[kept]
+    if len(header) == 1 and (is_shifted := has_number_beyond(table, header[0])).any():
+        raise DataError(f"The row of {table[is_shifted].iat[0, date_column]!s} {MORE_CELLS}")
     return _under_header(table, header)
 
 
@@ -203,7 +209,7 @@ def _with_time_named(header: list[Row], first_row: Row, date_column: int) -> lis
     has_time = _TIME_OF_DAY.fullmatch(first_row[after_date])
     if not has_time or labels[-1] or field_of(labels[after_date]) is Field.TIME:
         return header
-    is_one_short = bool(first_row[-1]) and not labels[len(first_row) - 1]
+    is_one_short = filled_width(first_row) == filled_width(labels) + 1
     return [[*labels[:after_date], "Time", *labels[after_date:-1]]] if is_one_short else header
 
 
@@ -291,12 +297,9 @@ def _check_widths(rows: list[Row], header: list[Row], width: int, date_column: i
     for row in rows:
         date = padded(row, date_column + 1)[date_column]
         if any(row[width:]):
-            raise DataError(
-                f"The row of {date} has more cells than the header. A number with a comma needs "
-                "quotes."
-            )
+            raise DataError(f"The row of {date} {MORE_CELLS}")
         if len(row) < named_width and any(row[1:]):
-            raise DataError(f"The row of {date} has fewer cells than the header.")
+            raise DataError(f"The row of {date} {FEWER_CELLS}")
 
 
 def _under_header(table: pd.DataFrame, header: list[Row]) -> pd.DataFrame:

@@ -3,19 +3,18 @@
 import os
 import re
 from collections.abc import Mapping
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from mofin.core import DataError, Note, PathLike, listing, prefixed
+from mofin.core import DataError, Note, PathLike, prefixed
 from mofin.market.calendar import date_label
 from mofin.market.io import files
 from mofin.market.io.layouts import values_from
 from mofin.market.io.options import ReadOptions
 from mofin.market.io.reading import Layout, Reading
+from mofin.market.io.side_labels import SideFile, respelt
 from mofin.market.io.table_finding import NoTableError, dated_table
-from mofin.market.io.tables import folded_tickers
 from mofin.market.signals.history import SignalHistory
 
 SignalSource = pd.DataFrame | pd.Series | PathLike
@@ -98,7 +97,7 @@ def _read(
     name: str, source: SignalSource, tickers: pd.Index, options: ReadOptions
 ) -> tuple[pd.DataFrame, Reading]:
     if isinstance(source, str | os.PathLike):
-        return _read_file(name, Path(source).expanduser(), options)
+        return _read_file(name, SideFile.of(source), options)
     if isinstance(source, Mapping):
         raise DataError(_NEEDS_DATES)
     table = source.to_frame(name) if isinstance(source, pd.Series) else source
@@ -125,7 +124,8 @@ def _is_by_ticker(labels: pd.Index, tickers: pd.Index) -> bool:
     return labels.is_unique and bool(labels.astype("str").isin(tickers).any())
 
 
-def _read_file(name: str, path: Path, options: ReadOptions) -> tuple[pd.DataFrame, Reading]:
+def _read_file(name: str, file: SideFile, options: ReadOptions) -> tuple[pd.DataFrame, Reading]:
+    path = file.path
     if not path.is_file():
         raise DataError(f"There is no file {str(path)!r}.")
     reading = Reading(path.name)
@@ -141,7 +141,7 @@ def _read_file(name: str, path: Path, options: ReadOptions) -> tuple[pd.DataFram
             ) from None
         if isinstance(table.columns, pd.RangeIndex):
             raise DataError("The columns need a header line that names them.")
-        return values_from(table, name, options, reading), reading
+        return values_from(file.renamed(table), name, options, reading), reading
 
 
 def _dated_table(
@@ -160,26 +160,15 @@ def _dated_table(
 def spelt_as(tickers: pd.Index, rows: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     """Return a table with its labels spelt as a market's tickers, unless there is a rival.
 
-    Case does not count, nor the mark before a class of shares: BRK.B is BRK-B.
-
     Args:
         tickers: The market's.
         rows: Any table with tickers as its columns.
         reading: Where the changes are noted.
     """
-    labels = _by_folded_form(rows.columns.difference(tickers))
-    unmatched = _by_folded_form(tickers.difference(rows.columns))
-    spellings = {label: unmatched[form] for form, label in labels.items() if form in unmatched}
-    if spellings:
-        pairs = (f"{label} as {ticker}" for label, ticker in spellings.items())
-        reading.add_note(f"Read {listing(pairs, most=3)}.")
-    return rows.rename(columns=spellings)
-
-
-def _by_folded_form(labels: pd.Index) -> dict[str, str]:
-    forms = folded_tickers(labels).str.replace(r"[./](?=[abc]$)", "-", regex=True)
-    is_alone = ~forms.duplicated(keep=False)
-    return dict(zip(forms[is_alone], labels[is_alone], strict=True))
+    labels, notes = respelt(rows.columns, tickers)
+    for note in notes:
+        reading.add_note(note)
+    return rows.set_axis(labels, axis=1)
 
 
 def _check_finite(rows: pd.DataFrame) -> None:

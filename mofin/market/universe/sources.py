@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,8 @@ from mofin.market.io.dates import read_dates
 from mofin.market.io.headers import Field, field_of, fields_in, plain
 from mofin.market.io.options import ReadOptions
 from mofin.market.io.reading import Reading
-from mofin.market.io.side_files import read_cells_by_ticker, read_column, read_numbers
+from mofin.market.io.side_files import read_cells_by_ticker, read_column
+from mofin.market.io.side_labels import SideFile, places_of
 from mofin.market.io.tables import as_tickers, folded_tickers
 from mofin.market.signals.history import SignalHistory
 from mofin.market.signals.panels import is_intraday
@@ -87,9 +87,9 @@ def read_weights(
             'benchmark_weights must be weights by ticker, as in {"SPY": 0.6, "AGG": 0.4}, a table '
             f"of them by date, or a file, not {type(source).__name__}."
         )
-    constant = _constant_weights(source, tickers, options)
+    reading = Reading("benchmark weights")
+    constant = _constant_weights(source, tickers, options, reading)
     if constant is not None:
-        reading = Reading("benchmark weights")
         return spelt_as(tickers, constant.to_frame().T, reading).iloc[0], list(reading.notes)
     assert not isinstance(source, Mapping)
     try:
@@ -115,7 +115,7 @@ def has_ended(known: pd.Index, last_bar: pd.Timestamp) -> bool:
 
 
 def _constant_weights(
-    source: WeightsSource, tickers: pd.Index, options: ReadOptions
+    source: WeightsSource, tickers: pd.Index, options: ReadOptions, reading: Reading
 ) -> pd.Series | None:
     """The amounts by ticker, or None if the source has dates."""
     if isinstance(source, pd.Series) and isinstance(source.index, pd.MultiIndex):
@@ -125,7 +125,7 @@ def _constant_weights(
     if isinstance(source, Mapping | pd.Series):
         return _checked_amounts(pd.Series(source))
     try:
-        cells = _cells_by_ticker(source, options)
+        cells = _cells_by_ticker(source, options, is_whole=False)
     except DataError:
         with suppress(DataError):  # among dated rows, those of totals or units are passed over
             read_rows("weight", source, tickers, options)
@@ -133,12 +133,17 @@ def _constant_weights(
         raise
     if cells is None and isinstance(source, pd.DataFrame) and source.index.isin(tickers).any():
         cells = source
-    if cells is None or not _is_undated(cells):
+    if cells is None:
         return None
-    if isinstance(source, pd.DataFrame):
-        numbers = cells.select_dtypes("number")
-    else:
-        numbers = read_numbers(Path(source).expanduser())
+    if not isinstance(source, pd.DataFrame):
+        if _is_dated_list(cells):
+            return None
+        column = read_column(source, tickers=tickers)
+        reading.notes += column.attrs.get("notes", [])
+        return _checked_amounts(column)
+    if not _is_undated(cells):
+        return None
+    numbers = cells.select_dtypes("number")
     place = 0 if numbers.shape[1] == 1 else _column_among(numbers, _WEIGHT_LABELS)
     if place is None:
         raise DataError(
@@ -151,7 +156,7 @@ def _unlabelled_column(source: WeightsSource, tickers: pd.Index) -> pd.Series | 
     """The numbers of a file whose first column holds tickers, whatever its header calls them."""
     if isinstance(source, str | os.PathLike):
         with suppress(DataError):
-            column = read_column(Path(source).expanduser())
+            column = read_column(source, tickers=tickers)
             return column if column.index.isin(tickers).any() else None
     return None
 
@@ -176,7 +181,9 @@ def _check_not_negative(rows: pd.DataFrame) -> None:
         raise DataError(f"{rows.columns[column]} is negative on {date_label(rows.index[row])}.")
 
 
-def _cells_by_ticker(source: MembersSource, options: ReadOptions) -> pd.DataFrame | None:
+def _cells_by_ticker(
+    source: MembersSource, options: ReadOptions, is_whole: bool = True
+) -> pd.DataFrame | None:
     """The other columns by the column of tickers, or None if there is no such column."""
     cells: pd.DataFrame
     if isinstance(source, pd.DataFrame):
@@ -195,11 +202,11 @@ def _cells_by_ticker(source: MembersSource, options: ReadOptions) -> pd.DataFram
         tickers = pd.Index(table.iloc[:, place].astype("str").str.strip())
         cells = table.iloc[:, np.arange(table.shape[1]) != place].set_axis(tickers)
     else:
-        path = Path(source).expanduser()
-        if not path.is_file():
-            raise DataError(f"There is no file {str(path)!r}.")
-        with files.naming_errors(path):
-            found = read_cells_by_ticker(path, options.encoding)
+        file = SideFile.of(source)
+        if not file.path.is_file():
+            raise DataError(f"There is no file {str(file.path)!r}.")
+        with files.naming_errors(file.path):
+            found = read_cells_by_ticker(file, options.encoding, is_whole)
         if found is None:
             return None
         cells = found
@@ -208,6 +215,14 @@ def _cells_by_ticker(source: MembersSource, options: ReadOptions) -> pd.DataFram
 
 def _is_undated(cells: pd.DataFrame) -> bool:
     return cells.index.is_unique and Field.DATE not in fields_in(cells.columns)
+
+
+def _is_dated_list(cells: pd.DataFrame) -> bool:
+    """Not so a fund's list of its shares on one day, whether a title or a column gives the day."""
+    place = fields_in(cells.columns).get(Field.DATE)
+    if place is None:
+        return not cells.index.is_unique and not places_of("weight", cells.columns)
+    return cells.iloc[:, place].nunique() > 1 or not places_of("shares", cells.columns)
 
 
 def _column_among(cells: pd.DataFrame, names: tuple[str, ...]) -> int | None:

@@ -23,6 +23,7 @@ _WHOLES = (1, 100)
 # Without a ticker that weighs this much, or several that weigh that much, it is another benchmark.
 _MOST_LACKING_TICKER = 0.1
 _MOST_LACKING = 0.5
+_MOST_IN_A_MIX = 20  # more are an index, in which a few tickers without prices are no slip
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +142,8 @@ def _rows_in_force(amounts: pd.DataFrame, close: pd.DataFrame) -> pd.DataFrame:
 
 
 def _check_constant(amounts: pd.Series, tickers: pd.Index) -> None:
-    if lacking := amounts.index[(amounts > 0) & ~amounts.index.isin(tickers)].tolist():
+    lacking = amounts.index[(amounts > 0) & ~amounts.index.isin(tickers)].tolist()
+    if lacking and len(amounts) <= _MOST_IN_A_MIX:
         hint = suggestion(lacking[0], tickers)
         raise DataError(f"There are no prices for {listing(lacking)}. {hint}".strip())
     if amounts.sum() < 1 - _ROUNDING:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from mofin.backtesting import Backtest, DataSettings, Strategy, orders
 from mofin.core import DataError, PathLike, listing
-from mofin.market import Market, MarketLike, as_market
+from mofin.market import Holdings, Market, MarketLike, as_holdings, as_market
 from mofin.pareto import Front, Goals, Limits
 from mofin.workflows.runs.cautions import once_each
 from mofin.workflows.runs.choice import RowChoice
@@ -128,7 +128,7 @@ class SavedRun:
         self,
         market: MarketLike,
         *,
-        holdings: Mapping[str, float] | pd.Series | None = None,
+        holdings: Holdings | None = None,
         cash: float = 0.0,
         inherit_settings: bool = True,
         n_jobs: int = 1,
@@ -139,7 +139,7 @@ class SavedRun:
         Args:
             market: Prices up to the latest close. Tickers that the run did not know, and bars
                 before its first, are left out, unless those tickers are among its `members`.
-            holdings: The shares you hold, by ticker; negative if short.
+            holdings: The shares you hold, by ticker and negative if short, or a file of positions.
             cash: The cash you hold, proceeds of short sales included.
             inherit_settings: Where the market has no risk-free rate, benchmark or stated bars in
                 a year, take the run's own.
@@ -155,8 +155,9 @@ class SavedRun:
                 run's members, or a benchmark that its strategy is measured against.
         """
         plan = self._plan
-        held_tickers: list[str] = [] if holdings is None else list(holdings.keys())
-        market = plan.market_as_known(self._market(market, inherit_settings), held_tickers)
+        market = self._market(market, inherit_settings)
+        holdings = as_holdings(holdings, market.tickers)
+        market = plan.market_as_known(market, holdings.index)
         self._check_members(market)
         self.data_settings.check_bar_size(market)
         self._check_signals(market)

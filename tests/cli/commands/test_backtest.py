@@ -46,7 +46,7 @@ def test_backtests_and_their_orders_match_python(run, stocks, flags, strategy):
     assert pd.read_csv("run/equity.csv")["equity"].tolist() == pytest.approx(result.equity.tolist())
 
     Path("mine.csv").write_text(
-        "Symbol,Name,Quantity\nKO,Coca-Cola,60\nAAPL,Apple,-5\nKO,Coca-Cola,40\n"
+        "Symbol,Account,Quantity\nKO,Joint,60\nAAPL,Joint,-5\nKO,Pension,40\n"
     )
     printed = json.loads(run(f"orders run {SOURCE} --holdings mine.csv --cash 50000 --json"))
     account = {"holdings": {"KO": 100, "AAPL": -5}, "cash": 50_000}

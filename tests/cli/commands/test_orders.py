@@ -105,3 +105,13 @@ def test_a_file_can_follow_a_run_whose_benchmark_and_rate_it_lacks(run, stocks):
     assert mofin.workflows.SavedRun.open("run").data_settings.risk_free == "^IRX"
     few, every = (json.loads(run(f"orders run {x}.csv --cash 9000 --json")) for x in ("few", "all"))
     assert few["orders"] == every["orders"] != []
+
+
+def test_orders_read_a_brokers_file_and_columns_that_are_named(run):
+    run(f"backtest {SOURCE} --strategy equal-weight --tickers KO,XOM --out run")
+    Path("held.csv").write_text("Positions\n\nSymbol,Held,Value\nko,10,600\nCash,,75\nTotal,,675\n")
+    line = f"orders run {SOURCE} --cash 9000 --json --holdings held.csv"
+    assert "held.csv::ticker=LABEL,shares=LABEL" in run(line, status=2)
+    printed = json.loads(run(f"{line}::shares=Held"))
+    assert {order["ticker"]: order["held"] for order in printed["orders"]} == {"KO": 10, "XOM": 0}
+    assert "held.csv: Left out the cash: Cash (75.00)." in printed["notes"]

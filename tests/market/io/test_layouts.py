@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import mofin
 from mofin import DataError
 from mofin.core import limits
-from mofin.market.io import side_files
+from mofin.market import read_holdings
 
 DATES = pd.to_datetime(["2024-01-12", "2024-01-15", "2024-01-16"])
 CLOSE = pd.DataFrame({"NA": [1234.5, 1300, 1290.25], "005930": [71000.0, 71200, 70900]}, DATES)
@@ -291,7 +291,7 @@ def test_a_brokers_list_of_holdings(tmp_path):
     text = "Positions for account 12\n\nSymbol;Name;Quantity\nNA;North;1.200,5\n005930;S;3\n"
     text += "Total;;1.203,5\nPrices are delayed\n"
     (tmp_path / "held.csv").write_text(text)
-    assert side_files.read_holdings(tmp_path / "held.csv").to_dict() == {"NA": 1200.5, "005930": 3}
+    assert read_holdings(tmp_path / "held.csv").to_dict() == {"NA": 1200.5, "005930": 3}
 
 
 @pytest.mark.parametrize(

@@ -106,7 +106,7 @@ def test_dates_that_read_two_ways_need_a_format(tmp_path):
         (CLEAN.replace("01-15", "13-45"), "'2024-13-45' as a date"),
         (CLEAN.replace("2024-01-15", ""), "no date"),
         (CLEAN + "2024-01-16,13,22.25\n", "2024-01-16 appears more than once"),
-        (CLEAN.replace(",NA", ","), "no ticker"),
+        (CLEAN.replace(",NA", ","), "more cells"),
         (CLEAN.partition("\n")[2], "header"),
         ("Date,A,B\n2024-01-12,0.01,-0.02\n2024-01-15,-0.01,0.01\n", "look like returns"),
         ("Date,A\n", "prices.csv"),
