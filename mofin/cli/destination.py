@@ -58,7 +58,7 @@ def _of_frontier(arguments: Mapping[str, Any]) -> list[_Result]:
 def _of_train(arguments: Mapping[str, Any]) -> list[_Result]:
     if arguments["frontier"]:
         more = ["seeds"] if arguments["seeds"] > 1 else []
-        return [_front("chosen", "holdout", *more)]
+        return [_front("chosen", "holdout", "average_weights", *more)]
     if arguments["retrain"]:
         return [_backtest()]
     return [_backtest(), _Result("agent", ("history",))]
@@ -66,7 +66,10 @@ def _of_train(arguments: Mapping[str, Any]) -> list[_Result]:
 
 def _of_tune(arguments: Mapping[str, Any]) -> list[_Result]:
     more = _PAIRS_TABLES if arguments["strategy"] == "pairs" else ()
-    return [_front("chosen", "holdout", "trials"), _backtest(*more, subfolder="chosen")]
+    return [
+        _front("chosen", "holdout", "average_weights", "trials"),
+        _backtest(*more, subfolder="chosen"),
+    ]
 
 
 def _always(result: _Result) -> Callable[[Mapping[str, Any]], list[_Result]]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from mofin.core import Mask, Note, NoteKind, counted
+from mofin.core import Mask, Note, NoteKind, bar_size, counted
 from mofin.market import period_label
 from mofin.pareto import SETTING, ExtraTable, Front, non_dominated
 from mofin.reporting import format_value, risk_free_fact
@@ -47,6 +47,7 @@ def front_of(
         front_rows(settings),
         objectives.axes,
         details=pd.DataFrame({"trial": front_trials}),
+        holdings=_holdings_of([trials[number] for number in front_trials]),
         others={"other trials": dominated} if len(dominated) else {},
         tables={"trials": _trial_table(trials, settings, scores, on_front, objectives)},
         kind=SETTING,
@@ -74,6 +75,14 @@ def front_of(
     )
     front.attachments.update(record.to_attachments())
     return front
+
+
+def _holdings_of(trials: Sequence[Trial]) -> pd.DataFrame | None:
+    """Return their average weights, or None unless each one's are known: (trials, tickers)."""
+    rows = [dict(trial.holdings) for trial in trials if trial.holdings is not None]
+    if len(rows) < len(trials):
+        return None
+    return pd.DataFrame(rows, range(len(rows)), dtype=float).fillna(0.0)
 
 
 def _settings_table(points: pd.DataFrame, space: Space) -> pd.DataFrame:
@@ -139,7 +148,7 @@ def _add_worst_scores(front: Front, objectives: TuningObjectives) -> None:
 def _add_overfitting(front: Front, overfitting: Overfitting | None, trial_count: int) -> None:
     """Add the returns, and how much of the best trials' record could be luck."""
     if overfitting is None:
-        text = "The trials share too few bars to say how much of the best is luck."
+        text = "The trials share too few dates to say how much of the best is luck."
         front.notes.append(Note(text, NoteKind.METHOD))
         return
 
@@ -150,16 +159,17 @@ def _add_overfitting(front: Front, overfitting: Overfitting | None, trial_count:
         front.facts["Probability of overfitting"] = f"{overfitting.probability:.0%}"
 
     text = (
-        f"Scores are in sample: they are the best of {counted(trial_count, 'trial')} on the bars "
+        f"Scores are in sample: they are the best of {counted(trial_count, 'trial')} on the prices "
         "that chose them. The deflated Sharpe ratio and the probability of overfitting allow for "
         "every trial."
     )
     front.notes.append(Note(text, NoteKind.HINDSIGHT))
     if overfitting.dates_differ:
         dates = overfitting.returns.index
+        length = bar_size(front.periods_per_year).counted(len(dates))
         text = (
             "Trials cover different dates, and each is scored on its own. The returns, the "
             "deflated Sharpe ratio and the probability of overfitting use the "
-            f"{counted(len(dates), 'bar')} common to all, {period_label(dates)}."
+            f"{length} common to all, {period_label(dates)}."
         )
         front.notes.append(Note(text, NoteKind.METHOD))

@@ -138,6 +138,7 @@ class StoredStudy:
             "trace": trial.traceback,
             "misfit": trial.unscorable,
             "returns": None if trial.returns is None else _returns_to_saved(trial.returns),
+            "holdings": trial.holdings,
             "risk_free": trial.risk_free_per_bar,
             "annual_risk_free": trial.risk_free,
             "has_risk_free": trial.has_risk_free,
@@ -159,7 +160,8 @@ class StoredStudy:
             returns=None if saved["returns"] is None else _returns_from_saved(saved["returns"]),
             risk_free_per_bar=saved["risk_free"],
             ruined=saved["ruined"],
-            # Earlier studies lack these three, and kept the scores of a ruined trial.
+            # Earlier studies lack the rest, and kept the scores of a ruined trial.
+            holdings=saved.get("holdings"),
             risk_free=saved.get("annual_risk_free"),
             has_risk_free=saved.get("has_risk_free", False),
             stated_risks=saved.get("stated_risks", {}),

@@ -30,6 +30,7 @@ class Trial:
         traceback: Where the function raised, if it did.
         unscorable: Whether the function ran, but gave nothing that the objectives can read.
         returns: The returns by date, if the function gave a backtest.
+        holdings: That backtest's average weights, for the tickers that it ever held.
         risk_free_per_bar: That backtest's risk-free rate over one bar.
         risk_free: The same for a year, if it is known.
         has_risk_free: Whether that rate was given, even as 0.
@@ -44,6 +45,7 @@ class Trial:
     traceback: str = ""
     unscorable: bool = False
     returns: pd.Series | None = None
+    holdings: Mapping[str, float] | None = None
     risk_free_per_bar: float = 0.0
     risk_free: float | None = None
     has_risk_free: bool = False
@@ -104,9 +106,11 @@ def run_trial(
         return replace(
             trial, ruined=_shows_ruin(result), stated_risks=_stated_risks(result, objectives)
         ).failed_if_ruined()
+    weights = result.average_weights
     return replace(
         trial,
         returns=result.returns,
+        holdings={str(ticker): weight for ticker, weight in weights[weights != 0].items()},
         risk_free_per_bar=result.metrics.risk_free / result.metrics.periods_per_year,
         risk_free=result.metrics.risk_free,
         has_risk_free=result.data_settings.has_risk_free,

@@ -167,10 +167,10 @@ def test_a_slow_front_outlives_a_limit_that_it_cannot_meet(run):
     assert len(mofin.Front.load(re.search(r"saved in (\S+)\.$", message)[1]))
 
 
-def test_a_tuned_run_never_points_to_the_backtest_of_another_choice(run):
+def test_a_tuned_run_never_follows_the_backtest_of_another_choice(run):
     run(f"{TUNE} --out run")
-    assert "Name run/chosen" in run(f"orders run {SOURCE} --cash 9", status=2)
+    own = run(f"orders run {SOURCE} --cash 1e6")
     run(f"{TUNE} --seed 1 --out other")
     shutil.rmtree("run/chosen")
     shutil.copytree("other/chosen", "run/chosen")
-    assert "Save a backtest" in run(f"orders run {SOURCE} --cash 9", status=2)
+    assert run(f"orders run {SOURCE} --cash 1e6") == own

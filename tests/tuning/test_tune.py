@@ -168,7 +168,7 @@ def test_backtests_are_judged_over_all_trials_on_common_bars(tmp_path):
     np.testing.assert_allclose(front.details["deflated_sharpe"], deflated[best])
     chance = overfitting_probability(excess)
     assert front.facts["Probability of overfitting"] == f"{chance:.0%}"
-    assert f"{len(common)} bars common to all" in front.notes[-1]
+    assert f"{len(common)} days common to all" in front.notes[-1]
     front.save(tmp_path / "front")
     loaded = mofin.Front.load(tmp_path / "front")
     assert [note.kind for note in loaded.notes[-2:]] == [NoteKind.HINDSIGHT, NoteKind.METHOD]

@@ -118,6 +118,14 @@ class Backtest:
         values = (self.shares * self.prices.ffill()).fillna(0)
         return values.div(self.equity.where(self.equity > 0, 1), axis=0)
 
+    @property
+    def average_weights(self) -> pd.Series:
+        """The mean of `weights` over the run, by ticker. After a ruin nothing is held."""
+        equity = self.equity.to_numpy()
+        per_equity = np.divide(1, equity, out=np.zeros(len(equity)), where=equity > 0)
+        values = np.nan_to_num(self.shares.to_numpy() * self.prices.ffill().to_numpy(), copy=False)
+        return pd.Series(per_equity @ values / len(equity), self.prices.columns)
+
     @cached_property
     def trades(self) -> pd.DataFrame:
         """A row per date and ticker traded: shares, price, value, cost, tag and reason."""

@@ -111,7 +111,7 @@ def tune(
     page_path = report_front(invocation, market, front, row_choice, rule, save_chosen)
     if page_path is not None and front.holdout_returns is not None and not invocation.json:
         folder = page_path.parent / CHOSEN_FOLDER
-        print_line(f"Its holdout backtest, which mofin orders can follow: {folder}")
+        print_line(f"Its holdout backtest: {folder}")
 
 
 def _as_fractions(ends: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -72,6 +72,7 @@ def realised_front(
     scores = _realised(accounts, returns.columns, objectives, promised.scores)
     scores.loc[[result.ruined for result in results]] = np.nan
     baselines = _realised(plain_accounts, baseline_returns.columns, objectives, promised.baselines)
+    holdings = pd.DataFrame([result.average_weights for result in results])
 
     front = Front(
         scores,
@@ -79,8 +80,9 @@ def realised_front(
         axes_of(objectives),
         kind=STRATEGY,
         default_rule=default_rule(mandate),
-        details=_details(results, accounts, scores.columns),
+        details=_details(results, accounts, scores.columns, holdings),
         part_details=["holding"],
+        holdings=holdings,
         baselines=baselines,
         returns=returns,
         baseline_returns=baseline_returns,
@@ -193,19 +195,16 @@ def _benchmark_returns(
     return np.where(np.arange(len(dates)) < delay, 0.0, returns.reindex(dates).fillna(0.0))
 
 
-def _details(results: Sequence[Backtest], accounts: Accounts, names: pd.Index) -> pd.DataFrame:
+def _details(
+    results: Sequence[Backtest], accounts: Accounts, names: pd.Index, holdings: pd.DataFrame
+) -> pd.DataFrame:
     measures = accounts.metrics.measure(accounts.returns)
     measures["turnover"] = [result.turnover for result in results]
     details = measures[[name for name in _DETAILS if name not in names]]
-    return details.assign(holding=[_largest_holdings(result) for result in results])
+    return details.assign(holding=[_in_words(weights) for _, weights in holdings.iterrows()])
 
 
-def _largest_holdings(result: Backtest) -> str:
-    """The largest of the weights, averaged over the bars, in a few words."""
-    equity = result.equity.to_numpy()
-    per_equity = np.divide(1, equity, out=np.zeros(len(equity)), where=equity > 0)
-    values = np.nan_to_num(result.shares.to_numpy() * result.prices.to_numpy(), copy=False)
-    weights = pd.Series(per_equity @ values / len(equity), result.prices.columns)
+def _in_words(weights: pd.Series) -> str:
     largest = largest_weights(weights, _HOLDINGS_NAMED)
     return ", ".join(f"{ticker} {weight:.0%}" for ticker, weight in largest.items()) or "cash"
 

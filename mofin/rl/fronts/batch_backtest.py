@@ -35,6 +35,7 @@ class BatchResult(NamedTuple):
         merits: What ranks the accounts: their scores, but for ratios below zero.
         details: A row per account: `cagr`, `sharpe`, `turnover` and `gross_exposure`.
         returns: By date, with a column per account.
+        holdings: Average weights: a row per account and a column per ticker.
         risk_free: The mean annual rate on those dates.
         has_risk_free: Whether that rate was given, even as 0.
     """
@@ -43,6 +44,7 @@ class BatchResult(NamedTuple):
     merits: Floats
     details: pd.DataFrame
     returns: pd.DataFrame
+    holdings: pd.DataFrame
     risk_free: float
     has_risk_free: bool = False
 
@@ -80,6 +82,7 @@ def batch_backtest(
         merits=np.vstack([result.merits for result in results]),
         details=pd.concat([result.details for result in results], ignore_index=True),
         returns=pd.concat([result.returns for result in results], axis=1, ignore_index=True),
+        holdings=pd.concat([result.holdings for result in results], ignore_index=True),
         risk_free=results[0].risk_free,
         has_risk_free=results[0].has_risk_free,
     )
@@ -107,6 +110,7 @@ def _judge(
         result.scores[row] = own.scores[0]
         result.merits[row] = own.merits[0]
         result.details.iloc[row] = own.details.iloc[0]
+        result.holdings.iloc[row] = own.holdings.iloc[0]
     return result
 
 
@@ -136,7 +140,12 @@ def _scored(
     scores = np.column_stack(columns)
     risks = [None if objective is None else objective.divisor for objective in scored_by]
     merits = merits_from_returns(scores, risks, trajectories.returns)
-    return BatchResult(scores, merits, details, returns, metrics.risk_free, market.has_risk_free)
+    holdings = pd.DataFrame(
+        trajectories.weights.mean(axis=2, dtype=float), columns=market.close.columns
+    )
+    return BatchResult(
+        scores, merits, details, returns, holdings, metrics.risk_free, market.has_risk_free
+    )
 
 
 def _simulate(

@@ -132,6 +132,7 @@ def select_front(
         axes,
         details=details.assign(training=positions),
         part_details=("seed",) if has_several_seeds else (),
+        holdings=kept_rows(test.holdings),
         baselines=scores.iloc[[equal_weight]].set_axis([EQUAL_WEIGHT]),
         returns=seen.returns.iloc[:, kept].set_axis(range(len(kept)), axis=1),
         baseline_returns=seen.returns[[equal_weight]].set_axis([EQUAL_WEIGHT], axis=1),

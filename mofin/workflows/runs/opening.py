@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mofin.backtesting import Backtest
 from mofin.core import DataError, digests_of, listing, saving_order, whole_folder
-from mofin.pareto import AGENT, PORTFOLIO, STRATEGY, Front
+from mofin.pareto import AGENT, PORTFOLIO, SETTING, STRATEGY, Front
 from mofin.workflows.runs.record import RECORD_FILE, RunRecord
 from mofin.workflows.runs.results import (
     SavedAgent,
@@ -14,6 +14,7 @@ from mofin.workflows.runs.results import (
     SavedFront,
     SavedPortfolioFront,
     SavedResult,
+    SavedSettingFront,
     SavedStrategyFront,
 )
 from mofin.workflows.runs.saving import AGENT_FILE, BACKTEST_FILE, FRONT_FILE
@@ -21,6 +22,7 @@ from mofin.workflows.runs.saving import AGENT_FILE, BACKTEST_FILE, FRONT_FILE
 _TRADABLE_FRONTS = {
     PORTFOLIO: SavedPortfolioFront,
     AGENT: SavedAgentFront,
+    SETTING: SavedSettingFront,
     STRATEGY: SavedStrategyFront,
 }
 

@@ -4,7 +4,7 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -168,7 +168,7 @@ class SavedAgent(SavedResult):
 
 @dataclass
 class SavedFront(SavedResult):
-    """A front whose rows cannot be traded, such as baskets or tuned settings.
+    """A front whose rows cannot be traded, such as baskets.
 
     Attributes:
         front: The front itself.
@@ -177,12 +177,7 @@ class SavedFront(SavedResult):
     front: Front
 
     def trading_plan(self, choice: RowChoice, features: pd.DataFrame | None) -> TradingPlan:
-        advice = "Save a backtest."
-        if self._has_backtest_of_choice():
-            advice = f"Name {self.folder / CHOSEN_FOLDER}."
-        raise DataError(
-            f"{self.folder} holds {self.front.kind.noun}s, with no rule to trade them. {advice}"
-        )
+        raise self._no_rule_error()
 
     def agent(self, choice: RowChoice, features: pd.DataFrame | None) -> "Agent":
         raise DataError(f"This front holds {self.front.kind.noun}s, and no agents.")
@@ -190,16 +185,16 @@ class SavedFront(SavedResult):
     def subject(self, choice: RowChoice) -> Backtest | Front:
         raise DataError(f"{self.folder} holds {self.front.kind.noun}s. Save a backtest of one.")
 
-    def _has_backtest_of_choice(self) -> bool:
-        """A tuning run saves one, but it may be of an earlier front or an earlier choice."""
-        from mofin.workflows.tuning.rows import strategy_of
+    def _no_rule_error(self) -> DataError:
+        return DataError(
+            f"{self.folder} holds {self.front.kind.noun}s, with no rule to trade them. "
+            "Save a backtest."
+        )
 
-        try:
-            saved = Backtest.load(self.folder / CHOSEN_FOLDER).saved_strategy
-            chosen = strategy_of(self.front, self.front.chosen_solution())
-            return saved is not None and strategy_from_saved(saved).to_saved() == chosen.to_saved()
-        except (DataError, ValueError):
-            return False
+    def _of_row(self, plan: TradingPlan, choice: RowChoice) -> TradingPlan:
+        """The same plan, saying which row it is, since neighbours may be described alike."""
+        row = f"{self.front.kind.noun} {self._row(choice).name} of {self.folder}"
+        return replace(plan, description=f"{row}: {plan.description}")
 
     def _row(self, choice: RowChoice) -> pd.Series:
         """The row that is asked for, or else the one that the run chose."""
@@ -240,7 +235,7 @@ class SavedStrategyFront(SavedFront):
 
     def trading_plan(self, choice: RowChoice, features: pd.DataFrame | None) -> TradingPlan:
         row = SavedBacktest(self.document, self.record, self._backtest(choice))
-        return row.trading_plan(RowChoice(), features)
+        return self._of_row(row.trading_plan(RowChoice(), features), choice)
 
     def subject(self, choice: RowChoice) -> Backtest:
         return self._backtest(choice)
@@ -256,11 +251,46 @@ class SavedStrategyFront(SavedFront):
             return backtest_of(self.front, row)
 
 
+class SavedSettingFront(SavedStrategyFront):
+    """A tuning run, one of whose settings goes on from where its holdout backtest ended."""
+
+    def _own_data_settings(self) -> DataSettings:
+        result = self._backtest_if_any(RowChoice())
+        return DataSettings() if result is None else result.data_settings
+
+    def _backtest(self, choice: RowChoice) -> Backtest:
+        result = self._backtest_if_any(choice)
+        if result is None:
+            raise self._no_rule_error()
+        return result
+
+    def _backtest_if_any(self, choice: RowChoice) -> Backtest | None:
+        from mofin.workflows.tuning.rows import kept_backtest
+
+        row = self._row(choice)
+        with self._reading():
+            kept = kept_backtest(self.front, row)
+        return self._backtest_beside(row) if kept is None else kept
+
+    def _backtest_beside(self, row: pd.Series) -> Backtest | None:
+        """Format version 1 kept one row's, which may be of an earlier front or choice."""
+        from mofin.workflows.tuning.rows import strategy_of
+
+        try:
+            wanted = strategy_of(self.front, row).to_saved()
+            result = Backtest.load(self.folder / CHOSEN_FOLDER)
+            saved = result.saved_strategy
+            return result if saved and strategy_from_saved(saved).to_saved() == wanted else None
+        except (DataError, ValueError):
+            return None
+
+
 class SavedAgentFront(SavedFront):
     """A frontier of agents, one of which trades."""
 
     def trading_plan(self, choice: RowChoice, features: pd.DataFrame | None) -> TradingPlan:
-        return _plan_of(self.agent(choice, features), cautions_among(self.front.notes))
+        plan = _plan_of(self.agent(choice, features), cautions_among(self.front.notes))
+        return self._of_row(plan, choice)
 
     def agent(self, choice: RowChoice, features: pd.DataFrame | None) -> "Agent":
         from mofin.rl import Agent

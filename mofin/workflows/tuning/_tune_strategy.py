@@ -37,7 +37,7 @@ from mofin.tuning import (
     score_backtest,
     tune,
 )
-from mofin.workflows.tuning.rows import attach_strategies
+from mofin.workflows.tuning.rows import attach_rows
 from mofin.workflows.tuning.spaces import STRATEGY_KINDS
 
 _FEWEST_BARS = 60
@@ -115,7 +115,7 @@ def tune_strategy(
     )
     baseline = on_earlier_bars(EqualWeight())
     _add_holdout(front, TuningObjectives(objectives, None), holdouts, baseline, baseline_holdout)
-    attach_strategies(front, holdouts)
+    attach_rows(front, holdouts)
     front.facts |= {
         "Strategy": kind,
         "Tuned on": period_label(earlier.dates[first_bar:]),
@@ -175,6 +175,7 @@ def _add_holdout(
         return pd.DataFrame(rows)[objectives.names]
 
     front.holdout = scores_of(holdouts)
+    front.holdings = pd.DataFrame([result.average_weights for result in holdouts])
     front.baselines = scores_of([baseline]).set_axis([EQUAL_WEIGHT])
     front.holdout_baselines = scores_of([baseline_holdout]).set_axis([EQUAL_WEIGHT])
     if front.returns is None:

@@ -1,29 +1,52 @@
-"""From a row of `tune_strategy`'s front back to its strategy."""
+"""From a row of `tune_strategy`'s front back to its strategy and its backtest."""
 
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
 
-from mofin.backtesting import Backtest, Strategy, backtest, strategy_from_version_1
-from mofin.core import DataError, store
+from mofin.backtesting import (
+    Backtest,
+    Strategy,
+    backtest,
+    pack_backtests,
+    strategy_from_version_1,
+    unpack_backtest,
+)
+from mofin.core import DataError, NotSavableError, store
 from mofin.market import MarketLike, as_market
 from mofin.pareto import Front
 from mofin.workflows.strategies import strategy_from_saved
 
 _ATTACHMENT = "strategies"
 _VERSION = 2
+_BACKTESTS = "backtests"
 
 
-def attach_strategies(front: Front, results: Sequence[Backtest]) -> None:
-    """Keep each row's strategy in the front, so that it is saved with it.
+def attach_rows(front: Front, results: Sequence[Backtest]) -> None:
+    """Keep each row's strategy and backtest in the front, so that orders can follow any row.
 
     Args:
         front: A front of settings.
-        results: A backtest of each row, in order.
+        results: The holdout backtest of each row, in order.
     """
     rows = [result.saved_strategy for result in results]
     front.attachments[_ATTACHMENT] = {"version": _VERSION, "rows": rows}
+    with suppress(NotSavableError):  # costs with a user's own code
+        front.attachments[_BACKTESTS] = pack_backtests(results)
+
+
+def kept_backtest(front: Front, row: pd.Series | Hashable) -> Backtest | None:
+    """Return one row's holdout backtest, or None if the front keeps none.
+
+    Args:
+        front: A front of settings.
+        row: What `front.choose()` gives, or a row's label.
+    """
+    if _BACKTESTS not in front.attachments:
+        return None
+    return unpack_backtest(front.attachments[_BACKTESTS], front.position_of(row))
 
 
 def strategy_of(front: Front, row: pd.Series | Hashable) -> Strategy:

@@ -151,7 +151,6 @@ def test_what_would_change_the_strategy_is_refused(market, tmp_path):
     [
         ("nothing", "no saved frontier, backtest or agent"),
         ("pairs_search", "holds baskets, with no rule to trade them. Save a backtest."),
-        ("command_tune_portfolio", "holds settings, with no rule to trade them. Name .*chosen"),
         ("own_strategy", "your own code.*in Python"),
         ("allocator_over_strategies", "no shares to order"),
     ],
