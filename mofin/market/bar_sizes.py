@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mofin.core import DataError, Indices, listing
+from mofin.core import DataError, Indices, Mask, listing
 
 _A_DAY = 86_400  # Sizes are in seconds.
 # Another size of intraday bar counts if it changes the bars in a day by this factor, and lasts.
@@ -27,6 +27,7 @@ _LEAST_RATIO = 3.5
 _MOST_PRICED = 0.6
 _LEAST_REGULAR = 0.7
 _STEP_TOLERANCE = 0.2
+_MOST_BARS_A_MONTH = 1.4
 _REMEDY = "No one number of bars a year fits both."
 
 
@@ -74,6 +75,8 @@ def check_side_by_side(close: pd.DataFrame, intraday_only: bool = False) -> None
     if intraday_only and shortest >= _A_DAY / 2:
         return
     priced = ~np.isnan(values)
+    if priced.mean(axis=0).max() < _MOST_PRICED:
+        _check_months_agree(priced, seconds, close.columns)
     longer = {}
     for asset in np.flatnonzero(priced.mean(axis=0) < _MOST_PRICED).tolist():
         steps = np.diff(seconds[priced[:, asset]])
@@ -88,6 +91,21 @@ def check_side_by_side(close: pd.DataFrame, intraday_only: bool = False) -> None
             f"The bars are {_size_label(max(longer.values()))} for {listing(longer)}, and "
             f"{_size_label(shortest)} for other tickers. {_REMEDY} Select tickers with one size of "
             "bar, or resample all to the longer one."
+        )
+
+
+def _check_months_agree(priced: Mask, seconds: Indices, tickers: pd.Index) -> None:
+    """Refuse monthly bars that some tickers date by the month's start, and others by its end."""
+    shortest, longest = _STEPS["monthly"]
+    months = (seconds[-1] - seconds[0]) / _A_DAY / shortest + 1
+    steps = [np.diff(seconds[own]) / _A_DAY for own in priced.T]
+    is_monthly = all(shortest <= np.median(own) <= longest for own in steps if len(own))
+    if is_monthly and len(seconds) > _MOST_BARS_A_MONTH * months:
+        one = int(priced.sum(axis=0).argmax())
+        other = int(priced[~priced[:, one]].sum(axis=0).argmax())
+        raise DataError(
+            f"The monthly bars of {tickers[one]} and {tickers[other]} fall on different days. If "
+            "they are all closes of their months, date them alike: 2024-01 counts as its last day."
         )
 
 

@@ -83,3 +83,8 @@ def test_another_time_of_day_aligns_by_day(zone, bar_hour, own_hour):
 def test_an_intraday_benchmark_gives_daily_bars_its_last_price_of_the_day():
     hourly = pd.Series(100.0 + np.arange(72), pd.date_range("2023-01-02", periods=72, freq="h"))
     assert mofin.load(PRICES[:3], benchmark=hourly).benchmark.tolist() == [123, 147, 171]
+
+
+def test_rates_with_percent_signs_are_divided_once():
+    market = mofin.load(PRICES.assign(R="1.5%"), risk_free="R", risk_free_kind="percent")
+    np.testing.assert_allclose(market.cash_rates(market.dates), 0.015)

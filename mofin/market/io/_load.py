@@ -131,6 +131,8 @@ def load(
         # Before the cut, since the rate that stands at the start was set before it.
         keywords["risk_free"] = column_of(close, risk_free, "risk_free")
         close = close.drop(columns=keywords["risk_free"].name)
+        if any(reading.has_percent_signs for reading in readings):
+            keywords["risk_free_kind"] = "fraction"  # 1.5% has been read as 0.015
     if start is not None or end is not None:  # first, so that a bad price outside does no harm
         kept = positions_between(pd.DatetimeIndex(close.index), start, end)
         close = with_one_zero(close)

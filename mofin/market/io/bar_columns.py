@@ -126,6 +126,8 @@ def holds_bars(table: pd.DataFrame, columns: BarColumns | None, options: ReadOpt
         return True
     if label.isupper() or (options.kind.is_return and field_of(label) is not Field.RETURN):
         return False  # a ticker among others, or a factor such as Value
+    if 2 * table.index.nunique() <= len(table):
+        raise unknown_layout_error(table, "Dates repeat, and no column is called Ticker.")
     raise DataError(
         f"{label} could be one ticker's closes, or a ticker beside {listing(possible_tickers)}. "
         f'Pass column="{label}" for the first, or column="*" for the second.'

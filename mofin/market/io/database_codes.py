@@ -11,7 +11,7 @@ from mofin.market.io.return_sizes import without_placeholders
 from mofin.market.io.tables import as_numbers
 
 # Under these labels a minus marks the midpoint of bid and ask, and 0 is no price at all.
-_SIGNED_PRICES = frozenset({"prc", "altprc", "dlyprc", "mthprc"})
+_SIGNED_PRICES = frozenset({"prc", "altprc", "dlyprc", "mthprc", "priceorbidaskaverage"})
 _RETURNS_WITH_DELISTING = frozenset({"dlyret", "mthret"})
 
 

@@ -133,7 +133,7 @@ def _parse(text: pd.Index, date_format: str | None) -> ParsedDates:
             local = _parse(text.str.replace(_OFFSET, "", regex=True), None)
             is_one_a_day = len(text) >= _FEWEST_DAILY_BARS and local.dates.normalize().is_unique
             if is_one_a_day or _are_midnights(local.dates):
-                return local._replace(in_utc=bool(text.str.contains(_UTC_OFFSET).all()))
+                return local._replace(in_utc=all(re.search(_UTC_OFFSET, x) for x in text))
     formats = [date_format] if date_format else _candidate_formats(text[0])
     attempts = [
         ParsedDates(_in_format(text, form, has_offsets), form) for form in dict.fromkeys(formats)

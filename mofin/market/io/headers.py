@@ -32,20 +32,23 @@ class Field(StrEnum):
 
 
 # Codes that stay with a security when its ticker changes, or passes to another.
-_IDS = "permno lpermno gvkey permid secid permaticker securityid figi isin cusip sedol"
+_IDS = """
+    permno lpermno gvkey permid secid permaticker securityid assetid stockid permanentid figi isin
+    cusip sedol"""
 # In English, German, French, Spanish, Portuguese, Korean, Japanese and Chinese, as `plain` gives
 # them. Of two columns for one field, the earlier name wins.
 _NAMES = {
     Field.DATE: """
         date datetime snappedat 净值日期 timestamp tradedate tradingdate opentime dates
-        datadate dlycaldt mthcaldt caldt traddt date1 pricedate exchangedate observationdate
-        day month period year datum fecha data 일자 날짜 거래일 기준일 기준일자 일시 日付
+        datadate dlycaldt mthcaldt caldt namesdate traddt date1 pricedate exchangedate
+        observationdate day month period year datum fecha data
+        일자 날짜 거래일 기준일 기준일자 일시 日付
         年月日 日時 取引日 日期 交易日期""",
     Field.TIME: """
         time uhrzeit zeit heure hora 시간 시각 時刻 時間 时间""",
     Field.TICKER: f"""
-        ticker symbol tckrsymb tickers code tscode sccode tic ric stock asset instrument security
-        {_IDS}
+        ticker symbol tickersymbol tckrsymb tickers code tscode sccode tic ric stock asset
+        instrument security {_IDS}
         wkn kurzel symbole simbolo codigo ativo papel 종목코드 티커 코드 銘柄コード コード
         股票代码 证券代码 代码 代碼 name nom nombre nome 종목명 종목 銘柄 名称 股票名称""",
     Field.ADJUSTED: """
@@ -59,7 +62,7 @@ _NAMES = {
         后复权收盘价 前复权收盘价 調整後收盤價 經調整收市價""",
     Field.CLOSE: """
         close prc dlyprc mthprc dlyclose prccd prccm clspric priceclose clot 单位净值 closelast
-        closeprice closingprice closing pxlast trdprc1 last
+        closeprice closingprice closing altprc priceorbidaskaverage pxlast trdprc1 last
         lastprice schlusskurs schluss schließen zuletzt letzter cloture coursdecloture
         fermeture fermer dernier cierre cerrar preciodecierre ultimo fechamento fechar
         precodefechamento 종가 終値 収値 收盘价 收盘 收盤價 收盤 收市價 price nav kurs preis

@@ -76,6 +76,8 @@ def _from_dated(
     if tickers is None and not holds_bars(table, columns, options):
         reading.notes += remarks.notes  # only here could they have been a ticker's
         return _from_wide(table, options, reading)
+    if columns is not None and table.columns.tolist().count(table.columns[columns.close]) > 1:
+        raise unknown_layout_error(table, "Several columns of prices have one name.")
     if columns is None:
         if table.shape[1] != 1:
             table = without_remarks(table, reading)
@@ -214,7 +216,7 @@ def _level_of_fields(labels: pd.Index, options: ReadOptions) -> tuple[int, BarCo
 def _with_plain_ratios(table: pd.DataFrame, place: int) -> pd.DataFrame:
     """With numbers in a column of splits that are written as 3:2, 3/2 or 3 for 2."""
     cells = table.iloc[:, place]
-    if is_numeric(cells.dtype):
+    if is_numeric(cells.dtype) or not cells.astype("str").str.contains("[:/]|for").any():
         return table
     terms = cells.astype("str").str.extract(_SPLIT_TERMS).astype(float).to_numpy()
     is_ratio = (terms > 0).all(axis=1)

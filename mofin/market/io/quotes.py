@@ -53,9 +53,15 @@ def join_quotes(parts: Sequence[Quotes], end_to_end: bool = False) -> Quotes:
         columns = tables[0].columns.append([table.columns for table in tables[1:]]).unique()
         limits.check_table(len(dates), len(columns))
         values = np.full((len(dates), len(columns)), np.nan, order="F")
+        first = 0
         for table, own_dates in zip(tables, stamps, strict=True):
-            cells = np.ix_(dates.get_indexer(own_dates), columns.get_indexer(table.columns))
-            values[cells] = np.fmax(values[cells], table.to_numpy())
+            rows = dates.get_indexer(own_dates)
+            if end_to_end:
+                cells = np.ix_(rows, columns.get_indexer(table.columns))
+                values[cells] = np.fmax(values[cells], table.to_numpy())
+            else:
+                values[rows, first : first + table.shape[1]] = table.to_numpy()
+                first += table.shape[1]
         return pd.DataFrame(values, dates, columns, copy=False)
 
     if end_to_end:

@@ -45,6 +45,7 @@ class Reading:
         prices_from: Where the prices came from: a column's label, or some words.
         decimal_mark: "." or ",", or None if its numbers were not text.
         continental: Whether its style suggests a locale with decimal commas.
+        has_percent_signs: Whether any of them had one, and so was read as a fraction.
         from_returns: Whether its prices were compounded from returns.
         notes: What any result should say of it.
         conflicts: Each price that was given twice, differently.
@@ -57,6 +58,7 @@ class Reading:
     prices_from: str | None = None
     decimal_mark: str | None = None
     continental: bool = False
+    has_percent_signs: bool = False
     from_returns: bool = False
     notes: list[Note] = field(default_factory=list)
     conflicts: list[Conflict] = field(default_factory=list)

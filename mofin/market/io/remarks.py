@@ -11,7 +11,11 @@ from mofin.market.io.numbers import is_numeric, read_cells
 from mofin.market.io.reading import Reading
 
 # In capitals, NOTE and MEMO may be tickers.
-_REMARKS_LABEL = re.compile(r"[Nn]otes?|[Mm]emo|(?i:notes|remarks?|comments?|bemerkung(?:en)?)")
+_REMARKS_LABELS = {
+    spelling
+    for name in ("note", "notes", "memo", "remark", "remarks", "comment", "comments")
+    for spelling in (name, name.title(), name.upper())
+} - {"NOTE", "MEMO"}
 _PRICES = (Field.ADJUSTED, Field.CLOSE, Field.OPEN, Field.HIGH, Field.LOW, Field.VOLUME)
 _NUMBER = re.compile(r"\W{0,2}[\d.,]+(?:e[-+]?\d+)?\W{0,2}")
 # A currency or a unit beside a number is shorter than this.
@@ -28,7 +32,7 @@ def without_remarks(table: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     if table.columns.nlevels > 1:
         return table
     labels = table.columns.tolist()
-    remarks = {place for place, label in enumerate(labels) if _REMARKS_LABEL.fullmatch(str(label))}
+    remarks = {place for place, label in enumerate(labels) if label in _REMARKS_LABELS}
     dtypes = table.dtypes.tolist()
     if not all(map(is_numeric, set(dtypes))):
         texts = [place for place, dtype in enumerate(dtypes) if not is_numeric(dtype)]

@@ -8,15 +8,16 @@ import numpy as np
 import pandas as pd
 
 from mofin.core import DataError, counted, listing
-from mofin.market.io.cells import Row, padded
+from mofin.market.io.cells import DelimitedText, Row, padded
 from mofin.market.io.dates import FIRST_CELL_DATE, date_pattern
-from mofin.market.io.files import Content
 from mofin.market.io.headers import Field, field_of, is_unnamed
 from mofin.market.io.options import ReadOptions
 from mofin.market.io.reading import Reading
-from mofin.market.io.table_finding import from_first_dated_row, looks_continental
+from mofin.market.io.table_finding import looks_continental
 
 _MOST_HEADER_ROWS = 4
+_ONCE_IN_A_TABLE = ({Field.TICKER}, {Field.CLOSE, Field.ADJUSTED})
+_PRICE = re.compile(r"\d{1,4}\.\d+")
 # What pandas adds to a label that it has met before.
 _REPEAT_MARK = re.compile(r"\.\d+$")
 _DATES_LABEL = re.compile(r"(?i)(?:.*[\W_])?dates?[\W_]*\d*")
@@ -34,21 +35,22 @@ class Block(NamedTuple):
     cells: pd.DataFrame
 
 
-def tables_side_by_side(content: Content, options: ReadOptions, reading: Reading) -> list[Block]:
+def tables_side_by_side(
+    content: DelimitedText | pd.DataFrame, options: ReadOptions, reading: Reading
+) -> list[Block]:
     """Return a table for each column of dates, or none if one column dates them all.
 
     Args:
-        content: Delimited text, or a DataFrame.
+        content: A table that was found in some text, or a DataFrame.
         options: Any date format that the user named. A named column of tickers means one table.
         reading: Where rows and tickers that are left out are noted.
     """
     if options.ticker_column is not None:
         return []
     date = date_pattern(options.date_format)
-    if isinstance(content, bytes):
-        found = from_first_dated_row(content, date)
-        header = found.above[-_MOST_HEADER_ROWS:]
-        first_row = found.first_row
+    if isinstance(content, DelimitedText):
+        header = content.above[-_MOST_HEADER_ROWS:]
+        first_row = content.first_row
     elif isinstance(content.index, pd.RangeIndex) and len(content):
         levels = map(content.columns.get_level_values, range(content.columns.nlevels))
         header = [["" if is_unnamed(x) else str(x) for x in level.tolist()] for level in levels]
@@ -57,16 +59,24 @@ def tables_side_by_side(content: Content, options: ReadOptions, reading: Reading
         return []
     width = max(map(len, [first_row, *header]))
     header = [padded(row, width) for row in header]
-    starts = _date_columns(header, padded(first_row, width), date) if header else []
-    if not starts:
+    dates = _date_columns(header[-1], padded(first_row, width), date) if header else []
+    if not dates:
         return []
-    if isinstance(content, bytes):
-        reading.continental = looks_continental(found, starts[0])
-        content, ragged = found.as_text(width)
+    if isinstance(content, DelimitedText):
+        reading.continental = looks_continental(content, dates[0])
+        content, ragged = content.as_text(width)
         if overlong := [row for row in ragged.values() if any(row[width:])]:
-            raise DataError(f"The row of {overlong[0][starts[0]]} has more cells than the header.")
+            raise DataError(f"The row of {overlong[0][dates[0]]} has more cells than the header.")
 
-    spans = [slice(start, stop) for start, stop in pairwise([*starts, width])]
+    # A table may begin before its dates, as with its tickers. The dates are then moved first.
+    first_fields = {_field(header[-1][place - dates[0]]) for place in dates}
+    lead = dates[0] if first_fields == {Field.TICKER} else 0
+    spans = [slice(start, stop) for start, stop in pairwise([*(x - lead for x in dates), width])]
+    order = list(range(width))
+    for place in dates:
+        order.insert(place - lead, order.pop(place))
+    header = [[row[place] for place in order] for row in header]
+    content = content.iloc[:, order]
     blocks = []
     for span, ticker in zip(spans, _tickers(header, spans), strict=True):
         labels = _labels(header[-1][span], ticker)
@@ -84,34 +94,40 @@ def _field(label: str) -> Field | None:
     return field_of(_REPEAT_MARK.sub("", label))
 
 
-def _date_columns(header: list[Row], first_row: Row, date: str) -> list[int]:
-    """Where each table begins. None does if the other dates are fields, as ex-dates are."""
-    labels = header[-1]
-    is_date = re.compile(date).fullmatch
+def _date_columns(labels: Row, first_row: Row, date: str) -> list[int]:
+    """Each table's column of dates. There is none if other dates are fields, as ex-dates are."""
+    is_date = re.compile(f"{date}|{FIRST_CELL_DATE}").fullmatch
 
     def has_dates(place: int) -> bool:
         label = labels[place]
         cell = first_row[place]
         if _DATES_LABEL.fullmatch(label):
-            return not re.fullmatch(r"\d+\.\d*[1-9]0*", cell)  # DATE is also a ticker
+            return True
         if not is_date(cell):
             return False
         if _field(label) in (Field.DATE, Field.TIME):
             return True
-        # A long number may be a volume, and 1.2.3 a slip among a bar's prices.
-        return not cell.removesuffix(".0").isdigit() and not (_field(label) and labels[place + 1])
+        if not cell.removesuffix(".0").isdigit():
+            return not (_field(label) and labels[place + 1])  # 1.2.3 may be a slip in a price
+        # A whole number may be a price or a volume, unless it stands as the first date does.
+        is_alike = len(cell) == len(first_row[0]) and bool(label) == bool(labels[0])
+        is_half_named = bool(label) != bool(labels[place + 1]) and bool(first_row[place + 1])
+        is_repeated = bool(label) and label == labels[0] and labels.count(label) > 1
+        return is_alike and (is_half_named or is_repeated)
 
-    starts = list(filter(has_dates, range(len(labels) - 1)))
-    if len(starts) < 2 or any(labels[: starts[0]]):
+    places = [
+        place
+        for place, cell in enumerate(first_row[:-1])
+        if not _PRICE.fullmatch(cell) and has_dates(place)
+    ]
+    if len(places) < 2 or any(stop - start < 2 for start, stop in pairwise(places)):
         return []
-    if any(stop - start < 2 for start, stop in pairwise(starts)):
-        return []
-    fields = [[_field(label) for label in labels[start + 1 :]] for start in starts]
-    has_tickers = Field.TICKER in fields[0] and Field.TICKER not in fields[-1]
-    closes = {Field.CLOSE, Field.ADJUSTED}
-    has_one_close = closes & set(fields[0]) and not closes & set(fields[1])
-    is_repeated = _REPEAT_MARK.sub("", labels[starts[1]]) == labels[starts[0]]
-    return [] if (has_tickers or has_one_close) and not is_repeated else starts
+    first, second = places[:2]
+    if _REPEAT_MARK.sub("", labels[second]) == labels[first]:
+        return places
+    own, later = (set(map(_field, row)) for row in (labels[:second], labels[second:]))
+    is_one_table = any((own & fields) and not (later & fields) for fields in _ONCE_IN_A_TABLE)
+    return [] if is_one_table or any(labels[:first]) else places
 
 
 def _tickers(header: list[Row], spans: list[slice]) -> list[str | None]:

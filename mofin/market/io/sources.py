@@ -12,11 +12,13 @@ from mofin.core import DataError, listing
 from mofin.market.io import files, layouts
 from mofin.market.io.compounding import compound
 from mofin.market.io.date_column import without_todays_rows
+from mofin.market.io.dates import date_pattern
+from mofin.market.io.day_files import table_of_one_day
 from mofin.market.io.options import ReadOptions
 from mofin.market.io.quotes import Quotes, join_quotes, with_period_ends_joined
 from mofin.market.io.reading import Reading
 from mofin.market.io.side_by_side import tables_side_by_side
-from mofin.market.io.table_finding import NoTableError, dated_table
+from mofin.market.io.table_finding import NoTableError, dated_table, from_first_dated_row
 from mofin.market.io.ticker_column import has_tickers, share_tickers
 
 
@@ -49,7 +51,10 @@ def read_prices(
         tables = _tables_in(source, _Origin("asset", Reading("DataFrame")), options)
     else:
         tables = (table for path in source for table in _tables_in_file(path, options))
-    parts = _parts_of(tables, options)
+    if isinstance(source, list) and len(source) > 1:
+        parts = _parts_of(tables, options)
+    else:
+        parts = [_read(*table, options) for table in tables]
     readings = list({id(origin.reading): origin.reading for origin, _ in parts}.values())
     if len(parts) > 1:
         parts = _with_histories_joined(parts)
@@ -86,10 +91,17 @@ def _tables_in(content: files.Content, origin: _Origin, options: ReadOptions) ->
     reading = origin.reading
     reading.file_options = options.layout
     if isinstance(content, bytes):
+        if (day := table_of_one_day(content, origin.name, options)) is not None:
+            return [(origin, day)]
         content = without_todays_rows(content, options, reading)
-    if blocks := tables_side_by_side(content, options, reading):
+    found = (
+        content
+        if isinstance(content, pd.DataFrame)
+        else from_first_dated_row(content, date_pattern(options.date_format))
+    )
+    if blocks := tables_side_by_side(found, options, reading):
         return [(origin._replace(name=ticker or origin.name), cells) for ticker, cells in blocks]
-    return [(origin, dated_table(content, options, reading))]
+    return [(origin, dated_table(found, options, reading))]
 
 
 def _parts_of(tables: Iterable[_Table], options: ReadOptions) -> list[_Part]:
@@ -98,7 +110,7 @@ def _parts_of(tables: Iterable[_Table], options: ReadOptions) -> list[_Part]:
     parts: dict[object, list[_Part]] = {}
     for place, (origin, cells) in enumerate(tables):
         with origin.naming_errors():
-            is_long = origin.path and has_tickers(cells, options)
+            is_long = has_tickers(cells, options)
         if is_long:
             header = tuple(cells.columns)
             groups.setdefault(header, []).append((origin, cells))

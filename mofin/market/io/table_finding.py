@@ -52,18 +52,20 @@ class NoTableError(DataError):
     """No line has a date and a number."""
 
 
-def dated_table(content: Content, options: ReadOptions, reading: Reading) -> pd.DataFrame:
+def dated_table(
+    content: Content | DelimitedText, options: ReadOptions, reading: Reading
+) -> pd.DataFrame:
     """Return the rows that have dates, under one level of header, two, or their positions.
 
     Args:
-        content: Delimited text. A table from a Parquet file is returned as it is.
+        content: Delimited text, or a table found in it. A DataFrame is returned as it is.
         options: Any date format and decimal mark that the user named.
         reading: Where notes and the style of the file are recorded.
     """
     if isinstance(content, pd.DataFrame):
         return content
     date = date_pattern(options.date_format)
-    found = from_first_dated_row(content, date)
+    found = from_first_dated_row(content, date) if isinstance(content, bytes) else content
     date_column = _date_column(found, date)
     above = _lines_above(found, date, date_column)
     header = _with_time_named(_header(above, date_column), found.first_row, date_column)
@@ -195,7 +197,9 @@ def _header(above: list[Row], date_column: int) -> list[Row]:
     # Of tickers and their names or currencies, the row that says what it is, or else the last.
     for row in reversed(rows):
         says_what_it_is = field_of(row[date_column]) in (Field.DATE, Field.TICKER)
-        if says_what_it_is and all(_beside_date(row, date_column)):
+        if says_what_it_is and len(_filled(row[after_dates])) >= len(
+            _filled(rows[-1][after_dates])
+        ):
             return [row]
     return [rows[-1]]
 

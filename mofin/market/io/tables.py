@@ -169,6 +169,7 @@ def as_numbers(
             f"{date_label(table.index[row])}, which is not a number such as 1234{numbers.decimal}5."
         )
     reading.decimal_mark = numbers.decimal
+    reading.has_percent_signs |= bool(np.any(numbers.has_percent_sign))
     values = numbers.values
     if options.kind.in_percent:
         is_fraction = False if numbers.has_percent_sign is None else numbers.has_percent_sign
@@ -200,7 +201,8 @@ def settle_repeats(table: pd.DataFrame, rule: RepeatRule, reading: Reading) -> p
         )
         # Keeping one row of each date would splice tickers, or pass a bar for its day.
         is_usual = 2 * differs.any(axis=1).sum() > len(differs)
-        if is_usual and len(conflicts) > max(_MOST_STRAY_CONFLICTS, differs.size / 4):
+        are_many = len(conflicts) > max(_MOST_STRAY_CONFLICTS, differs.size / 4)
+        if is_usual and (are_many or (rule.drops and len(conflicts) == differs.size)):
             raise RepeatedDatesError(
                 f"{doubt} So do most dates. If the rows are bars within a day, call their column "
                 "Time. If they are of several tickers, their column was not found."

@@ -46,6 +46,8 @@ def split_off_tickers(
             codes = codes.mask(has_several, codes + "." + issues)
         names = _by_id(names, codes, str(table.columns[ids]), reading)
         taken.append(ids)
+    elif options.ticker_column is None:
+        _check_other_ids(names, table)
     return names, table.iloc[:, np.delete(np.arange(table.shape[1]), taken)]
 
 
@@ -170,6 +172,18 @@ def _with_series(names: pd.Series, series: pd.Series, reading: Reading) -> pd.Se
     names.iloc[rows.index] = suffixed = (rows["name"] + "." + rows["series"]).array
     reading.add_note(f"Named by ticker and {series.name}: {listing(suffixed.unique())}.")
     return names
+
+
+def _check_other_ids(names: pd.Series, table: pd.DataFrame) -> None:
+    """A column that is only called "id" may be permanent, or may number each day's rows."""
+    labels = [plain(label) for label in table.columns]
+    if "id" not in labels or (ids := table.iloc[:, labels.index("id")]).is_unique:
+        return
+    if len(several := names[ids.groupby(names.to_numpy()).transform("nunique") > 1]):
+        raise DataError(
+            f"{several.iloc[0]} has more than one {ids.name}, so it may be several companies. Say "
+            f'which names the assets: ticker_column="{ids.name}" or ticker_column="{names.name}".'
+        )
 
 
 def _by_id(names: pd.Series, ids: pd.Series, label: str, reading: Reading) -> pd.Series:

@@ -286,3 +286,63 @@ def test_tickers_are_found_in_any_letter_case(load):
     market = load("Date,aaa,SPY\n2024-01-11,1.5,2.5\n2024-01-12,1.6,2.6\n", benchmark="spy")
     assert market.select(["AAA", "spy"]).tickers == ["aaa", "SPY"]
     assert market.benchmark.name == "SPY"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A,,B,\n45302,1.5,45303,2.5\n45303,1.6,45306,2.6\n",
+        "Tag,A,Tag,B\n20240111,1.5,20240112,2.5\n20240112,1.6,20240115,2.6\n",
+        "Datum;A;Datum;B\n11.01.2024;1,5;12.01.2024;2,5\n12.01.2024;1,6;15.01.2024;2,6\n",
+        "Symbol,Date,Close,,Symbol,Date,Close\n"
+        "A,2024-01-11,1.5,,B,2024-01-12,2.5\nA,2024-01-12,1.6,,B,2024-01-15,2.6\n",
+    ],
+)
+def test_tables_side_by_side_with_any_form_of_date(load, text):
+    market = load(text, date_format="%d.%m.%Y" if ";" in text else None)
+    assert prices(market) == {"A": [1.5, 1.6], "B": [2.5, 2.6]}
+    assert days(market, "B") == [12, 15]
+
+
+def test_prices_that_could_be_dates_begin_no_table(load):
+    market = load("Date,A,BTC,B\n45302,1.5,45210,2.5\n45303,1.6,45900,2.6\n")
+    assert prices(market) == {"A": [1.5, 1.6], "BTC": [45210, 45900], "B": [2.5, 2.6]}
+
+
+def test_a_series_that_failed_does_not_make_currencies_the_tickers(load):
+    market = load(
+        "Name,A PLC,#ERROR,B PLC\nCode,A(RI),,B(RI)\nCURRENCY,U$,,E\n2024-01-11,1.5,"
+        '"$$ER: E100,NONE",NA\n'
+        "2024-01-12,1.6,,2.6\n"
+    )
+    assert prices(market) == {"A(RI)": [1.5, 1.6], "B(RI)": [2.6]}
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "EQ_%Y%m%d", "cm%d%b%Ybhav", "EQ%d%m%y"])
+def test_a_day_that_is_only_in_the_name_of_its_file(tmp_path, form):
+    for day in pd.date_range("2025-04-01", periods=2):
+        text = f"SC_CODE,SC_NAME,CLOSE\n500325,A LTD,1.{day.day}\n500112,B LTD,2.{day.day}\n"
+        (tmp_path / f"{day:{form}}.csv").write_text(text)
+    options = {}
+    if form.endswith("%y"):
+        with pytest.raises(DataError, match="date_format="):
+            mofin.load(tmp_path)
+        options = {"date_format": "%d%m%y"}
+    market = mofin.load(tmp_path, **options)
+    assert prices(market) == {"500325": [1.1, 1.2], "500112": [2.1, 2.2]}
+    assert market.dates.equals(pd.date_range("2025-04-01", periods=2))
+
+
+def test_what_only_the_user_can_know_is_asked(load):
+    text = (CASES / "reused_ticker.csv").read_text().replace("PERMNO", "id")
+    with pytest.raises(DataError, match='ticker_column="id"'):
+        load(text)
+    assert load(text, ticker_column="id").tickers == ["90001", "90002"]
+    with pytest.raises(DataError, match="ticker_column="):
+        load((CASES / "numeric_codes.csv").read_text().replace("Clsprc", "Close"))
+    starts, ends = (
+        pd.Series(1.5, pd.date_range("2021", periods=24, freq=freq), name=freq).to_csv()
+        for freq in ("MS", "ME")
+    )
+    with pytest.raises(DataError, match="fall on different days"):
+        mofin.backtest(load(starts, ends), mofin.portfolio.EqualWeight())
