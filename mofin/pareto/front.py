@@ -19,7 +19,7 @@ from mofin.core import (
     write_files,
 )
 from mofin.market import MarketLike, as_market
-from mofin.objectives import BaseObjective, ObjectiveLike, Sample
+from mofin.objectives import BaseObjective, ObjectiveLike
 from mofin.pareto import indicators, saving
 from mofin.pareto.axis import axis_position
 from mofin.pareto.choosing import BALANCED, ROW_OR_RULE, Choice
@@ -30,11 +30,11 @@ from mofin.pareto.reasons import Reason
 from mofin.pareto.report.figures import tradeoffs_of
 from mofin.pareto.report.page import page_of
 from mofin.pareto.report.promises import with_finding
-from mofin.pareto.report.risk import risk_table
+from mofin.pareto.rescoring import Rescoring
 from mofin.pareto.risk import contributions
 from mofin.pareto.risk.lines import GroupsLike, check_groups_fit, grouping_for
 from mofin.pareto.risk.stress import Periods, Shocks, Stress, stress_test
-from mofin.reporting import Page, Table, write_page
+from mofin.reporting import Command, Page, write_page
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -258,9 +258,7 @@ class Front(FrontData):
             groups: Each ticker's group, in place of those of the front's constraints.
         """
         weights = self._weights_of(row)
-        sample = self._risk_sample()
-        if self.rescoring is not None and self.rescoring.horizon > 1:
-            sample = sample.over(self.rescoring.horizon)
+        sample = self._kept_rescoring().risk_sample
         by, group_of = grouping_for(by, groups, self.groups, others=["factor"])
         split = (
             contributions.by_factor if by == "factor" and not group_of else contributions.by_asset
@@ -297,7 +295,7 @@ class Front(FrontData):
         return stress_test(
             self._weights_of(row),
             None if market is None else as_market(market),
-            self._risk_sample,
+            lambda: self._kept_rescoring().sample,
             periods,
             shocks,
             unpriced=unpriced,
@@ -309,20 +307,10 @@ class Front(FrontData):
             raise DataError(f"This is for a front of portfolios, and not of {self.kind.noun}s.")
         return self.chosen_solution() if row is None else self.solutions.iloc[self.position_of(row)]
 
-    def _risk_sample(self) -> Sample:
+    def _kept_rescoring(self) -> Rescoring:
         if self.rescoring is None:
             raise DataError("This front keeps no covariance. Find the frontier again.")
-        return self.rescoring.sample
-
-    def _risk_tables(self, position: int) -> list[Table]:
-        if not self.kind.holds_weights or self.rescoring is None:
-            return []
-        sample = self.rescoring.sample
-        splits = [name for name, of in self.groups.items() if sample.tickers.isin(list(of)).any()]
-        if sample.factor_model is not None:
-            splits.append("factor")
-        row = self.solutions.iloc[position]
-        return [risk_table(self.risk_contributions(row, by)) for by in [*splits, "asset"]]
+        return self.rescoring
 
     def plot(self) -> "Figure":
         """Return a plotly figure: a scatter, a 3-D scatter or parallel coordinates."""
@@ -331,16 +319,14 @@ class Front(FrontData):
         selected = self._selected(None)
         return Figure(with_finding(tradeoffs_of(self).figure(selected), self))
 
-    def page(self, chosen: pd.Series | None = None) -> Page:
+    def page(self, chosen: pd.Series | None = None, orders: Command | None = None) -> Page:
         """Return the page that `report` writes, as blocks.
 
         Args:
             chosen: The row that it opens on, as `choose` gives it. The chosen row unless given.
+            orders: The command that follows its saved run. The page adds the row to it.
         """
-        if not len(self):
-            return page_of(self, None)
-        selected = self._selected(chosen)
-        return page_of(self, selected, self._risk_tables(selected))
+        return page_of(self, self._selected(chosen) if len(self) else None, orders)
 
     def report(self, path: PathLike, chosen: pd.Series | None = None) -> Path:
         """Write one offline, interactive HTML page.

@@ -20,8 +20,11 @@ class SolutionKind:
         saved_as: Its name in saved fronts, which never changes.
         noun: What one row is called.
         default_rule: The rule that `choose` takes when it is given no rule and no goals.
+        is_weighted: Whether a row is weights by ticker.
         holds_weights: Whether a row is target weights, which can be traded as they are.
         holds_agents: Whether a row is a preference, with an agent that trades by it.
+        gives_orders: Whether `mofin orders` can follow a row that was scored on prices.
+        in_python: What uses the row of some `{label}`, where no command does.
         is_quick_to_find: Whether such a front is cheap enough to lose after an error.
         dates_its_rows: Whether a row carries the last bar that chose it, for whatever trades it.
         holdout_helps_choose: Whether that is the last bar of the holdout, and not of the fit.
@@ -38,8 +41,11 @@ class SolutionKind:
     saved_as = "solution"
     noun = "solution"
     default_rule: str | None = None
+    is_weighted = False
     holds_weights = False
     holds_agents = False
+    gives_orders = False
+    in_python = "front.choose(row={label})"
     is_quick_to_find = False
     dates_its_rows = False
     holdout_helps_choose = False
@@ -71,6 +77,7 @@ class SolutionKind:
 
 
 class _Weighted(SolutionKind):
+    is_weighted = True
     parts_header = "largest weights"
     parts_title = "Weights"
 
@@ -84,6 +91,7 @@ class _Portfolio(_Weighted):
     dates_its_rows = True
     noun = "portfolio"
     holds_weights = True
+    gives_orders = True
     is_quick_to_find = True
     part_name = "weight"
     parts_in_terminal = 3
@@ -94,6 +102,7 @@ class _Basket(_Weighted):
     noun = "basket"
     dates_its_rows = True
     holdout_helps_choose = True
+    in_python = "mofin.pairs.Trader(baskets=front.solutions.loc[[{label}]])"
     tests: ClassVar = {"q_value": NO_UNIT, "search_p_value": NO_UNIT, "significant": NO_UNIT}
     history = SpreadHistory()
 
@@ -104,6 +113,7 @@ class _Agent(SolutionKind):
     # A front of agents is often straight, and then its knee is anywhere.
     default_rule = "tchebycheff"
     holds_agents = True
+    gives_orders = True
     parts_header = "preference"
     parts_title = "Preference"
 
@@ -121,6 +131,7 @@ class _Agent(SolutionKind):
 class _Setting(SolutionKind):
     saved_as = "setting"
     noun = "setting"
+    gives_orders = True
     front_title = "Front"
     parts_header = "setting"
     tables_in_terminal = False
@@ -130,6 +141,7 @@ class _Setting(SolutionKind):
 class _Strategy(SolutionKind):
     saved_as = "strategy"
     noun = "point"
+    gives_orders = True
     front_title = "Realised frontier"
     parts_header = "place, and average holdings"
     parts_title = "Place on each date's frontier"

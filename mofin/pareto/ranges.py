@@ -6,9 +6,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mofin.core import Floats, Indices
 from mofin.reporting import SMALLEST_SHOWN
 
 _TIED_DECIMALS = 6  # weights that agree this far are ordered by their ranges
+
+
+def largest_first(sides: Floats) -> Indices:
+    """Return the positions of the assets that are ever held, from the largest weight down.
+
+    Args:
+        sides: Each one's weight, low and high. (assets, 3)
+    """
+    sizes = np.abs(sides)
+    widest = sizes.max(axis=1)
+    order = np.lexsort((-widest, -sizes[:, 0].round(_TIED_DECIMALS)))
+    return order[widest[order] >= SMALLEST_SHOWN]
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +47,7 @@ class WeightBands:
         """
         sides = {"weight": solutions, "low": self.low, "high": self.high}
         table = pd.DataFrame({name: side.loc[label] for name, side in sides.items()})
-        sizes = table.abs().to_numpy()
-        widest = sizes.max(axis=1)
-        order = np.lexsort((-widest, -sizes[:, 0].round(_TIED_DECIMALS)))
-        table = table.take(order[widest[order] >= SMALLEST_SHOWN])
+        table = table.take(largest_first(table.to_numpy()))
         table.attrs["moved"] = float(self.moved[label])
         return table
 

@@ -40,6 +40,11 @@ class Rescoring:
     horizon: int = 1
     knows_holdings: bool = True
 
+    @property
+    def risk_sample(self) -> Sample:
+        """The data, over the holding period for which the front measures risk."""
+        return self.sample.over(self.horizon) if self.horizon > 1 else self.sample
+
     def merits(self, objective: BaseObjective) -> Floats:
         """Return what ranks the rows by an objective, in its natural sign: (rows,).
 

@@ -2,19 +2,12 @@
 
 from mofin.core import bars_in_words
 from mofin.reporting.blocks import (
-    Block,
     Chart,
     Command,
-    Coordinates,
-    Explorer,
-    ExplorerPoint,
     Facts,
     Figure,
     Gallery,
     Notes,
-    Page,
-    Part,
-    PartRange,
     Row,
     Table,
     Trace,
@@ -27,7 +20,10 @@ from mofin.reporting.numbers import (
     format_value,
     largest_weights,
 )
-from mofin.reporting.projections import Dimension, projection_for
+from mofin.reporting.drawing import Drawing
+from mofin.reporting.explorer import Criterion, Explorer, ExplorerPoint, Part, PartList, PartRange
+from mofin.reporting.page import Block, Page
+from mofin.reporting.projections import Dimension, ParallelAxes, Plane, Projection
 from mofin.reporting.risk_free import risk_free_fact, with_risk_free_fact
 from mofin.reporting.sortable import Column, SortableTable, sortable_table_of
 from mofin.reporting.terms import Term, own_term, term_for, term_of
@@ -40,7 +36,12 @@ __all__ = [
     "Chart",
     "Column",
     "Command",
-    "Coordinates",
+    "Criterion",
+    "Drawing",
+    "PartList",
+    "Plane",
+    "ParallelAxes",
+    "Projection",
     "Dimension",
     "Explorer",
     "ExplorerPoint",
@@ -63,7 +64,6 @@ __all__ = [
     "largest_weights",
     "orders_command_for",
     "own_term",
-    "projection_for",
     "render",
     "risk_free_fact",
     "series",

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mofin.core import OverwriteError, PathLike, is_page, write_atomically
 from mofin.reporting import style
-from mofin.reporting.blocks import Page
+from mofin.reporting.page import Page
 
 
 def render(page: Page) -> bytes:

@@ -1,5 +1,6 @@
 """Where rows of scores are drawn: on a plane, in a cube or on parallel axes."""
 
+import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -7,39 +8,36 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mofin.core import Floats, evenly_spaced
-from mofin.objectives import Unit
+from mofin.core import Floats
 from mofin.reporting import style
-from mofin.reporting.blocks import Coordinates, Trace
+from mofin.reporting.blocks import Trace
+from mofin.reporting.explorer import Brush
 from mofin.reporting.numbers import format_value
+from mofin.reporting.terms import Term
 
-_MOST_LABELLED = 30
-_MOST_LINES = 300
+# A trace's values by the name of their axis. None is a gap.
+Coordinates = dict[str, list[float | None]]
+
 _CUBE_MARKER_SCALE = 0.6  # plotly draws markers larger in 3-D
-_FAINTEST_LINE = 0.2
-_LINE_OPACITY_RANGE = 0.55
-_BESIDE_AXIS = 0.03  # of the gap between two parallel axes
+_LINE_OPACITY = 0.45
+_AXIS_LETTERS = 12  # in a line of a parallel axis's label
 
 
 class Dimension(NamedTuple):
     """One objective as a figure shows it.
 
     Attributes:
-        name: The objective's name.
+        term: Its label and unit.
         direction: "min" or "max".
-        unit: The unit of its scores.
     """
 
-    name: str
+    term: Term
     direction: str
-    unit: Unit
 
     @property
     def title(self) -> str:
-        """The name, its unit and which way is better."""
-        better = "lower is better" if self.direction == "min" else "higher is better"
-        hint = f"{self.unit.label}, {better}" if self.unit else better
-        return f"{self.name} ({hint})"
+        """The label, and which way is better."""
+        return f"{self.term.label} ({'lower' if self.direction == 'min' else 'higher'} is better)"
 
 
 class Projection(ABC):
@@ -49,11 +47,12 @@ class Projection(ABC):
         dimensions: The objectives, in the order of the columns of scores.
 
     Attributes:
-        has_room_for_expected: Whether every point's expected scores are drawn, and not just the
-            selected one's.
+        name: What a reader picks it by.
+        brushes: The objectives that a box on it limits.
     """
 
-    has_room_for_expected = True
+    name = "All objectives"
+    brushes: Sequence[Brush] = ()
 
     def __init__(self, dimensions: Sequence[Dimension]) -> None:
         self.dimensions = dimensions
@@ -82,95 +81,86 @@ class Projection(ABC):
             size: The size of its markers.
             **marker: Further plotly settings of the markers.
         """
-        rows = zip(scores.index, scores.to_numpy(), strict=True)
         return {
             "type": "scatter",
             "mode": "markers",
             "name": style.label(name),
             **self.coordinates(scores.to_numpy(float)),
             "marker": {"color": colour, "size": size, **marker},
-            "line": {"color": colour, "width": 3},
+            "line": {"color": colour, "width": 2},
             "hoverinfo": "text",
-            "hovertext": [self._hover_text(label, row) for label, row in rows],
+            "hovertext": self._for_each_mark(self._hover_texts(scores)),
         }
 
-    def front(
-        self, scores: pd.DataFrame, name: str, colour: str, joined: bool, alone: bool
-    ) -> list[Trace]:
-        """Return the traces of a front, whose marks carry their row's position as `customdata`.
+    def front(self, scores: pd.DataFrame, name: str, colour: str, symbol: str = "circle") -> Trace:
+        """Return the trace of a front, whose marks carry their row's position as `customdata`.
 
         Args:
             scores: Named points by objectives.
             name: The front's entry in the legend.
             colour: Its colour.
-            joined: Whether every point between two neighbours is on the front too.
-            alone: Whether it is the only front in the figure, so that colour is free to use.
+            symbol: The plotly symbol of its marks.
         """
-        trace = self.trace(scores, name, colour, size=7)
-        trace["customdata"] = list(range(len(scores)))
-        if joined:
-            trace["mode"] = "lines+markers"
-            trace["line"]["width"] = 1
-        return [trace]
+        trace = self.trace(scores, name, colour, size=7, symbol=symbol)
+        trace["line"]["width"] = 1
+        return trace | {"customdata": self._for_each_mark(range(len(scores)))}
 
-    def components(self, scores: pd.DataFrame) -> Trace:
-        """Return the faint trace of single assets, which gives the front its scale.
+    def labelled(self, trace: Trace, labels: Sequence[object], colour: str) -> Trace:
+        """Return a trace with a label beside each point.
 
         Args:
-            scores: Assets by objectives.
+            trace: The points.
+            labels: A label for each.
+            colour: That of the labels.
         """
-        trace = self._faint_components(scores)
-        if len(scores) <= _MOST_LABELLED:
-            trace["mode"] = "markers+text"
-            trace["text"] = [style.label(name) for name in scores.index]
-            trace["textposition"] = "top center"
-            trace["textfont"] = {"color": style.MUTED, "size": 10}
-        return trace
+        return trace | {
+            "mode": "markers+text",
+            "text": [style.label(label) for label in labels],
+            "textposition": "top center",
+            "textfont": {"color": colour, "size": 10},
+        }
 
-    def ring_further(self, highlight: Trace, names: Sequence[str]) -> None:
-        """Tell the selected point's further marks, such as the holdout's, from its first one.
+    def _for_each_mark(self, of_points: Sequence[Any]) -> list[Any]:
+        return list(of_points)
 
-        Args:
-            highlight: The trace of the marks, with a gap between each two. It is changed in place.
-            names: What each mark after the first is called.
-        """
-        symbols = ["circle"]
-        widths = [0]
-        for _ in names:
-            symbols += ["circle", "circle-open"]
-            widths += [0, 3]
-        highlight["marker"]["symbol"] = symbols
-        highlight["marker"]["line"] = {"width": widths}
-        highlight["name"] = f"selected (ring: {', '.join(names)})"
-
-    def _faint_components(self, scores: pd.DataFrame) -> Trace:
-        trace = self.trace(scores, "single assets", style.MUTED, size=6, opacity=0.6)
-        return trace | {"mode": "markers"}
-
-    def _hover_text(self, name: object, scores: Floats) -> str:
-        lines = [f"<b>{style.label(name)}</b>"]
-        for dimension, score in zip(self.dimensions, scores, strict=True):
-            lines.append(style.label(f"{dimension.name}: {format_value(score, dimension.unit)}"))
-        return "<br>".join(lines)
+    def _hover_texts(self, scores: pd.DataFrame) -> list[str]:
+        lines = [[f"<b>{style.label(name)}</b>" for name in scores.index]]
+        for (term, _), column in zip(self.dimensions, scores.to_numpy(float).T, strict=True):
+            label = style.label(term.label)
+            lines.append([f"{label}: {format_value(score, term.unit)}" for score in column.tolist()])
+        return ["<br>".join(of_point) for of_point in zip(*lines, strict=True)]
 
 
 class Plane(Projection):
-    """A scatter of two objectives."""
+    """A scatter of two objectives. The first rises up the page, unless only it is a risk.
+
+    Args:
+        dimensions: The objectives, in the order of the columns of scores.
+        first: The position of one objective to draw.
+        second: That of the other.
+
+    Attributes:
+        unseen: The position of the first objective that has no axis, if there is one.
+    """
+
+    def __init__(self, dimensions: Sequence[Dimension], first: int = 0, second: int = 1) -> None:
+        super().__init__(dimensions)
+        directions = (dimensions[first].direction, dimensions[second].direction)
+        self._across, self._up = (first, second) if directions == ("min", "max") else (second, first)
+        self.name = f"{dimensions[self._up].term.label} against {dimensions[self._across].term.noun}"
+        self.brushes = [Brush(self._across, "x"), Brush(self._up, "y")]
+        self.unseen = min(set(range(len(dimensions))) - {first, second}, default=None)
 
     def coordinates(self, scores: Floats) -> Coordinates:
-        across, up = self._columns()
-        return {"x": style.numbers(scores[:, across]), "y": style.numbers(scores[:, up])}
+        return {"x": style.numbers(scores[:, self._across]), "y": style.numbers(scores[:, self._up])}
 
     def layout(self) -> dict[str, Any]:
-        across, up = (self.dimensions[column] for column in self._columns())
+        across = self.dimensions[self._across]
+        up = self.dimensions[self._up]
         return style.layout(
-            xaxis=style.axis(across.title, across.unit), yaxis=style.axis(up.title, up.unit)
+            xaxis=style.axis(across.title, across.term.unit),
+            yaxis=style.axis(up.title, up.term.unit),
         )
-
-    def _columns(self) -> tuple[int, int]:
-        """The first objective rises up the page, unless it is a risk set against a reward."""
-        directions = [dimension.direction for dimension in self.dimensions]
-        return (0, 1) if directions == ["min", "max"] else (1, 0)
 
 
 class Cube(Projection):
@@ -184,8 +174,8 @@ class Cube(Projection):
     def layout(self) -> dict[str, Any]:
         scene: dict[str, Any] = {}
         for axis, column in self._COLUMN_OF_AXIS:
-            dimension = self.dimensions[column]
-            settings = style.axis(dimension.name, dimension.unit)
+            term = self.dimensions[column].term
+            settings = style.axis(term.label, term.unit)
             del settings["automargin"]  # a scene has no margins
             scene[f"{axis}axis"] = settings
         scene["aspectmode"] = "cube"
@@ -193,8 +183,7 @@ class Cube(Projection):
             "eye": {"x": -1.1, "y": -1.6, "z": 0.35},
             "center": {"x": 0, "y": 0, "z": -0.15},
         }
-        margin = {"l": 0, "r": 0, "t": 30, "b": 0}
-        return style.layout(scene=scene, margin=margin, uirevision="keep")
+        return style.layout(scene=scene, margin={"l": 0, "r": 0, "t": 30, "b": 0})
 
     def trace(
         self, scores: pd.DataFrame, name: object, colour: str, size: float, **marker: Any
@@ -202,45 +191,48 @@ class Cube(Projection):
         trace = super().trace(scores, name, colour, size * _CUBE_MARKER_SCALE, **marker)
         return trace | {"type": "scatter3d"}
 
-    def front(
-        self, scores: pd.DataFrame, name: str, colour: str, joined: bool, alone: bool
-    ) -> list[Trace]:
-        (trace,) = super().front(scores, name, colour, joined and not alone, alone)
-        if alone:  # shading by height gives depth
-            trace["marker"] |= {"color": trace["z"], "colorscale": style.SCALE}
-        return [trace]
-
-    def ring_further(self, highlight: Trace, names: Sequence[str]) -> None:
-        super().ring_further(highlight, names)
-        highlight["marker"]["line"] = {}  # 3-D markers cannot each have their own width
-
 
 class ParallelAxes(Projection):
     """An upright axis for each of any number of objectives, with better always higher.
+
+    A point is a line across them, and a gap follows it in its trace.
 
     Args:
         dimensions: The objectives, in the order of the columns of scores.
         shown: The scores of all the points that the axes must span.
     """
 
-    has_room_for_expected = False
+    name = "All objectives, side by side"
 
     def __init__(self, dimensions: Sequence[Dimension], shown: pd.DataFrame) -> None:
         super().__init__(dimensions)
         finite = shown.replace([np.inf, -np.inf], np.nan)
-        self._low = finite.min().to_numpy(float)
-        self._high = finite.max().to_numpy(float)
+        low = finite.min().fillna(0).to_numpy(float)
+        high = finite.max().fillna(0).to_numpy(float)
+        high = np.where(high > low, high, low + 1)
+        is_maximised = [dimension.direction == "max" for dimension in dimensions]
+        self._worst = np.where(is_maximised, low, high)
+        self._best = np.where(is_maximised, high, low)
+        ends = zip(self._worst.tolist(), self._best.tolist(), strict=True)
+        self.brushes = [Brush(place, "y", place, *scores) for place, scores in enumerate(ends)]
 
     def coordinates(self, scores: Floats) -> Coordinates:
-        places = np.broadcast_to(np.arange(scores.shape[1]), scores.shape)
-        return {"x": style.numbers(places.ravel()), "y": style.numbers(self._heights(scores).flat)}
+        heights = (scores - self._worst) / (self._best - self._worst)
+        gaps = np.full(len(scores), np.nan)
+        return {
+            "x": [*range(len(self.dimensions)), None] * len(scores),
+            "y": style.numbers(np.column_stack([heights, gaps]).ravel(), digits=4),
+        }
 
     def layout(self) -> dict[str, Any]:
         count = len(self.dimensions)
+        lines = [textwrap.wrap(dimension.term.label, _AXIS_LETTERS) for dimension in self.dimensions]
         across = style.axis(
             zeroline=False,
+            gridcolor=style.ZERO_LINE,
+            tickangle=0,
             tickvals=list(range(count)),
-            ticktext=[style.label(dimension.name) for dimension in self.dimensions],
+            ticktext=["<br>".join(map(style.label, label)) for label in lines],
             range=[-0.3, count - 0.7],
         )
         up = style.axis(
@@ -251,73 +243,24 @@ class ParallelAxes(Projection):
     def trace(
         self, scores: pd.DataFrame, name: object, colour: str, size: float, **marker: Any
     ) -> Trace:
-        trace = super().trace(scores, name, colour, size, **marker)
-        trace["mode"] = "lines+markers"
-        trace["hovertext"] = np.repeat(trace["hovertext"], len(self.dimensions)).tolist()
-        return trace
+        return super().trace(scores, name, colour, size, **marker) | {"mode": "lines+markers"}
 
-    def front(
-        self, scores: pd.DataFrame, name: str, colour: str, joined: bool, alone: bool
-    ) -> list[Trace]:
-        # A line for each point, darker where it is better in the first objective.
-        rows = evenly_spaced(len(scores), _MOST_LINES)
-        shades = np.nan_to_num(self._heights(scores.to_numpy(float))[:, 0])
-        traces = []
-        for row in rows:
-            trace = self.trace(scores.iloc[[row]], name, colour, size=6)
-            trace["line"]["width"] = 1
-            trace["opacity"] = round(_FAINTEST_LINE + _LINE_OPACITY_RANGE * float(shades[row]), 2)
-            trace["legendgroup"] = name
-            trace["showlegend"] = row == rows[-1]
-            trace["customdata"] = [row] * len(self.dimensions)
-            traces.append(trace)
-        return traces
+    def front(self, scores: pd.DataFrame, name: str, colour: str, symbol: str = "circle") -> Trace:
+        trace = super().front(scores, name, colour, symbol)
+        trace["marker"]["size"] = 5
+        return trace | {"opacity": _LINE_OPACITY}
 
-    def components(self, scores: pd.DataFrame) -> Trace:
-        trace = self._faint_components(scores)
-        trace["x"] = [place + _BESIDE_AXIS for place in trace["x"]]  # so that they hide no line
-        return trace
+    def labelled(self, trace: Trace, labels: Sequence[object], colour: str) -> Trace:
+        return trace  # there is no room among the lines
 
-    def ring_further(self, highlight: Trace, names: Sequence[str]) -> None:
-        # Each is a line with a mark on every axis, and a gap follows it.
-        count = len(self.dimensions)
-        places = range((count + 1) * (len(names) + 1) - 1)
-        symbols = ["circle" if place < count else "circle-open" for place in places]
-        highlight["marker"]["symbol"] = symbols
-        highlight["name"] = f"selected (rings: {', '.join(names)})"
-
-    def _heights(self, scores: Floats) -> Floats:
-        """Scores from the worst shown, 0, to the best, 1: (points, objectives)."""
-        span = np.where(self._high > self._low, self._high - self._low, 1.0)
-        rising: Floats = (scores - self._low) / span
-        is_maximised = np.array([dimension.direction == "max" for dimension in self.dimensions])
-        return np.where(is_maximised, rising, 1 - rising)
+    def _for_each_mark(self, of_points: Sequence[Any]) -> list[Any]:
+        return [value for value in of_points for _ in range(len(self.dimensions) + 1)]
 
     def _end_labels(self) -> list[dict[str, Any]]:
         """The worst score under each axis, and the best above it."""
-        labels = []
-        for place, dimension in enumerate(self.dimensions):
-            worst = self._low[place]
-            best = self._high[place]
-            if dimension.direction == "min":
-                worst, best = best, worst
-            for height, score in ((-0.05, worst), (1.05, best)):
-                text = format_value(score, dimension.unit)
-                labels.append(
-                    {"x": place, "y": height, "text": text, "showarrow": False, "bgcolor": "white"}
-                )
-        return labels
-
-
-def projection_for(dimensions: Sequence[Dimension], shown: pd.DataFrame) -> Projection:
-    """Return a plane for two objectives, a cube for three, and parallel axes otherwise.
-
-    Args:
-        dimensions: The objectives, in the order of the columns of scores.
-        shown: The scores of all the points that the figure must span.
-    """
-    if len(dimensions) == 2:
-        return Plane(dimensions)
-    if len(dimensions) == 3:
-        return Cube(dimensions)
-    return ParallelAxes(dimensions, shown)
+        label = {"showarrow": False, "bgcolor": style.PAPER}
+        return [
+            label | {"x": place, "y": height, "text": format_value(scores[place], term.unit)}
+            for place, (term, _) in enumerate(self.dimensions)
+            for height, scores in ((-0.05, self._worst), (1.05, self._best))
+        ]

@@ -24,7 +24,7 @@ MANY = (
     *("#ff9da7", "#9c755f", "#a0cbe8", "#8cd17d", "#d4a6c8", "#b6992d", "#499894"),
     *("#ffbe7d", "#d37295", "#d7b5a6", "#6b6ecf", "#637939", "#ad494a"),
 )
-SCALE = ((0, "#9ec5fe"), (0.5, MAIN), (1, "#0a2a66"))
+SCALE = ((0, "#b5d4ff"), (0.5, MAIN), (1, "#0a2a66"))
 PAPER = "white"
 FAINT = "#c9dcfa"
 # What each colour becomes on a dark page. The others serve on both.
@@ -42,7 +42,8 @@ DARK = {
     OTHERS[1]: "#dcb63c",
     OTHERS[3]: "#9aa6b3",
     OTHERS[4]: "#f06595",
-    SCALE[2][1]: "#d6e8ff",
+    SCALE[0][1]: "#1f3f70",
+    SCALE[2][1]: "#e3efff",
 }
 
 # Logarithmic ticks stand at 1, 2 and 5 times a power of ten, or at the powers alone, once the

@@ -1,19 +1,21 @@
-"""The figure of points that are scored on several objectives."""
+"""The figure of a front's scores, with those on later bars and those to expect."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import cycle
+from typing import NamedTuple
 
 import pandas as pd
 
 from mofin.reporting import style
-from mofin.reporting.blocks import Coordinates, Figure, Trace
-from mofin.reporting.projections import Dimension, projection_for
+from mofin.reporting.blocks import Trace
+from mofin.reporting.drawing import Drawing
+from mofin.reporting.projections import Dimension, ParallelAxes, Plane, Projection
 
-_HOLLOW_SYMBOLS = ("circle-open", "square-open", "diamond-open")
-# Symbols that a 3-D scatter has too.
-_LANDMARK_SYMBOLS = ("cross", "x", "square-open", "diamond-open", "square")
-_HEIGHT_WITH_LANDMARKS = 600  # in pixels, since their legend takes several lines
+_HOLLOW_SYMBOLS = ("diamond-open", "circle-open", "square-open")
+_MOST_LABELLED = 30
+_FEW_POINTS = 30  # so few that a second set of them hides nothing
+_HIDDEN = {"visible": "legendonly"}  # until its entry in the legend is clicked
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +35,21 @@ class Stretch:
     others: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
 
-class Tradeoffs:
-    """A scatter for two objectives, a 3-D scatter for three, and parallel coordinates beyond.
+class _Look(NamedTuple):
+    """Stretches differ in shape as well as colour, for paper and for the colour-blind."""
+
+    colour: str
+    symbol: str
+    dash: str
+
+
+_FITTED = _Look(style.MAIN, "circle", "solid")
+_HOLDOUT = _Look(style.HOLDOUT, "square-open", "dash")
+_EXPECTED = _Look(style.EXPECTED, "circle-open", "dot")
+
+
+class Tradeoffs(Drawing):
+    """A front beside its baselines, on each stretch of bars.
 
     Args:
         dimensions: The objectives, in the order of the tables' columns.
@@ -53,116 +68,123 @@ class Tradeoffs:
         holdout: Stretch | None,
         components: pd.DataFrame,
         joined: bool,
-        expected: Stretch | None = None,
-        landmarks: pd.DataFrame | None = None,
+        expected: Stretch | None,
+        landmarks: pd.DataFrame,
     ) -> None:
         self._fitted = fitted
-        self._holdout = holdout
         self._components = components
         self._joined = joined
-        self._expected = expected
-        self._landmarks = components.iloc[:0] if landmarks is None else landmarks
-        self._stretches = [each for each in (fitted, holdout, expected) if each is not None]
-        shown = [] if landmarks is None else [landmarks]
-        for stretch in self._stretches:
-            shown += [stretch.points, stretch.baselines, *stretch.others.values()]
-        self._projection = projection_for(dimensions, pd.concat(shown))
+        self._landmarks = landmarks
+        drawn = ((expected, _EXPECTED), (holdout, _HOLDOUT), (fitted, _FITTED))
+        self._stretches = [(stretch, look) for stretch, look in drawn if stretch is not None]
+        beside = [landmarks]
+        for stretch, _ in self._stretches:
+            beside += [stretch.points, stretch.baselines, *stretch.others.values()]
+        super().__init__(dimensions, fitted.points, beside)
 
-    def figure(self, selected: int) -> Figure:
-        """Return the figure, whose last trace marks the selected point.
+    def traces(self, projection: Projection) -> list[Trace]:
+        traces = self._component_traces(projection)
+        for rank, (stretch, look) in enumerate(self._stretches):
+            own = [
+                *self._other_traces(projection, stretch, look),
+                self._front_trace(projection, stretch, look),
+                *self._baseline_traces(projection, stretch, look),
+            ]
+            shared: Trace = {"legendrank": len(self._stretches) - rank}
+            if stretch is not self._fitted and self._is_crowded(projection):
+                shared |= _HIDDEN
+            traces += [trace | shared for trace in own]
+        return traces + self._landmark_traces(projection)
 
-        Args:
-            selected: The position of that point.
-        """
-        traces = [
-            *self._component_traces(),
-            *self._other_traces(),
-            *self._front_traces(),
-            *self._baseline_traces(),
-            *self._landmark_traces(),
-            self._highlight_trace(selected),
-        ]
-        layout = self._projection.layout()
-        if len(self._landmarks):
-            layout["height"] = _HEIGHT_WITH_LANDMARKS
-        return {"data": traces, "layout": layout}
+    def _is_crowded(self, projection: Projection) -> bool:
+        """Curves lie apart, but clouds and bundles of lines hide each other."""
+        return len(projection.dimensions) > 2 and len(self._fitted.points) > _FEW_POINTS
 
-    def highlight(self, row: int) -> Coordinates:
-        """Return where one point is marked: in sample, on any holdout and as expected, with gaps.
+    def _named(self, scores: pd.DataFrame, stretch: Stretch) -> pd.DataFrame:
+        return scores.rename(index=lambda name: f"{name}, {stretch.name}")
 
-        Args:
-            row: The point's position.
-        """
-        places, *further = [
-            self._projection.coordinates(stretch.points.to_numpy(float)[[row]])
-            for stretch in self._stretches
-        ]
-        for mark in further:
-            places = {axis: [*places[axis], None, *mark[axis]] for axis in places}
-        return places
+    def _component_traces(self, projection: Projection) -> list[Trace]:
+        scores = self._components
+        if scores.empty or isinstance(projection, ParallelAxes):
+            return []
+        trace = projection.trace(scores, "single assets", style.MUTED, size=5, opacity=0.6)
+        if len(scores) <= _MOST_LABELLED:
+            trace = projection.labelled(trace, scores.index.tolist(), style.MUTED)
+        elif len(projection.dimensions) > 2:  # they would squeeze the front into a corner
+            trace |= _HIDDEN
+        return [trace]
 
-    def _component_traces(self) -> list[Trace]:
-        return [] if self._components.empty else [self._projection.components(self._components)]
-
-    def _other_traces(self) -> list[Trace]:
+    def _other_traces(self, projection: Projection, stretch: Stretch, look: _Look) -> list[Trace]:
         """Faint and hollow, in the colour of their stretch."""
+        symbols = dict(zip(sorted(stretch.others), cycle(_HOLLOW_SYMBOLS)))
         traces = []
-        for stretch, colour in ((self._fitted, style.MAIN), (self._holdout, style.HOLDOUT)):
-            if stretch is None:
-                continue
-            symbols = dict(zip(sorted(stretch.others), cycle(_HOLLOW_SYMBOLS)))
-            for name, scores in stretch.others.items():
-                legend = f"{name}, {stretch.name}"
-                trace = self._projection.trace(
-                    scores, legend, colour, size=7, symbol=symbols[name], opacity=0.5
-                )
-                traces.append(trace | {"mode": "markers"})
-        return traces
-
-    def _front_traces(self) -> list[Trace]:
-        draw = self._projection.front
-        fitted = self._fitted
-        alone = self._holdout is None
-        name = "frontier" if len(self._stretches) == 1 else fitted.name
-        traces = draw(fitted.points, name, style.MAIN, self._joined, alone)
-        if holdout := self._holdout:
-            traces += draw(holdout.points, holdout.name, style.HOLDOUT, self._joined, alone=False)
-        if (expected := self._expected) and self._projection.has_room_for_expected:
-            traces += draw(
-                expected.points, expected.name, style.EXPECTED, self._joined, alone=False
+        for name, scores in stretch.others.items():
+            trace = projection.trace(
+                self._named(scores, stretch),
+                f"{name}, {stretch.name}",
+                look.colour,
+                size=6,
+                symbol=symbols[name],
+                opacity=0.4,
             )
+            traces.append(trace | {"mode": "markers"})
         return traces
 
-    def _baseline_traces(self) -> list[Trace]:
-        traces = self._marks(self._fitted.baselines, "", "diamond")
-        if holdout := self._holdout:
-            traces += self._marks(holdout.baselines, f", {holdout.name}", "square")
-        if (expected := self._expected) and self._projection.has_room_for_expected:
-            traces += self._marks(expected.baselines, f", {expected.name}", "diamond-open")
-        return traces
+    def _front_trace(self, projection: Projection, stretch: Stretch, look: _Look) -> Trace:
+        scores = self._named(stretch.points, stretch)
+        trace = projection.front(scores, stretch.name, look.colour, look.symbol)
+        trace["legendgroup"] = stretch.name
+        trace["line"]["dash"] = look.dash
+        if stretch is not self._fitted:
+            trace["marker"]["size"] *= 0.8
+        if not isinstance(projection, Plane):
+            return trace
+        if self._joined:
+            trace["mode"] = "lines+markers"
+        if stretch is self._fitted and projection.unseen is not None:
+            trace["marker"] |= _shading(scores, projection.dimensions, projection.unseen)
+        return trace
 
-    def _landmark_traces(self) -> list[Trace]:
+    def _baseline_traces(self, projection: Projection, stretch: Stretch, look: _Look) -> list[Trace]:
+        """Diamonds that come and go with their stretch. Where they are lines, each has a colour."""
+        scores = self._named(stretch.baselines, stretch)
+        if scores.empty:
+            return []
+        if not isinstance(projection, ParallelAxes):
+            trace = projection.trace(scores, "baselines", look.colour, size=12, symbol="diamond")
+            trace["marker"]["line"] = {"color": style.INK, "width": 1}
+            trace |= {"legendgroup": stretch.name, "showlegend": False}
+            return [projection.labelled(trace, stretch.baselines.index.tolist(), style.INK)]
         traces = []
-        for row, symbol in zip(range(len(self._landmarks)), cycle(_LANDMARK_SYMBOLS)):
-            scores = self._landmarks.iloc[[row]]
-            trace = self._projection.trace(scores, scores.index[0], style.INK, 9, symbol=symbol)
-            trace["line"] |= {"width": 1, "dash": "dot"}
+        for row, colour in zip(range(len(scores)), cycle(style.OTHERS)):
+            name = stretch.baselines.index[row]
+            trace = projection.trace(scores.iloc[[row]], name, colour, size=10, symbol="diamond")
+            trace["line"]["dash"] = look.dash
+            if stretch is not self._fitted:
+                trace |= {"legendgroup": stretch.name, "showlegend": False}
             traces.append(trace)
         return traces
 
-    def _marks(self, baselines: pd.DataFrame, suffix: str, symbol: str) -> list[Trace]:
-        """A trace for each baseline, which has the same colour on every stretch."""
-        traces = []
-        for row, colour in zip(range(len(baselines)), cycle(style.OTHERS)):
-            legend = f"{baselines.index[row]}{suffix}"
-            scores = baselines.iloc[[row]]
-            traces.append(self._projection.trace(scores, legend, colour, size=11, symbol=symbol))
-        return traces
+    def _landmark_traces(self, projection: Projection) -> list[Trace]:
+        if self._landmarks.empty:
+            return []
+        scores = self._named(self._landmarks, self._fitted)
+        trace = projection.trace(scores, "well-known portfolios", style.INK, size=7, symbol="cross")
+        trace["line"] |= {"width": 1, "dash": "dot"}
+        return [trace | _HIDDEN if isinstance(projection, ParallelAxes) else trace]
 
-    def _highlight_trace(self, selected: int) -> Trace:
-        scores = self._fitted.points.iloc[[selected]]
-        trace = self._projection.trace(scores, "selected", style.HIGHLIGHT, size=13)
-        trace |= {"hoverinfo": "skip", "hovertext": None, **self.highlight(selected)}
-        if len(self._stretches) > 1:
-            self._projection.ring_further(trace, [stretch.name for stretch in self._stretches[1:]])
-        return trace
+
+def _shading(scores: pd.DataFrame, dimensions: Sequence[Dimension], column: int) -> Trace:
+    """The markers' settings that show an objective without an axis. Stronger is better."""
+    term, direction = dimensions[column]
+    title = {"text": style.label(term.label), "side": "right"}
+    bar = {"title": title, "thickness": 8, "outlinewidth": 0, "len": 0.8}
+    if term.unit.is_percentage:
+        bar["tickformat"] = ",.3~%"
+    return {
+        "size": 8,
+        "color": style.numbers(scores.iloc[:, column]),
+        "colorscale": style.SCALE,
+        "reversescale": direction == "min",
+        "colorbar": bar,
+    }

@@ -1,88 +1,124 @@
-"""A front's page: its facts and notes, a point-by-point explorer, and its tables."""
+"""A front's page: its finding, an explorer of its rows, and its tables."""
 
-from collections.abc import Sequence
+import numpy as np
+import pandas as pd
 
-from mofin.core import counted
+from mofin.core import capitalised, counted
+from mofin.pareto.choosing import losses_of
 from mofin.pareto.data import FrontData
-from mofin.pareto.report.figures import history_chart, solution_name, tradeoffs_of
-from mofin.pareto.report.parts import ranged_parts, stability_text
-from mofin.pareto.report.tables import (
-    baseline_rows,
-    baselines_table,
-    definitions_table,
-    extra_tables,
-    fitting_table,
-    front_table,
+from mofin.pareto.indicators import MinMaxScale, has_all_scores
+from mofin.pareto.reasons import Reason
+from mofin.pareto.report.figures import composition_chart, history_chart, tradeoffs_of
+from mofin.pareto.report.finding import finding_of
+from mofin.pareto.report.parts import holdings_text, parts_text
+from mofin.pareto.report.points import explorer_points
+from mofin.pareto.report.score_sets import score_sets, tests_of
+from mofin.pareto.report.tables import baselines_table, definitions_table, extra_tables
+from mofin.reporting import (
+    Block,
+    Column,
+    Command,
+    Criterion,
+    Explorer,
+    Facts,
+    Notes,
+    Page,
+    SortableTable,
+    Term,
+    term_for,
 )
-from mofin.reporting import Block, Chart, Explorer, ExplorerPoint, Facts, Notes, Page, Table
 
-_MOST_PARTS = 6
-_MOST_BASELINE_PARTS = 4
-_SCORE_COLUMNS = slice(1, -1)  # those of a front's table between the label and the parts
+_MOST_PARTS = 4
+_LIMITED_DETAILS = ("assets", "largest_weight")
 
 
-def page_of(front: FrontData, selected: int | None, risks: Sequence[Table] = ()) -> Page:
+def page_of(front: FrontData, selected: int | None, orders: Command | None = None) -> Page:
     """Return a front's page.
 
     Args:
         front: The front.
         selected: The position of the solution that it opens on, or None for an empty front.
-        risks: Where that solution's risk comes from.
+        orders: The command that follows its saved run, if it is being saved.
     """
-    blocks: list[Block] = [Facts(front.shown_facts), Notes(front.notes)]
+    blocks: list[Block] = [Notes(front.notes)]
+    finding = f"No {front.kind.noun} was found."
     if selected is not None:
-        blocks.append(_explorer(front, selected))
-    if baselines := baselines_table(front, _MOST_BASELINE_PARTS):
+        blocks.append(_explorer(front, selected, orders))
+        finding = finding_of(front, selected)
+    if baselines := baselines_table(front, _MOST_PARTS):
         blocks.append(baselines)
-    blocks += [*risks, *extra_tables(front), definitions_table(front)]
+    blocks += [*extra_tables(front), definitions_table(front)]
     heading = "Selection" if front.is_selection else front.kind.front_title
     title = f"{heading} of {counted(len(front), front.kind.noun)}"
-    return Page(title, " · ".join(front.directions), blocks)
+    subtitle = " · ".join(term.label for term in front.terms.values())
+    return Page(title, subtitle, [Facts(front.shown_facts), *blocks], finding)
 
 
-def _explorer(front: FrontData, selected: int) -> Explorer:
+def _explorer(front: FrontData, selected: int, orders: Command | None) -> Explorer:
     noun = front.kind.noun
-    every_row = range(len(front))
-    tradeoffs = tradeoffs_of(front)
     history = history_chart(front, selected)
-
-    full_table = front_table(front, every_row, f"All {noun}s", _MOST_PARTS)
-    shown_table = fitting_table(front, every_row, full_table.title, _MOST_PARTS)
-
-    points = [
-        ExplorerPoint(
-            name=solution_name(front, label),
-            highlight=tradeoffs.highlight(row),
-            scores=full_table.rows[row][_SCORE_COLUMNS],
-            parts=ranged_parts(front, row),
-            remark=stability_text(front, row),
-            curve=None if history is None else history.curves[row],
-        )
-        for row, label in enumerate(front.scores.index)
-    ]
-    parts_title = front.kind.parts_title
-    if front.ranges is not None and front.ranges.bands is not None:
-        parts_title += ", and the middle 80% of resamples"
-    hint = f"Click a point, or a row of the table below, to see that {noun}."
-    title = "Trade-offs"
-    if front.review is not None:
-        title = "Promised and realised"
-        hint = f"{front.review.finding} {hint}"
+    caption = f"Click a {noun}, or use the arrow keys. "
+    caption += "Drag to zoom." if len(front.objectives) == 2 else "Drag a box to set limits."
     return Explorer(
-        chart=Chart(title, tradeoffs.figure(selected), hint),
-        table=shown_table,
-        comparison=_comparison(front, full_table),
-        points=points,
+        title="Trade-offs" if front.promised is None else "Promised and realised",
+        caption=f"{caption} Click the legend to show or hide a set of points.",
+        noun=noun,
+        views=tradeoffs_of(front).views(),
+        criteria=_criteria(front, front.reasons.get(front.scores.index[selected])),
+        table=_table(front),
+        points=explorer_points(front, orders, None if history is None else history.curves),
         selected=selected,
-        parts_title=parts_title,
+        download_title=front.kind.parts_title if front.kind.is_weighted else "Save",
+        composition=composition_chart(front),
         history=None if history is None else history.chart,
     )
 
 
-def _comparison(front: FrontData, table: Table) -> Table:
-    """A row per score: a blank for the selected solution, and then each baseline's."""
-    baselines = baseline_rows(front)
-    baseline_names = [cells[-1] for cells in baselines]
-    columns = list(zip(table.header, *baselines, strict=True))
-    rows = [[name, "", *scores] for name, *scores in columns[_SCORE_COLUMNS]]
-    return Table("", ["", "selected", *baseline_names], rows)
+def _criteria(front: FrontData, reason: Reason | None) -> list[Criterion]:
+    """The objectives, on the scale that `choose` ranks them by, and the size of a portfolio."""
+    scores = front.scores.to_numpy(float)
+    merits = None if front.merits is None else front.merits.to_numpy(float)
+    losses = losses_of(front.objectives, scores, merits)
+    is_scored = has_all_scores(losses)
+    scaled = MinMaxScale.of(losses[is_scored])(losses) if is_scored.any() else np.zeros(scores.shape)
+    limits = {} if reason is None else reason.limits
+    shares = {} if reason is None else reason.preference or {}
+    criteria = [
+        Criterion(
+            name,
+            Column.of(term, front.scores[name].astype(float)),
+            scaled[:, column],
+            limits.get(name, (None, None)),
+            shares.get(name),
+        )
+        for column, (name, term) in enumerate(front.terms.items())
+    ]
+    details = _limited_details(front).items()
+    return criteria + [Criterion(name, Column.of(term, front.details[name])) for name, term in details]
+
+
+def _limited_details(front: FrontData) -> dict[str, Term]:
+    return {
+        name: term_for(name)
+        for name in _LIMITED_DETAILS
+        if front.kind.holds_weights and name in front.details and name not in front.scores
+    }
+
+
+def _table(front: FrontData) -> SortableTable:
+    sets = score_sets(front)
+    every_row = range(len(front))
+    columns = [Column("Row", front.scores.index.to_series(), explanation="What --row takes.")]
+    for each in sets:
+        group = capitalised(each.name) if len(sets) > 1 else ""
+        columns += [Column.of(term, each.rows[name], group) for name, term in front.terms.items()]
+    for name, term in (tests_of(front) | _limited_details(front)).items():
+        columns.append(Column.of(term, front.details[name]))
+    most_parts = _MOST_PARTS if front.kind.holds_weights else None
+    parts = pd.Series([parts_text(front, row, most_parts) for row in every_row])
+    columns.append(Column(capitalised(front.kind.parts_header), parts))
+    if front.holdings is not None:
+        held = pd.Series([holdings_text(front, row, _MOST_PARTS) for row in every_row])
+        columns.append(Column("Largest holdings, on average", held))
+    caption = "Click a heading to sort by it, and a row to pick it."
+    return SortableTable(f"{capitalised(front.kind.noun)}s", columns, caption)

@@ -1,11 +1,15 @@
 """What one solution is made of, and how firmly."""
 
+import numpy as np
+
+from mofin.core import counted
 from mofin.pareto.data import FrontData
-from mofin.reporting import Part, PartRange
+from mofin.pareto.kinds import PORTFOLIO
+from mofin.pareto.ranges import WeightBands, largest_first
+from mofin.reporting import SMALLEST_SHOWN, Part, PartList, PartRange
 
 _UNSTABLE = 0.25  # the share of a portfolio that resamples hold differently
 _WORTH_SHOWING = 0.005  # the range of an asset that is not held
-_RANGE_DECIMALS = 4
 
 
 def solution_parts(front: FrontData, row: int, most: int | None = None) -> list[Part]:
@@ -44,27 +48,62 @@ def joined_parts(parts: list[Part]) -> str:
     return ", ".join(f"{part.name} {part.text}" for part in parts)
 
 
-def ranged_parts(front: FrontData, row: int) -> list[Part]:
-    """Return all of a solution's parts, with their ranges under resampling if those are known.
+def holdings_text(front: FrontData, row: int, most: int) -> str:
+    """Return what an agent or a setting held on average, in a line.
+
+    Args:
+        front: One with `holdings`.
+        row: The solution's position.
+        most: How many holdings to show at most.
+    """
+    return joined_parts(_holdings(front, row, most)) or "cash"
+
+
+def part_lists(front: FrontData, row: int) -> list[PartList]:
+    """Return all of a solution's parts, and what it held if those are not its weights.
 
     Args:
         front: The front.
         row: The solution's position.
     """
+    title = front.kind.parts_title
     if front.ranges is None or front.ranges.bands is None:
-        return solution_parts(front, row)
-    table = front.ranges.bands.around(front.solutions, front.scores.index[row])
-    parts = []
-    for ticker, (weight, low, high) in zip(table.index, table.to_numpy().tolist(), strict=True):
-        is_held = round(100 * weight, 2) != 0
-        if is_held or max(-low, high) >= _WORTH_SHOWING:
-            spread = PartRange(
-                low=round(low, _RANGE_DECIMALS),
-                high=round(high, _RANGE_DECIMALS),
-                text=f"{low:z.0%} to {high:z.0%}",
-            )
-            parts.append(Part(str(ticker), weight, f"{weight:z.2%}", spread))
-    return parts
+        parts = solution_parts(front, row)
+        remark = ""
+    else:
+        parts = _ranged_weights(front, front.ranges.bands, row)
+        remark = "A whisker spans the middle 80% of the weights that resampled returns give. "
+    if front.kind.is_weighted:
+        title += f": {counted(sum(abs(part.size or 0) >= SMALLEST_SHOWN for part in parts), 'holding')}"
+    lists = [PartList(title, parts, remark + stability_text(front, row))]
+    if front.holdings is not None:
+        held = _holdings(front, row, len(front.holdings.columns))
+        stretch = front.stretches[front.holdout is not None]
+        lists.append(PartList(f"Average holdings, {stretch}", held, "" if held else "Only cash."))
+    return lists
+
+
+def _holdings(front: FrontData, row: int, most: int) -> list[Part]:
+    assert front.holdings is not None
+    return PORTFOLIO.parts(front.holdings.iloc[row], most)
+
+
+def _ranged_weights(front: FrontData, bands: WeightBands, row: int) -> list[Part]:
+    """From the largest weight down, and then the assets that only resamples hold."""
+    sides = np.array([side.to_numpy()[row] for side in (front.solutions, bands.low, bands.high)])
+    is_shown = (np.abs(sides[0]) >= SMALLEST_SHOWN) | (np.abs(sides).max(axis=0) >= _WORTH_SHOWING)
+    order = largest_first(sides.T)
+    order = order[is_shown[order]]
+    tickers = front.solutions.columns[order].tolist()
+    return [
+        Part(
+            str(ticker),
+            weight,
+            f"{weight:z.2%}",
+            PartRange(round(low, 4), round(high, 4), f"{low:z.0%} to {high:z.0%}"),
+        )
+        for ticker, (weight, low, high) in zip(tickers, sides.T[order].tolist(), strict=True)
+    ]
 
 
 def stability_text(front: FrontData, row: int) -> str:

@@ -3,7 +3,6 @@
 import textwrap
 from collections.abc import Sequence
 from itertools import cycle
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,19 +10,18 @@ import pandas as pd
 from mofin.core import Floats
 from mofin.pareto.data import FrontData
 from mofin.reporting import (
-    Coordinates,
     Dimension,
+    Drawing,
     Figure,
+    ParallelAxes,
+    Plane,
+    Projection,
     Table,
     Trace,
     format_value,
-    projection_for,
     style,
 )
 
-_PROMISE = "#6b7683"
-_JOIN = "#b4bcc6"
-_WHISKER = "#c9dcfa"
 _MOST_NUMBERED = 25
 _HEIGHT = 540
 _LINE_LETTERS = 105
@@ -32,129 +30,88 @@ _TITLE_PIXELS = 48
 _LEGEND_PIXELS = 52
 
 
-class PromisedTradeoffs:
+class PromisedTradeoffs(Drawing):
     """Each point as it turned out, joined to its promise. Hollow is promised, and solid realised.
 
     Args:
+        dimensions: The objectives, in the order of the columns of scores.
         front: One with `promised` scores.
     """
 
-    def __init__(self, front: FrontData) -> None:
+    def __init__(self, dimensions: Sequence[Dimension], front: FrontData) -> None:
         assert front.promised is not None
         names = [f"{front.kind.noun.capitalize()} {label}" for label in front.scores.index]
         self._front = front
-        self._realised = front.scores.set_axis(names)
+        self._realised = front.scores.set_axis([f"{name}, as realised" for name in names])
         self._promised = front.promised.set_axis([f"{name}, as promised" for name in names])
         self._baselines = _or_empty(front.baselines, front)
         self._promised_baselines = _or_empty(front.promised_baselines, front)
-        dimensions = [Dimension(axis.name, axis.direction, axis.unit) for axis in front.objectives]
-        shown = [self._realised, self._promised, self._baselines, self._promised_baselines]
-        self._projection = projection_for(dimensions, pd.concat(shown))
-        self._is_plane = len(dimensions) == 2
-        self._is_parallel = len(dimensions) > 3
+        beside = [self._promised, self._baselines, self._promised_baselines]
+        super().__init__(dimensions, self._realised, beside)
 
-    def figure(self, selected: int) -> Figure:
-        """Return the figure, whose last trace marks the selected point.
+    def traces(self, projection: Projection) -> list[Trace]:
+        traces = [self._promised_trace(projection), self._realised_trace(projection)]
+        if not isinstance(projection, ParallelAxes):  # there each point is a line already
+            traces = [*self._interval_traces(projection), self._join_trace(projection), *traces]
+        return traces + self._baseline_traces(projection)
 
-        Args:
-            selected: The position of that point.
-        """
-        traces = [
-            *self._interval_traces(),
-            *self._join_traces(),
-            *self._promised_traces(),
-            *self._realised_traces(),
-            *self._baseline_traces(),
-            self._highlight_trace(selected),
-        ]
-        return {"data": traces, "layout": self._projection.layout() | {"height": _HEIGHT}}
+    def _promised_trace(self, projection: Projection) -> Trace:
+        trace = projection.front(self._promised, "promised", style.MUTED, "circle-open")
+        trace["line"] |= {"dash": "dash", "width": 1.2}
+        if len(projection.dimensions) == 2:
+            trace["mode"] = "lines+markers"
+        return trace | {"legendrank": 1, "opacity": 1}
 
-    def highlight(self, row: int) -> Coordinates:
-        """Return where one point is marked.
-
-        Args:
-            row: The point's position.
-        """
-        return self._projection.coordinates(self._realised.to_numpy(float)[[row]])
-
-    def _promised_traces(self) -> list[Trace]:
-        traces = self._projection.front(self._promised, "promised", _PROMISE, self._is_plane, False)
-        for trace in traces:
-            trace["line"] |= {"dash": "dash", "width": 1.2}
-            trace["marker"] |= self._hollow("circle", _PROMISE)
-            trace["legendrank"] = 1
-            trace["opacity"] = 1
-        return traces
-
-    def _realised_traces(self) -> list[Trace]:
-        name = "realised, after costs"
-        traces = self._projection.front(self._realised, name, style.MAIN, self._is_plane, False)
-        for trace in traces:
-            trace["legendrank"] = 2
-            trace["opacity"] = 1
-        if self._is_parallel:
-            return traces
-        (trace,) = traces
-        trace["line"]["width"] = 2.5
-        if len(self._realised) <= _MOST_NUMBERED:
+    def _realised_trace(self, projection: Projection) -> Trace:
+        trace = projection.front(self._realised, "realised, after costs", style.MAIN)
+        trace |= {"legendrank": 2, "opacity": 1}
+        if len(projection.dimensions) == 2:
+            trace["mode"] = "lines+markers"
+            trace["line"]["width"] = 2.5
+        if len(self._realised) <= _MOST_NUMBERED and not isinstance(projection, ParallelAxes):
             trace["mode"] += "+text"
             trace["text"] = [style.label(label) for label in self._front.scores.index]
-            if self._is_plane:
-                trace["marker"] |= {"size": 17, "line": {"color": "white", "width": 1}}
-                trace["textfont"] = {"color": "white", "size": 10}
-        return traces
+            if isinstance(projection, Plane):
+                trace["marker"] |= {"size": 17, "line": {"color": style.PAPER, "width": 1}}
+                trace["textfont"] = {"color": style.PAPER, "size": 10}
+        return trace
 
-    def _baseline_traces(self) -> list[Trace]:
+    def _baseline_traces(self, projection: Projection) -> list[Trace]:
         traces = []
         for name, colour in zip(self._baselines.index, cycle(style.OTHERS)):
             scores = self._baselines.loc[[name]]
-            traces.append(self._projection.trace(scores, name, colour, size=13, symbol="diamond"))
-            if name in self._promised_baselines.index and not self._is_parallel:
+            traces.append(projection.trace(scores, name, colour, size=13, symbol="diamond"))
+            if name in self._promised_baselines.index and not isinstance(projection, ParallelAxes):
                 promise = self._promised_baselines.loc[[name]].set_axis([f"{name}, as promised"])
-                trace = self._projection.trace(promise, name, colour, size=9)
-                trace["marker"] |= self._hollow("diamond", colour)
+                trace = projection.trace(promise, name, colour, size=9, symbol="diamond-open")
                 traces.append(trace | {"showlegend": False})
         return traces
 
-    def _join_traces(self) -> list[Trace]:
-        if self._is_parallel:  # there each point is a line already
-            return []
+    def _join_trace(self, projection: Projection) -> Trace:
         kept = self._baselines.loc[self._promised_baselines.index]
         starts = np.vstack([self._promised, self._promised_baselines])
-        trace = self._segments(starts, np.vstack([self._realised, kept]), "", _JOIN, width=1)
-        return [trace | {"showlegend": False}]
+        trace = self._segments(projection, starts, np.vstack([self._realised, kept]))
+        return trace | {"showlegend": False, "line": {"color": style.ZERO_LINE, "width": 1}}
 
-    def _interval_traces(self) -> list[Trace]:
+    def _interval_traces(self, projection: Projection) -> list[Trace]:
         """A cross through each realised point, with an arm along each objective."""
         review = self._front.review
-        if review is None or self._is_parallel or review.low.isna().all(axis=None):
+        if review is None or review.low.isna().all(axis=None):
             return []
         scores = self._realised.to_numpy(float)
         arms = np.eye(scores.shape[1], dtype=bool)
         starts = np.vstack([np.where(arm, review.low, scores) for arm in arms])
         ends = np.vstack([np.where(arm, review.high, scores) for arm in arms])
-        trace = self._segments(starts, ends, f"{review.level:.0%} intervals", _WHISKER, width=3)
-        return [trace | {"legendrank": 3}]
+        look = {"legendrank": 3, "line": {"color": style.FAINT, "width": 3}}
+        named = {"name": f"{review.level:.0%} intervals"}
+        return [self._segments(projection, starts, ends) | look | named]
 
-    def _segments(self, starts: Floats, ends: Floats, name: str, colour: str, width: int) -> Trace:
+    def _segments(self, projection: Projection, starts: Floats, ends: Floats) -> Trace:
         """One trace of separate lines. Both ends are (lines, objectives)."""
         gaps = np.full(starts.shape, np.nan)
         path = np.stack([starts, ends, gaps], axis=1).reshape(-1, starts.shape[1])
-        trace = self._projection.trace(self._realised.iloc[:0], name, colour, size=0)
-        trace |= {"mode": "lines", "hoverinfo": "skip", "line": {"color": colour, "width": width}}
-        return trace | self._projection.coordinates(path)
-
-    def _highlight_trace(self, selected: int) -> Trace:
-        scores = self._realised.iloc[[selected]]
-        trace = self._projection.trace(scores, "selected", style.HIGHLIGHT, size=13)
-        if self._is_plane:
-            trace["marker"] |= {"size": 22, "symbol": "circle-open", "line": {"width": 2.5}}
-        return trace | {"hoverinfo": "skip", "hovertext": None}
-
-    def _hollow(self, symbol: str, colour: str) -> dict[str, Any]:
-        if self._is_plane:
-            return {"symbol": symbol, "color": "white", "line": {"color": colour, "width": 1.5}}
-        return {"symbol": f"{symbol}-open"}
+        trace = projection.trace(self._realised.iloc[:0], "", style.MUTED, size=0)
+        return trace | {"mode": "lines", "hoverinfo": "skip"} | projection.coordinates(path)
 
 
 def _or_empty(scores: pd.DataFrame | None, front: FrontData) -> pd.DataFrame:

@@ -11,10 +11,34 @@ import numpy as np
 import pandas as pd
 
 from mofin.core import DataError, Floats
-from mofin.objectives import NO_RISK, Sample
+from mofin.objectives import NO_RISK, FactorCovariance, Sample
 from mofin.pareto.risk.lines import REST_OF_BENCHMARK, group_members
 
 SPECIFIC = "(specific)"
+
+
+def asset_variances(sample: Sample, positions: Floats) -> Floats:
+    """Return each asset's part of the variance, in the shape of the positions.
+
+    Args:
+        sample: The data, with its estimates applied.
+        positions: (..., assets)
+    """
+    return np.asarray(positions * (positions @ sample.risk_model))
+
+
+def factor_variances(model: FactorCovariance, positions: Floats) -> tuple[Floats, Floats]:
+    """Return the exposures and their parts of the variance. The specific part is last in each.
+
+    Args:
+        model: The factor model.
+        positions: (..., assets)
+    """
+    exposures = positions @ model.loadings
+    common = exposures * (exposures @ model.factor_covariance)
+    specific = np.asarray(positions**2 @ model.specific)[..., None]
+    no_exposure = np.full(specific.shape, np.nan)
+    return np.append(exposures, no_exposure, axis=-1), np.append(common, specific, axis=-1)
 
 
 def by_asset(sample: Sample, weights: Floats) -> pd.DataFrame:
@@ -25,13 +49,13 @@ def by_asset(sample: Sample, weights: Floats) -> pd.DataFrame:
         weights: (assets,)
     """
     names = sample.tickers.rename("ticker")
-    variances = pd.Series(weights * (sample.risk_model @ weights), names)
+    variances = pd.Series(asset_variances(sample, weights), names)
     table = _parts(sample, "weight", pd.Series(weights, names), variances)
     if sample.active_risk is None or sample.benchmark_weights is None:
         return table
     gaps = weights - sample.active_risk.centre
     active = pd.Series(weights - sample.benchmark_weights, names)
-    return _with_active(sample, table, active, pd.Series(gaps * (sample.risk_model @ gaps), names))
+    return _with_active(sample, table, active, pd.Series(asset_variances(sample, gaps), names))
 
 
 def by_group(of_assets: pd.DataFrame, group_of: Mapping[str, str]) -> pd.DataFrame:
@@ -59,10 +83,8 @@ def by_factor(sample: Sample, weights: Floats) -> pd.DataFrame:
     names = pd.Index([*model.names, SPECIFIC], name="factor")
 
     def split(positions: Floats) -> tuple[pd.Series, pd.Series]:
-        exposures = positions @ model.loadings
-        common = exposures * (model.factor_covariance @ exposures)
-        variances = np.append(common, positions**2 @ model.specific)
-        return pd.Series(np.append(exposures, np.nan), names), pd.Series(variances, names)
+        exposures, variances = factor_variances(model, positions)
+        return pd.Series(exposures, names), pd.Series(variances, names)
 
     table = _parts(sample, "exposure", *split(weights))
     if sample.active_risk is None:

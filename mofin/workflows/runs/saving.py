@@ -11,6 +11,7 @@ import pandas as pd
 from mofin.backtesting import Backtest, Comparison, DataSettings, tear_sheet
 from mofin.core import PathLike, digest, store, write_files, write_results
 from mofin.reporting import Page, render
+from mofin.workflows.runs.commands import orders_command
 from mofin.workflows.runs.record import RECORD_FILE, RunRecord
 
 if TYPE_CHECKING:
@@ -55,7 +56,8 @@ def save_front(
     record = replace(
         record, chosen_row=front.chosen, result_hash=digest(files[FRONT_FILE]), agent_hash=None
     )
-    write_files(folder, "front", files | _page_and_record(front.page(), record))
+    page = front.page(orders=orders_command(folder, record))
+    write_files(folder, "front", files | _page_and_record(page, record))
     return Path(folder) / PAGE_FILE
 
 

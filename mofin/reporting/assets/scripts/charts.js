@@ -46,10 +46,10 @@ function draw(chart, figure) {
   return drawn;
 }
 
-// Of labels that overlap, only the first is shown. Zooming in brings the others back.
+// Of labels that overlap, only the last is shown. Zooming in brings the others back.
 function hideOverprints(chart) {
   for (const selector of [".textpoint text", ".ytick text"]) {
-    const labels = [...chart.querySelectorAll(selector)];
+    const labels = [...chart.querySelectorAll(selector)].reverse();
     const boxes = labels.map((label) => label.getBoundingClientRect());
     const shown = [];
     labels.forEach((label, i) => {
@@ -61,4 +61,4 @@ function hideOverprints(chart) {
   }
 }
 
-widgets[".chart:not(.explorer *)"] = draw;
+widgets[".chart:has(> script)"] = draw;

@@ -1,73 +1,73 @@
-function span(className, text = "") {
-  return Object.assign(document.createElement("span"), { className, textContent: text });
-}
+// An explorer keeps its charts, table and panel on one picked point, and on one set of points.
 
-function showParts(list, parts) {
-  const ranged = parts.some((part) => part.length > 3);
-  const ends = parts.flatMap(([, value, , low, high]) => [value ?? 0, low ?? 0, high ?? 0]);
-  // A range may cross zero, so with ranges the bars of short positions point left.
-  const least = ranged ? Math.min(0, ...ends) : 0;
-  const width = Math.max(0, ...(ranged ? ends : ends.map(Math.abs))) - least || 1;
-  function stretch(className, from, to) {
-    const mark = span(className);
-    mark.style.left = `${(100 * (Math.min(from, to) - least)) / width}%`;
-    mark.style.width = `${(100 * Math.abs(to - from)) / width}%`;
-    return mark;
+widgets[".explorer"] = async (explorer, data) => {
+  const { points, views, criteria } = data;
+  const find = (selector) => explorer.querySelector(selector);
+  const address = addressOf(explorer);
+  const limits = narrowing(find(".narrowing"), criteria, data.noun, address, narrow);
+  const table = sortable(find(".points"), data.table);
+  const markRow = pickable(explorer, table, pick);
+  const overview = find(".overview .chart");
+  const viewMenu = find(".view");
+  let kept = limits.kept();
+  let current = points.findIndex((point) => point.label === address.get("row"));
+  if (current < 0) current = data.selected;
+
+  const drawOverview = () => draw(overview, overviewFigure(views[viewMenu.selectedIndex], kept, current));
+
+  function show() {
+    markRow(current);
+    showPoint(explorer, points[current]);
+    if (data.composition) draw(find(".composition .chart"), compositionFigure(data.composition, current));
+    if (data.history) draw(find(".history .chart"), historyFigure(data.history, points[current]));
+    return drawOverview();
   }
-  list.classList.toggle("ranged", ranged);
-  list.replaceChildren(...parts.flatMap(([name, value, text, low, high, range]) => {
-    const track = span("track");
-    track.append(stretch(value < 0 ? "bar negative" : "bar", 0, ranged ? value : Math.abs(value ?? 0)));
-    if (ranged) track.append(stretch("whisker", low, high));
-    return [span("part", name), track, span("amount", text), ...(ranged ? [span("range", range)] : [])];
-  }));
-}
 
-function restyleLast(chart, values) {
-  const wrapped = Object.entries(values).map(([key, value]) => [key, [value]]);
-  Plotly.restyle(chart, Object.fromEntries(wrapped), chart.data.length - 1);
-}
-
-// Calls `show` with the position of the row that is picked, and returns a way to pick one.
-function pickableRows(block, show) {
-  const rows = [...block.querySelectorAll(".points tbody tr")];
-  let current = null;
-  function pick(position) {
-    if (position === current || !rows[position]) return;
+  function pick(position, source) {
+    if (position === undefined) return;
     current = position;
-    rows.forEach((row, i) => row.classList.toggle("selected", i === position));
-    show(position);
+    address.set("row", points[current].label);
+    show();
+    // On a narrow screen the panel is above the table, and not beside it.
+    if (source === "table" && distanceFromScreen(find(".name")) > 0) find(".picked").scrollIntoView();
   }
-  rows.forEach((row, position) => {
-    row.tabIndex = 0;
-    row.addEventListener("click", () => pick(position));
-    row.addEventListener("focus", () => pick(position));
+
+  function narrow(hasNewPreference) {
+    kept = limits.kept();
+    showOnly(table, kept);
+    const stays = !kept.length || (kept.includes(current) && !hasNewPreference);
+    pick(stays ? current : limits.substitute(current, kept));
+  }
+
+  viewMenu.addEventListener("change", drawOverview);
+  find(".download").addEventListener("click", () => downloadCsv(points[current].name, points[current].download));
+  for (const button of explorer.querySelectorAll(".step")) {
+    button.addEventListener("click", () => pick(neighbour(table, current, +button.value)));
+  }
+  // The arrow keys work from the start, and not only after a click.
+  if (document.querySelectorAll(".explorer").length === 1) explorer.focus({ preventScroll: true });
+
+  if (kept.length < points.length) showOnly(table, kept);
+  await show();
+  const pickOnChart = (position) => (explorer.focus({ preventScroll: true }), pick(position));
+  pointAt(overview, pickOnChart, { alongLines: () => isParallel(views[viewMenu.selectedIndex]) });
+  if (data.composition) pointAt(find(".composition .chart"), pickOnChart, { acrossOnly: true });
+  overview.on("plotly_selected", (box) => {
+    if (box?.range) setTimeout(limits.brush, 0, views[viewMenu.selectedIndex].brushes, box.range);
   });
-  return (position) => {
-    pick(position);
-    const list = block.querySelector(".points .scroll");
-    if (rows[position]) list.scrollTop = rows[position].offsetTop - list.clientHeight / 2;
+};
+
+// The reader's settings live after the # of the page's address, so a reload or a link keeps them.
+function addressOf(explorer) {
+  const place = [...document.querySelectorAll(".explorer")].indexOf(explorer);
+  const key = (name) => (place ? `${name}~${place + 1}` : name);
+  const settings = () => new URLSearchParams(location.hash.slice(1));
+  return {
+    get: (name) => settings().get(key(name)),
+    set(name, value) {
+      const changed = settings();
+      value === null ? changed.delete(key(name)) : changed.set(key(name), value);
+      history.replaceState(null, "", `#${changed}`);
+    },
   };
 }
-
-widgets[".explorer"] = async (explorer, { points, selected }) => {
-  for (const chart of explorer.querySelectorAll(".chart")) await draw(chart, await dataOf(chart));
-  const overview = explorer.querySelector(".overview .chart");
-  const history = explorer.querySelector(".history .chart");
-
-  const pick = pickableRows(explorer, (position) => {
-    const point = points[position];
-    explorer.querySelector(".name").textContent = point.name;
-    explorer.querySelectorAll(".picked td:nth-child(2)").forEach((cell, i) => {
-      cell.textContent = point.scores[i];
-    });
-    showParts(explorer.querySelector(".parts"), point.parts);
-    explorer.querySelector(".remark").textContent = point.remark ?? "";
-    restyleLast(overview, point.highlight);
-    if (history) restyleLast(history, { y: point.curve });
-  });
-
-  // Deferred, because redrawing a 3-D scene inside its own click handler clicks it again.
-  overview.on("plotly_click", (event) => setTimeout(pick, 0, event.points[0].customdata));
-  pick(selected);
-};

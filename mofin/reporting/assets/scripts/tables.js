@@ -59,7 +59,12 @@ function sortable(holder, { title, columns }) {
 
 // The rows that are left by any search or limits, in the order in which they stand.
 function shownPositions(table) {
-  return table.rows({ search: "applied", order: "applied" }).indexes().toArray();
+  return table.rows({ search: "applied", order: "applied" }).data().toArray();
+}
+
+// Leaves only these rows, in this order until the reader sorts them.
+function showOnly(table, positions) {
+  table.clear().rows.add(positions).order([]).draw();
 }
 
 // Lets the reader pick a row, with a click or with the arrow keys while in `block`.
@@ -67,10 +72,10 @@ function shownPositions(table) {
 function pickable(block, table, onPick) {
   let current = null;
   const body = table.table().body();
-  const highlight = () => [...body.rows].forEach((row) => row.classList.toggle("selected", table.row(row).index() === current));
+  const highlight = () => [...body.rows].forEach((row) => row.classList.toggle("selected", table.row(row).data() === current));
   table.on("draw", highlight);
   body.addEventListener("click", ({ target }) => {
-    const position = table.row(target.closest("tr")).index();
+    const position = table.row(target.closest("tr")).data();
     if (position !== undefined) onPick(position, "table");
   });
   block.tabIndex = 0;
@@ -87,7 +92,7 @@ function pickable(block, table, onPick) {
     const page = Math.floor(place / table.page.len());
     if (place >= 0 && page !== table.page()) table.page(page).draw("page");
     highlight();
-    if (place >= 0) scrollToRow(table.row(position).node());
+    if (place >= 0) scrollToRow(body.querySelector(".selected"));
   };
 }
 
