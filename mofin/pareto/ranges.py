@@ -20,7 +20,7 @@ def largest_first(sides: Floats) -> Indices:
     """
     sizes = np.abs(sides)
     widest = sizes.max(axis=1)
-    order = np.lexsort((-widest, -sizes[:, 0].round(_TIED_DECIMALS)))
+    order: Indices = np.lexsort((-widest, -sizes[:, 0].round(_TIED_DECIMALS)))
     return order[widest[order] >= SMALLEST_SHOWN]
 
 

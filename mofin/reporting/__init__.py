@@ -13,6 +13,8 @@ from mofin.reporting.blocks import (
     Trace,
 )
 from mofin.reporting.commands import orders_command_for
+from mofin.reporting.drawing import Drawing
+from mofin.reporting.explorer import Criterion, Explorer, ExplorerPoint, Part, PartList, PartRange
 from mofin.reporting.frames import table_of
 from mofin.reporting.html import render, write_page
 from mofin.reporting.numbers import (
@@ -20,8 +22,6 @@ from mofin.reporting.numbers import (
     format_value,
     largest_weights,
 )
-from mofin.reporting.drawing import Drawing
-from mofin.reporting.explorer import Criterion, Explorer, ExplorerPoint, Part, PartList, PartRange
 from mofin.reporting.page import Block, Page
 from mofin.reporting.projections import Dimension, ParallelAxes, Plane, Projection
 from mofin.reporting.risk_free import risk_free_fact, with_risk_free_fact
@@ -37,12 +37,8 @@ __all__ = [
     "Column",
     "Command",
     "Criterion",
-    "Drawing",
-    "PartList",
-    "Plane",
-    "ParallelAxes",
-    "Projection",
     "Dimension",
+    "Drawing",
     "Explorer",
     "ExplorerPoint",
     "Facts",
@@ -50,8 +46,12 @@ __all__ = [
     "Gallery",
     "Notes",
     "Page",
+    "ParallelAxes",
     "Part",
+    "PartList",
     "PartRange",
+    "Plane",
+    "Projection",
     "Row",
     "SortableTable",
     "Stretch",

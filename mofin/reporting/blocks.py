@@ -120,5 +120,3 @@ class Gallery:
     def to_json(self) -> dict[str, Any]:
         """Return it as the page's script reads it."""
         return {"table": self.table.to_json(), "figures": self.figures, "selected": self.selected}
-
-

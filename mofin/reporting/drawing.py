@@ -57,7 +57,9 @@ class Drawing(ABC):
     def views(self) -> list[View]:
         """Return the flat views, in which a click and a box are never in doubt."""
         count = len(self._dimensions)
-        pairs = [pair for pair in combinations(range(count), 2) if count <= _MOST_PAIRED or 0 in pair]
+        pairs = [
+            pair for pair in combinations(range(count), 2) if count <= _MOST_PAIRED or 0 in pair
+        ]
         projections: list[Projection] = [Plane(self._dimensions, *pair) for pair in pairs]
         if count != 2:
             projections.insert(len(pairs) if count == 3 else 0, self._parallel_axes)

@@ -1,13 +1,18 @@
 """Render a page as one HTML file that needs no network."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from itertools import groupby
 from pathlib import Path
 
 from mofin.core import OverwriteError, PathLike, is_page, write_atomically
 from mofin.reporting import style
-from mofin.reporting.page import Page
+from mofin.reporting.blocks import Chart, Figure, Gallery, Row
+from mofin.reporting.page import Block, Page
+
+_ASSETS = files("mofin.reporting") / "assets"
+_BASIC_TRACES = {"scatter", "bar", "pie"}
 
 
 def render(page: Page) -> bytes:
@@ -32,22 +37,38 @@ def render(page: Page) -> bytes:
     html = templates.get_template("page.html").render(
         page=page,
         styles=_joined("styles"),
-        libraries=[
-            (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8"),
-            _joined("vendor", ".js"),
-        ],
+        libraries=[_plotly_for(page), _text(_ASSETS / "vendor" / "dataTables.min.js")],
         scripts=_joined("scripts"),
         dark_colours=style.DARK,
     )
     return html.encode()
 
 
-def _joined(folder: str, ending: str = "") -> str:
-    """All the files in a folder of assets. Scripts only define things, so any order will do."""
-    found = sorted((files("mofin.reporting") / "assets" / folder).iterdir(), key=str)
-    return "\n".join(
-        each.read_text(encoding="utf-8") for each in found if each.name.endswith(ending)
-    )
+def _plotly_for(page: Page) -> str:
+    """The basic build is a quarter of the size, and opens in half the time."""
+    kinds = {trace.get("type", "scatter") for figure in _figures(page) for trace in figure["data"]}
+    if kinds <= _BASIC_TRACES:
+        return _text(_ASSETS / "vendor" / "plotly-basic.min.js")
+    return _text(files("plotly") / "package_data" / "plotly.min.js")
+
+
+def _figures(block: Block | Page) -> Iterator[Figure]:
+    """Those that a user can have made."""
+    if isinstance(block, Page | Row):
+        for part in block.blocks:
+            yield from _figures(part)
+    elif isinstance(block, Gallery):
+        yield from block.figures
+    elif isinstance(block, Chart):
+        yield block.figure
+
+
+def _joined(folder: str) -> str:
+    return "\n".join(map(_text, sorted((_ASSETS / folder).iterdir(), key=str)))
+
+
+def _text(asset: Traversable) -> str:
+    return asset.read_text(encoding="utf-8")
 
 
 def _runs(labels: Iterable[str]) -> list[tuple[str, int]]:

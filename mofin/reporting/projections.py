@@ -127,7 +127,9 @@ class Projection(ABC):
         lines = [[f"<b>{style.label(name)}</b>" for name in scores.index]]
         for (term, _), column in zip(self.dimensions, scores.to_numpy(float).T, strict=True):
             label = style.label(term.label)
-            lines.append([f"{label}: {format_value(score, term.unit)}" for score in column.tolist()])
+            lines.append(
+                [f"{label}: {format_value(score, term.unit)}" for score in column.tolist()]
+            )
         return ["<br>".join(of_point) for of_point in zip(*lines, strict=True)]
 
 
@@ -146,13 +148,20 @@ class Plane(Projection):
     def __init__(self, dimensions: Sequence[Dimension], first: int = 0, second: int = 1) -> None:
         super().__init__(dimensions)
         directions = (dimensions[first].direction, dimensions[second].direction)
-        self._across, self._up = (first, second) if directions == ("min", "max") else (second, first)
-        self.name = f"{dimensions[self._up].term.label} against {dimensions[self._across].term.noun}"
+        self._across, self._up = (
+            (first, second) if directions == ("min", "max") else (second, first)
+        )
+        self.name = (
+            f"{dimensions[self._up].term.label} against {dimensions[self._across].term.noun}"
+        )
         self.brushes = [Brush(self._across, "x"), Brush(self._up, "y")]
         self.unseen = min(set(range(len(dimensions))) - {first, second}, default=None)
 
     def coordinates(self, scores: Floats) -> Coordinates:
-        return {"x": style.numbers(scores[:, self._across]), "y": style.numbers(scores[:, self._up])}
+        return {
+            "x": style.numbers(scores[:, self._across]),
+            "y": style.numbers(scores[:, self._up]),
+        }
 
     def layout(self) -> dict[str, Any]:
         across = self.dimensions[self._across]
@@ -226,7 +235,9 @@ class ParallelAxes(Projection):
 
     def layout(self) -> dict[str, Any]:
         count = len(self.dimensions)
-        lines = [textwrap.wrap(dimension.term.label, _AXIS_LETTERS) for dimension in self.dimensions]
+        lines = [
+            textwrap.wrap(dimension.term.label, _AXIS_LETTERS) for dimension in self.dimensions
+        ]
         across = style.axis(
             zeroline=False,
             gridcolor=style.ZERO_LINE,

@@ -145,16 +145,21 @@ class Tradeoffs(Drawing):
             trace["marker"] |= _shading(scores, projection.dimensions, projection.unseen)
         return trace
 
-    def _baseline_traces(self, projection: Projection, stretch: Stretch, look: _Look) -> list[Trace]:
+    def _baseline_traces(
+        self, projection: Projection, stretch: Stretch, look: _Look
+    ) -> list[Trace]:
         """Diamonds that come and go with their stretch. Where they are lines, each has a colour."""
         scores = self._named(stretch.baselines, stretch)
         if scores.empty:
             return []
         if not isinstance(projection, ParallelAxes):
-            trace = projection.trace(scores, "baselines", look.colour, size=12, symbol="diamond")
-            trace["marker"]["line"] = {"color": style.INK, "width": 1}
-            trace |= {"legendgroup": stretch.name, "showlegend": False}
-            return [projection.labelled(trace, stretch.baselines.index.tolist(), style.INK)]
+            names = stretch.baselines.index.tolist()
+            legend = names[0] if len(names) == 1 else "baselines"
+            trace = projection.trace(scores, legend, look.colour, size=12, symbol="diamond")
+            trace["marker"]["line"] = {"color": style.INK, "width": 1.5}
+            if stretch is not self._fitted:
+                return [trace | {"legendgroup": stretch.name, "showlegend": False}]
+            return [trace if len(names) == 1 else projection.labelled(trace, names, style.INK)]
         traces = []
         for row, colour in zip(range(len(scores)), cycle(style.OTHERS)):
             name = stretch.baselines.index[row]

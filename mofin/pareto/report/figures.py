@@ -12,7 +12,17 @@ from mofin.pareto.data import FrontData
 from mofin.pareto.kinds import PORTFOLIO
 from mofin.pareto.report.parts import joined_parts
 from mofin.pareto.report.promises import PromisedTradeoffs
-from mofin.reporting import Chart, Dimension, Drawing, Stretch, Tradeoffs, format_value, series, style, term_for
+from mofin.reporting import (
+    Chart,
+    Dimension,
+    Drawing,
+    Stretch,
+    Tradeoffs,
+    format_value,
+    series,
+    style,
+    term_for,
+)
 
 # A page holds a curve for every solution, so a large front gets fewer dates in each.
 _MOST_CURVE_VALUES = 100_000
@@ -107,10 +117,14 @@ def composition_chart(front: FrontData) -> Chart | None:
     for place, row in enumerate(order):
         held = PORTFOLIO.parts(in_order.iloc[place], _HOLDINGS_IN_TIP)
         name = style.label(solution_name(front, front.scores.index[row]))
-        tips.append("<br>".join([f"<b>{name}</b>", *(style.label(joined_parts([x])) for x in held)]))
+        tips.append(
+            "<br>".join([f"<b>{name}</b>", *(style.label(joined_parts([x])) for x in held)])
+        )
     places = list(range(len(order)))
     pointers = {"type": "scatter", "mode": "none", "showlegend": False, "hovertext": tips}
-    figure["data"].append(pointers | {"x": places, "y": [0] * len(order), "customdata": order.tolist()})
+    figure["data"].append(
+        pointers | {"x": places, "y": [0] * len(order), "customdata": order.tolist()}
+    )
 
     ticks = evenly_spaced(len(order), _TICKS)
     scores = front.scores[along].to_numpy(float)[order[ticks]].tolist()
@@ -157,6 +171,8 @@ def history_chart(front: FrontData, selected: int) -> HistoryChart | None:
     caption = "On the same data as the scores."
     if front.holdout_returns is not None:
         series.shade(figure, front.returns.index[-1], returns.index[-1], front.stretches[1])
-        caption = f"The unshaded time chose the {front.kind.noun}s, and the shaded time judges them."
+        caption = (
+            f"The unshaded time chose the {front.kind.noun}s, and the shaded time judges them."
+        )
     values = [style.numbers(curve, series.DIGITS) for _, curve in solutions.items()]
     return HistoryChart(Chart(history.title, figure, caption), values)

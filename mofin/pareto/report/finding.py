@@ -9,6 +9,7 @@ from mofin.pareto.report.score_sets import score_sets
 from mofin.reporting import format_value
 
 _SIGNIFICANT = "significant"
+_MOST_WITH_FIGURES = 3  # objectives
 
 
 def finding_of(front: FrontData, row: int) -> str:
@@ -26,7 +27,8 @@ def finding_of(front: FrontData, row: int) -> str:
             f"{passed or 'None'} of {counted(len(front), front.kind.noun)} passed the test on "
             "later prices, allowing for how many were tested."
         )
-    sentences = [_why_chosen(front, row), Verdicts(front).of(row, with_figures=True)]
+    with_figures = len(front.objectives) <= _MOST_WITH_FIGURES
+    sentences = [_why_chosen(front, row), Verdicts(front).of(row, with_figures)]
     if front.holdout is None and front.returns is not None:
         sentences.append("No later data has tested it.")
     return " ".join(filter(None, sentences))

@@ -13,7 +13,7 @@ from mofin.pareto.report.finding import finding_of
 from mofin.pareto.report.parts import holdings_text, parts_text
 from mofin.pareto.report.points import explorer_points
 from mofin.pareto.report.score_sets import score_sets, tests_of
-from mofin.pareto.report.tables import baselines_table, definitions_table, extra_tables
+from mofin.pareto.report.tables import baselines_table, definitions_table, sortable_extra_tables
 from mofin.reporting import (
     Block,
     Column,
@@ -45,13 +45,16 @@ def page_of(front: FrontData, selected: int | None, orders: Command | None = Non
     if selected is not None:
         blocks.append(_explorer(front, selected, orders))
         finding = finding_of(front, selected)
+    blocks.append(Facts(front.shown_facts))
     if baselines := baselines_table(front, _MOST_PARTS):
         blocks.append(baselines)
-    blocks += [*extra_tables(front), definitions_table(front)]
+    blocks += [*sortable_extra_tables(front), definitions_table(front)]
     heading = "Selection" if front.is_selection else front.kind.front_title
     title = f"{heading} of {counted(len(front), front.kind.noun)}"
     subtitle = " · ".join(term.label for term in front.terms.values())
-    return Page(title, subtitle, [Facts(front.shown_facts), *blocks], finding)
+    if "Data" in front.facts:
+        subtitle += f". {front.facts['Data']}."
+    return Page(title, subtitle, blocks, finding)
 
 
 def _explorer(front: FrontData, selected: int, orders: Command | None) -> Explorer:
@@ -80,7 +83,9 @@ def _criteria(front: FrontData, reason: Reason | None) -> list[Criterion]:
     merits = None if front.merits is None else front.merits.to_numpy(float)
     losses = losses_of(front.objectives, scores, merits)
     is_scored = has_all_scores(losses)
-    scaled = MinMaxScale.of(losses[is_scored])(losses) if is_scored.any() else np.zeros(scores.shape)
+    scaled = (
+        MinMaxScale.of(losses[is_scored])(losses) if is_scored.any() else np.zeros(scores.shape)
+    )
     limits = {} if reason is None else reason.limits
     shares = {} if reason is None else reason.preference or {}
     criteria = [
@@ -94,7 +99,9 @@ def _criteria(front: FrontData, reason: Reason | None) -> list[Criterion]:
         for column, (name, term) in enumerate(front.terms.items())
     ]
     details = _limited_details(front).items()
-    return criteria + [Criterion(name, Column.of(term, front.details[name])) for name, term in details]
+    return criteria + [
+        Criterion(name, Column.of(term, front.details[name])) for name, term in details
+    ]
 
 
 def _limited_details(front: FrontData) -> dict[str, Term]:

@@ -9,7 +9,7 @@ from mofin.pareto.ranges import WeightBands, largest_first
 from mofin.reporting import SMALLEST_SHOWN, Part, PartList, PartRange
 
 _UNSTABLE = 0.25  # the share of a portfolio that resamples hold differently
-_WORTH_SHOWING = 0.005  # the range of an asset that is not held
+_WORTH_SHOWING = 0.02  # the range of an asset that is not held
 
 
 def solution_parts(front: FrontData, row: int, most: int | None = None) -> list[Part]:
@@ -74,7 +74,9 @@ def part_lists(front: FrontData, row: int) -> list[PartList]:
         parts = _ranged_weights(front, front.ranges.bands, row)
         remark = "A whisker spans the middle 80% of the weights that resampled returns give. "
     if front.kind.is_weighted:
-        title += f": {counted(sum(abs(part.size or 0) >= SMALLEST_SHOWN for part in parts), 'holding')}"
+        title += (
+            f": {counted(sum(abs(part.size or 0) >= SMALLEST_SHOWN for part in parts), 'holding')}"
+        )
     lists = [PartList(title, parts, remark + stability_text(front, row))]
     if front.holdings is not None:
         held = _holdings(front, row, len(front.holdings.columns))

@@ -2,27 +2,27 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import pandas as pd
 
 from mofin.core import capitalised, counted, evenly_spaced
-from mofin.objectives import Unit
+from mofin.objectives import NO_UNIT, Unit, as_unit
 from mofin.pareto.data import FrontData
 from mofin.pareto.report.parts import joined_parts, parts_text
 from mofin.pareto.report.promises import promise_tables
-from mofin.reporting import Table, Term, format_value, own_term, table_of, term_for
+from mofin.pareto.report.score_sets import ScoreSet, score_sets, tests_of
+from mofin.reporting import (
+    Column,
+    SortableTable,
+    Table,
+    Term,
+    format_value,
+    own_term,
+    table_of,
+    term_for,
+)
 
 _MOST_COLUMNS = 11  # more would push the weights off the page
-
-
-class _ScoreSet(NamedTuple):
-    """A front's objectives, measured one way: in sample, on forward estimates or on a holdout."""
-
-    prefix: str
-    rows: pd.DataFrame
-    baselines: pd.DataFrame | None
-    landmarks: pd.DataFrame | None
 
 
 def front_table(
@@ -43,35 +43,21 @@ def front_table(
         holdout: Whether to add the scores on a holdout, if the front has one.
         expected: Whether to add the scores on forward estimates, if they are not its own.
     """
-    score_sets = _score_sets(front, holdout, expected)
-    tests = _tests_of(front)
+    sets = score_sets(front, holdout, expected)
+    tests = tests_of(front)
     test_results = {name: front.details[name].tolist() for name in tests}
     test_labels = [term.label for term in tests.values()]
-    header = ["#", *_score_names(front, score_sets), *test_labels, _parts_label(front)]
+    header = ["#", *_score_names(front, sets), *test_labels, _parts_label(front)]
 
     lines = []
     for row in rows:
         cells = [str(front.scores.index[row])]
-        for score_set in score_sets:
+        for score_set in sets:
             cells += _scores_text(front, score_set.rows.iloc[row])
         cells += [format_value(test_results[name][row], term.unit) for name, term in tests.items()]
         cells.append(parts_text(front, row, most_parts))
         lines.append(cells)
     return Table(title, header, lines, words=(0, len(header) - 1))
-
-
-def fitting_table(front: FrontData, rows: Sequence[int], title: str, most_parts: int) -> Table:
-    """Return a `front_table` with as many sets of scores as fit across a page.
-
-    Args:
-        front: The front.
-        rows: The positions of the solutions.
-        title: The table's heading.
-        most_parts: How many parts of each solution to show at most.
-    """
-    expected = _fits(front, holdout=True, expected=True)
-    holdout = _fits(front, holdout=True, expected=False)
-    return front_table(front, rows, title, most_parts, holdout, expected)
 
 
 def baseline_rows(front: FrontData, expected: bool = True) -> list[list[str]]:
@@ -83,7 +69,7 @@ def baseline_rows(front: FrontData, expected: bool = True) -> list[list[str]]:
     """
     if front.baselines is None:
         return []
-    tables = [each.baselines for each in _score_sets(front, holdout=True, expected=expected)]
+    tables = [each.baselines for each in score_sets(front, holdout=True, expected=expected)]
     return _named_rows(front, front.baselines.index, tables)
 
 
@@ -96,7 +82,7 @@ def landmark_rows(front: FrontData, expected: bool = True) -> list[list[str]]:
     """
     if front.landmarks is None:
         return []
-    tables = [each.landmarks for each in _score_sets(front, holdout=True, expected=expected)]
+    tables = [each.landmarks for each in score_sets(front, holdout=True, expected=expected)]
     rows = _named_rows(front, front.landmarks.scores.index, tables)
     return [[*cells, term_for(name).noun] for *cells, name in rows]
 
@@ -110,7 +96,7 @@ def baselines_table(front: FrontData, most_parts: int) -> Table | None:
     """
     if front.landmarks is None:
         return None
-    score_names = _score_names(front, _score_sets(front, holdout=True, expected=True))
+    score_names = _score_names(front, score_sets(front, holdout=True, expected=True))
     header = ["", *score_names, _parts_label(front)]
     lines = [[name, *scores, ""] for _, *scores, name in baseline_rows(front)]
     all_weights = [weights for _, weights in front.landmarks.weights.iterrows()]
@@ -159,6 +145,22 @@ def extra_tables(front: FrontData) -> list[Table]:
     return [*promise_tables(front), *added]
 
 
+def sortable_extra_tables(front: FrontData) -> list[Table | SortableTable]:
+    """Return `extra_tables` for a page, on which the producer's can be sorted.
+
+    Args:
+        front: The front.
+    """
+    tables: list[Table | SortableTable] = [*promise_tables(front)]
+    for name, extra in front.tables.items():
+        columns = [
+            Column.of(_column_term(front, str(column), extra.units), values)
+            for column, values in extra.table.items()
+        ]
+        tables.append(SortableTable(name.capitalize(), columns, extra.caption))
+    return tables
+
+
 def definitions_table(front: FrontData) -> Table:
     """Return each objective's label, the name to type for it, its aim and its meaning.
 
@@ -184,7 +186,7 @@ def explanations(front: FrontData) -> list[str]:
         if term.explanation:
             typed = "" if name == term.noun else f" ({name})"
             lines.append(f"{term.label}{typed}: {term.explanation}")
-    return lines + [f"{term.label}: {term.explanation}" for term in _tests_of(front).values()]
+    return lines + [f"{term.label}: {term.explanation}" for term in tests_of(front).values()]
 
 
 def evenly_spaced_rows(front: FrontData, most: int) -> list[int]:
@@ -222,23 +224,9 @@ def terminal_extra_tables(front: FrontData) -> list[Table]:
     return extra_tables(front) if front.kind.tables_in_terminal else []
 
 
-def _score_sets(front: FrontData, holdout: bool, expected: bool) -> list[_ScoreSet]:
-    """The front's own scores, and whichever of the others it has and are wanted."""
-    marks = front.landmarks
-    own = None if marks is None else marks.scores
-    found = [_ScoreSet("", front.scores, front.baselines, own)]
-    if expected and (ahead := front.shown_expectations):
-        forward = None if marks is None else marks.expected
-        found.append(_ScoreSet("expected", ahead.scores, ahead.baselines, forward))
-    if holdout and front.holdout is not None:
-        later = None if marks is None else marks.holdout
-        found.append(_ScoreSet(front.stretches[1], front.holdout, front.holdout_baselines, later))
-    return found
-
-
-def _score_names(front: FrontData, score_sets: Sequence[_ScoreSet]) -> list[str]:
+def _score_names(front: FrontData, sets: Sequence[ScoreSet]) -> list[str]:
     terms = front.terms.values()
-    return [term.qualified(each.prefix) for each in score_sets for term in terms]
+    return [term.qualified(each.prefix) for each in sets for term in terms]
 
 
 def _parts_label(front: FrontData) -> str:
@@ -250,7 +238,7 @@ def _column_term(front: FrontData, column: str, units: Mapping[str, Unit]) -> Te
     if column in front.directions:
         return front.terms[column]
     if column in front.solutions.columns:
-        return own_term(column, front.periods_per_year)
+        return own_term(column, front.periods_per_year, unit=as_unit(units.get(column, NO_UNIT)))
     return term_for(column, front.periods_per_year, unit=units.get(column))
 
 
@@ -262,7 +250,7 @@ def _named_rows(
     front: FrontData, names: pd.Index, tables: Sequence[pd.DataFrame | None]
 ) -> list[list[str]]:
     """Rows of `front_table` that have a name in place of a label and parts."""
-    untested = ["" for _ in _tests_of(front)]
+    untested = ["" for _ in tests_of(front)]
     lines = []
     for name in names:
         cells = [""]
@@ -273,15 +261,6 @@ def _named_rows(
                 cells += _scores_text(front, table.loc[[name]].iloc[0])
         lines.append([*cells, *untested, str(name)])
     return lines
-
-
-def _tests_of(front: FrontData) -> dict[str, Term]:
-    """The statistical tests that were run on this front, by column of details."""
-    return {
-        name: term_for(name, front.periods_per_year, unit=unit)
-        for name, unit in front.kind.tests.items()
-        if name in front.details
-    }
 
 
 def _scores_text(front: FrontData, scores: pd.Series) -> list[str]:

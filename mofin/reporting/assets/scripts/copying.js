@@ -1,5 +1,13 @@
 // Taking things from the page: commands to the clipboard, and rows as CSV.
 
+// A box for each word, or a line could break within a flag.
+function showCommand(code, text) {
+  const words = text.split(" ").map((word) => element("span", "", word));
+  code.replaceChildren(...words.flatMap((word) => [" ", word]).slice(1));
+}
+
+document.querySelectorAll(".command code").forEach((code) => showCommand(code, code.textContent));
+
 document.addEventListener("click", async ({ target }) => {
   if (!target.matches("button.copy")) return;
   const code = target.previousElementSibling;

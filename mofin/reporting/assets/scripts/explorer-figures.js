@@ -18,6 +18,7 @@ function faded(trace, isKept) {
 // The point's own mark is solid. Its marks on other bars are hollow, and say which those are.
 function highlighted(trace, position, isOwn) {
   const marks = trace.customdata.flatMap((each, mark) => (each === position ? [mark] : []));
+  const last = marks.findLast((mark) => trace.x[mark] !== null);
   const shape = trace.marker.symbol.replace("-open", "");
   return {
     type: "scatter",
@@ -25,12 +26,13 @@ function highlighted(trace, position, isOwn) {
     mode: "lines+markers+text",
     x: marks.map((mark) => trace.x[mark]),
     y: marks.map((mark) => trace.y[mark]),
-    text: [isOwn ? (trace.text?.[marks[0]] ?? "") : trace.name],
-    textposition: isOwn ? "middle center" : "bottom right",
+    text: marks.map((mark) => (isOwn ? (trace.text?.[mark] ?? "") : mark === last ? trace.name : "")),
+    textposition: isOwn ? "middle center" : marks.length > 1 ? "middle right" : "bottom center",
     textfont: isOwn ? trace.textfont : { color: HIGHLIGHT, size: 11 },
     marker: { color: HIGHLIGHT, size: Math.max(trace.marker.size + 4, 11), symbol: isOwn ? shape : `${shape}-open`, line: { width: isOwn ? 0 : 2 } },
     line: { color: HIGHLIGHT, width: isOwn ? 3 : 1.5, dash: trace.line.dash },
     showlegend: false,
+    cliponaxis: false,
   };
 }
 

@@ -43,7 +43,7 @@ function showPoint(explorer, point) {
   const panel = explorer.querySelector(".picked");
   panel.querySelector(".name").textContent = point.name;
   panel.querySelector(".verdict").textContent = point.verdict;
-  panel.querySelector(".command code").textContent = point.command;
+  showCommand(panel.querySelector(".command code"), point.command);
   panel.querySelector(".part-lists").replaceChildren(...point.partLists.flatMap(partList));
   panel.scrollTop = 0;
   explorer.querySelectorAll(".follows tbody").forEach((body, table) => refill(body, point.tables[table]));

@@ -9,17 +9,22 @@ widgets[".explorer"] = async (explorer, data) => {
   const markRow = pickable(explorer, table, pick);
   const overview = find(".overview .chart");
   const viewMenu = find(".view");
+  const composition = find(".composition .chart");
+  let redrawing;
   let kept = limits.kept();
   let current = points.findIndex((point) => point.label === address.get("row"));
   if (current < 0) current = data.selected;
 
   const drawOverview = () => draw(overview, overviewFigure(views[viewMenu.selectedIndex], kept, current));
 
+  function drawOthers() {
+    if (data.composition) draw(composition, compositionFigure(data.composition, current));
+    if (data.history) draw(find(".history .chart"), historyFigure(data.history, points[current]));
+  }
+
   function show() {
     markRow(current);
     showPoint(explorer, points[current]);
-    if (data.composition) draw(find(".composition .chart"), compositionFigure(data.composition, current));
-    if (data.history) draw(find(".history .chart"), historyFigure(data.history, points[current]));
     return drawOverview();
   }
 
@@ -28,6 +33,8 @@ widgets[".explorer"] = async (explorer, data) => {
     current = position;
     address.set("row", points[current].label);
     show();
+    clearTimeout(redrawing); // so that a held key or a dragged slider is not kept waiting
+    redrawing = setTimeout(drawOthers, 30);
     // On a narrow screen the panel is above the table, and not beside it.
     if (source === "table" && distanceFromScreen(find(".name")) > 0) find(".picked").scrollIntoView();
   }
@@ -51,7 +58,8 @@ widgets[".explorer"] = async (explorer, data) => {
   await show();
   const pickOnChart = (position) => (explorer.focus({ preventScroll: true }), pick(position));
   pointAt(overview, pickOnChart, { alongLines: () => isParallel(views[viewMenu.selectedIndex]) });
-  if (data.composition) pointAt(find(".composition .chart"), pickOnChart, { acrossOnly: true });
+  if (composition) pointAt(composition, pickOnChart, { acrossOnly: true });
+  waiting.push({ element: explorer.lastElementChild.lastElementChild, run: drawOthers });
   overview.on("plotly_selected", (box) => {
     if (box?.range) setTimeout(limits.brush, 0, views[viewMenu.selectedIndex].brushes, box.range);
   });

@@ -10,7 +10,8 @@ function distanceToLine([ax, ay], [bx, by]) {
 
 // `field` is what a trace must have for each mark, and the nearest mark's is returned.
 function nearest(chart, pointer, field, { alongLines, acrossOnly }) {
-  const box = chart.querySelector(".nsewdrag").getBoundingClientRect();
+  const box = chart.querySelector(".nsewdrag")?.getBoundingClientRect();
+  if (!box) return undefined;
   const [x, y] = [pointer.clientX - box.left, box.bottom - pointer.clientY];
   if (x < 0 || y < 0 || x > box.width || y > box.height) return undefined;
   const share = ({ range: [low, high] }, value) => (value - low) / (high - low);
