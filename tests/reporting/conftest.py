@@ -17,19 +17,27 @@ def browser():
 
 @pytest.fixture
 def open_page(browser):
-    """Opens a file offline, and fails the test on any script error or other request."""
-    context = browser.new_context(offline=True, viewport={"width": 1280, "height": 1000})
-    context.set_default_timeout(15_000)
+    """Opens a file offline, and fails the test on any script error or other request.
+
+    Keywords are those of playwright's `new_context`, such as `color_scheme`.
+    """
+    contexts = []
     trouble = []
 
-    def opened(path):
-        page = context.new_page()
+    def opened(path, **screen):
+        screen = {"viewport": {"width": 1280, "height": 1000}} | screen
+        contexts.append(browser.new_context(offline=True, **screen))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(20_000)
         page.on("pageerror", trouble.append)
-        page.on("request", lambda asked: asked.url == path.as_uri() or trouble.append(asked.url))
+        page.on("dialog", trouble.append)
+        own = (path.as_uri(), "blob:")
+        page.on("request", lambda asked: asked.url.startswith(own) or trouble.append(asked.url))
         page.goto(path.as_uri())
         page.wait_for_selector("body[data-ready]")
         return page
 
     yield opened
-    context.close()
+    for context in contexts:
+        context.close()
     assert not trouble

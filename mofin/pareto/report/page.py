@@ -119,8 +119,9 @@ def _table(front: FrontData) -> SortableTable:
     for each in sets:
         group = capitalised(each.name) if len(sets) > 1 else ""
         columns += [Column.of(term, each.rows[name], group) for name, term in front.terms.items()]
-    for name, term in (tests_of(front) | _limited_details(front)).items():
-        columns.append(Column.of(term, front.details[name]))
+    details = tests_of(front) | _limited_details(front)
+    details.pop("largest_weight", None)  # the weights themselves follow
+    columns += [Column.of(term, front.details[name]) for name, term in details.items()]
     most_parts = _MOST_PARTS if front.kind.holds_weights else None
     parts = pd.Series([parts_text(front, row, most_parts) for row in every_row])
     columns.append(Column(capitalised(front.kind.parts_header), parts))

@@ -80,7 +80,6 @@ def risk_breakdowns(front: FrontData) -> list[list[Table]]:
 
 def _breakdown(sample: Sample, split: _Split, row: int) -> Table:
     is_by_factor = split.by == "factor"
-    names = list(split.names)
     variances = split.variances[row]
     shares = _shares(variances)
     volatility = np.sqrt(max(variances.sum(), 0) * sample.periods_per_year)
@@ -95,8 +94,9 @@ def _breakdown(sample: Sample, split: _Split, row: int) -> Table:
     values = np.column_stack(list(columns.values()))
     order = np.argsort(-importance, kind="stable")
     order = order[importance[order] > 0]
-    lines = [(names[line], values[line]) for line in order[:_MOST_LINES]]
-    if len(rest := order[_MOST_LINES:]):
+    named = _MOST_LINES if len(order) > _MOST_LINES + 1 else len(order)
+    lines = [(split.names[line], values[line]) for line in order[:named]]
+    if len(rest := order[named:]):
         lines.append((counted(len(rest), "other"), values[rest].sum(axis=0)))
     lines.append(("total", values.sum(axis=0)))
     cells = []
