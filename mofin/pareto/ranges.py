@@ -20,8 +20,8 @@ def largest_first(sides: Floats) -> Indices:
     """
     sizes = np.abs(sides)
     widest = sizes.max(axis=1)
-    order: Indices = np.lexsort((-widest, -sizes[:, 0].round(_TIED_DECIMALS)))
-    return order[widest[order] >= SMALLEST_SHOWN]
+    order = np.lexsort((-widest, -sizes[:, 0].round(_TIED_DECIMALS)))
+    return np.asarray(order[widest[order] >= SMALLEST_SHOWN])
 
 
 @dataclass(frozen=True, eq=False)

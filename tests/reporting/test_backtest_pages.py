@@ -48,16 +48,3 @@ def test_a_comparison_has_a_page(open_page, tmp_path):
     page = open_page(mofin.compare(runs).report(tmp_path / "page.html"))
     assert [trace["name"] for trace in chart_data(page, "Equity")] == ["day", "year"]
     expect(page.get_by_role("heading", name="Less year")).to_be_visible()
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "objectives", ["return,cvar", "return,cvar,skewness", "return,cvar,skewness,kurtosis"]
-)
-def test_a_holdout_is_drawn_beside_the_frontier(open_page, stocks, tmp_path, objectives):
-    front = mofin.frontier(stocks, objectives, holdout=0.25, points=8, effort=0.1)
-    front.save(tmp_path)
-    page = open_page(mofin.Front.load(tmp_path).report(tmp_path / "page.html"))
-    assert {"in sample", "holdout"} <= {trace["name"] for trace in chart_data(page, "Trade-offs")}
-    later = front.holdout["return"][front.choose().name]
-    expect(page.locator(".picked tr", has_text="holdout return")).to_contain_text(f"{later:.2%}")

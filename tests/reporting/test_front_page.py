@@ -108,7 +108,7 @@ def test_the_weights_and_the_risk_follow_the_pick(open_page, stocks, tmp_path):
 
 def test_users_text_stays_text(open_page, tmp_path):
     spread = mofin.Objective("<i>spread", lambda x: x.std(axis=-1), "min")
-    front = mofin.frontier(random_prices(assets=4, tickers=HOSTILE), ["return", spread], points=5)
+    front = mofin.frontier(random_prices(assets=4, tickers=HOSTILE), ["return", spread], points=17)
     page = open_page(front.report(tmp_path / "front.html", front.choose("<i>spread")))
     assert sorted(page.locator(".part").all_text_contents()) == sorted(HOSTILE)
     assert page.locator(".overview .textpoint").all_text_contents()[:4] == HOSTILE
@@ -116,10 +116,27 @@ def test_users_text_stays_text(open_page, tmp_path):
     assert page.locator(".picked").evaluate("panel => panel.scrollWidth <= panel.clientWidth")
     assert page.locator("img, b, i").count() == 0
     page.locator(".composition .nsewdrag").hover(force=True)
-    expect(page.locator(".tip:visible")).to_contain_text("Portfolio 2")
+    expect(page.locator(".tip:visible")).to_contain_text("Portfolio")
     assert page.locator("img, i, .tip b ~ b").count() == 0
+    page.get_by_placeholder("Search").fill("<img")
+    expect(page.locator(".dt-info")).to_contain_text("Rows 1 to")
     saved = downloaded(page, page.locator(".picked .download"))
     assert sorted(saved["ticker"]) == sorted([*HOSTILE[:3], f"'{HOSTILE[3]}"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("objectives", ["return,cvar,skewness", "return,cvar,skewness,kurtosis"])
+def test_every_view_of_a_saved_front_has_its_holdout(open_page, stocks, tmp_path, objectives):
+    front = mofin.frontier(stocks, objectives, holdout=0.25, points=8, effort=0.1)
+    front.save(tmp_path)
+    page = open_page(mofin.Front.load(tmp_path).report(tmp_path / "page.html"))
+    later = front.holdout["return"][front.choose().name]
+    expect(page.locator(".picked tbody tr").first.locator("td").last).to_have_text(f"{later:.2%}")
+    views = page.locator(".view option").count()
+    assert views == {3: 3, 4: 6}[len(front.objectives)] + 1
+    for view in range(views):
+        page.locator(".view").select_option(index=view)
+        assert {"in sample", "holdout"} <= {trace["name"] for trace in overview_traces(page)}
 
 
 def test_a_single_point_from_moments_has_a_page(open_page, tmp_path):

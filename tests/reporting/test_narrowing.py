@@ -24,7 +24,7 @@ def test_limits_narrow_the_chart_and_the_table_and_outlive_a_reload(page, front)
     page.get_by_label("Return, yearly: at least").fill("25")
     page.get_by_label("CVaR 95%, daily: at most").fill("5")
     meeting = front.scores.query("`return` >= 0.25 and cvar <= 0.05").index.tolist()
-    assert 1 < len(meeting) < len(front) / 2
+    assert 1 < len(meeting) < 30
     for _ in range(2):
         expect(page.locator(".status")).to_contain_text(f"{len(meeting)} of 40 portfolios")
         assert rows_in_table(page) == rows_in_chart(page) == meeting

@@ -10,7 +10,8 @@ from tests.reporting.browsing import PHONE, centre_of_mark
 OVERLAPS = """labels => {
     const boxes = labels.filter((x) => x.style.visibility !== "hidden" && x.textContent)
         .map((x) => x.getBoundingClientRect());
-    const meet = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+    const meet = (a, b) =>
+        a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
     return [boxes.length, boxes.filter((a, i) => boxes.slice(0, i).some((b) => meet(a, b))).length];
 }"""
 

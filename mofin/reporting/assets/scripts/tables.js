@@ -15,7 +15,8 @@ function numberWriter(formats) {
 function tableColumn({ values, formats }) {
   const write = formats ? numberWriter(formats) : DataTable.util.escapeHtml;
   return {
-    data: (position, use) => (use === "display" ? write(values[position]) : values[position]),
+    // DataTables reads what it searches as HTML too.
+    data: (position, use) => (use === "display" || use === "filter" ? write(values[position]) : values[position]),
     type: formats ? "num" : "string",
     className: formats ? "" : "words",
     searchable: !formats,
