@@ -50,7 +50,7 @@ class Drawing(ABC):
         elif len(self._dimensions) == 3:
             projection = Cube(self._dimensions)
         chosen = self._points.iloc[[selected]]
-        mark = projection.trace(chosen, "chosen", style.HIGHLIGHT, size=16, symbol="circle-open")
+        mark = projection.trace(chosen, "selected", style.HIGHLIGHT, size=16, symbol="circle-open")
         mark["marker"]["line"] = {"width": 3}
         return {"data": [*self.traces(projection), mark], "layout": projection.layout()}
 

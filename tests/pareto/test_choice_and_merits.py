@@ -68,7 +68,7 @@ def test_the_choice_survives_saving_again(tmp_path):
     (tmp_path / "chosen.csv").unlink()
     loaded = Front.load(tmp_path)
     assert (front.chosen, loaded.chosen, loaded.chosen_solution().name) == (None, 0, 0)
-    assert loaded.page().blocks[2].selected == 0
+    assert loaded.page().blocks[1].selected == 0
     front.save(tmp_path)
     assert Front.load(tmp_path).chosen is None
     with pytest.raises(ValueError, match="no row 11"):

@@ -161,7 +161,7 @@ def test_version_1_gets_its_kind_and_saves_again_with_the_same_page(
     assert old.kind is kind
     assert old.is_selection == is_selection
     old.save(tmp_path)
-    assert Front.load(tmp_path).page() == old.page()
+    assert mofin.reporting.render(Front.load(tmp_path).page()) == mofin.reporting.render(old.page())
 
 
 def test_version_1_gets_typed_notes_and_ranges():

@@ -15,7 +15,8 @@ RATES = pytest.mark.parametrize(
 
 
 def stated_on(page):
-    return page.blocks[0].items["Risk-free rate"]
+    (facts,) = (block for block in page.blocks if isinstance(block, mofin.reporting.Facts))
+    return facts.items["Risk-free rate"]
 
 
 @RATES
