@@ -9,14 +9,15 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
-from mofin.core import DataError, Floats, Mask, PathLike, listing
+from mofin.core import DataError, Floats, PathLike, listing
 from mofin.market.io import files
-from mofin.market.io.dates import DATE
 from mofin.market.io.headers import plain
+from mofin.market.io.lots import added_up, repeats_another_line
 from mofin.market.io.side_files import finished
 from mofin.market.io.side_labels import Columns, SideFile, columns_like, respelt
 from mofin.market.io.side_lines import any_matches, matches, only_shares
 from mofin.market.io.side_tables import SideTable, fitting_tables
+from mofin.market.io.tables import folded_tickers
 
 Holdings = Mapping[str, float] | pd.Series | PathLike
 
@@ -28,18 +29,14 @@ _ONLY_IN_HISTORIES = (
 _ACTION = ".*(action|activity|operation|side|type|buysell|direction|event|typ)|bs"
 _SIDE = "side|direction|longshort|ls|position(type|side)?"
 _TAX_TERM = ".*(term|period|gain|tax).*"
-_ACCOUNT = "(client|sub)?(account|acct|portfolio|broker|depot)(name|number|no|id|type)?|type"
-_LOT = (
-    "(tax)?lot(id|no|number|date)?|.*(acquired|acquisition|purchased?|bought).*|"
-    "(open|buy|entry|trade)date(time)?|(date)?opened|.*cost.*|pricepaid|(buy|entry)price"
-)
-_AS_OF = "(asof|cob|report|statement)?date|asof"
 
 _TRADED = r"(?i:(.*\b(market|limit|you|stop) )?(buy|bought|bot|sell|sold|sld|(ver)?kauf)(\W.*)?)"
-_HISTORY_TITLE = re.compile(r"(?i)^(trades|transactions|transfers|orders|closed)\b|\bhistory\b")
+_HISTORY_TITLE = re.compile(
+    r"(?i)^(trades|transactions|transfers|(open |pending )?orders|closed|sold|watch ?list)\b|"
+    r"\bhistory\b"
+)
 _OPEN_TITLE = re.compile(r"(?i)(long |short )?open positions")
-_SUMMARY_TITLE = re.compile(r"(?i)\b(total|all.accounts|summary|combined|consolidated|lots)\b")
-_SHORT_TITLE = r"(?i:shorts?( (open )?(positions|stocks|equities))?)"
+_SHORT_TITLE = re.compile(r"(?i)shorts?( (open )?(positions|stocks|equities))?:?")
 
 
 def read_holdings(
@@ -64,19 +61,17 @@ def read_holdings(
     with files.naming_errors(file.path):
         tables = _of_positions(fitting_tables(file, _shares_places, "shares"))
         notes: list[str] = []
-        parts = []
+        kept = []
         for table in tables:
             table, left_out = only_shares(_with_shares_named(table, file), tickers)
-            parts.append(_positions(table, file))
+            table = table.where(~repeats_another_line(table))
+            kept.append(table)
             notes += left_out
-        lines = pd.concat(parts) if len(parts) > 1 else parts[0]
-        shares = lines["shares"]
-        if (is_repeat := shares.index.str.casefold().duplicated()).any():
-            _check_repeats(lines, file)
+        shares = pd.concat([_shares_in(table, file) for table in kept])
+        if (is_repeat := folded_tickers(shares.index).duplicated()).any():
             repeated = listing(shares.index[is_repeat].unique())
             notes.append(f"Added up the lots or accounts of {repeated}.")
-            sums = shares.groupby(str.casefold, sort=False).sum()
-            shares = sums.set_axis(shares.index[~is_repeat])
+            shares = added_up(shares, kept, file)
         return finished(shares, tickers, file, notes)
 
 
@@ -122,11 +117,12 @@ def _of_positions(tables: list[SideTable]) -> list[SideTable]:
             "your broker's list of positions, or a file of ticker and shares."
         )
     tables = [table for table, sign in zip(tables, signs, strict=True) if not sign]
-    return [table for table in tables if _OPEN_TITLE.fullmatch(table.titles[0])] or tables
+    tables = [table for table in tables if _OPEN_TITLE.fullmatch(table.titles[0])] or tables
+    return [table.where(~table.is_under(_HISTORY_TITLE.search)) for table in tables]
 
 
 def _sign_of_history(table: SideTable) -> str | None:
-    if _HISTORY_TITLE.search(table.titles[0]):
+    if table.is_under(_HISTORY_TITLE.search).all():
         return f"its title is {table.titles[0]!r}"
     for label, column in columns_like(_ACTION, table.cells).items():
         is_event = matches(column, "(?i:div.*|deposit|transfer.*)") & ("action" in plain(label))
@@ -147,9 +143,7 @@ def _with_shares_named(table: SideTable, file: SideFile) -> SideTable:
     )
 
 
-def _positions(table: SideTable, file: SideFile) -> pd.DataFrame:
-    """Each line's shares, and what tells it from other lines of its ticker."""
-    table = table.where(~_repeats_another_line(table))
+def _shares_in(table: SideTable, file: SideFile) -> pd.Series:
     table.check_lines()
     cells = table.cells
     (place,) = table.places("shares")
@@ -161,48 +155,14 @@ def _positions(table: SideTable, file: SideFile) -> pd.DataFrame:
             f"{cells.index[is_money][0]} has {cells.iloc[is_money, place].iloc[0]!r} under "
             f"{cells.columns[place]}, which is no number of shares."
         )
-    titles = [re.sub(DATE, "", title) for title in table.titles]
-    lots = _joined(columns_like(_LOT, cells))
-    lines = {
-        "shares": _signed(table, shares, file),
-        "account": _joined(columns_like(_ACCOUNT, cells)),
-        "title": titles,
-        "lot": lots,
-        "as_of": _joined(columns_like(_AS_OF, cells)),
-    }
-    return pd.DataFrame(lines, cells.index)
-
-
-def _joined(cells: pd.DataFrame) -> list[str]:
-    return ["|".join(map(str, row)).strip("|") for row in cells.to_numpy(object, na_value="")]
-
-
-def _repeats_another_line(table: SideTable) -> Mask:
-    """The lots below a line that sums them up, and a last line of totals that has no label."""
-    cells = table.cells
-    is_nameless = cells.index == ""
-    is_extra = is_nameless | (matches(cells.index, DATE) & ~cells.index.str.isdigit())
-    if cells.index.is_unique and not is_extra.any():
-        return is_extra
-    is_lot = any_matches(cells, "(?i:lot)")
-    is_lot &= cells.index.isin(cells.index[~is_lot])
-    shares = table.amounts("shares")
-    summary = np.maximum.accumulate(np.where(is_extra, 0, np.arange(len(cells))))
-    sums = np.bincount(summary, np.where(is_extra, np.nan_to_num(shares), 0), len(cells))
-    is_summed = np.isclose(sums, shares)[summary] & ~is_extra[summary]
-    is_summed &= ~is_nameless | (np.bincount(summary)[summary] > 2)
-    is_total = np.isclose(shares, np.nansum(shares[~is_extra])) & (np.sum(~is_extra) > 1)
-    is_total[:-1] = False
-    has_nothing = is_nameless & np.isnan(shares)
-    has_nothing &= cells.iloc[:, table.places("name")].isna().all(axis=1).to_numpy()
-    return np.asarray(is_lot | is_extra & (is_summed | is_total | has_nothing))
+    return pd.Series(_signed(table, shares, file), cells.index)
 
 
 def _signed(table: SideTable, shares: Floats, file: SideFile) -> Floats:
     """Some files give a short position as a positive number, and say "Short" beside it."""
     cells = table.cells
     is_short = any_matches(columns_like(_SIDE, cells), "(?i:short|s|-)")
-    is_short |= matches(pd.Index(table.titles), _SHORT_TITLE)
+    is_short |= table.is_under(_SHORT_TITLE.fullmatch)
     shares = np.where(is_short, -np.abs(shares), shares)
     # "Short" is also how long a lot has been held.
     for label, column in columns_like(f"(?!{_TAX_TERM}).*", cells).items():
@@ -217,31 +177,3 @@ def _signed(table: SideTable, shares: Floats, file: SideFile) -> Floats:
             "position's shares a minus."
         )
     return shares
-
-
-def _check_repeats(lines: pd.DataFrame, file: SideFile) -> None:
-    """Lines of one ticker add up only if they are of different accounts, or are all lots."""
-    for _, same in lines[lines.index.str.casefold().duplicated(keep=False)].groupby(str.casefold):
-        is_summary = any(map(_SUMMARY_TITLE.search, same["title"])) and same["title"].nunique() > 1
-        is_plain = same["as_of"].nunique() == 1 and not is_summary
-        is_plain &= same["account"].eq("").nunique() == 1
-        for _, lots in same.groupby(["account", "title"]):
-            is_plain &= len(lots) == 1 or _are_lots(lots)
-        if not is_plain:
-            raise DataError(
-                f"{same.index[0]} is on {len(same)} lines, and nothing shows that they are lots or "
-                "accounts to add up. Keep one line for it, or say which column is the lot or the "
-                f"account. {file.advice('lot')}"
-            )
-
-
-def _are_lots(lines: pd.DataFrame) -> bool:
-    """A line that was pasted twice is none, and nor is one that sums up the others."""
-    shares = lines["shares"].to_numpy()
-    details = lines["lot"].map(lambda lot: sum(bool(re.search(r"\w", x)) for x in lot.split("|")))
-    has_summary = np.isclose(2 * shares, shares.sum()) & (
-        (len(lines) > 2) | (details < details.max())
-    )
-    is_dated = lines["lot"].str.contains(r"\d[-/.]\d+[-/.]\d").all()
-    is_doubtful = has_summary.any() and not is_dated
-    return bool(details.all() and not is_doubtful and not lines.duplicated().any())

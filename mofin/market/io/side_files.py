@@ -219,6 +219,8 @@ def _lines_of_assets(
 ) -> tuple[SideTable, list[str]]:
     """Without a fund's cash and derivatives, or its holdings that have a name but no ticker."""
     table, notes = only_shares(joined(tables), tickers)
+    if any(other.header != table.header for other in tables):
+        notes.append("It holds several tables; only the first was read.")
     is_unlisted = table.cells.index == ""
     if is_unlisted.any() and table.places("name"):
         is_unlisted &= table.cells.iloc[:, table.places("name")[0]].notna().to_numpy()
@@ -247,9 +249,9 @@ def _number_places(table: SideTable) -> list[int]:
     """The columns with a number in them, unless they are names, codes or remarks."""
     words = {*table.places("name"), *table.places("remark")}
     words |= {place for place, x in enumerate(table.cells.columns) if plain(x) in _CODES}
-    is_ticker = table.cells.columns.isin(table.cells.index)  # as in a covariance
+    words = {i for i in words if table.cells.columns[i] not in table.cells.index}  # a covariance's
     has_numbers = np.isfinite(table.numbers.values).any(axis=0)
-    return [i for i in np.flatnonzero(has_numbers).tolist() if is_ticker[i] or i not in words]
+    return [i for i in np.flatnonzero(has_numbers).tolist() if i not in words]
 
 
 def _as_fractions(table: SideTable, place: int) -> Floats:

@@ -15,7 +15,7 @@ _TOTAL = (
     r"equities|stocks|portfolio|account|holdings|assets|net|value|positions|weight)\b).*)"
 )
 _CASH = r"(?i:.*\b(f?cash|money (market|accounts?)|mmkt|sweep|deposit|pending|us dollar|forex)\b.*)"
-_MONEY_FUND = r"[A-Z]{3}XX\**|.*\*\*"  # as US exchanges list them, and as brokers mark a sweep
+_MONEY_FUND = r"[A-Z]{3}XX|\w+\*\*"  # as US exchanges list them, and as brokers mark a sweep
 _MONEY = f"{_CASH}|{_MONEY_FUND}|USD|CASH_...|(?i:.* (balance|market value))"
 _DERIVATIVE_KIND = (
     r"(?i:((equity|index|stock|and|&) )*(options?|futures?|opt|fut|fop|calls?|puts?|swaps?|cfds?|"
@@ -45,9 +45,8 @@ def without_totals(table: SideTable) -> SideTable:
             values = table.numbers.values
             adds_up = np.isclose(np.nansum(values[:line], axis=0), values[line], 0.01).any()
             is_total[line] = adds_up or filled[line] < filled.max()
-    is_total |= any_matches(
-        columns_like("(account|acct|lot)(name|number|id)?", table.cells), _TOTAL
-    )
+    accounts = columns_like("(account|acct|lot)(name|number|id)?", table.cells)
+    is_total |= any_matches(accounts, f"{_TOTAL}|(?i:all( accounts)?|combined)")
     if (is_nameless := tickers == "").any():
         is_total[is_nameless] = any_matches(table.cells[is_nameless], _TOTAL)
     return table.where(~is_total)
@@ -108,14 +107,13 @@ def any_matches(cells: pd.DataFrame, pattern: str) -> Mask:
 def _is_derivative(table: SideTable) -> Mask:
     """An option may stand under the ticker of its stock, so every other sign counts."""
     cells = table.cells
-    titles = [title for title in set(table.titles) if re.fullmatch(_DERIVATIVE_KIND, title)]
     kinds = columns_like(f"{_KIND_LABELS}|(option)?type|class|putcall|callput", cells)
     return (
         matches(cells.index, _CONTRACT)
         | any_matches(columns_like(_NAME_LABELS, cells), _CONTRACT)
         | any_matches(kinds, _DERIVATIVE_KIND)
         | any_matches(columns_like("strike(price)?", cells), r".*[1-9].*")
-        | np.isin(table.titles, titles)
+        | table.is_under(re.compile(_DERIVATIVE_KIND).fullmatch)
     )
 
 
@@ -133,9 +131,11 @@ def _is_cash(table: SideTable) -> Mask:
     cells = table.cells
     tickers = cells.index
     quantity = table.amounts("shares")
-    is_at_par = (table.amounts("price") == 1) | np.isclose(quantity, table.amounts("value"), 1e-4)
-    is_no_ticker = matches(tickers, r"|.*\*\*|CASH_...|Cash|(?i:cash|pending) .*")
+    price = table.amounts("price")
+    is_at_par = (price == 1) | np.isclose(quantity, table.amounts("value"), 1e-4)
+    is_no_ticker = matches(tickers, r"|CASH_...|Cash|(?i:cash|pending) .*")
     has_no_shares = np.isnan(quantity) & matches(tickers, _MONEY)
+    has_no_shares |= np.isnan(quantity) & np.isnan(price) & bool(table.places("price"))
     currencies = columns_like(".*currency", cells).to_numpy(object)
     is_currency = (currencies == tickers.to_numpy(object)[:, None]).any(axis=1)
     is_currency |= any_matches(columns_like(_KIND_LABELS, cells), "(?i:forex)")

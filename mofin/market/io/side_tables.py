@@ -26,7 +26,7 @@ from mofin.market.io.cells import (
     lines_matching,
 )
 from mofin.market.io.headers import plain
-from mofin.market.io.numbers import AmbiguousMarkError, Numbers, read_cells
+from mofin.market.io.numbers import AmbiguousMarkError, Numbers, has_decimals, read_cells
 from mofin.market.io.side_labels import SideFile, places_of, ticker_place
 
 # Two of these, with no number beside them, begin another table.
@@ -35,8 +35,13 @@ _HEADER_WORDS = (
     "shares|price|weight|balance|isin|cusip"
 )
 _NO_TICKER = ["-", "--", "---", "–", "—", "n/a", "N/A"]
-_HEADING = r"(?s).*\s.*|(?i:equities|stocks|etfs|funds|options|futures|bonds|longs|shorts)"
-_NOTICE = r"(?is)(\S+\s+){6}.*|.*:|(as of|source|generated|date downloaded)\b.*"
+_HEADING = re.compile(
+    r"(?is).*\s.*|[-=`*_#]{3,}|equities|stocks|etfs|funds|options|futures|bonds|longs|shorts|"
+    r"(foot)?notes|sold|watchlist"
+)
+_CAPTION = re.compile(r"(?i).*:|(as of|source|generated|date downloaded)\b.*")
+_SENTENCE = re.compile(r"(?s)(\S+\s+){6}.*\.")
+_MORE, _FEWER = 1, -1
 _TITLE_BYTES = 1_000
 
 
@@ -47,7 +52,7 @@ class SideTable:
     Attributes:
         cells: The other columns by the column of tickers, in which "" is a line without one.
         titles: The title or heading that each line stands under, or "".
-        faults: How each line has lost or gained a cell, or "".
+        faults: 1 for a line that has gained a cell, −1 for one that has lost one, or else 0.
         continental: Whether its style suggests decimal commas.
     """
 
@@ -79,6 +84,14 @@ class SideTable:
             return self
         kept = self.cells[is_kept], self.titles[is_kept], self.faults[is_kept]
         return type(self)(*kept, self.continental)
+
+    def is_under(self, fits: Callable[[str], object]) -> Mask:
+        """Return the lines whose title or heading is of some kind.
+
+        Args:
+            fits: Whether a title is.
+        """
+        return np.isin(self.titles, [title for title in set(self.titles) if fits(title)])
 
     def places(self, role: str) -> list[int]:
         """Return the positions of the columns that best fit a role. Several are a tie.
@@ -115,9 +128,10 @@ class SideTable:
 
     def check_lines(self) -> None:
         """Raise if a line has no ticker, or has lost or gained a cell and so may be shifted."""
-        if (is_faulty := self.faults != "").any():
-            line = is_faulty.argmax()
-            raise DataError(f"The row of {self.name_of(line)} {self.faults[line]}")
+        if self.faults.any():
+            line = np.flatnonzero(self.faults)[0]
+            fault = MORE_CELLS if self.faults[line] == _MORE else FEWER_CELLS
+            raise DataError(f"The row of {self.name_of(line)} {fault}")
         if (is_nameless := self.cells.index == "").any():
             raise DataError(f"A line has {self.name_of(is_nameless.argmax())!r} but no ticker.")
 
@@ -266,8 +280,7 @@ def _from_parquet(
     cells = _by_ticker(table, file, first_will_do)
     if cells is None:
         return [*table.columns]
-    blank = np.full(len(cells), "", object)
-    return SideTable(cells, blank, blank)
+    return SideTable(cells, np.full(len(cells), "", object), np.zeros(len(cells), np.int8))
 
 
 def _from_text(
@@ -278,15 +291,19 @@ def _from_text(
     if not (is_known and file.has_named(labels)):
         return [*labels]
     text, ragged = found.as_text(len(labels))
-    text = text.iloc[1:].apply(lambda column: column.str.strip().replace("", None))
+    is_spaced = not found.text.isascii() or b" " in found.text or b"\t" in found.text
+    text = _stripped(text.iloc[1:]) if is_spaced else text.iloc[1:]
     faults = _faults(text, ragged, labels)
     cells = _by_ticker(labelled(text, labels), file, first_will_do)
-    assert cells is not None
+    if cells is None:
+        return [*labels]
 
     filled = text.notna().to_numpy().sum(axis=1)
-    titles = np.full(len(text), _title(found, text) or sheet, object)
+    titles = np.array([_title(found, text) or sheet], object).repeat(len(text))
     is_kept = filled > 0
-    is_odd = (filled == 1) | (faults != "") | cells.index.str.contains(r"^$|\s|:$")
+    is_odd = (filled == 1) | (faults != 0) | (cells.index == "")
+    if is_spaced or b":" in found.text:
+        is_odd |= cells.index.str.contains(r"\s|:$")
     odd = np.flatnonzero(is_kept & is_odd)
     for line, row in zip(odd.tolist(), text.iloc[odd].to_numpy(object, na_value=""), strict=True):
         words = [cell for cell in row if cell]
@@ -296,6 +313,11 @@ def _from_text(
         elif _is_notice(words, cells.index[line], bool(faults[line])):
             is_kept[line] = False
     return SideTable(cells, titles, faults, found.separator == ";").where(is_kept)
+
+
+def _stripped(text: pd.DataFrame) -> pd.DataFrame:
+    text = text.apply(lambda column: column.str.strip())
+    return text.mask(text == "")
 
 
 def _title(found: DelimitedText, text: pd.DataFrame) -> str:
@@ -309,7 +331,7 @@ def _title(found: DelimitedText, text: pd.DataFrame) -> str:
 def _is_heading(words: Row, ticker: str) -> bool:
     if len(words) > 1 or _has_number(words):
         return False
-    return not ticker or bool(re.fullmatch(_HEADING, ticker))
+    return not ticker or bool(_HEADING.fullmatch(ticker))
 
 
 def _is_notice(words: Row, ticker: str, is_ragged: bool) -> bool:
@@ -318,24 +340,26 @@ def _is_notice(words: Row, ticker: str, is_ragged: bool) -> bool:
         return False
     if len(words) == 2 and words[1].lower().startswith("as of"):
         return True
-    if re.fullmatch(_NOTICE, words[0]):
-        return words[0].count(" ") < 6 or not _has_number(words)
-    return is_ragged and words[0].count(" ") > 1 and not _has_number(words)
+    if len(words) == 2 and not ticker and _SENTENCE.fullmatch(words[1]):  # a footnote
+        return True
+    is_prose = words[0].count(" ") > 1 and (is_ragged or bool(_SENTENCE.fullmatch(",".join(words))))
+    return bool(_CAPTION.fullmatch(words[0])) or (is_prose and not _has_number(words))
 
 
 def _faults(text: pd.DataFrame, ragged: dict[int, Row], labels: Row) -> np.ndarray:
     """How each line's cells may be shifted. Only a last column of remarks may be left off."""
-    faults = np.where(has_number_beyond(text, labels), MORE_CELLS, "").astype(object)
+    faults = np.zeros(len(text), np.int8)
+    faults[has_number_beyond(text, labels)] = _MORE
     needed = filled_width(labels)
     if needed > 1 and needed - 1 in places_of("remark", labels):
         needed -= 1
         pair = text.iloc[:, needed - 1] + "," + text.iloc[:, needed]
-        faults[pair.str.fullmatch(r"-?0,\d+%?|-?\d{1,3},\d{3}(\.\d+)?").to_numpy(bool)] = MORE_CELLS
+        faults[pair.str.fullmatch(r"-?0,\d+%?|-?\d{1,3},\d{3}(\.\d+)?").to_numpy(bool)] = _MORE
     for place, row in ragged.items():
         if any(row[len(labels) :]):
-            faults[place - 1] = MORE_CELLS
+            faults[place - 1] = _MORE
         elif any(row[1:]) and (len(row) < needed or _is_shifted(row, labels)):
-            faults[place - 1] = FEWER_CELLS
+            faults[place - 1] = _FEWER
     return faults
 
 
@@ -349,7 +373,7 @@ def _by_ticker(table: pd.DataFrame, file: SideFile, first_will_do: bool) -> pd.D
     table = file.renamed(table)
     place = ticker_place(table.columns.tolist())
     if place is None:
-        if not first_will_do:
+        if not first_will_do or has_decimals(table.iloc[:, 0]):
             return None
         if table.columns[0] and _has_number([str(label) for label in table.columns]):
             raise DataError("The first line holds numbers. It must name the columns.")

@@ -6,6 +6,7 @@ Throughout, `date_column` is the position of the dates within a row.
 import re
 from collections.abc import Iterable
 from functools import partial
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -41,6 +42,7 @@ _NUMBER = re.compile(
     rf"[^{SEPARATORS}\d]{{0,5}}(?:{_EDGE}|$)"
 )
 _PRICE = re.compile(r"\D{0,4}\d[\d.,]*\D{0,4}")
+_MISTYPED = re.compile(r"(?i)^(?!.*(dividend|split)).*\d|^[-+]?inf|^#(?!N)")
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AP]M)?")
 _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d")
 _EVENT = re.compile(r"(?i)dividend|split")  # as rows of a page copied from Yahoo
@@ -125,6 +127,11 @@ def _lines_above(found: DelimitedText, date: str, date_column: int) -> list[Row]
     """The titles and header, each at least as wide as the table."""
     above = [padded(row, len(found.first_row)) for row in found.above]
     # A date with no prices can come before the first that has some.
+    for row in takewhile(lambda row: re.fullmatch(date, row[date_column]), reversed(above)):
+        beside = zip(row[date_column + 1 :], found.first_row[date_column + 1 :], strict=False)
+        for cell, below in beside:
+            if len(above) > 1 and _PRICE.fullmatch(below) and _MISTYPED.search(cell):
+                raise DataError(f"The row of {row[date_column]} holds {cell!r}, not a number.")
     above = [row for row in above if not re.fullmatch(date, row[date_column])]
     if above and (label := above[-1][date_column]) and _has_mistyped_date(above[-1], date_column):
         raise DataError(f"Cannot read {label!r} as a date. date_format can name its form.")

@@ -218,6 +218,17 @@ READ = {
     ),
     "a rating": ("ticker,shares,rating\nAAA,10,Buy\nBBB,5,Sell\n", {"AAA": 10, "BBB": 5}),
     "a name in the title": ("Name,Example Holder\n\nStock,Shares\nAAA,10\n", {"AAA": 10}),
+    "a summary of dated lots": (
+        "ticker,acquired,shares\nAAA,Various,30\nAAA,1/5/23,10\nAAA,2/6/23,20\n",
+        {"AAA": 30},
+    ),
+    "cash and margin": ("Symbol,Qty,Type\nAAA,10,Cash\nAAA,5,Margin\n", {"AAA": 15}),
+    "a list of what was sold": ("ticker,shares\nAAA,10\n\nClosed positions,\nBBB,5\n", {"AAA": 10}),
+    "a deposit and footnotes": (
+        "Class,Name,Ticker,Quantity,Price,Value\nEquity,Alpha,AAA,2,50,100\n"
+        "Other,BANK DEPOSIT,BNK,,,30\n\nFOOTNOTES\nP,This letter marks a trade yet to settle.\n",
+        {"AAA": 2},
+    ),
     "nothing but cash": ("Symbol,Quantity,Value\nCash,,75\n", {}),
 }
 
@@ -230,7 +241,8 @@ REFUSED = [
     ("ticker,shares\nAAA,10\nAAA,5\n", "AAA is on 2 lines.*::lot=LABEL"),
     ("ticker,shares,cost\nAAA,10,49\nAAA,10,49\n", "AAA is on 2 lines"),
     ("ticker,shares,cost\nAAA,30,1500\nAAA,10,490\nAAA,20,1010\n", "AAA is on 3 lines"),
-    ("ticker,acquired,shares,cost\nAAA,,10,490\nAAA,1/5/23,10,490\n", "AAA is on 2 lines"),
+    ("January\nticker,shares\nAAA,10\n\nFebruary\nticker,shares\nAAA,15\n", "2 lines"),
+    ("ticker,type,shares\nAAA,Summary,10\nAAA,Detail,10\n", "2 lines"),
     ("date,ticker,shares,cost\n1/5/23,AAA,10,49\n2/6/23,AAA,15,50\n", "AAA is on 2 lines"),
     ("As of 1/5/23\nticker,shares\nAAA,10\n\nAs of 2/6/23\nticker,shares\nAAA,15\n", "2 lines"),
     ("All accounts\nticker,shares\nAAA,10\n\nIRA\nticker,shares\nAAA,10\n", "2 lines"),

@@ -273,3 +273,15 @@ def test_a_time_without_a_label_shifts_no_price(written, text):
 def test_any_other_cell_without_a_label_is_refused(written, cell):
     with pytest.raises(mofin.DataError, match="2024-03-04 has more cells than the header"):
         mofin.load(written(re.sub(r"09:0\d:00", cell, BARS)), column="Close")
+
+
+@pytest.mark.parametrize("cell", ["about 1.25", "inf", "#DIV/0!"])
+def test_a_first_row_that_cannot_be_read_is_not_taken_for_a_title(written, cell):
+    path = written(f"date,ticker,value\n2023-03-01,AAA,{cell}\n2023-03-01,BBB,2\n")
+    with pytest.raises(mofin.DataError, match="2023-03-01"):
+        mofin.load(PRICES, signals={"value": path})
+
+
+def test_numbers_are_not_taken_for_tickers(written):
+    with pytest.raises(mofin.DataError, match="It has min_weight, max_weight"):
+        read_numbers(written("min_weight,max_weight\n0.05,0.5\n0.1,0.25\n"))
