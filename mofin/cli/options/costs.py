@@ -90,10 +90,18 @@ def _by_ticker(
 
 def _read_levels(path: str, name: str) -> dict[str, float]:
     """A file's column of this name, or its only one."""
-    from mofin.market import read_numbers
+    from mofin.market import SideFile, read_column, read_numbers
 
     table = read_side_file(read_numbers, path, expected=[name])
-    if name not in table and table.shape[1] > 1:
-        raise ValueError(f"{path} has several columns of numbers, and none is called {name}.")
-    column = table[name] if name in table else table.iloc[:, 0]
+    if name in table:
+        column = table[name]
+    elif table.shape[1] > 1:
+        raise ValueError(
+            f"{path} has several columns of numbers, and none is called {name}. "
+            f"{SideFile.of(path).advice(name)}"
+        )
+    elif name.endswith("_bps") and "%" in str(table.columns[0]):
+        raise ValueError(f"{flag_of(name)} is in basis points, and {path} is in percent.")
+    else:
+        column = read_side_file(read_column, path)
     return {str(ticker): level for ticker, level in column.dropna().items()}

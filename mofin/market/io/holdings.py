@@ -67,7 +67,7 @@ def read_holdings(
             table = table.where(~repeats_another_line(table))
             kept.append(table)
             notes += left_out
-        shares = pd.concat([_shares_in(table, file) for table in kept])
+        shares: pd.Series = pd.concat([_shares_in(table, file) for table in kept])
         if (is_repeat := folded_tickers(shares.index).duplicated()).any():
             repeated = listing(shares.index[is_repeat].unique())
             notes.append(f"Added up the lots or accounts of {repeated}.")

@@ -316,8 +316,8 @@ def _from_text(
 
 
 def _stripped(text: pd.DataFrame) -> pd.DataFrame:
-    text = text.apply(lambda column: column.str.strip())
-    return text.mask(text == "")
+    bare: pd.DataFrame = text.apply(lambda column: column.str.strip())
+    return bare.mask(bare == "")
 
 
 def _title(found: DelimitedText, text: pd.DataFrame) -> str:

@@ -79,3 +79,12 @@ def test_side_files_may_have_lower_case_remarks_and_labels_of_their_own(run):
     )
     weights = pd.read_csv("run/chosen.csv", index_col=0)["weight"]
     assert (weights[["KO", "AAPL", "XOM"]] >= [0.3 - 1e-9, 0.05 - 1e-9, 0.25 - 1e-9]).all()
+
+
+def test_a_file_of_costs_in_percent_is_read_so_or_refused(run):
+    Path("fees.csv").write_text("Ticker,Borrow fee (%),Note\nko,3,hard to find\nPEP,0.5,\n")
+    line = "backtest sample:stocks --start 2022 --strategy equal-weight --out run"
+    run(f"{line} --short-fee fees.csv")
+    fees = mofin.workflows.SavedRun.open("run").subject.config.costs.short_fee
+    assert (fees["KO"], fees["PEP"]) == (0.03, 0.005)
+    assert "is in percent" in run(f"{line} --slippage-bps fees.csv", status=2)
