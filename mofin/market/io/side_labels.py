@@ -194,12 +194,17 @@ def respelt(labels: pd.Index, tickers: pd.Index) -> tuple[pd.Index, list[str]]:
         unmatched.setdefault(form.replace("-", ""), unmatched[form])
     spellings = {label: unmatched[form] for form, label in own.items() if form in unmatched}
     pairs = [f"{label} as {ticker}" for label, ticker in spellings.items()]
+    notes = [f"Read {listing(pairs, most=3)}."] if pairs else []
+    known = _by_folded_form(tickers.intersection(labels))
+    if rivals := [f"{own[form]} is not {known[form]}" for form in own if form in known]:
+        notes.append(f"It spells a ticker in two ways, and {listing(rivals, most=3)}.")
     labels = pd.Index([spellings.get(label, label) for label in labels], name=labels.name)
-    return labels, [f"Read {listing(pairs, most=3)}."] if pairs else []
+    return labels, notes
 
 
 def _by_folded_form(labels: pd.Index) -> dict[str, str]:
     forms = folded_tickers(labels.astype("str")).str.replace(r"[./ ](?=[abc]$)", "-", regex=True)
+    forms = forms.str.removesuffix(".")  # as London writes BP.
     is_alone = ~forms.duplicated(keep=False)
     return dict(zip(forms[is_alone], labels[is_alone], strict=True))
 

@@ -74,7 +74,7 @@ def test_side_files_may_have_lower_case_remarks_and_labels_of_their_own(run):
     Path("bounds.csv").write_text("ticker,Min weight,remarks\nko,30%,core\naapl,5%,since 2020\n")
     Path("fund.csv").write_text("A fund\n\nTitre,Branche,Frais\nxom,Oil,9\nko,Food,3\nTotal,,12\n")
     run(
-        "optimize sample:stocks --optimizer min-volatility --bounds bounds.csv --out run "
+        "optimize sample:stocks min_volatility --bounds bounds.csv --out run "
         "--groups fund.csv::ticker=Titre,sector=Branche --group-limit Oil=0.25:1"
     )
     weights = pd.read_csv("run/chosen.csv", index_col=0)["weight"]

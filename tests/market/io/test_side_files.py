@@ -285,3 +285,10 @@ def test_a_first_row_that_cannot_be_read_is_not_taken_for_a_title(written, cell)
 def test_numbers_are_not_taken_for_tickers(written):
     with pytest.raises(mofin.DataError, match="It has min_weight, max_weight"):
         read_numbers(written("min_weight,max_weight\n0.05,0.5\n0.1,0.25\n"))
+
+
+def test_a_ticker_in_two_spellings_is_told_of(written):
+    path = written("date,ticker,value\n2023-03-01,AAA.,1\n2023-03-01,BBB.,2\n2023-03-02,AAA,3\n")
+    market = mofin.load(PRICES, signals={"value": path})
+    assert market.signals["value"].iloc[-1].dropna().to_dict() == {"AAA": 3, "BBB": 2}
+    assert "AAA. is not AAA" in " ".join(market.notes)
