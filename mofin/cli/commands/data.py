@@ -24,6 +24,8 @@ _TITLES = {"read": "How it was read", "coverage": "Coverage", "oddities": "What 
 @command
 def data(sources: Sources, invocation: Invocation, options: DataOptions) -> None:
     """Show how the prices were understood, and what looks wrong in them."""
+    import pandas as pd
+
     from mofin.core import Note, NoteKind
     from mofin.reporting import Facts, Notes, Page
     from mofin.workflows import save_tables
@@ -44,6 +46,9 @@ def data(sources: Sources, invocation: Invocation, options: DataOptions) -> None
         "Frequency": market.frequency(),
         "Volumes": "none" if market.volume is None else "yes",
     }
+    if market.has_risk_free:
+        rates = pd.Series(market.risk_free)
+        facts["Risk-free rate"] = f"{rates.mean():.2%} a year, on average over all its dates"
     if market.signals:
         facts["Signals"] = ", ".join(market.signals)
     if market.members is not None:

@@ -17,7 +17,10 @@ _DAY = (
     rf"|(?:19|20)\d\d[01]\d[0-3]\d(?:\d{{4}}|\d{{6}})?"
 )
 _WEEKDAY = r"(?i:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )"
-_TIME = r",?[ T]+\d\d?:?\d\d[\d:.]*(?: ?[AaPp][Mm])? ?(?:Z|UTC|GMT|[A-Z]{3,4})?(?:[+-]\d\d:?\d\d)?"
+_TIME = (
+    r"(?:, +\d\d?:|[ T]+\d\d?:?)\d\d[\d:.]*(?: ?[AaPp][Mm])? ?(?:Z|UTC|GMT|[A-Z]{3,4})?"
+    r"(?:[+-]\d\d:?\d\d)?"
+)
 _WHOLE_MONTH = (
     rf"\d{{4}}[-/][01]\d|\d{{4}}[年년] ?\d\d?[月월]|[01]\d/\d{{4}}|{_MONTH}[- ]\d\d(?:\d\d)?"
 )

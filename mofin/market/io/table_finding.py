@@ -41,6 +41,7 @@ _NUMBER = re.compile(
     rf"{_EDGE}[^{SEPARATORS}\da-z]{{0,6}}\d[\d.\s'’]*(?:[eE][-+]?\d+)?"
     rf"[^{SEPARATORS}\d]{{0,5}}(?:{_EDGE}|$)"
 )
+_DECIMAL = re.compile(rf"{_EDGE} *\d+\.\d+ *(?:{_EDGE}|$)")
 _PRICE = re.compile(r"\D{0,4}\d[\d.,]*\D{0,4}")
 _MISTYPED = re.compile(r"(?i)^(?!.*(dividend|split)).*\d|^[-+]?inf|^#(?!N)")
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AP]M)?")
@@ -112,7 +113,8 @@ def _has_date_and_number(date_cell: re.Pattern[str], line: str) -> bool:
     if date is None:
         return False
     after = line[date.end() :].rstrip()
-    return bool(_NUMBER.search(after or f",{line[: date.start()]}"))
+    before = f",{line[: date.start()]}"
+    return bool(_NUMBER.search(after or before) or _DECIMAL.search(before))
 
 
 def _date_column(found: DelimitedText, date: str) -> int:
@@ -203,7 +205,7 @@ def _header(above: list[Row], date_column: int) -> list[Row]:
                 return [_as_level(fields, date_column), _as_level(tickers, date_column)]
     # Of tickers and their names or currencies, the row that says what it is, or else the last.
     for row in reversed(rows):
-        says_what_it_is = field_of(row[date_column]) in (Field.DATE, Field.TICKER)
+        says_what_it_is = field_of(row[date_column]) in (Field.DATE, Field.TIME, Field.TICKER)
         if says_what_it_is and len(_filled(row[after_dates])) >= len(
             _filled(rows[-1][after_dates])
         ):

@@ -346,3 +346,22 @@ def test_what_only_the_user_can_know_is_asked(load):
     )
     with pytest.raises(DataError, match="fall on different days"):
         mofin.backtest(load(starts, ends), mofin.portfolio.EqualWeight())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Date, A\n2024-01-11, 109.5\n2024-01-12, 109.6\n",
+        "Close,Date,Symbol\n109.5,2024-01-11,A\n109.6,2024-01-12,A\n",
+        "time,A\n-,USD\n1704931200,109.5\n1705017600,109.6\n",
+        "Date,A\n2024-01-10,n/a\n2024-01-11,109.5\n2024-01-12,109.6\n",
+    ],
+)
+def test_the_first_row_is_found(load, text):
+    assert prices(load(text)) == {"A": [109.5, 109.6]}
+
+
+@pytest.mark.parametrize("slip", ["about 1.5", "inf", "１．５"])
+def test_a_slip_in_the_first_row_is_not_passed_over(load, slip):
+    with pytest.raises(DataError, match=slip):
+        load(f"Date,A\n2024-01-11,{slip}\n2024-01-12,1.6\n")
