@@ -62,7 +62,7 @@ def test_a_front_keeps_its_choice(market, tmp_path, mishap):
 @pytest.mark.parametrize("mishap", MISHAPS)
 def test_a_backtest_keeps_its_benchmark_and_its_rates(market, tmp_path, mishap):
     rates = pd.Series(np.linspace(0.1, 0.4, len(market)), market.dates)
-    own = market.replace(risk_free=rates, benchmark="KO")
+    own = market.replace(risk_free=rates, risk_free_kind="fraction", benchmark="KO")
     strategy = Rebalance("sharpe,tracking_error", lookback=100, points=8, effort=0.05)
     expected = shares(mofin.orders(own, strategy, cash=CASH))
     for lacking in ({"risk_free": 0.0}, {"benchmark": None}):
@@ -128,10 +128,14 @@ def test_rates_that_have_run_out_go_on_at_their_last_level(market, tmp_path):
     earlier = market.between(None, "2022-05")
     rates = pd.Series([0.0, 0.5], pd.to_datetime(["2022-01-01", "2022-03-01"]))
     strategy = BuyAndHold({"KO": 0.5})
-    mofin.backtest(earlier.replace(risk_free=rates), strategy).save(tmp_path)
+    mofin.backtest(earlier.replace(risk_free=rates, risk_free_kind="fraction"), strategy).save(
+        tmp_path
+    )
     trades = SavedRun.open(tmp_path).orders(market, cash=CASH)
     assert shares(trades) == shares(
-        mofin.orders(market.replace(risk_free=rates), strategy, cash=CASH)
+        mofin.orders(
+            market.replace(risk_free=rates, risk_free_kind="fraction"), strategy, cash=CASH
+        )
     )
     assert shares(trades) != shares(mofin.orders(market, strategy, cash=CASH))
     assert any("until 2022-05-31" in note and "50.00%" in note for note in trades.attrs["notes"])
