@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import pandas as pd
-
 from mofin.core import Floats
+from mofin.reporting import style
 from mofin.reporting.blocks import Chart, Command, Figure, Table
 from mofin.reporting.sortable import Column, SortableTable
 
@@ -112,9 +111,7 @@ class Criterion:
 
     def to_json(self) -> dict[str, Any]:
         """Return it as the page's script reads it."""
-        losses = None
-        if self.losses is not None:
-            losses = Column("", pd.Series(self.losses)).to_json()["values"]
+        losses = None if self.losses is None else style.numbers(self.losses, digits=12)
         return self.column.to_json() | {"scale": self.scale, "losses": losses}
 
 

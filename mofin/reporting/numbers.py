@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pandas as pd
 
 from mofin.market import date_label
@@ -84,6 +85,6 @@ def largest_weights(weights: pd.Series, most: int) -> pd.Series:
         weights: Weights by ticker.
         most: How many to keep at most.
     """
-    held = weights[weights.abs() >= SMALLEST_SHOWN]
-    largest_first = (-held.abs()).argsort(kind="stable")
-    return held.iloc[largest_first.iloc[:most]]
+    sizes = np.abs(weights.to_numpy(float))
+    (held,) = np.nonzero(sizes >= SMALLEST_SHOWN)
+    return weights.take(held[np.argsort(-sizes[held], kind="stable")[:most]])

@@ -9,6 +9,7 @@ import pandas as pd
 
 from mofin.market import date_label
 from mofin.objectives import NO_UNIT, Notation, Unit, as_unit
+from mofin.reporting import style
 from mofin.reporting.terms import Term
 
 _DIGITS = 10  # of each number, for sorting and for downloads
@@ -79,7 +80,8 @@ class Column:
         formats = _FORMATS[self.unit.notation]
         if self.values.dtype.kind != "f":
             formats = [(0, _WHOLE)]
-        return column | {"values": _as_numbers(self.values), "formats": formats}
+        values = style.numbers(self.values.to_numpy(float, na_value=np.nan), _DIGITS)
+        return column | {"values": values, "formats": formats}
 
 
 @dataclass(frozen=True)
@@ -122,16 +124,6 @@ def sortable_table_of(
         for name, values in frame.items()
     ]
     return SortableTable(title, columns, caption)
-
-
-def _as_numbers(values: pd.Series) -> list[float | None]:
-    numbers = values.to_numpy(float, na_value=np.nan)
-    is_known = np.isfinite(numbers)
-    sizes = np.abs(np.where(is_known & (numbers != 0), numbers, 1))
-    scale = 10.0 ** (_DIGITS - 1 - np.floor(np.log10(sizes))).clip(0, 22)
-    rounded = (np.round(numbers * scale) / scale).astype(object)
-    rounded[~is_known] = None
-    return list(rounded)
 
 
 def _as_words(values: pd.Series) -> list[str]:

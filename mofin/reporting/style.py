@@ -1,7 +1,6 @@
 """The look that all figures share, and data made safe to put in one."""
 
 import html
-import math
 from typing import Any
 
 import numpy as np
@@ -46,6 +45,7 @@ DARK = {
     SCALE[2][1]: "#e3efff",
 }
 
+_EXACT_POWERS = 22  # of ten, in floating point
 # Logarithmic ticks stand at 1, 2 and 5 times a power of ten, or at the powers alone, once the
 # highest value is this many times the lowest.
 _LOG_TICKS = ((1000, 1), (5, "D2"))
@@ -79,10 +79,15 @@ def numbers(values: ArrayLike, digits: int = 6) -> list[float | None]:
 
     Args:
         values: The numbers, (count,).
-        digits: How many significant digits to keep.
+        digits: How many significant digits to keep. Those before the decimal point are all kept.
     """
-    cells = np.asarray(values, dtype=float).tolist()
-    return [float(f"{cell:.{digits}g}") if math.isfinite(cell) else None for cell in cells]
+    cells = np.asarray(values, dtype=float)
+    is_known = np.isfinite(cells)
+    sizes = np.abs(np.where(is_known & (cells != 0), cells, 1))
+    decimals = (digits - 1 - np.floor(np.log10(sizes))).clip(0, _EXACT_POWERS)
+    rounded = (np.round(cells * 10**decimals) / 10**decimals).astype(object)
+    rounded[~is_known] = None
+    return list(rounded)
 
 
 def axis(title: str = "", unit: Unit = NO_UNIT, **extra: Any) -> dict[str, Any]:

@@ -86,14 +86,14 @@ class Tradeoffs(Drawing):
         traces = self._component_traces(projection)
         for rank, (stretch, look) in enumerate(self._stretches):
             own = [
-                *self._other_traces(projection, stretch, look),
                 self._front_trace(projection, stretch, look),
                 *self._baseline_traces(projection, stretch, look),
             ]
-            shared: Trace = {"legendrank": len(self._stretches) - rank}
+            own = [trace | {"legendrank": len(self._stretches) - rank} for trace in own]
+            own = self._other_traces(projection, stretch, look) + own
             if stretch is not self._fitted and self._is_crowded(projection):
-                shared |= _HIDDEN
-            traces += [trace | shared for trace in own]
+                own = [trace | _HIDDEN for trace in own]
+            traces += own
         return traces + self._landmark_traces(projection)
 
     def _is_crowded(self, projection: Projection) -> bool:

@@ -141,10 +141,10 @@ def _with_others(weights: pd.DataFrame) -> pd.DataFrame:
     largest = sizes.sum().nlargest(_MOST_AREAS)
     named = largest.index[largest > 0]
     centres = sizes[named].mul(sizes.index, axis=0).sum() / largest[named]
-    rest = weights.drop(columns=named)
+    rest = weights.drop(columns=named).to_numpy()
     others = {
-        "others, long": rest.clip(lower=0).sum(axis=1),
-        "others, short": rest.clip(upper=0).sum(axis=1),
+        "others, long": rest.clip(min=0).sum(axis=1),
+        "others, short": rest.clip(max=0).sum(axis=1),
     }
     return pd.concat([weights[centres.sort_values().index], pd.DataFrame(others)], axis=1)
 

@@ -19,8 +19,6 @@ def finding_of(front: FrontData, row: int) -> str:
         front: The front.
         row: The position of the chosen solution.
     """
-    if front.review is not None:
-        return front.review.finding
     if _SIGNIFICANT in front.details:
         passed = int(front.details[_SIGNIFICANT].sum())
         return (
@@ -29,7 +27,7 @@ def finding_of(front: FrontData, row: int) -> str:
         )
     with_figures = len(front.objectives) <= _MOST_WITH_FIGURES
     sentences = [_why_chosen(front, row), Verdicts(front).of(row, with_figures)]
-    if front.holdout is None and front.returns is not None:
+    if front.holdout is None and front.promised is None and front.returns is not None:
         sentences.append("No later data has tested it.")
     return " ".join(filter(None, sentences))
 
@@ -52,6 +50,8 @@ class Verdicts:
         self._beat, self._did_not = "beat", "did not beat"
         if front.holdout is not None:
             self._opening = f"On later data (the {judged.name}) it"
+        elif front.promised is not None:
+            self._opening = "Traded through time, after costs, it"
         elif judged.prefix:
             self._opening = "On forward estimates it"
             self._beat, self._did_not = "beats", "does not beat"

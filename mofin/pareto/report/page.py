@@ -10,7 +10,7 @@ from mofin.pareto.indicators import MinMaxScale, has_all_scores
 from mofin.pareto.reasons import Reason
 from mofin.pareto.report.figures import composition_chart, history_chart, tradeoffs_of
 from mofin.pareto.report.finding import finding_of
-from mofin.pareto.report.parts import holdings_text, parts_text
+from mofin.pareto.report.parts import holdings_text, joined_parts, page_parts
 from mofin.pareto.report.points import explorer_points
 from mofin.pareto.report.score_sets import score_sets, tests_of
 from mofin.pareto.report.tables import baselines_table, definitions_table, sortable_extra_tables
@@ -60,11 +60,14 @@ def page_of(front: FrontData, selected: int | None, orders: Command | None = Non
 def _explorer(front: FrontData, selected: int, orders: Command | None) -> Explorer:
     noun = front.kind.noun
     history = history_chart(front, selected)
-    caption = f"Click a {noun}, or use the arrow keys. "
+    caption = "Click a point, or use the arrow keys. "
     caption += "Drag to zoom." if len(front.objectives) == 2 else "Drag a box to set limits."
+    caption += " Click the legend to show or hide a set of points."
+    if front.review is not None:
+        caption = front.review.finding
     return Explorer(
         title="Trade-offs" if front.promised is None else "Promised and realised",
-        caption=f"{caption} Click the legend to show or hide a set of points.",
+        caption=caption,
         noun=noun,
         views=tradeoffs_of(front).views(),
         criteria=_criteria(front, front.reasons.get(front.scores.index[selected])),
@@ -123,8 +126,9 @@ def _table(front: FrontData) -> SortableTable:
     details.pop("largest_weight", None)  # the weights themselves follow
     columns += [Column.of(term, front.details[name]) for name, term in details.items()]
     most_parts = _MOST_PARTS if front.kind.holds_weights else None
-    parts = pd.Series([parts_text(front, row, most_parts) for row in every_row])
-    columns.append(Column(capitalised(front.kind.parts_header), parts))
+    parts = pd.Series([joined_parts(page_parts(front, row, most_parts)) for row in every_row])
+    label = front.kind.parts_header if front.kind.holds_weights else front.kind.parts_title
+    columns.append(Column(capitalised(label), parts))
     if front.holdings is not None:
         held = pd.Series([holdings_text(front, row, _MOST_PARTS) for row in every_row])
         columns.append(Column("Largest holdings, on average", held))

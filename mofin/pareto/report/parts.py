@@ -8,6 +8,7 @@ from mofin.pareto.kinds import PORTFOLIO
 from mofin.pareto.ranges import WeightBands, largest_first
 from mofin.reporting import SMALLEST_SHOWN, Part, PartList, PartRange
 
+_HOLDINGS_SUMMARY = "holding"  # a column of details
 _UNSTABLE = 0.25  # the share of a portfolio that resamples hold differently
 _WORTH_SHOWING = 0.02  # the range of an asset that is not held
 
@@ -48,6 +49,20 @@ def joined_parts(parts: list[Part]) -> str:
     return ", ".join(f"{part.name} {part.text}" for part in parts)
 
 
+def page_parts(front: FrontData, row: int, most: int | None = None) -> list[Part]:
+    """Return `solution_parts`, without a summary of the holdings that a page shows in full.
+
+    Args:
+        front: The front.
+        row: The solution's position.
+        most: How many of its own parts are wanted at most. All unless given.
+    """
+    parts = solution_parts(front, row, most)
+    if front.holdings is not None and _HOLDINGS_SUMMARY in front.part_details:
+        return [part for part in parts if part.name != _HOLDINGS_SUMMARY]
+    return parts
+
+
 def holdings_text(front: FrontData, row: int, most: int) -> str:
     """Return what an agent or a setting held on average, in a line.
 
@@ -68,7 +83,7 @@ def part_lists(front: FrontData, row: int) -> list[PartList]:
     """
     title = front.kind.parts_title
     if front.ranges is None or front.ranges.bands is None:
-        parts = solution_parts(front, row)
+        parts = page_parts(front, row)
         remark = ""
     else:
         parts = _ranged_weights(front, front.ranges.bands, row)
@@ -81,7 +96,8 @@ def part_lists(front: FrontData, row: int) -> list[PartList]:
     if front.holdings is not None:
         held = _holdings(front, row, len(front.holdings.columns))
         stretch = front.stretches[front.holdout is not None]
-        lists.append(PartList(f"Average holdings, {stretch}", held, "" if held else "Only cash."))
+        cash = 1 - front.holdings.iloc[row].sum()
+        lists.append(PartList(f"Average holdings, {stretch}", held, f"Cash: {cash:z.0%}."))
     return lists
 
 

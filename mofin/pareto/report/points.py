@@ -85,6 +85,7 @@ def _score_tables(front: FrontData) -> list[Table]:
     muted = [line for line in range(len(terms) * stride) if line % stride]
     scores = np.stack([each.rows.to_numpy(float) for each in sets], axis=-1).tolist()
     results = {name: front.details[name].tolist() for name in tests}
+    tested_set = -1 if front.kind.holdout_helps_choose else 0
 
     tables = []
     for row, of_objectives in enumerate(scores):
@@ -92,8 +93,9 @@ def _score_tables(front: FrontData) -> list[Table]:
         for term, of_sets, beside in zip(terms, of_objectives, baseline_lines, strict=True):
             lines += [[term.label, *(format_value(score, term.unit) for score in of_sets)], *beside]
         for name, term in tests.items():
-            cell = format_value(results[name][row], term.unit)
-            lines.append([term.label, *[""] * (len(sets) - 1), cell])
+            cells = [""] * len(sets)
+            cells[tested_set] = format_value(results[name][row], term.unit)
+            lines.append([term.label, *cells])
         tables.append(Table("", header, lines, terms=meanings, muted=muted))
     return tables
 

@@ -158,7 +158,8 @@ def test_it_saves_whole_and_its_rows_give_orders(prices, front, tmp_path):
         pd.testing.assert_frame_equal(
             getattr(loaded, table), getattr(front, table), check_freq=False
         )
-    assert loaded.page() == front.page(front.choose(row=1))
+    pages = [loaded.page(), front.page(front.choose(row=1))]
+    assert len(set(map(mofin.reporting.render, pages))) == 1
     assert loaded.choose().name == front.choose().name
     assert loaded.choose("sharpe").name == front.details["sharpe"].idxmax()
     pd.testing.assert_frame_equal(backtest_of(loaded).trades, backtest_of(front, 1).trades)
