@@ -40,6 +40,10 @@ def decoded(
             f"{values.name} may miss dividends and losses on delisting that the returns in "
             f'{reading.source} have. To read those, pass kind="returns".'
         )
+    elif delisting is not None and table.iloc[:, delisting].notna().any():
+        reading.add_note(
+            f"{table.columns[delisting]} is left out, since it goes with returns and not prices."
+        )
     if not is_signed:
         return fields
     if midpoints := int((values < 0).sum()):
@@ -54,12 +58,13 @@ def _with_delistings(
     returns: pd.Series, table: pd.DataFrame, place: int, options: ReadOptions, reading: Reading
 ) -> pd.Series:
     label = table.columns[place]
-    if field_of(returns.name) is not Field.RETURN and plain(returns.name) != "retx":
-        reading.add_note(f"{label} is left out, since {returns.name} may include it.")
-        return returns
     both = as_numbers(table, [place], options, reading).assign(returns=returns.to_numpy())
     final, usual = without_placeholders(both, options.kind.in_percent).to_numpy(float).T
     is_added = ~np.isnan(final) & (final != usual)  # an equal one has been copied there already
+    is_plain = field_of(returns.name) is Field.RETURN or plain(returns.name) == "retx"
+    if not is_plain and (is_added & ~np.isnan(usual)).any():
+        reading.add_note(f"{label} is left out beside a {returns.name}, which may include it.")
+        is_added &= np.isnan(usual)
     if is_added.any():
         reading.add_note(f"Compounded {counted(is_added.sum(), 'delisting return')} from {label}.")
     combined = np.where(is_added, (1 + np.nan_to_num(usual)) * (1 + final) - 1, usual)

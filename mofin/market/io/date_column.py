@@ -17,7 +17,8 @@ _CLOCK_TIME = re.compile(r"\d\d?:\d\d(:\d\d)?( ?[AP]M)?")
 _COMPACT_TIME = re.compile(r"\d{1,6}")  # 930 or 93000
 # A cell such as "4:00 PM ET", with a number after it.
 _TIME_CELL = re.compile(
-    rb'(?:^|[\t;|,])[ "]*(\d\d?:\d\d(?::\d\d)?)[ A-Za-z.]{0,9}"?[\t;|,][^\r\n\d]{0,9}\d'
+    rb'(?:^|[\t;|,])[ "]*(\d\d?:\d\d(?::\d\d)?|Today)[ A-Za-z.]{0,9}"?'
+    rb"[\t;|,][^\r\n\d]{0,9}\d"
 )
 _END_BYTES = 2_000
 
@@ -93,7 +94,11 @@ def without_todays_rows(text: bytes, options: ReadOptions, reading: Reading) -> 
     """
     ends = text[:_END_BYTES].splitlines()[:-1] + text[-_END_BYTES:].splitlines()[1:]
     date = re.compile(date_pattern(options.date_format).encode())
-    if not any(b":" in line and _TIME_CELL.search(line) and not date.search(line) for line in ends):
+    if not any(
+        _TIME_CELL.search(line) and not date.search(line)
+        for line in ends
+        if b":" in line or b"Today" in line
+    ):
         return text
     kept = []
     times = []
@@ -107,7 +112,7 @@ def without_todays_rows(text: bytes, options: ReadOptions, reading: Reading) -> 
     if has_intraday_bars or not 0 < len(times) < len(kept):
         return text
     reading.add_note(
-        f"{reading.source}: left out {counted(len(times), 'row')} with a time, {times[0]}, in "
+        f"{reading.source}: left out {counted(len(times), 'row')} with {times[0]} in "
         "place of a date."
     )
     return b"".join(kept)

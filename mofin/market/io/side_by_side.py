@@ -9,7 +9,7 @@ import pandas as pd
 
 from mofin.core import DataError, counted, listing
 from mofin.market.io.cells import DelimitedText, Row, padded
-from mofin.market.io.dates import FIRST_CELL_DATE, date_pattern
+from mofin.market.io.dates import FIRST_CELL_DATE, date_pattern, read_dates
 from mofin.market.io.headers import Field, field_of, is_unnamed
 from mofin.market.io.options import ReadOptions
 from mofin.market.io.reading import Reading
@@ -87,6 +87,20 @@ def tables_side_by_side(
             blocks.append(Block(ticker, cells))
     if not blocks:
         raise DataError("None of the tables that stand side by side has a date and a price.")
+    return _in_one_order(blocks) if options.date_format is None else blocks
+
+
+def _in_one_order(blocks: list[Block]) -> list[Block]:
+    """With dates read together, so that one table's 13/01/2024 settles another's 02/01/2024."""
+    try:
+        parsed = read_dates(pd.Index(pd.concat([block.cells.iloc[:, 0] for block in blocks])))
+    except DataError:
+        return blocks  # each may have a form of its own
+    if parsed.form.startswith(("%d", "%m")):
+        first = 0
+        for _, cells in blocks:
+            cells.isetitem(0, parsed.dates[first : first + len(cells)].array)
+            first += len(cells)
     return blocks
 
 

@@ -138,7 +138,7 @@ def _ticker_column(table: pd.DataFrame, options: ReadOptions) -> int | None:
     if place is not None and not has_decimals(cells := table.iloc[:, place]):
         if not table.index.is_unique or cells.nunique() <= 1:
             return place
-        if id_column([table.columns[place]]) == 0 or _as_text(cells).str.contains("[A-Za-z]").any():
+        if id_column([table.columns[place]]) == 0 or _as_text(cells).str.contains("[A-Za-z]").all():
             return place
     if table.index.is_unique or 2 * table.index.nunique() > len(table) + 1:
         return None  # most dates come only once

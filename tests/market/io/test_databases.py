@@ -365,3 +365,15 @@ def test_the_first_row_is_found(load, text):
 def test_a_slip_in_the_first_row_is_not_passed_over(load, slip):
     with pytest.raises(DataError, match=slip):
         load(f"Date,A\n2024-01-11,{slip}\n2024-01-12,1.6\n")
+
+
+def test_one_tables_dates_settle_the_order_of_anothers(load):
+    market = load("Date,A,Date,B\n1/11/2024,1.5,1/11/2024,2.5\n1/12/2024,1.6,1/15/2024,2.6\n")
+    assert (days(market, "A"), days(market, "B")) == ([11, 12], [11, 15])
+
+
+def test_no_delisting_and_no_row_of_today_is_left_out_in_silence(load):
+    text = (CASES / "delisting_return.csv").read_text().replace(",RET", ",mine")
+    assert prices(load(text, kind="returns", column="mine"))["90002"][-1] == 8.55
+    assert noted(load("PERMNO,date,PRC,DLRET\n1,20080131,9,\n1,20080229,8,-0.5\n"), "DLRET")
+    assert noted(load("Date,A\nToday,1.7\n2024-01-12,1.6\n2024-01-11,1.5\n"), "Today")
