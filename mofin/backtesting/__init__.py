@@ -24,6 +24,7 @@ from mofin.backtesting.costs import DEFAULT_COSTS, CostQuote, Costs
 from mofin.backtesting.data_settings import DataSettings, bar_size_of
 from mofin.backtesting.events import EventKind
 from mofin.backtesting.live._orders import orders
+from mofin.backtesting.live.order_table import Orders
 from mofin.backtesting.margin import DebtMargin, Margin, MarginRule, Requirement
 from mofin.backtesting.report.attribution_tables import attribution_table
 from mofin.backtesting.report.summary_tables import (
@@ -85,6 +86,7 @@ __all__ = [
     "Margin",
     "MarginRule",
     "Order",
+    "Orders",
     "PerformanceMetrics",
     "Policy",
     "Requirement",

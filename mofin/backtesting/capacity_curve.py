@@ -2,13 +2,27 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
 from mofin.objectives import ANNUAL, ANNUAL_TURNOVER, FRACTION, MONEY
-from mofin.reporting import Block, Chart, Row, Table, format_value, series, style
+from mofin.reporting import (
+    Block,
+    Brief,
+    Briefed,
+    Chart,
+    Row,
+    Table,
+    format_value,
+    plotted,
+    series,
+    style,
+)
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 _KEY = "capacity"
 _SCALES = ((1e12, " trillion"), (1e9, " billion"), (1e6, " million"))
@@ -23,7 +37,7 @@ _COLUMNS = {
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CapacityCurve:
+class CapacityCurve(Briefed):
     """What a strategy would have earned with more or less money.
 
     Attributes:
@@ -68,14 +82,20 @@ class CapacityCurve:
 
     def block(self) -> Block:
         """Return its chart and its table, for a page."""
+        return Row([self.shown(), self._chart()], wide_first=True)
+
+    def plot(self) -> "Figure":
+        """Return a plotly figure of the excess return by starting capital."""
+        return plotted(self._chart().figure)
+
+    def _chart(self) -> Chart:
         excess = self.table[["excess_return"]].set_axis([f"over {self.against}"], axis=1)
         figure = series.lines(excess, [style.MAIN], unit=ANNUAL)
         figure["data"][0]["mode"] = "lines+markers"
         figure["layout"]["xaxis"] = style.axis(
             "starting capital", type="log", dtick=1, tickformat="~s"
         )
-        chart = Chart("Excess return by capital", figure, "A year, after all costs.")
-        return Row([self.shown(), chart], wide_first=True)
+        return Chart("Excess return by capital", figure, "A year, after all costs.")
 
     def keep_in(self, records: dict[str, pd.DataFrame], metadata: dict[str, Any]) -> None:
         """Add it to a backtest, which then saves and shows it.
@@ -104,8 +124,8 @@ class CapacityCurve:
         limit = math.inf if kept["limit"] is None else kept["limit"]
         return cls(records[_KEY].set_index("capital"), limit, kept["against"])
 
-    def __repr__(self) -> str:
-        return f"{self.describe()}\n{self.table.rename(index=_in_words).round(4)}"
+    def _brief(self) -> Brief:
+        return Brief("Capacity", tables=[replace(self.shown(), title="")])
 
 
 def _in_words(money: float) -> str:

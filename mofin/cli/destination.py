@@ -55,6 +55,12 @@ def _of_frontier(arguments: Mapping[str, Any]) -> list[_Result]:
     return [_front("chosen", "expected", *more)]
 
 
+def _of_backtest(arguments: Mapping[str, Any]) -> list[_Result]:
+    if arguments["frontier"]:
+        return [_front("chosen", "average_weights", "expected", "promised")]
+    return [_backtest()]
+
+
 def _of_train(arguments: Mapping[str, Any]) -> list[_Result]:
     if arguments["frontier"]:
         more = ["seeds"] if arguments["seeds"] > 1 else []
@@ -80,7 +86,7 @@ _PAIRS_TABLES = ("baskets", "round_trips", "open_positions", "pending")
 _RESULTS = {
     "allocate": _always(_backtest()),
     "attribute": _always(_Result("attribute", ("attribution",))),
-    "backtest": _always(_backtest()),
+    "backtest": _of_backtest,
     "data": _always(_Result("data", ("prices", "read", "coverage", "oddities"))),
     "demo": _always(_Result("demo", ())),
     "evaluate": _always(_backtest()),

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,9 @@ from mofin.market.units import unit_rule
 from mofin.market.universe.benchmark import Benchmark
 from mofin.market.universe.members import Membership
 from mofin.market.universe.sources import MembersSource, WeightsSource
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 # These open every fingerprint, known or not. Others count only where they are known, so that
 # declaring one more panel changes no stored fingerprint.
@@ -483,8 +486,26 @@ class Market(DeclaredPanels):
     def __len__(self) -> int:
         return self.panels.bars
 
-    def __repr__(self) -> str:
+    def __str__(self) -> str:
         return f"Market({self.summary()})"
+
+    # `reporting` is built on markets, so these three alone import it, when they are called.
+
+    def plot(self) -> "Figure":
+        """Return a plotly figure of what 1 in each ticker grew to. Of many tickers, it draws 20."""
+        from mofin.reporting import growth_figure, plotted
+
+        return plotted(growth_figure(self))
+
+    def __repr__(self) -> str:
+        from mofin.reporting import market_brief
+
+        return market_brief(self).text()
+
+    def _repr_html_(self) -> str:
+        from mofin.reporting import market_brief
+
+        return market_brief(self).html()
 
 
 def _aligned_panels(

@@ -1,6 +1,6 @@
 """A pairs backtest, broken down by basket, by round trip and by significance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -16,7 +16,7 @@ from mofin.pairs.report.basket_gallery import basket_gallery, trips_by_basket
 from mofin.pairs.report.trade_tables import columns_of, legs_table
 from mofin.pairs.round_trips import list_round_trips
 from mofin.pareto import Front
-from mofin.reporting import Block, Row, SortableTable, Table, written_out
+from mofin.reporting import Block, Brief, Row, SortableTable, Table, written_out
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -132,6 +132,19 @@ class PairsBacktest(Backtest):
             blocks.append(basket_gallery(self._pairs, self.baskets, self.round_trips, tickers))
         blocks.append(Row(current_tables(self)))
         return blocks
+
+    def _brief(self) -> Brief:
+        brief = super()._brief()
+        return replace(brief, tables=[*brief.tables, significance_table(self)])
+
+    def _sheets(self) -> list[SortableTable]:
+        tables = {
+            "Baskets": self.baskets.reset_index(),
+            "Round trips": self.round_trips,
+            "Open positions": self.open_positions,
+        }
+        own = [SortableTable(name, columns_of(each, each.columns)) for name, each in tables.items()]
+        return [*super()._sheets(), *own]
 
     def files(self) -> dict[str, bytes]:
         exports = {

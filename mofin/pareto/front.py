@@ -14,7 +14,6 @@ from mofin.core import (
     InfeasibleError,
     PathLike,
     checks,
-    counted,
     listing,
     write_files,
 )
@@ -28,19 +27,20 @@ from mofin.pareto.goals import Goals
 from mofin.pareto.limits import Limits
 from mofin.pareto.reasons import Reason
 from mofin.pareto.report.figures import tradeoffs_of
+from mofin.pareto.report.notebook import front_about, front_brief, front_sheets
 from mofin.pareto.report.page import page_of
 from mofin.pareto.report.promises import with_finding
 from mofin.pareto.rescoring import Rescoring
 from mofin.pareto.risk import contributions
 from mofin.pareto.risk.lines import GroupsLike, check_groups_fit, grouping_for
 from mofin.pareto.risk.stress import Periods, Shocks, Stress, stress_test
-from mofin.reporting import Command, Page, write_page
+from mofin.reporting import Brief, Briefed, Command, Page, write_report
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 
-class Front(FrontData):
+class Front(FrontData, Briefed):
     """Solutions and their scores, with the means to choose, measure, draw and save them.
 
     It takes the fields of `FrontData`, which explains them all.
@@ -329,16 +329,24 @@ class Front(FrontData):
         return page_of(self, self._selected(chosen) if len(self) else None, orders)
 
     def report(self, path: PathLike, chosen: pd.Series | None = None) -> Path:
-        """Write one offline, interactive HTML page.
+        """Write one offline HTML page, or a workbook of its main tables.
 
         Args:
-            path: The file. It may replace an earlier page, and nothing else.
+            path: An .html or .xlsx file. It may replace an earlier report, and nothing else.
             chosen: The row that it opens on, as `choose` gives it. The chosen row unless given.
 
         Returns:
             The path that was written.
         """
-        return write_page(path, self.page(chosen))
+
+        def about() -> Brief:
+            return front_about(
+                self, self.scores.index[self._selected(chosen)] if len(self) else None
+            )
+
+        return write_report(
+            path, lambda: self.page(chosen), about, lambda: list(front_sheets(self))
+        )
 
     def _selected(self, chosen: pd.Series | None) -> int:
         if not len(self):
@@ -374,6 +382,5 @@ class Front(FrontData):
         """
         return saving.load_front(folder, cls)
 
-    def __repr__(self) -> str:
-        noun = f"exact {self.kind.noun}" if self.exact else self.kind.noun
-        return f"Front of {counted(len(self), noun)}\n{self.scores.to_string(max_rows=10)}"
+    def _brief(self) -> Brief:
+        return front_brief(self)

@@ -6,9 +6,10 @@ from importlib.resources.abc import Traversable
 from itertools import groupby
 from pathlib import Path
 
-from mofin.core import OverwriteError, PathLike, is_page, write_atomically
+from mofin.core import PathLike, write_atomically
 from mofin.reporting import style
 from mofin.reporting.blocks import Chart, Figure, Gallery, Row
+from mofin.reporting.destinations import page_path
 from mofin.reporting.page import Block, Page
 
 _ASSETS = files("mofin.reporting") / "assets"
@@ -80,15 +81,12 @@ def write_page(path: PathLike, page: Page) -> Path:
     """Write a page, over an earlier page if need be but never over anything else.
 
     Args:
-        path: The file. Missing folders are made.
+        path: An .html file. Missing folders are made.
         page: The blocks to render.
 
     Returns:
         The path that was written.
     """
-    target = Path(path).expanduser()
-    has_content = target.exists() and target.stat().st_size > 0
-    if target.is_dir() or (has_content and not is_page(target)):
-        raise OverwriteError(f"{target} exists and is not a mofin page. Choose another file name.")
+    target = page_path(path)
     write_atomically(target, render(page))
     return target

@@ -105,12 +105,12 @@ class Method:
         return f"Method(name={self.name!r})"
 
 
-_MEAN_REWARD = "Mean reward a bar; higher is better."
+_MEAN_REWARD = "The mean reward; higher is better."
 
 PPO = Method(
     "ppo",
-    label="PPO {network}, balanced by {balance}",
-    perceptron_label="PPO, balanced by {balance}",
+    label="PPO, {network} network, {balance} balancer",
+    perceptron_label="PPO, {balance} balancer",
     score_caption=_MEAN_REWARD,
     resolve_objectives=resolve_rewards,
     default_steps=500_000,
@@ -121,8 +121,8 @@ PPO = Method(
 )
 DIRECT = Method(
     "direct",
-    label="direct {network}, balanced by {balance}",
-    score_caption="Its value on all of the bars.",
+    label="direct method, {network} network, {balance} balancer",
+    score_caption="Its value over the whole period.",
     resolve_objectives=account_objectives,
     default_steps=400_000,
     shared_steps=120_000,

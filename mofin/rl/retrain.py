@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from mofin.backtesting import Backtest, BacktestConfig, Costs, DailyBars, Policy, Strategy
 from mofin.balancing import Balancer
-from mofin.core import Parameterised, listing
+from mofin.core import Parameterised, and_listing
 from mofin.market import Market
 from mofin.pareto import Preference
 from mofin.rl._train import Objectives, population_size, train
@@ -16,6 +16,7 @@ from mofin.rl.agent.rivals import rivals_of_agents
 from mofin.rl.envs.features import Features
 from mofin.rl.envs.rewards import DEFAULT_REWARDS
 from mofin.rl.methods import get_method, objectives_for
+from mofin.rl.preferences import objective_noun
 
 # Five years. Fewer than 180 bars would leave too few to validate on.
 DEFAULT_LOOKBACK = DailyBars(1260, fewest=180)
@@ -160,5 +161,5 @@ class Retrain(Strategy):
         return delay_notes(self.options.delay)
 
     def describe(self) -> str:
-        names = [objective.name for objective in self._resolved]
-        return f"Retrained {self.method} agent for {listing(names)}"
+        names = [objective_noun(objective.name) for objective in self._resolved]
+        return f"Retrained {self.method} agent for {and_listing(names)}"

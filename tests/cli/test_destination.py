@@ -72,6 +72,7 @@ def test_a_tune_checks_its_study_and_its_chosen_folder_first(run):
         f"frontier {SOURCE} --points 3",
         f"frontier {SOURCE} --points 3 --holdout 0.3",
         f"backtest {SOURCE} --strategy equal-weight",
+        f"backtest {SOURCE} --frontier --points 2 --lookback 200",
         f"allocate {SOURCE}",
         f"optimize {SOURCE} hrp --holdout 0.3",
         f"pairs scan {SOURCE} --resamples 0",

@@ -1,5 +1,7 @@
 """What mofin 0.1.0 saved still opens, with the same numbers and the same orders."""
 
+import json
+import re
 import shutil
 from pathlib import Path
 
@@ -12,6 +14,22 @@ from tests.compatibility.stored_runs import RUNS, STORED, WRONG_ORDERS, expected
 
 # Orders are whole shares, so only the cash, values and weights beside them can differ this little.
 ORDERS_TOLERANCE = 1e-7
+# An agent's name is not stored, so it comes in today's words.
+REWORDED = {
+    r'(?<="name": "Agent for )(\w+) (\d+%), (\w+) (\d+%)': lambda found: (
+        f"{NOUNS.get(found[1], found[1])} ({found[2]}) and "
+        f"{NOUNS.get(found[3], found[3])} ({found[4]})"
+    ),
+    r"(?<=\): )direct (\w+), balanced by (\w+)": r"direct method, \1 network, \2 balancer",
+    r"(?<=\): )PPO, balanced by (\w+)": r"PPO, \1 balancer",
+    r'(?<="strategy": \["Retrained direct agent for )log_return,': "log return and",
+}
+NOUNS = {
+    "log_return": "log return",
+    "sharpe": "Sharpe ratio",
+    "max_drawdown": "max drawdown",
+    "cvar": "CVaR 95%",
+}
 
 
 @pytest.fixture(autouse=True)
@@ -20,7 +38,12 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 
 def expected(name):
-    return read_record(expected_path(STORED, name))
+    text = json.dumps(read_record(expected_path(STORED, name)))
+    if RUNS.get(name) and RUNS[name].kind is stored_runs.AGENT:  # whose test is run afresh
+        text = re.sub(r"in cash on (\d+%) of the bars", r"in cash \1 of the time", text)
+    for released, today in REWORDED.items():
+        text = re.sub(released, today, text)
+    return json.loads(text)
 
 
 def assert_same_results(name, folder):
@@ -38,7 +61,9 @@ def test_opens_with_the_same_numbers(name):
 def test_gives_the_same_orders(name):
     shutil.copytree(STORED / name, name)
     stored_runs.write_inputs()
-    recorded = expected(name)["orders"]
+    # The release refused a tuning run, and named the folder whose orders it now gives.
+    followed = f"{name}/chosen" if f"{name}/chosen" in RUNS else name
+    recorded = expected(followed)["orders"]
     orders = {arguments: stored_runs.orders_of(name, arguments) for arguments in recorded}
     assert_unchanged(orders, recorded, ORDERS_TOLERANCE)
 

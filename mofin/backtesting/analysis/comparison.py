@@ -2,20 +2,37 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from mofin.backtesting.analysis import significance
-from mofin.backtesting.analysis.metrics import MAIN_METRICS, PerformanceMetrics
-from mofin.backtesting.report.comparison_page import comparison_page, ruined_among
+from mofin.backtesting.analysis.metrics import PerformanceMetrics
+from mofin.backtesting.report.charts import equity_chart
+from mofin.backtesting.report.comparison_page import comparison_page
+from mofin.backtesting.report.metric_words import metric_columns
 from mofin.core import PathLike
-from mofin.market import period_label
-from mofin.reporting import Page, risk_free_fact, write_page
+from mofin.objectives import FRACTION
+from mofin.reporting import (
+    Brief,
+    Briefed,
+    Column,
+    Facts,
+    Page,
+    SortableTable,
+    Table,
+    plotted,
+    sheet_of,
+    write_report,
+)
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 
 @dataclass(eq=False, repr=False)
-class Comparison:
+class Comparison(Briefed):
     """Backtests side by side, on the dates that they share.
 
     Attributes:
@@ -53,15 +70,19 @@ class Comparison:
         return self.differences.loc[[name]].droplevel(0)
 
     def report(self, path: PathLike) -> Path:
-        """Write one offline HTML page.
+        """Write one offline HTML page, or a workbook of its main tables.
 
         Args:
-            path: The file to write.
+            path: An .html or .xlsx file. It may replace an earlier report, and nothing else.
 
         Returns:
             Its path.
         """
-        return write_page(path, self.page())
+        return write_report(path, self.page, self._brief, self._sheets)
+
+    def plot(self) -> "Figure":
+        """Return a plotly figure of what 1 grew to in each backtest, after costs."""
+        return plotted(equity_chart((self.returns + 1).cumprod(), "").figure)
 
     def page(self) -> Page:
         """Return that page, to use as a chapter of another."""
@@ -78,19 +99,29 @@ class Comparison:
             periods_per_year=self.periods_per_year,
         )
 
-    def __repr__(self) -> str:
-        shown = self.summary[["cagr", *MAIN_METRICS, "deflated_sharpe"]]
-        heading = f"Compared on {period_label(self.returns.index)}"
-        for name, rate in risk_free_fact(self.risk_free, is_given=self.has_risk_free).items():
-            heading += f". {name}: {rate}"
-        if ruined := ruined_among(self.returns):
-            heading += f". Ruined, whatever the ratios say: {ruined}"
-        return (
-            f"{heading}\n{shown.round(4).to_string()}\n\n"
-            f"Less {self.against}, with {self.level:.0%} intervals\n"
-            f"{self.differences.round(4).to_string()}\n\n"
-            f"Probability of backtest overfitting: {self.overfitting:.0%}"
-        )
+    def _brief(self) -> Brief:
+        page = self.page()
+        (facts,) = [block.items for block in page.blocks if isinstance(block, Facts)]
+        tables = [block for block in page.blocks if isinstance(block, Table)]
+        return Brief(page.title, facts, tables, [page.finding] if page.finding else [])
+
+    def _sheets(self) -> list[SortableTable]:
+        def titled(title: str, figures: pd.DataFrame, caption: str = "") -> SortableTable:
+            names = [Column(str(name), each) for name, each in figures.index.to_frame().items()]
+            columns = [*names, *metric_columns(figures, self.periods_per_year)]
+            return SortableTable(title, columns, caption)
+
+        def by_bound(table: pd.DataFrame) -> pd.DataFrame:
+            wide = {name: rows.droplevel(0).T for name, rows in table.groupby(level=0, sort=False)}
+            return pd.concat(wide, names=["Backtest", "Figure"])
+
+        interval = f"with the ends of its {self.level:.0%} interval."
+        return [
+            titled("Performance", self.summary.rename_axis("Backtest")),
+            titled("Intervals", by_bound(self.intervals), f"Each figure, {interval}"),
+            titled("Differences", by_bound(self.differences), f"Less {self.against}, {interval}"),
+            sheet_of("Returns", self.returns, "Date", FRACTION),
+        ]
 
 
 def compare_returns(

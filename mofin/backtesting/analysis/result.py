@@ -12,17 +12,23 @@ import pandas as pd
 from mofin.backtesting.analysis import significance
 from mofin.backtesting.analysis.attribution import Lines
 from mofin.backtesting.analysis.benchmark import BacktestBenchmark, active_figures
-from mofin.backtesting.analysis.metrics import METRIC_UNITS, PerformanceMetrics
+from mofin.backtesting.analysis.metrics import PerformanceMetrics
 from mofin.backtesting.analysis.migrations import backtest_from_version_1
 from mofin.backtesting.analysis.trades import list_trades
 from mofin.backtesting.capacity_curve import CapacityCurve
 from mofin.backtesting.config import BacktestConfig
 from mofin.backtesting.data_settings import DataSettings
+from mofin.backtesting.report.notebook import backtest_brief, backtest_sheets
 from mofin.backtesting.report.tear_sheet import equity_chart_of, tear_sheet
 from mofin.core import PathLike, from_saved, notes_from_saved, notes_to_saved, store, write_files
-from mofin.market import period_label
 from mofin.pareto import Groupings, GroupsLike, check_groups_fit, grouping_for
-from mofin.reporting import Block, format_value, write_page
+from mofin.reporting import (
+    Block,
+    Brief,
+    Briefed,
+    SortableTable,
+    write_report,
+)
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -32,7 +38,7 @@ _FORMAT = store.Format("backtest", version=2, migrations={1: backtest_from_versi
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Backtest:
+class Backtest(Briefed):
     """What the ledger recorded at each bar's close, from the first decision on.
 
     Attributes:
@@ -255,15 +261,19 @@ class Backtest:
         return Figure(equity_chart_of(self).figure)
 
     def report(self, path: PathLike) -> Path:
-        """Write the tear sheet, one offline HTML page.
+        """Write the tear sheet, one offline HTML page, or a workbook of its main tables.
 
         Args:
-            path: The file to write.
+            path: An .html or .xlsx file. It may replace an earlier report, and nothing else.
 
         Returns:
             Its path.
         """
-        return write_page(path, tear_sheet(self))
+        about = Brief(f"Backtest of {self.name}", self.facts, notes=self.notes)
+        return write_report(path, lambda: tear_sheet(self), lambda: about, self._sheets)
+
+    def _sheets(self) -> list[SortableTable]:
+        return backtest_sheets(self)
 
     @property
     def trades_spreads(self) -> bool:
@@ -363,10 +373,5 @@ class Backtest:
             metadata=saved["metadata"],
         )
 
-    def __repr__(self) -> str:
-        figures = self.metrics.measure(self.returns.to_numpy()[None]).iloc[0]
-        shown = [
-            f"{name} {format_value(figures[name], METRIC_UNITS[name])}"
-            for name in ("cagr", "sharpe", "max_drawdown")
-        ]
-        return f"Backtest({self.name}, {period_label(self.equity.index)}: {', '.join(shown)})"
+    def _brief(self) -> Brief:
+        return backtest_brief(self)

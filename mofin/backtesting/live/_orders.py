@@ -8,6 +8,7 @@ from mofin.backtesting.cost_notes import notes_on_order_sizes
 from mofin.backtesting.costs import DEFAULT_COSTS, Costs
 from mofin.backtesting.engine.simulation import periods_per_year_of
 from mofin.backtesting.engine.walk_forward import resolved_config
+from mofin.backtesting.live.order_table import Orders
 from mofin.backtesting.live.reconciliation import TradeToWeights, reconcile
 from mofin.backtesting.live.share_orders import Account
 from mofin.backtesting.live.whole_shares import cost_of, shares_for_weights, whole_trades
@@ -45,7 +46,7 @@ def orders(
     start: DateLike | None = None,
     n_jobs: int = 1,
     progress: bool = False,
-) -> pd.DataFrame:
+) -> Orders:
     """Say which whole shares to trade next, sized at the last quoted prices.
 
     The strategy is walked forward to the last bar and decides there on your account. Between its
@@ -67,8 +68,9 @@ def orders(
         progress: Show a bar on stderr.
 
     Returns:
-        A row per ticker to trade, sales first: `shares` (negative to sell), `price`, `value`,
-        `held`, `after`, `weight` afterwards and `reason`. `attrs` has `date`, `cash` and `notes`.
+        A DataFrame with a row per ticker to trade, sales first: `shares` (negative to sell),
+        `price`, `value`, `held`, `after`, `weight` afterwards and `reason`. `attrs` has `date`,
+        `cash` and `notes`.
     """
     market = as_market(market)
     cash = checks.number("cash", cash)
@@ -135,7 +137,7 @@ def orders(
         },
         tickers,
     )
-    table = table.iloc[np.flatnonzero(trades)].sort_values("value", kind="stable")
+    table = Orders(table.iloc[np.flatnonzero(trades)].sort_values("value", kind="stable"))
     table.attrs = {
         "date": market.dates[-1],
         "cash": float(cash_after),

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from mofin.backtesting.analysis.metrics import METRIC_UNITS
-from mofin.reporting import Term, format_value, term_for
+from mofin.reporting import Column, Term, format_value, term_for
 
 
 def metric_term(metric: str, periods_per_year: float | None) -> Term:
@@ -16,6 +16,19 @@ def metric_term(metric: str, periods_per_year: float | None) -> Term:
         periods_per_year: Bars in a year.
     """
     return term_for(metric, periods_per_year, unit=METRIC_UNITS[metric])
+
+
+def metric_columns(figures: pd.DataFrame, periods_per_year: float | None) -> list[Column]:
+    """Return figures under their labels, each in its unit.
+
+    Args:
+        figures: A column for each of some metrics.
+        periods_per_year: Bars in a year.
+    """
+    return [
+        Column.of(metric_term(str(name), periods_per_year), values)
+        for name, values in figures.items()
+    ]
 
 
 def explanations(terms: Iterable[Term]) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -20,14 +20,6 @@ from mofin.cli.output.terminal import (
     print_table,
     shows_progress,
 )
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from mofin.reporting import Table
-
-_HEADER = ["", "Ticker", "Shares", "Price", "Value", "Held now", "Held after", "Weight", "Reason"]
-_WORD_COLUMNS = [_HEADER.index(name) for name in ("", "Ticker", "Reason")]
 
 
 @command
@@ -77,7 +69,7 @@ def orders(
         "Prices": f"the close of {date}",
         "Cash": f"{_money(cash)} now, and {_money(cash_left)} after trades and costs",
     }
-    table = _orders_table(trades)
+    table = trades.shown_table()
 
     def save(folder: Path) -> Path:
         page = Page("Orders", description, [Facts(facts), Notes(notes), table])
@@ -103,25 +95,3 @@ def _money(amount: float) -> str:
     from mofin.reporting import format_value
 
     return format_value(amount, MONEY)
-
-
-def _orders_table(trades: "pd.DataFrame") -> "Table":
-    from mofin.objectives import PRICE
-    from mofin.reporting import Table, format_value
-
-    rows = [
-        [
-            "buy" if shares > 0 else "sell",
-            ticker,
-            f"{abs(shares):,}",
-            format_value(price, PRICE),
-            f"{abs(value):,.2f}",
-            f"{held:,.10g}",
-            f"{after:,.10g}",
-            f"{weight:.2%}",
-            reason,
-        ]
-        for ticker, shares, price, value, held, after, weight, reason in trades.itertuples()
-    ]
-    caption = "Prices will have moved by the time you trade."
-    return Table("Orders", _HEADER, rows, caption, words=_WORD_COLUMNS)

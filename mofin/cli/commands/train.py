@@ -176,7 +176,7 @@ def _train_agent(setup: _Setup, test: float | str, seeds: int, conditioned: bool
             tables.append(inputs_table(best.agent.inputs))
             json_tables["inputs"] = best.agent.inputs
         if best.seeds is not None:
-            tables.append(seeds_table(best.seeds))
+            tables.append(seeds_table(best.seeds, best.result.periods_per_year))
             json_tables["seeds"] = best.seeds
         report_backtest(
             setup.invocation, setup.market, best.result, tables, json_tables, agent=best.agent

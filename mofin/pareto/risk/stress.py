@@ -1,17 +1,17 @@
 """What a portfolio would have lost in past periods, or would lose under shocks."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from mofin.core import DataError, Note, NoteKind, PathLike, checks, listing
 from mofin.market import Market, date_label
-from mofin.objectives import Sample
+from mofin.objectives import FRACTION, Sample
 from mofin.pareto.risk.lines import percent_text
 from mofin.pareto.risk.scenarios import (
     ERROR,
@@ -24,7 +24,21 @@ from mofin.pareto.risk.scenarios import (
     replayed_with_estimates,
     shocked,
 )
-from mofin.reporting import Notes, Page, Table, write_page
+from mofin.reporting import (
+    Brief,
+    Briefed,
+    Notes,
+    Page,
+    SortableTable,
+    Table,
+    bars,
+    plotted,
+    sheet_of,
+    write_report,
+)
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 Periods = Mapping[str, Period] | list[Period] | Period
 Shocks = Mapping[str, Shock] | Shock
@@ -41,7 +55,7 @@ _LABELS = {
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Stress:
+class Stress(Briefed):
     """What one portfolio makes in each scenario. A loss is a negative return.
 
     Attributes:
@@ -76,19 +90,31 @@ class Stress:
         return Page("Stress", listing(self.table.index), [Notes(self.notes), self.shown_table()])
 
     def report(self, path: PathLike) -> Path:
-        """Write one offline HTML page.
+        """Write one offline HTML page, or a workbook of its main tables.
 
         Args:
-            path: The file to write.
+            path: An .html or .xlsx file. It may replace an earlier report, and nothing else.
 
         Returns:
             Its path.
         """
-        return write_page(path, self.page())
+        return write_report(path, self.page, self._brief, self._sheets)
 
-    def __repr__(self) -> str:
-        table = self.table.dropna(axis=1, how="all")
-        return "\n".join([table.to_string(float_format="{:.4f}".format), *self.notes])
+    def plot(self) -> "Figure":
+        """Return a plotly figure of its return in each scenario, beside any benchmark's."""
+        returns = self.table[["return", "benchmark"]].set_axis(["portfolio", "benchmark"], axis=1)
+        return plotted(bars(returns.dropna(axis=1, how="all"), _LABELS["return"], FRACTION))
+
+    def _brief(self) -> Brief:
+        table = replace(self.shown_table(), title="")
+        return Brief("Stress test", tables=[table], notes=self.notes)
+
+    def _sheets(self) -> list[SortableTable]:
+        table = self.table.dropna(axis=1, how="all").rename(columns=_LABELS)
+        return [
+            sheet_of("Scenarios", table, "Scenario", FRACTION),
+            sheet_of("Contributions", self.contributions, "Scenario", FRACTION),
+        ]
 
 
 class _Outcome(NamedTuple):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Container, Hashable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
@@ -14,6 +14,8 @@ from mofin.core import (
     Note,
     NoteKind,
     PathLike,
+    and_listing,
+    bar_size,
     checks,
     listing,
     notes_from_saved,
@@ -22,8 +24,9 @@ from mofin.core import (
     store,
     write_files,
 )
-from mofin.market import Market, MarketLike, as_market, date_label
+from mofin.market import Market, MarketLike, as_market, period_label
 from mofin.pareto import Front, Preference, preference_weights
+from mofin.reporting import Brief, Briefed, plotted, report_path
 from mofin.rl.agent import storage
 from mofin.rl.agent.diagnostics import check_bar_size, delay_notes, history_notes, trading_notes
 from mofin.rl.agent.inference import AccountPolicy, MarketPolicy, NetworkPolicy, SharedPolicy
@@ -40,10 +43,16 @@ from mofin.rl.envs.rewards import Reward
 from mofin.rl.envs.spec import EnvSpec
 from mofin.rl.history import TRAINING, VALIDATION, Periods
 from mofin.rl.preferences import DISCOUNTS, preference_terms
+from mofin.rl.report import inputs_table, utility_chart
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+_INPUTS_SHOWN = 5
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Agent(Strategy):
+class Agent(Briefed, Strategy):
     """A policy for `mofin.backtest` and `mofin.orders`. Get one from `mofin.rl.train`.
 
     Attributes:
@@ -110,6 +119,16 @@ class Agent(Strategy):
         return template.format(
             network=config.network.name, balance=config.balance, discount=self.discount
         )
+
+    @property
+    def facts(self) -> dict[str, str]:
+        """The dates, the costs and the delay of its training, in words."""
+        facts = {
+            period.capitalize(): period_label(pd.Index(dates))
+            for period, dates in self.periods.items()
+        }
+        delay = bar_size(self.env_spec.periods_per_year).counted(self.config.delay)
+        return facts | {"Costs": self.config.costs.describe(), "Delay": delay}
 
     def with_preference(self, preference: Preference = None, discount: float | None = None) -> Self:
         """Return the same conditioned network, acting on another preference or discount.
@@ -226,7 +245,7 @@ class Agent(Strategy):
 
     def describe(self) -> str:
         terms = preference_terms(self.config.objectives, self.preference)
-        return f"Agent for {listing(terms)}: {self.training_label}"
+        return f"Agent for {and_listing(terms)}: {self.training_label}"
 
     def cautions(self) -> list[str]:
         return self.training_notes + self.outcome.notes("The agent")
@@ -259,12 +278,19 @@ class Agent(Strategy):
 
         Args:
             market: Prices that include its tickers.
-            path: The file to write.
+            path: An .html file, or an .xlsx file for a workbook of that backtest.
 
         Returns:
             Its path.
         """
-        return self.test(market).report(path)
+        target = report_path(path)
+        return self.test(market).report(target)
+
+    def plot(self) -> "Figure":
+        """Return a plotly figure of its utility, in training and validation, as it learnt."""
+        keeps_a_round = not isinstance(self.network, SharedNetwork)
+        figure = plotted(utility_chart(self.history, keeps_a_round).figure)
+        return figure.update_yaxes(title="utility")
 
     def save(self, folder: PathLike) -> None:
         """Save as JSON and arrays. The code of your own rewards is not saved.
@@ -384,6 +410,9 @@ class Agent(Strategy):
             training_notes=notes_from_saved(saved["notes"]),
         )
 
-    def __repr__(self) -> str:
-        _, learnt_until = self.periods[VALIDATION]
-        return f"Agent({self.describe()}; learnt until {date_label(learnt_until)})"
+    def _brief(self) -> Brief:
+        facts = {"Assets": listing(self.tickers), **self.facts}
+        tables = []
+        if isinstance(self.network, SharedNetwork) and len(inputs := self.inputs):
+            tables.append(inputs_table(inputs, _INPUTS_SHOWN))
+        return Brief(self.describe(), facts, tables, self.notes)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mofin.backtesting import Backtest, Costs
-from mofin.core import DataError, Note, NoteKind, listing
+from mofin.core import DataError, Note, NoteKind, bar_size, listing
 from mofin.market import Market
 from mofin.rl.agent.outcome import IDLE_EXPOSURE
 from mofin.rl.envs.features import FeatureFunction
@@ -35,7 +35,7 @@ def trading_notes(result: Backtest, costs: Costs, delay: int) -> list[str]:
         text = f"Here the agent does next to nothing: it invests {mean_exposure:.2%} on average."
         notes.append(Note(text, NoteKind.EVENT))
     elif time_in_cash > _NOTABLE_TIME_IN_CASH:
-        notes.append(Note(f"It was in cash on {time_in_cash:.0%} of the bars.", NoteKind.EVENT))
+        notes.append(Note(f"It was in cash {time_in_cash:.0%} of the time.", NoteKind.EVENT))
     return notes
 
 
@@ -74,8 +74,9 @@ def history_notes(market: Market, first_trained: pd.Timestamp) -> list[str]:
     """
     if len(market) >= _ENOUGH_HISTORY or market.dates[0].date() <= first_trained.date():
         return []
+    needed = bar_size(market.periods_per_year).counted(_ENOUGH_HISTORY)
     text = (
-        f"The agent's inputs look back over some {_ENOUGH_HISTORY} bars, and these prices have "
+        f"The agent's inputs look back over some {needed}, and these prices have "
         f"{len(market)}. With more history, its orders would be nearer to its backtest's."
     )
     return [Note(text, NoteKind.METHOD)]
@@ -96,5 +97,5 @@ def leak_notes(function: FeatureFunction | None, market: Market) -> list[str]:
     leaking = early.columns[np.flatnonzero(~is_same.all(axis=0))]
     if leaking.empty:
         return []
-    text = f"The features look ahead: later bars change {listing(leaking)}. Trust no result."
+    text = f"The features look ahead: later prices change {listing(leaking)}. Trust no result."
     return [Note(text, NoteKind.HINDSIGHT)]

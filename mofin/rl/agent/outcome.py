@@ -34,9 +34,7 @@ class Outcome(StrEnum):
 
 
 _PREDICATES = {
-    Outcome.PLAIN: "forecasts no return: no input did so on both training and validation bars.",
-    Outcome.CONSTANT: "holds a constant mix: nothing that it learnt beat that on validation bars.",
-    Outcome.IDLE: (
-        "has learnt to do nothing: nothing that it tried beat cash on the validation bars."
-    ),
+    Outcome.PLAIN: "forecasts no return: no input did so in both training and validation.",
+    Outcome.CONSTANT: "holds a constant mix: nothing that it learnt beat that in validation.",
+    Outcome.IDLE: ("has learnt to do nothing: nothing that it tried beat cash in validation."),
 }

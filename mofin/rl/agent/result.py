@@ -71,6 +71,6 @@ class AgentBacktest(Backtest):
         if inputs is not None and len(inputs):
             blocks.append(inputs_table(inputs))
         if seeds is not None:
-            blocks.append(seeds_table(seeds))
+            blocks.append(seeds_table(seeds, self.periods_per_year))
         keeps_a_round = inputs is None
         return blocks + learning_charts(history, metadata["objectives"], caption, keeps_a_round)

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mofin.backtesting import EQUAL_WEIGHT
-from mofin.core import DataError, Floats, Indices, Note, NoteKind, counted, listing
-from mofin.market import period_label
+from mofin.core import DataError, Floats, Indices, Note, NoteKind, bar_size, counted, listing
 from mofin.objectives import NO_UNIT, Unit
 from mofin.pareto import AGENT, Axis, ExtraTable, Front, non_dominated
 from mofin.reporting import risk_free_fact
@@ -189,29 +188,26 @@ def _facts(candidates: Candidates) -> dict[str, str]:
         "Assets": listing(first.tickers),
         "Method": f"{first.training_label}: {agents} from {trainings}",
     }
-    for period, dates in first.periods.items():
-        facts[period.capitalize()] = period_label(pd.Index(dates))
-    facts["Costs"] = first.config.costs.describe()
-    facts["Delay"] = counted(first.config.delay, "bar")
-    return facts
+    return facts | first.facts
 
 
 def _notes(candidates: Candidates, exposures: pd.Series, has_portfolios: bool) -> list[str]:
     first, *others = candidates.trainings
     baselines = "Equal weight is"
     if has_portfolios:
-        baselines = "Equal weight and the static portfolios, fitted on the training bars, are"
+        baselines = "Equal weight and the static portfolios, fitted in the training period, are"
+    bar = bar_size(first.env_spec.periods_per_year).noun
     rules = "costs and delay"
     if first.config.flat_at_close:
         rules += ", flat at each close"
     flattered = (
-        f"The {first.config.chosen_on} scores come from bars that shaped these agents, and so "
-        "flatter them. Only the test scores come from bars that took no part."
+        f"The {first.config.chosen_on} scores come from prices that shaped these agents, and so "
+        "flatter them. Only the test scores come from prices that took no part."
     )
     notes: list[str] = [
         *first.data_notes,
         Note(flattered, NoteKind.HINDSIGHT),
-        Note(f"{baselines} restored at every bar, under the agents' {rules}.", NoteKind.METHOD),
+        Note(f"{baselines} restored every {bar}, under the agents' {rules}.", NoteKind.METHOD),
     ]
     if exposures.max() < IDLE_EXPOSURE:
         text = "These agents hold next to nothing: larger positions lost to cash before the test."
@@ -248,7 +244,7 @@ def _seeds_table(
         column_units |= {name: unit, range_column: unit}
     seeds = len(set(candidates.seeds))
     caption = (
-        f"On the test bars: the median of all {seeds} seeds, on the front or not, "
+        f"In the test period: the median of all {seeds} seeds, on the front or not, "
         "and the gap between the highest and the lowest."
     )
     return ExtraTable(table.reset_index(drop=True), column_units, caption)

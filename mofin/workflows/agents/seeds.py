@@ -1,7 +1,7 @@
 """One agent from several trainings that differ only in their seeds."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,14 +10,17 @@ import pandas as pd
 from mofin.backtesting import Backtest
 from mofin.core import PathLike, check_can_save, checks, cluster, limits
 from mofin.market import MarketLike, as_market
+from mofin.reporting import Brief, Briefed
 from mofin.workflows.runs.saving import AGENT_FILE
 
 if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
     from mofin.rl import Agent
 
 
-@dataclass(frozen=True)
-class BestOfSeeds:
+@dataclass(frozen=True, repr=False)
+class BestOfSeeds(Briefed):
     """The agent that validation picked.
 
     Attributes:
@@ -29,6 +32,19 @@ class BestOfSeeds:
     agent: "Agent"
     result: Backtest
     seeds: pd.DataFrame | None
+
+    def plot(self) -> "Figure":
+        """Return a plotly figure of its equity in the test period, beside its baselines'."""
+        return self.result.plot()
+
+    def _brief(self) -> Brief:
+        from mofin.rl import seeds_table
+
+        brief = self.result._brief()
+        if self.seeds is None:
+            return brief
+        seeds = seeds_table(self.seeds, self.result.periods_per_year)
+        return replace(brief, tables=[*brief.tables, seeds])
 
 
 def train_best_of_seeds(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
-from mofin.backtesting import Backtest, DataSettings, Strategy, orders
+from mofin.backtesting import Backtest, DataSettings, Orders, Strategy, orders
 from mofin.core import DataError, PathLike, listing
 from mofin.market import Holdings, Market, MarketLike, as_holdings, as_market
 from mofin.pareto import Front, Goals, Limits
@@ -133,7 +133,7 @@ class SavedRun:
         inherit_settings: bool = True,
         n_jobs: int = 1,
         progress: bool = False,
-    ) -> pd.DataFrame:
+    ) -> Orders:
         """Return the whole shares to trade next, under the run's costs, margin and delisting rule.
 
         Args:

@@ -55,5 +55,5 @@ def test_a_comparison_names_the_ruined():
     prices = prices_from(returns)
     levered = mofin.backtest(prices, mofin.portfolio.ConstantMix({"S0": 4}, every=1))
     comparison = mofin.compare({"levered": levered, "plain": mofin.backtest(prices, {"S1": 1})})
-    assert "Ruined, whatever the ratios say: levered" in repr(comparison)
+    assert "Ruined: levered, whatever the ratios say" in repr(comparison)
     assert "levered" in comparison.page().blocks[0].items["Ruined"]

@@ -57,7 +57,7 @@ def test_a_frontier_is_drawn_beside_static_portfolios_and_gives_back_its_agents(
         summary = json.loads(run(f"evaluate front prices.csv {flags} --json"))["summary"]
         expected = front.holdout.loc[front.choose(rule).name, "log_return"]
         assert summary["log_return"] == pytest.approx(expected)
-    assert "direct shared" in run("orders front prices.csv --cash 100000")
+    assert "direct method, shared network" in run("orders front prices.csv --cash 100000")
     bold = json.loads(run("evaluate front prices.csv --prefer variance=0.1 --json"))["summary"]
     assert bold["volatility"] > 0.05
     assert "another folder" in run("evaluate front prices.csv --out front", status=2)

@@ -56,7 +56,7 @@ def test_version_1_gives_up_its_outcome_its_interruption_and_its_first_preferenc
     agent = Agent._from_content(agent_from_version_1(old), [])
     assert agent.outcome is Outcome.CONSTANT
     assert agent.interrupted
-    assert agent.notes == old["notes"]
+    assert agent.notes == [old["notes"][0], *Outcome.CONSTANT.notes("The agent")]
     assert agent.preference == (0.9, 0.1)
     assert agent.config.preference == (0.5, 0.5)
 
@@ -64,7 +64,7 @@ def test_version_1_gives_up_its_outcome_its_interruption_and_its_first_preferenc
 def test_a_released_backtest_still_draws_its_learning_curves(tmp_path):
     page = AgentBacktest.load(RELEASED / "agent_backtest").report(tmp_path / "page.html")
     assert "Learning: variance" in page.read_text()
-    assert "Its value on all of the bars." in page.read_text()
+    assert "Its value over the whole period." in page.read_text()
 
 
 def test_an_agent_of_a_later_version_inside_a_front_is_refused():
