@@ -6,7 +6,7 @@ import numpy as np
 
 import mofin
 from mofin.reporting import Table
-from studies.harness import Setup, main, span
+from studies.harness import Setup, erasing_cost, main, span
 
 TEST = 0.4
 
@@ -28,6 +28,7 @@ def judged(market: mofin.Market, method: str, short: bool, seed: int, quick: boo
         span(*gap),
         f"{summary['volatility']:.1%}",
         f"{summary['turnover']:.1f}",
+        erasing_cost(result, equal_weight),
         f"{agent.network.trust[0]:.0%}",
     ]
     return gap.iloc[0], cells
@@ -42,7 +43,15 @@ def study(setup: Setup) -> list:
         runs = setup.map(judged, [(setup.market, method, short, x, setup.quick) for x in own_seeds])
         _, cells = runs[np.argsort([gap for gap, _ in runs])[len(runs) // 2]]
         rows.append(cells)
-    header = ["", "sharpe", "less equal weight's", "volatility", "turnover", "trust"]
+    header = [
+        "",
+        "sharpe",
+        "less equal weight's",
+        "volatility",
+        "turnover",
+        "erased at, bp",
+        "trust",
+    ]
     caption = (
         f"On the last {TEST:.0%} of the bars, after costs; for PPO, the median of {len(seeds)} "
         "seeds. Intervals are 95%, from a paired block bootstrap."

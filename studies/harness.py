@@ -11,15 +11,17 @@ from scipy import stats
 import mofin
 from mofin.reporting import Facts, Notes, Page, Table, write_page
 
+PAID_BPS = mofin.Costs().commission_bps + mofin.Costs().slippage_bps
+
 
 @dataclass(frozen=True)
 class Setup:
-    """What a study runs on, and how hard."""
+    """What a study runs on, and how hard. With members, `everyone` is the market without them."""
 
     market: mofin.Market
     quick: bool
     jobs: int
-    members: str | None = None
+    everyone: mofin.Market
 
     @property
     def seeds(self) -> range:
@@ -37,15 +39,16 @@ def main(study, arguments=None) -> Path:
     parser.add_argument("prices", nargs="?", default="sample:stocks", help="a file or a folder")
     parser.add_argument("--start", help="the first date: 2010 unless given, and 2017 if quick")
     parser.add_argument("--stocks", type=int, help="use a seeded draw of this many tickers")
-    parser.add_argument("--members", help="for the study of membership: a file of them")
+    parser.add_argument("--members", help="a file of when each ticker was in the index")
     parser.add_argument("--quick", action="store_true", help="only check that it runs")
     parser.add_argument("--jobs", type=int, default=-1, help="processes; every core unless given")
     parser.add_argument("--out", default=f"study-{name}.html", help="the page to write")
     given = parser.parse_args(arguments)
     try:
         market = mofin.load(given.prices, start=given.start or ("2017" if given.quick else "2010"))
-        market = drawn(market, given.stocks or (8 if given.quick else len(market.tickers)))
-        blocks = study(Setup(market, given.quick, given.jobs, given.members))
+        everyone = drawn(market, given.stocks or (8 if given.quick else len(market.tickers)))
+        market = mofin.load(everyone, members=given.members) if given.members else everyone
+        blocks = study(Setup(market, given.quick, given.jobs, everyone))
         cautions = ["This quick run is too small to conclude anything from."] * given.quick
         first, last = market.dates[[0, -1]].date
         facts = Facts({"Prices": f"{len(market.tickers)} tickers, {first} to {last}"})
@@ -83,6 +86,19 @@ def mean_span(values, form: str = "z.2f") -> str:
         return "n/a"
     half = stats.t.ppf(0.975, len(values) - 1) * values.std(ddof=1) / len(values) ** 0.5
     return span(values.mean(), values.mean() - half, values.mean() + half, form)
+
+
+def erasing_cost(result: mofin.Backtest, baseline: mofin.Backtest) -> str:
+    """The cost of a trade, in basis points, at which a Sharpe ratio falls to the baseline's."""
+    own, other = result.summary(), baseline.summary()
+    lead = own["sharpe"] - other["sharpe"]
+    # Turnover is one-way, so twice as much is traded.
+    own_drag, other_drag = (2 * x["turnover"] / x["volatility"] for x in (own, other))
+    if lead <= 0:
+        return "no lead"
+    if own_drag <= other_drag:
+        return "none"
+    return f"{PAID_BPS + 1e4 * lead / (own_drag - other_drag):,.0f}"
 
 
 def against_last(comparison, title: str, measures: dict[str, str]) -> Table:

@@ -11,8 +11,11 @@ from studies.harness import Setup, main, span
 
 def study(setup: Setup) -> list:
     """How much of a result comes from holding stocks before they joined?"""
-    everyone = setup.market
-    members = mofin.load(everyone, members=setup.members or made_up_members(everyone))
+    everyone = setup.everyone
+    is_made_up = setup.market is everyone
+    members = (
+        mofin.load(everyone, members=made_up_members(everyone)) if is_made_up else setup.market
+    )
     rules = {"every": "year"} if setup.quick else {}
     tried = {
         "default": Rebalance(**rules),
@@ -48,7 +51,7 @@ def study(setup: Setup) -> list:
         header += [f"{measure}, all", f"{measure}, members", "difference"]
     caption = f"From {start.date()}, after costs, with 95% intervals from a paired block bootstrap."
     notes = [note for note in members.notes if note not in everyone.notes]
-    if setup.members is None:
+    if is_made_up:
         notes.append("These members are made up. Give real ones with --members FILE.")
     return [Table("With and without members", header, rows, caption), Notes(notes)]
 

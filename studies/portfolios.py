@@ -2,7 +2,8 @@
 
 import mofin
 from mofin.portfolio import OPTIMIZERS, EqualWeight, Rebalance
-from studies.harness import Setup, against_last, main
+from mofin.reporting import Table
+from studies.harness import Setup, against_last, erasing_cost, main
 
 
 def study(setup: Setup) -> list:
@@ -20,7 +21,13 @@ def study(setup: Setup) -> list:
     comparison.summary["turnover"] = [result.summary()["turnover"] for result in backtests.values()]
     measures = dict.fromkeys(("cagr", "volatility", "max_drawdown"), ".1%")
     measures |= {"turnover": ".0%", "sharpe": ".2f"}
-    return [against_last(comparison, "Walking forward", measures), comparison.page()]
+    costs = [[name, erasing_cost(backtests[name], plain)] for name in tried]
+    caption = "The cost of a trade at which the Sharpe ratio would fall to equal weight's."
+    return [
+        against_last(comparison, "Walking forward", measures),
+        Table("What would erase it", ["", "bp"], costs, caption),
+        comparison.page(),
+    ]
 
 
 if __name__ == "__main__":

@@ -5,7 +5,9 @@ from importlib import import_module
 import numpy as np
 import pytest
 
-from studies.harness import main, mean_span
+import mofin
+from mofin.portfolio import EqualWeight, InverseVolatility
+from studies.harness import erasing_cost, main, mean_span
 from tests.helpers import random_prices
 
 
@@ -35,6 +37,21 @@ def test_a_file_that_is_too_short_gets_a_message(tmp_path, capsys):
     with pytest.raises(SystemExit):
         main(import_module("studies.pairs").study, [str(path), "--jobs", "1"])
     assert "error:" in capsys.readouterr().err
+
+
+def test_at_the_erasing_cost_the_lead_is_gone():
+    market = mofin.load("sample:stocks", start="1990", end="1999")
+    strategies = [InverseVolatility(20, every="week"), EqualWeight()]
+
+    def walked(**costs):
+        return [mofin.backtest(market, x, start="1991", **costs) for x in strategies]
+
+    erasing = float(erasing_cost(*walked()))
+    leads = [
+        own.summary()["sharpe"] - other.summary()["sharpe"]
+        for own, other in (walked(costs=mofin.Costs(0, 0)), walked(costs=mofin.Costs(0, erasing)))
+    ]
+    assert abs(leads[1]) < 0.05 * leads[0]
 
 
 def test_the_interval_of_a_mean_is_students():
