@@ -27,6 +27,7 @@ from mofin.backtesting.live._orders import orders
 from mofin.backtesting.live.order_table import Orders
 from mofin.backtesting.margin import DebtMargin, Margin, MarginRule, Requirement
 from mofin.backtesting.report.attribution_tables import attribution_table
+from mofin.backtesting.report.metric_words import luck_clause
 from mofin.backtesting.report.summary_tables import (
     benchmark_tables,
     performance_table,
@@ -37,7 +38,7 @@ from mofin.backtesting.report.tear_sheet import (
     tear_sheet,
     verdict,
 )
-from mofin.backtesting.report.verdict import EQUAL_WEIGHT, luck_clause
+from mofin.backtesting.report.verdict import EQUAL_WEIGHT
 from mofin.backtesting.strategy.account import Book
 from mofin.backtesting.strategy.bands import weights_to_trade_from
 from mofin.backtesting.strategy.base import Policy, Strategy

@@ -13,7 +13,7 @@ from mofin.pairs.one_basket import BasketName, basket_table, front_of_basket, ro
 from mofin.pairs.records import PairsRecords
 from mofin.pairs.report.basket_charts import add_front, add_prices, z_figure
 from mofin.pairs.report.basket_gallery import basket_gallery, trips_by_basket
-from mofin.pairs.report.trade_tables import columns_of, legs_table
+from mofin.pairs.report.trade_tables import columns_of, legs_table, round_trips_table
 from mofin.pairs.round_trips import list_round_trips
 from mofin.pareto import Front
 from mofin.reporting import Block, Brief, Row, SortableTable, Table, written_out
@@ -110,7 +110,7 @@ class PairsBacktest(Backtest):
         )
         add_prices(figure, self.basket(row).iloc[:, : len(records.basket(row).tickers)])
         if front := records.front_of(row, self.prices.columns.tolist()):
-            add_front(figure, front, records.axes)
+            add_front(figure, front, records.axes, self.periods_per_year)
         return Figure(figure)
 
     def front(self, name: BasketName) -> Front:
@@ -129,8 +129,13 @@ class PairsBacktest(Backtest):
         blocks: list[Block] = [significance_table(self)]
         if len(self.baskets):
             tickers = self.prices.columns.tolist()
-            blocks.append(basket_gallery(self._pairs, self.baskets, self.round_trips, tickers))
-        blocks.append(Row(current_tables(self)))
+            gallery = basket_gallery(
+                self._pairs, self.baskets, self.round_trips, tickers, self.periods_per_year
+            )
+            blocks.append(gallery)
+        if len(self.round_trips):
+            blocks.append(round_trips_table(self.round_trips, self.periods_per_year))
+        blocks.append(Row(_legs_tables(self, most=None)))
         return blocks
 
     def _brief(self) -> Brief:

@@ -18,7 +18,9 @@ from mofin.reporting.destinations import report_path
 from mofin.reporting.drawing import Drawing
 from mofin.reporting.explorer import Criterion, Explorer, ExplorerPoint, Part, PartList, PartRange
 from mofin.reporting.frames import table_of
+from mofin.reporting.holdings import Holdings
 from mofin.reporting.html import render, write_page
+from mofin.reporting.long_table import LongTable
 from mofin.reporting.markets import growth_figure, market_brief
 from mofin.reporting.numbers import (
     SMALLEST_SHOWN,
@@ -52,6 +54,8 @@ __all__ = [
     "Facts",
     "Figure",
     "Gallery",
+    "Holdings",
+    "LongTable",
     "Notes",
     "Page",
     "ParallelAxes",

@@ -107,16 +107,25 @@ class Gallery:
 
     Attributes:
         table: The rows to pick from.
-        figures: A figure per row.
+        figures: A figure per row, or per row of `rows`.
         caption: A sentence above the figure.
         selected: The position of the row that is picked at first.
+        rows: The position of each figure's row, if only some rows have one.
+        names: Each figure's heading. It is its row's first cell unless given.
+        remarks: A sentence for each figure, if given.
+        undrawn: What is said of a row that has no figure.
     """
 
     table: SortableTable
     figures: Sequence[Figure]
     caption: str
     selected: int = 0
+    rows: Sequence[int] = ()
+    names: Sequence[str] = ()
+    remarks: Sequence[str] = ()
+    undrawn: str = ""
 
     def to_json(self) -> dict[str, Any]:
         """Return it as the page's script reads it."""
-        return {"table": self.table.to_json(), "figures": self.figures, "selected": self.selected}
+        rows = self.rows or list(range(len(self.figures)))
+        return vars(self) | {"table": self.table.to_json(), "rows": rows}

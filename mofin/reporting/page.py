@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 from mofin.reporting.blocks import Chart, Command, Facts, Gallery, Notes, Row, Table
 from mofin.reporting.explorer import Explorer
+from mofin.reporting.holdings import Holdings
+from mofin.reporting.long_table import LongTable
 from mofin.reporting.sortable import SortableTable
 
-Block = Facts | Notes | Table | SortableTable | Chart | Command | Row | Explorer | Gallery
+Block = Facts | Notes | Table | SortableTable | Chart | Command | Row | Explorer | Gallery | Holdings | LongTable
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,7 @@ def test_a_method_without_fronts_says_so():
 
 def test_a_large_book_shows_its_latest_and_most_telling_baskets(stocks):
     result = mofin.backtest(stocks.bars(0, 700), Trader(formation=200, trading=20, effort=0.1))
-    _, gallery, _ = result.own_blocks()
+    _, gallery, *_ = result.own_blocks()
     assert len(result.baskets) > len(gallery.figures) == len(gallery.table.rows) == 600
     assert f"600 of {len(result.baskets)}" in gallery.table.caption
     assert all(figure["data"][-1]["name"] == "traded" for figure in gallery.figures)

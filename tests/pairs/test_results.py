@@ -67,7 +67,7 @@ def test_a_round_trip_pays_what_its_fills_paid():
 def test_a_run_of_the_first_release_draws_its_own_bands():
     folder = Path(__file__).parents[1] / "compatibility" / "format_1" / "trader_by_search"
     bands = json.loads((folder / "backtest.json").read_text())["values"]["settings"]["bands"]
-    _, gallery, _ = PairsBacktest.load(folder).own_blocks()
+    _, gallery, *_ = PairsBacktest.load(folder).own_blocks()
     *lines, _ = gallery.figures[0]["layout"]["shapes"]
     assert [line["y0"] for line in lines[::2]] == [bands["entry"], bands["stop"]]
 

@@ -6,16 +6,18 @@ import pandas as pd
 
 from mofin.backtesting.analysis.metrics import MAIN_METRICS
 from mofin.backtesting.report.charts import drawdown_chart, equity_chart
+from mofin.backtesting.report.drawdown_tables import worst_of_each
 from mofin.backtesting.report.metric_words import (
     explanations,
     interval_text,
+    luck_clause,
     metric_term,
     metric_text,
 )
 from mofin.core import counted, listing
 from mofin.market import period_label
 from mofin.objectives import FRACTION
-from mofin.reporting import Facts, Page, Table, format_value, risk_free_fact
+from mofin.reporting import Block, Facts, Page, Table, format_value, risk_free_fact
 
 _SHOWN = ("cagr", *MAIN_METRICS, "probabilistic_sharpe", "deflated_sharpe")
 
@@ -47,7 +49,10 @@ def comparison_page(
     facts = {
         "Judged on": f"{counted(len(returns), 'return')} from {period_label(returns.index)}",
         **risk_free_fact(risk_free, is_given=has_risk_free),
-        "Probability of overfitting": f"{format_value(overfitting, FRACTION)}; luck gives 50%",
+        "Probability of overfitting": (
+            f"{format_value(overfitting, FRACTION)}: how often the best on half of the dates is "
+            "below the median on the rest. Luck gives 50%."
+        ),
     }
     if ruined := ruined_among(returns):
         facts["Ruined"] = f"{ruined}, whatever the ratios say. The comparison ends there."
@@ -59,18 +64,53 @@ def comparison_page(
         [name, *(_estimate_text(intervals, metric) for metric in MAIN_METRICS)]
         for name, intervals in differences.items()
     ]
-    caption = f"With {level:.0%} intervals from a paired block bootstrap."
+    caption = (
+        f"In brackets are {level:.0%} intervals, from resampling the same dates for both. "
+        "Luck could explain a difference whose interval holds zero."
+    )
     terms = {metric: metric_term(metric, periods_per_year) for metric in _SHOWN}
     labels = [term.label for term in terms.values()]
     gap_labels = [terms[metric].label for metric in MAIN_METRICS]
-    blocks = [
+    blocks: list[Block] = [
         Facts(facts),
         equity_chart((returns + 1).cumprod(), "Growth of 1, after costs."),
         Table("Performance", ["", *labels], performance, terms=explanations(terms.values())),
         Table(f"Less {against}", ["", *gap_labels], gaps, caption),
         drawdown_chart(returns),
+        worst_of_each(returns, periods_per_year),
     ]
-    return Page("Backtests compared", " · ".join(returns.columns), blocks)  # type: ignore[arg-type]
+    finding = _finding(returns, summary, differences, against, level)
+    return Page("Backtests compared", " · ".join(returns.columns), blocks, finding)
+
+
+def _finding(
+    returns: pd.DataFrame,
+    summary: pd.DataFrame,
+    differences: Mapping[str, pd.DataFrame],
+    against: str,
+    level: float,
+) -> str:
+    """Whether the best of the others has a higher Sharpe ratio than the baseline."""
+    if ruined := ruined_among(returns):
+        return f"{ruined} lost everything, and the comparison ends there."
+    sharpes = summary["sharpe"].dropna()
+    if against not in sharpes.index or len(sharpes) == 1:
+        riskless = listing(summary.index.difference(sharpes.index))
+        return f"{riskless} took no risk, so Sharpe ratios cannot rank them."
+    if (sharpes < 0).all():
+        return "All made less than cash, so their Sharpe ratios do not rank them."
+    rival = str(sharpes.drop(against).idxmax())
+    gap, low, high = differences[rival].T["sharpe"].tolist()
+    best, other = (rival, against) if gap > 0 else (against, rival)
+    if gap < 0:
+        low, high = -high, -low
+    elif gap == 0:
+        return f"None has a higher Sharpe ratio than {against}, and {rival} has the same."
+    return (
+        f"The highest Sharpe ratio is that of {best}: {sharpes[best]:z.2f}, against "
+        f"{sharpes[other]:z.2f} for {other}. The lead is {abs(gap):.2f} ({level:.0%} interval: "
+        f"{low:+.2f} to {high:+.2f}), {luck_clause(low, high)}."
+    )
 
 
 def ruined_among(returns: pd.DataFrame) -> str:

@@ -60,3 +60,13 @@ def interval_text(intervals: pd.DataFrame, metric: str) -> str:
     low = metric_text(metric, intervals["low"][metric])
     high = metric_text(metric, intervals["high"][metric])
     return f"{low} to {high}"
+
+
+def luck_clause(low: float, high: float) -> str:
+    """Return the words that say whether a difference could be luck.
+
+    Args:
+        low: The low end of its interval.
+        high: The high end.
+    """
+    return "which is more than luck explains" if low * high > 0 else "which luck could explain"

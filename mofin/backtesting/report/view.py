@@ -1,6 +1,6 @@
 """What pages and tables read of a backtest, which cannot be imported here: it imports them."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 import pandas as pd
 
@@ -22,10 +22,10 @@ class BacktestView(Protocol):
     accounts: pd.DataFrame
     fills: pd.DataFrame
     events: pd.DataFrame
-    shares: pd.DataFrame
     prices: pd.DataFrame
     benchmark: BacktestBenchmark | None
     groups: Groupings
+    saved_strategy: dict[str, Any] | None
 
     @property
     def equity(self) -> pd.Series: ...

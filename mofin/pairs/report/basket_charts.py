@@ -1,6 +1,7 @@
 """The chart of one basket: its z-score and trades, beside its front or under its prices."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import cycle, islice
 from typing import NamedTuple
 
@@ -62,13 +63,16 @@ def z_figure(
     return figure
 
 
-def add_front(figure: Figure, front: AnchorFront, axes: Sequence[Axis]) -> None:
+def add_front(
+    figure: Figure, front: AnchorFront, axes: Sequence[Axis], periods_per_year: float
+) -> None:
     """Draw a basket's front beside its z-score: a line for each basket, across the objectives.
 
     Args:
         figure: From `z_figure`. It is changed in place.
         front: The baskets that the traded one was chosen among.
         axes: Their objectives.
+        periods_per_year: Bars in a year.
     """
     losses = front.scores * [axis.sign for axis in axes]
     heights = (1 - MinMaxScale.of(losses)(losses)).round(2)
@@ -99,10 +103,17 @@ def add_front(figure: Figure, front: AnchorFront, axes: Sequence[Axis]) -> None:
             }
         )
     layout = figure["layout"]
-    layout["xaxis"]["domain"] = [0, 0.6]
-    labels = [style.label(axis.name).replace("_", "<br>") for axis in axes]
-    layout["xaxis2"] = style.axis(domain=[0.7, 1], anchor="y2", tickvals=places, ticktext=labels)
+    layout["xaxis"]["domain"] = [0, 0.56]
+    labels = [_tick_label(axis, periods_per_year) for axis in axes]
+    layout["xaxis2"] = style.axis(
+        domain=[0.64, 1], anchor="y2", tickvals=places, ticktext=labels, tickangle=0
+    )
     layout["yaxis2"] = style.axis(anchor="x2", tickvals=[0, 1], ticktext=["worst", "best"])
+
+
+@lru_cache(maxsize=64)  # hundreds of charts share them
+def _tick_label(axis: Axis, periods_per_year: float) -> str:
+    return style.label(axis.term(periods_per_year).label).replace(" ", "<br>")
 
 
 def add_prices(figure: Figure, prices: pd.DataFrame) -> None:

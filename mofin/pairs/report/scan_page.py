@@ -25,7 +25,8 @@ from mofin.reporting import (
     written_out,
 )
 
-_MAX_PAIRS_ON_PAGE = 100
+_MAX_PAIRS_LISTED = 2000
+_MAX_PAIRS_DRAWN = 100
 _MAX_POINTS_PER_CHART = 1000
 _BAND = 2  # the level of |z| that is drawn
 _TERMS = {
@@ -102,16 +103,44 @@ def scan_page(pairs: pd.DataFrame, market: Market) -> Page:
         pairs: The table from `scan`, with its `attrs`.
         market: The prices that were scanned.
     """
-    shown = pairs[["a", "b", "hedge_ratio"]].head(_MAX_PAIRS_ON_PAGE)
+    shown = pairs[["a", "b", "hedge_ratio"]].head(_MAX_PAIRS_DRAWN)
     close = market.close.where(is_priced(market.close.to_numpy()))
     figures = [
         _spread_figure(close[a], close[b], hedge_ratio)
         for a, b, hedge_ratio in shown.itertuples(index=False)
     ]
-    table = _first_pairs(pairs, _MAX_PAIRS_ON_PAGE)
-    gallery = Gallery(table, figures, "Click a pair to see its spread.")
+    gallery = Gallery(
+        _first_pairs(pairs, _MAX_PAIRS_LISTED),
+        figures,
+        "The z-score is the spread's distance from its mean, in standard deviations.",
+        names=[f"{a}/{b}" for a, b in zip(shown["a"], shown["b"], strict=True)],
+        undrawn=f"Only the first {_MAX_PAIRS_DRAWN} pairs have a chart.",
+    )
     facts, notes = scan_facts(pairs)
-    return Page("Pairs scan", "Engle-Granger on log prices", [Facts(facts), Notes(notes), gallery])
+    subtitle = (
+        "The Engle-Granger test of cointegration, on log prices. Click a pair for its spread."
+    )
+    return Page("Pairs scan", subtitle, [Facts(facts), Notes(notes), gallery], _finding(pairs))
+
+
+def _finding(pairs: pd.DataFrame) -> str:
+    tested = counted(len(pairs), "pair")
+    if pairs.attrs["resamples"]:
+        found = int((pairs["q_value"] <= SIGNIFICANCE_LEVEL).sum())
+        count = (
+            f"Of {tested}, {f'{found:,}' if found else 'none'} reverted to a mean by more than "
+            "luck explains, allowing for how many were tested."
+        )
+    else:
+        passed = int((pairs["p_value"] < SIGNIFICANCE_LEVEL).sum())
+        count = (
+            f"Of {tested}, {passed:,} passed the test of reverting to a mean, where luck alone "
+            f"would pass about {len(pairs) * SIGNIFICANCE_LEVEL:,.0f} or more."
+        )
+    if pairs.empty or pairs["caveat"].iloc[0]:
+        return count
+    a, b, p_value = pairs.iloc[0][["a", "b", "p_value"]]
+    return f"{count} The strongest is {a}/{b}, with a p-value of {p_value:.2g} in sample."
 
 
 def _spread_figure(prices_a: pd.Series, prices_b: pd.Series, hedge_ratio: float) -> Figure:

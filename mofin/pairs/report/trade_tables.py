@@ -6,7 +6,7 @@ import pandas as pd
 
 from mofin.core import counted
 from mofin.objectives import FRACTION, MONEY, NO_UNIT, SHARES
-from mofin.reporting import Column, SortableTable, Term, term_for
+from mofin.reporting import Column, LongTable, SortableTable, Term, term_for
 
 _TERMS = {
     "basket": Term("Basket", "", NO_UNIT),
@@ -18,7 +18,7 @@ _TERMS = {
     "reason": Term("Reason", "", NO_UNIT),
     "opened": Term("Opened", "", NO_UNIT),
     "closed": Term("Closed", "", NO_UNIT),
-    "weights": Term("Legs", "Each leg's share of the basket. A minus is sold short.", NO_UNIT),
+    "now": Term("Open", "Its side after the last bar, if it has a position.", NO_UNIT),
     "side": Term("Side", "Long holds the legs as listed, and short holds their reverse.", NO_UNIT),
     "round_trips": Term("Round trips", "Positions, each from its entry to its exit.", NO_UNIT),
     "winning": Term("Winning", "The share of round trips that made a profit.", FRACTION),
@@ -44,6 +44,20 @@ def columns_of(
         Column.of(_TERMS.get(name) or term_for(name, periods_per_year), frame[name])
         for name in names
     ]
+
+
+def round_trips_table(round_trips: pd.DataFrame, periods_per_year: float) -> LongTable:
+    """Return every round trip, the latest first.
+
+    Args:
+        round_trips: `PairsBacktest.round_trips`.
+        periods_per_year: Bars in a year.
+    """
+    shown = round_trips[::-1].rename(columns={"bars": "bars_held"})
+    names = ["basket", "profit", "return", "side", "opened", "closed", "bars_held", "reason"]
+    columns = columns_of(shown, [*names, "capital", "costs"], periods_per_year)
+    caption = "Each position, from entry to exit. One that is open is valued at the last prices."
+    return LongTable(SortableTable("Round trips", columns, caption))
 
 
 def legs_table(title: str, legs: pd.DataFrame, last_date: str, most: int | None) -> SortableTable:

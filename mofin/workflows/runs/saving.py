@@ -116,7 +116,9 @@ def save_backtest(
         result_hash=digest(files[BACKTEST_FILE]),
         agent_hash=None if agent_files is None else digest(agent_files[AGENT_FILE]),
     )
-    page = tear_sheet(result, record.seed, comparison)
+    can_be_followed = agent is not None or result.saved_strategy is not None
+    next_steps = [orders_command(folder, record)] if can_be_followed else []
+    page = tear_sheet(result, record.seed, comparison, next_steps)
     results = {"backtest": files | _page_and_record(page, record)}
     if agent_files is not None:
         results["agent"] = agent_files

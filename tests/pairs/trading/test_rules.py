@@ -61,7 +61,7 @@ def test_a_users_rule_gets_round_trips_and_a_page_and_is_saved(reason, tmp_path)
     assert story(result) == [("long", 1, 3, reason), ("short", 5, None, "open")]
     assert result.round_trips["profit"].sum() == pytest.approx(result.equity.iloc[-1] - 1e6)
     assert result.facts["Rules"] == "follow a breakout for two bars"
-    _, gallery, _ = result.own_blocks()
+    _, gallery, *_ = result.own_blocks()
     *bands, _ = gallery.figures[0]["layout"]["shapes"]
     assert [band["y0"] for band in bands] == [3, -3]
 

@@ -25,11 +25,12 @@ function tableColumn({ values, formats }) {
   };
 }
 
-function sortable(holder, { title, columns }) {
+// A `pager` searches and sorts in the library's place: see long_table.js.
+function sortable(holder, { title, columns }, pager) {
   const positions = columns[0].values.map((_, position) => position);
   const download = Object.assign(document.createElement("button"), { textContent: "Download CSV" });
   const table = new DataTable(holder.querySelector(".rows table"), {
-    data: positions,
+    ...(pager ? { serverSide: true, ajax: pager.ajax } : { data: positions }),
     columns: columns.map(tableColumn),
     order: [],
     autoWidth: false,
@@ -51,7 +52,7 @@ function sortable(holder, { title, columns }) {
     },
   });
   download.addEventListener("click", () => {
-    const rows = shownPositions(table).map((position) => columns.map(({ values }) => values[position]));
+    const rows = (pager?.shown ?? shownPositions(table)).map((position) => columns.map(({ values }) => values[position]));
     downloadCsv(title, [columns.map(({ label }) => label), ...rows]);
   });
   addEventListener("mediumchange", () => table.page.len(isPrinting ? MOST_PRINTED : ROWS_A_PAGE).draw(false));
