@@ -9,7 +9,19 @@ from mofin.reporting.holdings import Holdings
 from mofin.reporting.long_table import LongTable
 from mofin.reporting.sortable import SortableTable
 
-Block = Facts | Notes | Table | SortableTable | Chart | Command | Row | Explorer | Gallery | Holdings | LongTable
+Block = (
+    Facts
+    | Notes
+    | Table
+    | SortableTable
+    | Chart
+    | Command
+    | Row
+    | Explorer
+    | Gallery
+    | Holdings
+    | LongTable
+)
 
 
 @dataclass(frozen=True)

@@ -51,8 +51,11 @@ def test_a_method_without_fronts_says_so():
 def test_a_large_book_shows_its_latest_and_most_telling_baskets(stocks):
     result = mofin.backtest(stocks.bars(0, 700), Trader(formation=200, trading=20, effort=0.1))
     _, gallery, *_ = result.own_blocks()
-    assert len(result.baskets) > len(gallery.figures) == len(gallery.table.rows) == 600
-    assert f"600 of {len(result.baskets)}" in gallery.table.caption
+    names = gallery.table.columns[0].values
+    assert len(result.baskets) == len(names) > len(gallery.figures) == 600
+    assert f"600 of {len(result.baskets):,}" in gallery.table.caption
+    extremes = result.baskets["profit"].agg(["idxmin", "idxmax"])
+    assert {*extremes, *result.open_positions["basket"]} <= {*names.iloc[gallery.rows]}
     assert all(figure["data"][-1]["name"] == "traded" for figure in gallery.figures)
 
 

@@ -24,22 +24,22 @@ def test_the_tear_sheet_draws_the_result(open_page, stocks, tmp_path):
     expect(page.locator(".shaded tr", has_text="2020").locator("td").nth(4)).to_have_text(
         f"{march:.1%}"
     )
-    assert sum(trace["y"][-1] for trace in chart_data(page, "Weights")) == pytest.approx(
-        1, abs=1e-3
-    )
+    held = page.locator(".holdings .picture").evaluate("chart => chart.data")
+    assert sum(trace["y"][-1] for trace in held) == pytest.approx(1, abs=1e-3)
     costs = sum(trace["y"][-1] for trace in chart_data(page, "Costs so far"))
     assert costs == pytest.approx(result.costs.sum().sum(), rel=1e-3)
-    expect(page.locator(".notes")).to_contain_text("which luck could explain")
+    expect(page.locator(".finding")).to_contain_text("which luck could explain")
+    expect(page.locator(".notes")).to_contain_text("Its benchmark, KO, made")
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("weight", "words"), [(-1.0, "Ruin"), (0.0, "took no risk")])
+@pytest.mark.parametrize(("weight", "words"), [(-1.0, "ruined"), (0.0, "took no risk")])
 @pytest.mark.parametrize("bars", [1, 30])
 def test_runs_that_go_nowhere_have_a_page(open_page, tmp_path, weight, words, bars):
     prices = prices_from([*[0.01] * (bars - 1), 1.5], ["<b>A"])
     result = mofin.backtest(prices, pd.DataFrame({"<b>A": [weight]}, prices.index[:1]), delay=0)
     page = open_page(result.report(tmp_path / "page.html"))
-    expect(page.locator(".notes")).to_contain_text(words)
+    expect(page.locator(".finding")).to_contain_text(words)
     assert page.locator("b").count() == 0
 
 
@@ -48,3 +48,6 @@ def test_a_comparison_has_a_page(open_page, tmp_path):
     page = open_page(mofin.compare(runs).report(tmp_path / "page.html"))
     assert [trace["name"] for trace in chart_data(page, "Equity")] == ["day", "year"]
     expect(page.get_by_role("heading", name="Less year")).to_be_visible()
+    best = max(runs, key=lambda name: runs[name].summary()["sharpe"])
+    sharpe = runs[best].summary()["sharpe"]
+    expect(page.locator(".finding")).to_contain_text(f"that of {best}: {sharpe:.2f}")

@@ -1,5 +1,7 @@
 """Reading a backtest's holdings and trades off its page."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +10,7 @@ from playwright.sync_api import expect
 import mofin
 from mofin.objectives import FRACTION, MONEY, PRICE
 from mofin.reporting import Column, LongTable, Page, SortableTable, write_page
+from tests.reporting.browsing import PHONE, downloaded
 
 
 def long_short(bars, assets, dates=None):
@@ -25,14 +28,12 @@ def section(page, title):
     return page.locator("section", has=page.get_by_role("heading", name=title, exact=True))
 
 
-def downloaded(page, title):
-    with page.expect_download() as download:
-        section(page, title).get_by_role("button", name="Download CSV").click()
-    return pd.read_csv(download.value.path())
+def table_of(page, title):
+    return downloaded(page, section(page, title).get_by_role("button", name="Download CSV"))
 
 
 def assert_lists(page, result, date, resolution):
-    listed = downloaded(page, "Holdings").set_index("Ticker")
+    listed = table_of(page, "Holdings").set_index("Ticker")
     values = (result.shares * result.prices).loc[date]
     values = values[values != 0]
     equity = result.equity[date]
@@ -76,9 +77,11 @@ def test_every_trade_can_be_sorted_and_searched(open_page, tmp_path):
     page = open_page(result.report(tmp_path / "page.html"))
     trades = section(page, "Trades")
     trades.locator("th", has_text="Value").click()
-    expected = result.trades.sort_values("value", ascending=False)
-    listed = downloaded(page, "Trades")
+    listed = table_of(page, "Trades")
     assert len(listed) > 200
+    assert listed["Value"].is_monotonic_decreasing
+    listed = listed.sort_values(["Date", "Ticker"])
+    expected = result.trades.sort_values(["date", "ticker"])
     for name in ("shares", "price", "value", "cost"):
         np.testing.assert_allclose(listed[name.capitalize()], expected[name], atol=0.00501)
 
@@ -105,3 +108,36 @@ def test_a_long_table_keeps_numbers_of_any_size_and_words_as_typed(open_page, tm
     assert column(2) == ["0.00", "-1,234,567,890,123.45", "0.0000123", "0.50", huge]
     assert column(3)[2:4] == ["0.00001235", "0.5000"]
     assert column(4)[2:4] == ["0.00123%", "50.00%"]
+
+
+@pytest.fixture(scope="module")
+def pairs_page(tmp_path_factory):
+    trader = mofin.pairs.Trader(effort=0.1)
+    result = mofin.backtest(mofin.load("sample:stocks", start="2020"), trader)
+    return result, result.report(tmp_path_factory.mktemp("pairs") / "page.html")
+
+
+@pytest.mark.slow
+def test_a_tear_sheet_fits_a_phone_and_a_tap_picks_a_date(open_page, pairs_page):
+    _, path = pairs_page
+    page = open_page(path, **PHONE)
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    expect(page.locator(".shaded td").nth(3)).to_have_css("font-size", "14px")
+    layout = page.locator(".gallery .picture").evaluate("chart => chart.layout")
+    assert layout["xaxis"]["domain"] == layout["xaxis2"]["domain"] == [0, 1]
+    page.locator(".holdings .nsewdrag").tap(force=True)
+    expect(page.locator(".account")).to_contain_text(re.compile("close of 2022-0[67]"))
+
+
+@pytest.mark.slow
+def test_paper_has_every_trade_and_whole_charts(open_page, pairs_page):
+    result, path = pairs_page
+    page = open_page(path)
+    page.emulate_media(media="print")
+    page.wait_for_selector("details[open]")
+    page.set_viewport_size({"width": 688, "height": 1000})  # A4, within its margins
+    assert len(result.trades) > 200
+    expect(section(page, "Trades").locator("tbody tr")).to_have_count(len(result.trades))
+    expect(page.locator(".gallery tbody tr")).to_have_count(len(result.baskets))
+    drawn = page.locator(".main-svg, table")
+    assert drawn.evaluate_all("all => all.every((x) => x.getBoundingClientRect().right <= 688)")

@@ -16,7 +16,7 @@ def test_a_click_on_a_basket_shows_its_spread_bands_and_trades(open_page, stocks
     page = open_page(result.report(tmp_path / "page.html"))
     expect(page.locator(".facts")).to_contain_text(f"of {len(result.baskets)} baskets")
     name = result.baskets["round_trips"].idxmax()
-    page.locator(".gallery tbody tr").nth(result.baskets.index.get_loc(name)).click()
+    page.locator(".gallery tbody tr", has_text=name).click()
     spread, opened, _ = picture(page)
     trips = result.round_trips[result.round_trips["basket"] == name]
     assert opened["x"] == trips["opened"].astype(str).tolist()
@@ -24,6 +24,33 @@ def test_a_click_on_a_basket_shows_its_spread_bands_and_trades(open_page, stocks
     *bands, trading = picture(page, "layout.shapes")
     assert sorted(band["y0"] for band in bands) == [-4, -2, 2, 4]
     assert trading["x0"].startswith(f"{result.baskets['formed'][name]:%F}")
+
+
+@pytest.mark.slow
+def test_baskets_sort_by_profit_and_have_one_name(open_page, stocks, tmp_path):
+    trader = mofin.pairs.Trader(formation=200, trading=20, effort=0.1)
+    result = mofin.backtest(stocks.bars(0, 700), trader)
+    page = open_page(result.report(tmp_path / "page.html"))
+    profits = result.baskets["profit"]
+    first_row = page.locator(".gallery tbody tr").first
+    for name in (profits.idxmax(), profits.idxmin()):
+        page.locator(".gallery th", has_text="Profit").click()
+        expect(first_row.locator("td")).to_contain_text([name, f"{profits[name]:,.2f}"])
+        first_row.click()
+        expect(page.locator(".gallery .name")).to_have_text(name)
+        trips = result.round_trips[result.round_trips["basket"] == name]
+        assert picture(page)[1]["x"] == trips["opened"].astype(str).tolist()
+
+    listed = page.locator(".long-table", has=page.get_by_role("heading", name="Round trips"))
+    listed.get_by_placeholder("Search").fill(name)
+    expect(listed.locator("tbody tr", has_text=name)).to_have_count(len(trips))
+
+    gallery = result.own_blocks()[1]
+    undrawn = gallery.table.columns[0].values.reset_index(drop=True).drop(gallery.rows).iloc[0]
+    page.locator(".gallery").get_by_placeholder("Search").fill(undrawn)
+    page.locator(".gallery tbody tr", has_text=undrawn).click()
+    expect(page.locator(".gallery .remark")).to_contain_text("plot_basket")
+    expect(page.locator(".gallery .picture")).to_be_hidden()
 
 
 def test_a_trader_that_finds_nothing_has_a_page(open_page, stocks, tmp_path):
@@ -46,4 +73,6 @@ def test_a_scan_has_a_page(open_page, stocks, tmp_path):
     table = mofin.pairs.scan(stocks)
     page = open_page(write_page(tmp_path / "page.html", scan_page(table, stocks)))
     expect(page.locator(".gallery tr.selected")).to_contain_text(table["a"][0])
+    passed = (table["p_value"] < 0.05).sum()
+    expect(page.locator(".finding")).to_contain_text(f"Of 190 pairs, {passed} passed")
     assert np.std(picture(page)[0]["y"]) == pytest.approx(1, abs=0.05)

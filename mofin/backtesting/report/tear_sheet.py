@@ -152,6 +152,6 @@ def _attribution_block(attribution: pd.DataFrame) -> Table | SortableTable:
 
 
 def _holdings(result: BacktestView) -> Holdings:
-    weights = result.weights.loc[:, result.weights.to_numpy().any(axis=0)]
+    weights = result.weights.loc[:, result.weights.any()]
     chart = holdings_chart(weights, result.groups)
     return Holdings(chart.title, chart.figure, chart.caption, weights, result.equity)

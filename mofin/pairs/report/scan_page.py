@@ -112,14 +112,13 @@ def scan_page(pairs: pd.DataFrame, market: Market) -> Page:
     gallery = Gallery(
         _first_pairs(pairs, _MAX_PAIRS_LISTED),
         figures,
-        "The z-score is the spread's distance from its mean, in standard deviations.",
+        "Click a pair above to see its spread. The z-score is its distance from its mean, in "
+        "standard deviations.",
         names=[f"{a}/{b}" for a, b in zip(shown["a"], shown["b"], strict=True)],
         undrawn=f"Only the first {_MAX_PAIRS_DRAWN} pairs have a chart.",
     )
     facts, notes = scan_facts(pairs)
-    subtitle = (
-        "The Engle-Granger test of cointegration, on log prices. Click a pair for its spread."
-    )
+    subtitle = "The Engle-Granger test of cointegration, on log prices"
     return Page("Pairs scan", subtitle, [Facts(facts), Notes(notes), gallery], _finding(pairs))
 
 

@@ -21,7 +21,6 @@ function tableColumn({ values, formats }) {
     className: formats ? "" : "words",
     searchable: !formats,
     orderSequence: formats ? ["desc", "asc", ""] : ["asc", "desc", ""],
-    defaultContent: "",
   };
 }
 
