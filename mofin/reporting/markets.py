@@ -45,8 +45,8 @@ def market_brief(market: Market) -> Brief:
     ]
     table = written_out(SortableTable("", columns))
     if len(shown) < len(coverage):
-        caption = f"{len(shown)} of {len(coverage):,} tickers, the least complete first."
-        table = replace(table, caption=f"{caption} coverage() lists all.")
+        caption = f"{len(shown)} of {len(coverage):,} tickers, the least complete first:"
+        table = replace(table, caption=f"{caption} .coverage() has all.")
     return Brief(title, facts, [table], market.notes)
 
 

@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 
 from mofin.backtesting import METRIC_UNITS
+from mofin.core import in_calendar_words
 from mofin.objectives import FRACTION, NO_UNIT
 from mofin.reporting import (
     Block,
@@ -80,16 +81,19 @@ def utility_chart(history: pd.DataFrame, keeps_a_round: bool) -> Chart:
     return _chart(history, keeps_a_round, "Learning: utility", utilities, caption)
 
 
-def inputs_table(inputs: pd.DataFrame, most: int | None = None) -> Table:
+def inputs_table(
+    inputs: pd.DataFrame, periods_per_year: float | None = None, most: int | None = None
+) -> Table:
     """Return which inputs a shared policy acts on, for a page or a terminal.
 
     Args:
         inputs: An agent's `inputs`.
+        periods_per_year: Bars in a year.
         most: How many of the largest to show. All unless given.
     """
     shown = inputs.iloc[:most]
     columns = [
-        Column("Input", shown["input"]),
+        Column("Input", shown["input"].map(lambda name: in_calendar_words(name, periods_per_year))),
         Column("Direction", shown["direction"], explanation="Whether it buys what that favours."),
         Column("Size", shown["size"], FRACTION),
         Column("Share of all", shown["share"], FRACTION),

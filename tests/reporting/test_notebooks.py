@@ -69,7 +69,7 @@ def test_html_and_text_say_the_same_and_keep_a_users_text_as_text(results, kind)
     assert {word for word in shown.words if word.isprintable()} <= set(text.split())
     assert "\x1b" not in text
     assert len(text.splitlines()) < 40
-    if kind not in ("comparison", "stress"):
+    if kind != "stress":
         assert "<script>alert(1)</script>" in shown.words
     if kind not in ("front", "backtest", "pairs"):
         assert ODD in shown.words
@@ -92,6 +92,13 @@ def test_showing_starts_no_work_that_was_put_off(market):
     backtest.make_baselines = pytest.fail
     assert "equal weight" in front._repr_html_()
     assert "Sharpe" in backtest._repr_html_()
+
+
+def test_a_comparison_says_whom_a_caution_concerns(market, results):
+    peeking = mofin.backtest(market, EqualWeight())
+    peeking.notes.append(Note("In sample.", NoteKind.HINDSIGHT))
+    comparison = mofin.compare({"a": peeking, "b": results["backtest"]}, resamples=100)
+    assert comparison.notes == [CAUTION, "a: In sample."]
 
 
 def test_notes_on_method_give_way_to_cautions():
@@ -151,7 +158,7 @@ def test_an_agent_shows_and_draws_itself(tmp_path):
     market = autoregressive(600, (0.8, -0.8))
     best = mofin.workflows.train_best_of_seeds(market, seeds=1, steps=5000)
     agent = best.agent
-    assert agent.inputs["input"][0] in agent._repr_html_()
+    assert f"{agent.inputs['size'][0]:.2%}" in agent._repr_html_()
     assert agent.facts["Validation"] in repr(agent)
     assert agent.plot().data[1].y == pytest.approx(agent.history["validation utility"], 1e-4)
     assert repr(best) == repr(best.result)

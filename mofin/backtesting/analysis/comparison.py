@@ -1,5 +1,6 @@
 """Several series of returns side by side, with paired intervals on their differences."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -48,6 +49,7 @@ class Comparison(Briefed):
         risk_free: The annual rate that the ratios are measured against.
         has_risk_free: Whether that rate was given, even as 0.
         periods_per_year: Bars in a year.
+        notes: What the backtests said of their data, of hindsight and of what they left out.
     """
 
     returns: pd.DataFrame
@@ -60,6 +62,7 @@ class Comparison(Briefed):
     risk_free: float
     has_risk_free: bool = False
     periods_per_year: float | None = None
+    notes: Sequence[str] = ()
 
     def less_baseline(self, name: str) -> pd.DataFrame:
         """Return one backtest's rows of `differences`.
@@ -103,7 +106,9 @@ class Comparison(Briefed):
         page = self.page()
         (facts,) = [block.items for block in page.blocks if isinstance(block, Facts)]
         tables = [block for block in page.blocks if isinstance(block, Table)]
-        return Brief(page.title, facts, tables, [page.finding] if page.finding else [])
+        if page.finding:
+            facts = {"Finding": page.finding, **facts}
+        return Brief(page.title, facts, tables, self.notes)
 
     def _sheets(self) -> list[SortableTable]:
         def titled(title: str, figures: pd.DataFrame, caption: str = "") -> SortableTable:

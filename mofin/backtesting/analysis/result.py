@@ -269,7 +269,7 @@ class Backtest(Briefed):
         Returns:
             Its path.
         """
-        about = Brief(f"Backtest of {self.name}", self.facts, notes=self.notes)
+        about = Brief(f"Backtest: {self.name}", self.facts, notes=self.notes)
         return write_report(path, lambda: tear_sheet(self), lambda: about, self._sheets)
 
     def _sheets(self) -> list[SortableTable]:

@@ -66,7 +66,7 @@ class Orders(pd.DataFrame):
         caption = "Prices will have moved by the time you trade."
         if most is not None and len(self) > most:
             shown = shown[shown["value"].abs().rank(method="first", ascending=False) <= most]
-            caption = f"The largest {most} of {len(self):,}: to_string() has all. {caption}"
+            caption = f"The largest {most} of {len(self):,}: .to_string() has all. {caption}"
         rows = [
             [
                 "buy" if shares > 0 else "sell",

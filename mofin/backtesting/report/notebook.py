@@ -25,7 +25,7 @@ def backtest_brief(result: BacktestView) -> Brief:
     figures = result.summary()[list(_BRIEF_METRICS)].to_frame().T
     columns = metric_columns(figures, result.metrics.periods_per_year)
     table = written_out(SortableTable("", columns))
-    return Brief(f"Backtest of {result.name}", facts, [table], result.notes)
+    return Brief(f"Backtest: {result.name}", facts, [table], result.notes)
 
 
 def backtest_sheets(result: BacktestView) -> list[SortableTable]:

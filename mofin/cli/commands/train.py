@@ -173,7 +173,7 @@ def _train_agent(setup: _Setup, test: float | str, seeds: int, conditioned: bool
         tables = []
         json_tables = {}
         if best.agent.config.network.is_shared and len(best.agent.inputs):
-            tables.append(inputs_table(best.agent.inputs))
+            tables.append(inputs_table(best.agent.inputs, best.result.periods_per_year))
             json_tables["inputs"] = best.agent.inputs
         if best.seeds is not None:
             tables.append(seeds_table(best.seeds, best.result.periods_per_year))

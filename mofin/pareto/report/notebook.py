@@ -56,7 +56,7 @@ def _short_table(front: FrontData) -> Table:
             lines.append([str(name), *_cells(beside, row), *blanks])
     header = ["Row", *(column.label for column in columns), capitalised(front.kind.parts_header)]
     caption = (
-        f"{len(rows)} of {len(front):,} rows. scores has all." if len(rows) < len(front) else ""
+        f"{len(rows)} of {len(front):,} rows: .scores has all." if len(rows) < len(front) else ""
     )
     return Table(
         "",

@@ -414,5 +414,5 @@ class Agent(Briefed, Strategy):
         facts = {"Assets": listing(self.tickers), **self.facts}
         tables = []
         if isinstance(self.network, SharedNetwork) and len(inputs := self.inputs):
-            tables.append(inputs_table(inputs, _INPUTS_SHOWN))
+            tables.append(inputs_table(inputs, self.env_spec.periods_per_year, _INPUTS_SHOWN))
         return Brief(self.describe(), facts, tables, self.notes)

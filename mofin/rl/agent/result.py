@@ -69,7 +69,7 @@ class AgentBacktest(Backtest):
         seeds = self.records.get(SEEDS_RECORD)
         blocks: list[Block] = []
         if inputs is not None and len(inputs):
-            blocks.append(inputs_table(inputs))
+            blocks.append(inputs_table(inputs, self.periods_per_year))
         if seeds is not None:
             blocks.append(seeds_table(seeds, self.periods_per_year))
         keeps_a_round = inputs is None
