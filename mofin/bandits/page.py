@@ -2,9 +2,20 @@
 
 import pandas as pd
 
+from mofin.bandits.losses import ROUNDING
 from mofin.bandits.records import AllocationRecords
 from mofin.objectives import ANNUAL, FRACTION
-from mofin.reporting import Block, Chart, Row, Table, largest_weights, series, style, table_of
+from mofin.reporting import (
+    Block,
+    Chart,
+    Row,
+    Table,
+    largest_weights,
+    series,
+    style,
+    table_of,
+    weights_in_words,
+)
 
 _LOSS_LABELS = {
     "return": "Return, yearly",
@@ -12,10 +23,29 @@ _LOSS_LABELS = {
     "cost": "Cost, yearly",
     "gini": "Gini index",
 }
+_LOSS_LABELS = {
+    "return": "Return, yearly",
+    "downside": "Downside, yearly",
+    "cost": "Own costs, yearly",
+    "gini": "Gini index, yearly",
+}
 _MOST_ARMS = 12
 _MOST_DATES = 500
 # The mean of the first few bars is noise and would dwarf the rest, so the first 1/20 is left off.
 _BURN_IN_DIVISOR = 20
+
+
+def allocation_finding(records: AllocationRecords) -> str:
+    """Return whether it beat equal weight by its own measure, and what it holds now.
+
+    Args:
+        records: What the allocator recorded.
+    """
+    outcome = "beat" if records.parts["gini"].iloc[0] < -ROUNDING else "did not beat"
+    return (
+        f"By its own measure, the Gini index of return, downside and cost, it {outcome} equal "
+        f"weight. Its latest mixture is {weights_in_words(records.mixture.iloc[-1])}."
+    )
 
 
 def allocation_blocks(records: AllocationRecords, weights: pd.DataFrame) -> list[Block]:

@@ -5,7 +5,12 @@ from typing import Self
 import pandas as pd
 
 from mofin.backtesting import Backtest
-from mofin.bandits.page import allocation_blocks, largest_arms_table, losses_table
+from mofin.bandits.page import (
+    allocation_blocks,
+    allocation_finding,
+    largest_arms_table,
+    losses_table,
+)
 from mofin.bandits.records import AllocationRecords
 from mofin.core import Floats
 from mofin.reporting import Block, Table
@@ -43,6 +48,10 @@ class AllocatorBacktest(Backtest):
         if allocation is None:
             return []
         return [losses_table(allocation), largest_arms_table(allocation, self.weights)]
+
+    def finding(self, verdict: str) -> str:
+        allocation = self.allocation
+        return verdict if allocation is None else f"{verdict} {allocation_finding(allocation)}"
 
     def own_blocks(self) -> list[Block]:
         allocation = self.allocation

@@ -26,6 +26,7 @@ from mofin.reporting.numbers import (
     SMALLEST_SHOWN,
     format_value,
     largest_weights,
+    weights_in_words,
 )
 from mofin.reporting.page import Block, Page
 from mofin.reporting.plots import bars, plotted
@@ -91,6 +92,7 @@ __all__ = [
     "term_for",
     "term_of",
     "titled_sheet",
+    "weights_in_words",
     "with_risk_free_fact",
     "write_page",
     "write_report",

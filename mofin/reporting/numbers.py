@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
+from mofin.core import and_listing
 from mofin.market import date_label
 from mofin.objectives import NO_UNIT, Notation, Unit
 
@@ -76,6 +77,20 @@ _WRITERS = {
     Notation.SHARES: _as_shares,
     Notation.NUMBER: _as_number,
 }
+
+
+def weights_in_words(weights: pd.Series, most: int = 3) -> str:
+    """Return the biggest positions for a sentence: "KO 40%, PEP 25%, XOM 9% and 2 more", or "cash".
+
+    Args:
+        weights: Weights by ticker.
+        most: How many to name.
+    """
+    held = largest_weights(weights, len(weights))
+    named = [f"{ticker} {weight:z.0%}" for ticker, weight in held.iloc[:most].items()]
+    if len(held) > most:
+        named.append(f"{len(held) - most:,} more")
+    return and_listing(named) if named else "cash"
 
 
 def largest_weights(weights: pd.Series, most: int) -> pd.Series:

@@ -26,7 +26,9 @@ from mofin.reporting import (
     Block,
     Brief,
     Briefed,
+    Command,
     SortableTable,
+    orders_command_for,
     write_report,
 )
 
@@ -279,6 +281,18 @@ class Backtest(Briefed):
     def trades_spreads(self) -> bool:
         """Whether it bets on spreads, and so is judged against cash even when they are lopsided."""
         return False
+
+    def finding(self, verdict: str) -> str:
+        """Return the sentences that open its tear sheet, to which a kind of strategy may add.
+
+        Args:
+            verdict: What it made, and whether that beat its baseline.
+        """
+        return verdict
+
+    def orders_command(self) -> Command | None:
+        """Return the command that gives its next orders once it is saved, if any can."""
+        return None if self.saved_strategy is None else orders_command_for()
 
     def own_blocks(self) -> list[Block]:
         """Return what a kind of strategy adds to the tear sheet."""

@@ -1,14 +1,15 @@
 """An agent's backtest, whose page also shows how the agent learnt."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Self
 
 import pandas as pd
 
 from mofin.backtesting import Backtest
-from mofin.core import store
+from mofin.core import NoteKind, kind_of, store
 from mofin.market import period_label
-from mofin.reporting import Block
+from mofin.reporting import SMALLEST_SHOWN, Block, Command, orders_command_for, weights_in_words
 from mofin.rl.agent.migrations import metadata_from_version_1
 from mofin.rl.agent.shared import SharedNetwork
 from mofin.rl.config import TrainingConfig
@@ -20,6 +21,7 @@ _METADATA_VERSION = 2
 _HISTORY_RECORD = "history"
 _INPUTS_RECORD = "inputs"
 SEEDS_RECORD = "seeds"
+_NOTABLE_CASH = 0.05
 
 
 class AgentBacktest(Backtest):
@@ -58,6 +60,22 @@ class AgentBacktest(Backtest):
         self.records[_INPUTS_RECORD] = network.inputs()
         self.facts["Limits"] = network.limits.describe()
         self.facts["Trust in its forecasts"] = f"{network.trust[0]:.0%}"
+
+    def finding(self, verdict: str) -> str:
+        opening = f"This agent is tested on {period_label(self.returns.index)}"
+        if NoteKind.HINDSIGHT in map(kind_of, self.notes):
+            opening += ", but not fairly: see the notes."
+        else:
+            opening += ", after the prices that it learnt from."
+        weights = self.average_weights
+        holding = f"On average it held {weights_in_words(weights)}"
+        if _NOTABLE_CASH < (cash := 1 - weights.sum()) < 1 - SMALLEST_SHOWN and weights.min() >= 0:
+            holding += f", with {cash:.0%} in cash"
+        return f"{opening} {verdict} {holding}."
+
+    def orders_command(self) -> Command:
+        command = orders_command_for()
+        return replace(command, caption=f"First call agent.save(RUN). {command.caption}")
 
     def own_blocks(self) -> list[Block]:
         history = self.records[_HISTORY_RECORD]
