@@ -23,12 +23,6 @@ _LOSS_LABELS = {
     "cost": "Cost, yearly",
     "gini": "Gini index",
 }
-_LOSS_LABELS = {
-    "return": "Return, yearly",
-    "downside": "Downside, yearly",
-    "cost": "Own costs, yearly",
-    "gini": "Gini index, yearly",
-}
 _MOST_ARMS = 12
 _MOST_DATES = 500
 # The mean of the first few bars is noise and would dwarf the rest, so the first 1/20 is left off.

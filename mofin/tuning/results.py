@@ -8,7 +8,7 @@ import pandas as pd
 from mofin.core import Mask, Note, NoteKind, bar_size, counted
 from mofin.market import period_label
 from mofin.pareto import SETTING, ExtraTable, Front, non_dominated
-from mofin.reporting import format_value, risk_free_fact
+from mofin.reporting import risk_free_fact
 from mofin.tuning.objectives import TuningObjectives
 from mofin.tuning.overfitting import Overfitting, measure_overfitting
 from mofin.tuning.ranking import merits_of, scores_of
@@ -130,9 +130,9 @@ def _note_failures(front: Front, trials: Sequence[Trial]) -> None:
 
 def _add_worst_scores(front: Front, objectives: TuningObjectives) -> None:
     """Mark the rows that meet the worst scores of interest, and keep `choose` among them."""
-    axes = {axis.name: axis for axis in objectives.axes}
+    terms = front.terms
     wanted = ", ".join(
-        f"{name} {_BOUND_WORDS[axes[name].direction]} {format_value(score, axes[name].unit)}"
+        f"{terms[name].noun} {_BOUND_WORDS[front.directions[name]]} {terms[name].amount(score)}"
         for name, score in objectives.worst_scores.items()
     )
     front.facts["Wanted"] = wanted

@@ -27,7 +27,7 @@ def test_turnover_is_a_years_and_may_be_several_times_the_capital(rebalanced, ob
     assert min(expected) < 3 < max(expected)
     assert front.objectives[1].unit is ANNUAL_TURNOVER
     assert "year" in front.objectives[1].definition
-    assert front.facts["Wanted"] == "turnover at most 300.00%"
+    assert front.facts["Wanted"] == "turnover at most 300.00% a year"
 
 
 def test_limits_and_goals_on_a_years_turnover_hold_after_loading_too(tmp_path):

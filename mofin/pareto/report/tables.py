@@ -239,6 +239,9 @@ def _column_term(front: FrontData, column: str, units: Mapping[str, Unit]) -> Te
         return front.terms[column]
     if column in front.solutions.columns:
         return own_term(column, front.periods_per_year, unit=as_unit(units.get(column, NO_UNIT)))
+    if front.kind.holds_agents and (measure := column.removesuffix(" spread")) != column:
+        term = _column_term(front, measure, units)
+        return Term(f"Spread of {term.noun}", "", term.unit)
     return term_for(column, front.periods_per_year, unit=units.get(column))
 
 

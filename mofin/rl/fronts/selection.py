@@ -200,8 +200,9 @@ def _notes(candidates: Candidates, exposures: pd.Series, has_portfolios: bool) -
     rules = "costs and delay"
     if first.config.flat_at_close:
         rules += ", flat at each close"
+    stretch = first.config.chosen_on.replace(" ", "-")
     flattered = (
-        f"The {first.config.chosen_on} scores come from prices that shaped these agents, and so "
+        f"The {stretch} scores come from prices that shaped these agents, and so "
         "flatter them. Only the test scores come from prices that took no part."
     )
     notes: list[str] = [
