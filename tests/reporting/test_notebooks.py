@@ -97,7 +97,7 @@ def test_showing_starts_no_work_that_was_put_off(market):
 def test_a_comparison_says_whom_a_caution_concerns(market, results):
     peeking = mofin.backtest(market, EqualWeight())
     peeking.notes.append(Note("In sample.", NoteKind.HINDSIGHT))
-    comparison = mofin.compare({"a": peeking, "b": results["backtest"]}, resamples=100)
+    comparison = mofin.compare({"a": peeking, "b": results["pairs"]}, resamples=100)
     assert comparison.notes == [CAUTION, "a: In sample."]
 
 

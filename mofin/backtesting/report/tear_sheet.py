@@ -36,7 +36,6 @@ from mofin.reporting import (
     SortableTable,
     Table,
     format_value,
-    orders_command_for,
     with_risk_free_fact,
 )
 
@@ -60,7 +59,7 @@ def tear_sheet(
     """
     beside = beside or compare_with_baselines(result, seed)
     if next_steps is None:
-        next_steps = [] if result.saved_strategy is None else [orders_command_for()]
+        next_steps = [command] if (command := result.orders_command()) else []
     periods_per_year = result.metrics.periods_per_year
     found = _verdict(result, beside)
     facts = with_risk_free_fact(result.facts, result.metrics.risk_free)  # version 1 lacks it
@@ -87,7 +86,7 @@ def tear_sheet(
     ]
     if len(result.events):
         blocks.append(events_table(result.events))
-    return Page("Backtest", result.name, blocks, found.finding)
+    return Page("Backtest", result.name, blocks, result.finding(found.finding))
 
 
 def equity_chart_of(result: BacktestView) -> Chart:

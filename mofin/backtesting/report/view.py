@@ -1,6 +1,6 @@
 """What pages and tables read of a backtest, which cannot be imported here: it imports them."""
 
-from typing import Any, Protocol
+from typing import Protocol
 
 import pandas as pd
 
@@ -9,7 +9,7 @@ from mofin.backtesting.analysis.metrics import PerformanceMetrics
 from mofin.backtesting.capacity_curve import CapacityCurve
 from mofin.backtesting.config import BacktestConfig
 from mofin.pareto import Groupings
-from mofin.reporting import Block
+from mofin.reporting import Block, Command
 
 
 class BacktestView(Protocol):
@@ -25,7 +25,6 @@ class BacktestView(Protocol):
     prices: pd.DataFrame
     benchmark: BacktestBenchmark | None
     groups: Groupings
-    saved_strategy: dict[str, Any] | None
 
     @property
     def equity(self) -> pd.Series: ...
@@ -50,4 +49,6 @@ class BacktestView(Protocol):
     def trades_spreads(self) -> bool:
         """Whether it is judged against cash whatever its net exposure was."""
 
+    def finding(self, verdict: str) -> str: ...
+    def orders_command(self) -> Command | None: ...
     def own_blocks(self) -> list[Block]: ...

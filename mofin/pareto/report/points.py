@@ -7,6 +7,7 @@ import numpy as np
 
 from mofin.core import capitalised
 from mofin.pareto.data import FrontData
+from mofin.pareto.kinds import SETTING
 from mofin.pareto.report.figures import solution_name
 from mofin.pareto.report.finding import Verdicts
 from mofin.pareto.report.parts import part_lists
@@ -48,8 +49,10 @@ def explorer_points(
 
 
 def _command(front: FrontData, label: Hashable, orders: Command | None) -> Command:
-    # Only rows that were scored on prices can be traded.
-    if not (front.kind.gives_orders and (front.returns is not None or front.kind.holds_weights)):
+    # Only rows that were scored on prices can be traded. The settings of a user's own function
+    # have no strategy that mofin knows, and so no holdout.
+    is_traded = (front.holdout if front.kind is SETTING else front.returns) is not None
+    if not (front.kind.gives_orders and (is_traded or front.kind.holds_weights)):
         return Command("In Python", front.kind.in_python.format(label=repr(label)))
     orders = orders or orders_command_for()
     return replace(orders, text=f"{orders.text} --row {label}")

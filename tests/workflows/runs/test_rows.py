@@ -119,6 +119,7 @@ def test_a_resumed_study_still_knows_what_its_trials_held(tmp_path):
     mofin.tune(*search, trials=2, storage=tmp_path / "study.db")
     front = mofin.tune(*search, trials=3, storage=tmp_path / "study.db")
     assert len(front) == 3
+    assert "mofin orders" not in front.report(tmp_path / "page.html").read_text(encoding="utf-8")
     np.testing.assert_allclose(front.holdings["S0"], front.solutions["share"], atol=0.03)
 
 
