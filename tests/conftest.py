@@ -5,9 +5,16 @@ import pytest
 from hypothesis import settings
 
 import mofin
+from mofin.core import jit
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_notice_of_compiling():
+    """What a test reads on stderr must not depend on numba's cache."""
+    jit.WAIT_NOTICE.is_due = False
 
 
 @pytest.fixture(scope="session")

@@ -26,7 +26,7 @@ from mofin.cli.commands.stress import stress
 from mofin.cli.commands.train import train
 from mofin.cli.commands.tune import tune
 
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 # In the order of help.
 _COMMANDS = (
@@ -85,4 +85,7 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     # Imports make many objects and little garbage, and looking for it took a tenth of a quick run.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    app(prog_name="mofin")
+    try:
+        app(prog_name="mofin")
+    finally:
+        gc.freeze()  # or Python looks again as it exits, for a fifth of a quick run

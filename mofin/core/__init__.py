@@ -55,7 +55,7 @@ from mofin.core.text import (
 if TYPE_CHECKING:
     from mofin.core import checks, cluster, extras, highs, limits, store
     from mofin.core.arrays import Floats, Indices, Mask, evenly_spaced, largest_fraction
-    from mofin.core.jit import compiled
+    from mofin.core.jit import compiled, compiled_part
     from mofin.core.parallel import parallel_map, parallel_results
     from mofin.core.params import NotSavableError, Parameterised, from_saved, to_saved
 else:
@@ -63,7 +63,7 @@ else:
         __name__,
         {
             "arrays": ["Floats", "Indices", "Mask", "evenly_spaced", "largest_fraction"],
-            "jit": ["compiled"],
+            "jit": ["compiled", "compiled_part"],
             "parallel": ["parallel_map", "parallel_results"],
             "params": ["NotSavableError", "Parameterised", "from_saved", "to_saved"],
         },
@@ -93,6 +93,7 @@ __all__ = [
     "checks",
     "cluster",
     "compiled",
+    "compiled_part",
     "counted",
     "digest",
     "digests_of",

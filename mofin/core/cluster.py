@@ -1,6 +1,5 @@
 """What the parallel map needs to run on a dask cluster."""
 
-import asyncio
 import pickle
 import sys
 import warnings
@@ -37,6 +36,8 @@ def connected(address: str | None) -> Iterator[None]:
         yield
         return
     extras.require("cluster", "A cluster")
+    import asyncio
+
     from distributed import Client, rpc
 
     async def greet() -> None:
