@@ -48,7 +48,7 @@ def compiled_part(**options: Any) -> Callable[[_Function], _Function]:
     options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
     def register(function: _Function) -> _Function:
-        return cast(_Function, register_jitable(**options)(function))
+        return register_jitable(**options)(function)
 
     return register
 
