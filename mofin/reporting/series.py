@@ -40,10 +40,7 @@ def lines(
         unit: The unit of the values.
         **y_axis: Further plotly settings of the vertical axis.
     """
-    index = table.index
-    if isinstance(index, pd.DatetimeIndex):
-        index = index.tz_localize(None).astype(str)
-    dates = index.tolist()
+    dates = _positions(table.index)
     traces = [
         {
             "type": "scatter",
@@ -56,6 +53,13 @@ def lines(
         for (name, values), colour in zip(table.items(), colours, strict=False)
     ]
     return {"data": traces, "layout": _time_layout(style.axis(title, unit, **y_axis))}
+
+
+def _positions(index: pd.Index) -> list[Any]:
+    """Dates become the text of their local time, and numbers stay as they are."""
+    if isinstance(index, pd.DatetimeIndex):
+        index = (index if index.tz is None else index.tz_localize(None)).astype(str)
+    return index.tolist()
 
 
 def _time_layout(y_axis: dict[str, Any]) -> dict[str, Any]:
@@ -94,8 +98,11 @@ def marks(values: pd.Series, name: str, colour: str, symbol: str, words: list[st
         symbol: Their plotly symbol, such as "circle".
         words: The text of each when the pointer is on it.
     """
-    trace: Trace = lines(values.to_frame(name), [colour])["data"][0]
-    return trace | {
+    return {
+        "type": "scatter",
+        "name": style.label(name),
+        "x": _positions(values.index),
+        "y": style.numbers(values.to_numpy(), DIGITS),
         "mode": "markers",
         "marker": {"color": colour, "symbol": symbol, "size": 9},
         "hovertext": [style.label(text) for text in words],

@@ -129,7 +129,7 @@ def sortable_table_of(
 def _as_words(values: pd.Series) -> list[str]:
     """Each distinct value is written once, since long tables repeat their dates and tickers."""
     codes, distinct = pd.factorize(values)
-    words = [_as_word(value) for value in distinct.tolist()]
+    words = [value if type(value) is str else _as_word(value) for value in distinct.tolist()]
     return list(np.array([*words, ""], dtype=object)[codes])  # a missing value has the code −1
 
 

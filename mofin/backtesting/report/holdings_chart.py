@@ -11,10 +11,11 @@ _MOST_DATES = 500
 _MOST_AREAS = len(style.MANY)
 _LARGEST = 10  # positions, whose total shows concentration
 _UNGROUPED = "in no group"
+_MOST_UNNAMED = 0.1  # of all that was held, which one area may lump together
 
 
 def holdings_chart(weights: pd.DataFrame, groups: Groupings) -> Chart:
-    """Return a chart by ticker if there are few, or else by group, or else by side.
+    """Return a chart by ticker if a few hold nearly all, or else by group, or else by side.
 
     Args:
         weights: Dates by the tickers that were ever held.
@@ -23,6 +24,8 @@ def holdings_chart(weights: pd.DataFrame, groups: Groupings) -> Chart:
     shown = series.evenly_thinned(weights, _MOST_DATES)
     if weights.shape[1] <= _MOST_AREAS:
         figure, what = _areas(shown), "Each position"
+    elif (with_rest := _largest_and_rest(shown)) is not None:
+        figure, what = _areas(with_rest), "The largest positions"
     elif grouped := _by_group(shown, groups):
         name, totals = grouped
         figure, what = _areas(totals), f"The net weight of each {name}"
@@ -43,12 +46,26 @@ def _areas(weights: pd.DataFrame) -> Figure:
     return figure
 
 
+def _largest_and_rest(weights: pd.DataFrame) -> pd.DataFrame | None:
+    """The largest positions and the rest's total on each side, if that rest is small."""
+    sizes = weights.abs().sum()
+    largest = sizes.nlargest(_MOST_AREAS - 2).index
+    if sizes.drop(largest).sum() >= _MOST_UNNAMED * sizes.sum():
+        return None
+    rest = weights.drop(columns=largest)
+    sides = {
+        "others, long": rest.clip(lower=0).sum(axis=1),
+        "others, short": rest.clip(upper=0).sum(axis=1),
+    }
+    return pd.concat([weights[largest], pd.DataFrame(sides)], axis=1)
+
+
 def _by_group(weights: pd.DataFrame, groups: Groupings) -> tuple[str, pd.DataFrame] | None:
     """The first grouping that has few enough groups, and covers most of what was held."""
     sizes = weights.abs().sum()
     for name, group_of in groups.items():
         labels = np.array([group_of.get(ticker, _UNGROUPED) for ticker in weights.columns])
-        covers_most = sizes[labels == _UNGROUPED].sum() < sizes.sum() / 10
+        covers_most = sizes[labels == _UNGROUPED].sum() < _MOST_UNNAMED * sizes.sum()
         if covers_most and len(set(labels)) <= _MOST_AREAS:
             return name, weights.T.groupby(labels).sum().T
     return None

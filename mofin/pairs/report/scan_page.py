@@ -70,7 +70,9 @@ def _first_pairs(pairs: pd.DataFrame, most: int) -> SortableTable:
         Column.of(_TERMS.get(str(name)) or term_for(str(name), periods_per_year), values)
         for name, values in shown.items()
     ]
-    return SortableTable(f"The first {len(shown):,} of {counted(len(pairs), 'pair')}", columns)
+    tested = counted(len(pairs), "pair")
+    is_whole = len(shown) == len(pairs)
+    return SortableTable(tested if is_whole else f"The first {len(shown):,} of {tested}", columns)
 
 
 def scan_facts(pairs: pd.DataFrame) -> ScanSummary:

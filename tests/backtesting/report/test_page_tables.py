@@ -43,7 +43,7 @@ def test_costs_have_a_total_that_leaves_out_interest_earned():
     assert money["Income: interest on cash"] > costs
 
 
-def test_a_chart_of_many_holdings_has_no_others():
+def test_a_chart_of_many_holdings_lumps_few_together():
     tickers = [f"T{number}" for number in range(40)]
     weights = pd.DataFrame(0.025, pd.bdate_range("2024-01-01", periods=3), tickers)
 
@@ -53,6 +53,8 @@ def test_a_chart_of_many_holdings_has_no_others():
     assert latest({}) == {"long": 1, "10 largest positions": 0.25}
     sectors = {ticker: "Tech" if place < 10 else "Oil" for place, ticker in enumerate(tickers)}
     assert latest({"sector": sectors}) == {"Oil": 0.75, "Tech": 0.25}
+    weights.iloc[:] = [0.2] * 4 + [0.01] * 14 + [0.002] * 22
+    assert latest({}) == {**weights.iloc[-1, :18], "others, long": 0.044}
 
 
 def test_a_saved_run_shows_the_command_for_its_own_orders(tmp_path):

@@ -25,5 +25,6 @@ widgets[".gallery"] = (gallery, { table, figures, rows, names, remarks, undrawn,
 function stacked({ data, layout }) {
   const domains = { xaxis: [0, 1], xaxis2: [0, 1], yaxis: [0.48, 1], yaxis2: [0, 0.36] };
   const axes = Object.entries(domains).map(([name, domain]) => [name, { ...layout[name], domain }]);
-  return { data, layout: { ...layout, ...Object.fromEntries(axes) } };
+  const shapes = layout.shapes?.map((shape) => (shape.yref === "paper" ? { ...shape, yref: "y domain" } : shape));
+  return { data, layout: { ...layout, ...Object.fromEntries(axes), shapes } };
 }

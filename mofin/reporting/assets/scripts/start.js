@@ -3,8 +3,7 @@
 async function dataOf(element) {
   const script = element.querySelector(":scope > script");
   if (script.type === "application/json") return JSON.parse(script.textContent);
-  const bytes = Uint8Array.from(atob(script.textContent), (letter) => letter.charCodeAt(0));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  return decompressed(script, "gzip").json();
 }
 
 function distanceFromScreen(element) {

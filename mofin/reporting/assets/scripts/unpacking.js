@@ -1,16 +1,18 @@
-// Reads the arrays of whole numbers that packing.py wrote.
+// Reads compressed data, and the arrays of whole numbers that packing.py wrote.
 
 function arraysIn(element) {
   return Promise.all([...element.querySelectorAll(":scope > script[data-count]")].map(unpacked));
 }
 
-async function unpacked(script) {
+function decompressed(script, format) {
   const letters = atob(script.textContent);
-  const compressed = new Uint8Array(letters.length);
-  for (let i = 0; i < letters.length; i++) compressed[i] = letters.charCodeAt(i);
-  const stream = new Blob([compressed]).stream().pipeThrough(new DecompressionStream("deflate"));
-  const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
+  const bytes = new Uint8Array(letters.length);
+  for (let i = 0; i < letters.length; i++) bytes[i] = letters.charCodeAt(i);
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream(format)));
+}
 
+async function unpacked(script) {
+  const bytes = new Uint8Array(await decompressed(script, "deflate").arrayBuffer());
   const count = Number(script.dataset.count);
   const areChanges = script.dataset.changes === "1";
   const numbers = new Float64Array(count);
