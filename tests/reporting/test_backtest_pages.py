@@ -51,3 +51,7 @@ def test_a_comparison_has_a_page(open_page, tmp_path):
     best = max(runs, key=lambda name: runs[name].summary()["sharpe"])
     sharpe = runs[best].summary()["sharpe"]
     expect(page.locator(".finding")).to_contain_text(f"that of {best}: {sharpe:.2f}")
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 688, "height": 1000})  # A4, within its margins
+    tables = page.locator("table")
+    assert tables.evaluate_all("all => all.every((x) => x.getBoundingClientRect().right <= 688)")

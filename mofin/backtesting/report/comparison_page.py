@@ -17,7 +17,7 @@ from mofin.backtesting.report.metric_words import (
 from mofin.core import counted, listing
 from mofin.market import period_label
 from mofin.objectives import FRACTION
-from mofin.reporting import Block, Facts, Page, Table, format_value, risk_free_fact
+from mofin.reporting import Block, Facts, Page, Table, Term, format_value, risk_free_fact
 
 _SHOWN = ("cagr", *MAIN_METRICS, "probabilistic_sharpe", "deflated_sharpe")
 
@@ -60,22 +60,13 @@ def comparison_page(
         [str(name), *(metric_text(metric, figures[metric]) for metric in _SHOWN)]
         for name, figures in summary.iterrows()
     ]
-    gaps = [
-        [name, *(_estimate_text(intervals, metric) for metric in MAIN_METRICS)]
-        for name, intervals in differences.items()
-    ]
-    caption = (
-        f"In brackets are {level:.0%} intervals, from resampling the same dates for both. "
-        "Luck could explain a difference whose interval holds zero."
-    )
     terms = {metric: metric_term(metric, periods_per_year) for metric in _SHOWN}
     labels = [term.label for term in terms.values()]
-    gap_labels = [terms[metric].label for metric in MAIN_METRICS]
     blocks: list[Block] = [
         Facts(facts),
         equity_chart((returns + 1).cumprod(), "Growth of 1, after costs."),
         Table("Performance", ["", *labels], performance, terms=explanations(terms.values())),
-        Table(f"Less {against}", ["", *gap_labels], gaps, caption),
+        _differences_table(differences, against, level, terms),
         drawdown_chart(returns),
         worst_of_each(returns, periods_per_year),
     ]
@@ -122,6 +113,20 @@ def ruined_among(returns: pd.DataFrame) -> str:
     return listing(returns.columns[(returns <= -1).any()])
 
 
-def _estimate_text(intervals: pd.DataFrame, metric: str) -> str:
-    estimate = metric_text(metric, intervals["estimate"][metric])
-    return f"{estimate} ({interval_text(intervals, metric)})"
+def _differences_table(
+    differences: Mapping[str, pd.DataFrame], against: str, level: float, terms: Mapping[str, Term]
+) -> Table:
+    rows = []
+    for name, intervals in differences.items():
+        for metric in MAIN_METRICS:
+            estimate, low, high = intervals.T[metric].tolist()
+            gap = [metric_text(metric, estimate), interval_text(intervals, metric)]
+            is_clear = bool(low * high > 0)
+            shown_name = name if metric == MAIN_METRICS[0] else ""
+            rows.append([shown_name, terms[metric].label, *gap, format_value(is_clear)])
+    header = ["", "", "Difference", f"{level:.0%} interval", "More than luck"]
+    caption = (
+        "Intervals come from resampling the same dates for both. "
+        "Luck could explain a difference whose interval holds zero."
+    )
+    return Table(f"Less {against}", header, rows, caption, words=(0, 1))

@@ -71,6 +71,8 @@ def _baskets_table(listed: pd.DataFrame, drawn: int) -> SortableTable:
     names = ["basket", "profit", "round_trips", "now"]
     if listed["p_value"].notna().any():
         names += ["p_value", "significant"]
+        is_tested = listed["p_value"].notna()
+        listed = listed.assign(significant=listed["significant"].astype(object).where(is_tested))
     caption = (
         "Each is named by the date of its formation, its number then, and its tickers. "
         "Click a heading to sort, and a basket to see its spread."

@@ -4,6 +4,8 @@ import pytest
 
 import mofin
 from mofin.backtesting import tear_sheet, trading_table
+from mofin.backtesting.analysis.comparison import compare_returns
+from mofin.backtesting.analysis.metrics import PerformanceMetrics
 from mofin.backtesting.report.drawdown_tables import drawdowns_table, worst_falls
 from mofin.backtesting.report.holdings_chart import holdings_chart
 from mofin.portfolio import EqualWeight
@@ -64,3 +66,25 @@ def test_a_saved_run_shows_the_command_for_its_own_orders(tmp_path):
     assert command.text.startswith("mofin orders RUN PRICES")
     page = mofin.workflows.save_backtest(tmp_path, result, mofin.workflows.RunRecord.of(market))
     assert f"mofin orders {tmp_path} " in page.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("lead", "best", "luck"),
+    [
+        (0.002, "rival", "more than luck"),
+        (-0.002, "base", "more than luck"),
+        (1e-5, "rival", "could"),
+    ],
+)
+def test_a_comparison_finds_a_planted_lead(lead, best, luck):
+    rng = np.random.default_rng(0)
+    base = rng.normal(0.003, 0.01, 500)
+    returns = pd.DataFrame({"rival": rng.permutation(base) + lead, "base": base})
+    returns.index = pd.bdate_range("2020-01-01", periods=500)
+    page = compare_returns(returns, PerformanceMetrics(252, 0), "base", trials=2).page()
+    assert page.finding.startswith(f"The highest Sharpe ratio is that of {best}:")
+    assert luck in page.finding
+    (gaps,) = (block for block in page.blocks if getattr(block, "title", "") == "Less base")
+    _, label, gap, _, is_clear = gaps.rows[0]
+    assert (label, gap) == ("Return, yearly", f"{252 * lead:.2%}")
+    assert (is_clear == "yes") == (abs(lead) > 0.001)
