@@ -1,20 +1,24 @@
 import json
 from pathlib import Path
 
+import pytest
 
-def test_the_demo_writes_a_page_and_can_run_twice(run):
-    run("demo --start 2019")
-    printed = run("demo --start 2019")
+
+def test_the_demo_writes_a_page_that_says_what_each_part_is(run):
+    printed = " ".join(run("demo --start 2019").split())
     assert "examples only" in printed
-    assert "Equal weight made" in printed
+    assert "After costs it made" in printed
     page = Path("mofin-demo/report.html").read_text()
-    assert all(x in page for x in ("examples only", "Pairs and baskets", "A trading agent"))
+    told = ("examples only", "Pairs and baskets", "A trading agent", "which the fit never saw")
+    assert all(words in page for words in told)
 
 
+@pytest.mark.slow
 def test_the_demo_shows_what_the_commands_that_it_names_give(run):
-    frontier, *backtests = json.loads(run("demo --start 2019 --json"))["jobs"]
-    weights = run(frontier["command"][6:]).splitlines()[-4]
-    assert ", ".join(weights.split(", ")[:4]) in frontier["finding"]
+    run("demo --start 2019 --end 2022-06")  # so that the next run replaces a page
+    frontier, *backtests = json.loads(run("demo --start 2018 --json"))["jobs"]
+    row = json.loads(run(f"{frontier['command'][6:]} --json"))["chosen"]["row"]
+    assert frontier["finding"].startswith(f"Portfolio {row} is chosen")
     for job in backtests:
         summary = json.loads(run(f"{job['command'][6:]} --json"))["summary"]
         assert f"{summary['cagr']:.1%} a year" in job["finding"]
