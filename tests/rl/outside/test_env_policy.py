@@ -245,7 +245,7 @@ def test_an_agent_with_eval_gets_its_preference_and_the_same_draws():
     equity = episode(env, lambda observation: Conditioned().eval(observation, [0.8, 0.2]))
     strategy = env.strategy(Conditioned(), preference={"variance": 0.2})
     assert_backtest_is(equity, PRICES, strategy)
-    assert "log_return 80%" in strategy.describe()
+    assert "log return (80%)" in strategy.describe()
 
     before = torch.get_rng_state()
     assert mofin.check_lookahead(PRICES.iloc[:40], env.strategy(Conditioned(0.1)), cuts=1)
