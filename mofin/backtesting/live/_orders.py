@@ -91,12 +91,12 @@ def orders(
     is_listed = listed_at_end(market.close.to_numpy(), config.bars_to_delist(periods_per_year))
     prices = _last_prices(market.quoted, is_listed)
     is_worthless = (market.close == 0).any().to_numpy()
-    advice = (
-        "If it is delisted or halted, leave it out of the holdings, and count whatever it has paid "
-        "out as cash."
-    )
-    _check_priced(held * ~is_worthless, prices, tickers, advice)
-    account = _account(held, cash, prices, adjusted=_last_prices(market.close, is_listed))
+    # As in a backtest, a holding that has stopped trading is worth its last price, if it had one.
+    is_stuck = (held != 0) & (prices == 0) & ~is_worthless
+    stuck = (market.quoted.ffill().iloc[-1].fillna(0.0) * held)[is_stuck]
+    held = np.where(is_stuck, 0.0, held)
+    account = _account(held, cash + stuck.sum(), prices, _last_prices(market.close, is_listed))
+    to_spend = cash + stuck.clip(upper=0).sum()  # a short one has yet to be paid for
 
     signal_notes = market.signals.order_notes(market.close)
     intent, notes = reconcile(market, followed, account, config, start, n_jobs, progress)
@@ -106,19 +106,21 @@ def orders(
         notes += _on_unpriced_targets(intent.weights - weights, tickers)
         wanted = shares_for_weights(weights, held, prices, account.equity, params) - held
         wanted[is_worthless] = 0  # there is no market to sell them in
-        budget = cash + _borrowing(weights, wanted, prices, account.equity, params)
+        budget = to_spend + _borrowing(weights, wanted, prices, account.equity, params)
         trades = whole_trades(wanted, held, prices, budget, params, keep_hedged=False)
         reasons = intent.reason
     else:
         wanted = intent.shares / account.units
         _check_priced(wanted, prices, tickers)
-        trades = whole_trades(wanted, held, prices, max(cash, 0.0), params, keep_hedged=True)
+        trades = whole_trades(wanted, held, prices, max(to_spend, 0.0), params, keep_hedged=True)
         reasons = intent.reasons
 
     values = trades * prices
     cash_after = cash - values.sum() - cost_of(trades, prices, params)
     after = held + trades
-    notes += _cautions(market, (held + wanted) * prices, after * prices, cash_after, trades)
+    equity = cash_after + stuck.sum() + after @ prices
+    notes += _on_stuck_holdings(stuck)
+    notes += _cautions(market, (held + wanted) * prices, after * prices, cash_after, equity, trades)
     if (held * is_worthless).any():
         text = f"Counted as worthless: {listing(tickers[held * is_worthless != 0])}."
         notes.append(Note(text, NoteKind.DATA))
@@ -132,7 +134,7 @@ def orders(
             "value": values,
             "held": held,
             "after": after,
-            "weight": after * prices / (cash_after + after @ prices),
+            "weight": after * prices / equity,
             "reason": reasons,
         },
         tickers,
@@ -168,11 +170,20 @@ def _borrowing(
     return max(float(weights.sum()) - 1, 0.0) * (equity - cost_of(trades, prices, params))
 
 
-def _check_priced(amounts: Floats, prices: Floats, tickers: pd.Index, advice: str = "") -> None:
+def _check_priced(amounts: Floats, prices: Floats, tickers: pd.Index) -> None:
     unpriced = (amounts != 0) & (prices == 0)
     if unpriced.any():
-        text = f"There is no recent price for {listing(tickers[unpriced])}. {advice}"
-        raise DataError(text.rstrip())
+        raise DataError(f"There is no recent price for {listing(tickers[unpriced])}.")
+
+
+def _on_stuck_holdings(values: pd.Series) -> list[str]:
+    """A note on the holdings that cannot be traded, with what each was taken to be worth."""
+    parts = [f"{ticker} (counted as {value:,.2f})" for ticker, value in values.items()]
+    text = (
+        f"You hold {listing(parts)}, with no recent price. It is not traded, and none of that is "
+        "spent. Once it is paid out, give that as cash and leave it out of the holdings."
+    )
+    return [Note(text, NoteKind.EVENT)] if parts else []
 
 
 def _on_unpriced_targets(weights: Floats, tickers: pd.Index) -> list[str]:
@@ -193,11 +204,10 @@ def _on_old_prices(last_bar: pd.Timestamp, periods_per_year: float) -> list[str]
 
 
 def _cautions(
-    market: Market, ideal: Floats, after: Floats, cash: float, trades: Floats
+    market: Market, ideal: Floats, after: Floats, cash: float, equity: float, trades: Floats
 ) -> list[str]:
     """What would surprise someone who sent these orders. Positions are in money."""
     tickers = market.close.columns
-    equity = cash + after.sum()
     gross = np.abs(after).sum() / equity if equity > 0 else np.inf
     if gross > _MOST_EXPOSURE and trades.any():
         raise DataError(

@@ -127,7 +127,6 @@ def test_no_decision_and_a_hold_trade_nothing():
         ({}, "worth 0.00"),
         ({"holdings": {"ZZ": 1}}, "ZZ, not in the market"),
         ({"holdings": {"S0": np.nan}, "cash": 1}, "NaN"),
-        ({"holdings": {"S1": 1}}, "no recent price for S1"),
     ],
 )
 def test_bad_accounts(account, message):
@@ -227,3 +226,15 @@ def test_a_large_deposit_is_invested():
     prices = random_prices()
     held = mofin.backtest(prices, EqualWeight()).shares.iloc[-1]
     assert mofin.orders(prices, EqualWeight(), holdings=held, cash=100_000).attrs["cash"] < 1_000
+
+
+@pytest.mark.parametrize(
+    ("gone", "target", "bought"),
+    [(5, {"A": 0.5, "GONE": 0.5}, 0), (5, {"A": 1}, 0), (-2, {"A": 1}, -2)],
+)
+def test_a_delisted_holding_counts_at_its_last_price_and_is_not_spent(gone, target, bought):
+    prices = pd.DataFrame({"A": 10.0, "GONE": 10.0}, pd.bdate_range("2024-01-01", periods=30))
+    prices.iloc[5:, 1] = np.nan
+    trades = mofin.orders(prices, target, holdings={"A": 5, "GONE": gone}, costs=Costs.none())
+    assert trades["shares"].to_dict() == ({"A": bought} if bought else {})
+    assert f"GONE (counted as {10 * gone:.2f})" in " ".join(trades.attrs["notes"])

@@ -116,8 +116,8 @@ def test_orders_keep_to_the_delisting_rule_of_the_backtest(market, tmp_path):
         result.save(tmp_path / str(delist_after))
     account = {"holdings": {"AAPL": 10}, "cash": CASH}
     assert "KO" in SavedRun.open(tmp_path / "8").orders(prices, **account).index
-    with pytest.raises(mofin.DataError, match="no recent price for AAPL"):
-        SavedRun.open(tmp_path / "2").orders(prices, **account)
+    trades = SavedRun.open(tmp_path / "2").orders(prices, **account)
+    assert "You hold AAPL" in " ".join(trades.attrs["notes"])
 
 
 def test_plain_prices_take_the_benchmark_of_the_run(market, tmp_path):
