@@ -34,6 +34,7 @@ class DataSettings:
         periods_per_year: The bars in a year, if they were stated and not inferred.
         interval: The size of downloaded bars, such as "1wk".
         currency: What downloaded prices were converted to.
+        repair: False if they were Yahoo's own, unrepaired.
         signals: The names of its signals.
         has_members: Whether it had a point-in-time universe.
         benchmark_weights: The benchmark's weights by ticker, if they were constant.
@@ -55,6 +56,7 @@ class DataSettings:
     has_dated_weights: bool | None = None
     risk_free_kind: str | None = None
     file_options: Mapping[str, str] | None = None
+    repair: bool | None = None
     bar_size: pd.Timedelta | None = field(default=None, compare=False)
     last_bar: pd.Timestamp | None = field(default=None, compare=False)
     rates: pd.Series | None = field(default=None, compare=False, repr=False)
@@ -189,6 +191,7 @@ class DataSettings:
             "periods_per_year": self.periods_per_year,
             "interval": self.interval,
             "currency": self.currency,
+            "repair": self.repair,
             "signals": list(self.signals or ()),
             "has_members": bool(self.has_members),
             "benchmark_weights": dict(self.benchmark_weights or {}),
@@ -223,6 +226,7 @@ class DataSettings:
             periods_per_year=saved["periods_per_year"],
             interval=saved["interval"],
             currency=saved["currency"],
+            repair=saved.get("repair"),
             signals=tuple(map(str, saved.get("signals", ()))) or None,
             has_members=bool(saved.get("has_members")) or None,
             benchmark_weights=dict(saved.get("benchmark_weights", {})) or None,

@@ -109,7 +109,8 @@ class Invocation:
                 continue
             given = self.arguments[name]
             for value in given if isinstance(given, list | tuple) else [given]:
-                words += [flag_of(name)] if value is True else [flag_of(name), str(value)]
+                flag = flag_of(f"no_{name}" if value is False else name)
+                words += [flag] if isinstance(value, bool) else [flag, str(value)]
         return tuple(words)
 
 

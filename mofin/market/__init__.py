@@ -53,6 +53,7 @@ from mofin.market.io.side_files import (
     read_numbers,
 )
 from mofin.market.io.side_labels import SideFile
+from mofin.market.io.spelling import by_own_tickers
 from mofin.market.io.tables import as_tickers, tidy_table
 from mofin.market.market import Market
 from mofin.market.moments import Moments
@@ -97,6 +98,7 @@ __all__ = [
     "as_tickers",
     "bars_before",
     "bars_since_price",
+    "by_own_tickers",
     "closing_bars",
     "complete_prices",
     "date_label",

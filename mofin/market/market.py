@@ -99,6 +99,7 @@ class Market(DeclaredPanels):
         self.notes = tuple(notes)
         self.readings = tuple(readings)
         self.has_risk_free = risk_free is not None
+        rates.check_kind(risk_free_kind, risk_free)
         if risk_free is None:
             risk_free = 0.0
         if isinstance(risk_free, str):
@@ -108,8 +109,6 @@ class Market(DeclaredPanels):
                 close = close.drop(columns=quotes.name)
         elif isinstance(risk_free, pd.Series):
             risk_free = rates.rates_from_series(risk_free, risk_free_kind)
-        elif risk_free_kind is not None and not isinstance(risk_free, rates.CashFund):
-            raise ValueError("risk_free_kind is for a risk_free that is a ticker or a Series.")
         tables = _aligned_panels(close, panels)
         self.panels = Panels(tables, len(tables["close"]))
         self.benchmark = self._benchmark_prices(benchmark)
@@ -153,8 +152,7 @@ class Market(DeclaredPanels):
     def _screen(self, units: str, benchmark: "str | pd.Series | None") -> None:
         """Refuse or repair changes of unit, and warn once of what may be splits."""
         rule = unit_rule(units)
-        from_returns = any(reading.from_returns for reading in self.readings)
-        tables, notes, doubts = screening.screened(self.panels, rule, from_returns)
+        tables, notes, doubts = screening.screened(self.panels, rule, self.readings)
         self.panels = Panels(tables, len(self))
         if isinstance(benchmark, str):
             self.benchmark = column_of(self.close, benchmark, "benchmark")
@@ -430,9 +428,8 @@ class Market(DeclaredPanels):
 
         The kinds are "split", "unit change", "jump", "stale", "duplicate" and "conflict".
         """
-        conflicts = [conflict for reading in self.readings for conflict in reading.conflicts]
         periods_per_year = self._usual_periods_per_year() if len(self) > 1 else TRADING_DAYS
-        return quality.oddities(self.close, periods_per_year, conflicts)
+        return quality.oddities(self.close, periods_per_year, self.readings)
 
     def coverage(self) -> pd.DataFrame:
         """Return how complete each ticker's prices are, a row each, the least complete first.

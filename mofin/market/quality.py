@@ -14,7 +14,7 @@ import pandas as pd
 from mofin.core import Floats, Note, NoteKind, listing
 from mofin.market.availability import is_priced
 from mofin.market.calendar import TRADING_DAYS, date_label
-from mofin.market.io.reading import Conflict
+from mofin.market.io.reading import Reading
 from mofin.market.moves import Move, large_moves
 from mofin.market.units import unit_power
 
@@ -79,21 +79,22 @@ def coverage(close: pd.DataFrame) -> pd.DataFrame:
 
 
 def oddities(
-    close: pd.DataFrame, periods_per_year: float, conflicts: Iterable[Conflict]
+    close: pd.DataFrame, periods_per_year: float, readings: Sequence[Reading]
 ) -> pd.DataFrame:
     """Return the table that `Market.oddities` describes.
 
     Args:
         close: Prices, dates by tickers.
         periods_per_year: Bars in a year, which sets how long a price may stand still.
-        conflicts: The prices that a file gave twice, differently.
+        readings: How each file was understood.
     """
     found = [
         Oddity(ticker, "conflict", date, "given more than once, with different prices")
-        for ticker, date in conflicts
+        for reading in readings
+        for ticker, date in reading.conflicts
         if ticker in close.columns
     ]
-    found += odd_moves(large_moves(close))
+    found += odd_moves(without_delistings(large_moves(close), close, readings))
     bars_a_day = periods_per_year / TRADING_DAYS
     stale_bars = round(max(_STALE_INTRADAY_DAYS * bars_a_day, _STALE_BARS))
     all_dates = pd.DatetimeIndex(close.index)
@@ -147,6 +148,27 @@ def summarise_moves(found: Sequence[Oddity]) -> Note:
         "was not one, give adjusted closes, or a column of splits. `mofin data` lists them."
     )
     return Note(text, NoteKind.DATA)
+
+
+def without_delistings(
+    moves: list[Move], close: pd.DataFrame, readings: Sequence[Reading]
+) -> list[Move]:
+    """Return the moves but for each loss that a table of returns states as a ticker ends.
+
+    Args:
+        moves: Large moves.
+        close: The prices that they are in.
+        readings: How each file was understood.
+    """
+    if not any(reading.from_returns for reading in readings):
+        return moves
+    states_delistings = any(reading.has_delistings for reading in readings)
+
+    def is_delisting(move: Move) -> bool:
+        later = close[move.ticker].iloc[move.bar + 1 :]
+        return move.falls and not later.notna().any() and (states_delistings or len(later) > 0)
+
+    return [move for move in moves if not is_delisting(move)]
 
 
 def odd_moves(moves: Iterable[Move]) -> Iterator[Oddity]:

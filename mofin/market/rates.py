@@ -127,6 +127,20 @@ def annual_rates(risk_free: "float | pd.Series") -> "float | pd.Series":
     return rate
 
 
+def check_kind(kind: str | None, risk_free: object) -> None:
+    """Raise if a `risk_free_kind` is unknown, or has no ticker or Series to describe.
+
+    Args:
+        kind: What the user gave, if anything.
+        risk_free: The rate that it goes with.
+    """
+    if kind is None:
+        return
+    checks.one_of("risk_free_kind", kind, ["fund", *RATE_UNITS])
+    if not isinstance(risk_free, str | pd.Series | CashFund):
+        raise ValueError("risk_free_kind is for a risk_free that is a ticker or a Series.")
+
+
 def is_fund(quotes: pd.Series, kind: str | None) -> bool:
     """Return whether a column is a cash fund's prices and not rates, or raise if that is in doubt.
 
@@ -135,7 +149,7 @@ def is_fund(quotes: pd.Series, kind: str | None) -> bool:
         kind: "fund", one of `RATE_UNITS`, or None if the user did not say.
     """
     if kind is not None:
-        return checks.one_of("risk_free_kind", kind, ["fund", *RATE_UNITS]) == "fund"
+        return kind == "fund"
     if str(quotes.name).upper() in YIELD_TICKERS:
         return False
     values = tidy_table(quotes.to_frame()).iloc[:, 0].dropna().to_numpy()
@@ -211,7 +225,7 @@ def rates_from_quotes(
         quotes: The index's yields in percent, or the fund's adjusted prices.
         kind: "fund", one of `RATE_UNITS`, or None to go by the ticker.
     """
-    if ticker.upper() in YIELD_TICKERS:
+    if ticker.upper() in YIELD_TICKERS and kind in (None, "percent"):
         rates = tidy_table(quotes.to_frame(ticker))[ticker] / 100
         return _bill_yields(rates) if ticker.upper() == _BILL_TICKER else rates
     if kind is not None and not is_fund(quotes, kind):

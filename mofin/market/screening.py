@@ -3,7 +3,7 @@
 import inspect
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ import pandas as pd
 from mofin.core import DataError, DataWarning, Note, NoteKind, listing
 from mofin.market import quality, units
 from mofin.market.calendar import date_label
+from mofin.market.io.reading import Reading
 from mofin.market.moves import large_moves
 from mofin.market.samples import is_known_crash
 
@@ -19,16 +20,17 @@ _PACKAGE = f"{Path(__file__).parent.parent}{os.sep}"
 
 
 def screened(
-    tables: Mapping[str, pd.DataFrame], rule: units.UnitRule, from_returns: bool = False
+    tables: Mapping[str, pd.DataFrame], rule: units.UnitRule, readings: Sequence[Reading] = ()
 ) -> tuple[Mapping[str, pd.DataFrame], list[Note], list[quality.Oddity]]:
     """Return the panels, notes on any repair, and the moves that may still be wrong.
 
     Args:
         tables: Aligned panels by name, "close" among them.
         rule: What to do about a change of unit.
-        from_returns: Whether the closes were compounded from returns, so that −99% is meant.
+        readings: How each file was understood. In a table of returns, −99% is meant.
     """
     moves = large_moves(tables["close"])
+    from_returns = any(reading.from_returns for reading in readings)
     changes = units.unit_changes(moves, trusts_falls=from_returns)
     notes: list[Note] = []
     if changes and rule.refuses:
@@ -36,6 +38,7 @@ def screened(
     if changes and rule.repairs:
         tables, notes = units.repaired(tables, changes)
         moves = large_moves(tables["close"])
+    moves = quality.without_delistings(moves, tables["close"], readings)
     doubtful = [move for move in moves if not is_known_crash(move.ticker, move.date)]
     doubtful.sort(key=lambda move: -move.size)
     return tables, notes, list(quality.odd_moves(doubtful))

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from mofin.core import DataError, Floats, checks, listing
-from mofin.market import as_tickers
+from mofin.market import as_tickers, by_own_tickers
 from mofin.objectives.base import DIRECTIONS, BaseObjective, Direction
 from mofin.objectives.batch import Batch
 from mofin.objectives.forms import Linear
@@ -136,7 +136,7 @@ class Score(LinearObjective):
 
     def form(self, sample: Sample) -> Linear:
         if self._last_form is None or self._last_tickers is not sample.tickers:
-            values = self.scores.reindex(sample.tickers)
+            values = by_own_tickers(self.scores, sample.tickers).reindex(sample.tickers)
             if values.isna().any():
                 raise DataError(
                     f"There is no {self.name} for {listing(sample.tickers[values.isna()])}. Give "

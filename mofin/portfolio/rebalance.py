@@ -271,7 +271,7 @@ class Rebalance(Strategy):
         add_remarks(result, memory)
         result.notes += self.estimates.staleness(result.prices.index[-1])
         if self.constraints.groups is not None:
-            result.groups = groupings(self.constraints.groups)
+            result.groups = groupings(self.constraints.for_tickers(result.prices.columns).groups)
         planned_costs = self._mandate.costs
         if self._mandate.plans_with_costs and planned_costs != result.config.costs:
             text = f"It planned for other costs than it paid: {planned_costs.describe()}."

@@ -81,6 +81,7 @@ def portfolio_front(
 
     single_assets = score(objectives, _SingleAssets(sample))
     has_holdout = holdout is not None
+    groups = mandate.constraints.for_tickers(sample.tickers).groups
     front = Front(
         pd.DataFrame(scores[rows], columns=names),
         pd.DataFrame(weights, columns=sample.tickers, copy=False),
@@ -92,9 +93,7 @@ def portfolio_front(
         returns=returns,
         baseline_returns=baseline_returns,
         kind=PORTFOLIO,
-        groups=groupings(mandate.constraints.groups)
-        if mandate.constraints.groups is not None
-        else {},
+        groups={} if groups is None else groupings(groups),
         default_rule=default_rule(mandate),
         facts=facts_of(mandate, sample, solution),
         notes=notes_of(mandate, sample, of_weights[_GROSS_EXPOSURE], worst_returns, has_holdout),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
@@ -27,7 +28,6 @@ _FILE_OPTIONS = (
     "ticker_column",
     "date_column",
     "timezone",
-    "risk_free_kind",
     "sheet",
     "encoding",
     "repeats",
@@ -66,7 +66,7 @@ class DataOptions:
     ] = None
     risk_free_kind: Annotated[
         str | None,
-        option(_PANEL, "fund|percent|fraction", "Files: what the column of --risk-free holds."),
+        option(_PANEL, "fund|percent|fraction", "What the ticker of --risk-free holds."),
     ] = None
     benchmark: Annotated[
         str | None, option(_PANEL, "TICKER", "The benchmark; equal weight unless given.")
@@ -132,11 +132,16 @@ class DataOptions:
         """
         from mofin.market import summarise_oddities
 
-        market = self.read(sources)
-        if all(source.startswith("sample:") for source in sources):
-            return market  # the samples are known to be sound
-        market.notes += tuple(summarise_oddities(market.oddities()))
-        return market
+        if (key := tuple(sources)) not in self._markets:
+            market = self._markets[key] = self.read(sources)
+            if not all(source.startswith("sample:") for source in sources):  # those are sound
+                market.notes += tuple(summarise_oddities(market.oddities()))
+        return self._markets[key]
+
+    @cached_property
+    def _markets(self) -> "dict[tuple[str, ...], Market]":
+        """Those read so far, since a side file may need the tickers before its command does."""
+        return {}
 
     @working("Reading prices")
     def read(self, sources: list[str]) -> "Market":
@@ -149,6 +154,7 @@ class DataOptions:
             "start": self.start,
             "end": self.end,
             "risk_free": self._risk_free(),
+            "risk_free_kind": self.risk_free_kind,
             "benchmark": self.benchmark,
             "periods_per_year": self.periods_per_year,
             "missing": self.missing,
@@ -203,6 +209,7 @@ class DataOptions:
             periods_per_year=self.periods_per_year,
             interval=self.interval,
             currency=self.currency,
+            repair=None if self.repair else False,
             risk_free_kind=self.risk_free_kind,
             file_options=self.given(LAYOUT_OPTIONS) or None,
         )
@@ -220,6 +227,8 @@ class DataOptions:
             "periods_per_year": settings.periods_per_year,
             "interval": settings.interval,
             "currency": settings.currency,
+            "repair": settings.repair is not False,
+            "risk_free_kind": settings.ticker_kind and settings.risk_free_kind,
         }
         if from_files:
             known = settings.file_options or {}

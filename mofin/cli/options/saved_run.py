@@ -64,7 +64,9 @@ def later_prices(
     run = run.with_data_settings(settings)
     from_files = any(map(is_file_name, sources))
     if from_files:
-        settings = replace(settings, interval=None, currency=None)  # these say how to download
+        settings = replace(settings, interval=None, currency=None, repair=None)  # for downloads
+    elif "repair" in typed:
+        settings = replace(settings, repair=None)
     # The sources may be laid out in another way than the run's, or lack its benchmark or the ticker
     # of its rate. The run knows whether it can do without those.
     rate = None if isinstance(settings.risk_free, str) else settings.risk_free

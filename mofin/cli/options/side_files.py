@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 Table = TypeVar("Table", "pd.Series", "pd.DataFrame")
 
 # Lower case, or a class of shares: brokers, funds and sources of prices each have their own way.
-_MAY_BE_SPELT_OTHERWISE = re.compile(r"[a-z]|[./ ][ABC]$|^(BRK|BF)[AB]$")
+_MAY_BE_SPELT_OTHERWISE = re.compile(r"[a-z]|[./ ][ABC]$| US$|^(BRK|BF)[AB]$")
 _TICKERS: ContextVar[Callable[[], list[str] | None]] = ContextVar("tickers", default=lambda: None)
 
 

@@ -7,7 +7,12 @@ from mofin.core import DataError, Floats, Mask
 from mofin.market.calendar import date_label
 from mofin.market.io.options import ValueKind
 from mofin.market.io.reading import Reading
-from mofin.market.io.return_sizes import kind_advice, too_large_for_fractions, without_placeholders
+from mofin.market.io.return_sizes import (
+    kind_advice,
+    too_large_for_fractions,
+    without_minus_99,
+    without_placeholders,
+)
 
 _FIRST_PRICE = 100
 # Values that are all positive, with a median above this, look like prices.
@@ -34,6 +39,8 @@ def compound(returns: pd.DataFrame, kind: ValueKind, reading: Reading) -> pd.Dat
         reading: Where notes are recorded.
     """
     returns = without_placeholders(returns, kind.in_percent)
+    if kind.in_percent:
+        returns = without_minus_99(returns, reading)
     _check_are_returns(returns, kind, reading)
     returns = _ending_at_total_losses(returns)
     dates = pd.DatetimeIndex(returns.index)

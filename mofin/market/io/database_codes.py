@@ -7,7 +7,7 @@ from mofin.core import counted
 from mofin.market.io.headers import Field, field_of, fields_in, plain
 from mofin.market.io.options import ReadOptions
 from mofin.market.io.reading import Reading
-from mofin.market.io.return_sizes import without_placeholders
+from mofin.market.io.return_sizes import without_minus_99, without_placeholders
 from mofin.market.io.tables import as_numbers
 
 # Under these labels a minus marks the midpoint of bid and ask, and 0 is no price at all.
@@ -30,7 +30,9 @@ def decoded(
     places = fields_in(table.columns)
     delisting = places.get(Field.DELISTING_RETURN)
     if options.kind.is_return:
-        if delisting is not None and plain(values.name) not in _RETURNS_WITH_DELISTING:
+        includes_delistings = plain(values.name) in _RETURNS_WITH_DELISTING
+        reading.has_delistings = includes_delistings or delisting is not None
+        if delisting is not None and not includes_delistings:
             values = _with_delistings(values, table, delisting, options, reading)
         return [values, *others]
 
@@ -59,6 +61,8 @@ def _with_delistings(
 ) -> pd.Series:
     label = table.columns[place]
     both = as_numbers(table, [place], options, reading).assign(returns=returns.to_numpy())
+    if options.kind.in_percent:
+        both = without_minus_99(both, reading)
     final, usual = without_placeholders(both, options.kind.in_percent).to_numpy(float).T
     is_added = ~np.isnan(final) & (final != usual)  # an equal one has been copied there already
     is_plain = field_of(returns.name) is Field.RETURN or plain(returns.name) == "retx"

@@ -14,28 +14,19 @@ from mofin.market.io import files
 from mofin.market.io.headers import plain
 from mofin.market.io.lots import added_up, repeats_another_line
 from mofin.market.io.side_files import finished
-from mofin.market.io.side_labels import Columns, SideFile, columns_like, respelt
+from mofin.market.io.side_labels import Columns, SideFile, columns_like
 from mofin.market.io.side_lines import any_matches, matches, only_shares
 from mofin.market.io.side_tables import SideTable, fitting_tables
+from mofin.market.io.spelling import respelt
 from mofin.market.io.tables import folded_tickers
+from mofin.market.io.trade_lists import only_positions
 
 Holdings = Mapping[str, float] | pd.Series | PathLike
 
 # Labels, as `plain` gives them.
-_ONLY_IN_HISTORIES = (
-    "(settle(ment)?|ex|pay|sale|closed?)date|date(sold|closed)|(order|trade|exec|transaction)id|"
-    "exectime|timeplaced|ordertype|(net|sales?)?proceeds|trans(action)?code"
-)
-_ACTION = ".*(action|activity|operation|side|type|buysell|direction|event|typ)|bs"
-_SIDE = "side|direction|longshort|ls|position(type|side)?"
+_SIDE = "side|direction|longshort|ls|position(type|side|direction)?"
 _TAX_TERM = ".*(term|period|gain|tax).*"
 
-_TRADED = r"(?i:(.*\b(market|limit|you|stop) )?(buy|bought|bot|sell|sold|sld|(ver)?kauf)(\W.*)?)"
-_HISTORY_TITLE = re.compile(
-    r"(?i)^(trades|transactions|transfers|(open |pending )?orders|closed|sold|watch ?list)\b|"
-    r"\bhistory\b"
-)
-_OPEN_TITLE = re.compile(r"(?i)(long |short )?open positions")
 _SHORT_TITLE = re.compile(r"(?i)shorts?( (open )?(positions|stocks|equities))?:?")
 
 
@@ -59,7 +50,7 @@ def read_holdings(
     file = SideFile.of(path, columns)
     tickers = None if tickers is None else list(tickers)
     with files.naming_errors(file.path):
-        tables = _of_positions(fitting_tables(file, _shares_places, "shares"))
+        tables = only_positions(fitting_tables(file, _shares_places, "shares"))
         notes: list[str] = []
         kept = []
         for table in tables:
@@ -106,30 +97,6 @@ def _shares_places(table: SideTable) -> list[int]:
         if (price != 1).any() and np.allclose(values[:, place] * price, value, 0.001, 0.01):
             return [place]
     return []
-
-
-def _of_positions(tables: list[SideTable]) -> list[SideTable]:
-    """A statement also lists its trades, its dividends and the shares that it has lent."""
-    signs = [_sign_of_history(table) for table in tables]
-    if all(signs):
-        raise DataError(
-            f"This is a history of transactions, not a list of what is held: {signs[0]}. Give "
-            "your broker's list of positions, or a file of ticker and shares."
-        )
-    tables = [table for table, sign in zip(tables, signs, strict=True) if not sign]
-    tables = [table for table in tables if _OPEN_TITLE.fullmatch(table.titles[0])] or tables
-    return [table.where(~table.is_under(_HISTORY_TITLE.search)) for table in tables]
-
-
-def _sign_of_history(table: SideTable) -> str | None:
-    if table.is_under(_HISTORY_TITLE.search).all():
-        return f"its title is {table.titles[0]!r}"
-    for label, column in columns_like(_ACTION, table.cells).items():
-        is_event = matches(column, "(?i:div.*|deposit|transfer.*)") & ("action" in plain(label))
-        if (is_trade := matches(column, _TRADED) | is_event).any():
-            return f"it has {column[is_trade].iloc[0]!r} under {label}"
-    labels = columns_like(_ONLY_IN_HISTORIES, table.cells).columns
-    return f"it has a column {labels[0]}" if len(labels) else None
 
 
 def _with_shares_named(table: SideTable, file: SideFile) -> SideTable:

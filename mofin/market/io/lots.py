@@ -16,7 +16,7 @@ from mofin.market.io.tables import folded_tickers
 _ACCOUNT = "(client|sub)?(account|acct|portfolio|broker|depot)(name|number|no|id|type)?"
 _LOT = (
     "(tax)?lot(id|no|number|date)?|.*(acquired|acquisition|purchased?|bought).*|"
-    "(open|buy|entry|trade)date(time)?|(date)?opened|.*cost.*|pricepaid|(buy|entry)price"
+    "(open|buy|entry)date(time)?|(date)?opened|.*cost.*|pricepaid|(buy|entry)price"
 )
 _AS_OF = "(asof|cob|report|statement)?date|asof"
 
@@ -25,7 +25,17 @@ _ACCOUNT_TITLE = re.compile(
     r"tfsa|rrsp|depot|trust)\b|[.*x#]\d{3}|\d{5}"
 )
 _SUMMARY_TITLE = re.compile(r"(?i)\b(total|all.accounts|summary|combined|consolidated)\b")
-_DAY = r"\d[-/. ]\w+[-/. ]\d|[A-Za-z]{3}[ -]\d\d?[,-] ?\d{4}"
+_DAY = r"\d[-/. ]\w+[-/. ]\d|[A-Za-z]{3}[ -]\d\d?[,-] ?\d{4}|\b(?:19|20)\d{6}\b(?![.,])"
+
+
+def lot_columns(cells: pd.DataFrame) -> pd.DataFrame:
+    """Return the columns that tell lots apart. A date of trade alone could be a sale's.
+
+    Args:
+        cells: Positions.
+    """
+    lots = columns_like(_LOT, cells)
+    return columns_like(f"{_LOT}|tradedate(time)?", cells) if lots.shape[1] else lots
 
 
 def repeats_another_line(table: SideTable) -> Mask:
@@ -88,7 +98,7 @@ def _origins(table: SideTable) -> pd.DataFrame:
     days = titles.map(lambda title: "".join(re.findall(_DAY, title)))
     origins = {
         "account": _joined(pd.concat([accounts, columns_like(_ACCOUNT, cells), kinds], axis=1)),
-        "lot": _joined(columns_like(_LOT, cells)),
+        "lot": _joined(lot_columns(cells)),
         "as_of": _joined(pd.concat([days, columns_like(_AS_OF, cells)], axis=1)),
     }
     return pd.DataFrame(origins, cells.index)
@@ -104,11 +114,13 @@ def _sum_of_lots(lines: pd.DataFrame) -> float:
     shares = lines["shares"].to_numpy()
     if len(lines) == 1:
         return float(shares[0])
-    is_dated = lines["lot"].str.contains(_DAY).to_numpy(bool)
-    is_sum = np.isclose(2 * shares, shares.sum()) & ~is_dated
-    if is_sum.any() and np.sum(~is_dated) == 1:
-        return float(shares[is_sum][0])
-    is_doubtful = is_sum.any() and (len(lines) > 2 or lines["lot"].str.count(r"\|").nunique() > 1)
+    is_undated = ~lines["lot"].str.contains(_DAY).to_numpy(bool)
+    may_be_sum = is_undated & np.isclose(2 * shares, shares.sum())
+    if may_be_sum.any() and is_undated.sum() == 1:
+        # Of two equal lines, the undated one may as well be a lot of its own.
+        return float(shares[may_be_sum][0]) if len(lines) > 2 else np.nan
+    are_filled_alike = lines["lot"].str.count(r"\|").nunique() == 1
+    is_doubtful = may_be_sum.any() and (len(lines) > 2 or not are_filled_alike)
     if is_doubtful or lines["lot"].eq("").any() or lines.duplicated().any():
         return np.nan
     return float(shares.sum())

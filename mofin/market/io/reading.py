@@ -47,6 +47,7 @@ class Reading:
         continental: Whether its style suggests a locale with decimal commas.
         has_percent_signs: Whether any of them had one, and so was read as a fraction.
         from_returns: Whether its prices were compounded from returns.
+        has_delistings: Whether those returns include the losses on delisting.
         notes: What any result should say of it.
         conflicts: Each price that was given twice, differently.
     """
@@ -60,6 +61,7 @@ class Reading:
     continental: bool = False
     has_percent_signs: bool = False
     from_returns: bool = False
+    has_delistings: bool = False
     notes: list[Note] = field(default_factory=list)
     conflicts: list[Conflict] = field(default_factory=list)
     file_options: dict[str, str] = field(default_factory=dict)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mofin.core import Floats
+from mofin.market.io.reading import Reading
 
 _NO_RETURN = (-99.99, -999.0)
 # Codes that no fraction could be, but that are real returns in percent.
@@ -33,6 +34,20 @@ def without_placeholders(returns: pd.DataFrame, was_percent: bool = False) -> pd
     written = returns * _PERCENT if was_percent else returns
     codes = _NO_RETURN if was_percent else _NO_RETURN + _NO_FRACTION
     return returns.mask(written.round(6).isin(codes))
+
+
+def without_minus_99(returns: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    """Return a table with NaN for a bare −99 in percent, which is more often a code than a loss.
+
+    Args:
+        returns: Returns that were in percent, as fractions.
+        reading: Whether they had percent signs, and where the codes are noted.
+    """
+    is_code = (returns * _PERCENT).round(6) == -99
+    if reading.has_percent_signs or not is_code.any(axis=None):
+        return returns
+    reading.add_note(f"{reading.source}: -99 is read as missing. Write a real loss as -99%.")
+    return returns.mask(is_code)
 
 
 def seem_returns(table: pd.DataFrame) -> bool:

@@ -7,15 +7,16 @@ from typing import Literal, TypeVar
 import numpy as np
 import pandas as pd
 
-from mofin.core import DataError, Floats, Note, NoteKind, PathLike, listing, prefixed
+from mofin.core import DataError, Floats, Mask, Note, NoteKind, PathLike, listing, prefixed
 from mofin.market.io import files
 from mofin.market.io.date_column import with_dates
 from mofin.market.io.headers import plain
 from mofin.market.io.options import ReadOptions
 from mofin.market.io.reading import Reading
-from mofin.market.io.side_labels import Columns, SideFile, places_of, respelt
-from mofin.market.io.side_lines import only_shares, without_totals
+from mofin.market.io.side_labels import Columns, SideFile, columns_like, places_of
+from mofin.market.io.side_lines import matches, only_shares, without_totals
 from mofin.market.io.side_tables import SideTable, fitting_tables, joined, side_tables
+from mofin.market.io.spelling import respelt
 from mofin.market.io.table_finding import dated_table
 from mofin.market.io.tables import as_numbers, as_tickers, tidy_table
 
@@ -36,6 +37,7 @@ _AMOUNT_WORDS = {"weight", "percent"}
 _IDENTIFIER_WORDS = {"name", "company", "security", "description", "date", "isin", "cusip", "sedol"}
 _CODES = {"isin", "cusip", "sedol", "figi", "cik", "identifier", "securityidentifier", "date"}
 _ROUNDING = 0.02
+_TOO_SMALL_TO_STATE = r"< ?0[.,]0+1 ?%?"
 
 
 def read_groups(
@@ -144,6 +146,9 @@ def read_column(
         if places == table.places("shares") and not _named(table, file):
             raise DataError(f"It has numbers of shares, and no {called}. {file.advice(called)}")
         label = table.cells.columns[places[0]]
+        if (is_tiny := matches(table.cells.iloc[:, places[0]], _TOO_SMALL_TO_STATE)).any():
+            notes.append(f"Left out, as too small to state: {listing(table.cells.index[is_tiny])}.")
+            table = table.where(~is_tiny)
         column = pd.Series(_as_fractions(table, places[0]), table.cells.index, name=label)
         return finished(column.dropna(), tickers, file, notes)
 
@@ -221,14 +226,28 @@ def _lines_of_assets(
     table, notes = only_shares(joined(tables), tickers)
     if any(other.header != table.header for other in tables):
         notes.append("It holds several tables; only the first was read.")
-    is_unlisted = table.cells.index == ""
-    if is_unlisted.any() and table.places("name"):
-        is_unlisted &= table.cells.iloc[:, table.places("name")[0]].notna().to_numpy()
-        names = map(table.name_of, np.flatnonzero(is_unlisted))
-        notes += [f"Left out, for want of a ticker: {listing(names, 4)}."] * bool(is_unlisted.any())
-        table = table.where(~is_unlisted)
+    if places := table.places("name"):
+        names = table.cells.iloc[:, places[0]]
+        reasons = {
+            "for want of a ticker": (names.index == "") & names.notna().to_numpy(),
+            "as companies that share a ticker": _are_namesakes(table, names, tickers),
+        }
+        for reason, is_left_out in reasons.items():
+            if is_left_out.any():
+                notes.append(f"Left out, {reason}: {listing(names[is_left_out], 4)}.")
+        table = table.where(~np.any(list(reasons.values()), axis=0))
     table.check_lines()
     return table, notes
+
+
+def _are_namesakes(table: SideTable, names: pd.Series, tickers: Iterable[str] | None) -> Mask:
+    """A global fund has one ticker on several exchanges. If the prices have it, it is an error."""
+    exchanges = columns_like("exchange|location", table.cells)
+    if names.index.is_unique or exchanges.empty:
+        return np.zeros(len(names), bool)
+    counts = pd.concat([names, exchanges.iloc[:, 0]], axis=1).groupby(level=0).transform("nunique")
+    is_foreign = ~names.index.isin(["", *(() if tickers is None else tickers)])
+    return np.asarray((counts > 1).all(axis=1).to_numpy() & is_foreign)
 
 
 def _table_of_numbers(file: SideFile, tickers: Iterable[str] | None) -> tuple[SideTable, list[str]]:

@@ -11,13 +11,11 @@ import pandas as pd
 
 from mofin.core import DataError, PathLike, listing, suggestion
 from mofin.market.io.headers import Field, fields_in, plain
-from mofin.market.io.tables import folded_tickers
 
 Columns = Mapping[str, str]
 
 _MARK = "::"
 _MOST_LISTED = 30
-_NOT_HELD = "price|value|cost|per|outstanding|change|class|prior|avail|lent|sold|buy|sell|target"
 # Patterns for a label as `plain` gives it. The first that some column matches wins.
 _LABELS = {
     "ticker": (
@@ -29,9 +27,11 @@ _LABELS = {
     "shares": (
         "shares",
         "quantity|qty|units",
-        "(current|total|net|owned)(shares|quantity|qty|units)|sharesparvalue",
-        f"(?!.*({_NOT_HELD})).*(shares|quantity|qty|units).*",
-        "position|pos|anzahl|stuck|stucke|stuckzahl|aantal|quantite|cantidad|quantidade|quantita",
+        # Any other word may mark a part of the holding, as "frozen" and "pledged" do.
+        "(current|total|net|owned|held|end|ending|closing|position|holding|share|stock|"
+        "(no|num|number)?(of)?)(shares|quantity|qty|units)(held|owned|total|par|parvalue)?",
+        "position|pos|sharecount",
+        "anzahl|stuck(e|zahl|nom|nominale)?|aantal|quantite|cantidad|quantidade|quantita",
         "(持有|持仓|保有|보유)?(数量|수량)",
     ),
     "weight": (
@@ -175,38 +175,6 @@ def columns_like(pattern: str, cells: pd.DataFrame) -> pd.DataFrame:
     """
     matches = re.compile(pattern).fullmatch
     return cells.iloc[:, [i for i, label in enumerate(cells.columns) if matches(plain(label))]]
-
-
-def respelt(labels: pd.Index, tickers: pd.Index) -> tuple[pd.Index, list[str]]:
-    """Return labels spelt as a market's tickers, unless there is a rival, and a note of it.
-
-    Case does not count, nor the mark before a class of shares: BRK.B and BRKB are BRK-B.
-
-    Args:
-        labels: The tickers of a file.
-        tickers: The market's.
-    """
-    if labels.isin(tickers).all():
-        return labels, []
-    own = _by_folded_form(labels.difference(tickers))
-    unmatched = _by_folded_form(tickers.difference(labels))
-    for form in [form for form in unmatched if form.endswith(("-a", "-b")) and form not in own]:
-        unmatched.setdefault(form.replace("-", ""), unmatched[form])
-    spellings = {label: unmatched[form] for form, label in own.items() if form in unmatched}
-    pairs = [f"{label} as {ticker}" for label, ticker in spellings.items()]
-    notes = [f"Read {listing(pairs, most=3)}."] if pairs else []
-    known = _by_folded_form(tickers.intersection(labels))
-    if rivals := [f"{own[form]} is not {known[form]}" for form in own if form in known]:
-        notes.append(f"It spells a ticker in two ways, and {listing(rivals, most=3)}.")
-    labels = pd.Index([spellings.get(label, label) for label in labels], name=labels.name)
-    return labels, notes
-
-
-def _by_folded_form(labels: pd.Index) -> dict[str, str]:
-    forms = folded_tickers(labels.astype("str")).str.replace(r"[./ ](?=[abc]$)", "-", regex=True)
-    forms = forms.str.removesuffix(".")  # as London writes BP.
-    is_alone = ~forms.duplicated(keep=False)
-    return dict(zip(forms[is_alone], labels[is_alone], strict=True))
 
 
 def _folded(label: object) -> str:

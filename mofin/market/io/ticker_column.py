@@ -15,6 +15,8 @@ from mofin.market.io.tables import folded_tickers
 _MOST_LONG_COLUMNS = 100
 _ROWS_THAT_SHOW_TICKERS = 200
 _LEAST_WORDS = 0.5  # the share of a column of tickers that is no number
+# These change at a split or a change of domicile, while the ticker trades on.
+_REISSUED_IDS = ("isin", "cusip", "sedol")
 _CODE = r"0\d+|\d{4,}"
 
 
@@ -199,6 +201,8 @@ def _by_id(names: pd.Series, ids: pd.Series, label: str, reading: Reading) -> pd
     distinct = rows.dropna().drop_duplicates()
     rows = rows[~rows["id"].isin(distinct["id"][distinct.duplicated(["date", "id"])])]
     rows = rows.dropna(subset="id")
+    if plain(label) in _REISSUED_IDS:
+        rows["id"] = _first_ids(rows)
     pairs = rows[["name", "id"]].dropna().drop_duplicates(keep="last")
     sharing = pairs["id"][pairs["name"].duplicated(keep=False)]
     latest = pairs.groupby("id")["name"].last().drop(sharing.unique())
@@ -212,3 +216,16 @@ def _by_id(names: pd.Series, ids: pd.Series, label: str, reading: Reading) -> pd
     names = names.copy()
     names.iloc[rows.index] = assets.array
     return names
+
+
+def _first_ids(rows: pd.DataFrame) -> pd.Series:
+    """An id that takes over a ticker on the bar after another's last is that one, reissued."""
+    bars = rows.assign(bar=pd.factorize(rows["date"])[0])
+    firsts = bars.drop_duplicates("id")[["id", "name", "bar"]]
+    lasts = bars.drop_duplicates("id", keep="last")[["id", "name", "bar"]]
+    next_bars = lasts.assign(bar=lasts["bar"] + 1)
+    handovers = firsts.merge(next_bars.dropna(), on=["name", "bar"], suffixes=("", "_before"))
+    first_ids: dict[str, str] = {}
+    for new, old in zip(handovers["id"], handovers["id_before"], strict=True):
+        first_ids[new] = first_ids.get(old, old)
+    return rows["id"].map(first_ids).astype("str").fillna(rows["id"])

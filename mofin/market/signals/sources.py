@@ -13,7 +13,8 @@ from mofin.market.io import files
 from mofin.market.io.layouts import values_from
 from mofin.market.io.options import ReadOptions
 from mofin.market.io.reading import Layout, Reading
-from mofin.market.io.side_labels import SideFile, respelt
+from mofin.market.io.side_labels import SideFile
+from mofin.market.io.spelling import respelt
 from mofin.market.io.table_finding import NoTableError, dated_table
 from mofin.market.signals.history import SignalHistory
 

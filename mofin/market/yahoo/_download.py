@@ -35,6 +35,7 @@ def download(
     interval: str = "1d",
     currency: str | None = None,
     risk_free: "float | str | pd.Series | None" = None,
+    risk_free_kind: str | None = None,
     benchmark: "str | pd.Series | None" = None,
     members: MembersSource | None = None,
     benchmark_weights: WeightsSource | None = None,
@@ -57,6 +58,8 @@ def download(
         interval: "1d", "1wk" or "1mo"; or "1m", "2m", "5m", "15m", "30m" or "1h".
         currency: The currency to convert to. By default, that of most tickers.
         risk_free: An annual rate, a Series of them, or the ticker of a yield or a cash fund.
+        risk_free_kind: What that Series or ticker holds, where it could be either: the prices of a
+            "fund", or annual rates in "percent" or as a "fraction".
         benchmark: A ticker, or a Series of prices. Unless given, it is the index of
             `benchmark_weights`, or else equal weight.
         members: The tickers that may be held at each date: rows of ticker, start and end, or a
@@ -80,8 +83,8 @@ def download(
     window = Window.between(start, end, interval)
     if currency is not None:
         currency = currencies.as_currency(currency)
-    if risk_free is not None:
-        risk_free = _checked_risk_free(risk_free)
+    cash = _checked_risk_free(risk_free, risk_free_kind)
+    risk_free = cash if isinstance(cash, str) else None
     benchmark = _checked_benchmark(benchmark, interval)
     policy = missing_policy(missing)
     if units is not None:
@@ -119,19 +122,19 @@ def download(
             raise DataError(" ".join([text, *hints, *store.notes, *bar_notes]))
         text = " ".join([f"Dropped for having no prices {window}: {names}.", *hints])
         notes.append(Note(text, NoteKind.EXCLUSION))
-    cash: float | str | pd.Series | rates.CashFund | None = risk_free
     if isinstance(risk_free, str):
         history = fetched[rate_requests[0].key]
         if risk_free not in histories:
             notes += repair_notes({risk_free: history}, rate_requests[0].window)
         notes += _foreign_rate_notes(risk_free, history, currency)
-        cash = rates_from_history(risk_free, history, window)
+        cash = rates_from_history(risk_free, history, window, risk_free_kind)
     if isinstance(benchmark, str):
         benchmark = bars[benchmark]["close"].rename(benchmark)
 
     market = Market(
         **_known_panels({symbol: bars[symbol] for symbol in assets + outside if symbol in bars}),
         risk_free=cash,
+        risk_free_kind="fraction" if isinstance(cash, pd.Series) else None,
         benchmark=benchmark,
         members=members,
         benchmark_weights=benchmark_weights,
@@ -147,8 +150,16 @@ def download(
     return market
 
 
-def _checked_risk_free(risk_free: "float | str | pd.Series") -> "float | str | pd.Series":
-    return as_symbol(risk_free) if isinstance(risk_free, str) else rates.annual_rates(risk_free)
+def _checked_risk_free(
+    risk_free: "float | str | pd.Series | None", kind: str | None
+) -> "float | str | pd.Series | rates.CashFund | None":
+    """A ticker, or else rates as fractions or a fund. A fault is told before any download."""
+    rates.check_kind(kind, risk_free)
+    if isinstance(risk_free, str):
+        return as_symbol(risk_free)
+    if isinstance(risk_free, pd.Series):
+        return rates.rates_from_series(risk_free, kind)
+    return None if risk_free is None else rates.annual_rates(risk_free)
 
 
 def _checked_benchmark(benchmark: object, interval: str) -> "str | pd.Series | None":

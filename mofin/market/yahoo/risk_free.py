@@ -25,13 +25,16 @@ def rate_window(window: Window) -> Window:
     return replace(window, interval=interval, first=window.first_day - _LEAD_IN)
 
 
-def rates_from_history(symbol: str, history: History, window: Window) -> "pd.Series | CashFund":
+def rates_from_history(
+    symbol: str, history: History, window: Window, kind: str | None
+) -> "pd.Series | CashFund":
     """Return annual rates or a fund's prices, each dated when it became known.
 
     Args:
         symbol: A yield index or a cash fund.
         history: Its daily bars, over `rate_window(window)`.
         window: The bars of the market.
+        kind: A `risk_free_kind`, or None to go by the ticker.
     """
     wanted = rate_window(window)
     daily_bars = wanted.source.cut(history.bars)
@@ -39,4 +42,4 @@ def rates_from_history(symbol: str, history: History, window: Window) -> "pd.Ser
     if quotes.empty:
         raise DataError(f"Yahoo has no quotes {window} for {symbol}, the risk-free rate.")
     # A day's close is not known during that day.
-    return rates_from_quotes(symbol, quotes.shift(freq=DAY) if window.intraday else quotes)
+    return rates_from_quotes(symbol, quotes.shift(freq=DAY) if window.intraday else quotes, kind)

@@ -1,14 +1,16 @@
 """What a portfolio may hold, in the user's terms."""
 
 from collections.abc import Mapping, Sequence, Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from mofin.backtesting import MarginRule
 from mofin.core import Floats, InfeasibleError, Parameterised, checks, listing, suggestion
+from mofin.market import by_own_tickers
 from mofin.objectives import ObjectiveLike, Sample
 from mofin.portfolio.constraints.cardinality import Cardinality
 from mofin.portfolio.constraints.feasibility import check_feasible
@@ -44,6 +46,7 @@ _MOVING_LIMITS = (
     "exposure_limits",
     "active_exposure_limits",
 )
+_BY_TICKER = ("min_weight", "max_weight", "max_active_weight", "groups")
 _FRACTIONS_HINT = "Weights are fractions: 0.2 means 20%."
 
 
@@ -124,6 +127,19 @@ class Constraints(Parameterised):
         """The limits in use that count from the benchmark."""
         return [name for name in self.moving_keywords if name != "exposure_limits"]
 
+    def for_tickers(self, tickers: pd.Index) -> Self:
+        """Return these constraints with tickers as a market spells them: "brk.b" as its BRK-B.
+
+        Args:
+            tickers: The market's.
+        """
+        changes = {}
+        for name in _BY_TICKER:
+            given = getattr(self, name)
+            if (respelt := by_own_tickers(given, tickers)) is not given:
+                changes[name] = respelt
+        return replace(self, **changes) if changes else self
+
     def compile(
         self,
         tickers: pd.Index,
@@ -151,6 +167,8 @@ class Constraints(Parameterised):
         if self.max_turnover is not None and holdings is None:
             raise ValueError("max_turnover counts from current weights: give holdings.")
         universe = tickers if universe is None else universe
+        if (own := self.for_tickers(universe)) is not self:
+            return own.compile(tickers, universe, holdings, held_elsewhere, loosen, sample)
         if self._group_limits or self._active_group_limits:
             self._groups.check_tickers(universe)
         lower = self._per_asset("min_weight", tickers, universe)
@@ -237,8 +255,9 @@ class Constraints(Parameterised):
         Args:
             tickers: The assets that may be held.
         """
-        limits = [*self._group_limits, *self._active_group_limits]
-        return self._groups.notes(limits, tickers.tolist())
+        own = self.for_tickers(tickers)
+        limits = [*own._group_limits, *own._active_group_limits]
+        return own._groups.notes(limits, tickers.tolist())
 
     def describe(self) -> str:
         """Return the constraints in a line, for a page."""

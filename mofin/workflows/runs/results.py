@@ -226,8 +226,8 @@ class SavedPortfolioFront(SavedFront):
         return front
 
     def data_settings(self) -> DataSettings:
-        """Return none, since fixed weights are the same on any prices, in bars of any size."""
-        return DataSettings()
+        """Return only whether to repair, since fixed weights are the same in bars of any size."""
+        return DataSettings(repair=super().data_settings().repair)
 
 
 class SavedStrategyFront(SavedFront):

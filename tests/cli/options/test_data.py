@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -42,3 +43,37 @@ def test_yahoo_s_own_prices_can_be_asked_for(run, yahoo):
     assert "Repaired" in run("data A")
     assert "unit change" in run("data A --no-repair")
     assert "--no-repair is for tickers" in run("data sample:stocks --no-repair", status=2)
+
+
+def test_a_run_keeps_no_repair(run, yahoo):
+    prices = random_prices(bars=40, assets=2, tickers=["A", "B"], start="2024-01-02")
+    prices.iloc[20, 0] *= 100
+    for ticker, close in prices.items():
+        yahoo.add(ticker, close)
+    run("frontier A B --start 2024 --points 3 --no-repair --units keep --out run")
+    assert "--no-repair" in Path("run/report.html").read_text()
+    line = "orders run A B --start 2024 --units keep --cash 10000"
+    assert "Repaired" not in run(line)
+    assert "Repaired" in run(f"{line} --repair")
+
+
+def test_orders_go_on_for_the_holder_of_a_ticker_that_yahoo_has_forgotten(run, yahoo):
+    prices = random_prices(bars=40, assets=3, tickers=["A", "B", "GONE"], start="2024-01-02")
+    prices.to_csv("prices.csv")
+    run("frontier prices.csv --points 3 --out run")
+    for ticker in "AB":
+        yahoo.add(ticker, prices[ticker])
+    Path("held.csv").write_text("ticker,shares\nA,500\nGONE,10\n")
+    said = run("orders run A B GONE --start 2024 --missing drop --holdings held.csv --json")
+    document = json.loads(said)
+    assert "GONE (counted as 0.00)" in " ".join(document["notes"])
+    assert {order["ticker"] for order in document["orders"]} == {"A", "B"}
+
+
+def test_prices_are_read_once_though_a_side_file_needs_their_tickers(run, monkeypatch):
+    loads = []
+    load = mofin.load
+    monkeypatch.setattr(mofin, "load", lambda *a, **k: loads.append(a) or load(*a, **k))
+    Path("bounds.csv").write_text("ticker,min_weight\nko,30%\n")
+    run("optimize sample:stocks min_volatility --start 2022 --bounds bounds.csv")
+    assert len(loads) == 1

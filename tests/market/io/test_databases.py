@@ -133,7 +133,7 @@ def test_assets_follow_their_permanent_ids(load):
         "4,20080131,TWICE,4.5",
         "5,20080229,TWICE,5.5",
     ]
-    for label in ["PERMNO", "gvkey", "ISIN"]:
+    for label in ["PERMNO", "gvkey"]:
         market = load("\n".join([f"{label},date,tic,close", *rows]))
         assert prices(market) == {
             "NEW": [1.5, 1.6],
@@ -142,6 +142,36 @@ def test_assets_follow_their_permanent_ids(load):
             "4": [4.5],
             "5": [5.5],
         }
+
+
+def test_a_code_that_is_reissued_does_not_cut_a_ticker_in_two(load):
+    days = ["20080102", "20080103", "20080104"]
+    codes = {"AAA": ["a1", "a2", "a3"], "LATER": ["b1", None, "b2"]}
+    rows = [
+        f"{code},{day},{ticker},1.5"
+        for ticker, own in codes.items()
+        for code, day in zip(own, days, strict=True)
+        if code
+    ]
+    market = load("\n".join(["cusip,date,ticker,close", *rows]))
+    assert prices(market) == {"AAA": [1.5, 1.5, 1.5], "b1": [1.5], "b2": [1.5]}
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_loss_on_delisting_is_no_split():
+    market = mofin.load(CASES / "delisting_return.csv", kind="returns")
+    assert market.oddities().empty
+    assert not any("split" in note for note in market.notes)
+
+
+def test_a_bare_minus_99_in_percent_is_missing(load):
+    text = "date,AAA\n20080131,10{0}\n20080229,-99{0}\n20080331,-10{0}\n"
+    market = load(text.format(""), kind="percent")
+    assert prices(market) == {"AAA": [100, 110, 99]}
+    assert any("-99 is read as missing" in note for note in market.notes)
+    assert prices(load(text.format("%"), kind="percent", units=None))["AAA"][2] == 1.1
+    text = "permno,date,ret,dlret\n1,20080131,10,\n1,20080229,-10,-99\n"
+    assert prices(load(text, kind="percent")) == {"1": [100, 110, 99]}
 
 
 def test_running_factors_adjust_the_closes_and_issues_stay_apart(load):

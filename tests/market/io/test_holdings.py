@@ -229,6 +229,16 @@ READ = {
         "Other,BANK DEPOSIT,BNK,,,30\n\nFOOTNOTES\nP,This letter marks a trade yet to settle.\n",
         {"AAA": 2},
     ),
+    "parts of a position": ("Symbol,Position,Available Qty,Frozen Qty\nAAA,10,7,3\n", {"AAA": 10}),
+    "lots with compact dates": (
+        "Symbol,Trade Date,Purchase Price,Quantity\n"
+        "AAA,20230105,19,2\nAAA,20230206,18,3\nAAA,20230307,17,5\n",
+        {"AAA": 10},
+    ),
+    "a direction": ("Symbol,Quantity,Position Direction\nAAA,10,SHORT\n", {"AAA": -10}),
+    "the next dividend": ("Symbol,Quantity,Value,Ex-Date\nAAA,10,500,1/5/23\n", {"AAA": 10}),
+    "a style": ("ticker,shares,type\nAAA,10,Dividend\nBBB,5,Growth\n", {"AAA": 10, "BBB": 5}),
+    "days of purchase": ("ticker,shares,date\nAAA,1,1/5/23\nBBB,5,2/6/23\n", {"AAA": 1, "BBB": 5}),
     "nothing but cash": ("Symbol,Quantity,Value\nCash,,75\n", {}),
 }
 
@@ -238,6 +248,16 @@ REFUSED = [
     ("Date,Product,ISIN,Quantity,Order ID\n1/5/23,Alpha,AAA,10,f3\n", "history.*Order ID"),
     ("Symbol,Acquired,Date sold,Quantity\nAAA,1/5/23,2/6/23,10\n", "history"),
     ("Date,Action,Symbol,Quantity\n1/5/23,Dividend,AAA,10\n", "history"),
+    ("IRA\nticker,type,qty\nAAA,,1\n\nJoint\nticker,type,qty\nBBB,Sold,2\n", "'Sold' under"),
+    ("Date,Symbol,Type,Quantity\n1/5/23,AAA,Dividend,10\n", "history"),
+    ("Symbol,B/S,Quantity,Cost\nAAA,B,10,5\nAAA,S,4,6\n", "'B' under B/S"),
+    ("Symbol,Transaction,Quantity,Cost\nAAA,Purchase,10,5\nAAA,Sale,4,6\n", "history"),
+    ("Symbol,Description,Quantity,Cost\nAAA,Sold 4 AAA @ 6,4,24\n", "history"),
+    ("Symbol,Status,Opened,Quantity\nAAA,Open,1/5/23,10\nAAA,Closed,1/6/22,7\n", "'Closed'"),
+    ("Trade date,Symbol,Sens,Qty\n1/5/23,AAA,Achat,10\n2/6/23,AAA,Vente,4\n", "several days"),
+    ("Date,Symbol,Quantity\n1/5/23,AAA,10\n2/6/23,BBB,-4\n", "several days under Date"),
+    ("Symbol,Quantity Available,Quantity Discrepant\nAAA,10,0\n", "shares=LABEL"),
+    ("Symbol,Acquired,Quantity\nAAA,Various,5\nAAA,1/5/23,5\n", "AAA is on 2 lines"),
     ("ticker,shares\nAAA,10\nAAA,5\n", "AAA is on 2 lines.*::lot=LABEL"),
     ("ticker,shares,cost\nAAA,10,49\nAAA,10,49\n", "AAA is on 2 lines"),
     ("ticker,shares,cost\nAAA,30,1500\nAAA,10,490\nAAA,20,1010\n", "AAA is on 3 lines"),
@@ -320,7 +340,7 @@ def test_orders_take_a_file_in_any_spelling_and_repeat_its_notes(written):
     trades = mofin.orders(prices, {"BRK-B": 1.0}, holdings=written(text), costs=mofin.Costs.none())
     assert trades["shares"].to_dict() == {"AAA": -10, "BRK-B": 5}
     assert "Cash & Cash Investments (75.00)" in " ".join(trades.attrs["notes"])
-    for spelling in ("brk.b", "BRK B", "BRK/B", "BRKB"):
+    for spelling in ("brk.b", "BRK B", "BRK/B", "BRKB", "BRK/B US Equity"):
         trades = mofin.orders(prices, {"AAA": 1.0}, holdings={spelling: 3})
         assert trades.loc["BRK-B", "shares"] == -3
 

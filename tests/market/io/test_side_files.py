@@ -292,3 +292,34 @@ def test_a_ticker_in_two_spellings_is_told_of(written):
     market = mofin.load(PRICES, signals={"value": path})
     assert market.signals["value"].iloc[-1].dropna().to_dict() == {"AAA": 3, "BBB": 2}
     assert "AAA. is not AAA" in " ".join(market.notes)
+
+
+def test_a_fund_s_smallest_holdings_and_foreign_namesakes_do_not_stop_it(written):
+    path = written(
+        "Ticker,Name,Sector,% of fund,Exchange\nAAA US,Alpha,Tech,99.5%,NYSE\n"
+        "BBB,Beta,Oil,<0.01%,NYSE\nSAN,One,Banks,0.3%,Madrid\nSAN,Two,Health,0.2%,Paris\n"
+    )
+    weights = read_column(path, tickers=["AAA", "BBB"])
+    assert weights.to_dict() == {"AAA": 0.995}
+    assert "share a ticker: One, Two" in " ".join(weights.attrs["notes"])
+    assert read_groups(path, tickers=["AAA"]).to_dict() == {"AAA": "Tech", "BBB": "Oil"}
+    with pytest.raises(mofin.DataError, match="Duplicate ticker: SAN"):
+        read_groups(path, tickers=["SAN"])
+
+
+def test_groups_bounds_and_scores_match_tickers_in_any_case(written):
+    market = mofin.load("sample:stocks", start="2022").select(["AAPL", "KO", "XOM"])
+    table = pd.DataFrame({"sector": ["Tech", "Food", "Oil"], "esg": [1, 3, 2]}, market.tickers)
+
+    def front(table):
+        floor = {table.index[0]: 0.2}
+        limits = mofin.Constraints(
+            min_weight=floor, groups=table["sector"], group_limits={"Food": (0, 0.3)}
+        )
+        objectives = [mofin.objectives.Score("esg", table["esg"]), "volatility"]
+        return mofin.frontier(market, objectives, constraints=limits, points=3)
+
+    expected = front(table)
+    found = front(table.rename(index=str.lower))
+    pd.testing.assert_frame_equal(found.solutions, expected.solutions)
+    assert (found.groups, found.notes) == (expected.groups, expected.notes)

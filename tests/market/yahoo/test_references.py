@@ -75,3 +75,15 @@ def test_a_rate_that_starts_after_the_first_return_is_refused(yahoo):
             download("A", risk_free=risk_free)
     with pytest.raises(DataError, match=r"no quotes .* for \^IRX"):
         download("A", end="2024-03-05", risk_free="^IRX")
+
+
+def test_risk_free_kind_says_what_a_series_or_a_ticker_holds(yahoo):
+    yahoo.add("A", [1, 2])
+    yahoo.add("RATE", [4, 5])
+    by_ticker = download("A", risk_free="RATE", risk_free_kind="percent")
+    assert rates(by_ticker) == [0.04, 0.05]
+    series = pd.Series([0.25, 0.5], by_ticker.dates, name="^TNX")
+    assert rates(download("A", risk_free=series, risk_free_kind="percent")) == [0.0025, 0.005]
+    assert rates(download("A", risk_free=series, risk_free_kind="fraction")) == [0.25, 0.5]
+    with pytest.raises(ValueError, match="a ticker or a Series"):
+        download("A", risk_free=0.02, risk_free_kind="percent")

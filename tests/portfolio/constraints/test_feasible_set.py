@@ -75,7 +75,7 @@ def test_impossible_constraints_name_the_conflict(limits, message):
         ({"max_weight": 5}, ValueError, "0.2 means 20%"),
         ({"groups": {"X": [["A"], "B"]}}, TypeError, "each ticker's group"),
         (
-            {"groups": {"a": "X", "B": "X"}, "group_limits": {"X": (0, 0.3)}},
+            {"groups": {"a!": "X", "B": "X"}, "group_limits": {"X": (0, 0.3)}},
             ValueError,
             "calls it 'A'",
         ),
@@ -86,7 +86,7 @@ def test_impossible_constraints_name_the_conflict(limits, message):
         ({"groups": GROUPS, "group_limits": {"Teck": (0, 1)}}, ValueError, "Did you mean 'Tech'"),
         ({"groups": GROUPS, "group_limits": {"Tech": 0.3}}, TypeError, "pair"),
         (
-            {"groups": {"a": "X"}, "group_limits": {"X": (0, 0.3)}},
+            {"groups": {"z": "X"}, "group_limits": {"X": (0, 0.3)}},
             ValueError,
             "none of the tickers",
         ),
