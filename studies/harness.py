@@ -40,12 +40,14 @@ def main(study, arguments=None) -> Path:
     parser.add_argument("--start", help="the first date: 2010 unless given, and 2017 if quick")
     parser.add_argument("--stocks", type=int, help="use a seeded draw of this many tickers")
     parser.add_argument("--members", help="a file of when each ticker was in the index")
+    parser.add_argument("--risk-free", type=float, help="a yearly rate, such as 0.02; else 0")
     parser.add_argument("--quick", action="store_true", help="only check that it runs")
     parser.add_argument("--jobs", type=int, default=-1, help="processes; every core unless given")
     parser.add_argument("--out", default=f"study-{name}.html", help="the page to write")
     given = parser.parse_args(arguments)
     try:
-        market = mofin.load(given.prices, start=given.start or ("2017" if given.quick else "2010"))
+        start = given.start or ("2017" if given.quick else "2010")
+        market = mofin.load(given.prices, start=start, risk_free=given.risk_free)
         everyone = drawn(market, given.stocks or (8 if given.quick else len(market.tickers)))
         market = mofin.load(everyone, members=given.members) if given.members else everyone
         blocks = study(Setup(market, given.quick, given.jobs, everyone))
