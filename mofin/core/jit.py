@@ -41,6 +41,7 @@ def compiled_part(**options: Any) -> Callable[[_Function], _Function]:
     """Return a decorator for a function that only compiled ones call.
 
     It compiles sooner, with no way in from Python and no file of its own. Python runs it as it is.
+    For a long one that is called from one place, `compiled(inline="always")` may be sooner still.
 
     Args:
         **options: Those of `numba.njit`. Without `fastmath` or `error_model` it takes its caller's.

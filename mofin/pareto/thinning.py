@@ -1,10 +1,8 @@
 """Pick the few points of a large front that keep most of its hypervolume."""
 
-import heapq
-
 import numpy as np
 
-from mofin.core import Floats, Indices, compiled
+from mofin.core import Floats, Indices, compiled, compiled_part
 from mofin.pareto.indicators import REFERENCE, MinMaxScale
 
 _MOST_RAYS = 30_000
@@ -34,8 +32,8 @@ def thin_front(
     room = np.ascontiguousarray((REFERENCE - scaled) ** dimension, dtype=np.float32)
     inverse_rays = (np.maximum(rays, _LEAST_COMPONENT) ** -dimension).astype(np.float32)
     extremes = np.unique(scaled.argmin(axis=0))[:count]
-    chosen = _greedy(room, inverse_rays, extremes, count)
-    return _fill_with_farthest(scaled, chosen.tolist(), count)
+    chosen = [*extremes, *_greedy(room, inverse_rays, extremes, count - len(extremes))]
+    return _fill_with_farthest(scaled, chosen, count)
 
 
 def _rays(dimension: int, count: int, rng: np.random.Generator) -> Floats:
@@ -47,22 +45,38 @@ def _rays(dimension: int, count: int, rng: np.random.Generator) -> Floats:
     return np.asarray(rays / np.linalg.norm(rays, axis=0))
 
 
-@compiled(fastmath=True)
 def _greedy(room: Floats, inverse_rays: Floats, first: Indices, count: int) -> Indices:
-    """After the `first`, add the point that lengthens the rays most, while any does.
+    """Return up to `count` points after the `first`: each lengthens the rays most, while any does.
 
     `room` is each point's distance from the reference, (points, objectives), and `inverse_rays` is
     one over each ray's components, (objectives, rays). Both are to the power of the dimension.
     """
+    covered = (room[first, :, None] * inverse_rays).min(axis=1).max(axis=0)
+    queue = np.delete(np.arange(len(room)), first)
+    gains = np.full(len(room), _UNKNOWN_GAIN)
     chosen = np.empty(count, np.intp)
-    covered = np.zeros(inverse_rays.shape[1], np.float32)
-    reach = np.empty_like(covered)
-    # Gains only shrink as points are added, so an old gain is a bound and few need refreshing.
-    queue = [(-_UNKNOWN_GAIN, point) for point in range(len(room)) if point not in first]
-    place = 0
-    while place < count and queue:
-        is_forced = place < len(first)
-        point = first[place] if is_forced else heapq.heappop(queue)[1]
+    found = _choose(room, inverse_rays, covered, np.empty_like(covered), queue, gains, chosen)
+    return chosen[:found]
+
+
+@compiled(fastmath=True)
+def _choose(
+    room: Floats,
+    inverse_rays: Floats,
+    covered: Floats,
+    reach: Floats,
+    queue: Indices,
+    gains: Floats,
+    chosen: Indices,
+) -> int:
+    """Write the points into `chosen`, and return how many there are.
+
+    Gains only shrink as points are added, so an old gain is a bound and few need refreshing.
+    `queue` is a heap of the points by their `gains`, and `reach` is scratch space.
+    """
+    found = 0
+    while found < len(chosen) and gains[queue[0]] > 0:
+        point = queue[0]
         for ray in range(len(reach)):
             reach[ray] = room[point, 0] * inverse_rays[0, ray]
         for axis in range(1, len(inverse_rays)):
@@ -71,15 +85,34 @@ def _greedy(room: Floats, inverse_rays: Floats, first: Indices, count: int) -> I
         gain = np.float32(0)
         for ray in range(len(reach)):
             gain += max(reach[ray] - covered[ray], np.float32(0))
-        beats_the_rest = len(queue) == 0 or -gain <= queue[0][0]
-        if is_forced or (gain > 0 and beats_the_rest):
+        beats_the_rest = True
+        for child in range(1, min(3, len(queue))):
+            beats_the_rest &= gain >= gains[queue[child]]
+        if gain > 0 and beats_the_rest:
             for ray in range(len(reach)):
                 covered[ray] = max(covered[ray], reach[ray])
-            chosen[place] = point
-            place += 1
-        elif gain > 0:
-            heapq.heappush(queue, (-np.float64(gain), point))
-    return chosen[:place]
+            chosen[found] = point
+            found += 1
+        gains[point] = 0 if beats_the_rest else gain
+        _sink_head(queue, gains)
+    return found
+
+
+@compiled_part()
+def _sink_head(queue: Indices, gains: Floats) -> None:
+    """Put a heap's head in its place. numba takes longer to compile `heapq` than all the rest."""
+    place = 0
+    while True:
+        best = place
+        for child in range(2 * place + 1, 2 * place + 3):
+            if child < len(queue):
+                lead = gains[queue[child]] - gains[queue[best]]
+                if lead > 0 or (lead == 0 and queue[child] < queue[best]):
+                    best = child
+        if best == place:
+            return
+        queue[place], queue[best] = queue[best], queue[place]
+        place = best
 
 
 def _fill_with_farthest(scaled: Floats, chosen: list[int], count: int) -> Indices:

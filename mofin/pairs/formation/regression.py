@@ -113,7 +113,6 @@ def drop_weakest_leg(covariance: Floats, legs: Indices) -> Indices:
     return np.column_stack([legs[is_kept].reshape(baskets, -1), np.full(baskets, NO_LEG)])
 
 
-@compiled(error_model="numpy")
 def add_best_leg(
     covariance: Floats, group: Indices, family: Indices, legs: Indices, skips: Indices
 ) -> Indices:
@@ -129,33 +128,51 @@ def add_best_leg(
         legs: Positions among the assets, with unused slots last: (baskets, slots).
         skips: How many of the best assets to pass over: (baskets,).
     """
-    assets = len(covariance)
-    slots = legs.shape[1]
-    variances = np.diag(covariance)
     grown = legs.copy()
-    basis = np.empty((slots, assets))
-    partial_covariance = np.empty(assets)
-    residual_variance = np.empty(assets)
-    gain = np.empty(assets)
-    for row in range(len(legs)):
-        count = (legs[row] >= 0).sum()
-        if count == slots:
-            continue
-        basket = legs[row, :count]
-        _partial_out(covariance, variances, basket, basis, partial_covariance, residual_variance)
-        for asset in range(assets):
-            residual = max(residual_variance[asset], _MIN_CANDIDATE_RESIDUAL * variances[asset])
-            explained = partial_covariance[asset] ** 2 / residual
-            gain[asset] = explained if group[asset] == group[basket[0]] else _INELIGIBLE
-        for leg in basket:
-            taken = family[leg]
-            for asset in range(assets):
-                gain[asset] = _INELIGIBLE if family[asset] == taken else gain[asset]
-        grown[row, count] = _best_after_skipping(gain, skips[row])
+    counts = (legs >= 0).sum(axis=1)
+    basis = np.empty((legs.shape[1], len(covariance)))
+    variances = covariance.diagonal().copy()
+    partial, residual, gain = np.empty((3, len(covariance)))
+    _add_legs(
+        covariance, variances, group, family, counts, skips, basis, partial, residual, gain, grown
+    )
     return grown
 
 
-@compiled(error_model="numpy", inline="always")
+@compiled(error_model="numpy")
+def _add_legs(
+    covariance: Floats,
+    variances: Floats,
+    group: Indices,
+    family: Indices,
+    counts: Indices,
+    skips: Indices,
+    basis: Floats,
+    partial_covariance: Floats,
+    residual_variance: Floats,
+    gain: Floats,
+    legs: Indices,
+) -> None:
+    """Write a leg after each basket's `counts`. From `basis` to `gain` is scratch space."""
+    for row in range(len(legs)):
+        count = counts[row]
+        if count == len(basis):
+            continue
+        basket = legs[row, :count]
+        _partial_out(covariance, variances, basket, basis, partial_covariance, residual_variance)
+        own_group = group[basket[0]]
+        for asset in range(len(gain)):
+            residual = max(residual_variance[asset], _MIN_CANDIDATE_RESIDUAL * variances[asset])
+            explained = partial_covariance[asset] * partial_covariance[asset] / residual
+            gain[asset] = explained if group[asset] == own_group else _INELIGIBLE
+        for slot in range(count):
+            taken = family[basket[slot]]
+            for asset in range(len(gain)):
+                gain[asset] = _INELIGIBLE if family[asset] == taken else gain[asset]
+        legs[row, count] = _best_after_skipping(gain, skips[row])
+
+
+@compiled(inline="always")
 def _partial_out(
     covariance: Floats,
     variances: Floats,
@@ -188,10 +205,10 @@ def _partial_out(
         for asset in range(assets):
             vector[asset] *= scale
             partial_covariance[asset] -= loading * vector[asset]
-            residual_variance[asset] -= vector[asset] ** 2
+            residual_variance[asset] -= vector[asset] * vector[asset]
 
 
-@compiled(error_model="numpy", inline="always")
+@compiled(inline="always")
 def _best_after_skipping(gain: Floats, skips: int) -> int:
     """Return the asset of that rank in `gain`, or the last eligible one, or else NO_LEG."""
     chosen = NO_LEG

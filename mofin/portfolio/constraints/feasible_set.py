@@ -257,17 +257,18 @@ class FeasibleSet:
             )
             points = np.ascontiguousarray(points, dtype=float)
             return general_projection.project(points, lower, upper, sparse)
-        from mofin.portfolio.constraints.projection import SumLimits, project
+        from mofin.portfolio.constraints.projection import GroupLimits, SumLimits, project
 
-        members = np.argsort(self.asset_groups, kind="stable")
-        starts = np.searchsorted(self.asset_groups[members], np.arange(len(self.group_names) + 1))
+        groups = None
+        if len(self.group_names):
+            members = np.argsort(self.asset_groups, kind="stable")
+            numbers = np.arange(len(self.group_names) + 1)
+            starts = np.searchsorted(self.asset_groups[members], numbers)
+            groups = GroupLimits(members, starts, self.group_lower, self.group_upper)
         limits = SumLimits(
             budget=float(self.budget),
             budget_range=float(self.budget_range),
-            group_members=members,
-            group_starts=starts,
-            group_lower=self.group_lower,
-            group_upper=self.group_upper,
+            groups=groups,
             max_leverage=float(self.max_leverage),
             max_traded=float(self.max_traded),
             holdings=self.holdings,

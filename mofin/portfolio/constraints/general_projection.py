@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mofin.core import Floats, Indices, compiled
+from mofin.core import Floats, Indices, compiled, compiled_part
 from mofin.portfolio.constraints.linear_program import LinearRows
 
 _ON_THE_LIMIT = 1e-12
@@ -96,7 +96,7 @@ def project(points: Floats, lower: Floats, upper: Floats, limits: SparseLimits) 
     return projected
 
 
-@compiled()
+@compiled_part()
 def _climb_dual(
     point: Floats, lower: Floats, upper: Floats, limits: SparseLimits, out: Floats
 ) -> None:
@@ -146,7 +146,7 @@ def _climb_dual(
             shifted[i] -= step * pull[i]
 
 
-@compiled()
+@compiled_part()
 def _measure_excess(
     weights: Floats, multipliers: Floats, limits: SparseLimits, excess: Floats, sides: Floats
 ) -> float:
@@ -180,7 +180,7 @@ def _measure_excess(
     return worst
 
 
-@compiled()
+@compiled_part()
 def _curvature(
     weights: Floats,
     lower: Floats,
@@ -217,7 +217,7 @@ def _curvature(
     return curvature  # only its lower triangle
 
 
-@compiled()
+@compiled_part()
 def _newton_direction(
     curvature: Floats,
     ridge: float,
@@ -238,13 +238,13 @@ def _newton_direction(
             return direction
 
 
-@compiled(inline="always")
+@compiled_part()
 def _turns_back(limit: int, direction: Floats, sides: Floats, limits: SparseLimits) -> bool:
     is_inequality = limits.low[limit] < limits.high[limit]
     return bool(is_inequality and direction[limit] * sides[limit] < 0)
 
 
-@compiled()
+@compiled_part()
 def _solved(curvature: Floats, ridge: float, excess: Floats, sides: Floats) -> Floats:
     """Solve (curvature + ridge·I)·x = excess among the limits in use, by Cholesky's method."""
     used = np.flatnonzero(sides)
@@ -275,7 +275,7 @@ def _solved(curvature: Floats, ridge: float, excess: Floats, sides: Floats) -> F
     return direction
 
 
-@compiled()
+@compiled_part()
 def _pull_on_assets(direction: Floats, limits: SparseLimits) -> Floats:
     """Return Aᵀ·direction: (assets,)."""
     pull = np.empty(len(limits.holdings))
@@ -298,7 +298,7 @@ class _Line(NamedTuple):
     first_slope: float
 
 
-@compiled()
+@compiled_part()
 def _step_length(
     line: _Line, longest: float, lower: Floats, upper: Floats, holdings: Floats
 ) -> float:
@@ -330,7 +330,7 @@ def _step_length(
     return step
 
 
-@compiled(fastmath={"reassoc", "nsz"})
+@compiled_part(fastmath={"reassoc", "nsz"})
 def _slope_at(line: _Line, step: float, lower: Floats, upper: Floats, holdings: Floats) -> float:
     """Return the dual's slope along a line, from the changes in weights to keep its digits."""
     on_leverage = line.direction[_LEVERAGE]
@@ -349,7 +349,7 @@ def _slope_at(line: _Line, step: float, lower: Floats, upper: Floats, holdings: 
     return line.first_slope + change
 
 
-@compiled(inline="always")
+@compiled_part()
 def _soft_threshold(value: float, holding: float, leverage: float, trading: float) -> float:
     """As in `projection`, which compiled code cannot call across files."""
     inner_pull = leverage - trading if holding > 0 else trading - leverage

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mofin.core import Floats, Indices, compiled
+from mofin.core import Floats, Indices, compiled, compiled_part
 
 _ON_THE_LIMIT = 1e-11
 _FIRST_MULTIPLIER = 0.01
@@ -34,16 +34,29 @@ _CEILING = 6
 _SCRATCH_ROWS = 7
 
 
+class GroupLimits(NamedTuple):
+    """The limits on groups that do not overlap.
+
+    Attributes:
+        members: The assets, in order of their groups. (assets,)
+        starts: Where each group begins among those, and where the last ends. (groups + 1,)
+        lower: The least that each group may hold. (groups,)
+        upper: The most that each group may hold. (groups,)
+    """
+
+    members: Indices
+    starts: Indices
+    lower: Floats
+    upper: Floats
+
+
 class SumLimits(NamedTuple):
     """The limits on sums of weights. One that is not there is infinite.
 
     Attributes:
         budget: The least Σw.
         budget_range: How far Σw may exceed the budget.
-        group_members: The assets, in order of their groups. (assets,)
-        group_starts: Where each group begins among those, and where the last ends. (groups + 1,)
-        group_lower: The least that each group may hold. (groups,)
-        group_upper: The most that each group may hold. (groups,)
+        groups: The limits on groups, if there are any.
         max_leverage: The most Σ|w|.
         max_traded: The most Σ|w − holdings|.
         holdings: The current weights. (assets,)
@@ -51,10 +64,7 @@ class SumLimits(NamedTuple):
 
     budget: float
     budget_range: float
-    group_members: Indices
-    group_starts: Indices
-    group_lower: Floats
-    group_upper: Floats
+    groups: GroupLimits | None
     max_leverage: float
     max_traded: float
     holdings: Floats
@@ -65,9 +75,10 @@ class _Multipliers(NamedTuple):
     trading: float
 
 
-class _Bracket(NamedTuple):
-    """A multiplier that is too low and one that is too high, with the limit's excess at each."""
+class _Search(NamedTuple):
+    """The multiplier to try next, and one too low and one too high with the excess at each."""
 
+    trial: float
     low: float
     low_excess: float
     high: float
@@ -75,7 +86,9 @@ class _Bracket(NamedTuple):
     low_moved_last: bool
 
 
-@compiled()
+_OPEN_SEARCH = _Search(0.0, 0.0, 0.0, np.inf, 0.0, True)
+
+
 def project(points: Floats, lower: Floats, upper: Floats, limits: SumLimits) -> Floats:
     """Return the allowed weights nearest to each point: (portfolios, assets).
 
@@ -87,176 +100,171 @@ def project(points: Floats, lower: Floats, upper: Floats, limits: SumLimits) -> 
         upper: The greatest weights, in the same shape.
         limits: The limits on their sums.
     """
-    portfolios, assets = points.shape
-    projected = np.empty((portfolios, assets))
-    scratch = np.empty((_SCRATCH_ROWS, assets))
-    needs_multipliers = limits.max_leverage < np.inf or limits.max_traded < np.inf
-    for row in range(portfolios):
-        least = lower[row if len(lower) > 1 else 0]
-        most = upper[row if len(upper) > 1 else 0]
-        if needs_multipliers:
-            _meet_trading(points[row], least, most, limits, scratch, projected[row])
-        else:
-            none = _Multipliers(0.0, 0.0)
-            _meet_groups(points[row], least, most, limits, none, scratch, projected[row])
+    projected = np.empty(points.shape)
+    totals = (limits.budget, limits.budget + limits.budget_range)
+    norms = (limits.max_leverage, limits.max_traded)
+    # Two kernels, so that a first run compiles no searches for limits that it does not have.
+    if limits.groups is None and min(norms) == np.inf:
+        _meet_budget(points, lower, upper, limits.holdings, totals, projected)
+    else:
+        scratch = np.empty((_SCRATCH_ROWS, points.shape[1]))
+        _meet_all(
+            points, lower, upper, limits.holdings, totals, norms, limits.groups, scratch, projected
+        )
     return projected
 
 
 @compiled()
-def _meet_trading(
-    point: Floats, lower: Floats, upper: Floats, limits: SumLimits, scratch: Floats, out: Floats
+def _meet_budget(
+    points: Floats,
+    lower: Floats,
+    upper: Floats,
+    holdings: Floats,
+    totals: tuple[float, float],
+    out: Floats,
 ) -> None:
-    """Write the weights at the least multiplier on trading that keeps it within its limit."""
-    multiplier = 0.0
-    bracket = _open_bracket()
-    for _ in range(_MAX_MULTIPLIER_STEPS):
-        _meet_leverage(point, lower, upper, limits, multiplier, scratch, out)
-        traded = 0.0
-        if limits.max_traded < np.inf:
-            for asset in range(len(out)):
-                traded += abs(out[asset] - limits.holdings[asset])
-        excess = traded - limits.max_traded
-        if _is_settled(multiplier, excess):
-            break
-        bracket = _narrowed(bracket, multiplier, excess)
-        multiplier = _next_multiplier(bracket)
+    """Write the nearest weights whose sum is within `totals`."""
+    for row in range(len(points)):
+        own = row if len(lower) > 1 else 0
+        none = _Multipliers(0.0, 0.0)
+        _shift_to_total(points[row], lower[own], upper[own], holdings, none, totals, out[row])
 
 
 @compiled()
-def _meet_leverage(
-    point: Floats,
+def _meet_all(
+    points: Floats,
     lower: Floats,
     upper: Floats,
-    limits: SumLimits,
-    trading_multiplier: float,
+    holdings: Floats,
+    totals: tuple[float, float],
+    norms: tuple[float, float],
+    groups: GroupLimits | None,
     scratch: Floats,
     out: Floats,
 ) -> None:
-    """Write the weights at the least multiplier on leverage that keeps it within its limit."""
-    multiplier = 0.0
-    bracket = _open_bracket()
-    for _ in range(_MAX_MULTIPLIER_STEPS):
-        multipliers = _Multipliers(multiplier, trading_multiplier)
-        _meet_groups(point, lower, upper, limits, multipliers, scratch, out)
-        leverage = 0.0
-        if limits.max_leverage < np.inf:
-            for asset in range(len(out)):
-                leverage += abs(out[asset])
-        excess = leverage - limits.max_leverage
-        if _is_settled(multiplier, excess):
-            break
-        bracket = _narrowed(bracket, multiplier, excess)
-        multiplier = _next_multiplier(bracket)
+    """Write the weights at the least multipliers that keep leverage and trading within `norms`."""
+    max_leverage, max_traded = norms
+    for row in range(len(points)):
+        own = row if len(lower) > 1 else 0
+        point = points[row]
+        weights = out[row]
+        trading = _OPEN_SEARCH
+        for _ in range(_MAX_MULTIPLIER_STEPS):
+            leverage = _OPEN_SEARCH
+            for _ in range(_MAX_MULTIPLIER_STEPS):
+                multipliers = _Multipliers(leverage.trial, trading.trial)
+                least = lower[own]
+                most = upper[own]
+                if groups is not None:  # numba compiles this only where there are some
+                    _bound_members(point, least, most, holdings, multipliers, groups, scratch)
+                    least = scratch[_FLOOR]
+                    most = scratch[_CEILING]
+                _shift_to_total(point, least, most, holdings, multipliers, totals, weights)
+                excess = -max_leverage
+                if max_leverage < np.inf:
+                    for asset in range(len(weights)):
+                        excess += abs(weights[asset])
+                if _is_settled(leverage.trial, excess):
+                    break
+                leverage = _narrowed(leverage, excess)
+            excess = -max_traded
+            if max_traded < np.inf:
+                for asset in range(len(weights)):
+                    excess += abs(weights[asset] - holdings[asset])
+            if _is_settled(trading.trial, excess):
+                break
+            trading = _narrowed(trading, excess)
 
 
-@compiled()
-def _open_bracket() -> _Bracket:
-    return _Bracket(0.0, 0.0, np.inf, 0.0, True)
-
-
-@compiled()
+@compiled_part()
 def _is_settled(multiplier: float, excess: float) -> bool:
     does_not_bind = multiplier == 0 and excess < 0
     return abs(excess) <= _ON_THE_LIMIT or does_not_bind or multiplier > _HOPELESS_MULTIPLIER
 
 
-@compiled()
-def _narrowed(bracket: _Bracket, multiplier: float, excess: float) -> _Bracket:
-    """Move one end to a trial. By the Illinois rule, an end that stays twice counts for half."""
+@compiled_part()
+def _narrowed(search: _Search, excess: float) -> _Search:
+    """Move one end to the trial. By the Illinois rule, an end that stays twice counts for half.
+
+    Trials grow until one is too high. Then each is the root of the line between the two ends.
+    """
+    trial, low, low_excess, high, high_excess, low_moved_last = search
     if excess > 0:
-        high_excess = bracket.high_excess / 2 if bracket.low_moved_last else bracket.high_excess
-        return _Bracket(multiplier, excess, bracket.high, high_excess, True)
-    low_excess = bracket.low_excess if bracket.low_moved_last else bracket.low_excess / 2
-    return _Bracket(bracket.low, low_excess, multiplier, excess, False)
+        low, low_excess = trial, excess
+        high_excess /= 2 if low_moved_last else 1
+    else:
+        high, high_excess = trial, excess
+        low_excess /= 1 if low_moved_last else 2
+    if high == np.inf:
+        trial = max(_MULTIPLIER_GROWTH * low, _FIRST_MULTIPLIER)
+    else:
+        trial = low + (high - low) * low_excess / (low_excess - high_excess)
+    return _Search(trial, low, low_excess, high, high_excess, excess > 0)
 
 
-@compiled()
-def _next_multiplier(bracket: _Bracket) -> float:
-    """Grow until one is too high. Then take the root of the line between the two ends."""
-    if bracket.high == np.inf:
-        return max(_MULTIPLIER_GROWTH * bracket.low, _FIRST_MULTIPLIER)
-    width = bracket.high - bracket.low
-    return bracket.low + width * bracket.low_excess / (bracket.low_excess - bracket.high_excess)
-
-
-@compiled()
-def _meet_groups(
+@compiled_part()
+def _bound_members(
     point: Floats,
     lower: Floats,
     upper: Floats,
-    limits: SumLimits,
+    holdings: Floats,
     multipliers: _Multipliers,
+    groups: GroupLimits,
     scratch: Floats,
-    out: Floats,
 ) -> None:
-    """Write the weights at these multipliers.
+    """Write the scratch array's floor and ceiling.
 
     A group at a limit has a shift of its own, so its limits become bounds on its members.
     """
-    if not len(limits.group_lower):
-        _meet_budget(point, lower, upper, limits, multipliers, out)
-        return
-    floor = scratch[_FLOOR]
-    ceiling = scratch[_CEILING]
     for asset in range(len(point)):
-        floor[asset] = lower[asset]
-        ceiling[asset] = upper[asset]
-    for group in range(len(limits.group_lower)):
-        members = limits.group_members[limits.group_starts[group] : limits.group_starts[group + 1]]
-        size = len(members)
-        for place, asset in enumerate(members):
+        scratch[_FLOOR, asset] = lower[asset]
+        scratch[_CEILING, asset] = upper[asset]
+    for group in range(len(groups.lower)):
+        start = groups.starts[group]
+        size = groups.starts[group + 1] - start
+        for place in range(size):
+            asset = groups.members[start + place]
             scratch[_POINT, place] = point[asset]
             scratch[_LOWER, place] = lower[asset]
             scratch[_UPPER, place] = upper[asset]
-            scratch[_HOLDINGS, place] = limits.holdings[asset]
-        for total, bound in (
-            (limits.group_lower[group], floor),
-            (limits.group_upper[group], ceiling),
-        ):
+            scratch[_HOLDINGS, place] = holdings[asset]
+        for bound in range(_FLOOR, _CEILING + 1):
+            total = groups.lower[group] if bound == _FLOOR else groups.upper[group]
             _shift_to_total(
                 scratch[_POINT, :size],
-                scratch[_LOWER, :size],
-                scratch[_UPPER, :size],
-                scratch[_HOLDINGS, :size],
+                scratch[_LOWER],
+                scratch[_UPPER],
+                scratch[_HOLDINGS],
                 multipliers,
-                total,
+                (total, total),
                 scratch[_AT_GROUP_LIMIT],
             )
-            for place, asset in enumerate(members):
-                bound[asset] = scratch[_AT_GROUP_LIMIT, place]
-    _meet_budget(point, floor, ceiling, limits, multipliers, out)
+            for place in range(size):
+                scratch[bound, groups.members[start + place]] = scratch[_AT_GROUP_LIMIT, place]
 
 
-@compiled()
-def _meet_budget(
-    point: Floats,
-    lower: Floats,
-    upper: Floats,
-    limits: SumLimits,
-    multipliers: _Multipliers,
-    out: Floats,
-) -> None:
-    """Write the weights at the least shift that brings their sum within the budget's range."""
-    unshifted = 0.0
-    if limits.budget_range:
-        for i in range(len(point)):
-            weight = _soft_threshold(point[i], limits.holdings[i], multipliers)
-            unshifted += min(max(weight, lower[i]), upper[i])
-    total = min(max(unshifted, limits.budget), limits.budget + limits.budget_range)
-    _shift_to_total(point, lower, upper, limits.holdings, multipliers, total, out)
-
-
-@compiled(fastmath={"reassoc", "nsz"})
+@compiled_part(fastmath={"reassoc", "nsz"})
 def _shift_to_total(
     point: Floats,
     lower: Floats,
     upper: Floats,
     holdings: Floats,
     multipliers: _Multipliers,
-    total: float,
+    totals: tuple[float, float],
     out: Floats,
 ) -> None:
-    """Write clip(soft_threshold(point − shift)), at the shift whose sum is nearest to `total`."""
+    """Write clip(soft_threshold(point − shift)), at the least shift that sums to within `totals`.
+
+    Where no shift does, it is the one that comes nearest.
+    """
+    total = totals[0]
+    if totals[1] > total:
+        unshifted = 0.0
+        for i in range(len(point)):
+            weight = _soft_threshold(point[i], holdings[i], multipliers)
+            unshifted += min(max(weight, lower[i]), upper[i])
+        total = min(max(unshifted, total), totals[1])
+
     threshold = multipliers.leverage + multipliers.trading
     low_shift = np.inf
     high_shift = -np.inf
@@ -304,7 +312,7 @@ def _shift_to_total(
         out[i] = min(max(weight, lower[i]), upper[i])
 
 
-@compiled(inline="always")
+@compiled_part()
 def _soft_threshold(value: float, holding: float, multipliers: _Multipliers) -> float:
     """Return the w with the least ½(w − value)² + a·|w| + b·|w − holding|."""
     # Beyond both kinks the two multipliers pull the same way, and between them against each other.

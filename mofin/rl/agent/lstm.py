@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from mofin.core import Floats, compiled
+from mofin.core import Floats, compiled, compiled_part
 
 GATES = 4  # input, forget, cell and output, in torch's order
 
 
-@compiled(fastmath={"reassoc", "contract"})
 def run_lstm(input_terms: Floats, recurrent_weights: Floats) -> Floats:
     """Return the outputs from a blank state, (bars, cells).
 
@@ -17,10 +16,18 @@ def run_lstm(input_terms: Floats, recurrent_weights: Floats) -> Floats:
     """
     size = len(recurrent_weights)
     outputs = np.zeros((len(input_terms) + 1, size))
-    cell = np.zeros(size)
-    gates = np.empty(GATES * size)
+    _run(input_terms, recurrent_weights, np.zeros(size), np.empty(GATES * size), outputs)
+    return outputs[1:]
+
+
+@compiled(fastmath={"reassoc", "contract"})
+def _run(
+    input_terms: Floats, recurrent_weights: Floats, cell: Floats, gates: Floats, outputs: Floats
+) -> None:
+    size = len(cell)
     for bar in range(len(input_terms)):
-        gates[:] = input_terms[bar]
+        for gate in range(GATES * size):
+            gates[gate] = input_terms[bar, gate]
         for unit in range(size):
             for gate in range(GATES * size):
                 gates[gate] += outputs[bar, unit] * recurrent_weights[unit, gate]
@@ -29,14 +36,13 @@ def run_lstm(input_terms: Floats, recurrent_weights: Floats) -> Floats:
             forget_gate = _sigmoid(gates[size + unit])
             cell[unit] = forget_gate * cell[unit] + input_gate * _tanh(gates[2 * size + unit])
             outputs[bar + 1, unit] = _sigmoid(gates[3 * size + unit]) * _tanh(cell[unit])
-    return outputs[1:]
 
 
-@compiled(inline="always")
+@compiled_part()
 def _sigmoid(value: float) -> float:
     return float(1 / (1 + np.exp(-value)))
 
 
-@compiled(inline="always")
+@compiled_part()
 def _tanh(value: float) -> float:
     return 2 * _sigmoid(2 * value) - 1  # several times quicker than the C library's

@@ -61,18 +61,19 @@ def _fit(window: Floats, start: Floats) -> Floats:
     scaled = np.where(is_known, window, 0) * np.sqrt(bar_weights / (bar_weights.T @ is_known))
     series = np.ascontiguousarray(scaled.T)
     solution = start.copy()
-    _coordinate_descent(series, np.vecdot(series, series) + 1e-20, solution)
+    _coordinate_descent(series, np.vecdot(series, series) + 1e-20, solution, solution @ series)
     return solution
 
 
 @compiled(fastmath={"reassoc", "contract"})
-def _coordinate_descent(series: Floats, variances: Floats, solution: Floats) -> None:
-    """Σ is series·seriesᵀ, which is never formed. `solution` is changed in place."""
+def _coordinate_descent(
+    series: Floats, variances: Floats, solution: Floats, portfolio: Floats
+) -> None:
+    """Σ is series·seriesᵀ, which is never formed. `solution` and its series change in place."""
     assets, bars = series.shape
-    portfolio = solution @ series
     checks_all = True
     for sweep in range(_MOST_SWEEPS):
-        largest_change = 0.0
+        largest_change = total = 0.0
         for asset in range(assets):
             if not checks_all and solution[asset] == 0:
                 continue
@@ -85,7 +86,8 @@ def _coordinate_descent(series: Floats, variances: Floats, solution: Floats) -> 
                 for bar in range(bars):
                     portfolio[bar] += change * series[asset, bar]
                 largest_change = max(largest_change, abs(change))
-        is_still = largest_change <= _CONVERGED * solution.sum()
+            total += solution[asset]
+        is_still = largest_change <= _CONVERGED * total
         if is_still and checks_all:
             return
         checks_all = is_still or sweep % _SWEEPS_BETWEEN_CHECKS == 0

@@ -6,7 +6,15 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from mofin.core import Floats, InfeasibleError, Mask, Parameterised, compiled, listing
+from mofin.core import (
+    Floats,
+    InfeasibleError,
+    Mask,
+    Parameterised,
+    compiled,
+    compiled_part,
+    listing,
+)
 
 _OTHER_TICKERS = "*"
 _SUPPORTED = ("min_weight", "max_weight", "budget", "max_leverage")
@@ -127,6 +135,9 @@ class WeightLimits(Parameterised):
             tradable: Which assets may be held at each bar: (bars, assets).
             tickers: The assets.
         """
+        # numba would compile anew for arrays that are strided or read-only.
+        raw = np.require(raw, requirements=["C", "W"])
+        tradable = np.require(tradable, requirements=["C", "W"])
         projection = Projection(
             weights=np.empty_like(raw),
             bounded=np.empty_like(raw),
@@ -135,9 +146,10 @@ class WeightLimits(Parameterised):
             shrinkage=np.ones(len(raw)),
             is_cut=np.zeros(len(raw), bool),
         )
-        budget = np.nan if self.budget is None else self.budget
+        budget = None if self.budget is None else float(self.budget)
         most_gross = np.inf if self.max_leverage is None else float(self.max_leverage)
-        _project(raw, tradable, *self._bounds(tickers), budget, most_gross, projection)
+        nothing = np.zeros(raw.shape[1], raw.dtype)
+        _project(raw, nothing, tradable, *self._bounds(tickers), budget, most_gross, projection)
         return projection
 
     def backward(self, gradient: Floats, projection: Projection) -> Floats:
@@ -188,17 +200,18 @@ def _by_ticker(bound: Any, default: float) -> dict[str, float]:
 @compiled()
 def _project(
     raw: Floats,
+    nothing: Floats,
     tradable: Mask,
     lower: Floats,
     upper: Floats,
-    budget: float,
+    budget: float | None,
     most_gross: float,
     out: Projection,
 ) -> None:
+    """`nothing` is a row of zeros. numba compiles only the branches for a budget, or for none."""
     assets = raw.shape[1]
-    nothing = np.zeros(assets, raw.dtype)
     for bar in range(len(raw)):
-        shift = _shift_to(budget, raw[bar], tradable[bar], lower, upper)
+        shift = 0.0 if budget is None else _shift_to(budget, raw[bar], tradable[bar], lower, upper)
         gross = 0.0
         for asset in range(assets):
             wanted = raw[bar, asset] + shift
@@ -208,7 +221,7 @@ def _project(
             gross += abs(weight)
         if gross <= most_gross:
             continue
-        if np.isnan(budget):
+        if budget is None:
             out.is_cut[bar] = True
             _cut_sizes(out.weights[bar], out.is_free[bar], most_gross)
             continue
@@ -225,7 +238,7 @@ def _project(
                 out.weights[bar, asset] = out.centre[bar, asset] + out.shrinkage[bar] * away
 
 
-@compiled()
+@compiled_part()
 def _cut_sizes(weights: Floats, is_free: Mask, most_gross: float) -> None:
     """Move to the nearest weights whose sizes sum to `most_gross`, by Michelot's method."""
     cut = 0.0
@@ -237,7 +250,7 @@ def _cut_sizes(weights: Floats, is_free: Mask, most_gross: float) -> None:
             if abs(weight) > cut:
                 total += abs(weight)
                 count += 1
-        if count in (last_count, 0):
+        if count == last_count or not count:
             break
         last_count = count
         cut = max(cut, (total - most_gross) / count)
@@ -247,12 +260,14 @@ def _cut_sizes(weights: Floats, is_free: Mask, most_gross: float) -> None:
         is_free[asset] &= size > 0
 
 
-@compiled()
+@compiled_part()
 def _shift_to(budget: float, raw: Floats, tradable: Mask, lower: Floats, upper: Floats) -> float:
-    """Newton's method on a sum that is piecewise linear, within a bracket. NaN is no budget."""
-    if np.isnan(budget):
-        return 0.0
-    high = np.abs(raw).max() + max(np.abs(lower).max(), np.abs(upper).max())
+    """Newton's method on a sum that is piecewise linear, within a bracket."""
+    largest = widest = 0.0
+    for asset in range(len(raw)):
+        largest = max(largest, abs(raw[asset]))
+        widest = max(widest, max(abs(lower[asset]), abs(upper[asset])))
+    high = largest + widest
     low = -high
     shift = 0.0
     for _ in range(_MOST_ITERATIONS):

@@ -1,5 +1,7 @@
 """López de Prado's hierarchical risk parity."""
 
+import itertools
+
 import numpy as np
 
 from mofin.core import Floats, Indices, Mask, checks
@@ -11,6 +13,9 @@ LINKAGES = ("ward", "single", "complete", "average", "weighted", "centroid", "me
 
 # Up to here scipy orders the leaves in a few milliseconds, and numba takes far longer to load.
 _FEWEST_COMPILED = 128
+# Up to here one ordering by scipy is still sooner than loading numba, let alone compiling.
+_MOST_FOR_ONE_BY_SCIPY = 550
+_large_orderings = itertools.count()
 _LEAST_VARIANCE = 1e-300  # of a half whose assets cancel each other
 
 _REFUSALS = {
@@ -69,7 +74,7 @@ def _leaf_order(covariance: Floats, linkage: str) -> Indices:
     np.sqrt(distances.clip(0, 1, out=distances), out=distances)
     condensed = squareform(distances, checks=False)
     tree = hierarchy.linkage(condensed, linkage)  # type: ignore[arg-type]
-    if len(covariance) >= _FEWEST_COMPILED:
+    if _repays_numba(len(covariance)):
         from mofin.portfolio.optimizers.named.leaf_order import ordered_leaves
 
         listed = hierarchy.leaves_list(tree).astype(np.int64)
@@ -77,6 +82,13 @@ def _leaf_order(covariance: Floats, linkage: str) -> Indices:
         if len(order):
             return order
     return hierarchy.leaves_list(hierarchy.optimal_leaf_ordering(tree, condensed)).astype(np.intp)
+
+
+def _repays_numba(leaves: int) -> bool:
+    """Both ways give the same order. Most processes need one, and a backtest needs many."""
+    if leaves < _FEWEST_COMPILED:
+        return False
+    return next(_large_orderings) > 0 or leaves > _MOST_FOR_ONE_BY_SCIPY
 
 
 def _bisected(covariance: Floats, lower: Floats, upper: Floats, total: float) -> Floats:
