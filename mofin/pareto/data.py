@@ -89,6 +89,7 @@ class FrontData:
         unsaved: The like that a saved front cannot keep, such as strategies with a user's code.
         facts: How the front was made.
         notes: What a reader should know before trusting it.
+        defers_ranges: Whether its page and its files go without `ranges` until someone reads them.
         make_ranges: Computes `ranges`, on first need, since that takes many more searches.
         make_expectations: Computes `expectations`, on first need.
         make_landmarks: Computes `landmarks`, on first need.
@@ -129,6 +130,7 @@ class FrontData:
     unsaved: dict[str, Any] = field(default_factory=dict)
     facts: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    defers_ranges: bool = False
     make_ranges: Callable[[], WeightRanges] | None = field(default=None, compare=False)
     make_expectations: Callable[[], Expectations | None] | None = field(default=None, compare=False)
     make_landmarks: Callable[[], Landmarks | None] | None = field(default=None, compare=False)
@@ -195,6 +197,11 @@ class FrontData:
     def ranges_are_computed(self) -> bool:
         """Whether there are `ranges` that can be read without any more searches."""
         return vars(self).get("ranges") is not None
+
+    @property
+    def shown_ranges(self) -> WeightRanges | None:
+        """The `ranges` that its page and its files hold: none that wait to be asked for."""
+        return None if self.defers_ranges and not self.ranges_are_computed else self.ranges
 
     @cached_property
     def expectations(self) -> Expectations | None:

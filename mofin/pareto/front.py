@@ -25,6 +25,7 @@ from mofin.pareto.choosing import BALANCED, ROW_OR_RULE, Choice
 from mofin.pareto.data import FrontData
 from mofin.pareto.goals import Goals
 from mofin.pareto.limits import Limits
+from mofin.pareto.ranges import NOT_ASKED_FOR
 from mofin.pareto.reasons import Reason
 from mofin.pareto.report.figures import tradeoffs_of
 from mofin.pareto.report.notebook import front_about, front_brief, front_sheets
@@ -226,11 +227,15 @@ class Front(FrontData, Briefed):
 
         They are the 10th and 90th percentiles, so assets that only resamples hold are listed too.
         `attrs["moved"]` is the share of the portfolio that resamples hold differently, on average.
+        A searched frontier is searched again for this. Its page and its files have the ranges of
+        all rows only once this has been called.
 
         Args:
             row: What `choose` gives, or a label of `solutions`. The chosen row unless given.
         """
         label = self.label_of(self.chosen_solution() if row is None else row)
+        if self.ranges is None and self.defers_ranges:
+            raise DataError(f"This front was saved without its ranges. {NOT_ASKED_FOR}")
         if self.ranges is None:
             raise DataError(
                 "Stability is known only for a frontier of portfolios fitted to prices."

@@ -9,6 +9,11 @@ import pandas as pd
 from mofin.core import Floats, Indices
 from mofin.reporting import SMALLEST_SHOWN
 
+NOT_ASKED_FOR = (
+    "How much these weights owe to chance is not measured, since that takes many more searches. "
+    "Add --stability to the command, or call front.stability() before report() or save()."
+)
+
 _TIED_DECIMALS = 6  # weights that agree this far are ordered by their ranges
 
 

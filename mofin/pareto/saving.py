@@ -37,7 +37,7 @@ def front_files(front: FrontData, chosen_position: int | None) -> dict[str, byte
     """Return the files of a saved front by name, with CSV copies of its main tables.
 
     Args:
-        front: The front. Whatever it computes on first need is computed now.
+        front: The front. What it computes on first need is computed now, but for deferred ranges.
         chosen_position: The place of the chosen row among the rows, if one is chosen.
     """
     exports = {"scores": front.scores, "solutions": front.solutions, "details": front.details}
@@ -109,7 +109,8 @@ def _to_saved(front: FrontData, chosen_position: int | None) -> store.Content:
         "attachments": front.attachments,
         "facts": front.facts,
         "notes": notes_to_saved(front.notes),
-        "ranges": None if front.ranges is None else _ranges_to_saved(front.ranges),
+        "ranges": None if front.shown_ranges is None else _ranges_to_saved(front.shown_ranges),
+        "defers_ranges": front.defers_ranges and front.shown_ranges is None,
         "expectations": _expectations_to_saved(front.expectations),
         "landmarks": _landmarks_to_saved(front.landmarks),
         "rescoring": None if front.rescoring is None else front.rescoring.to_saved(),
@@ -153,6 +154,7 @@ def _from_saved(front_class: type[_Front], saved: store.Content) -> _Front:
         attachments=saved["attachments"],
         facts=saved["facts"],
         notes=notes_from_saved(saved["notes"]),
+        defers_ranges=saved["defers_ranges"],
         make_ranges=_ready_made(saved["ranges"], _ranges_from_saved),
         make_expectations=_ready_made(saved["expectations"], _expectations_from_saved),
         make_landmarks=_ready_made(saved["landmarks"], _landmarks_from_saved),
@@ -327,4 +329,10 @@ def _from_version_2(old: store.Content) -> store.Content:
     return old | {"reason": None, "holdings": None}
 
 
-FORMAT = store.Format("front", version=3, migrations={1: _from_version_1, 2: _from_version_2})
+def _from_version_3(old: store.Content) -> store.Content:
+    return old | {"defers_ranges": False}
+
+
+FORMAT = store.Format(
+    "front", version=4, migrations={1: _from_version_1, 2: _from_version_2, 3: _from_version_3}
+)

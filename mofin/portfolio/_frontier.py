@@ -99,6 +99,7 @@ def frontier(
         front = path_front(mandate, problem, solution, sample)
     front.attachments.update(config_attachment(config))
     if forecast is None and sample.history is not None:
+        front.defers_ranges = not solution.exact
         front.make_ranges = partial(
             weight_ranges,
             sample,

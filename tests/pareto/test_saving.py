@@ -99,15 +99,15 @@ def test_typed_fields_come_back_typed(tmp_path):
     assert loaded.stability(1).attrs["moved"] == 0.3
 
 
-def test_the_keys_of_version_3_stay_as_they_are(front, tmp_path):
+def test_the_keys_of_version_4_stay_as_they_are(front, tmp_path):
     front.save(tmp_path)
     document = json.loads((tmp_path / "front.json").read_text())
     keys = """attachments baseline_returns baselines chosen_position components default_rule
-        details exact expectations facts groups holdings holdout holdout_baselines holdout_others
-        holdout_returns is_selection kind landmarks merits notes objectives others part_details
-        promised promised_baselines ranges reason rescoring returns review scores solutions
-        standing_limits stretches tables"""
-    assert document["format_version"] == 3
+        defers_ranges details exact expectations facts groups holdings holdout holdout_baselines
+        holdout_others holdout_returns is_selection kind landmarks merits notes objectives others
+        part_details promised promised_baselines ranges reason rescoring returns review scores
+        solutions standing_limits stretches tables"""
+    assert document["format_version"] == 4
     assert sorted(document["values"] | document["tables"]) == keys.split()
     assert document["values"]["objectives"][0] == {
         "name": "return",
@@ -122,6 +122,7 @@ def test_a_front_of_version_2_opens(front, tmp_path):
     path = tmp_path / "front.json"
     document = json.loads(path.read_text()) | {"format_version": 2}
     del document["values"]["reason"], document["values"]["holdings"]
+    del document["values"]["defers_ranges"]
     path.write_text(json.dumps(document))
     opened = mofin.Front.load(tmp_path)
     assert (opened.chosen, opened.reasons) == (front.choose("return").name, {})

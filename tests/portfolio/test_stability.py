@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import mofin
 from mofin import DataError, Front, InfeasibleError
 from mofin.objectives import Sample
 from mofin.pareto import PORTFOLIO, stability_text
@@ -115,3 +116,21 @@ def test_a_front_says_when_it_cannot_tell():
         front.stability(99)
     with pytest.raises(DataError, match="fitted to prices"):
         Front(front.scores, front.solutions, front.objectives).stability()
+
+
+def test_a_searched_front_is_searched_again_only_when_asked(stocks, tmp_path):
+    market = stocks.close.iloc[-300:, :4]
+    front = mofin.frontier(market, ["return", "value_at_risk"], points=5, effort=0.02)
+    front.save(tmp_path / "plain")
+    assert "Add --stability" in front.report(tmp_path / "plain.html").read_text()
+    assert not front.ranges_are_computed
+    plain = Front.load(tmp_path / "plain")
+    assert "Add --stability" in stability_text(plain, 0)
+    with pytest.raises(DataError, match="saved without its ranges"):
+        plain.stability()
+
+    table = front.stability(0)
+    front.save(tmp_path / "ranged")
+    ranged = Front.load(tmp_path / "ranged")
+    assert "Refitted on 12 resamples" in stability_text(ranged, 0)
+    pd.testing.assert_frame_equal(ranged.stability(0), table)

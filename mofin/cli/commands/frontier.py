@@ -43,6 +43,10 @@ def frontier(
     ] = 1e6,
     holdings: CurrentWeights = None,
     holdout: Holdout = None,
+    stability: Annotated[
+        bool,
+        typer.Option("--stability", help="Refit on resampled returns, for ranges of the weights."),
+    ] = False,
     seed: Seed = 0,
 ) -> None:
     """Find the best trade-offs between objectives, and choose one portfolio."""
@@ -70,6 +74,8 @@ def frontier(
     )
     if cost_bps != _COST_BPS and not mandate.reads_trade_costs:
         raise ValueError("--cost-bps needs --forecast, or net_return with no rate of its own.")
+    if stability and mandate.forecast is not None:
+        raise ValueError("--stability resamples past returns, so it cannot judge a --forecast.")
     row_choice.rule_on(axes_of(mandate.objectives), PORTFOLIO)
     if mandate.needs_holdings and holdings is None:
         raise ValueError("Turnover and net_return start from current weights: give --holdings.")
@@ -79,4 +85,7 @@ def frontier(
     market = data.market(sources)
     with working("Finding the frontier"):
         front = mofin.frontier(market, costs=planned, capital=capital, seed=seed, **keywords)
+    if stability:
+        with working("Refitting on resampled returns"):
+            _ = front.ranges
     report_front(invocation, market, front, row_choice, row_choice.rule_for(front))

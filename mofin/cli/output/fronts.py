@@ -75,6 +75,9 @@ def report_front(
         document = _front_document(front)
         document["chosen"] = {"row": chosen.name, f"{front.kind.part_name}s": json_row(chosen)}
         document["rule"] = rule
+        if front.ranges_are_computed and front.ranges and front.ranges.bands:
+            table = front.stability(chosen)
+            document["stability"] = {"moved": table.attrs["moved"], "weights": _named_rows(table)}
         document["solutions"] = json_rows(front.solutions)
         print_json(document)
     else:
@@ -190,6 +193,6 @@ def _print_front(front: "Front", chosen: "pd.Series", rule: str) -> None:
     print_prose(parts_text(front, position))
     if expected := expected_text(front, position):
         print_prose(expected)
-    # They take many more searches, so they are shown only where the page has needed them anyway.
-    if front.ranges_are_computed and front.ranges is not None:
+    # They take many more solves, so they are shown only where something has needed them already.
+    if front.ranges_are_computed or front.defers_ranges:
         print_prose(stability_text(front, position))

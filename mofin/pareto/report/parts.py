@@ -5,7 +5,7 @@ import numpy as np
 from mofin.core import counted
 from mofin.pareto.data import FrontData
 from mofin.pareto.kinds import PORTFOLIO
-from mofin.pareto.ranges import WeightBands, largest_first
+from mofin.pareto.ranges import NOT_ASKED_FOR, WeightBands, largest_first
 from mofin.reporting import SMALLEST_SHOWN, Part, PartList, PartRange
 
 _HOLDINGS_SUMMARY = "holding"  # a column of details
@@ -82,11 +82,12 @@ def part_lists(front: FrontData, row: int) -> list[PartList]:
         row: The solution's position.
     """
     title = front.kind.parts_title
-    if front.ranges is None or front.ranges.bands is None:
+    ranges = front.shown_ranges
+    if ranges is None or ranges.bands is None:
         parts = page_parts(front, row)
         remark = ""
     else:
-        parts = _ranged_weights(front, front.ranges.bands, row)
+        parts = _ranged_weights(front, ranges.bands, row)
         remark = "A whisker spans the middle 80% of the weights that resampled returns give. "
     if front.kind.is_weighted:
         title += (
@@ -125,15 +126,15 @@ def _ranged_weights(front: FrontData, bands: WeightBands, row: int) -> list[Part
 
 
 def stability_text(front: FrontData, row: int) -> str:
-    """Return what resampling does to one solution, or "" if that is not measured.
+    """Return what resampling does to one solution, or "" if that cannot be measured.
 
     Args:
         front: The front.
         row: The solution's position.
     """
-    ranges = front.ranges
+    ranges = front.shown_ranges
     if ranges is None:
-        return ""
+        return NOT_ASKED_FOR if front.defers_ranges else ""
     tried = ranges.resamples + ranges.failed
     failures = f"{ranges.failed} of {tried} resamples of the returns gave no frontier."
     if ranges.bands is None:

@@ -76,7 +76,7 @@ def data_settings_of(front: "Front") -> DataSettings:
 
 def _with(front: "Front", **changes: Any) -> "Front":
     """A changed copy. What is slow to find is found first, so the caller's front keeps it too."""
-    _ = front.ranges, front.expectations, front.landmarks, front.review
+    _ = front.shown_ranges, front.expectations, front.landmarks, front.review
     changed = copy.copy(front)
     vars(changed).update(changes)
     return changed

@@ -28,10 +28,20 @@ def test_the_command_gives_what_python_gives(run, stocks):
     assert record["data_hash"] == stocks.fingerprint()
 
 
+def test_stability_is_measured_for_a_search_on_request(run):
+    line = "frontier sample:stocks --start 2018 --objectives return,value_at_risk --effort 0.02"
+    assert "Add --stability" in run(line)
+    document = json.loads(run(f"{line} --stability --json --out run"))
+    table = mofin.Front.load("run").stability()
+    assert document["stability"]["moved"] == table.attrs["moved"] > 0
+    assert document["stability"]["weights"] == table.to_dict("index")
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
         ("AAA --objectives return,var", "'variance' or 'value_at_risk'"),
+        ("AAA --stability --forecast ridge", "cannot judge a --forecast"),
         ("AAA --choose sharp", "Unknown rule 'sharp'"),
         ("AAA --choose knee --row 3", "but not both"),
         ("AAA --max-weight lots", "--max-weight needs a number"),
