@@ -42,16 +42,11 @@ from mofin.market.gaps import (
 from mofin.market.holdout import is_holdout_fraction, returns_before_holdout, split_holdout
 from mofin.market.io._load import MarketLike, as_market, load
 from mofin.market.io.dates import as_dates
+from mofin.market.io.groupings import read_groupings, read_groups
 from mofin.market.io.holdings import Holdings, as_holdings, read_holdings
 from mofin.market.io.options import LAYOUT_OPTIONS
 from mofin.market.io.quotes import Quotes, join_quotes
-from mofin.market.io.side_files import (
-    read_by_date,
-    read_column,
-    read_groupings,
-    read_groups,
-    read_numbers,
-)
+from mofin.market.io.side_files import read_by_date, read_column, read_numbers
 from mofin.market.io.side_labels import SideFile
 from mofin.market.io.spelling import by_own_tickers
 from mofin.market.io.tables import as_tickers, tidy_table

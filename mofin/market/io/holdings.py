@@ -14,9 +14,10 @@ from mofin.market.io import files
 from mofin.market.io.headers import plain
 from mofin.market.io.lots import added_up, repeats_another_line
 from mofin.market.io.side_files import finished
+from mofin.market.io.side_finding import fitting_tables
 from mofin.market.io.side_labels import Columns, SideFile, columns_like
 from mofin.market.io.side_lines import any_matches, matches, only_shares
-from mofin.market.io.side_tables import SideTable, fitting_tables
+from mofin.market.io.side_tables import SideTable
 from mofin.market.io.spelling import respelt
 from mofin.market.io.tables import folded_tickers
 from mofin.market.io.trade_lists import only_positions
@@ -105,9 +106,8 @@ def _with_shares_named(table: SideTable, file: SideFile) -> SideTable:
         raise file.lacks(table.header, "shares")
     if table.places("shares"):
         return table
-    return replace(
-        table, cells=table.cells.rename(columns={table.cells.columns[places[0]]: "shares"})
-    )
+    label = table.cells.columns[places[0]]
+    return replace(table, cells=table.cells.rename(columns={label: "shares"}))
 
 
 def _shares_in(table: SideTable, file: SideFile) -> pd.Series:

@@ -7,13 +7,12 @@ import pandas as pd
 
 from mofin.core import DataError, Mask
 from mofin.market.io.dates import DATE
-from mofin.market.io.side_labels import SideFile, columns_like
+from mofin.market.io.side_labels import ACCOUNT_LABELS, SideFile, columns_like
 from mofin.market.io.side_lines import any_matches, matches
 from mofin.market.io.side_tables import SideTable
 from mofin.market.io.tables import folded_tickers
 
 # Labels, as `plain` gives them.
-_ACCOUNT = "(client|sub)?(account|acct|portfolio|broker|depot)(name|number|no|id|type)?"
 _LOT = (
     "(tax)?lot(id|no|number|date)?|.*(acquired|acquisition|purchased?|bought).*|"
     "(open|buy|entry)date(time)?|(date)?opened|.*cost.*|pricepaid|(buy|entry)price"
@@ -50,17 +49,21 @@ def repeats_another_line(table: SideTable) -> Mask:
     if cells.index.is_unique and not is_extra.any():
         return is_extra
     is_lot = any_matches(cells, "(?i:(tax ?)?lot)")
-    is_lot &= cells.index.isin(cells.index[~is_lot])
+    is_lot &= cells.index.isin(cells.index[~is_lot])  # its summary is there too
     shares = table.amounts("shares")
+
+    # A line with a date or nothing for its ticker stands under the last line that has one.
     summary = np.maximum.accumulate(np.where(is_extra, 0, np.arange(len(cells))))
     sums = np.bincount(summary, np.where(is_extra, np.nan_to_num(shares), 0), len(cells))
     is_summed = np.isclose(sums, shares)[summary] & ~is_extra[summary]
-    is_summed &= ~is_nameless | (np.bincount(summary)[summary] > 2)
+    has_several_lots = np.bincount(summary)[summary] > 2
+    is_summed &= ~is_nameless | has_several_lots  # a lone one may have lost its ticker
+
     is_total = np.isclose(shares, np.nansum(shares[~is_extra])) & (np.sum(~is_extra) > 1)
     is_total[:-1] = False
-    has_nothing = is_nameless & np.isnan(shares)
-    has_nothing &= cells.iloc[:, table.places("name")].isna().all(axis=1).to_numpy()
-    return np.asarray(is_lot | is_extra & (is_summed | is_total | has_nothing))
+    has_no_name = cells.iloc[:, table.places("name")].isna().all(axis=1).to_numpy()
+    has_nothing = is_nameless & has_no_name & np.isnan(shares)
+    return np.asarray(is_lot | (is_extra & (is_summed | is_total | has_nothing)))
 
 
 def added_up(shares: pd.Series, tables: list[SideTable], file: SideFile) -> pd.Series:
@@ -97,7 +100,9 @@ def _origins(table: SideTable) -> pd.DataFrame:
     kinds = columns_like("type", cells).apply(lambda x: x.where(matches(x, "(?i:cash|margin)")))
     days = titles.map(lambda title: "".join(re.findall(_DAY, title)))
     origins = {
-        "account": _joined(pd.concat([accounts, columns_like(_ACCOUNT, cells), kinds], axis=1)),
+        "account": _joined(
+            pd.concat([accounts, columns_like(ACCOUNT_LABELS, cells), kinds], axis=1)
+        ),
         "lot": _joined(lot_columns(cells)),
         "as_of": _joined(pd.concat([days, columns_like(_AS_OF, cells)], axis=1)),
     }

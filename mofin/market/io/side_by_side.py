@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mofin.core import DataError, counted, listing
-from mofin.market.io.cells import DelimitedText, Row, padded
+from mofin.market.io.cells import MORE_CELLS, DelimitedText, Row, padded
 from mofin.market.io.dates import FIRST_CELL_DATE, date_pattern, read_dates
 from mofin.market.io.headers import Field, field_of, is_unnamed
 from mofin.market.io.options import ReadOptions
@@ -66,7 +66,7 @@ def tables_side_by_side(
         reading.continental = looks_continental(content, dates[0])
         content, ragged = content.as_text(width)
         if overlong := [row for row in ragged.values() if any(row[width:])]:
-            raise DataError(f"The row of {overlong[0][dates[0]]} has more cells than the header.")
+            raise DataError(f"The row of {overlong[0][dates[0]]} {MORE_CELLS}")
 
     # A table may begin before its dates, as with its tickers. The dates are then moved first.
     first_fields = {_field(header[-1][place - dates[0]]) for place in dates}

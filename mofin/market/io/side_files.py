@@ -1,4 +1,4 @@
-"""Users' files that hold something other than prices: groups, scores, bounds or weights."""
+"""Users' files that hold something other than prices: scores, bounds or weights."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -13,75 +13,19 @@ from mofin.market.io.date_column import with_dates
 from mofin.market.io.headers import plain
 from mofin.market.io.options import ReadOptions
 from mofin.market.io.reading import Reading
+from mofin.market.io.side_finding import fitting_tables, side_tables
 from mofin.market.io.side_labels import Columns, SideFile, columns_like, places_of
 from mofin.market.io.side_lines import matches, only_shares, without_totals
-from mofin.market.io.side_tables import SideTable, fitting_tables, joined, side_tables
+from mofin.market.io.side_tables import SideTable, joined
 from mofin.market.io.spelling import respelt
 from mofin.market.io.table_finding import dated_table
 from mofin.market.io.tables import as_numbers, as_tickers, tidy_table
 
 ByTicker = TypeVar("ByTicker", pd.Series, pd.DataFrame)
 
-# The words that a label may have.
-_GROUPING_WORDS = {
-    "group",
-    "sector",
-    "industry",
-    "country",
-    "region",
-    "currency",
-    "class",
-    "rating",
-}
-_AMOUNT_WORDS = {"weight", "percent"}
-_IDENTIFIER_WORDS = {"name", "company", "security", "description", "date", "isin", "cusip", "sedol"}
 _CODES = {"isin", "cusip", "sedol", "figi", "cik", "identifier", "securityidentifier", "date"}
 _ROUNDING = 0.02
 _TOO_SMALL_TO_STATE = r"< ?0[.,]0+1 ?%?"
-
-
-def read_groups(
-    path: PathLike, *, columns: Columns | None = None, tickers: Iterable[str] | None = None
-) -> pd.Series:
-    """Return the group of each ticker.
-
-    Args:
-        path: A file with the columns ticker, and group or sector.
-        columns: The file's own labels where they are not found, as in {"group": "Branche"}.
-        tickers: The market's, so that "brk.b" is read as its BRK-B.
-    """
-    file = SideFile.of(path, columns)
-    with files.naming_errors(file.path):
-        tables = fitting_tables(file, lambda table: len(table.places("group")) == 1, "group")
-        table, _ = _lines_of_assets(tables, tickers)
-        groups = _once_each(table.cells.iloc[:, table.places("group")].dropna())
-        return finished(groups.iloc[:, 0], tickers, file)
-
-
-def read_groupings(
-    path: PathLike, *, columns: Columns | None = None, tickers: Iterable[str] | None = None
-) -> pd.DataFrame:
-    """Return the group of each ticker in each grouping: tickers by groupings.
-
-    Args:
-        path: A file with the column ticker, and one for each grouping, such as sector and country.
-            A column with a less usual label counts if it is text that some tickers share. Names,
-            codes, dates, remarks and amounts are left out.
-        columns: The file's own labels, as in {"ticker": "Code", "sector": "Branche"}. If any
-            groupings are named, they are the only ones.
-        tickers: The market's, so that "brk.b" is read as its BRK-B.
-    """
-    file = SideFile.of(path, columns)
-
-    def places(table: SideTable) -> list[int]:
-        others = np.delete(np.arange(table.cells.shape[1]), table.places("remark")).tolist()
-        return _named(table, file) or [i for i in others if _is_grouping(table.cells.iloc[:, i])]
-
-    with files.naming_errors(file.path):
-        table, _ = _lines_of_assets(fitting_tables(file, places, "group"), tickers)
-        if not (found := places(table)):
-            raise file.lacks(table.header, "group")
-        return finished(_once_each(table.cells.iloc[:, found]), tickers, file)
 
 
 def read_numbers(
@@ -108,7 +52,7 @@ def read_numbers(
         table, notes = _table_of_numbers(file, tickers)
         labels = table.cells.columns.tolist()
         found = [place for place, label in enumerate(labels) if plain(label) in spelling]
-        places = _named(table, file) or sorted({*_number_places(table), *found})
+        places = table.named_in(file) or sorted({*_number_places(table), *found})
         values = table.checked_numbers(places)
         for column, place in enumerate(places):
             if place in found:
@@ -116,9 +60,10 @@ def read_numbers(
         names = pd.Index([spelling.get(plain(labels[place]), labels[place]) for place in places])
         if not names.is_unique:
             raise DataError(f"Two columns are named {names[names.duplicated()][0]}.")
-        if tickers is not None:  # as those of a covariance are
-            names, _ = respelt(names, pd.Index(list(tickers)).intersection(_spelt(table, tickers)))
-        return finished(pd.DataFrame(values, table.cells.index, names), tickers, file, notes)
+        numbers = finished(pd.DataFrame(values, table.cells.index, names), tickers, file, notes)
+        if tickers is not None:  # the columns of a covariance are tickers too
+            numbers.columns, _ = respelt(names, numbers.index.intersection(list(tickers)))
+        return numbers
 
 
 def read_column(
@@ -139,11 +84,13 @@ def read_column(
     file = SideFile.of(path, columns)
     with files.naming_errors(file.path):
         table, notes = _table_of_numbers(file, tickers)
-        places = _named(table, file) or _number_places(table)
-        if len(places) > 1 and len(places := table.places(called) or places) > 1:
+        places = table.named_in(file) or _number_places(table)
+        if len(places) > 1:
+            places = table.places(called) or places
+        if len(places) > 1:
             labels = listing(table.cells.columns[places])
             raise DataError(f"Give one column of numbers, not {labels}. {file.advice(called)}")
-        if places == table.places("shares") and not _named(table, file):
+        if places == table.places("shares") and not table.named_in(file):
             raise DataError(f"It has numbers of shares, and no {called}. {file.advice(called)}")
         label = table.cells.columns[places[0]]
         if (is_tiny := matches(table.cells.iloc[:, places[0]], _TOO_SMALL_TO_STATE)).any():
@@ -206,23 +153,23 @@ def finished(
     labels = as_tickers(table.index)
     found = [Note(text, NoteKind.EXCLUSION) for text in notes]
     if tickers is not None:
-        spelling = respelt(labels, pd.Index(list(tickers)))
-        labels = spelling[0]
-        found += [Note(text, NoteKind.DATA) for text in spelling[1]]
+        labels, changes = respelt(labels, pd.Index(list(tickers)))
+        found += [Note(text, NoteKind.DATA) for text in changes]
     table = table.set_axis(labels)
     if found:
         table.attrs["notes"] = [prefixed(f"{file.path.name}: ", note) for note in found]
     return table
 
 
-def _spelt(table: SideTable, tickers: Iterable[str]) -> pd.Index:
-    return respelt(table.cells.index, pd.Index(list(tickers)))[0]
-
-
-def _lines_of_assets(
+def lines_of_assets(
     tables: list[SideTable], tickers: Iterable[str] | None
 ) -> tuple[SideTable, list[str]]:
-    """Without a fund's cash and derivatives, or its holdings that have a name but no ticker."""
+    """Return the first table without a fund's cash, derivatives and unlisted holdings, and notes.
+
+    Args:
+        tables: Those of one file that have the needed columns.
+        tickers: The market's, if they are known.
+    """
     table, notes = only_shares(joined(tables), tickers)
     if any(other.header != table.header for other in tables):
         notes.append("It holds several tables; only the first was read.")
@@ -253,15 +200,10 @@ def _are_namesakes(table: SideTable, names: pd.Series, tickers: Iterable[str] | 
 def _table_of_numbers(file: SideFile, tickers: Iterable[str] | None) -> tuple[SideTable, list[str]]:
     lack = "There is no column of plain numbers, such as 0.05 or 5%."
     tables = fitting_tables(file, _number_places, "weight", lack, first_will_do=True)
-    table, notes = _lines_of_assets(tables, tickers)
+    table, notes = lines_of_assets(tables, tickers)
     if not len(table.cells):
         raise DataError("There is nothing below the header.")
     return table, notes
-
-
-def _named(table: SideTable, file: SideFile) -> list[int]:
-    """The columns that the user named, other than the tickers."""
-    return [place for place, label in enumerate(table.cells.columns) if label in file.columns]
 
 
 def _number_places(table: SideTable) -> list[int]:
@@ -295,21 +237,3 @@ def _as_fractions(table: SideTable, place: int) -> Floats:
 def _without_remarks(cells: pd.DataFrame) -> pd.DataFrame:
     remarks = [i for i in places_of("remark", cells.columns) if not str(cells.columns[i]).isupper()]
     return cells.iloc[:, np.delete(np.arange(cells.shape[1]), remarks)] if remarks else cells
-
-
-def _once_each(cells: pd.DataFrame) -> pd.DataFrame:
-    if cells.index.is_unique:
-        return cells
-    return cells[~cells.reset_index(allow_duplicates=True).duplicated().to_numpy()]
-
-
-def _is_grouping(column: pd.Series) -> bool:
-    words = set(re.findall(r"[a-z]+", str(column.name).lower()))
-    values = column.dropna()
-    if values.empty:
-        return False
-    if words & _GROUPING_WORDS:
-        return words.isdisjoint(_AMOUNT_WORDS)
-    is_shared = values.groupby(level=0).first().duplicated().any()
-    is_text = values.astype("str").str.contains(r"^[^\W\d]").all()
-    return bool(is_shared and is_text and words.isdisjoint(_IDENTIFIER_WORDS))

@@ -16,13 +16,15 @@ Columns = Mapping[str, str]
 
 _MARK = "::"
 _MOST_LISTED = 30
+ACCOUNT_LABELS = "(client|sub)?(account|acct|portfolio|broker|depot)(name|number|no|id|type)?"
+NAME_LABELS = "(security|investment|holding)?(name|description)|company|product"
 # Patterns for a label as `plain` gives it. The first that some column matches wins.
 _LABELS = {
     "ticker": (
         "ticker",
         "symbol",
-        "(?!fund|etf|under)(.*(ticker|symbol|symbool)|(ticker|symbol|symbool)(isin|cusip))",
-        "slice|(stock|security|instrument)code|financialinstrument|tradingsymbol",
+        "(?!fund|etf|under).*(ticker|symbol|symbool)(isin|cusip)?",
+        "slice|(stock|security|instrument)code|financialinstrument",
     ),
     "shares": (
         "shares",
@@ -44,7 +46,7 @@ _LABELS = {
     "group": ("groups?", ".*(group|sector)(name)?"),
     "price": ("(last|close|closing|share|market|current|unit)?price|last|mark|nav",),
     "value": ("(market|mkt|current|total|position|mark)?(value|val)",),
-    "name": ("(security|investment|holding)?(name|description)|company|product|holdings?",),
+    "name": (f"{NAME_LABELS}|holdings?",),
     "remark": ("notes?|remarks?|comments?|memo|reasons?|why",),
 }
 

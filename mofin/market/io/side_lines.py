@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mofin.core import Mask, listing
-from mofin.market.io.side_labels import columns_like
+from mofin.market.io.side_labels import ACCOUNT_LABELS, NAME_LABELS, columns_like
 from mofin.market.io.side_tables import SideTable
 
 _TOTAL = (
@@ -28,7 +28,6 @@ _CONTRACT = (
     rf"(?i:\b(call|put)\b).*{_EXPIRY})|/[A-Z]).*"
 )
 _KIND_LABELS = "(asset|security|sec|instrument|product)(class|type|category)|sector"
-_NAME_LABELS = "(security|investment|holding)?(name|description)|company|product"
 
 
 def without_totals(table: SideTable) -> SideTable:
@@ -45,7 +44,7 @@ def without_totals(table: SideTable) -> SideTable:
             values = table.numbers.values
             adds_up = np.isclose(np.nansum(values[:line], axis=0), values[line], 0.01).any()
             is_total[line] = adds_up or filled[line] < filled.max()
-    accounts = columns_like("(account|acct|lot)(name|number|id)?", table.cells)
+    accounts = columns_like(f"{ACCOUNT_LABELS}|lot(name|number|id)?", table.cells)
     is_total |= any_matches(accounts, f"{_TOTAL}|(?i:all( accounts)?|combined)")
     if (is_nameless := tickers == "").any():
         is_total[is_nameless] = any_matches(table.cells[is_nameless], _TOTAL)
@@ -110,7 +109,7 @@ def _is_derivative(table: SideTable) -> Mask:
     kinds = columns_like(f"{_KIND_LABELS}|(option)?type|class|putcall|callput", cells)
     return (
         matches(cells.index, _CONTRACT)
-        | any_matches(columns_like(_NAME_LABELS, cells), _CONTRACT)
+        | any_matches(columns_like(NAME_LABELS, cells), _CONTRACT)
         | any_matches(kinds, _DERIVATIVE_KIND)
         | any_matches(columns_like("strike(price)?", cells), r".*[1-9].*")
         | table.is_under(re.compile(_DERIVATIVE_KIND).fullmatch)
@@ -118,7 +117,7 @@ def _is_derivative(table: SideTable) -> Mask:
 
 
 def _is_called_cash(table: SideTable) -> Mask:
-    described = columns_like(f"{_KIND_LABELS}|{_NAME_LABELS}", table.cells)
+    described = columns_like(f"{_KIND_LABELS}|{NAME_LABELS}", table.cells)
     is_named = matches(table.cells.index, _MONEY)
     return is_named | any_matches(described, _CASH)
 

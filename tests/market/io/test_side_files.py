@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import mofin
-from mofin.market.io.side_files import read_column, read_groupings, read_groups, read_numbers
+from mofin.market import read_column, read_groupings, read_groups, read_numbers
 
 
 @pytest.fixture
