@@ -128,7 +128,7 @@ def _shares_in(table: SideTable, file: SideFile) -> pd.Series:
 def _signed(table: SideTable, shares: Floats, file: SideFile) -> Floats:
     """Some files give a short position as a positive number, and say "Short" beside it."""
     cells = table.cells
-    is_short = any_matches(columns_like(_SIDE, cells), "(?i:short|s|-)")
+    is_short = any_matches(columns_like(_SIDE, cells), r"(?i:([\d.,]+ )?short|s|-)")
     is_short |= table.is_under(_SHORT_TITLE.fullmatch)
     shares = np.where(is_short, -np.abs(shares), shares)
     # "Short" is also how long a lot has been held.

@@ -15,12 +15,15 @@ _ONLY_IN_HISTORIES = (
     "exectime|timeplaced|ordertype|(net|sales?)?proceeds|trans(action)?code"
 )
 _DIVIDEND_DATES = "(ex|pay)date"
-_ACTION = "(?!analyst).*(action|activity|operation|side|type?|buysell|direction|event|status)|bs"
+_ACTION = (
+    "(?!analyst).*(action|activity|opera[tc]ion|side|type?|tipo|sens|buysell|direction|event|"
+    "status)|bs"
+)
 _DAY = "(trade|run|activity|process|transaction)?date(time)?"
 
 _TRADED = (
-    r"(?i:b|(.*\b(market|limit|you|stop) )?"
-    r"(buy|bought|bot|purchase|sell|sold|sld|sale|(ver)?kauf)(\W.*)?|closed)"
+    r"(?i:(.*\b(market|limit|you|stop) )?(buy|bought|bot|purchase|sell|sold|sld|sale|(ver)?kauf|"
+    r"achat|vente|compra|venta|venda)([\W_].*)?|closed)"
 )
 _TRADE_IN_WORDS = r"(?i:(you )?(bought|sold|bot) .*\d.*)"
 _OTHER_EVENT = "(?i:div.*|reinvest.*|deposit|transfer.*)"
@@ -71,6 +74,8 @@ def _word_for_a_trade(table: SideTable) -> str | None:
     for label, column in columns_like(f"{_ACTION}|description", table.cells).items():
         if plain(label) == "description":
             words = _TRADE_IN_WORDS
+        elif plain(label) in ("bs", "buysell", "side"):
+            words = f"{_TRADED}|B"  # S is also short
         elif has_days or "action" in plain(label):
             words = f"{_TRADED}|{_OTHER_EVENT}"
         else:

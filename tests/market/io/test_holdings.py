@@ -235,6 +235,8 @@ READ = {
         "AAA,20230105,19,2\nAAA,20230206,18,3\nAAA,20230307,17,5\n",
         {"AAA": 10},
     ),
+    "a side with its size": ("Symbol,Position,Quantity\nAAA,20 Short,20\n", {"AAA": -20}),
+    "a class": ("Symbol,Share Type,Quantity\nAAA,B,10\n", {"AAA": 10}),
     "a direction": ("Symbol,Quantity,Position Direction\nAAA,10,SHORT\n", {"AAA": -10}),
     "the next dividend": ("Symbol,Quantity,Value,Ex-Date\nAAA,10,500,1/5/23\n", {"AAA": 10}),
     "a style": ("ticker,shares,type\nAAA,10,Dividend\nBBB,5,Growth\n", {"AAA": 10, "BBB": 5}),
@@ -249,6 +251,8 @@ REFUSED = [
     ("Symbol,Acquired,Date sold,Quantity\nAAA,1/5/23,2/6/23,10\n", "history"),
     ("Date,Action,Symbol,Quantity\n1/5/23,Dividend,AAA,10\n", "history"),
     ("IRA\nticker,type,qty\nAAA,,1\n\nJoint\nticker,type,qty\nBBB,Sold,2\n", "'Sold' under"),
+    ("Ticker,Operación,Cantidad\nAAA,Compra,10\nBBB,Venta,4\n", "history"),
+    ("Symbol,Type,Quantity\nAAA,SELL_TO_CLOSE,4\n", "history"),
     ("Date,Symbol,Type,Quantity\n1/5/23,AAA,Dividend,10\n", "history"),
     ("Symbol,B/S,Quantity,Cost\nAAA,B,10,5\nAAA,S,4,6\n", "'B' under B/S"),
     ("Symbol,Transaction,Quantity,Cost\nAAA,Purchase,10,5\nAAA,Sale,4,6\n", "history"),
@@ -293,7 +297,7 @@ REFUSED = [
 @pytest.fixture
 def written(tmp_path):
     def write(text):
-        (tmp_path / "held.csv").write_text(text, newline="")
+        (tmp_path / "held.csv").write_text(text, "utf-8", newline="")
         return tmp_path / "held.csv"
 
     return write
