@@ -18,6 +18,7 @@ from mofin.backtesting.engine.walk_forward import in_sample_error, out_of_sample
 from mofin.backtesting.margin import MarginRule
 from mofin.backtesting.report.diagnostics import cautions_of, events_of, facts_of
 from mofin.backtesting.report.verdict import EQUAL_WEIGHT
+from mofin.backtesting.strategy.account import Fill
 from mofin.backtesting.strategy.base import Strategy
 from mofin.backtesting.strategy.baselines import EqualWeight, StrategyLike, as_strategy
 from mofin.core import DataError, NotSavableError
@@ -29,6 +30,10 @@ from mofin.market import (
     bars_before,
     date_label,
 )
+
+# pandas copies an empty table far more quickly than it builds one.
+_NO_FILLS = pd.DataFrame([], columns=list(Fill._fields)).assign(cost=np.empty(0))
+_NONE_PENDING = pd.DataFrame([], columns=["ticker", "shares", "tag", "reason"])
 
 
 def backtest(
@@ -130,7 +135,7 @@ def _result_of(run: Simulation, strategy: Strategy) -> Backtest:
         saved_strategy = None
         why_not_saved = str(error)
     return Backtest(
-        accounts=pd.DataFrame(accounts, dates, [*ACCOUNT[:CALLED], "risk_free"]),
+        accounts=pd.DataFrame(accounts, dates, [*ACCOUNT[:CALLED], "risk_free"], copy=False),
         shares=pd.DataFrame(run.records.shares[bars], dates, run.tickers, copy=False),
         prices=market.close.iloc[bars],
         paid=pd.DataFrame(run.records.paid[bars], dates, run.tickers, copy=False),
@@ -165,6 +170,8 @@ def _cost_notes(run: Simulation) -> list[str]:
 def _fills(run: Simulation) -> pd.DataFrame:
     from mofin.backtesting.engine.ledger import trade_cost
 
+    if not run.orders.fills:
+        return _NO_FILLS.copy()
     table = run.orders.fills.table()
     values = table["shares"].to_numpy(float) * table["price"].to_numpy(float)
     table["cost"] = trade_cost(
@@ -179,7 +186,7 @@ def _pending(run: Simulation) -> pd.DataFrame:
         for order, legs in run.orders.upcoming(run.last_shares)
         for ticker, shares in legs.items()
     ]
-    return pd.DataFrame(rows, columns=["ticker", "shares", "tag", "reason"])
+    return pd.DataFrame(rows, columns=_NONE_PENDING.columns) if rows else _NONE_PENDING.copy()
 
 
 def _baselines(

@@ -51,7 +51,7 @@ def total_loss_notes(close: pd.DataFrame) -> list[Note]:
         close: Tidy prices, dates by tickers.
     """
     values = close.to_numpy()
-    if np.fmin.reduce(values, axis=None) > 0:
+    if (values[-1] > 0).all() or np.fmin.reduce(values, axis=None) > 0:  # no price follows a 0
         return []
     bars, assets = np.nonzero(values == 0)
     if len(set(bars)) == 1 and len(assets) > 1 and not (values[bars[0] :] > 0).any():

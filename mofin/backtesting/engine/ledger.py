@@ -10,13 +10,13 @@ Every compiled function of the ledger is in this file, since numba's cache goes 
 Loops over assets choose with `a if test else b` and not with branches, so that they vectorise.
 """
 
+from bisect import bisect_left
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numba.extending import register_jitable
 
 from mofin.backtesting.config import LedgerParams
-from mofin.core import Floats, Indices, Mask, compiled
+from mofin.core import Floats, Indices, Mask, compiled, compiled_part
 from mofin.market import is_delisted
 
 # What the numbers of an order are.
@@ -43,10 +43,19 @@ _CANCELS_OUT = 1e-9  # a position that an order shrinks to this share of itself 
 _CONVERGED = 1e-15
 _NEWTON_CONVERGED = 1e-14
 _MOST_ITERATIONS = 100
-# These allocate nothing, and counting references to their rows would take most of a small step.
-_in_place = compiled(error_model="numpy", _nrt=False)
+
+# Nothing here allocates, and counting references to rows would take most of a small step.
+_IN_PLACE = {"error_model": "numpy", "_nrt": False}
+# Python must not call these. As a `compiled_part`, each would compile once for each caller.
+_INNER = {**_IN_PLACE, "no_cpython_wrapper": True}
+_entry = compiled(**_IN_PLACE)
+_called = compiled(**_INNER)
+_inlined = compiled(**_INNER, forceinline=True)
 # The same, and free to add in any order, which lets their sums vectorise.
-_summing = compiled(error_model="numpy", _nrt=False, fastmath={"reassoc", "nsz"})
+_summing = compiled(**_INNER, forceinline=True, fastmath={"reassoc", "nsz"})
+
+
+_BookArrays = tuple[Any, ...]  # the fields of `Books`: numba takes a plain tuple far more quickly
 
 
 class Books(NamedTuple):
@@ -147,85 +156,99 @@ def with_delistings(
     return prices
 
 
-@register_jitable(inline="always")
 def trade_cost(value: Any, asset: Any, bar: Any, params: LedgerParams) -> Any:
-    """Return what a trade costs, in money. This is the only formula for it.
+    """Return what a trade costs, in money.
 
     Args:
-        value: The money bought, or sold if negative. Python may pass an array of trades.
+        value: The money bought, or sold if negative, or an array of trades.
         asset: The position of the asset, or an array of them.
         bar: When it trades, or an array of those.
         params: The rates.
     """
-    return _with_impact(params.cost_rates[asset], value, asset, bar, params.impact) * abs(value)
+    return _cost(value, asset, bar, params.cost_rates, params.impact)
 
 
-@register_jitable(_nrt=False, forceinline=True)
-def _with_impact(rate: Any, value: Any, asset: Any, bar: Any, impact: Floats | None) -> Any:
-    """numba drops the branch that an argument of None rules out, so flat costs pay nothing."""
+@compiled_part(_nrt=False, forceinline=True)
+def _cost(value: Any, asset: Any, bar: Any, rates: Floats, impact: Floats | None) -> Any:
+    """The only formula for it. numba drops the branch that an argument of None rules out."""
     if impact is None:
-        return rate
-    return rate + impact[bar, asset] * np.sqrt(abs(value))
+        return rates[asset] * abs(value)
+    return (rates[asset] + impact[bar, asset] * np.sqrt(abs(value))) * abs(value)
 
 
-@compiled()
 def step(
     books: Books,
     prices: Floats,
     rates: Floats,
-    kind: int,
-    orders: Floats,
+    bars: Indices,
+    targets: Floats,
     params: LedgerParams,
     at_once: bool,
-    bars: Indices,
-) -> Floats:
-    """Advance every book by a bar, each with its own prices and order.
+    since: Floats,
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """Advance every book by a bar, each to its own bar and its own target weights.
 
     Args:
         books: Changed in place.
-        prices: Of the new bar, from `with_delistings`: (books, assets).
-        rates: The interest on cash for this bar: (books,).
-        kind: Whether the orders are WEIGHTS, SHARES or NOTHING.
-        orders: (books, assets).
+        prices: From `with_delistings`: (bars, assets).
+        rates: The interest on cash for each bar: (bars,).
+        bars: Each book's new bar: (books,).
+        targets: (books, assets).
         params: The costs and the margin.
         at_once: Trade at the close just left, and not at the new bar's.
-        bars: The position of each book's new bar, for its impact: (books,).
+        since: The equity that each book's return and turnover are fractions of: (books,). Both
+            are zero unless it is positive.
 
     Returns:
-        The weights after the bar, (books, assets). Those of a ruined book are zero.
+        Each book's return, equity and turnover, and its weights, (books, assets). Those of a
+        ruined book are zero.
     """
-    weights = np.zeros(prices.shape)
-    _step_each(books, prices, rates, kind, orders, params, at_once, bars, weights)
-    return weights
+    count = len(bars)
+    outcome = (np.empty(count), np.empty(count), np.empty(count), np.empty(targets.shape))
+    one_asset = targets.shape[1] == 1 or None
+    _step(tuple(books), prices, rates, bars, targets, params, at_once, since, outcome, one_asset)
+    return outcome
 
 
-@_in_place
-def _step_each(
-    books: Books,
+@_entry
+def _step(
+    books: _BookArrays,
     prices: Floats,
     rates: Floats,
-    kind: int,
-    orders: Floats,
+    bars: Indices,
+    targets: Floats,
     params: LedgerParams,
     at_once: bool,
-    bars: Indices,
-    weights: Floats,
+    since: Floats,
+    outcome: tuple[Floats, Floats, Floats, Floats],
+    one_asset: bool | None,
 ) -> None:
-    for book in range(len(prices)):
-        account = books.account[book]
-        _clear_trades(books, book)
-        if at_once:
-            _trade(books, book, kind, orders[book], bars[book] - 1, params)
-        _mark(books, book, prices[book], rates[book], bars[book], params)
-        if not at_once or account[EQUITY] <= 0:
-            _trade(books, book, kind, orders[book], bars[book], params)
-        if account[EQUITY] > 0:
-            for asset in range(prices.shape[1]):
-                value = books.shares[book, asset] * books.marks[book, asset]
-                weights[book, asset] = value / account[EQUITY]
+    """Each stage has its own loop, so that the processor can work on several books at a time."""
+    accounts, shares, marks, _, _, _, _ = books
+    if one_asset is not None and shares.shape[1] != 1:
+        return  # never, but from this the compiler knows that it can drop every loop over assets
+    for row in range(len(bars)):
+        _clear_trades(_book(books, row))
+    for is_new_bar in range(0 if at_once else 1, 2):
+        if is_new_bar:
+            for row in range(len(bars)):
+                bar = bars[row]
+                _mark(_book(books, row), prices[bar], rates[bar], bar, params)
+        has_traded = at_once and is_new_bar
+        for row in range(len(bars)):
+            if not has_traded or accounts[row, EQUITY] <= 0:
+                _trade(_book(books, row), WEIGHTS, targets[row], bars[row] - 1 + is_new_bar, params)
+    returns, equity, turnover, weights = outcome
+    for row in range(len(bars)):
+        before = since[row]
+        equity[row] = after = accounts[row, EQUITY]
+        returns[row] = (after - before) / before if before > 0 else 0.0
+        turnover[row] = accounts[row, TRADED] / before if before > 0 else 0.0
+        for asset in range(shares.shape[1]):
+            value = shares[row, asset] * marks[row, asset]
+            weights[row, asset] = value / after if after > 0 else 0.0
 
 
-@compiled()
 def run(
     books: Books,
     prices: Floats,
@@ -257,107 +280,156 @@ def run(
     Returns:
         The bar after the last one recorded, which is before `stop` if the book was ruined.
     """
-    assets = len(prices)
-    bar_prices = np.empty(assets)
-    order = np.empty(assets)
-    upcoming = np.searchsorted(due, start)
+    upcoming = bisect_left(due, start)
+    scratch = np.empty((2, len(prices)))
+    return _run(
+        tuple(books),
+        prices,
+        rates,
+        start,
+        stop,
+        marked,
+        kind,
+        due,
+        upcoming,
+        orders,
+        params,
+        tuple(records),
+        scratch,
+    )
+
+
+@_entry
+def _run(
+    books: _BookArrays,
+    prices: Floats,
+    rates: Floats,
+    start: int,
+    stop: int,
+    marked: bool,
+    kind: int,
+    due: Indices,
+    upcoming: int,
+    orders: Floats,
+    params: LedgerParams,
+    records: tuple[Floats, ...],
+    scratch: Floats,
+) -> int:
+    book = _book(books, np.intp(0))  # a literal 0 would compile it again
+    account = book.account
+    accounts, shares, paid = records
+    bar_prices = scratch[0]
+    order = scratch[1]
     for bar in range(start, stop):
         trades_again = marked and bar == start
         if not trades_again:
-            for asset in range(assets):
-                bar_prices[asset] = prices[asset, bar]
-            _clear_trades(books, 0)
-            _mark(books, 0, bar_prices, rates[bar], bar, params)
+            _copy_column(prices, bar, bar_prices)
+            _clear_trades(book)
+            _mark(book, bar_prices, rates[bar], bar, params)
         is_due = upcoming < len(due) and due[upcoming] == bar
         if is_due:
-            for asset in range(assets):
-                order[asset] = orders[asset, upcoming]
+            _copy_column(orders, upcoming, order)
             upcoming += 1
-            is_due = kind != WEIGHTS or not books.account[0, CALLED]  # a call cancels the target
+            is_due = kind != WEIGHTS or account[CALLED] == 0  # a call cancels the target
         if is_due and trades_again:
-            opening = records.shares[bar - 1] if bar else np.zeros(assets)
-            _take_back(books, opening, order, kind)
-        _trade(books, 0, kind if is_due else NOTHING, order, bar, params)
-        _record(books, records, bar, trades_again)
-        if books.account[0, EQUITY] <= 0:
+            _take_back(book, shares, bar, order, kind)
+        _trade(book, kind if is_due else NOTHING, order, bar, params)
+        _copy_to_row(account, accounts, bar)
+        _copy_to_row(book.shares, shares, bar)
+        if trades_again or account[TRADED] != 0:
+            _copy_to_row(book.paid, paid, bar)
+        if account[EQUITY] <= 0:
             return bar + 1
     return stop
 
 
-@_in_place
-def _record(books: Books, records: Records, bar: int, trades_again: bool) -> None:
-    for column in range(records.accounts.shape[1]):
-        records.accounts[bar, column] = books.account[0, column]
-    for asset in range(books.shares.shape[1]):
-        records.shares[bar, asset] = books.shares[0, asset]
-    if trades_again or books.account[0, TRADED] != 0:
-        for asset in range(books.shares.shape[1]):
-            records.paid[bar, asset] = books.paid[0, asset]
+@_inlined
+def _book(books: _BookArrays, row: int | np.intp) -> Books:
+    """One book's row of each array, which is what the functions below take."""
+    account, shares, marks, priced, paid, target, waiting = books
+    return Books(
+        account[row], shares[row], marks[row], priced[row], paid[row], target[row], waiting[row]
+    )
 
 
-@compiled(inline="always")
-def _clear_trades(books: Books, book: int) -> None:
-    books.account[book, TRADED] = 0
-    for asset in range(books.paid.shape[1]):
-        books.paid[book, asset] = 0
+@_called
+def _copy_column(table: Floats, column: int, values: Floats) -> None:
+    for row in range(len(values)):
+        values[row] = table[row, column]
 
 
-@_in_place
-def _take_back(books: Books, opening: Floats, order: Floats, kind: int) -> None:
+@_called
+def _copy_to_row(values: Floats, table: Floats, row: int) -> None:
+    for column in range(len(values)):
+        table[row, column] = values[column]
+
+
+@_inlined
+def _clear_trades(book: Books) -> None:
+    book.account[TRADED] = 0.0
+    for asset in range(len(book.shares)):
+        book.paid[asset] = 0.0
+
+
+@_called
+def _take_back(book: Books, recorded_shares: Floats, bar: int, order: Floats, kind: int) -> None:
     """Undo this bar's trades, so that with a further order they are charged net, as one."""
-    account = books.account[0]
-    shares = books.shares[0]
-    marks = books.marks[0]
+    account, shares, marks, priced, paid, _, _ = book
     for asset in range(len(shares)):
-        if books.priced[0, asset]:
-            bought = shares[asset] - opening[asset]
-            account[CASH] += bought * marks[asset] + books.paid[0, asset]
+        if priced[asset]:
+            opening = recorded_shares[bar - 1, asset] if bar else 0.0
+            bought = shares[asset] - opening
+            account[CASH] += bought * marks[asset] + paid[asset]
             account[TRADED] -= abs(bought) * marks[asset]
-            books.paid[0, asset] = 0
-            shares[asset] = opening[asset]
+            paid[asset] = 0.0
+            shares[asset] = opening
             if kind == SHARES:
                 order[asset] += bought
     _revalue(account, shares, marks)
 
 
-@_in_place
-def _mark(
-    books: Books, book: int, prices: Floats, rate: float, bar: int, params: LedgerParams
-) -> None:
+@_inlined
+def _mark(book: Books, prices: Floats, rate: float, bar: int, params: LedgerParams) -> None:
     """Open a bar: pay for carrying positions, take the new prices, and make any forced sales."""
-    account = books.account[book]
-    shares = books.shares[book]
-    marks = books.marks[book]
-    priced = books.priced[book]
-    short_fee = _short_fee(account, shares, marks, params.short_fee, params.short_fees)
-    _accrue(account, rate, short_fee, params)
-    delistings = 0
-    for asset in range(len(prices)):
-        priced[asset] = prices[asset] > 0
-        marks[asset] = prices[asset] if prices[asset] >= 0 else marks[asset]
-        delistings += prices[asset] <= 0
-    if delistings:
-        for asset in range(len(prices)):
-            if prices[asset] <= 0:
-                books.waiting[book, asset] = False
-                _buy(books, book, asset, -shares[asset], bar, params)
-    _revalue(account, shares, marks)
-    debt = max(account[LONG] - account[EQUITY], 0.0)
-    required = (
-        params.keep_long * account[LONG]
-        + params.keep_debt * debt
-        + params.keep_short * account[SHORT]
+    account, shares, marks, priced, _, _, waiting = book
+    equity = account[EQUITY]
+    cash = account[CASH]
+    borrowed = account[SHORT] - cash  # which is long value beyond equity
+    is_levered = (equity > 0) & (borrowed > _DUST * equity)
+    account[INTEREST] = interest = cash * rate if equity > 0 else 0.0
+    account[SHORT_FEE] = fee = _short_fee(
+        account, shares, marks, params.short_fee, params.short_fees
     )
-    account[CALLED] = 0 < account[EQUITY] < required
-    if account[CALLED]:
-        for asset in range(len(prices)):
-            books.waiting[book, asset] = False
+    account[FINANCING] = financing = borrowed * params.financing if is_levered else 0.0
+    account[CASH] = cash + (interest - fee - financing)
+    delistings = 0
+    for asset in range(len(shares)):
+        price = prices[asset]
+        priced[asset] = price > 0
+        marks[asset] = price if price >= 0 else marks[asset]
+        delistings += price <= 0
+    if delistings:
+        for asset in range(len(shares)):
+            if prices[asset] <= 0:
+                waiting[asset] = False
+                _buy(book, asset, -shares[asset], bar, params)
+    _revalue(account, shares, marks)
+    equity = account[EQUITY]
+    long = account[LONG]
+    debt = max(long - equity, 0.0)
+    required = (
+        params.keep_long * long + params.keep_debt * debt + params.keep_short * account[SHORT]
+    )
+    account[CALLED] = is_called = (equity > 0) & (equity < required)
+    if is_called:
+        for asset in range(len(shares)):
+            waiting[asset] = False
             if priced[asset]:
-                _buy(books, book, asset, -shares[asset], bar, params)
+                _buy(book, asset, -shares[asset], bar, params)
         _revalue(account, shares, marks)
 
 
-@register_jitable(_nrt=False, forceinline=True)
+@_inlined
 def _short_fee(
     account: Floats, shares: Floats, marks: Floats, for_all: float, by_asset: Floats | None
 ) -> float:
@@ -370,144 +442,135 @@ def _short_fee(
 
 
 @compiled(inline="always")
-def _accrue(account: Floats, rate: float, short_fee: float, params: LedgerParams) -> None:
-    solvent = account[EQUITY] > 0
-    borrowed = account[SHORT] - account[CASH]  # which is long value beyond equity
-    is_levered = solvent and borrowed > _DUST * account[EQUITY]
-    account[INTEREST] = account[CASH] * rate if solvent else 0.0
-    account[SHORT_FEE] = short_fee
-    account[FINANCING] = borrowed * params.financing if is_levered else 0.0
-    account[CASH] += account[INTEREST] - account[SHORT_FEE] - account[FINANCING]
-
-
-@_in_place
-def _trade(
-    books: Books, book: int, kind: int, order: Floats, bar: int, params: LedgerParams
-) -> None:
+def _trade(book: Books, kind: int, order: Floats, bar: int, params: LedgerParams) -> None:
     """Trade an order at the current marks. A ruined book closes everything in its place."""
-    account = books.account[book]
-    shares = books.shares[book]
-    if account[EQUITY] <= 0:
-        for asset in range(len(shares)):
-            _buy(books, book, asset, -shares[asset], bar, params)
-        _revalue(account, shares, books.marks[book])
-    elif kind == SHARES:
-        for asset in range(len(shares)):
-            books.waiting[book, asset] = False
-            if books.priced[book, asset]:
-                # Positions that cancel must leave nothing, not a rounding error.
-                closes = abs(shares[asset] + order[asset]) <= _CANCELS_OUT * abs(shares[asset])
-                _buy(books, book, asset, -shares[asset] if closes else order[asset], bar, params)
-        _revalue(account, shares, books.marks[book])
-    elif kind == WEIGHTS:
-        for asset in range(len(shares)):
-            books.target[book, asset] = order[asset]
-        _rebalance(books, book, bar, params)
+    is_ruined = book.account[EQUITY] <= 0
+    if is_ruined or kind == SHARES:
+        _trade_shares(book, is_ruined, order, bar, params)
+    elif _has_new_target(book, kind == WEIGHTS, order):
+        _rebalance(book, bar, params.cost_rates, params.impact)
     else:
-        priced_again = 0
-        for asset in range(len(shares)):
-            priced_again += books.waiting[book, asset] & books.priced[book, asset]
-        if priced_again:
-            _rebalance(books, book, bar, params)
+        return
+    _revalue(book.account, book.shares, book.marks)
+
+
+@_called
+def _trade_shares(
+    book: Books, is_ruined: bool, order: Floats, bar: int, params: LedgerParams
+) -> None:
+    for asset in range(len(order)):
+        held = book.shares[asset]
+        if is_ruined:
+            _buy(book, asset, -held, bar, params)
+            continue
+        book.waiting[asset] = False
+        if book.priced[asset]:
+            # Positions that cancel must leave nothing, not a rounding error.
+            closes = abs(held + order[asset]) <= _CANCELS_OUT * abs(held)
+            _buy(book, asset, -held if closes else order[asset], bar, params)
+
+
+@_inlined
+def _has_new_target(book: Books, is_ordered: bool, weights: Floats) -> bool:
+    """Take any new weights. Without them, the old target counts once a missing price is back."""
+    if is_ordered:
+        for asset in range(len(book.shares)):
+            book.target[asset] = weights[asset]
+        return True
+    priced_again = False
+    for asset in range(len(book.shares)):
+        priced_again |= book.waiting[asset] & book.priced[asset]
+    return priced_again
 
 
 @_summing
-def _rebalance(books: Books, book: int, bar: int, params: LedgerParams) -> None:
+def _rebalance(book: Books, bar: int, rates: Floats, impact: Floats | None) -> None:
     """Hold the target weights of the equity that is left after the costs of getting there."""
-    account = books.account[book]
-    shares = books.shares[book]
-    marks = books.marks[book]
-    priced = books.priced[book]
-    paid = books.paid[book]
-    target = books.target[book]
-    waiting = books.waiting[book]
+    account, shares, marks, priced, paid, target, waiting = book
     equity = account[EQUITY]
 
     gross_target = tradable_target = stuck_value = 0.0
     for asset in range(len(shares)):
-        waiting[asset] = (not priced[asset]) & ((target[asset] != 0) | (shares[asset] != 0))
-        gross_target += abs(target[asset])
-        tradable_target += abs(target[asset]) if priced[asset] else 0.0
-        stuck_value += 0.0 if priced[asset] else abs(shares[asset] * marks[asset])
+        size = abs(target[asset])
+        held = shares[asset]
+        is_stuck = not priced[asset]
+        waiting[asset] = is_stuck & ((size != 0) | (held != 0))
+        gross_target += size
+        tradable_target += size * priced[asset]
+        stuck_value += abs(held * marks[asset]) * is_stuck
+    most_gross = max(gross_target, 1.0)
 
     # The costs depend on the trades, and the trades on what the costs leave: find the fixed point.
     after_costs = base = equity
     move = last_error = 0.0
-    for _ in range(_MOST_ITERATIONS):
+    for iteration in range(_MOST_ITERATIONS):
         # What cannot be sold today must not be paid for by borrowing.
-        room = max(max(gross_target, 1.0) * after_costs - stuck_value, 0.0)
+        room = max(most_gross * after_costs - stuck_value, 0.0)
         lacks_room = stuck_value > 0 and room < after_costs * tradable_target
         base = room / tradable_target if lacks_room else after_costs
         total_cost = 0.0
         for asset in range(len(shares)):
-            cost = trade_cost(
-                target[asset] * base - shares[asset] * marks[asset], asset, bar, params
-            )
+            change = target[asset] * base - shares[asset] * marks[asset]
+            cost = _cost(change, asset, bar, rates, impact)
             total_cost += cost if priced[asset] else 0.0
         error = max(equity - total_cost, 0.0) - after_costs
         if abs(error) <= _CONVERGED * equity:
             break
-        if _is_given(params.impact):
+        if impact is not None:
             # Impact can be steep. The cost is convex, so Newton's steps from above never overshoot.
-            growth = max(gross_target, 1.0) / tradable_target if lacks_room else 1.0
-            slope = 1 + growth * _cost_slope(books, book, base, bar, params)
+            growth = most_gross / tradable_target if lacks_room else 1.0
+            slope = 1 + growth * _cost_slope(book, base, rates, impact[bar])
             if after_costs == 0 or abs(error) <= _NEWTON_CONVERGED * equity:
                 break
             excess = after_costs + total_cost - equity
             # With no slope left, no size of the target can pay for itself.
             after_costs = max(after_costs - excess / slope, 0.0) if slope > 0 else 0.0
-            continue
-        # A secant step lands on it once no trade changes its side. A plain one is always safe.
-        factor = move / (last_error - error) if error != last_error else 1.0
-        move = error * factor if 0.5 < factor < 2 else error
-        after_costs = max(after_costs + move, 0.0)
-        last_error = error
+        else:
+            # A secant step lands on it once no trade changes its side. A plain one is always safe.
+            factor = move / (last_error - error) if iteration else 1.0
+            move = error * factor if 0.5 < factor < 2 else error
+            after_costs = max(after_costs + move, 0.0)
+            last_error = error
 
     bought = traded = total_cost = 0.0
     for asset in range(len(shares)):
-        change = target[asset] * base - shares[asset] * marks[asset]
-        moves = priced[asset] & ((abs(change) > _DUST * equity) | (target[asset] == 0))
+        weight = target[asset]
+        held = shares[asset]
+        mark = marks[asset]
+        change = weight * base - held * mark
+        moves = priced[asset] & ((abs(change) > _DUST * equity) | (weight == 0))
         change = change if moves else 0.0
-        cost = trade_cost(change, asset, bar, params)
-        shares[asset] = target[asset] * base / marks[asset] if moves else shares[asset]
+        cost = _cost(change, asset, bar, rates, impact)
+        shares[asset] = weight * base / mark if moves else held
         paid[asset] += cost
         bought += change
         traded += abs(change)
         total_cost += cost
     account[CASH] -= bought + total_cost
     account[TRADED] += traded
-    _revalue(account, shares, marks)
-
-
-@register_jitable(_nrt=False, forceinline=True)
-def _is_given(impact: Floats | None) -> bool:
-    return impact is not None
 
 
 @_summing
-def _cost_slope(books: Books, book: int, base: float, bar: int, params: LedgerParams) -> float:
+def _cost_slope(book: Books, base: float, rates: Floats, impact: Floats) -> float:
     """How fast the cost of reaching the target grows with the equity that it is a share of."""
     slope = 0.0
-    for asset in range(books.shares.shape[1]):
-        weight = books.target[book, asset]
-        value = weight * base - books.shares[book, asset] * books.marks[book, asset]
-        rate = params.cost_rates[asset]
-        marginal = rate + 1.5 * _with_impact(0.0, value, asset, bar, params.impact)
-        slope += weight * np.sign(value) * marginal if books.priced[book, asset] else 0.0
+    for asset in range(len(book.shares)):
+        weight = book.target[asset]
+        value = weight * base - book.shares[asset] * book.marks[asset]
+        marginal = rates[asset] + 1.5 * impact[asset] * np.sqrt(abs(value))
+        slope += weight * np.sign(value) * marginal if book.priced[asset] else 0.0
     return slope
 
 
-@_in_place
-def _buy(
-    books: Books, book: int, asset: int, shares: float, bar: int, params: LedgerParams
-) -> None:
+@_called
+def _buy(book: Books, asset: int, shares: float, bar: int, params: LedgerParams) -> None:
     """Buy shares of one asset at its mark, or sell them if negative."""
-    value = shares * books.marks[book, asset]
-    cost = trade_cost(value, asset, bar, params)
-    books.shares[book, asset] += shares
-    books.paid[book, asset] += cost
-    books.account[book, CASH] -= value + cost
-    books.account[book, TRADED] += abs(value)
+    value = shares * book.marks[asset]
+    cost = _cost(value, asset, bar, params.cost_rates, params.impact)
+    book.shares[asset] += shares
+    book.paid[asset] += cost
+    book.account[CASH] -= value + cost
+    book.account[TRADED] += abs(value)
 
 
 @_summing

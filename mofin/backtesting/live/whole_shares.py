@@ -45,9 +45,7 @@ def shares_for_weights(
     no_interest = np.zeros(1)
     order = np.array([weights])
     bar = np.zeros(1, np.intp)
-    ledger.step(
-        books, np.array([prices]), no_interest, ledger.WEIGHTS, order, trading_only, False, bar
-    )
+    ledger.step(books, np.array([prices]), no_interest, bar, order, trading_only, False, np.ones(1))
     return np.asarray(books.shares[0])
 
 

@@ -37,11 +37,11 @@ def events_of(run: Simulation) -> pd.DataFrame:
     """
     events = sorted(_events(run))
     columns = {
-        "date": run.dates.take([event.bar for event in events]),
+        "date": run.dates[np.array([event.bar for event in events], np.intp)],
         "kind": np.array([event.kind.value for event in events], object),
         "reason": np.array([event.reason for event in events], object),
     }
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns, copy=False)
 
 
 def _events(run: Simulation) -> Iterator[_Event]:

@@ -76,7 +76,7 @@ class Accounts:
         self.halted_bars: Mask = np.asarray(is_halted.any(axis=1))
         if with_hindsight:
             prices = np.where(is_halted, np.nan, prices)
-        self._prices = np.ascontiguousarray(prices)
+        self._prices = np.require(prices, requirements=["C", "W"])  # one layout, compiled once
         self._estimates = TrailingEstimates(market)
         annual_rates = np.append(0, market.cash_rates(market.dates, env_spec.periods_per_year))
         self._cash_rates = annual_rates / env_spec.periods_per_year
@@ -98,7 +98,6 @@ class Accounts:
         self._end_bars = np.zeros(count, np.intp)
         self._pending_orders = np.zeros((env_spec.pending_orders, count, assets))
         self._reward_state = np.zeros((len(env_spec.initial_reward_state), count))
-        self._all_solvent = True
 
     def __len__(self) -> int:
         return len(self.bars)
@@ -165,33 +164,25 @@ class Accounts:
         orders = self._orders_due(targets, next_bars)
         if self._halts is not None:
             self._halts.before_step(self._books, next_bars, orders)
-        weights = ledger.step(
+        returns, equity, turnover, weights = ledger.step(
             self._books,
-            self._prices.take(next_bars, axis=0),
-            self._cash_rates.take(next_bars),
-            ledger.WEIGHTS,
+            self._prices,
+            self._cash_rates,
+            next_bars,
             orders,
             self._ledger_params,
             not spec.delay,
-            next_bars,
+            self.equity,
         )
-        account = self._books.account
-        equity = account[:, ledger.EQUITY].copy()
-        equity_before = self.equity
-        if not self._all_solvent:  # a ruined account must earn nothing
-            equity_before = np.where(equity_before > 0, equity_before, np.inf)
-        returns = (equity - self.equity) / equity_before
-        turnover = account[:, ledger.TRADED] / equity_before
         self.last_step = Step(
             returns, equity, turnover, weights, self.weights, self._estimates, next_bars
         )
         self.bars = next_bars
         self.equity = equity
         self.weights = weights
-        ruined = equity <= 0
-        self._all_solvent = not np.count_nonzero(ruined)
+        ruined = equity <= 0.0
         ended = next_bars == self._end_bars
-        if not self._all_solvent:
+        if np.count_nonzero(ruined):
             ended &= ~ruined
         return spec.compute_rewards(self.last_step, self._reward_state), ruined, ended
 

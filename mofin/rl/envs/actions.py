@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from mofin.core import Floats
+from mofin.core import Floats, compiled
 
 LONG_ACTION = 1  # of the discrete ones
 
@@ -39,17 +39,26 @@ def scaled_weights(actions: Any, assets: int, short: bool) -> Floats:
         assets: How many assets there are.
         short: Whether weights may be negative.
     """
-    weights = np.asarray(actions, dtype=float)
+    weights = np.array(actions, dtype=float, order="C")
     if weights.size % assets:
         raise ValueError(f"An action has a weight for each of {assets} assets.")
     weights = weights.reshape(-1, assets)
-    # On arrays this small, np.clip and np.any would take several times as long.
-    weights = np.minimum(np.maximum(weights, -1.0 if short else 0.0), 1.0)
-    if np.count_nonzero(np.isnan(weights)):
+    if _clip(weights, -1.0 if short else 0.0):
         raise ValueError("An action holds NaN.")
     if assets > 1:
         weights /= np.maximum(np.abs(weights).sum(axis=1, keepdims=True), 1)
-    return np.asarray(weights)
+    return weights
+
+
+@compiled(_nrt=False)
+def _clip(weights: Floats, lowest: float) -> bool:
+    """Clip in place, and return whether any is NaN. NumPy's calls would take much of a step."""
+    has_nan = False
+    for place in range(weights.size):
+        weight = weights.flat[place]
+        has_nan |= weight != weight
+        weights.flat[place] = lowest if weight < lowest else 1.0 if weight > 1 else weight
+    return has_nan
 
 
 def projected_weights(outputs: Any, short: bool) -> Any:

@@ -90,20 +90,16 @@ class HaltReplay:
 
     def _replayed(self, checkpoint: _Checkpoint, now: int) -> ledger.Books:
         """The account, had it held through every halt that is known by now to have ended."""
-        first, _ = checkpoint.steps[0]
-        is_halted = self._halted[first : now + 1]
+        first = checkpoint.steps[0][0] - 1  # the close that an order may trade at
+        bars = slice(first, now + 1)
+        is_halted = self._halted[bars]
         is_still_open = np.logical_and.accumulate(is_halted[::-1], axis=0)[::-1]
-        prices = np.where(is_halted & ~is_still_open, np.nan, self._prices[first : now + 1])
+        prices = np.where(is_halted & ~is_still_open, np.nan, self._prices[bars])
+        prices = np.ascontiguousarray(prices)
+        rates = self._cash_rates[bars]
+        params = self._params.on_bars(np.arange(first, now + 1))
         books = checkpoint.books.copy()
         for bar, order in checkpoint.steps:
-            ledger.step(
-                books,
-                prices[[bar - first]],
-                self._cash_rates[[bar]],
-                ledger.WEIGHTS,
-                order,
-                self._params,
-                self._at_once,
-                np.array([bar], np.intp),
-            )
+            new_bar = np.array([bar - first], np.intp)
+            ledger.step(books, prices, rates, new_bar, order, params, self._at_once, np.ones(1))
         return books

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from mofin.core import Floats, Indices, compiled
+from mofin.core import Floats, Indices, compiled, compiled_part
 
 OBSERVATION_LIMIT = 10.0  # every value is clipped to this size
 
 
-@compiled()
 def build_observations(
     inputs: Floats,
     window: int,
@@ -28,27 +27,53 @@ def build_observations(
     """
     accounts, assets = weights.shape
     features = inputs.shape[1] - assets
-    orders = len(pending_orders)
-    size = (window + 1 + orders) * assets + features + len(reward_state)
+    size = (window + 1 + len(pending_orders)) * assets + features + len(reward_state)
     observations = np.empty((accounts, size), np.float32)
-    for account in range(accounts):
-        place = 0
-        latest = bars[account]
-        for bar in range(latest - window + 1, latest + 1):
-            for column in range(assets + features if bar == latest else assets):
-                observations[account, place] = inputs[bar, column]
-                place += 1
-        for asset in range(assets):
-            observations[account, place + asset] = _clipped(weights[account, asset])
-            for order in range(orders):
-                target = pending_orders[order, account, asset]
-                observations[account, place + (1 + order) * assets + asset] = target
-        place += (1 + orders) * assets
-        for value in range(len(reward_state)):
-            observations[account, place + value] = _clipped(reward_state[value, account])
+    _fill(
+        observations, inputs.ravel(), features, window, bars, weights, pending_orders, reward_state
+    )
     return observations
 
 
-@compiled(inline="always")
+@compiled(_nrt=False)
+def _fill(
+    observations: Floats,
+    inputs: Floats,
+    features: int,
+    window: int,
+    bars: Indices,
+    weights: Floats,
+    pending_orders: Floats,
+    reward_state: Floats,
+) -> None:
+    """`inputs` are flat. The loop over accounts is innermost where the other may be very short."""
+    accounts, assets = weights.shape
+    width = assets + features
+    # Without features between them, the returns of a whole window lie in one run.
+    runs = window if features else 1
+    for run in range(runs):
+        length = (assets if run < runs - 1 else width) if features else window * assets
+        for account in range(accounts):
+            source = np.uintp((bars[account] - window + 1 + run) * width)
+            destination = np.uintp(run * assets)  # unsigned, so never counted from the end
+            for step in range(np.uintp(length)):
+                observations[account, destination + step] = inputs[source + step]
+    place = window * assets + features
+    for asset in range(assets):
+        for account in range(accounts):
+            observations[account, place] = _clipped(weights[account, asset])
+        place += 1
+    for order in range(len(pending_orders)):
+        for account in range(accounts):
+            for asset in range(assets):
+                observations[account, place + asset] = pending_orders[order, account, asset]
+        place += assets
+    for value in range(len(reward_state)):
+        for account in range(accounts):
+            observations[account, place] = _clipped(reward_state[value, account])
+        place += 1
+
+
+@compiled_part()
 def _clipped(value: float) -> float:
     return min(max(value, -OBSERVATION_LIMIT), OBSERVATION_LIMIT)

@@ -102,7 +102,7 @@ class EnvSpec:
             step: What the accounts did.
             reward_state: Updated in place, (values, accounts).
         """
-        rewards = np.zeros((len(step.returns), len(self.rewards)), np.float32)
+        rewards = np.empty((len(step.returns), len(self.rewards)), np.float32)
         for column, (reward, rows) in enumerate(self._state_rows):
             rewards[:, column] = reward.step(step, reward_state[rows], self._return_scale)
         return rewards

@@ -193,20 +193,13 @@ def test_a_batch_of_books_equals_separate_backtests():
     books = ledger.Books.in_cash(3, 4, 100.0)
     terms = mofin.BacktestConfig().ledger_params(markets[0], 252)
     quotes = [ledger.with_delistings(market.close.to_numpy(), 10) for market in markets]
+    prices = np.ascontiguousarray(np.vstack(quotes))  # each book has its own stretch of bars
+    rates = np.tile(0.05 / 252 * (np.arange(61) > 0), 3)
     equity = []
     for bar in range(61):
-        prices = np.array([table[bar] for table in quotes])
-        ledger.step(
-            books,
-            prices,
-            np.full(3, 0.05 / 252 * (bar > 0)),
-            ledger.WEIGHTS,
-            targets[bar],
-            terms,
-            False,
-            np.full(3, bar),
-        )
-        equity.append(books.account[:, ledger.EQUITY].copy())
+        bars = 61 * np.arange(3) + bar
+        outcome = ledger.step(books, prices, rates, bars, targets[bar], terms, False, np.ones(3))
+        equity.append(outcome[1])
     for book, market in enumerate(markets):
         alone = run(market, pd.DataFrame(targets[:, book], market.dates, market.tickers), Costs())
         np.testing.assert_allclose(np.array(equity)[:, book], alone.equity, rtol=1e-12)
