@@ -258,7 +258,7 @@ REFUSED = [
     ("Symbol,Transaction,Quantity,Cost\nAAA,Purchase,10,5\nAAA,Sale,4,6\n", "history"),
     ("Symbol,Description,Quantity,Cost\nAAA,Sold 4 AAA @ 6,4,24\n", "history"),
     ("Symbol,Status,Opened,Quantity\nAAA,Open,1/5/23,10\nAAA,Closed,1/6/22,7\n", "'Closed'"),
-    ("Trade date,Symbol,Sens,Qty\n1/5/23,AAA,Achat,10\n2/6/23,AAA,Vente,4\n", "several days"),
+    ("Trade date,Symbol,Art,Qty\n1/5/23,AAA,Osto,10\n2/6/23,AAA,Myynti,4\n", "several days"),
     ("Date,Symbol,Quantity\n1/5/23,AAA,10\n2/6/23,BBB,-4\n", "several days under Date"),
     ("Symbol,Quantity Available,Quantity Discrepant\nAAA,10,0\n", "shares=LABEL"),
     ("Symbol,Acquired,Quantity\nAAA,Various,5\nAAA,1/5/23,5\n", "AAA is on 2 lines"),
