@@ -153,6 +153,8 @@ def _without_ornaments(text: pd.Series) -> pd.Series:
     """Without currencies and spaces, and with a plain minus in place of − or brackets."""
     # By Arrow's expressions, which know Unicode's classes.
     bare = pc.replace_substring_regex(pa.array(text), _ORNAMENT, "")
+    if not pc.all(pc.string_is_ascii(bare)).as_py():
+        bare = pc.utf8_normalize(bare, "NFKC")  # wide digits, as East Asian keyboards type them
     text = pd.Series(pd.array(bare, dtype="str")).str.replace("−", "-")
     return text.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
 

@@ -236,6 +236,7 @@ READ = {
         {"AAA": 10},
     ),
     "a side with its size": ("Symbol,Position,Quantity\nAAA,20 Short,20\n", {"AAA": -20}),
+    "wide digits": ("ticker,shares\nAAA,１０\n", {"AAA": 10}),
     "a class": ("Symbol,Share Type,Quantity\nAAA,B,10\n", {"AAA": 10}),
     "a direction": ("Symbol,Quantity,Position Direction\nAAA,10,SHORT\n", {"AAA": -10}),
     "the next dividend": ("Symbol,Quantity,Value,Ex-Date\nAAA,10,500,1/5/23\n", {"AAA": 10}),
