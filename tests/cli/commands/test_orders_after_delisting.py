@@ -34,4 +34,7 @@ def test_orders_go_on_without_a_ticker_that_yahoo_has_forgotten(
     assert 1 - result["cash"] / 100_000 == pytest.approx(invested, abs=0.05)
     assert any("GONE" in note for note in result["notes"])
     Path("held.csv").write_text("ticker,shares\nA,10\nGONE,10\n")
-    assert "If it is delisted" in run(f"{orders} --holdings held.csv", status=2)
+    result = json.loads(run(f"{orders} --holdings held.csv --json"))
+    assert sorted(order["ticker"] for order in result["orders"]) == ["A", "B", "C"]
+    assert result["cash"] >= 0
+    assert any(note.startswith("You hold GONE") for note in result["notes"])

@@ -57,19 +57,6 @@ def test_a_run_keeps_no_repair(run, yahoo):
     assert "Repaired" in run(f"{line} --repair")
 
 
-def test_orders_go_on_for_the_holder_of_a_ticker_that_yahoo_has_forgotten(run, yahoo):
-    prices = random_prices(bars=40, assets=3, tickers=["A", "B", "GONE"], start="2024-01-02")
-    prices.to_csv("prices.csv")
-    run("frontier prices.csv --points 3 --out run")
-    for ticker in "AB":
-        yahoo.add(ticker, prices[ticker])
-    Path("held.csv").write_text("ticker,shares\nA,500\nGONE,10\n")
-    said = run("orders run A B GONE --start 2024 --missing drop --holdings held.csv --json")
-    document = json.loads(said)
-    assert "GONE (counted as 0.00)" in " ".join(document["notes"])
-    assert {order["ticker"] for order in document["orders"]} == {"A", "B"}
-
-
 def test_prices_are_read_once_though_a_side_file_needs_their_tickers(run, monkeypatch):
     loads = []
     load = mofin.load
