@@ -1,7 +1,9 @@
 """Solves like programs one after another, and puts each answer exactly on its bounds."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from functools import cache
+from typing import cast
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -146,7 +148,7 @@ class ConicSolver:
                 attempts.append(lambda: solve_interior(program, guess, known))
             attempts.append(lambda: solve_interior(program, self._polytope.inner_point(), None))
         for attempt in attempts:
-            with np.errstate(all="ignore"), _thread_pools().limit(limits=1):
+            with np.errstate(all="ignore"), on_one_thread():
                 found = attempt()
             if found and found[0].proven:
                 result, self._multipliers[shape] = found
@@ -194,9 +196,13 @@ class ConicSolver:
         return float(np.concatenate([of_risks, low - values, values - high]).max())
 
 
+def on_one_thread() -> AbstractContextManager[object]:
+    """Return a context without the thread pools of NumPy and scipy, which fight over small work."""
+    return cast(AbstractContextManager[object], _thread_pools().limit(limits=1))
+
+
 @cache
 def _thread_pools() -> ThreadpoolController:
-    """NumPy and scipy each have one, and they would fight over these small matrices."""
     return ThreadpoolController()
 
 

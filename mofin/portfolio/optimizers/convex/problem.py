@@ -34,6 +34,9 @@ Measure = Callable[[Floats], float]
 
 _PEAK_TOLERANCE = 1e-6
 _UNDEFINED_SCORE = -1e9
+# Near each of these, the two solvers of tail risks take the same time.
+_LONG_TAIL = 250  # scenarios
+_MANY_HELD = 40  # variables off their lower bounds, at the greatest gain
 
 
 class Crossing(NamedTuple):
@@ -104,7 +107,7 @@ class ConvexProblem:
     def min_risk(self) -> Optimum:
         """The least risk, and among portfolios that tie for it the greatest gain."""
         best = self._solver.solve(NO_TARGET)
-        tied_risk = best.risk + self._ties.risk * abs(best.risk) + 1e-17
+        tied_risk = best.risk + self._ties.risk * abs(best.risk) + self._ties.rounding
         low = self._gain_of(best)
         high = self._max_gain
         if high - low <= self._ties.gain or not self._ties.probe:
@@ -254,6 +257,11 @@ def _has_constant(risk: Form, assets: int) -> bool:
     return is_centred or risk.matrix.shape[1] > assets
 
 
+def _is_large_and_dense(risk: TailLoss, held: int) -> bool:
+    """Return whether many scenarios or many assets would make HiGHS's program slow."""
+    return risk.tail >= _LONG_TAIL or min(held, len(risk.matrix)) >= _MANY_HELD
+
+
 def _solver_for(risk: Form, polytope: Polytope, gain: Floats, top: Floats) -> RiskSolver:
     if isinstance(risk, Linear):
         single_scenario = -polytope.lift_form(normalised(risk))[None]
@@ -265,6 +273,11 @@ def _solver_for(risk: Form, polytope: Polytope, gain: Floats, top: Floats) -> Ri
     if isinstance(lifted, TailDrawdown):
         return DrawdownSolver(polytope, gain, top, lifted)
     if isinstance(lifted, TailLoss):
+        if _is_large_and_dense(lifted, held=int((top > polytope.lower).sum())):
+            # Imported here, since it loads scipy.
+            from mofin.portfolio.optimizers.convex.dense_tail import DenseTailSolver
+
+            return DenseTailSolver(polytope, gain, top, lifted)
         return TailSolver(polytope, gain, top, lifted)
     if isinstance(lifted, SquaredShortfall):
         return QuadraticSolver(polytope, gain, top, ShortfallRisk(lifted.matrix))

@@ -38,11 +38,13 @@ class Ties(NamedTuple):
         risk: Risks that differ by no more than this share.
         probe: How far above the least risk to look for a tie, as a share of the range of gains.
             It is zero if there can be none.
+        rounding: Risks that differ by no more than this, however small they are.
     """
 
     gain: float
     risk: float
     probe: float
+    rounding: float = 1e-17
 
 
 class RiskSolver(ABC):

@@ -30,6 +30,36 @@ _TARGET_COLUMN = 0
 _SUM_ROW = 0  # Σq = 1
 
 
+def scale_of(returns: Floats) -> float:
+    """Return what to divide returns by, so that a typical asset's risk is near 1.
+
+    Args:
+        returns: In any shape.
+    """
+    return float(np.linalg.norm(returns)) / math.sqrt(returns.size) or 1.0
+
+
+def tail_loss(series: Floats, tail: float) -> float:
+    """Return the mean loss in the worst scenarios.
+
+    Args:
+        series: The returns in all of them. (scenarios,)
+        tail: How many are averaged. It may be fractional.
+    """
+    count = math.ceil(tail)
+    return float(mean_loss(np.partition(series, count - 1)[:count], tail))
+
+
+def is_proof(lower_bound: float, risk: float) -> bool:
+    """Return whether a bound from duality is near enough to a point's risk.
+
+    Args:
+        lower_bound: On the least risk.
+        risk: On the solver's scale.
+    """
+    return risk - lower_bound <= _RELATIVE_GAP * max(risk, _SMALL_RISK)
+
+
 class TailSolver(RiskSolver):
     """Adds variables that would lower the loss and scenarios in the tail, until none is left.
 
@@ -40,10 +70,13 @@ class TailSolver(RiskSolver):
         form: The risk, with a matrix of (scenarios, variables).
     """
 
+    # These risks are not squared, so rounding leaves more of one that should be zero.
+    ties = RiskSolver.ties._replace(rounding=2e-10)
+
     def __init__(self, polytope: Polytope, gain: Floats, top: Floats, form: TailLoss) -> None:
         super().__init__(polytope, gain, top)
         self._returns = form.matrix.T.copy(order="C")  # (variables, scenarios)
-        self._returns /= np.sqrt(np.vdot(self._returns, self._returns) / form.matrix.size) or 1.0
+        self._returns /= scale_of(self._returns)
         self._series_at_lower = polytope.lower @ self._returns
         self._tail = form.tail
         self._tail_count = math.ceil(form.tail)
@@ -77,8 +110,7 @@ class TailSolver(RiskSolver):
         if guess is not None:
             self._add_scenarios(self._missing_scenarios(guess @ self._returns))
         for _ in range(_MAX_ROUNDS):
-            self._lp.run()
-            if self._lp.getModelStatus() != highspy.HighsModelStatus.kOptimal:
+            if not self._run():
                 break
             solution = self._lp.getSolution()
             above_lower = -np.array(solution.row_dual)[self._variable_rows]
@@ -87,8 +119,7 @@ class TailSolver(RiskSolver):
             scenarios = self._missing_scenarios(series)
             risk = self._tail_loss(series)
             # The program ignores the scenarios it lacks, so its value is a lower bound on the risk.
-            lower_bound = -self._lp.getObjectiveValue()
-            gap_is_closed = risk - lower_bound <= _RELATIVE_GAP * max(risk, _SMALL_RISK)
+            gap_is_closed = is_proof(-self._lp.getObjectiveValue(), risk)
             if not len(variables) and (gap_is_closed or not len(scenarios)):
                 point = self.polytope.lower.copy()
                 point[self._variables] += above_lower
@@ -98,9 +129,16 @@ class TailSolver(RiskSolver):
         self._lp.clearSolver()
         return Optimum(self.top, self.risk(self.top), proven=False)
 
+    def _run(self) -> bool:
+        """Return whether the program is solved. Now and then HiGHS stalls on its last basis."""
+        self._lp.run()
+        if self._lp.getModelStatus() != highspy.HighsModelStatus.kOptimal:
+            self._lp.clearSolver()
+            self._lp.run()
+        return self._lp.getModelStatus() == highspy.HighsModelStatus.kOptimal
+
     def _tail_loss(self, series: Floats) -> float:
-        worst = np.partition(series, self._tail_count - 1)[: self._tail_count]
-        return float(mean_loss(worst, self._tail))
+        return tail_loss(series, self._tail)
 
     def _outcomes(self, series: Floats, scenarios: Indices) -> Floats:
         """Return what some series earn in these scenarios: (..., scenarios)."""
