@@ -255,8 +255,9 @@ def long_gaps(dates: pd.DatetimeIndex, weekdays: int = _CLOSURE_WEEKDAYS) -> Mas
     """
     days = local_days(dates)
     steps = np.diff(days).astype(int)
-    is_long = steps > max(weekdays, _USUAL_STEPS_IN_A_HOLE * np.median(steps))
+    is_long = steps > weekdays
     if is_long.any():
+        is_long &= steps > _USUAL_STEPS_IN_A_HOLE * np.median(steps)
         is_long &= np.busday_count(days[:-1], days[1:]) - 1 > weekdays
     return np.asarray(is_long)
 
@@ -343,6 +344,8 @@ def _check_calendar(dates: pd.DatetimeIndex, policy: MissingPolicy) -> None:
     if len(dates) < _FEWEST_DATES:
         return
     steps = np.diff(local_days(dates)).astype(int)
+    if steps.max() <= min(_CLOSURE_WEEKDAYS, LONGEST_DAILY_STEP):
+        return
     days_in_holes = steps[long_gaps(dates)].sum()
     if not policy.trims_dates and days_in_holes > TOLERATED_LOSS * steps.sum():
         longest = int(steps.argmax())

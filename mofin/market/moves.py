@@ -76,11 +76,11 @@ def large_moves(close: pd.DataFrame) -> list[Move]:
             found.append((int(bars[step + 1]), before, after, _usual_move(ratios, step)))
     if not found:
         return []
-    tickers = close.columns.take(assets).tolist()
+    tickers = close.columns.tolist()
     dates = close.index.take([bar for bar, *_ in found])
     return [
-        Move(ticker, bar, date, *sizes)
-        for ticker, date, (bar, *sizes) in zip(tickers, dates, found, strict=True)
+        Move(tickers[asset], bar, date, *sizes)
+        for asset, date, (bar, *sizes) in zip(assets, dates, found, strict=True)
     ]
 
 

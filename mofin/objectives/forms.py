@@ -12,6 +12,7 @@ import numpy as np
 
 from mofin.core import Floats
 from mofin.objectives.factor_covariance import Covariance, FactorCovariance
+from mofin.objectives.sample import Sample
 
 IMPACT_POWER = 1.5
 
@@ -100,6 +101,27 @@ class Quadratic:
         corner = np.array([[slopes @ at_no_weights]])
         edge = slopes[:assets, None]
         return np.block([[matrix[:assets, :assets], edge], [edge.T, corner]])
+
+
+class SampleVariance(Quadratic):
+    """The variance of a sample's returns. Its matrix is multiplied out only if it is read.
+
+    Args:
+        sample: One with no stated risk.
+    """
+
+    def __init__(self, sample: Sample) -> None:
+        self._sample = sample
+
+    @property
+    def matrix(self) -> Floats:
+        """The covariance, (assets, assets)."""
+        return self._sample.covariance
+
+    @property
+    def centred(self) -> Floats:
+        """The returns less their means, (bars, assets)."""
+        return self._sample.centred
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,7 @@ from mofin.portfolio.problem import Problem
 
 DEFAULT_OBJECTIVES = ("return", "volatility")
 _DEFAULT_PATH_OBJECTIVES = ("wealth", "volatility")  # return would not pay for a path's trades
+_NO_CONSTRAINTS = Constraints()
 
 Holdings = Mapping[str, float] | pd.Series
 
@@ -76,7 +77,7 @@ class Mandate:
         _check_type("forecast", forecast, Forecast)
         if forecast and objectives is DEFAULT_OBJECTIVES:
             objectives = _DEFAULT_PATH_OBJECTIVES
-        self.constraints = constraints or Constraints()
+        self.constraints = constraints or _NO_CONSTRAINTS
         self.estimates = as_estimates(estimates)
         self.horizon = checks.whole_number("horizon", horizon, 1)
         self.given = portfolio_objectives(objectives)

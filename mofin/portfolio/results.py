@@ -1,11 +1,10 @@
 """Solved weights as a Front, with the baselines and the details that its page shows."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
-from numpy.lib.stride_tricks import sliding_window_view
 
 from mofin.backtesting import EQUAL_WEIGHT
 from mofin.core import DataError, Floats, Indices, groupings, listing
@@ -41,7 +40,7 @@ def portfolio_front(
     """
     objectives = problem.objectives
     sample = problem.sample
-    names = pd.Index([objective.name for objective in objectives])
+    names = _labels(objective.name for objective in objectives)
     baselines = baseline_weights(problem)
 
     # One batch holds the solved portfolios, and after them the baselines.
@@ -75,7 +74,7 @@ def portfolio_front(
         returns = pd.DataFrame(series.T, sample.dates, copy=False)
         baseline_series = all_series[solved:]
         baseline_returns = pd.DataFrame(
-            baseline_series.T, sample.dates, list(baselines), copy=False
+            baseline_series.T, sample.dates, _labels(baselines), copy=False
         )
         worst_returns = series.min(axis=1)
 
@@ -83,13 +82,15 @@ def portfolio_front(
     has_holdout = holdout is not None
     groups = mandate.constraints.for_tickers(sample.tickers).groups
     front = Front(
-        pd.DataFrame(scores[rows], columns=names),
+        pd.DataFrame(scores[rows], columns=names, copy=False),
         pd.DataFrame(weights, columns=sample.tickers, copy=False),
         axes,
-        details=pd.DataFrame(details),
+        details=_table_of(details),
         exact=solution.exact,
-        baselines=pd.DataFrame(scores[solved:], index=list(baselines), columns=names),
-        components=pd.DataFrame(single_assets, index=sample.tickers, columns=names),
+        baselines=pd.DataFrame(
+            scores[solved:], index=_labels(baselines), columns=names, copy=False
+        ),
+        components=pd.DataFrame(single_assets, index=sample.tickers, columns=names, copy=False),
         returns=returns,
         baseline_returns=baseline_returns,
         kind=PORTFOLIO,
@@ -154,6 +155,22 @@ def baseline_weights(problem: Problem) -> dict[str, Floats]:
     return baselines
 
 
+def _labels(names: Iterable[str]) -> pd.Index:
+    """Return an index of names. Building one of text takes as long as solving several points."""
+    return _shared_labels(tuple(names)).view()
+
+
+@lru_cache
+def _shared_labels(names: tuple[str, ...]) -> pd.Index:
+    return pd.Index(names)
+
+
+def _table_of(columns: dict[str, np.ndarray]) -> pd.DataFrame:
+    table = pd.DataFrame(dict(enumerate(columns.values())), copy=False)
+    table.columns = _labels(columns)
+    return table
+
+
 def _further_scores(problem: Problem, batch: Batch, rows: Indices) -> dict[str, np.ndarray]:
     """Return the scores of limited objectives, and turnover, unless a column has that name."""
     further = [limit.objective for limit in problem.limits]
@@ -199,8 +216,12 @@ class _SingleAssets(Batch):
     def __init__(self, sample: Sample) -> None:
         # An identity matrix that takes no room: each row is a window on the same lone 1.
         assets = len(sample.tickers)
-        lone_one = np.pad([1.0], assets - 1)
-        super().__init__(sample, sliding_window_view(lone_one, assets)[::-1])
+        lone_one = np.zeros(2 * assets - 1)
+        lone_one[assets - 1] = 1
+        step = lone_one.itemsize
+        windows = np.ndarray((assets, assets), float, lone_one, (assets - 1) * step, (-step, step))
+        windows.flags.writeable = False
+        super().__init__(sample, windows)
         self.mean = sample.mean
 
     @cached_property

@@ -211,7 +211,10 @@ def _first_four_columns(table: pd.DataFrame) -> Floats:
     """Some rows in which each of the first four columns has a price: (rows, 4)."""
     if table.shape[1] < 4:
         return np.empty((0, 4))
-    values = read_cells(table.iloc[:_ROWS_THAT_SHOW_BARS, :4]).values
+    if all(dtype == np.float64 for dtype in table.dtypes.tolist()):  # pandas is slow to cut a table
+        values = table.to_numpy()[:_ROWS_THAT_SHOW_BARS, :4]
+    else:
+        values = read_cells(table.iloc[:_ROWS_THAT_SHOW_BARS, :4]).values
     return np.asarray(values[(values > 0).all(axis=1)])
 
 

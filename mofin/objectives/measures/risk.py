@@ -5,10 +5,12 @@ import numpy as np
 from mofin.core import Floats
 from mofin.objectives.base import BaseObjective, Parameter
 from mofin.objectives.batch import NO_RISK, Batch, mean_product
-from mofin.objectives.forms import Quadratic, SquaredShortfall, TailLoss
+from mofin.objectives.forms import Quadratic, SampleVariance, SquaredShortfall, TailLoss
 from mofin.objectives.gradient import Gradient
 from mofin.objectives.sample import Sample
 from mofin.objectives.units import ANNUAL, PER_BAR, Unit
+
+_MANY_ASSETS = 150  # from which a frontier needs only a small part of the covariance
 
 
 class Variance(BaseObjective):
@@ -31,7 +33,9 @@ class Variance(BaseObjective):
         return Gradient(variance=batch.sample.periods_per_year)
 
     def form(self, sample: Sample) -> Quadratic:
-        return Quadratic(sample.risk_model)
+        if sample.has_stated_risk or len(sample.tickers) < _MANY_ASSETS:
+            return Quadratic(sample.risk_model)
+        return SampleVariance(sample)
 
 
 class Volatility(Variance):

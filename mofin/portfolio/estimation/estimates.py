@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Protocol, Self, cast
 
 import pandas as pd
@@ -387,6 +387,11 @@ def as_estimates(given: Estimates | str | None, default: str = "historical") -> 
     if not isinstance(given, str | None):
         raise TypeError('estimates must be a mofin.Estimates(...), "forward" or "historical".')
     name = checks.one_of("estimates", default if given is None else given, ESTIMATES)
+    return _named_estimates(name)
+
+
+@cache
+def _named_estimates(name: str) -> Estimates:
     return Estimates(**ESTIMATES[name])
 
 

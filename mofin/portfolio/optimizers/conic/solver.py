@@ -14,6 +14,7 @@ from mofin.objectives import (
     Form,
     Linear,
     Quadratic,
+    SampleVariance,
     SquaredShortfall,
     TailDrawdown,
 )
@@ -50,6 +51,8 @@ def needs_conic_solver(forms: Sequence[Form]) -> bool:
         if isinstance(form, Linear):
             if form.has_impact:
                 return True
+        elif isinstance(form, SampleVariance):
+            continue
         elif isinstance(form.matrix, FactorCovariance) and len(form.matrix.specific) > _MOST_DENSE:
             return True
     return False

@@ -58,6 +58,38 @@ class LocalQuadratic(ABC):
         """
 
 
+class CovarianceRows:
+    """A covariance whose rows are multiplied out when they are first read.
+
+    Like a matrix it has a length and a `diagonal()`, gives rows by their positions, and takes `@`.
+
+    Args:
+        centred: Returns less their means. (bars, variables)
+    """
+
+    def __init__(self, centred: Floats) -> None:
+        self._centred = centred
+        self._divisor = len(centred) - 1
+        self._rows: dict[int, Floats] = {}
+
+    def diagonal(self) -> Floats:
+        """Return the variances, (variables,)."""
+        return np.asarray(np.vecdot(self._centred.T, self._centred.T) / self._divisor)
+
+    def __len__(self) -> int:
+        return int(self._centred.shape[1])
+
+    def __getitem__(self, positions: Indices) -> Floats:
+        wanted = positions.tolist()
+        if new := [position for position in wanted if position not in self._rows]:
+            rows = self._centred.T[new] @ self._centred / self._divisor
+            self._rows.update(zip(new, rows, strict=True))
+        return np.array([self._rows[position] for position in wanted])
+
+    def __matmul__(self, point: Floats) -> Floats:
+        return np.asarray(self._centred @ point @ self._centred / self._divisor)
+
+
 class VarianceRisk(LocalQuadratic):
     """½zᵀQz + c·z + a constant, which is the same quadratic everywhere.
 
@@ -67,7 +99,9 @@ class VarianceRisk(LocalQuadratic):
         constant: Enough to keep the whole above zero.
     """
 
-    def __init__(self, matrix: Floats, slopes: Floats | None = None, constant: float = 0) -> None:
+    def __init__(
+        self, matrix: Floats | CovarianceRows, slopes: Floats | None = None, constant: float = 0
+    ) -> None:
         self._matrix = matrix
         self._scale = 1 / (matrix.diagonal().mean() or 1.0)
         self._slopes = np.zeros(len(matrix)) if slopes is None else slopes * self._scale
@@ -89,11 +123,21 @@ class VarianceRisk(LocalQuadratic):
         self._gradient = values @ self._working_rows + self._fixed_gradient
         return self._fixed_risk + float(values @ (self._gradient[self._working] + self.linear)) / 2
 
+    def risks_and_gradients(self, values: Floats) -> tuple[Floats, Floats]:
+        """Return the risks of many points, (points,), and their gradients, (points, variables).
+
+        Args:
+            values: Their working variables. (points, working)
+        """
+        gradients = values @ self._working_rows + self._fixed_gradient
+        twice_the_rest = np.vecdot(values, gradients.take(self._working, axis=1) + self.linear)
+        return self._fixed_risk + twice_the_rest / 2, gradients
+
     def gradient(self) -> Floats:
         return self._gradient
 
     def risk(self, point: Floats) -> float:
-        quadratic = point @ self._matrix @ point * self._scale / 2
+        quadratic = point @ (self._matrix @ point) * self._scale / 2
         return float(quadratic + self._slopes @ point + self._constant)
 
 

@@ -14,6 +14,7 @@ from mofin.objectives import (
     Linear,
     Quadratic,
     Sample,
+    SampleVariance,
     SquaredShortfall,
     TailDrawdown,
     TailLoss,
@@ -24,10 +25,11 @@ from mofin.portfolio.constraints.polytope import GAIN_TOLERANCE, LinearLimit, Po
 from mofin.portfolio.optimizers.conic.front import ConicRiskSolver
 from mofin.portfolio.optimizers.conic.program import RiskLimit
 from mofin.portfolio.optimizers.conic.solver import any_trades, needs_conic_solver
-from mofin.portfolio.optimizers.convex.curvature import ShortfallRisk, VarianceRisk
+from mofin.portfolio.optimizers.convex.curvature import CovarianceRows, ShortfallRisk, VarianceRisk
 from mofin.portfolio.optimizers.convex.quadratic import QuadraticSolver
 from mofin.portfolio.optimizers.convex.solver import NO_TARGET, Optimum, RiskSolver, allowed_gap
 from mofin.portfolio.optimizers.convex.tail import DrawdownSolver, TailSolver
+from mofin.portfolio.optimizers.convex.variance import VarianceSolver
 
 # From one portfolio's weights, (assets,), to a number.
 Measure = Callable[[Floats], float]
@@ -37,6 +39,7 @@ _UNDEFINED_SCORE = -1e9
 # Near each of these, the two solvers of tail risks take the same time.
 _LONG_TAIL = 250  # scenarios
 _MANY_HELD = 40  # variables off their lower bounds, at the greatest gain
+_FEW_OF_ALL = 8  # with less than one in so many off, most of a covariance is never read
 
 
 class Crossing(NamedTuple):
@@ -150,12 +153,9 @@ class ConvexProblem:
         first = ends[0] if ends else self.min_risk
         low = self._gain_of(first)
         high = self._gain_of(ends[1]) if ends else self._max_gain
-        optima = [first]
         if high - low <= self._ties.gain:
-            return optima
-        for target in np.linspace(low, high, points)[1:-1]:
-            extrapolated = 2 * optima[-1].point - optima[-2].point if len(optima) > 1 else None
-            optima.append(self._solver.solve(target, extrapolated))
+            return [first]
+        optima = self._solver.solve_along(np.linspace(low, high, points)[1:-1], first)
         # Solved last, since each solve starts from the one before.
         optima.append(ends[1] if ends else self.max_return)
         return optima
@@ -251,10 +251,14 @@ def normalised(form: Linear) -> Linear:
 
 
 def _has_constant(risk: Form, assets: int) -> bool:
-    if isinstance(risk, Linear):
+    if isinstance(risk, Linear | SampleVariance):
         return False
     is_centred = isinstance(risk, Quadratic) and risk.centre is not None
     return is_centred or risk.matrix.shape[1] > assets
+
+
+def _held(point: Floats, polytope: Polytope) -> int:
+    return int(np.count_nonzero(point > polytope.lower))
 
 
 def _is_large_and_dense(risk: TailLoss, held: int) -> bool:
@@ -266,14 +270,17 @@ def _solver_for(risk: Form, polytope: Polytope, gain: Floats, top: Floats) -> Ri
     if isinstance(risk, Linear):
         single_scenario = -polytope.lift_form(normalised(risk))[None]
         return TailSolver(polytope, gain, top, TailLoss(single_scenario, 1))
+    if isinstance(risk, SampleVariance) and _held(top, polytope) * _FEW_OF_ALL < len(top):
+        rows = CovarianceRows(polytope.lift(risk.centred))
+        return VarianceSolver(polytope, gain, top, VarianceRisk(rows))
     if isinstance(risk, Quadratic):
         matrix = polytope.lift(polytope.lift(risk.dense()).T).T
-        return QuadraticSolver(polytope, gain, top, VarianceRisk(matrix))
+        return VarianceSolver(polytope, gain, top, VarianceRisk(matrix))
     lifted = replace(risk, matrix=polytope.lift(risk.matrix))
     if isinstance(lifted, TailDrawdown):
         return DrawdownSolver(polytope, gain, top, lifted)
     if isinstance(lifted, TailLoss):
-        if _is_large_and_dense(lifted, held=int((top > polytope.lower).sum())):
+        if _is_large_and_dense(lifted, _held(top, polytope)):
             # Imported here, since it loads scipy.
             from mofin.portfolio.optimizers.convex.dense_tail import DenseTailSolver
 

@@ -29,7 +29,7 @@ _MIN_ADDED = 8
 _SHRINK_FACTOR = 1.5
 _SHRINK_MARGIN = 4
 # ρ. It makes a singular Hessian solvable, and its term vanishes as the steps settle.
-_PROXIMAL = 1e-7
+PROXIMAL = 1e-7
 # For when rounding makes a problem with a single feasible point look infeasible.
 _STRONGER_PROXIMALS = (1e-5, 1e-3, 1e-1)
 _NO_RISK = 1e-20
@@ -53,6 +53,8 @@ class QuadraticSolver(RiskSolver):
         quadratic: The risk.
     """
 
+    _few_variables = 0  # up to so many, all of them are the working set
+
     def __init__(
         self, polytope: Polytope, gain: Floats, top: Floats, quadratic: LocalQuadratic
     ) -> None:
@@ -60,9 +62,10 @@ class QuadraticSolver(RiskSolver):
         self._quadratic = quadratic
         self._point = top
         self._bound_multipliers = np.zeros(len(gain))
-        self._row_multipliers = np.zeros(len(self.low))
+        self._row_multipliers: Floats = np.zeros(len(self.low))
         self._is_free = np.zeros(0, bool)  # of the working variables, at the last solution
-        self._restrict(np.flatnonzero(top > polytope.lower))
+        self._works_on_all = len(top) <= self._few_variables
+        self._restrict(np.flatnonzero((top > polytope.lower) | self._works_on_all))
 
     def risk(self, point: Floats) -> float:
         return self._quadratic.risk(point)
@@ -83,8 +86,7 @@ class QuadraticSolver(RiskSolver):
             self._point[self._working] = values
 
             reduced_gradient = self._quadratic.gradient() + self._row_multipliers @ self.matrix
-            better_bounds = np.where(reduced_gradient > 0, self.polytope.lower, self.polytope.upper)
-            gaps = reduced_gradient * (self._point - better_bounds)
+            gaps = self._gaps(self._point, reduced_gradient)
             if (is_full_step and gaps.sum() <= allowed_gap(risk)) or risk < _NO_RISK:
                 return Optimum(self._point, risk, proven=True)
 
@@ -95,6 +97,11 @@ class QuadraticSolver(RiskSolver):
                 values = self._point[self._working]
         point = self._point if np.isfinite(risk) else self.top
         return Optimum(point, self.risk(point), proven=False)
+
+    def _gaps(self, points: Floats, reduced_gradients: Floats) -> Floats:
+        """Return what each variable adds to the duality gap: (..., variables)."""
+        better_bounds = np.where(reduced_gradients > 0, self.polytope.lower, self.polytope.upper)
+        return reduced_gradients * (points - better_bounds)
 
     def _line_search(self, start: Floats, end: Floats, start_risk: float) -> _Step:
         """Go to `end`, or part of the way if new losing bars make that worse than staying."""
@@ -114,6 +121,8 @@ class QuadraticSolver(RiskSolver):
     def _drop_idle_variables(self) -> None:
         """Fix again those that rest on a bound, at the value that they have in `top`."""
         working = self._working
+        if self._works_on_all:
+            return
         if len(working) <= _SHRINK_FACTOR * np.count_nonzero(self._is_free) + _SHRINK_MARGIN:
             return
         needed = ((self._point != self.top) | (self._bound_multipliers == 0))[working]
@@ -133,16 +142,16 @@ class QuadraticSolver(RiskSolver):
         self._least = np.concatenate([self._lower, self.low - self._fixed_row_values])
         self._most = np.concatenate([self._upper, self.high - self._fixed_row_values])
         self._working_matrix = self.matrix.take(working, axis=1)
-        self._ridge = _PROXIMAL * np.eye(len(working))
+        self._ridge = PROXIMAL * np.eye(len(working))
         self._factorised_hessian: Floats | None = None
         self._quadratic.restrict(working, self._fixed)
 
     def _solve_restricted(self, values: Floats) -> Floats | None:
         """Return the working variables that solve the small program, or None if daqp fails."""
         hessian = self._quadratic.hessian
-        linear = self._quadratic.linear - _PROXIMAL * values
+        linear = self._quadratic.linear - PROXIMAL * values
         if self._factorised_hessian is None:
-            self._set_up(values, _PROXIMAL, warm_start=bool(np.isfinite(self.low[-1])))
+            self._set_up(values, PROXIMAL, warm_start=bool(np.isfinite(self.low[-1])))
         elif self._factorised_hessian is hessian:
             self._model.update(f=linear, blower=self._least)
         else:
@@ -159,13 +168,20 @@ class QuadraticSolver(RiskSolver):
         if status < 0:
             return None
 
-        bound_multipliers = info["lam"][: len(values)]
-        self._bound_multipliers[self._working] = bound_multipliers
-        self._is_free = bound_multipliers == 0
-        self._row_multipliers = info["lam"][len(values) :]
-        # Put weights exactly on their bounds, so that an asset not held is 0 and not 1e-17.
-        solution = np.where(bound_multipliers > 0, self._upper, solution)
-        return np.where(bound_multipliers < 0, self._lower, solution)
+        self._keep_multipliers(info["lam"])
+        return self._on_bounds(solution, info["lam"][: len(values)])
+
+    def _keep_multipliers(self, multipliers: Floats) -> None:
+        """Take daqp's, which are those of the working variables and then those of the rows."""
+        of_bounds = multipliers[: len(self._working)]
+        self._bound_multipliers[self._working] = of_bounds
+        self._is_free = of_bounds == 0
+        self._row_multipliers = multipliers[len(self._working) :]
+
+    def _on_bounds(self, values: Floats, multipliers: Floats) -> Floats:
+        """Put weights exactly on their bounds, so that an asset not held is 0 and not 1e-17."""
+        values = np.where(multipliers > 0, self._upper, values)
+        return np.where(multipliers < 0, self._lower, values)
 
     def _set_up(self, values: Floats, proximal: float, warm_start: bool) -> None:
         senses = np.zeros(len(self._least), dtype=np.intc)
@@ -174,7 +190,7 @@ class QuadraticSolver(RiskSolver):
         self._model = daqp.Model()
         self._model.settings = _DAQP_SETTINGS
         self._model.setup(
-            self._quadratic.hessian + self._ridge * (proximal / _PROXIMAL),
+            self._quadratic.hessian + self._ridge * (proximal / PROXIMAL),
             self._quadratic.linear - proximal * values,
             self._working_matrix,
             self._most,

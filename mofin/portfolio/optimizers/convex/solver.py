@@ -1,7 +1,7 @@
 """What the exact solvers have in common."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,8 @@ _RELATIVE_GAP = 2e-7
 _ABSOLUTE_GAP = 1e-12
 
 NO_TARGET = -np.inf
+
+_Risks = TypeVar("_Risks", float, Floats)
 
 
 class Optimum(NamedTuple):
@@ -93,6 +95,23 @@ class RiskSolver(ABC):
             guess: A point that is likely to be near it, and need not be allowed. (variables,)
         """
 
+    def solve_along(self, targets: Floats, first: Optimum) -> list[Optimum]:
+        """Return an optimum, and after it those at evenly spaced targets.
+
+        Args:
+            targets: The first is one such space from `first`. (targets,)
+            first: Where they start from.
+        """
+        optima = [first]
+        while len(optima) <= len(targets):
+            optima += self._solve_next(targets[len(optima) - 1 :], optima)
+        return optima
+
+    def _solve_next(self, targets: Floats, earlier: list[Optimum]) -> list[Optimum]:
+        """Return the optima at the first of some targets, and at any more that come cheaply."""
+        extrapolated = 2 * earlier[-1].point - earlier[-2].point if len(earlier) > 1 else None
+        return [self.solve(targets[0], extrapolated)]
+
     @abstractmethod
     def risk(self, point: Floats) -> float:
         """Return the risk of any point, on the solver's own scale.
@@ -102,10 +121,10 @@ class RiskSolver(ABC):
         """
 
 
-def allowed_gap(risk: float) -> float:
+def allowed_gap(risk: _Risks) -> _Risks:
     """Return the largest duality gap that counts as a proof.
 
     Args:
-        risk: That of the point, on its solver's scale.
+        risk: That of the point, or of each of several, on its solver's scale.
     """
     return _RELATIVE_GAP * abs(risk) + _ABSOLUTE_GAP
