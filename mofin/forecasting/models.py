@@ -5,7 +5,7 @@ messages and `--forecast` then take its name.
 """
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -83,7 +83,7 @@ class Regression(Model):
 
     @abstractmethod
     def regressor(self, settings: FitSettings) -> Any:
-        """Return an unfitted scikit-learn regressor with an output for each period.
+        """Return an unfitted regressor, with scikit-learn's `fit` and `predict`, for all periods.
 
         Args:
             settings: How to fit.
@@ -142,9 +142,25 @@ class RidgeRegression(Regression):
     name = "ridge"
 
     def regressor(self, settings: FitSettings) -> Any:
-        from sklearn.linear_model import Ridge
+        return _Ridge(_RIDGE_PENALTY * settings.step)
 
-        return Ridge(_RIDGE_PENALTY * settings.step)
+
+class _Ridge:
+    """scikit-learn's `Ridge`, which takes longer to load and to check its input than to solve."""
+
+    def __init__(self, penalty: float) -> None:
+        self._penalty = penalty
+
+    def fit(self, inputs: Floats, outputs: Floats) -> Self:
+        means = inputs.mean(axis=0)
+        centred = inputs - means
+        gram = centred.T @ centred + self._penalty * np.eye(len(means))
+        self._slopes = np.linalg.solve(gram, centred.T @ outputs)
+        self._intercept = outputs.mean(axis=0) - means @ self._slopes
+        return self
+
+    def predict(self, inputs: Floats) -> Floats:
+        return np.asarray(inputs @ self._slopes + self._intercept)
 
 
 class LSTM(Regression):

@@ -26,6 +26,7 @@ from mofin.objectives.scenarios import ScenarioRows, Scenarios, benchmark_beside
 FEWEST_HORIZONS = 3  # separate holding periods in a sample
 # Volatility as a share of the median asset's: a Treasury bill fund's, and rounding in a price.
 CASH_LIKE = 0.05
+_MANY_RETURNS = 100_000  # with fewer, a product with all the bars takes no time to speak of
 _RISKLESS = 0.003
 _RATE_ROUNDING = 1e-9
 _BENCHMARK_COLUMN = "the benchmark"
@@ -495,6 +496,14 @@ class Sample:
         if benchmark is not None:
             benchmark = _compounded(benchmark, self.horizon)
         return self.matching(_compounded(returns, self.horizon), benchmark)
+
+    def with_stated_covariance(self) -> Self:
+        """Return a long sample with its own covariance stated, so that variance reads no bars."""
+        if self.has_stated_risk or self.history is None:
+            return self
+        bars, assets = self.returns.shape
+        is_quicker = bars > assets and bars * assets > _MANY_RETURNS
+        return replace(self, stated_covariance=self.covariance) if is_quicker else self
 
     def in_single_precision(self) -> Self:
         """Return a copy that is twice as quick to search on. Reported scores never come from it."""

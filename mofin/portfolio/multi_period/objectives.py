@@ -45,6 +45,7 @@ class TerminalWealth(WrappedObjective):
         super().__init__(inner)
         self.unit = inner.unit.over_period(step)
         self.definition = f"{inner.definition}, if the forecasts hold, after trading costs"
+        self.needs = inner.needs - {Need.HISTORY}  # it reads the forecasts alone
         self._cost_rate = cost_rate
 
     def value(self, batch: Batch) -> Floats:

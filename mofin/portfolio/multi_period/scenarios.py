@@ -44,6 +44,9 @@ class PathSample(Sample):
         tickers = pd.Index(np.tile(history.tickers, len(periods)))
         return cls(tickers, undated.periods_per_year, periods=periods, skill=outlook.skill)
 
+    def with_stated_covariance(self) -> Self:
+        return replace(self, periods=[period.with_stated_covariance() for period in self.periods])
+
     def in_single_precision(self) -> Self:
         return replace(self, periods=[period.in_single_precision() for period in self.periods])
 

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import expit
 
 from mofin.core import Floats, Mask
-from mofin.objectives import BaseObjective, Batch, Gradient, Sample, score
+from mofin.objectives import BaseObjective, Batch, Gradient, Need, Sample, score
 from mofin.pareto import Archive, MinMaxScale, smooth_maximum
 from mofin.portfolio.constraints.feasible_set import FeasibleSet
 from mofin.portfolio.constraints.limits import ObjectiveLimit, excesses_over
@@ -99,7 +99,11 @@ class Descent:
         feasible_set: FeasibleSet,
         limits: Sequence[ObjectiveLimit] = (),
     ) -> None:
+        measured = [*objectives, *(limit.objective for limit in limits)]
+        if not any(Need.HISTORY in objective.needs for objective in measured):
+            sample = sample.with_stated_covariance()
         self._objectives = objectives
+        self._measured = measured
         self._sample = sample.in_single_precision()
         self._feasible_set = feasible_set
         self._limits = limits
@@ -191,8 +195,7 @@ class Descent:
         """
         with_gradient = []
         without_gradient = []
-        measured = [*self._objectives, *(limit.objective for limit in self._limits)]
-        for objective, factor in zip(measured, factors.T, strict=True):
+        for objective, factor in zip(self._measured, factors.T, strict=True):
             gradient = objective.gradient(batch)
             if gradient is None:
                 without_gradient.append(Term(objective, factor))

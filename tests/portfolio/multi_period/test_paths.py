@@ -3,13 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import BayesianRidge
+from sklearn.linear_model import BayesianRidge, Ridge
 from sklearn.neighbors import KNeighborsRegressor
 
 import mofin
 from mofin import Constraints, Costs, Forecast
 from mofin.market.synthetic import autoregressive, trending
-from mofin.objectives import Batch, Sample, TradeCosts
+from mofin.objectives import Batch, Sample, TradeCosts, get_objective
 from mofin.portfolio import Rebalance, path_of
 from mofin.portfolio.mandate import Mandate
 from tests.helpers import with_volumes
@@ -172,3 +172,27 @@ def test_later_steps_open_without_a_version_and_not_from_a_newer_one():
         path_of(front, 0)
     with pytest.raises(mofin.DataError, match="without a forecast"):
         path_of(mofin.frontier(SWINGING, points=2), 0)
+
+
+@pytest.mark.parametrize("periods", [1, 3])
+def test_ridge_gives_what_scikit_learn_does(periods):
+    sample = Sample.of_market(SWINGING, set(), None)
+    own, peer = (
+        Forecast(model, periods=periods, step=2).outlook(sample) for model in ("ridge", Ridge(40))
+    )
+    np.testing.assert_allclose(own.means, peer.means, rtol=1e-9)
+    np.testing.assert_allclose(own.skill, peer.skill, rtol=1e-9)
+
+
+def test_a_long_sample_is_searched_on_its_covariance_with_the_same_slopes():
+    rng = np.random.default_rng(0)
+    sample = Sample(pd.RangeIndex(60), 252, rng.normal(0, 0.01, (2000, 60)))
+    stated = sample.with_stated_covariance()
+    assert stated.has_stated_risk
+    weights = rng.dirichlet(np.ones(60), 4)
+    volatility = get_objective("volatility")
+    slopes = [
+        volatility.gradient(batch).in_weights(batch)
+        for batch in (Batch(sample, weights), Batch(stated, weights))
+    ]
+    np.testing.assert_allclose(*slopes, atol=1e-12)

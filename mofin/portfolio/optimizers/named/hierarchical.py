@@ -13,8 +13,8 @@ LINKAGES = ("ward", "single", "complete", "average", "weighted", "centroid", "me
 
 # Up to here scipy orders the leaves in a few milliseconds, and numba takes far longer to load.
 _FEWEST_COMPILED = 128
-# Up to here one ordering by scipy is still sooner than loading numba, let alone compiling.
-_MOST_FOR_ONE_BY_SCIPY = 550
+# Up to here two orderings by scipy are no later than loading numba, let alone compiling.
+_MOST_FOR_SCIPY = 550
 _large_orderings = itertools.count()
 _LEAST_VARIANCE = 1e-300  # of a half whose assets cancel each other
 
@@ -85,10 +85,10 @@ def _leaf_order(covariance: Floats, linkage: str) -> Indices:
 
 
 def _repays_numba(leaves: int) -> bool:
-    """Both ways give the same order. Most processes need one, and a backtest needs many."""
+    """Both ways give the same order. A command needs one or two, and a backtest many."""
     if leaves < _FEWEST_COMPILED:
         return False
-    return next(_large_orderings) > 0 or leaves > _MOST_FOR_ONE_BY_SCIPY
+    return next(_large_orderings) >= 2 or leaves > _MOST_FOR_SCIPY
 
 
 def _bisected(covariance: Floats, lower: Floats, upper: Floats, total: float) -> Floats:
