@@ -1,13 +1,12 @@
 """`scan`: the Engle-Granger test on every pair."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 
 from mofin.backtesting import DEFAULT_COSTS, Costs
-from mofin.core import Floats, Indices, checks, limits, tracked
+from mofin.core import Indices, checks, limits, tracked
 from mofin.market import MarketLike, as_market
+from mofin.pairs.formation.null_scan import chances_of_a_test, null_scan
 from mofin.pairs.formation.pair_statistics import (
     Caveat,
     EngleGranger,
@@ -16,7 +15,11 @@ from mofin.pairs.formation.pair_statistics import (
     distances,
     engle_granger,
 )
-from mofin.pairs.formation.significance import calibrated_q_values, engle_granger_p_values
+from mofin.pairs.formation.significance import (
+    WeightedTests,
+    calibrated_q_values,
+    engle_granger_p_values,
+)
 from mofin.pairs.universe import Groups, Universe
 from mofin.pareto import CHOSEN_UNTIL
 
@@ -48,9 +51,10 @@ def scan(
         groups: The group of each ticker, such as its sector. Only pairs within a group are tested.
         lags: Lagged changes in the test; chosen by AIC for each pair unless given.
         resamples: Scan this many sign-flipped markets too, and add a `q_value`. At least 19 are
-            needed to find one pair at 5%.
+            needed to find one pair at 5%. Beyond 2,000 pairs, each tests those that look most
+            stationary and a weighted sample of the rest.
         costs: Decide which spreads are too narrow to trade.
-        seed: Of the sign flips.
+        seed: Of the sign flips and those samples.
         n_jobs: Threads; −1 means every core.
         progress: Show a bar on stderr while resampling.
 
@@ -75,11 +79,18 @@ def scan(
     measures["distance"] = distances(universe, pairs)
     if resamples:
         draws = tracked(range(resamples), resamples, "Resampling" if progress else None)
-        null_markets = (universe.sign_flipped(rng) for _ in draws)
-        null_adfs = (
-            engle_granger(null, pairs, lags, n_jobs).residuals.adf for null in null_markets
+        # Duplicates and stale prices stay stationary under no null, and would pad the discoveries.
+        is_tested = caveats < Caveat.NARROW
+        tested = pairs[is_tested]
+        observed = WeightedTests(
+            measures["adf"][is_tested], 1 / chances_of_a_test(universe, tested, lags)
         )
-        measures["q_value"] = _q_values(measures["adf"], null_adfs, caveats)
+        (sampling,) = rng.spawn(1)
+        nulls = (
+            null_scan(universe.sign_flipped(rng), tested, lags, n_jobs, sampling) for _ in draws
+        )
+        measures["q_value"] = np.full(len(pairs), np.nan)
+        measures["q_value"][is_tested] = calibrated_q_values(observed, nulls)
 
     labels = pd.Index([_CAVEAT_LABELS[caveat] for caveat in Caveat])
     columns = {
@@ -120,14 +131,3 @@ def _test_columns(universe: Universe, test: EngleGranger) -> dict[str, np.ndarra
         "zero_crossings": residuals.crossings / years,
         "lags": residuals.lags.astype(int),
     }
-
-
-def _q_values(adf: Floats, null_adfs: Iterable[Floats], caveats: Indices) -> Floats:
-    """Return each pair's q-value, or NaN if it has a grave caveat."""
-    # Duplicates and stale prices stay stationary under no null, and would pad the discoveries.
-    is_tested = caveats < Caveat.NARROW
-    q_values = np.full(len(adf), np.nan)
-    q_values[is_tested] = calibrated_q_values(
-        adf[is_tested], (null[is_tested] for null in null_adfs)
-    )
-    return q_values

@@ -10,7 +10,7 @@ from mofin.core import Floats, Indices, limits, parallel_map
 from mofin.objectives import SpreadStatistics
 from mofin.pairs.universe import TooFewTickersError, Universe
 
-_PAIRS_AT_ONCE = 20_000
+_PAIRS_AT_ONCE = 4000
 _COLLINEAR_R_SQUARED = 1 - 100 * np.sqrt(np.finfo(float).eps)  # as in statsmodels
 
 
@@ -53,6 +53,18 @@ def all_pairs(universe: Universe) -> Indices:
     return np.argwhere(np.triu(np.equal.outer(universe.group, universe.group), 1))
 
 
+def hedge_ratios_of(universe: Universe, pairs: Indices) -> Floats:
+    """Return the slope of log `a` on log `b`: (pairs,).
+
+    Args:
+        universe: The prices.
+        pairs: The positions of `a` and `b` among its tickers: (pairs, 2).
+    """
+    covariance = universe.price_covariance
+    a, b = pairs.T
+    return np.asarray(covariance[a, b] / covariance[b, b])
+
+
 def engle_granger(
     universe: Universe, pairs: Indices, lags: int | None = None, n_jobs: int = 1
 ) -> EngleGranger:
@@ -66,8 +78,8 @@ def engle_granger(
     """
     covariance = universe.price_covariance
     a, b = pairs.T
-    hedge_ratios = covariance[a, b] / covariance[b, b]
-    max_lags = _schwert_max_lags(len(universe.dates)) if lags is None else lags
+    hedge_ratios = hedge_ratios_of(universe, pairs)
+    max_lags = schwert_max_lags(len(universe.dates)) if lags is None else lags
     statistics = np.empty((len(SpreadStatistics._fields), len(pairs)))
 
     def test_chunk(start: int) -> None:
@@ -119,6 +131,10 @@ def caveats_of(universe: Universe, pairs: Indices, test: EngleGranger) -> Indice
     return np.select(list(gravest_first.values()), list(gravest_first), default=Caveat.NONE)
 
 
-def _schwert_max_lags(bars: int) -> int:
-    """Return the most lags that AIC may choose, by the rule that statsmodels uses."""
+def schwert_max_lags(bars: int) -> int:
+    """Return the most lags that AIC may choose, by the rule that statsmodels uses.
+
+    Args:
+        bars: How many the series has.
+    """
     return min(math.ceil(12 * (bars / 100) ** 0.25), bars // 2 - 1)

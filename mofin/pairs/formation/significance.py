@@ -33,6 +33,18 @@ class SignFlipTest(NamedTuple):
     p_values: Floats
 
 
+class WeightedTests(NamedTuple):
+    """The tests of one market, or a sample of them.
+
+    Attributes:
+        statistics: Lower is more significant: (tests,).
+        weights: One over the chance that a sample has each test: (tests,).
+    """
+
+    statistics: Floats
+    weights: Floats
+
+
 def engle_granger_p_values(adf: Floats) -> Floats:
     """Return MacKinnon's p-values for two series and a constant, from statsmodels' tables.
 
@@ -54,23 +66,25 @@ def engle_granger_p_values(adf: Floats) -> Floats:
     return p_values
 
 
-def calibrated_q_values(observed: Floats, nulls: Iterable[Floats]) -> Floats:
+def calibrated_q_values(observed: WeightedTests, nulls: Iterable[WeightedTests]) -> Floats:
     """Return the share of discoveries at or below each statistic that null markets give as well.
 
     One discovery is added to the nulls', so that no q-value claims more than their number shows.
+    It has the mean weight of the real ones, since a null's sample may have missed the like of them.
 
     Args:
-        observed: A statistic for each test, where lower is more significant: (tests,).
-        nulls: The same statistics on each null market.
+        observed: Every test of the real market.
+        nulls: A sample of the same tests on each null market.
     """
-    order = np.argsort(observed)
-    thresholds = observed[order]
-    null_discoveries = np.ones(len(observed))
+    order = np.argsort(observed.statistics)
+    thresholds = observed.statistics[order]
+    discoveries = np.arange(1, len(thresholds) + 1)
+    null_discoveries = observed.weights[order].cumsum() / discoveries
     markets = 1
     for null in nulls:
-        null_discoveries += np.searchsorted(np.sort(null), thresholds, side="right")
+        first_passed = np.searchsorted(thresholds, null.statistics)
+        null_discoveries += np.bincount(first_passed, null.weights, len(order) + 1).cumsum()[:-1]
         markets += 1
-    discoveries = np.arange(1, len(thresholds) + 1)
     false_discovery_rates = np.minimum(null_discoveries / markets / discoveries, 1)
     # A q-value is the lowest rate of any threshold that lets its test through.
     q_values = np.empty(len(order))

@@ -3,6 +3,7 @@ import pytest
 from statsmodels.tsa.adfvalues import mackinnonp
 
 from mofin.pairs.formation.significance import (
+    WeightedTests,
     benjamini_hochberg,
     calibrated_q_values,
     engle_granger_p_values,
@@ -18,8 +19,22 @@ def test_p_values_follow_the_table_to_its_ends():
 
 def test_q_values_by_hand():
     nulls = [np.array([-3.5, 0, 0]), np.array([-2.5, -1, 0]), np.zeros(3)]
-    found = calibrated_q_values(np.array([-3.0, -5.0, -0.5]), nulls)
+    observed = WeightedTests(np.array([-3.0, -5.0, -0.5]), np.ones(3))
+    found = calibrated_q_values(observed, [WeightedTests(null, np.ones(3)) for null in nulls])
     assert found == pytest.approx([1 / 4, 1 / 4, 4 / 4 / 3])
+
+
+def test_a_null_statistic_counts_as_often_as_its_weight_says_and_so_does_a_tie():
+    observed = WeightedTests(np.array([-3.0, -5.0, -0.5]), np.ones(3))
+    nulls = [WeightedTests(np.array([-0.5, 1.0]), np.array([3.0, 9.0]))]
+    assert calibrated_q_values(observed, nulls) == pytest.approx([1 / 4, 1 / 4, 4 / 2 / 3])
+
+
+def test_a_discovery_that_a_null_sample_would_often_miss_claims_less():
+    nulls = [WeightedTests(np.zeros(1), np.ones(1))] * 19
+    for weight, expected in ((1.0, 0.05), (4.0, 0.2)):
+        observed = WeightedTests(np.array([-6.0]), np.array([weight]))
+        assert calibrated_q_values(observed, nulls) == pytest.approx([expected])
 
 
 def test_many_spreads_get_valid_p_values_and_the_stationary_ones_pass():
