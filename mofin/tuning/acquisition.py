@@ -4,14 +4,16 @@ import math
 from abc import ABC, abstractmethod
 
 import numpy as np
-from scipy.special import erfcx, ndtr
 
-from mofin.core import Floats
+from mofin.core import Floats, compiled, compiled_part
 
 # All in standard deviations.
+_CERTAIN = 8.0  # past this the improvement is the mean's, to rounding
 _TAIL_START = 5.0  # past this the plain formula loses its digits
-_TAIL_END = 1e4  # past this the tail formula cancels to nothing
-_FARTHEST = 1e100  # its square is still finite
+_FARTHEST = 1e50  # its fifth power is still finite
+
+_LOG_UNDERFLOW = -745.0
+_ROOT_TWO_PI = math.sqrt(2 * math.pi)
 
 
 class Acquisition(ABC):
@@ -27,25 +29,61 @@ class Acquisition(ABC):
         """
 
 
-def log_expected_improvement(bound: Floats | float, mean: Floats, deviation: Floats) -> Floats:
-    """Return ln E max(bound − loss, 0) for a normal loss. The arguments broadcast.
+@compiled(error_model="numpy", _nrt=False)
+def fill_improvements(
+    bounds: Floats, means: Floats, deviations: Floats, shares: Floats, logs: Floats
+) -> None:
+    """Find E max(bound − loss, 0) for some normal losses, in a form that does not underflow.
+
+    Args:
+        bounds: The levels to improve on, in rising order: (bounds,).
+        means: Each loss's mean: (candidates,).
+        deviations: Each loss's standard deviation: (candidates,).
+        shares: Filled with each improvement over that on the last bound: (bounds, candidates).
+        logs: Filled with the logarithm of that last one: (candidates,).
+    """
+    for candidate in range(len(means)):
+        mean = means[candidate]
+        deviation = deviations[candidate]
+        factor, exponent = _standard_improvement((bounds[-1] - mean) / deviation)
+        log_last = math.log(factor) + exponent
+        logs[candidate] = math.log(deviation) + log_last
+        over_last = math.exp(-log_last)
+        for place in range(len(bounds)):
+            z = (bounds[place] - mean) / deviation
+            if z >= _CERTAIN:
+                share = z * over_last
+            elif z < 0 and -z * z / 2 - log_last < _LOG_UNDERFLOW:
+                share = 0.0
+            else:
+                factor, exponent = _standard_improvement(z)
+                share = factor * math.exp(exponent - log_last)
+            shares[place, candidate] = share
+
+
+def log_expected_improvement(bound: float, mean: Floats, deviation: Floats) -> Floats:
+    """Return ln E max(bound − loss, 0) for some normal losses: (candidates,).
 
     It still ranks candidates where the expectation itself underflows.
 
     Args:
         bound: The level to improve on.
-        mean: The loss's mean.
-        deviation: The loss's standard deviation.
+        mean: Each loss's mean: (candidates,).
+        deviation: Each loss's standard deviation: (candidates,).
     """
-    z = np.maximum((bound - mean) / deviation, -_FARTHEST)
+    logs = np.empty(len(mean))
+    fill_improvements(np.array([bound], float), mean, deviation, np.empty((1, len(mean))), logs)
+    return logs
 
-    # ln(zΦ(z) + φ(z))
-    near = np.maximum(z, -_TAIL_START)
-    body = np.log(near * ndtr(near) + np.exp(-near * near / 2) / math.sqrt(2 * math.pi))
 
-    # The same, with φ(z) taken out as a factor.
-    far = np.clip(-z, _TAIL_START, _TAIL_END)
-    log_density = -z * z / 2 - math.log(2 * math.pi) / 2
-    tail = log_density + np.log1p(-far * math.sqrt(math.pi / 2) * erfcx(far / math.sqrt(2)))
-
-    return np.asarray(np.log(deviation) + np.where(z > -_TAIL_START, body, tail))
+@compiled_part()
+def _standard_improvement(z: float) -> tuple[float, float]:
+    """Return zΦ(z) + φ(z) as a factor and an exponent, of which only the factor stays near 1."""
+    if z > -_TAIL_START:
+        return z * math.erfc(-z / math.sqrt(2)) / 2 + math.exp(-z * z / 2) / _ROOT_TWO_PI, 0.0
+    # With φ(z) taken out, the rest comes from the continued fraction of Mills's ratio.
+    far = -z if z > -_FARTHEST else _FARTHEST
+    numerator, denominator = 0.0, 1.0
+    for term in range(4 + int(100 / far), 0, -1):
+        numerator, denominator = term * denominator, far * denominator + numerator
+    return numerator / (far * denominator + numerator) / _ROOT_TWO_PI, -far * far / 2

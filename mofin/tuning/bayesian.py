@@ -5,6 +5,7 @@ from functools import partial
 from itertools import islice
 
 import numpy as np
+from scipy.spatial import KDTree
 from scipy.special import log_ndtr
 from scipy.stats import qmc
 from threadpoolctl import ThreadpoolController
@@ -16,12 +17,18 @@ from mofin.tuning.objectives import TuningObjectives
 from mofin.tuning.ranking import merits_of, scores_of
 from mofin.tuning.sampler import Sampler
 from mofin.tuning.space import RANDOM_CANDIDATES, Point, Space, drop_tried
-from mofin.tuning.surrogate import Surrogate
+from mofin.tuning.surrogate import Kernel, Surrogate
 from mofin.tuning.trial import Trial
 
 _INITIAL_TRIALS = 8
 _FEWEST_MODELLED = 2
 _MOST_MODELLED = 300
+
+# A kernel settles as trials accumulate. Past this many, it is fitted again only when they have
+# grown by a factor, and on so many of them at most.
+_ALWAYS_REFITTED = 40
+_GROWTH_TO_REFIT = 1.3
+_MOST_FITTED = 120
 
 # The local search for the best candidate. Steps are standard deviations in the unit cube: the
 # first goes around the front, and each later one around the best candidates so far.
@@ -29,6 +36,12 @@ _STEP_SIZES = (0.1, 0.1, 0.04, 0.015, 0.005)
 _BEST_CANDIDATES = 6
 _NEIGHBOURS = 192
 _REDRAWN_PER_NEIGHBOUR = 0.25  # coordinates, on average
+# Each candidate costs more as the model grows. So past this many trials the random ones become
+# fewer in proportion, down to a share of the whole.
+_SEARCHED_IN_FULL = 40
+_LEAST_EFFORT = 0.2
+# In their place come the middles of this many of the front's widest gaps.
+_GAPS = 64
 
 # How far beyond the front the reference lies, where the user gave none.
 _MARGIN_OF_FRONT = 0.1  # as a fraction of the front's range
@@ -63,6 +76,7 @@ class BayesianSampler(Sampler):
         self._objectives = objectives
         self._seed = seed
         self._threads = ThreadpoolController()
+        self._kernels: dict[bytes, Kernel] = {}  # by what each was fitted on
 
     def propose(self, history: Sequence[Trial], count: int) -> list[Point]:
         rng = np.random.default_rng([self._seed, len(history)])
@@ -104,32 +118,49 @@ class BayesianSampler(Sampler):
         on_front = non_dominated(all_losses)
         scale = MinMaxScale.of(all_losses)
 
-        # A fit takes cubic time, so a long history is cut to the front and the latest trials.
+        # A model takes cubic time, so a long history is cut to the front and the latest trials.
         modelled = np.sort(np.argsort(on_front, kind="stable")[-_MOST_MODELLED:])
         losses = scale(all_losses[modelled])
-        features = self._space.features(points[modelled])
-        loss_models = [Surrogate(features, column) for column in losses.T]
-        success_model = self._success_model(history[-_MOST_MODELLED:])
+        features = self._space.features(points)
+        loss_models = [
+            Surrogate(features[modelled], column, self._kernel(features, unscaled))
+            for column, unscaled in zip(losses.T, all_losses.T, strict=True)
+        ]
+        success_model = self._success_model(history)
         reference = _reference_point(losses, scale(self._objectives.worst_losses))
+        middles = self._middles_of_gaps(points[on_front], scale(all_losses[on_front]))
 
         while True:
             acquisition = self._make_acquisition(losses, reference, rng)
             log_value = partial(self._log_value, acquisition, loss_models, success_model)
-            point = self._maximise(log_value, points[on_front], tried, rng)
+            point = self._maximise(log_value, points[on_front], middles, tried, rng)
             tried.add(point)
             yield point
             # It joins the front at its predicted losses, so the next one looks elsewhere.
-            features = self._space.features(np.array([point]))
-            predicted = np.hstack([model.believe(features) for model in loss_models])
-            losses = np.vstack([losses, predicted])
+            (believed,) = self._space.features(np.array([point]))
+            losses = np.vstack([losses, [model.believe(believed) for model in loss_models]])
+
+    def _kernel(self, features: Floats, values: Floats) -> Kernel:
+        """Return the kernel for all the trials so far, which a resumed run finds again."""
+        settled = _trials_at_last_fit(len(values))
+        if not np.ptp(values[:settled]):  # those say nothing, as before a first failure
+            settled = len(values)
+        rows = np.linspace(0, settled - 1, min(settled, _MOST_FITTED)).round().astype(int)
+        key = features[rows].tobytes() + values[rows].tobytes()
+        if key not in self._kernels:
+            self._kernels[key] = Kernel.fitted(
+                features[rows], MinMaxScale.of(values[rows, None])(values[rows, None])[:, 0]
+            )
+        return self._kernels[key]
 
     def _success_model(self, history: Sequence[Trial]) -> Surrogate | None:
         """Return a model that is above zero where trials succeed, or None if none has failed."""
-        if all(trial.succeeded for trial in history):
+        recent = slice(-_MOST_MODELLED, None)
+        if all(trial.succeeded for trial in history[recent]):
             return None
         features = self._space.features(np.array([trial.point for trial in history]))
         outcomes = np.array([1.0 if trial.succeeded else -1.0 for trial in history])
-        return Surrogate(features, outcomes)
+        return Surrogate(features[recent], outcomes[recent], self._kernel(features, outcomes))
 
     def _log_value(
         self,
@@ -151,30 +182,56 @@ class BayesianSampler(Sampler):
         self,
         log_value: Callable[[Floats], Floats],
         front: Floats,
+        middles: Floats,
         tried: set[Point],
         rng: np.random.Generator,
     ) -> Point:
         """Return the best of random candidates and of ever closer neighbours of the best."""
-        candidates = self._space.sample_untried(tried, rng)
+        is_small = self._space.size <= RANDOM_CANDIDATES  # then every point is a candidate
+        effort = 1 if is_small else min(max(_SEARCHED_IN_FULL / len(tried), _LEAST_EFFORT), 1)
+        candidates = self._space.sample_untried(tried, rng, round(effort * RANDOM_CANDIDATES))
+        if effort < 1:
+            candidates = np.vstack([candidates, drop_tried(middles, tried)])
         values = log_value(candidates)
-        if self._space.size > RANDOM_CANDIDATES:  # otherwise every point is a candidate already
+        if not is_small:
             centres = front
+            count = round(effort * _NEIGHBOURS)
             for step_size in _STEP_SIZES:
-                neighbours = drop_tried(self._neighbours(centres, step_size, rng), tried)
+                neighbours = drop_tried(self._neighbours(centres, step_size, count, rng), tried)
                 if len(neighbours):
                     candidates = np.vstack([candidates, neighbours])
                     values = np.append(values, log_value(neighbours))
                 centres = candidates[np.argsort(-values, kind="stable")[:_BEST_CANDIDATES]]
         return tuple(candidates[values.argmax()].tolist())
 
-    def _neighbours(self, centres: Floats, step_size: float, rng: np.random.Generator) -> Floats:
-        """Return random points near the centres: (neighbours, parameters)."""
-        starts = self._space.to_unit(centres)[rng.integers(len(centres), size=_NEIGHBOURS)]
+    def _middles_of_gaps(self, front: Floats, losses: Floats) -> Floats:
+        """Return points halfway between the neighbours on a front whose losses are far apart."""
+        neighbours = min(2 * losses.shape[1], len(front) - 1)
+        if not neighbours:
+            return front[:0]
+        distances, nearest = KDTree(losses).query(losses, range(2, neighbours + 2))
+        widest = np.argsort(-distances, axis=None, kind="stable")[:_GAPS]
+        unit_points = self._space.to_unit(front)
+        sums = unit_points[widest // neighbours] + unit_points[nearest.flat[widest]]
+        return self._space.from_unit(sums / 2)
+
+    def _neighbours(
+        self, centres: Floats, step_size: float, count: int, rng: np.random.Generator
+    ) -> Floats:
+        """Return random points near the centres: (count, parameters)."""
+        starts = self._space.to_unit(centres)[rng.integers(len(centres), size=count)]
         stepped = starts + step_size * rng.standard_normal(starts.shape)
         # A small step never changes a categorical value, so some coordinates are drawn afresh.
         is_redrawn = rng.random(starts.shape) < _REDRAWN_PER_NEIGHBOUR / starts.shape[1]
         unit_points = np.where(is_redrawn, rng.random(starts.shape), stepped)
         return self._space.from_unit(unit_points.clip(0, 1))
+
+
+def _trials_at_last_fit(trials: int) -> int:
+    settled = min(trials, _ALWAYS_REFITTED)
+    while (grown := int(settled * _GROWTH_TO_REFIT) + 1) <= trials:
+        settled = grown
+    return settled
 
 
 def _reference_point(losses: Floats, worst_losses: Floats) -> Floats:

@@ -92,16 +92,19 @@ class Space:
                 columns.append(parameter.to_unit(coordinates))
         return np.hstack(columns, dtype=float)
 
-    def sample_untried(self, tried: Collection[Point], rng: np.random.Generator) -> Floats:
+    def sample_untried(
+        self, tried: Collection[Point], rng: np.random.Generator, count: int = RANDOM_CANDIDATES
+    ) -> Floats:
         """Return random new points, and all of them if the space is small: (points, parameters).
 
         Args:
             tried: The points to leave out.
             rng: The source of randomness.
+            count: How many to draw, before those that were tried are left out.
         """
         if self.size <= max(RANDOM_CANDIDATES, 2 * len(tried)):
             return drop_tried(rng.permutation(self._grid()), tried)
-        points = self.from_unit(rng.random((RANDOM_CANDIDATES, len(self.parameters))))
+        points = self.from_unit(rng.random((count, len(self.parameters))))
         untried = drop_tried(points, tried)
         # Only a range as narrow as rounding has nothing new to give.
         return untried if len(untried) else points
