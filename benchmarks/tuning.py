@@ -1,6 +1,7 @@
 """Tuning against Optuna's samplers at their defaults: hypervolume and time of 40 trials."""
 
 import time
+from functools import partial
 from typing import NamedTuple
 
 import moocore
@@ -8,7 +9,7 @@ import numpy as np
 import optuna
 from pymoo.problems import get_problem
 
-from benchmarks.harness import duration, heading, row
+from benchmarks.harness import duration, heading, row, timed
 from mofin.tuning import tune
 
 TRIALS = 40
@@ -36,7 +37,7 @@ PROBLEMS = {
 }
 
 
-def ours(method, with_worst=True):
+def ours(method, with_worst=True, trials=TRIALS):
     def search(problem, seed):
         names = [f"f{j}" for j in range(len(problem.reference))]
         return tune(
@@ -44,7 +45,7 @@ def ours(method, with_worst=True):
             {f"x{i}": (0.0, 1.0) for i in range(problem.dimensions)},
             dict.fromkeys(names, "min"),
             method=method,
-            trials=TRIALS,
+            trials=trials,
             worst=dict(zip(names, problem.reference, strict=True)) if with_worst else None,
             seed=seed,
         ).scores.to_numpy()
@@ -89,6 +90,15 @@ def measure(search, problem, seeds, clock=time.perf_counter):
     return f"{np.mean(volumes):.4g} ± {error:.2g}", duration(np.median(times))
 
 
+def growth(method, problem):
+    """The times of a search and of one with ten times the trials, and their ratio."""
+    few, many = (
+        timed(partial(ours(method, trials=trials), problem, 0), most=3)[0]
+        for trials in (TRIALS, 10 * TRIALS)
+    )
+    return duration(few), duration(many), f"{many / few:.1f}x"
+
+
 def run(prices, sizes):
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     title = f"Tuning: {TRIALS} trials, {len(SEEDS)} seeds"
@@ -96,3 +106,9 @@ def run(prices, sizes):
     for name, problem in PROBLEMS.items():
         for method, search in SEARCHES.items():
             row(name, method, *measure(search, problem, SEEDS))
+
+    lengths = (f"{TRIALS} trials", f"{10 * TRIALS} trials")
+    heading("Tuning: ten times the trials", "problem", "method", *lengths, "cost")
+    for name, problem in PROBLEMS.items():
+        for method in ("ehvi", "parego"):
+            row(name, method, *growth(method, problem))

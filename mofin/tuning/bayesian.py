@@ -148,9 +148,8 @@ class BayesianSampler(Sampler):
         rows = np.linspace(0, settled - 1, min(settled, _MOST_FITTED)).round().astype(int)
         key = features[rows].tobytes() + values[rows].tobytes()
         if key not in self._kernels:
-            self._kernels[key] = Kernel.fitted(
-                features[rows], MinMaxScale.of(values[rows, None])(values[rows, None])[:, 0]
-            )
+            seen = values[rows, None]
+            self._kernels[key] = Kernel.fitted(features[rows], MinMaxScale.of(seen)(seen)[:, 0])
         return self._kernels[key]
 
     def _success_model(self, history: Sequence[Trial]) -> Surrogate | None:

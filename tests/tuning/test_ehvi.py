@@ -49,8 +49,8 @@ def test_ten_objectives_get_a_lower_bound_that_ranks_alike():
     assert spearmanr(bound, exact).statistic > 0.9
 
 
-@pytest.mark.parametrize("z", [3.0, 0.0, -4.9, -5.1, -60.0])
+@pytest.mark.parametrize("z", [9.0, 3.0, 0.0, -4.9, -5.1, -12.0, -60.0])
 def test_log_improvement_holds_far_into_the_tail(z):
-    area = quad(lambda t: np.exp(log_ndtr(t) - log_ndtr(z)), z - 12, z)[0]
+    area = quad(lambda t: np.exp(log_ndtr(t) - log_ndtr(z)), min(z, 0) - 12, z)[0]
     found = log_expected_improvement(z, np.zeros(1), np.ones(1))
     assert found == pytest.approx(log_ndtr(z) + np.log(area), abs=1e-7)

@@ -59,6 +59,14 @@ def test_a_resumed_run_ends_as_an_unbroken_one(method, tmp_path):
 
 
 @pytest.mark.slow
+def test_a_long_run_resumes_with_the_kernels_that_it_had(tmp_path):
+    """At 58 trials they are those of an earlier fit, which the new sampler has not seen."""
+    options = {"batch": 8, "n_jobs": 1}
+    tune(Counted(), SPACE, AIMS, trials=58, storage=tmp_path / "study.db", **options)
+    resumed = tune(Counted(), SPACE, AIMS, trials=72, storage=tmp_path / "study.db", **options)
+    assert_same_trials(resumed, tune(Counted(), SPACE, AIMS, trials=72, **options))
+
+
 def test_a_killed_run_loses_and_repeats_no_finished_trial(tmp_path):
     command = [sys.executable, "-c", KILLED, tmp_path / "study.db"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
