@@ -43,6 +43,7 @@ _CANCELS_OUT = 1e-9  # a position that an order shrinks to this share of itself 
 _CONVERGED = 1e-15
 _NEWTON_CONVERGED = 1e-14
 _MOST_ITERATIONS = 100
+_TILE = 16  # the bars of prices, and the orders, that `run` reads from memory at a time
 
 # Nothing here allocates, and counting references to rows would take most of a small step.
 _IN_PLACE = {"error_model": "numpy", "_nrt": False}
@@ -280,8 +281,8 @@ def run(
     Returns:
         The bar after the last one recorded, which is before `stop` if the book was ruined.
     """
-    upcoming = bisect_left(due, start)
-    scratch = np.empty((2, len(prices)))
+    first_order = bisect_left(due, start)
+    tiles = np.empty((2, _TILE, len(prices)))
     return _run(
         tuple(books),
         prices,
@@ -291,11 +292,11 @@ def run(
         marked,
         kind,
         due,
-        upcoming,
+        first_order,
         orders,
         params,
         tuple(records),
-        scratch,
+        tiles,
     )
 
 
@@ -309,26 +310,29 @@ def _run(
     marked: bool,
     kind: int,
     due: Indices,
-    upcoming: int,
+    first_order: int,
     orders: Floats,
     params: LedgerParams,
     records: tuple[Floats, ...],
-    scratch: Floats,
+    tiles: Floats,
 ) -> int:
     book = _book(books, np.intp(0))  # a literal 0 would compile it again
     account = book.account
     accounts, shares, paid = records
-    bar_prices = scratch[0]
-    order = scratch[1]
+    upcoming = first_order
+    orders_stop = min(first_order + stop - start, len(due))  # a bar has one order at most
+    price_tile = tiles[0]
+    order_tile = tiles[1]
+    order = order_tile[0]
     for bar in range(start, stop):
+        bar_prices = price_tile[_fetch(prices, bar, start, stop, price_tile)]
         trades_again = marked and bar == start
         if not trades_again:
-            _copy_column(prices, bar, bar_prices)
             _clear_trades(book)
             _mark(book, bar_prices, rates[bar], bar, params)
         is_due = upcoming < len(due) and due[upcoming] == bar
         if is_due:
-            _copy_column(orders, upcoming, order)
+            order = order_tile[_fetch(orders, upcoming, first_order, orders_stop, order_tile)]
             upcoming += 1
             is_due = kind != WEIGHTS or account[CALLED] == 0  # a call cancels the target
         if is_due and trades_again:
@@ -353,9 +357,20 @@ def _book(books: _BookArrays, row: int | np.intp) -> Books:
 
 
 @_called
-def _copy_column(table: Floats, column: int, values: Floats) -> None:
-    for row in range(len(values)):
-        values[row] = table[row, column]
+def _fetch(table: Floats, column: int, start: int, stop: int, tile: Floats) -> int:
+    """Return the row of `tile` that holds a column. Ask for those from `start` to `stop` in turn.
+
+    Several are copied at once, since reading one number from each row is mostly waiting.
+    """
+    place = (column - start) % _TILE
+    if stop - (column - place) < _TILE:
+        for row in range(len(table)):
+            tile[place, row] = table[row, column]
+    elif place == 0:
+        for row in range(len(table)):
+            for ahead in range(_TILE):
+                tile[ahead, row] = table[row, np.uintp(column + ahead)]  # never from the end
+    return place
 
 
 @_called
