@@ -1,6 +1,7 @@
 """Exact 50-point frontiers against skfolio and cvxcla. Every side starts from prices."""
 
 import numpy as np
+import pandas as pd
 from cvxcla import CLA
 from skfolio import RiskMeasure
 from skfolio.optimization import MeanRisk
@@ -9,6 +10,9 @@ import mofin
 from benchmarks.harness import duration, heading, ratio, row, timed, universes
 
 POINTS = 50
+SHORTS = mofin.Constraints(min_weight=-0.05, max_weight=0.1)
+BARS = (5_000, 50_000)
+SIMULATED_ASSETS = 20
 
 
 def returns_of(prices):
@@ -52,6 +56,39 @@ def run(prices, sizes):
     for risk, name, peer in PEERS:
         for size, frame in universes(prices, sizes):
             row(risk, size, *compare(frame, risk, name, peer))
+
+    columns = (*(f"{bars:,} bars" for bars in BARS), "ratio", "proven")
+    heading(f"Ten times the bars, on {SIMULATED_ASSETS} simulated assets", "risk", *columns)
+    for risk in ("cvar", "mad"):
+        row(risk, *two_fronts(risk, *((simulated(bars), None) for bars in BARS)))
+
+    heading("CVaR with shorts", "stocks", "long-only", "from -5% to 10% each", "ratio", "proven")
+    for size, frame in universes(prices, sizes):
+        if size * SHORTS.max_weight > 1:
+            row(size, *two_fronts("cvar", (frame, None), (frame, SHORTS)))
+
+
+def simulated(bars):
+    """Hourly prices with fat tails and three factors, since no daily history is so long."""
+    rng = np.random.default_rng(1)
+    size = SIMULATED_ASSETS
+    common = rng.standard_t(4, (bars, 3)) @ rng.uniform(0, 1, (3, size))
+    own = rng.standard_t(4, (bars, size)) * rng.uniform(1, 3, size)
+    levels = np.exp(np.cumsum(0.001 * (common + own + rng.uniform(0, 0.1, size)), axis=0))
+    dates = pd.date_range("2015", periods=bars, freq="h")
+    return pd.DataFrame(100 * levels, dates).add_prefix("S")
+
+
+def two_fronts(risk, *cases):
+    """The times of two cases of prices and constraints, their ratio, and whether both are exact."""
+
+    def timed_front(prices, limits):
+        objectives = ["return", risk]
+        return timed(lambda: mofin.frontier(prices, objectives, points=POINTS, constraints=limits))
+
+    (first, one), (second, other) = (timed_front(*case) for case in cases)
+    proven = "yes" if one.exact and other.exact else "no"
+    return duration(first), duration(second), ratio(second, first), proven
 
 
 def compare(prices, risk, name, peer):

@@ -249,7 +249,7 @@ class Rebalance(Strategy):
     def _finder(self, periods_per_year: float) -> TargetFinder:
         if self.optimizer is not None:
             return OptimizerTarget(self.optimizer)
-        expected = looking_forward(self.estimates)
+        expected = looking_forward(self.estimates) if self._choice.is_balanced else self.estimates
         other = None if expected is self.estimates else expected.on_bars_of(periods_per_year)
         return FrontierChoice(self._choice, self.goals, self._method, self._settings, other)
 

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from mofin.backtesting import Compromise, Decision, Hold
@@ -145,6 +146,9 @@ class FrontierChoice(TargetFinder):
         balanced: Balanced | None,
     ) -> tuple[Floats, list[str]]:
         scores = problem.scores(weights)
+        is_plain_best = self.choice.objective is not None and not (limits or self.choice.segment)
+        if len(weights) == 1 and is_plain_best and not self.goals and np.isfinite(scores).all():
+            return weights[0], []
         merits = problem.merits(weights, scores)
         is_efficient = non_dominated(merits * problem.signs)
         if not is_efficient.any():

@@ -37,7 +37,7 @@ def test_a_rule_that_needs_one_point_solves_no_frontier(stocks, monkeypatch, obj
     solves, solve = [], TailSolver.solve
     monkeypatch.setattr(TailSolver, "solve", lambda *given: solves.append(1) or solve(*given))
     weights = Rebalance(objectives, choose="cvar", estimates="historical").fit(stocks)
-    assert len(solves) == 2  # the point, and the check for ties
+    assert len(solves) == 1
     least = mofin.frontier(stocks, "return,cvar", points=2).scores["cvar"].min()
     assert RISKS["cvar"](stocks.returns.to_numpy() @ weights.to_numpy()) == pytest.approx(least)
 

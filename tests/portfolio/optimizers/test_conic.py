@@ -9,9 +9,16 @@ import pandas as pd
 import pytest
 
 import mofin
-from mofin.objectives import FactorCovariance, Linear, Quadratic, Sample, get_objective
+from mofin.objectives import (
+    FactorCovariance,
+    Linear,
+    Quadratic,
+    Sample,
+    TailDrawdown,
+    get_objective,
+)
 from mofin.portfolio.constraints.limits import AT_MOST, ObjectiveLimit
-from mofin.portfolio.optimizers.conic import cones, interior_point
+from mofin.portfolio.optimizers.conic import cones, drawdown_bars, interior_point
 from mofin.portfolio.optimizers.conic.levels import risk_limits
 from mofin.portfolio.optimizers.conic.program import Result, RiskLimit
 from mofin.portfolio.optimizers.convex.problem import ConvexProblem
@@ -128,6 +135,19 @@ def test_random_limits_on_risks_agree_with_cvxpy(seed):
 @pytest.mark.parametrize("seed", range(6))
 def test_close_points_under_quadratic_limits_agree_with_cvxpy(seed):
     check_random_mandate(seed, ("variance", "tracking_error"), points=12)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_drawdowns_on_some_of_the_bars_agree_with_cvxpy_on_all(seed, monkeypatch):
+    solve_cones = drawdown_bars.solve_cones
+
+    def only_if_shortened(program):
+        forms = [*program.losses, *(limit.form for limit in program.limits)]
+        assert all(len(form.matrix) <= BARS for form in forms if isinstance(form, TailDrawdown))
+        return solve_cones(program)
+
+    monkeypatch.setattr(drawdown_bars, "solve_cones", only_if_shortened)
+    check_random_mandate(seed, ("cdar", "volatility"))
 
 
 @pytest.mark.parametrize("seed", range(12, 18))

@@ -170,3 +170,14 @@ def test_liquidity_against_variance_is_exact_only_without_shorts():
     shorts = mofin.Constraints(min_weight=-0.2)
     with pytest.raises(ValueError, match="no exact method"):
         mofin.frontier(market, ["liquidity", "variance"], constraints=shorts, method="exact")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_ties_in_a_tail_that_is_not_riskless_go_to_the_higher_return(seed):
+    returns = random_returns(seed, 100, 3)
+    # A twin of each asset earns more on a bar that is in no tail.
+    returns[0] = 0.05
+    twins = returns.copy()
+    twins[0] = 0.06
+    front = mofin.frontier(prices_from(np.hstack([returns, twins])), ["return", "cvar"], points=3)
+    assert front.solutions.iloc[0, :3].sum() < 1e-5

@@ -137,6 +137,10 @@ class ConicSolver:
     def _solved(self, program: Program, guess: Floats) -> Result:
         """Return the first proven answer of the methods, from the quickest to the surest."""
         # Imported here, since they load scipy and Clarabel.
+        if self._has_drawdown:
+            from mofin.portfolio.optimizers.conic.drawdown_bars import solve_on_deepest_falls
+
+            return solve_on_deepest_falls(program, [guess, self._point])
         from mofin.portfolio.optimizers.conic.active_set import solve_active_set
         from mofin.portfolio.optimizers.conic.factor_newton import solve_factors
         from mofin.portfolio.optimizers.conic.interior_point import solve_interior
@@ -144,12 +148,11 @@ class ConicSolver:
         shape = len(program.limits)
         known = self._multipliers.get(shape)
         attempts: list[Callable[[], tuple[Result, Multipliers] | None]] = []
-        if not self._has_drawdown:
-            attempts.append(lambda: solve_factors(program, guess, known))
-            if known is not None:
-                attempts.append(lambda: solve_active_set(program, guess, known))
-                attempts.append(lambda: solve_interior(program, guess, known))
-            attempts.append(lambda: solve_interior(program, self._polytope.inner_point(), None))
+        attempts.append(lambda: solve_factors(program, guess, known))
+        if known is not None:
+            attempts.append(lambda: solve_active_set(program, guess, known))
+            attempts.append(lambda: solve_interior(program, guess, known))
+        attempts.append(lambda: solve_interior(program, self._polytope.inner_point(), None))
         for attempt in attempts:
             with np.errstate(all="ignore"), on_one_thread():
                 found = attempt()

@@ -164,11 +164,10 @@ class ShortfallRisk(LocalQuadratic):
         self._set_losing(losing)
 
     def expand_at(self, values: Floats) -> None:
-        self._shortfall = np.minimum(values @ self._working_returns + self._fixed_series, 0)
-        self._set_losing(self._shortfall < 0)
+        self._set_losing(values @ self._working_returns + self._fixed_series < 0)
 
     def move_to(self, values: Floats) -> float:
-        self.expand_at(values)
+        self._shortfall = np.minimum(values @ self._working_returns + self._fixed_series, 0)
         return float(self._shortfall @ self._shortfall) / 2
 
     def gradient(self) -> Floats:

@@ -113,7 +113,7 @@ class ConvexProblem:
         tied_risk = best.risk + self._ties.risk * abs(best.risk) + self._ties.rounding
         low = self._gain_of(best)
         high = self._max_gain
-        if high - low <= self._ties.gain or not self._ties.probe:
+        if best.unique or high - low <= self._ties.gain or not self._ties.probe:
             return best
         # One step up shows whether there are ties; only then is their end sought by bisection.
         target = low + self._ties.probe * (high - low)

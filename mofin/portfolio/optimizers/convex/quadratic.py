@@ -24,6 +24,7 @@ _DAQP_SETTINGS = {"primal_tol": DAQP_TOLERANCE, "eps_prox": 0, "eq_reduction": -
 
 _MAX_STEPS = 300
 _MAX_HALVINGS = 29
+_FEW_VARIABLES = 32  # up to so many, all of them are the working set
 _MIN_ADDED = 8
 # A smaller working set must be factorised again, so it has to be smaller by this much.
 _SHRINK_FACTOR = 1.5
@@ -53,8 +54,6 @@ class QuadraticSolver(RiskSolver):
         quadratic: The risk.
     """
 
-    _few_variables = 0  # up to so many, all of them are the working set
-
     def __init__(
         self, polytope: Polytope, gain: Floats, top: Floats, quadratic: LocalQuadratic
     ) -> None:
@@ -64,7 +63,7 @@ class QuadraticSolver(RiskSolver):
         self._bound_multipliers = np.zeros(len(gain))
         self._row_multipliers: Floats = np.zeros(len(self.low))
         self._is_free = np.zeros(0, bool)  # of the working variables, at the last solution
-        self._works_on_all = len(top) <= self._few_variables
+        self._works_on_all = len(top) <= _FEW_VARIABLES
         self._restrict(np.flatnonzero((top > polytope.lower) | self._works_on_all))
 
     def risk(self, point: Floats) -> float:
@@ -75,9 +74,9 @@ class QuadraticSolver(RiskSolver):
         self._least[-1] = target - self._fixed_row_values[-1]
         self.low[-1] = target
         values = (self._point if guess is None else guess)[self._working]
-        self._quadratic.expand_at(values)
         risk = np.inf
         for _ in range(_MAX_STEPS):
+            self._quadratic.expand_at(values)
             solution = self._solve_restricted(values)
             if solution is None:
                 break

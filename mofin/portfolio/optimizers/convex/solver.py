@@ -25,11 +25,13 @@ class Optimum(NamedTuple):
         point: The polytope's variables, from which it gives the weights. (variables,)
         risk: On the solver's own scale.
         proven: Whether duality shows that no allowed point has less.
+        unique: Whether it is known that every other has more.
     """
 
     point: Floats
     risk: float
     proven: bool
+    unique: bool = False
 
 
 class Ties(NamedTuple):

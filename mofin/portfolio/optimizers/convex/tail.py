@@ -22,11 +22,14 @@ from mofin.portfolio.constraints.polytope import Polytope
 from mofin.portfolio.optimizers.convex.solver import Optimum, RiskSolver
 
 _MAX_ROUNDS = 200
+_FIRST_VARIABLES = 20
 _MIN_ADDED = 12
 _FIRST_TAILS = 3  # the program starts with this many times the scenarios of one tail
 _RELATIVE_GAP = 100 * highs.TOLERANCE
 _SMALL_RISK = 0.01  # below this, the gap that counts as a proof shrinks no further
 _TARGET_COLUMN = 0
+_CLEAR = 1e-5  # of a bound, by more than could pass for a tie
+_NONE = np.empty(0, np.intp)
 _SUM_ROW = 0  # Σq = 1
 
 
@@ -96,7 +99,7 @@ class TailSolver(RiskSolver):
 
         worst = np.argsort(self._returns.mean(axis=0))[: _FIRST_TAILS * self._tail_count]
         tail_returns = self._returns[:, worst[: self._tail_count]].sum(axis=1)
-        least_hurt = np.argsort(-tail_returns)[:_MIN_ADDED]
+        least_hurt = np.argsort(-tail_returns)[:_FIRST_VARIABLES]
         self._add_scenarios(self._first_scenarios(worst))
         self._add_variables(np.union1d(least_hurt, np.flatnonzero(top > polytope.lower)))
 
@@ -115,15 +118,19 @@ class TailSolver(RiskSolver):
             solution = self._lp.getSolution()
             above_lower = -np.array(solution.row_dual)[self._variable_rows]
             series = above_lower @ self._returns[self._variables] + self._series_at_lower
-            variables = self._missing_variables(np.array(solution.col_value))
-            scenarios = self._missing_scenarios(series)
+            columns = np.array(solution.col_value)
+            excess = self._excess(columns)
+            variables = self._missing_variables(excess)
             risk = self._tail_loss(series)
             # The program ignores the scenarios it lacks, so its value is a lower bound on the risk.
             gap_is_closed = is_proof(-self._lp.getObjectiveValue(), risk)
-            if not len(variables) and (gap_is_closed or not len(scenarios)):
+            is_optimal = gap_is_closed and not len(variables)
+            scenarios = _NONE if is_optimal else self._missing_scenarios(series)
+            if not len(variables) and not len(scenarios):
                 point = self.polytope.lower.copy()
                 point[self._variables] += above_lower
-                return Optimum(point, risk, proven=gap_is_closed)
+                unique = is_optimal and not has_target and self._is_unique(columns, excess)
+                return Optimum(point, risk, gap_is_closed, unique)
             self._add_scenarios(scenarios)
             self._add_variables(variables)
         self._lp.clearSolver()
@@ -150,14 +157,26 @@ class TailSolver(RiskSolver):
     def _enter_in_further_rows(self, scenarios: Indices, entries: Floats) -> None:
         """Write new scenarios' entries in the rows that a subclass has added."""
 
-    def _missing_variables(self, columns: Floats) -> Indices:
-        """Return the variables whose rows, which the program lacks, its solution breaks most."""
+    def _excess(self, columns: Floats) -> Floats:
+        """Return Rᵀq + Aᵀy, which is at most β for each variable: (variables,)."""
         probabilities = columns[self._scenario_columns]
         (in_tail,) = probabilities.nonzero()
         excess = self._outcomes(self._returns, self._scenarios[in_tail]) @ probabilities[in_tail]
         excess += columns[: len(self._limit_sides)] @ self._limit_sides
-        excess[self._variables] = 0
-        (broken,) = (excess > highs.TOLERANCE).nonzero()
+        return np.asarray(excess)
+
+    def _is_unique(self, columns: Floats, excess: Floats) -> bool:
+        """Return whether every basic value is clear of its bounds, so that only one z fits."""
+        at_most = np.count_nonzero(columns[self._scenario_columns] > 1 / self._tail - _CLEAR)
+        basic_columns = np.count_nonzero(columns > _CLEAR) - at_most
+        slack_rows = np.count_nonzero(excess < -_CLEAR)
+        return bool(basic_columns + slack_rows == len(excess) + 1)
+
+    def _missing_variables(self, excess: Floats) -> Indices:
+        """Return the variables whose rows, which the program lacks, its solution breaks most."""
+        is_broken = excess > highs.TOLERANCE
+        is_broken[self._variables] = False
+        (broken,) = is_broken.nonzero()
         count = max(_MIN_ADDED, len(self._variables) // 2)
         return broken[np.argsort(-excess[broken])[:count]]
 
@@ -245,6 +264,9 @@ class DrawdownSolver(TailSolver):
     def _outcomes(self, series: Floats, scenarios: Indices) -> Floats:
         peaks, ends = np.divmod(scenarios, self._bars)
         return np.asarray(series.take(ends, axis=-1) - series.take(peaks, axis=-1))
+
+    def _is_unique(self, columns: Floats, excess: Floats) -> bool:
+        return False  # the bars' rows would have to be counted too
 
     def _first_scenarios(self, worst_bars: Indices) -> Indices:
         return self._missing_scenarios(self.top @ self._returns)

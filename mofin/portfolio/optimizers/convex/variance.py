@@ -15,7 +15,6 @@ class VarianceSolver(QuadraticSolver):
     """A `QuadraticSolver` for a `VarianceRisk`, whose Hessian never changes."""
 
     _quadratic: VarianceRisk
-    _few_variables = 32
 
     def _solve_next(self, targets: Floats, earlier: list[Optimum]) -> list[Optimum]:
         if len(earlier) < 2 or self._factorised_hessian is None:
