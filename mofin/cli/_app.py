@@ -26,7 +26,7 @@ from mofin.cli.commands.stress import stress
 from mofin.cli.commands.train import train
 from mofin.cli.commands.tune import tune
 
-_OBJECTS_BETWEEN_COLLECTIONS = 500_000
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 # In the order of help.
 _COMMANDS = (

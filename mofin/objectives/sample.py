@@ -26,7 +26,6 @@ from mofin.objectives.scenarios import ScenarioRows, Scenarios, benchmark_beside
 FEWEST_HORIZONS = 3  # separate holding periods in a sample
 # Volatility as a share of the median asset's: a Treasury bill fund's, and rounding in a price.
 CASH_LIKE = 0.05
-_MANY_RETURNS = 100_000  # with fewer, a product with all the bars takes no time to speak of
 _RISKLESS = 0.003
 _RATE_ROUNDING = 1e-9
 _BENCHMARK_COLUMN = "the benchmark"
@@ -502,8 +501,7 @@ class Sample:
         if self.has_stated_risk or self.history is None:
             return self
         bars, assets = self.returns.shape
-        is_quicker = bars > assets and bars * assets > _MANY_RETURNS
-        return replace(self, stated_covariance=self.covariance) if is_quicker else self
+        return replace(self, stated_covariance=self.covariance) if bars > assets else self
 
     def in_single_precision(self) -> Self:
         """Return a copy that is twice as quick to search on. Reported scores never come from it."""

@@ -112,8 +112,8 @@ def _downloads(front: FrontData) -> list[list[Sequence[object]]]:
     for values in front.solutions.astype(object).to_numpy().tolist():
         lines: list[Sequence[object]] = [header]
         for name, value in zip(names, values, strict=True):
-            is_number = isinstance(value, int | float) and np.isfinite(value)
             if not (kind.is_weighted and value == 0):
+                is_number = isinstance(value, int | float) and np.isfinite(value)
                 lines.append([name, value if is_number else format_value(value)])
         downloads.append(lines)
     return downloads

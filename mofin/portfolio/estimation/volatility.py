@@ -12,6 +12,7 @@ VOLATILITY_HALF_LIFE = DailyBars(30, fewest=12)
 _RECENT_SHARE = 0.75  # of a variance forecast; the rest is the window's variance
 _LARGEST_SQUARE = 25  # times the window's variance, so that one jump does not rule for months
 _HALF_LIVES_AT_ONCE = 200  # 2 to this power is far from overflow
+_CELLS_AT_ONCE = 30_000  # so that a block's working arrays stay in the processor's cache
 
 
 class Filtered(NamedTuple):
@@ -86,7 +87,7 @@ def _exponential_means(values: Floats, start: Floats, half_life: float) -> Float
     decay = 0.5 ** (1 / half_life)
     means = np.empty((len(values) + 1, values.shape[1]))
     means[0] = start
-    block = int(_HALF_LIVES_AT_ONCE * half_life)
+    block = min(int(_HALF_LIVES_AT_ONCE * half_life), _CELLS_AT_ONCE // values.shape[1] + 1)
     for first in range(0, len(values), block):
         rows = values[first : first + block]
         powers = decay ** np.arange(1, len(rows) + 1)[:, None]

@@ -238,7 +238,7 @@ def _project(
                 out.weights[bar, asset] = out.centre[bar, asset] + out.shrinkage[bar] * away
 
 
-@compiled_part()
+@compiled(inline="always")
 def _cut_sizes(weights: Floats, is_free: Mask, most_gross: float) -> None:
     """Move to the nearest weights whose sizes sum to `most_gross`, by Michelot's method."""
     cut = 0.0
@@ -246,9 +246,9 @@ def _cut_sizes(weights: Floats, is_free: Mask, most_gross: float) -> None:
     while True:
         total = 0.0
         count = 0
-        for weight in weights:
-            if abs(weight) > cut:
-                total += abs(weight)
+        for asset in range(len(weights)):
+            if abs(weights[asset]) > cut:
+                total += abs(weights[asset])
                 count += 1
         if count == last_count or not count:
             break
