@@ -27,7 +27,7 @@ COMMANDS = (
     "frontier PRICES --objectives intervals --debt-margin 0.5",
     "frontier PRICES --forecast ridge",
     "optimize PRICES hrp",
-    "stress FRONTIER PRICES --period 2020-03",
+    "stress FRONTIER PRICES --period 2020",
     "backtest PRICES",
     "backtest PRICES --objectives return,cvar --choose cvar",
     "backtest PRICES --frontier",
