@@ -77,14 +77,6 @@ class CostQuote(NamedTuple):
         """
         return np.asarray(self.rates + self.impact * np.sqrt(np.abs(trades)))
 
-    def marginal_rates(self, trades: Floats | float) -> Floats:
-        """Return the cost of trading a little more, as a fraction of that: (..., assets).
-
-        Args:
-            trades: (..., assets), or one size for all.
-        """
-        return np.asarray(self.rates + 1.5 * self.impact * np.sqrt(np.abs(trades)))
-
 
 @dataclass(frozen=True)
 class Costs(Parameterised):

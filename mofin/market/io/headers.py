@@ -91,7 +91,7 @@ _NAMES = {
         dividendes dividendo dividendos 배당금 配当金 股息""",
     # Running products. A close is adjusted by dividing by the first, and multiplying by the second.
     Field.SPLIT_FACTOR: "cfacpr dlycumfacpr mthcumfacpr ajexdi ajexm",
-    Field.DIVIDEND_FACTOR: "trfd trfm",
+    Field.DIVIDEND_FACTOR: "trfd trfm adjfactor",
     Field.DELISTING_RETURN: "dlret delret delistingreturn delistingret delistreturn",
     Field.SERIES: "iid series sctysrs shareclass shrcls exchange",
 }

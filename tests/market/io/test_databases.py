@@ -174,6 +174,15 @@ def test_a_bare_minus_99_in_percent_is_missing(load):
     assert prices(load(text, kind="percent")) == {"1": [100, 110, 99]}
 
 
+def test_one_factor_for_splits_and_dividends_adjusts_the_closes(load):
+    market = load(
+        "ts_code,trade_date,close,adj_factor\n"
+        "AAA,20240111,100,1.5\nAAA,20240112,25,6\nAAA,20240115,20,7.5\n"
+    )
+    assert prices(market) == {"AAA": [20, 20, 20]}
+    assert market.unadjusted["AAA"].tolist() == [100, 25, 20]
+
+
 def test_running_factors_adjust_the_closes_and_issues_stay_apart(load):
     market = load(
         "gvkey,iid,datadate,tic,ajexdi,prccd,trfd\n"
