@@ -160,10 +160,10 @@ def _cost_notes(run: Simulation) -> list[str]:
     from mofin.backtesting.engine.ledger import TRADED
 
     costs = run.config.costs
-    traded = run.records.accounts[:, TRADED]
+    traded = run.records.accounts[: run.done, TRADED]
     return [
         *notes_on_named_tickers(run.market, costs),
-        *notes_on_trade_sizes(run.market, costs, run.records.shares, traded),
+        *notes_on_trade_sizes(run.market, costs, run.shares, traded),
     ]
 
 

@@ -127,12 +127,26 @@ class Records(NamedTuple):
     Attributes:
         accounts: (bars, columns of ACCOUNT).
         shares: The holdings: (bars, assets).
-        paid: The trading costs: (bars, assets). It must start as zeros.
+        paid: The trading costs: (bars, assets).
     """
 
     accounts: Floats
     shares: Floats
     paid: Floats
+
+    @classmethod
+    def opening_at(cls, first: int, bars: int, assets: int) -> Self:
+        """Return records in which the holdings and costs of a bar mean nothing until it has run.
+
+        Args:
+            first: The bars before this one are never run, and are zeros.
+            bars: How many there are in all.
+            assets: How many assets.
+        """
+        shares = np.empty((bars, assets))
+        paid = np.empty((bars, assets))
+        shares[:first] = paid[:first] = 0
+        return cls(np.zeros((bars, len(ACCOUNT))), shares, paid)
 
 
 def with_delistings(
@@ -340,8 +354,7 @@ def _run(
         _trade(book, kind if is_due else NOTHING, order, bar, params)
         _copy_to_row(account, accounts, bar)
         _copy_to_row(book.shares, shares, bar)
-        if trades_again or account[TRADED] != 0:
-            _copy_to_row(book.paid, paid, bar)
+        _copy_to_row(book.paid, paid, bar)
         if account[EQUITY] <= 0:
             return bar + 1
     return stop

@@ -95,7 +95,7 @@ class Simulation:
 
     Attributes:
         done: How far the ledger has got: the bars before this one are recorded.
-        records: The ledger's account, holdings and costs after each bar.
+        records: The ledger's account, holdings and costs after each bar before `done`.
         rates: The interest on cash at each bar: (bars,).
         gappy_assets: The positions of the assets that lack a price at some bar.
         held_halts: The halts that the account held an asset through.
@@ -152,11 +152,7 @@ class Simulation:
         if first:
             recent = market.close.iloc[max(first - self.delist_after, 0) : first]
             self._books.marks[0] = recent.ffill().iloc[-1].fillna(0)
-        self.records = ledger.Records(
-            accounts=np.zeros((bars, len(ledger.ACCOUNT))),
-            shares=np.zeros((bars, assets)),
-            paid=np.zeros((bars, assets)),
-        )
+        self.records = ledger.Records.opening_at(first, bars, assets)
         self.done = first
         self.orders = OrderQueue(self.dates, self.tickers, self.columns, self.delist_after)
         self.leavers = None
@@ -185,6 +181,11 @@ class Simulation:
     def last_shares(self) -> Floats:
         """The holdings after the last recorded bar: (assets,)."""
         return np.asarray(self.records.shares[self.done - 1])
+
+    @property
+    def shares(self) -> Floats:
+        """The holdings after each bar up to the last recorded one: (bars, assets)."""
+        return self.records.shares[: self.done]
 
     @property
     def marks(self) -> Floats:

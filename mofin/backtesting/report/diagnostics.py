@@ -184,7 +184,7 @@ def _cautions_on_method(run: Simulation, strategy: Strategy) -> Iterator[Note]:
     if schedule.fits and schedule.every == "never" and unpriced.any():
         text = f"At its only fit there was no price for {listing(run.tickers[unpriced])}."
         yield Note(text, NoteKind.EXCLUSION)
-    if not run.last_shares.any() and not run.records.shares.any():  # the first test is quick
+    if not run.last_shares.any() and not run.shares.any():  # the first test is quick
         yield Note("The strategy never traded.", NoteKind.EVENT)
     if run.config.delay == 0:
         text = "With no delay, trades fill at the very close that the decision has seen."
