@@ -26,7 +26,7 @@ from mofin.backtesting.events import EventKind
 from mofin.backtesting.live._orders import orders
 from mofin.backtesting.live.order_table import Orders
 from mofin.backtesting.margin import DebtMargin, Margin, MarginRule, Requirement
-from mofin.backtesting.report.attribution_tables import attribution_table
+from mofin.backtesting.report.attribution_tables import attribution_finding, attribution_table
 from mofin.backtesting.report.metric_words import luck_clause
 from mofin.backtesting.report.summary_tables import (
     benchmark_tables,
@@ -95,6 +95,7 @@ __all__ = [
     "Strategy",
     "StrategyLike",
     "Variants",
+    "attribution_finding",
     "attribution_table",
     "backtest",
     "backtest_variants",

@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING, Any, Self, cast
 import numpy as np
 import pandas as pd
 
-from mofin.core import DataError, Floats, Note, NoteKind, checks, counted, listing, suggestion
+from mofin.core import (
+    DataError,
+    Floats,
+    Note,
+    NoteKind,
+    checks,
+    counted,
+    in_calendar_words,
+    listing,
+    suggestion,
+)
 from mofin.market import bar_sizes, calendar, quality, rates, screening
 from mofin.market.calendar import TRADING_DAYS, DateLike
 from mofin.market.gaps import missing_policy
@@ -449,9 +459,12 @@ class Market(DeclaredPanels):
             return f"mixed. {error}"
 
     def summary(self) -> str:
-        """Return the size in words, such as "5 tickers, 252 bars, 2012-01-03 to 2012-12-31"."""
+        """Return the size in words, such as "5 tickers, 252 days, 2012-01-03 to 2012-12-31"."""
         period = calendar.period_label(self.dates) if len(self) else "empty"
-        return f"{counted(len(self.tickers), 'ticker')}, {counted(len(self), 'bar')}, {period}"
+        length = counted(len(self), "bar")
+        if len(self) > 1:
+            length = in_calendar_words(length, self._usual_periods_per_year())
+        return f"{counted(len(self.tickers), 'ticker')}, {length}, {period}"
 
     def fingerprint(self) -> str:
         """Return a SHA-256 of the data, to tell whether two runs saw the same.

@@ -19,7 +19,8 @@ from mofin.pareto.promises import Review
 from mofin.pareto.ranges import WeightBands, WeightRanges
 from mofin.pareto.report.choice_words import best_in_words, choice_in_words, rule_meaning
 from mofin.pareto.report.parts import parts_text, stability_text
-from mofin.pareto.report.risk import risk_table
+from mofin.pareto.report.points import command_for_row
+from mofin.pareto.report.risk import risk_finding, risk_table
 from mofin.pareto.report.tables import (
     evenly_spaced_rows,
     expected_text,
@@ -98,6 +99,7 @@ __all__ = [
     "check_groups_fit",
     "check_not_percentage",
     "choice_in_words",
+    "command_for_row",
     "evenly_spaced_rows",
     "evolve",
     "expected_text",
@@ -118,6 +120,7 @@ __all__ = [
     "parts_text",
     "preference_grid",
     "preference_weights",
+    "risk_finding",
     "risk_table",
     "rule_meaning",
     "smooth_maximum",

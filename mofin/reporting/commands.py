@@ -4,7 +4,6 @@ import os
 import shlex
 import subprocess
 from collections.abc import Sequence
-from pathlib import Path
 
 from mofin.reporting.blocks import Command
 
@@ -22,7 +21,7 @@ def orders_command_for(run: str | None = None, prices: Sequence[str] = ()) -> Co
     hints = []
     if run is None:
         hints.append("RUN is the folder in which you save this result.")
-    elif not Path(run).is_absolute():
+    else:  # its prices may have been named from there, even if its folder was not
         hints.append("Type it where you made this run.")
     if not prices:
         hints.append("PRICES is a file, or tickers.")

@@ -1,6 +1,7 @@
 """Figures of values through time."""
 
 import calendar
+from collections.abc import Sequence
 from itertools import cycle, islice
 from typing import Any
 
@@ -66,15 +67,20 @@ def _time_layout(y_axis: dict[str, Any]) -> dict[str, Any]:
     return style.layout(hovermode="x unified", showlegend=True, xaxis=style.axis(), yaxis=y_axis)
 
 
-def z_scores(table: pd.DataFrame, bands: list[float], most: int) -> Figure:
+def z_scores(
+    table: pd.DataFrame, bands: list[float], most: int, events: Sequence[pd.Timestamp] = ()
+) -> Figure:
     """Return a figure of standardised values, with dotted lines on both sides of zero.
 
     Args:
         table: One column of z-scores by date.
         bands: The distances from zero of the dotted lines.
-        most: How many dates to draw at most.
+        most: How many evenly spaced dates to draw at most.
+        events: Dates to draw as well, so that their marks lie on the line.
     """
-    figure = lines(evenly_thinned(table, most).round(2), [style.MAIN], "z-score")
+    is_drawn = table.index.isin(events)
+    is_drawn[evenly_spaced(len(table), most)] = True
+    figure = lines(table[is_drawn].round(2), [style.MAIN], "z-score")
     dotted = {
         "type": "line",
         "xref": "x domain",

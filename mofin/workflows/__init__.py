@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from mofin.workflows.agents.frontier import agent_frontier, static_portfolios
     from mofin.workflows.agents.seeds import BestOfSeeds, train_best_of_seeds
     from mofin.workflows.runs.choice import NotAFrontError, RowChoice
+    from mofin.workflows.runs.commands import orders_command
     from mofin.workflows.runs.record import RunRecord
     from mofin.workflows.runs.saved_run import SavedRun
     from mofin.workflows.runs.saving import CHOSEN_FOLDER, save_backtest, save_front, save_tables
@@ -22,6 +23,7 @@ else:
             "agents.frontier": ["agent_frontier", "static_portfolios"],
             "agents.seeds": ["BestOfSeeds", "train_best_of_seeds"],
             "runs.choice": ["NotAFrontError", "RowChoice"],
+            "runs.commands": ["orders_command"],
             "runs.record": ["RunRecord"],
             "runs.saved_run": ["SavedRun"],
             "runs.saving": ["CHOSEN_FOLDER", "save_backtest", "save_front", "save_tables"],
@@ -41,6 +43,7 @@ __all__ = [
     "SavedRun",
     "agent_frontier",
     "holdout_backtest",
+    "orders_command",
     "save_backtest",
     "save_front",
     "save_tables",

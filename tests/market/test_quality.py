@@ -27,7 +27,7 @@ def test_coverage_puts_the_least_complete_first():
         "last price": 4,
     }
     assert (full["ticker"], full["share"], full["holes"]) == ("FULL", 1, 0)
-    assert market.summary() == "3 tickers, 5 bars, 2024-01-08 to 2024-01-12"
+    assert market.summary() == "3 tickers, 5 days, 2024-01-08 to 2024-01-12"
 
 
 @pytest.mark.parametrize(

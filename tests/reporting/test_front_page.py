@@ -80,6 +80,7 @@ def test_keys_step_through_rows_and_a_reload_keeps_the_pick(open_page, stocks, t
     assert_shows(page, front, stocks, 5)
     page.locator(".points tbody tr").nth(20).click()
     expect(page.locator(".name")).to_be_in_viewport()
+    page.wait_for_url(f"**/*#row={page.locator('.name').text_content().split()[1]}")
     page.reload()
     assert_shows(page, front, stocks, 20)
 

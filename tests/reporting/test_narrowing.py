@@ -1,9 +1,11 @@
 """Limits and preferences that are set on a frontier's page."""
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 import mofin
+from mofin.pareto import Axis
 from tests.reporting.browsing import centre_of_mark, downloaded, rows_in_chart, rows_in_table
 
 
@@ -29,6 +31,7 @@ def test_limits_narrow_the_chart_and_the_table_and_outlive_a_reload(page, front)
         expect(page.locator(".status")).to_contain_text(f"{len(meeting)} of 40 portfolios")
         assert rows_in_table(page) == rows_in_chart(page) == meeting
         assert int(page.locator(".name").text_content().split()[1]) in meeting
+        page.wait_for_url("**/*cvar.most=5*")
         page.reload()
         page.wait_for_selector("body[data-ready]")
 
@@ -91,3 +94,30 @@ def test_a_click_on_a_heading_sorts_and_the_keys_follow(page, front):
     page.locator(".points tbody tr").first.click()
     page.keyboard.press("ArrowDown")
     expect(page.locator(".name")).to_have_text(f"Portfolio {by_skewness[1]}")
+    page.get_by_label("Return, yearly: at least").fill("25")
+    assert rows_in_table(page) == [
+        row for row in by_skewness if front.scores["return"][row] >= 0.25
+    ]
+
+
+@pytest.mark.slow
+def test_a_reload_keeps_the_view_and_the_end_of_a_long_slide(page):
+    page.locator(".view").select_option(index=2)
+    page.locator(".care").first.evaluate(
+        "slider => { for (let care = 0; care <= 60; care++) {"
+        " slider.value = care; slider.dispatchEvent(new Event('input', { bubbles: true })) } }"
+    )
+    page.wait_for_url("**/*return.care=60*")
+    page.reload()
+    page.wait_for_selector("body[data-ready]")
+    expect(page.locator(".care").first).to_have_value("60")
+    expect(page.locator(".view")).to_have_js_property("selectedIndex", 2)
+
+
+@pytest.mark.slow
+def test_a_row_that_lacks_a_score_fits_no_preference(open_page, tmp_path):
+    scores = pd.DataFrame({"cost": [None, 1, 2, 3], "risk": [0, 3, 2, 1]}, dtype=float)
+    front = mofin.Front(scores, scores, [Axis("cost", "min"), Axis("risk", "min")])
+    page = open_page(front.report(tmp_path / "front.html"))
+    page.get_by_label("cost: how much you care").fill("0")
+    assert rows_in_table(page) == [3, 2, 1]

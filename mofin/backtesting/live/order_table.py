@@ -11,6 +11,7 @@ from mofin.core import PathLike, counted
 from mofin.market import date_label
 from mofin.objectives import FRACTION, MONEY, PRICE
 from mofin.reporting import (
+    Block,
     Brief,
     Facts,
     Notes,
@@ -93,10 +94,32 @@ class Orders(pd.DataFrame):
             Its path.
         """
         brief = self._brief()
-        blocks = [Facts(brief.facts), Notes(brief.notes), self.shown_table()]
         sheet = titled_sheet("Orders", self.reset_index(names="ticker"), _UNITS)
-        page = Page("Orders", brief.title, blocks)  # type: ignore[arg-type]
-        return write_report(path, lambda: page, lambda: brief, lambda: [sheet])
+        return write_report(path, self.page, lambda: brief, lambda: [sheet])
+
+    def page(self, following: str = "") -> Page:
+        """Return the page that `report` writes, as blocks.
+
+        Args:
+            following: What the orders follow, in a few words.
+        """
+        brief = self._brief()
+        blocks: list[Block] = [Facts(brief.facts), Notes(brief.notes)]
+        if not self.empty:
+            blocks.append(self.shown_table())
+        return Page("Orders", following, blocks, self._finding())
+
+    def _finding(self) -> str:
+        value = self["value"]
+        steps = [
+            f"{verb} {counted(len(side), 'asset')} for {format_value(abs(side.sum()), MONEY)}"
+            for verb, side in (("sell", value[value < 0]), ("buy", value[value >= 0]))
+            if len(side)
+        ]
+        if not steps:
+            return "There is nothing to trade."
+        cash = format_value(self.attrs["cash"], MONEY)
+        return f"{', and '.join(steps).capitalize()}. After costs, that leaves {cash} in cash."
 
     def _brief(self) -> Brief:
         facts = {

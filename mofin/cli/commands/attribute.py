@@ -40,9 +40,9 @@ def attribute(
     top: Annotated[int, typer.Option(min=1, metavar="N", help="How many lines to print.")] = 20,
 ) -> None:
     """Say where a backtest's return came from, or where a portfolio's risk comes from."""
-    from mofin.backtesting import Backtest, attribution_table
+    from mofin.backtesting import Backtest, attribution_finding, attribution_table
     from mofin.market import read_groupings
-    from mofin.pareto import risk_table
+    from mofin.pareto import risk_finding, risk_table
     from mofin.reporting import Page
     from mofin.workflows import save_tables
 
@@ -55,15 +55,17 @@ def attribute(
     if isinstance(subject, Backtest):
         lines = subject.attribution(by, groups=given, against=against)
         table = attribution_table(lines, top)
+        finding = attribution_finding(lines)
     elif against is not None:
         raise ValueError("--against is for a backtest, and this run is a frontier.")
     else:
         lines = subject.risk_contributions(by=by, groups=given)
         table = risk_table(lines, top)
+        finding = risk_finding(lines)
 
     def save(folder: Path) -> Path:
         record = replace(invocation, followed_run=run).record(None)
-        page = Page("Attribution", str(run), [table])
+        page = Page("Attribution", str(run), [table], finding)
         return save_tables(folder, {"attribution": lines}, page, record)
 
     page_path = invocation.save(save)

@@ -63,7 +63,8 @@ def data(sources: Sources, invocation: Invocation, options: DataOptions) -> None
 
     def save(folder: Path) -> Path:
         tables = [_table(frame, title, len(frame)) for title, frame in shown.items()]
-        page = Page("Data", facts["Market"], [Facts(facts), Notes(notes), *tables])
+        finding = _finding(frames["coverage"], frames["oddities"])
+        page = Page("Data", facts["Market"], [Facts(facts), Notes(notes), *tables], finding)
         exports = {"prices": market.close, **frames}
         return save_tables(folder, exports, page, invocation.record(market))
 
@@ -76,6 +77,16 @@ def data(sources: Sources, invocation: Invocation, options: DataOptions) -> None
     for title, frame in shown.items():
         print_table(_table(frame, title, _ROWS_SHOWN))
     print_page_path(page_path)
+
+
+def _finding(coverage: "pd.DataFrame", oddities: "pd.DataFrame") -> str:
+    from mofin.core import counted
+
+    complete = int((coverage["share"] == 1).sum())
+    text = f"Tickers with a price on every date: {complete:,} of {len(coverage):,}."
+    if oddities.empty:
+        return f"Nothing looks wrong in these prices. {text}"
+    return f"These prices have {counted(len(oddities), 'thing')} to check, listed below. {text}"
 
 
 def _table(frame: "pd.DataFrame", title: str, most_rows: int) -> "Table":

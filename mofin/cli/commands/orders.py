@@ -49,7 +49,6 @@ def orders(
 ) -> None:
     """Say what to trade next, in whole shares, to follow a saved run."""
     from mofin.market import date_label, read_holdings
-    from mofin.reporting import Facts, Notes, Page
     from mofin.workflows import save_tables
 
     with opened_run(run, choice, row, features, data) as saved:
@@ -69,12 +68,10 @@ def orders(
         "Prices": f"the close of {date}",
         "Cash": f"{_money(cash)} now, and {_money(cash_left)} after trades and costs",
     }
-    table = trades.shown_table()
 
     def save(folder: Path) -> Path:
-        page = Page("Orders", description, [Facts(facts), Notes(notes), table])
         record = replace(invocation, data=data, followed_run=run).record(market)
-        return save_tables(folder, {"orders": trades}, page, record)
+        return save_tables(folder, {"orders": trades}, trades.page(description), record)
 
     page_path = invocation.save(save)
     if invocation.json:
@@ -83,7 +80,7 @@ def orders(
         return
     print_facts(facts, notes)
     if len(trades):
-        print_table(table)
+        print_table(trades.shown_table())
     else:
         print_line("\nNothing to trade.", "bold")
     if page_path is not None:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
     from mofin.market import Market
     from mofin.pareto import Front
-    from mofin.workflows import RowChoice
+    from mofin.workflows import RowChoice, RunRecord
 
 _ROWS_SHOWN = 12
 _BASKETS_SHOWN = 15
@@ -82,6 +82,8 @@ def report_front(
         print_json(document)
     else:
         _print_front(front, chosen, rule)
+        if page_path is not None:
+            _print_next_step(front, chosen, page_path.parent, invocation.record(market))
         print_page_path(page_path)
     return page_path
 
@@ -163,6 +165,15 @@ def _landmarks_document(front: "Front") -> dict[str, Any] | None:
         "expected": _named_rows(front.landmarks.expected),
         "holdout": _named_rows(front.landmarks.holdout),
     }
+
+
+def _print_next_step(front: "Front", chosen: "pd.Series", run: Path, record: "RunRecord") -> None:
+    from mofin.pareto import command_for_row
+    from mofin.workflows import orders_command
+
+    command = command_for_row(front, chosen.name, orders_command(run, record))
+    print_line()
+    print_line(f"{command.title}: {command.text}")
 
 
 def _print_front(front: "Front", chosen: "pd.Series", rule: str) -> None:

@@ -47,9 +47,10 @@ def z_figure(
         formed: The last bar of its formation.
         levels: Those of |z| at which the rule acts.
         trips: Its round trips.
-        most: How many dates to draw at most.
+        most: How many dates to draw at most, beside those of its trades.
     """
-    figure = series.z_scores(z.to_frame("spread"), levels, most)
+    events = [date for trip in trips for date in (trip.opened, trip.closed) if pd.notna(date)]
+    figure = series.z_scores(z.to_frame("spread"), levels, most, events)
     series.shade(figure, formed, z.index[-1], "trading")
     known = z.dropna() if trips else z
     for event, (colour, symbol) in _MARKERS.items():

@@ -6,7 +6,7 @@ from mofin.pareto.reasons import Reason
 from mofin.pareto.report.choice_words import rule_meaning
 from mofin.pareto.report.figures import solution_name
 from mofin.pareto.report.score_sets import score_sets
-from mofin.reporting import format_value
+from mofin.reporting import format_value, weights_in_words
 
 _SIGNIFICANT = "significant"
 _MOST_WITH_FIGURES = 3  # objectives
@@ -87,6 +87,8 @@ def _any_of(items: list[str]) -> str:
 
 
 def _why_chosen(front: FrontData, row: int) -> str:
+    if len(front) == 1 and front.kind.holds_weights:  # there was no choice
+        return f"This portfolio holds {weights_in_words(front.solutions.iloc[row])}."
     label = front.scores.index[row]
     name = solution_name(front, label)
     reason = front.reasons.get(label)

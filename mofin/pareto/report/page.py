@@ -49,26 +49,25 @@ def page_of(front: FrontData, selected: int | None, orders: Command | None = Non
     if baselines := baselines_table(front, _MOST_PARTS):
         blocks.append(baselines)
     blocks += [*sortable_extra_tables(front), definitions_table(front)]
-    heading = "Selection" if front.is_selection else front.kind.front_title
-    title = f"{heading} of {counted(len(front), front.kind.noun)}"
     subtitle = " · ".join(term.label for term in front.terms.values())
     if "Data" in front.facts:
         subtitle += f". {front.facts['Data']}."
-    return Page(title, subtitle, blocks, finding)
+    return Page(_title(front), subtitle, blocks, finding)
+
+
+def _title(front: FrontData) -> str:
+    if len(front) == 1 and front.kind.holds_weights:  # as `optimize` gives
+        return ": ".join(filter(None, ["One portfolio", front.facts.get("Method")]))
+    heading = "Selection" if front.is_selection else front.kind.front_title
+    return f"{heading} of {counted(len(front), front.kind.noun)}"
 
 
 def _explorer(front: FrontData, selected: int, orders: Command | None) -> Explorer:
-    noun = front.kind.noun
     history = history_chart(front, selected)
-    caption = "Click a point, or use the arrow keys. "
-    caption += "Drag to zoom." if len(front.objectives) == 2 else "Drag a box to set limits."
-    caption += " Click the legend to show or hide a set of points."
-    if front.review is not None:
-        caption = front.review.finding
     return Explorer(
         title="Trade-offs" if front.promised is None else "Promised and realised",
-        caption=caption,
-        noun=noun,
+        caption="" if front.review is None else front.review.finding,
+        noun=front.kind.noun,
         views=tradeoffs_of(front).views(),
         criteria=_criteria(front, front.reasons.get(front.scores.index[selected])),
         table=_table(front),

@@ -6,7 +6,7 @@ from mofin.core import counted
 from mofin.pareto.data import FrontData
 from mofin.pareto.kinds import PORTFOLIO
 from mofin.pareto.ranges import NOT_ASKED_FOR, WeightBands, largest_first
-from mofin.reporting import SMALLEST_SHOWN, Part, PartList, PartRange
+from mofin.reporting import SMALLEST_SHOWN, Part, PartList, PartRange, term_for
 
 _HOLDINGS_SUMMARY = "holding"  # a column of details
 _UNSTABLE = 0.25  # the share of a portfolio that resamples hold differently
@@ -24,6 +24,10 @@ def solution_parts(front: FrontData, row: int, most: int | None = None) -> list[
     if most is None:
         most = len(front.solutions.columns)
     parts = front.kind.parts(front.solutions.iloc[row], most)
+    if front.kind.holds_agents:  # a preference, whose parts are objectives
+        terms = front.terms
+        nouns = [(terms.get(part.name) or term_for(part.name)).noun for part in parts]
+        parts = [part._replace(name=noun) for part, noun in zip(parts, nouns, strict=True)]
     for name in front.part_details:
         parts.append(Part(name, None, str(front.details[name].iloc[row])))
     return parts
@@ -46,7 +50,9 @@ def joined_parts(parts: list[Part]) -> str:
     Args:
         parts: Those of one solution.
     """
-    return ", ".join(f"{part.name} {part.text}" for part in parts)
+    # "CVaR 95% 20%" could not be read.
+    gap = ": " if any(part.name.endswith("%") for part in parts) else " "
+    return ", ".join(f"{part.name}{gap}{part.text}" for part in parts)
 
 
 def page_parts(front: FrontData, row: int, most: int | None = None) -> list[Part]:

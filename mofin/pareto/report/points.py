@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from numbers import Integral
 
 import numpy as np
 
@@ -39,7 +40,7 @@ def explorer_points(
             verdict=verdicts.of(row),
             scores=score_tables[row],
             part_lists=part_lists(front, row),
-            command=_command(front, label, orders),
+            command=command_for_row(front, label, orders),
             download=downloads[row],
             breakdowns=[tables[row] for tables in breakdowns],
             curve=None if curves is None else curves[row],
@@ -48,11 +49,19 @@ def explorer_points(
     ]
 
 
-def _command(front: FrontData, label: Hashable, orders: Command | None) -> Command:
+def command_for_row(front: FrontData, label: Hashable, orders: Command | None) -> Command:
+    """Return the command that gives one row's orders, or else the Python that uses that row.
+
+    Args:
+        front: The front.
+        label: The row's label.
+        orders: The command that follows its saved run. Unless given, it has blanks to fill in.
+    """
     # Only rows that were scored on prices can be traded. The settings of a user's own function
     # have no strategy that mofin knows, and so no holdout.
     is_traded = (front.holdout if front.kind is SETTING else front.returns) is not None
-    if not (front.kind.gives_orders and (is_traded or front.kind.holds_weights)):
+    gives_orders = front.kind.gives_orders and (is_traded or front.kind.holds_weights)
+    if not gives_orders or not isinstance(label, Integral):  # --row takes a number
         return Command("In Python", front.kind.in_python.format(label=repr(label)))
     orders = orders or orders_command_for()
     return replace(orders, text=f"{orders.text} --row {label}")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mofin.core import Floats, counted
+from mofin.core import Floats, and_listing, counted
 from mofin.objectives import NO_RISK, Sample
 from mofin.pareto.data import FrontData
 from mofin.pareto.risk.contributions import SPECIFIC, asset_variances, factor_variances
@@ -13,6 +13,7 @@ from mofin.pareto.risk.lines import REST_OF_BENCHMARK, group_members, percent_te
 from mofin.reporting import Table
 
 _MOST_LINES = 12
+_MOST_IN_A_SENTENCE = 3
 _MEANINGS = {
     "Exposure": "How far the portfolio moves when the factor moves by 1.",
     "Share of tracking error": "Its part of the risk of straying from the benchmark.",
@@ -45,6 +46,22 @@ def risk_table(contributions: pd.DataFrame, most: int = _MOST_LINES) -> Table:
     always_shown = contributions.index[contributions.index.isin([SPECIFIC, REST_OF_BENCHMARK])]
     sizes = [name for name in ("exposure", "active_exposure") if name in contributions]
     return totalled_table(contributions, title, f"{caption}.", most, always_shown, plain=sizes)
+
+
+def risk_finding(contributions: pd.DataFrame) -> str:
+    """Return a portfolio's volatility and what adds most to it, in a sentence or two.
+
+    Args:
+        contributions: What `Front.risk_contributions` gave.
+    """
+    parts = contributions["contribution"]
+    volatility = parts.sum()
+    text = f"Portfolio {contributions.attrs['row']} has a volatility of {volatility:.1%} a year."
+    if volatility <= NO_RISK:
+        return text
+    shares = (parts / volatility).nlargest(_MOST_IN_A_SENTENCE)
+    largest = [f"{name} ({share:.0%})" for name, share in shares.items() if share > 0]
+    return f"{text} The most comes from {and_listing(largest)}."
 
 
 def risk_breakdowns(front: FrontData) -> list[list[Table]]:

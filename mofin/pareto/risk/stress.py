@@ -25,6 +25,7 @@ from mofin.pareto.risk.scenarios import (
     shocked,
 )
 from mofin.reporting import (
+    Block,
     Brief,
     Briefed,
     Notes,
@@ -87,7 +88,19 @@ class Stress(Briefed):
 
     def page(self) -> Page:
         """Return the page that `report` writes, as blocks."""
-        return Page("Stress", listing(self.table.index), [Notes(self.notes), self.shown_table()])
+        blocks: list[Block] = [Notes(self.notes), self.shown_table()]
+        return Page("Stress", listing(self.table.index), blocks, self._finding())
+
+    def _finding(self) -> str:
+        worst = self.table.iloc[self.table["return"].argmin()]
+        scenario = f"In the scenario {worst.name}"
+        if len(self.table) > 1:
+            scenario = f"In the worst of {len(self.table)} scenarios, {worst.name},"
+        outcome = "loses" if worst["return"] < 0 else "gains"
+        text = f"{scenario} the portfolio {outcome} {abs(worst['return']):.1%}."
+        if pd.notna(worst["benchmark"]):
+            text += f" The benchmark returns {worst['benchmark']:z.1%}."
+        return text
 
     def report(self, path: PathLike) -> Path:
         """Write one offline HTML page, or a workbook of its main tables.

@@ -37,7 +37,7 @@ def test_many_tickers_in_one_string_keep_their_order_and_their_own_prices(yahoo)
 
 def test_end_is_included_and_the_default_start_is_five_years_before_it(yahoo):
     yahoo.add("BTC-USD", np.ones(2400), start="2017-06-01", freq="D")
-    assert str(download("BTC-USD", end=2022)).endswith("1,826 bars, 2018-01-01 to 2022-12-31)")
+    assert str(download("BTC-USD", end=2022)).endswith("1,826 days, 2018-01-01 to 2022-12-31)")
     assert len(download("BTC-USD", "2020-02", "2020-02")) == 29
     assert download("BTC-USD").dates[0] == pd.Timestamp("2019-03-14")
 

@@ -18,7 +18,7 @@ def replay(yahoo, test_data):
 def test_dividends_are_in_the_prices_and_not_in_the_traded_value(replay):
     replay("AAPL", "AAPL")
     market = download("AAPL")
-    assert str(market) == "Market(1 ticker, 127 bars, 2025-04-30 to 2025-10-29)"
+    assert str(market) == "Market(1 ticker, 127 days, 2025-04-30 to 2025-10-29)"
     assert market.close["AAPL"].iloc[0] == pytest.approx(211.981125)
     assert market.traded_value["AAPL"].iloc[0] == 212.5 * 52_286_500
     first_bar = [market.panels[name]["AAPL"].iloc[0] for name in ("open", "high", "low")]

@@ -12,7 +12,9 @@ function faded(trace, isKept) {
   const marker = { size: trace.marker.size, symbol: trace.marker.symbol, color: "#8a94a0" };
   const mode = trace.mode.replace("+text", "");
   const rest = withOnly(trace, (position) => !isKept(position));
-  return { ...rest, mode, marker, line: { color: marker.color, width: 1 }, opacity: 0.2, showlegend: false, customdata: [], hovertext: [] };
+  const line = { color: marker.color, width: 1 };
+  const cannotBePicked = { customdata: [], hovertext: [] };
+  return { ...rest, ...cannotBePicked, mode, marker, line, opacity: 0.2, showlegend: false };
 }
 
 // The point's own mark is solid. Its marks on other bars are hollow, and say which those are.
@@ -29,7 +31,12 @@ function highlighted(trace, position, isOwn) {
     text: marks.map((mark) => (isOwn ? (trace.text?.[mark] ?? "") : mark === last ? trace.name : "")),
     textposition: isOwn ? "middle center" : marks.length > 1 ? "middle right" : "bottom center",
     textfont: isOwn ? trace.textfont : { color: HIGHLIGHT, size: 11 },
-    marker: { color: HIGHLIGHT, size: Math.max(trace.marker.size + 4, 11), symbol: isOwn ? shape : `${shape}-open`, line: { width: isOwn ? 0 : 2 } },
+    marker: {
+      color: HIGHLIGHT,
+      size: Math.max(trace.marker.size + 4, 11),
+      symbol: isOwn ? shape : `${shape}-open`,
+      line: { width: isOwn ? 0 : 2 },
+    },
     line: { color: HIGHLIGHT, width: isOwn ? 3 : 1.5, dash: trace.line.dash },
     showlegend: false,
     cliponaxis: false,
@@ -48,7 +55,14 @@ function overviewFigure(view, kept, current) {
       ...data.map((trace) => (trace.customdata ? withOnly(trace, isKept) : trace)),
       ...fronts.map((trace) => highlighted(trace, current, trace === fronts.at(-1))),
     ].map((trace) => ({ ...trace, selectedpoints: null })),
-    layout: { ...layout, hovermode: false, dragmode: hasManyObjectives ? "select" : "zoom", selections: [], selectionrevision: Math.random(), uirevision: view.name },
+    layout: {
+      ...layout,
+      hovermode: false,
+      dragmode: hasManyObjectives ? "select" : "zoom",
+      uirevision: view.name, // the reader's zoom and legend stay
+      selections: [],
+      selectionrevision: Math.random(), // but a box goes once it has set its limits
+    },
   };
 }
 

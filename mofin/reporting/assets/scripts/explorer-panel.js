@@ -1,9 +1,5 @@
 // What an explorer shows of the picked point.
 
-function element(tag, className, textContent = "") {
-  return Object.assign(document.createElement(tag), { className, textContent });
-}
-
 function partList([title, parts, remark]) {
   const isRanged = parts.some(([, , , range]) => range);
   const ends = parts.flatMap(([, size, , range]) => [size ?? 0, range?.[0] ?? 0, range?.[1] ?? 0]);

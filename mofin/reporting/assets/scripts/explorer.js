@@ -3,7 +3,8 @@
 widgets[".explorer"] = async (explorer, data) => {
   const { points, views, criteria } = data;
   const find = (selector) => explorer.querySelector(selector);
-  const address = addressOf(explorer);
+  const explorers = [...document.querySelectorAll(".explorer")];
+  const address = addressOf(explorers.indexOf(explorer));
   const limits = narrowing(find(".narrowing"), criteria, data.noun, address, narrow);
   const table = sortable(find(".points"), data.table);
   const markRow = pickable(explorer, table, pick);
@@ -14,8 +15,10 @@ widgets[".explorer"] = async (explorer, data) => {
   let kept = limits.kept();
   let current = points.findIndex((point) => point.label === address.get("row"));
   if (current < 0) current = data.selected;
+  viewMenu.selectedIndex = Math.max(0, views.findIndex(({ name }) => name === address.get("view")));
 
-  const drawOverview = () => draw(overview, overviewFigure(views[viewMenu.selectedIndex], kept, current));
+  const view = () => views[viewMenu.selectedIndex];
+  const drawOverview = () => draw(overview, overviewFigure(view(), kept, current));
 
   function drawOthers() {
     if (data.composition) draw(composition, compositionFigure(data.composition, current));
@@ -39,43 +42,36 @@ widgets[".explorer"] = async (explorer, data) => {
     if (source === "table" && distanceFromScreen(find(".name")) > 0) find(".picked").scrollIntoView();
   }
 
-  function narrow(hasNewPreference) {
+  function pickOnChart(position) {
+    explorer.focus({ preventScroll: true }); // so that the arrow keys go on from there
+    pick(position);
+  }
+
+  function narrow(hasPreference) {
     kept = limits.kept();
+    if (hasPreference) table.order([]); // the best fit stands first, in place of the reader's sort
     showOnly(table, kept);
-    const stays = !kept.length || (kept.includes(current) && !hasNewPreference);
+    const stays = !kept.length || (kept.includes(current) && !hasPreference);
     pick(stays ? current : limits.substitute(current, kept));
   }
 
-  viewMenu.addEventListener("change", drawOverview);
+  viewMenu.addEventListener("change", () => {
+    address.set("view", view().name);
+    drawOverview();
+  });
   find(".download").addEventListener("click", () => downloadCsv(points[current].name, points[current].download));
   for (const button of explorer.querySelectorAll(".step")) {
     button.addEventListener("click", () => pick(neighbour(table, current, +button.value)));
   }
   // The arrow keys work from the start, and not only after a click.
-  if (document.querySelectorAll(".explorer").length === 1) explorer.focus({ preventScroll: true });
+  if (explorers.length === 1) explorer.focus({ preventScroll: true });
 
-  if (kept.length < points.length) showOnly(table, kept);
+  showOnly(table, kept);
   await show();
-  const pickOnChart = (position) => (explorer.focus({ preventScroll: true }), pick(position));
-  pointAt(overview, pickOnChart, { alongLines: () => isParallel(views[viewMenu.selectedIndex]) });
+  pointAt(overview, pickOnChart, { alongLines: () => isParallel(view()) });
   if (composition) pointAt(composition, pickOnChart, { acrossOnly: true });
   waiting.push({ element: explorer.lastElementChild.lastElementChild, run: drawOthers });
   overview.on("plotly_selected", (box) => {
-    if (box?.range) setTimeout(limits.brush, 0, views[viewMenu.selectedIndex].brushes, box.range);
+    if (box?.range) setTimeout(limits.brush, 0, view().brushes, box.range);
   });
 };
-
-// The reader's settings live after the # of the page's address, so a reload or a link keeps them.
-function addressOf(explorer) {
-  const place = [...document.querySelectorAll(".explorer")].indexOf(explorer);
-  const key = (name) => (place ? `${name}~${place + 1}` : name);
-  const settings = () => new URLSearchParams(location.hash.slice(1));
-  return {
-    get: (name) => settings().get(key(name)),
-    set(name, value) {
-      const changed = settings();
-      value === null ? changed.delete(key(name)) : changed.set(key(name), value);
-      history.replaceState(null, "", `#${changed}`);
-    },
-  };
-}

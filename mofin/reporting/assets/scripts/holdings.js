@@ -46,7 +46,7 @@ widgets[".holdings"] = async (holder, { figure, table: rows, decimals, equityDec
     if (equity > 0) parts.push(`cash ${percent(1 - long + short)}`);
     holder.querySelector(".account").textContent =
       `At the close of ${label(current)}, equity was ${money(equity)}: ${parts.join("; ")}.`;
-    table.clear().rows.add(held).draw();
+    showOnly(table, held);
     const line = { color: "#8a94a0", width: 1.5, dash: "dot" };
     const mark = { type: "line", x0: label(current), x1: label(current), yref: "paper", y0: 0, y1: 1, line };
     return draw(picture, { ...figure, layout: { ...figure.layout, shapes: [mark] } });

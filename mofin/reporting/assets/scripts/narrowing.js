@@ -4,7 +4,7 @@ const BEST_FITS = 10;
 
 // The rule "tchebycheff" of Front.choose, so that the page and Python agree on the best fit.
 function misfit(losses, shares) {
-  const weighted = losses.map((loss, objective) => (loss ?? Infinity) * shares[objective]);
+  const weighted = losses.map((loss, objective) => loss * shares[objective]);
   return Math.max(...weighted) + 0.05 * weighted.reduce((sum, each) => sum + each);
 }
 
@@ -33,15 +33,20 @@ function narrowing(section, criteria, noun, address, onChange) {
     return value !== null && (side * (value * scale - input.value) >= -1e-9 || typed(criterion, value) === input.value);
   }
 
+  // A point that lacks a score fits no preference.
+  function bestFits(positions, shares) {
+    const scored = positions.filter((position) => !lossesOf(position).includes(null));
+    return scored.sort((a, b) => misfit(lossesOf(a), shares) - misfit(lossesOf(b), shares)).slice(0, BEST_FITS);
+  }
+
   function kept() {
     const within = everyPoint.filter((position) =>
       criteria.every((_, each) => meets(leasts[each], 1, each, position) && meets(mosts[each], -1, each, position)),
     );
-    const total = cares.reduce((sum, input) => sum + +input.value, 0);
+    const total = cares.reduce((sum, input) => sum + input.valueAsNumber, 0);
     const shares = cares.map((input) => (total ? input.value / total : 1 / cares.length));
     cares.forEach((input, each) => (input.nextElementSibling.value = `${Math.round(100 * shares[each])}%`));
-    const fits = everyPoint.map((position) => misfit(lossesOf(position), shares));
-    const left = hasPreference ? [...within].sort((a, b) => fits[a] - fits[b]).slice(0, BEST_FITS) : within;
+    const left = hasPreference ? bestFits(within, shares) : within;
     section.querySelector(".status").textContent = status(within.length, left.length);
     return left;
   }
@@ -56,16 +61,16 @@ function narrowing(section, criteria, noun, address, onChange) {
     return [limited.length && counted, hasPreference && fitting].filter(Boolean).join(" ") || hint;
   }
 
-  function changed(hasNewPreference = false) {
+  function changed() {
     for (const input of [...leasts, ...mosts]) address.set(input.name, input.value === input.defaultValue ? null : input.value);
     for (const input of cares) address.set(input.name, hasPreference ? input.value : null);
-    onChange(hasNewPreference);
+    onChange(hasPreference);
   }
 
   section.addEventListener("submit", (event) => event.preventDefault());
   section.addEventListener("input", ({ target }) => {
     hasPreference ||= cares.includes(target);
-    changed(hasPreference);
+    changed();
   });
   section.querySelector(".clear").addEventListener("click", () => {
     for (const input of inputs) input.value = cares.includes(input) ? 50 : "";
@@ -88,7 +93,7 @@ function narrowing(section, criteria, noun, address, onChange) {
         leasts[criterion].value = Math.min(...ends);
         mosts[criterion].value = Math.max(...ends);
       }
-      changed(hasPreference);
+      changed();
     },
   };
 }

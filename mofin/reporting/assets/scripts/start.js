@@ -6,11 +6,6 @@ async function dataOf(element) {
   return decompressed(script, "gzip").json();
 }
 
-function distanceFromScreen(element) {
-  const { top, bottom } = element.getBoundingClientRect();
-  return Math.max(0, top - innerHeight, -bottom);
-}
-
 // Work that is still to do, as { element, run }. A printer does not wait, so it takes all at once.
 const waiting = [];
 

@@ -1,7 +1,8 @@
 // Tables that can be sorted, searched and downloaded. A row's data is its position in the columns.
 
 const ROWS_A_PAGE = 200;
-const MOST_PRINTED = 1000;
+const MOST_PRINTED_WHOLE = 1000;
+const ROWS_OF_AN_EXCERPT = 50;
 const FEWEST_SEARCHED = 15;
 
 function numberWriter(formats) {
@@ -27,7 +28,7 @@ function tableColumn({ values, formats }) {
 // A `pager` searches and sorts in the library's place: see long_table.js.
 function sortable(holder, { title, columns }, pager) {
   const positions = columns[0].values.map((_, position) => position);
-  const download = Object.assign(document.createElement("button"), { textContent: "Download CSV" });
+  const download = element("button", "", "Download CSV");
   const table = new DataTable(holder.querySelector(".rows table"), {
     ...(pager ? { serverSide: true, ajax: pager.ajax } : { data: positions }),
     columns: columns.map(tableColumn),
@@ -54,8 +55,13 @@ function sortable(holder, { title, columns }, pager) {
     const rows = (pager?.shown ?? shownPositions(table)).map((position) => columns.map(({ values }) => values[position]));
     downloadCsv(title, [columns.map(({ label }) => label), ...rows]);
   });
-  addEventListener("mediumchange", () => table.page.len(isPrinting ? MOST_PRINTED : ROWS_A_PAGE).draw(false));
+  addEventListener("mediumchange", () => table.page.len(isPrinting ? rowsOnPaper(table) : ROWS_A_PAGE).draw(false));
   return table;
+}
+
+// All that a search leaves, or an excerpt of a table that no one would read on paper.
+function rowsOnPaper(table) {
+  return table.page.info().recordsDisplay <= MOST_PRINTED_WHOLE ? MOST_PRINTED_WHOLE : ROWS_OF_AN_EXCERPT;
 }
 
 // The rows that are left by any search or limits, in the order in which they stand.
@@ -63,9 +69,9 @@ function shownPositions(table) {
   return table.rows({ search: "applied", order: "applied" }).data().toArray();
 }
 
-// Leaves only these rows, in this order until the reader sorts them.
+// Leaves only these rows, in this order unless the reader has sorted the table.
 function showOnly(table, positions) {
-  table.clear().rows.add(positions).order([]).draw();
+  table.clear().rows.add(positions).draw();
 }
 
 // Lets the reader pick a row, with a click or with the arrow keys while in `block`.
