@@ -6,6 +6,7 @@ from mofin.market.synthetic import autoregressive
 from tests.reporting.test_backtest_pages import chart_data
 
 
+@pytest.mark.slow
 def test_the_page_shows_learning_and_the_test_bars(open_page, tmp_path):
     market = autoregressive(600, (0.8, -0.8))
     agent = mofin.rl.train(market, steps=40_000, short=True)

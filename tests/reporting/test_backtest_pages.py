@@ -43,6 +43,7 @@ def test_runs_that_go_nowhere_have_a_page(open_page, tmp_path, weight, words, ba
     assert page.locator("b").count() == 0
 
 
+@pytest.mark.slow
 def test_a_comparison_has_a_page(open_page, tmp_path):
     runs = {every: mofin.backtest(random_prices(), EqualWeight(every)) for every in ("day", "year")}
     page = open_page(mofin.compare(runs).report(tmp_path / "page.html"))

@@ -21,6 +21,7 @@ def assert_shows(page, front, market, row):
     assert curve[-1] == pytest.approx((1 + market.returns @ weights).prod(), rel=1e-4)
 
 
+@pytest.mark.slow
 def test_the_page_opens_on_its_finding_and_the_chosen_row(open_page, stocks, tmp_path):
     front = mofin.frontier(stocks, "return,cvar", points=12, holdout=0.25)
     chosen = front.choose("return", limits={"cvar": 0.04})
@@ -50,6 +51,7 @@ def test_the_page_opens_on_its_finding_and_the_chosen_row(open_page, stocks, tmp
     assert [len(set(part)) for part in zip(*looks, strict=True)] == [3, 3]
 
 
+@pytest.mark.slow
 def test_clicks_hit_the_nearest_mark_where_marks_overlap(open_page, stocks, tmp_path):
     front = mofin.frontier(stocks)
     page = open_page(front.report(tmp_path / "front.html"))
@@ -72,6 +74,7 @@ def test_a_click_on_a_line_of_parallel_axes(open_page, stocks, tmp_path):
     assert_shows(page, front, stocks, 7)
 
 
+@pytest.mark.slow
 def test_keys_step_through_rows_and_a_reload_keeps_the_pick(open_page, stocks, tmp_path):
     front = mofin.frontier(stocks, points=30)
     page = open_page(front.report(tmp_path / "front.html", front.solutions.loc[3]))
@@ -140,6 +143,7 @@ def test_every_view_of_a_saved_front_has_its_holdout(open_page, stocks, tmp_path
         assert {"in sample", "holdout"} <= {trace["name"] for trace in overview_traces(page)}
 
 
+@pytest.mark.slow
 def test_a_single_point_from_moments_has_a_page(open_page, tmp_path):
     returns = pd.DataFrame(random_returns(0, assets=1))
     front = mofin.frontier(mofin.Moments(returns.mean(), returns.cov()))

@@ -53,12 +53,14 @@ def test_baskets_sort_by_profit_and_have_one_name(open_page, stocks, tmp_path):
     expect(page.locator(".gallery .picture")).to_be_hidden()
 
 
+@pytest.mark.slow
 def test_a_trader_that_finds_nothing_has_a_page(open_page, stocks, tmp_path):
     trader = mofin.pairs.Trader(baskets=["AMD", "GE"], significant_only=True, trading=900)
     page = open_page(mofin.backtest(stocks, trader).report(tmp_path / "page.html"))
     expect(page.locator(".notes")).to_contain_text("never traded")
 
 
+@pytest.mark.slow
 def test_a_selection_shows_each_spread_into_the_holdout(open_page, stocks, tmp_path):
     front = mofin.pairs.select(stocks, count=3)
     page = open_page(front.report(tmp_path / "page.html", front.solutions.iloc[1]))
@@ -69,6 +71,7 @@ def test_a_selection_shows_each_spread_into_the_holdout(open_page, stocks, tmp_p
     expect(page.locator(".picked")).to_contain_text("Significant")
 
 
+@pytest.mark.slow
 def test_a_scan_has_a_page(open_page, stocks, tmp_path):
     table = mofin.pairs.scan(stocks)
     page = open_page(write_page(tmp_path / "page.html", scan_page(table, stocks)))

@@ -1,8 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.portfolio.test_stability import front_of
 
 
+@pytest.mark.slow
 def test_ranges_follow_the_picked_portfolio(open_page, tmp_path):
     front = front_of(edge=1e-6)
     page = open_page(front.report(tmp_path / "front.html", front.choose("tilt")))
