@@ -31,6 +31,12 @@ _WORD_COLUMNS = [_HEADER.index(name) for name in ("", "Ticker", "Reason")]
 _MOST_ROWS = 30
 
 
+def _with_ticker_first(table: Table) -> Table:
+    """A phone keeps the first column in sight while the others scroll."""
+    header, *rows = [[ticker, side, *rest] for side, ticker, *rest in [table.header, *table.rows]]
+    return replace(table, header=header, rows=rows)
+
+
 class _Plot(PlotAccessor):
     """With no arguments, a plotly figure of each order's value. With any, it is pandas' own."""
 
@@ -106,7 +112,7 @@ class Orders(pd.DataFrame):
         brief = self._brief()
         blocks: list[Block] = [Facts(brief.facts), Notes(brief.notes)]
         if not self.empty:
-            blocks.append(self.shown_table())
+            blocks.append(_with_ticker_first(self.shown_table()))
         return Page("Orders", following, blocks, self._finding())
 
     def _finding(self) -> str:

@@ -91,6 +91,8 @@ def _why_chosen(front: FrontData, row: int) -> str:
         return f"This portfolio holds {weights_in_words(front.solutions.iloc[row])}."
     label = front.scores.index[row]
     name = solution_name(front, label)
+    if len(front) == 1:
+        return f"{name} is the only one."
     reason = front.reasons.get(label)
     if reason is None:
         return f"{name} is the one that was chosen."
