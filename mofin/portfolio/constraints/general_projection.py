@@ -76,7 +76,6 @@ def sparse_limits(
     )
 
 
-@compiled()
 def project(points: Floats, lower: Floats, upper: Floats, limits: SparseLimits) -> Floats:
     """Return the allowed weights nearest to each point: (portfolios, assets).
 
@@ -89,25 +88,33 @@ def project(points: Floats, lower: Floats, upper: Floats, limits: SparseLimits) 
         limits: The limits on their sums.
     """
     projected = np.empty(points.shape)
-    for row in range(len(points)):
-        least = lower[row if len(lower) > 1 else 0]
-        most = upper[row if len(upper) > 1 else 0]
-        _climb_dual(points[row], least, most, limits, projected[row])
+    _project_each(points.copy(), lower, upper, limits, projected)
     return projected
 
 
-@compiled_part()
-def _climb_dual(
-    point: Floats, lower: Floats, upper: Floats, limits: SparseLimits, out: Floats
+@compiled()
+def _project_each(
+    points: Floats, lower: Floats, upper: Floats, limits: SparseLimits, out: Floats
 ) -> None:
-    """Write the weights at the multipliers that maximise the dual."""
+    for row in range(len(points)):
+        own = row if len(lower) > 1 else 0
+        _climb_dual(points[row], lower[own], upper[own], limits, out[row])
+
+
+@compiled(inline="always")
+def _climb_dual(
+    shifted: Floats, lower: Floats, upper: Floats, limits: SparseLimits, out: Floats
+) -> None:
+    """Write the weights at the multipliers that maximise the dual.
+
+    `shifted` starts as the point, and is kept as the point less Aᵀy.
+    """
     count = len(limits.low)
     multipliers = np.zeros(count)
     excess = np.empty(count)
     sides = np.empty(count)
-    shifted = point.copy()
     for _ in range(_MAX_NEWTON_STEPS):
-        for i in range(len(point)):
+        for i in range(len(shifted)):
             weight = _soft_threshold(
                 shifted[i], limits.holdings[i], multipliers[_LEVERAGE], multipliers[_TRADING]
             )
@@ -142,7 +149,7 @@ def _climb_dual(
                 return
         if step == longest:
             multipliers[blocking] = 0.0
-        for i in range(len(point)):
+        for i in range(len(shifted)):
             shifted[i] -= step * pull[i]
 
 
@@ -151,7 +158,8 @@ def _measure_excess(
     weights: Floats, multipliers: Floats, limits: SparseLimits, excess: Floats, sides: Floats
 ) -> float:
     """Write each limit's side (1 upper, −1 lower, 0 idle) and excess. Return the largest."""
-    excess[:] = 0.0
+    for limit in range(len(excess)):
+        excess[limit] = 0.0
     leverage = 0.0
     traded = 0.0
     for i in range(len(weights)):
@@ -217,7 +225,7 @@ def _curvature(
     return curvature  # only its lower triangle
 
 
-@compiled_part()
+@compiled(inline="always")
 def _newton_direction(
     curvature: Floats,
     ridge: float,
@@ -247,8 +255,12 @@ def _turns_back(limit: int, direction: Floats, sides: Floats, limits: SparseLimi
 @compiled_part()
 def _solved(curvature: Floats, ridge: float, excess: Floats, sides: Floats) -> Floats:
     """Solve (curvature + ridge·I)·x = excess among the limits in use, by Cholesky's method."""
-    used = np.flatnonzero(sides)
-    size = len(used)
+    used = np.empty(len(sides), np.intp)
+    size = 0
+    for limit in range(len(sides)):
+        if sides[limit]:
+            used[size] = limit
+            size += 1
     factor = np.empty((size, size))
     solution = np.empty(size)
     for row in range(size):
@@ -298,7 +310,7 @@ class _Line(NamedTuple):
     first_slope: float
 
 
-@compiled_part()
+@compiled(inline="always")
 def _step_length(
     line: _Line, longest: float, lower: Floats, upper: Floats, holdings: Floats
 ) -> float:
