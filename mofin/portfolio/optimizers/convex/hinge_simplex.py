@@ -33,13 +33,14 @@ class HingeSimplex:
     def __init__(
         self, cost: Floats, lower: Floats, upper: Floats, hinges: Hinges, start: Floats
     ) -> None:
-        self._cost = cost
         self._lower = lower
         self._upper = upper
         self._hinges = hinges
         self._point = start.copy()
         self._edges = Edges(hinges.lines)
         self._sides = np.ones(len(hinges.levels))  # 1 above its level, −1 below, 0 for a pin
+        self._multipliers: Floats = np.zeros(len(hinges.levels))
+        self._mild_gradient = cost.copy()  # of all but the penalties
         self._travel = np.inf
         self._steps_since_rebuild = 0
 
@@ -111,13 +112,18 @@ class HingeSimplex:
 
     def _survey(self) -> Floats:
         """Find every line's side, and so the slope along each edge. Return the lines' heights."""
-        lines, levels, least, most, _ = self._hinges
+        lines, levels, least, most, penalties = self._hinges
         edges = self._edges
         self._point = self.vertex(levels)
         heights = lines @ self._point - levels
         self._sides[heights * self._sides < -_ROUNDING] *= -1
-        self._multipliers = most * (self._sides < 0) + least * (self._sides > 0)
-        self._gradient = self._cost - self._multipliers @ lines
+        multipliers = most * (self._sides < 0) + least * (self._sides > 0)
+        # Few change sides between surveys. The steep ones are kept apart, for their rounding.
+        changes = multipliers - self._multipliers
+        changed = penalties + np.flatnonzero(changes[penalties:])
+        self._mild_gradient -= changes[changed] @ lines[changed]
+        self._gradient = self._mild_gradient - multipliers[:penalties] @ lines[:penalties]
+        self._multipliers = multipliers
         self._slopes = edges.slopes(self._gradient)
 
         # An edge's slope is its pin's multiplier, and is no reason to move while within these.

@@ -38,8 +38,9 @@ _PEAK_TOLERANCE = 1e-6
 _UNDEFINED_SCORE = -1e9
 # Near each of these, the two solvers of tail risks take the same time.
 _LONG_TAIL = 250  # scenarios
-_MANY_HELD = 40  # variables off their lower bounds, at the greatest gain
-_FEW_OF_ALL = 8  # with less than one in so many off, most of a covariance is never read
+_MANY_HELD = 40  # assets
+_AMPLE_LEVERAGE = 1.5  # less leaves most assets out, as no shorts do
+_FEW_OF_ALL = 8  # with less than one in so many held, most of a covariance is never read
 
 
 class Crossing(NamedTuple):
@@ -257,8 +258,12 @@ def _has_constant(risk: Form, assets: int) -> bool:
     return is_centred or risk.matrix.shape[1] > assets
 
 
-def _held(point: Floats, polytope: Polytope) -> int:
-    return int(np.count_nonzero(point > polytope.lower))
+def _held(top: Floats, polytope: Polytope) -> int:
+    """Return roughly how many assets a frontier moves at once. With shorts it is most of them."""
+    held = np.count_nonzero(top > polytope.lower)
+    if polytope.feasible_set.max_leverage >= _AMPLE_LEVERAGE:
+        held = max(held, np.count_nonzero(polytope.feasible_set.lower < 0))
+    return int(held)
 
 
 def _is_large_and_dense(risk: TailLoss, held: int) -> bool:
