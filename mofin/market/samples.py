@@ -66,4 +66,4 @@ def is_known_crash(ticker: str, date: pd.Timestamp) -> bool:
         ticker: The ticker.
         date: The date of the move.
     """
-    return (ticker, f"{date:%Y-%m-%d}") in _LARGE_MOVES
+    return (ticker, date.date().isoformat()) in _LARGE_MOVES

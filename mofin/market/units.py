@@ -16,6 +16,7 @@ _POWERS_OF_TEN = (2, 3)
 # The bar also has a log return of its own. No real price rises a hundredfold, but some fall so far,
 # so a fall must fit closely: within some usual moves, and between these bounds.
 _RISE_TOLERANCE = 0.35
+_LEAST_SIZE = 2.0  # a log return so far short of a hundredfold that no tolerance reaches it
 _USUAL_MOVES_IN_A_FALL = 8
 _FALL_TOLERANCES = (0.1, 0.25)
 # A stock that is all but worthless is quoted at a tick or a few, such as 0.01 or 0.0002.
@@ -54,6 +55,8 @@ def unit_power(move: Move, tolerance: float | None = None) -> int:
         move: The move.
         tolerance: The largest log return that the bar may have besides. Strict unless given.
     """
+    if move.size < _LEAST_SIZE:
+        return 0
     if tolerance is None:
         if _is_token(min(move.before, move.after)):
             return 0

@@ -257,7 +257,7 @@ class Constraints(Parameterised):
         """
         own = self.for_tickers(tickers)
         limits = [*own._group_limits, *own._active_group_limits]
-        return own._groups.notes(limits, tickers.tolist())
+        return own._groups.notes(limits, tickers.tolist()) if limits else []
 
     def describe(self) -> str:
         """Return the constraints in a line, for a page."""

@@ -77,6 +77,11 @@ def compressed(entries: Floats) -> tuple[int, np.ndarray, np.ndarray, np.ndarray
     Args:
         entries: A dense line for each row, or each column, that is being added.
     """
+    if entries.size and entries.all():
+        count, length = entries.shape
+        firsts = np.arange(0, entries.size, length, dtype=np.int32)
+        places = np.arange(length, dtype=np.int32)[None].repeat(count, axis=0)
+        return entries.size, firsts, places.ravel(), entries.ravel()
     lines, positions = entries.nonzero()
     starts = np.searchsorted(lines, np.arange(len(entries)))
     values = entries[lines, positions]

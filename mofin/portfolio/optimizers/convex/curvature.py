@@ -155,8 +155,10 @@ class ShortfallRisk(LocalQuadratic):
 
     def restrict(self, working: Indices, fixed: Floats) -> None:
         losing = self._losing
+        self._current: Floats | None = None
         self._working_returns = self._returns[working]
-        self._fixed_series = fixed @ self._returns if fixed.any() else np.zeros(len(losing))
+        self._has_fixed = bool(fixed.any())
+        self._fixed_series = fixed @ self._returns if self._has_fixed else np.zeros(len(losing))
         # Start from no losing bars, and add them all again.
         self._losing = np.zeros_like(losing)
         self.hessian = np.zeros((len(working), len(working)))
@@ -164,9 +166,12 @@ class ShortfallRisk(LocalQuadratic):
         self._set_losing(losing)
 
     def expand_at(self, values: Floats) -> None:
-        self._set_losing(values @ self._working_returns + self._fixed_series < 0)
+        if values is not self._current:
+            self.move_to(values)
+        self._set_losing(self._shortfall < 0)
 
     def move_to(self, values: Floats) -> float:
+        self._current = values
         self._shortfall = np.minimum(values @ self._working_returns + self._fixed_series, 0)
         return float(self._shortfall @ self._shortfall) / 2
 
@@ -183,5 +188,6 @@ class ShortfallRisk(LocalQuadratic):
             returns = self._working_returns.take(changed, axis=1)
             signed = returns * np.where(losing[changed], 1.0, -1.0)
             self.hessian = self.hessian + signed @ returns.T
-            self.linear = self.linear + signed @ self._fixed_series[changed]
+            if self._has_fixed:
+                self.linear = self.linear + signed @ self._fixed_series[changed]
             self._losing = losing

@@ -97,9 +97,11 @@ class TailSolver(RiskSolver):
         self._lp.addRow(1, 1, 0, np.empty(0, np.int32), np.empty(0))
         self._add_limit_columns(gain)
 
-        worst = np.argsort(self._returns.mean(axis=0))[: _FIRST_TAILS * self._tail_count]
-        tail_returns = self._returns[:, worst[: self._tail_count]].sum(axis=1)
-        least_hurt = np.argsort(-tail_returns)[:_FIRST_VARIABLES]
+        # It starts from the assets that equal weight's worst bars hurt least, and their worst bars.
+        first_bars = _FIRST_TAILS * self._tail_count
+        worst = np.argsort(self._returns.sum(axis=0))[:first_bars]
+        least_hurt = np.argsort(-self._returns[:, worst].sum(axis=1))[:_FIRST_VARIABLES]
+        worst = np.argsort(self._returns[least_hurt].sum(axis=0))[:first_bars]
         self._add_scenarios(self._first_scenarios(worst))
         self._add_variables(np.union1d(least_hurt, np.flatnonzero(top > polytope.lower)))
 
