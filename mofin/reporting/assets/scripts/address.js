@@ -17,3 +17,11 @@ function addressOf(place) {
     },
   };
 }
+
+// A link to a chapter only scrolls, since following it would replace those settings.
+for (const link of document.querySelectorAll("nav a")) {
+  link.addEventListener("click", (event) => {
+    event.preventDefault();
+    document.querySelector(link.hash).scrollIntoView();
+  });
+}
