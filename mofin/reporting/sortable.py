@@ -79,7 +79,7 @@ class Column:
             return column | {"values": _as_words(self.values)}
         formats = _FORMATS[self.unit.notation]
         if self.values.dtype.kind != "f":
-            formats = [(0, _WHOLE)]
+            formats = [(0, _WHOLE | {"useGrouping": "min2"})]  # so that row 1200 is as it is typed
         values = style.numbers(self.values.to_numpy(float, na_value=np.nan), _DIGITS)
         return column | {"values": values, "formats": formats}
 

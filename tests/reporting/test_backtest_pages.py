@@ -48,7 +48,7 @@ def test_a_comparison_has_a_page(open_page, tmp_path):
     runs = {every: mofin.backtest(random_prices(), EqualWeight(every)) for every in ("day", "year")}
     page = open_page(mofin.compare(runs).report(tmp_path / "page.html"))
     assert [trace["name"] for trace in chart_data(page, "Equity")] == ["day", "year"]
-    expect(page.get_by_role("heading", name="Less year")).to_be_visible()
+    expect(page.get_by_role("heading", name="Differences from year")).to_be_visible()
     best = max(runs, key=lambda name: runs[name].summary()["sharpe"])
     sharpe = runs[best].summary()["sharpe"]
     expect(page.locator(".finding")).to_contain_text(f"that of {best}: {sharpe:.2f}")

@@ -124,7 +124,7 @@ class Comparison(Briefed):
         return [
             titled("Performance", self.summary.rename_axis("Backtest")),
             titled("Intervals", by_bound(self.intervals), f"Each figure, {interval}"),
-            titled("Differences", by_bound(self.differences), f"Less {self.against}, {interval}"),
+            titled("Differences", by_bound(self.differences), f"From {self.against}, {interval}"),
             sheet_of("Returns", self.returns, "Date", FRACTION),
         ]
 

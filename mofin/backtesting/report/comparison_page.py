@@ -129,4 +129,4 @@ def _differences_table(
         "Intervals come from resampling the same dates for both. "
         "Luck could explain a difference whose interval holds zero."
     )
-    return Table(f"Less {against}", header, rows, caption, words=(0, 1))
+    return Table(f"Differences from {against}", header, rows, caption, words=(0, 1))

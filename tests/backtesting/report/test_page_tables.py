@@ -84,7 +84,9 @@ def test_a_comparison_finds_a_planted_lead(lead, best, luck):
     page = compare_returns(returns, PerformanceMetrics(252, 0), "base", trials=2).page()
     assert page.finding.startswith(f"The highest Sharpe ratio is that of {best}:")
     assert luck in page.finding
-    (gaps,) = (block for block in page.blocks if getattr(block, "title", "") == "Less base")
+    (gaps,) = (
+        block for block in page.blocks if getattr(block, "title", "") == "Differences from base"
+    )
     _, label, gap, _, is_clear = gaps.rows[0]
     assert (label, gap) == ("Return, yearly", f"{252 * lead:.2%}")
     assert (is_clear == "yes") == (abs(lead) > 0.001)
