@@ -87,6 +87,7 @@ class TailSolver(RiskSolver):
         # What the program has so far, and where.
         self._variables = np.empty(0, np.intp)
         self._variable_rows = np.empty(0, np.intp)
+        self._working_returns = self._returns[self._variables]
         self._scenarios = np.empty(0, np.intp)
         self._scenario_columns = np.empty(0, np.intp)
 
@@ -113,13 +114,14 @@ class TailSolver(RiskSolver):
         self._lp.changeColCost(_TARGET_COLUMN, self._gain_at_lower - target if has_target else 0)
         self._lp.changeColBounds(_TARGET_COLUMN, 0, np.inf if has_target else 0)
         if guess is not None:
-            self._add_scenarios(self._missing_scenarios(guess @ self._returns))
+            above_lower = (guess - self.polytope.lower)[self._variables]
+            self._add_scenarios(self._missing_scenarios(self._series(above_lower)))
         for _ in range(_MAX_ROUNDS):
             if not self._run():
                 break
             solution = self._lp.getSolution()
             above_lower = -np.array(solution.row_dual)[self._variable_rows]
-            series = above_lower @ self._returns[self._variables] + self._series_at_lower
+            series = self._series(above_lower)
             columns = np.array(solution.col_value)
             excess = self._excess(columns)
             variables = self._missing_variables(excess)
@@ -145,6 +147,10 @@ class TailSolver(RiskSolver):
             self._lp.clearSolver()
             self._lp.run()
         return self._lp.getModelStatus() == highspy.HighsModelStatus.kOptimal
+
+    def _series(self, above_lower: Floats) -> Floats:
+        """Return the returns of a point, from how far the program's variables are above lower."""
+        return np.asarray(above_lower @ self._working_returns + self._series_at_lower)
 
     def _tail_loss(self, series: Floats) -> float:
         return tail_loss(series, self._tail)
@@ -207,12 +213,12 @@ class TailSolver(RiskSolver):
         columns = self._lp.getNumCol() + np.arange(len(scenarios))
         entries = np.zeros((len(scenarios), self._lp.getNumRow()))
         entries[:, _SUM_ROW] = 1
-        outcomes = self._outcomes(self._returns[self._variables], scenarios)
+        outcomes = self._outcomes(self._working_returns, scenarios)
         entries[:, self._variable_rows] = outcomes.T
         self._enter_in_further_rows(scenarios, entries)
         self._add_columns(self._outcomes(self._series_at_lower, scenarios), 1 / self._tail, entries)
-        self._scenarios = np.append(self._scenarios, scenarios)
-        self._scenario_columns = np.append(self._scenario_columns, columns)
+        self._scenarios = np.concatenate([self._scenarios, scenarios])
+        self._scenario_columns = np.concatenate([self._scenario_columns, columns])
 
     def _add_variables(self, variables: Indices) -> None:
         """Add their rows, and a column β for each upper bound that could bind."""
@@ -225,8 +231,9 @@ class TailSolver(RiskSolver):
         outcomes = self._outcomes(self._returns[variables], self._scenarios)
         entries[:, self._scenario_columns] = outcomes
         self._lp.addRows(count, np.full(count, -np.inf), np.zeros(count), *compressed(entries))
-        self._variables = np.append(self._variables, variables)
-        self._variable_rows = np.append(self._variable_rows, rows)
+        self._variables = np.concatenate([self._variables, variables])
+        self._variable_rows = np.concatenate([self._variable_rows, rows])
+        self._working_returns = self._returns[self._variables]
 
         room = (self.polytope.upper - self.polytope.lower)[variables]
         (capped,) = (room < self.polytope.headroom).nonzero()
