@@ -50,9 +50,10 @@ _IN_PLACE = {"error_model": "numpy", "_nrt": False}
 # Python must not call these. As a `compiled_part`, each would compile once for each caller.
 _INNER = {**_IN_PLACE, "no_cpython_wrapper": True}
 _entry = compiled(**_IN_PLACE)
-_called = compiled(**_INNER)
-_inlined = compiled(**_INNER, forceinline=True)
-# The same, and free to add in any order, which lets their sums vectorise.
+# Without rewrites they compile sooner, but a branch on None is no longer dropped.
+_called = compiled(**_INNER, no_rewrites=True)
+_inlined = compiled(**_INNER, no_rewrites=True, forceinline=True)
+# Inlined too, and free to add in any order, which lets their sums vectorise.
 _summing = compiled(**_INNER, forceinline=True, fastmath={"reassoc", "nsz"})
 
 
@@ -444,7 +445,7 @@ def _mark(book: Books, prices: Floats, rate: float, bar: int, params: LedgerPara
     _revalue(account, shares, marks)
     equity = account[EQUITY]
     long = account[LONG]
-    debt = max(long - equity, 0.0)
+    debt = long - equity if long > equity else 0.0
     required = (
         params.keep_long * long + params.keep_debt * debt + params.keep_short * account[SHORT]
     )
@@ -457,7 +458,7 @@ def _mark(book: Books, prices: Floats, rate: float, bar: int, params: LedgerPara
         _revalue(account, shares, marks)
 
 
-@_inlined
+@compiled(**_INNER, forceinline=True)
 def _short_fee(
     account: Floats, shares: Floats, marks: Floats, for_all: float, by_asset: Floats | None
 ) -> float:
