@@ -27,8 +27,9 @@ _MOST_MODELLED = 300
 # A kernel settles as trials accumulate. Past this many, it is fitted again only when they have
 # grown by a factor, and on so many of them at most.
 _ALWAYS_REFITTED = 40
-_GROWTH_TO_REFIT = 1.3
+_GROWTH_TO_REFIT = 1.1
 _MOST_FITTED = 120
+_LATE_GROWTH_TO_REFIT = 1.5  # once there are more trials than that
 
 # The local search for the best candidate. Steps are standard deviations in the unit cube: the
 # first goes around the front, and each later one around the best candidates so far.
@@ -228,9 +229,12 @@ class BayesianSampler(Sampler):
 
 def _trials_at_last_fit(trials: int) -> int:
     settled = min(trials, _ALWAYS_REFITTED)
-    while (grown := int(settled * _GROWTH_TO_REFIT) + 1) <= trials:
+    while True:
+        growth = _GROWTH_TO_REFIT if settled < _MOST_FITTED else _LATE_GROWTH_TO_REFIT
+        grown = int(settled * growth) + 1
+        if grown > trials:
+            return settled
         settled = grown
-    return settled
 
 
 def _reference_point(losses: Floats, worst_losses: Floats) -> Floats:
