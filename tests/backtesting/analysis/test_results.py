@@ -86,7 +86,7 @@ def test_pairing_finds_a_small_steady_edge():
     assert 0 < edge["low"] < 252 * 2e-4 < edge["high"]
     assert comparison.differences.loc["same"].abs().max(axis=None) < 1e-12
     assert comparison.overfitting == 0
-    assert "From base" in repr(comparison)
+    assert "Differences from base" in repr(comparison)
 
 
 def test_the_best_of_many_coin_flips_is_deflated():
