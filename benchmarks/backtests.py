@@ -38,6 +38,7 @@ def vectorbt_equity(prices, targets):
 def daily_rebalancing(prices):
     targets = random_targets(prices)
     vectorbt_equity(prices.iloc[:50], targets.iloc[:50])  # compiles it
+    mofin.backtest(prices.iloc[:50], targets.iloc[:50], delay=0)  # likewise
     theirs, their_equity = timed(lambda: vectorbt_equity(prices, targets), budget=6)
     ours, equity = timed(lambda: mofin.backtest(prices, targets, delay=0).equity)
     case = f"daily rebalancing, {prices.shape[1]} stocks, {len(prices):,} bars"

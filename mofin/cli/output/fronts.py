@@ -75,7 +75,7 @@ def report_front(
         document = _front_document(front)
         document["chosen"] = {"row": chosen.name, f"{front.kind.part_name}s": json_row(chosen)}
         document["rule"] = rule
-        if front.ranges_are_computed and front.ranges and front.ranges.bands:
+        if invocation.arguments.get("stability") and front.ranges and front.ranges.bands:
             table = front.stability(chosen)
             document["stability"] = {"moved": table.attrs["moved"], "weights": _named_rows(table)}
         document["solutions"] = json_rows(front.solutions)
