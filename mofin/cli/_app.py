@@ -3,7 +3,9 @@
 import gc
 import io
 import sys
-from typing import Annotated
+from collections.abc import Callable, Iterable
+from itertools import chain
+from typing import Annotated, get_args
 
 import typer
 
@@ -46,6 +48,16 @@ _COMMANDS = (
 )
 _PAIRS_COMMANDS = (scan, search, select, pairs_backtest)
 
+_ABOUT_DAYS = "DAYS counts rows of prices: trading days, or weeks on weekly prices, and so on."
+
+
+def _add_commands(group: typer.Typer, commands: Iterable[Callable[..., None]]) -> None:
+    for command in commands:
+        options = [get_args(annotation)[-1:] for annotation in command.__annotations__.values()]
+        counts_days = any("DAYS" in str(getattr(each, "metavar", "")) for each in chain(*options))
+        group.command(epilog=_ABOUT_DAYS if counts_days else None)(command)
+
+
 app = typer.Typer(
     help="Multi-objective finance research. Start with `mofin demo`.",
     no_args_is_help=True,
@@ -53,12 +65,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in _COMMANDS:
-    app.command()(command)
+_add_commands(app, _COMMANDS)
 
 _pairs_app = typer.Typer(help="Find and trade pairs and baskets.", no_args_is_help=True)
-for command in _PAIRS_COMMANDS:
-    _pairs_app.command()(command)
+_add_commands(_pairs_app, _PAIRS_COMMANDS)
 app.add_typer(_pairs_app, name="pairs")
 
 

@@ -39,17 +39,22 @@ def allocate(
     trading: BacktestOptions,
     method: Annotated[str, typer.Option(help="ogde, lp, contextual or ucb.")] = "ogde",
     feedback: Annotated[
-        str, typer.Option(help="full sees every arm at each bar; bandit sees one.")
+        str, typer.Option(help="full sees every holding's result each day; bandit sees one.")
     ] = "full",
     step: Annotated[float, typer.Option(help="A factor on how fast ogde moves.")] = 1.0,
     gini_weights: Annotated[
         str, typer.Option(metavar="A,B,C", help="Of the three losses, from the worst to the best.")
     ] = "1,0.5,0.25",
     every: Annotated[
-        str, typer.Option(help="Trade each day, week, month, quarter, year, or so many bars.")
+        str,
+        typer.Option(
+            metavar="PERIOD|DAYS",
+            help="Trade each day, week, month, quarter or year, or after so many days.",
+        ),
     ] = "month",
     min_history: Annotated[
-        int | None, typer.Option(help="Bars that an arm needs before it gets capital; 20 if daily.")
+        int | None,
+        typer.Option(metavar="DAYS", help="The history needed to get capital; 20 if daily."),
     ] = None,
     seed: Seed = 0,
 ) -> None:

@@ -76,7 +76,11 @@ def backtest(
     ] = None,
     every: Annotated[
         str | None,
-        typer.Option(help="day, week, month, quarter, year, never or bars; monthly unless given."),
+        typer.Option(
+            metavar="PERIOD|DAYS",
+            help="Rebalance each day, week, month, quarter or year, never, or after so many days. "
+            "Monthly unless given.",
+        ),
     ] = None,
     band: Annotated[
         str | None,
@@ -87,12 +91,13 @@ def backtest(
     lookback: Annotated[
         int | None,
         typer.Option(
-            help="Returns per fit. On daily bars 756 for a frontier and 252 for volatility, and "
-            "fitted to other bars."
+            metavar="DAYS",
+            help="The history behind each fit. If daily, 756 for a frontier and 252 for "
+            "inverse-volatility.",
         ),
     ] = None,
     expanding: Annotated[
-        bool, typer.Option("--expanding", help="Fit on all earlier bars, and at least --lookback.")
+        bool, typer.Option("--expanding", help="Fit on all earlier dates, and at least --lookback.")
     ] = False,
     seed: Seed = 0,
 ) -> None:

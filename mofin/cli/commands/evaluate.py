@@ -26,7 +26,7 @@ def evaluate(
     costs: CostOptions,
     row: Row = None,
     delay: Annotated[
-        int | None, option(PANEL, "BARS", "From a decision to its trade: the agent's own.")
+        int | None, option(PANEL, "DAYS", "The wait before a trade: the agent's own.")
     ] = None,
     capital: Annotated[
         float | None, typer.Option(help="The cash to start with: the agent's own.")
@@ -35,11 +35,11 @@ def evaluate(
     features: Features = None,
     any_tickers: AnyTickers = False,
     in_sample: Annotated[
-        bool, typer.Option("--in-sample", help="Allow bars it learnt from.")
+        bool, typer.Option("--in-sample", help="Allow dates that it learnt from.")
     ] = False,
     seed: Seed = 0,
 ) -> None:
-    """Backtest a saved agent on bars that it has not seen, by default under the rules it knew."""
+    """Backtest a saved agent on dates it has not seen, by default with its own costs and delay."""
     out = invocation.out and invocation.out.expanduser()
     if out is not None and any((out / name).exists() for name in ("agent.json", "front.json")):
         raise ValueError(f"{out} holds a run, with its own page. Choose another folder for --out.")

@@ -44,7 +44,7 @@ def train(
     trading: TradingOptions,
     holdout: Annotated[
         str,
-        option(_PANEL, "SHARE|DATE", "The last bars, which only judge it.", "--holdout", "--test"),
+        option(_PANEL, "SHARE|DATE", "The last dates, which only judge it.", "--holdout", "--test"),
     ] = str(_USUAL_HOLDOUT),
     seeds: Annotated[int, option(_PANEL, "N", "Train several; validation picks among them.")] = 1,
     conditioned: Annotated[
@@ -65,11 +65,11 @@ def train(
         str | None, option(_PANEL, "EVERY", "Walk forward, with a new agent every year, say.")
     ] = None,
     lookback: Annotated[
-        int | None, option(_PANEL, "BARS", "Retraining: 1,260 daily bars unless given.")
+        int | None, option(_PANEL, "DAYS", "Retraining: the history; 1,260 if daily.")
     ] = None,
     seed: Seed = 0,
 ) -> None:
-    """Train an agent, or a frontier of them, on the earlier bars, and test on the last ones."""
+    """Train an agent, or a frontier of them, on the earlier dates, and test on the last ones."""
     from mofin.core import checks
 
     extras.require("rl", "mofin.rl")  # before any data is read

@@ -50,12 +50,12 @@ def tune(
         list[str] | None, option(_PANEL, "OBJECTIVE=WORST", "Such as sharpe=0,max_drawdown=30%.")
     ] = None,
     holdout: Annotated[
-        str, option(_PANEL, "SHARE|DATE", "The last bars, which only judge.")
+        str, option(_PANEL, "SHARE|DATE", "The last dates, which only judge.")
     ] = "0.3",
     storage: Annotated[Path | None, option(_PANEL, "FILE", "Keep trials here, and resume.")] = None,
     seed: Seed = 0,
 ) -> None:
-    """Tune a strategy on the earlier bars, and score its best settings once on the later ones."""
+    """Tune a strategy on the earlier dates, and score its best settings once on the later ones."""
     from mofin.core import checks
     from mofin.tuning import TuningObjectives
     from mofin.workflows import (

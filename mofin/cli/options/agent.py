@@ -54,9 +54,11 @@ class AgentOptions:
     flat_at_close: Annotated[
         bool, option(_PANEL, None, "Hold nothing overnight.", "--flat-at-close")
     ] = False
-    window: Annotated[int, option(_PANEL, "BARS", "How many single past returns it sees.")] = 10
+    window: Annotated[int, option(_PANEL, "DAYS", "How many single past returns it sees.")] = 10
     features: Features = None
-    validation: Annotated[float, fraction_option(_PANEL, "Bars that judge what it learns.")] = 0.2
+    validation: Annotated[
+        float, fraction_option(_PANEL, "The dates that judge what it learns.")
+    ] = 0.2
     steps: Annotated[int | None, option(_PANEL, "N", "The most steps to learn from.")] = None
     budget: Annotated[
         str | None, option(_LIMITS_PANEL, "WEIGHT", "What the weights sum to: 1, or 0 if neutral.")

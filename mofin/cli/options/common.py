@@ -24,7 +24,7 @@ CurrentWeights = Annotated[
 ]
 Holdout = Annotated[
     str | None,
-    typer.Option(metavar="SHARE|DATE", help="Also score on these last bars, kept out of the fit."),
+    typer.Option(metavar="SHARE|DATE", help="Also score on these last dates, kept out of the fit."),
 ]
 Cluster = Annotated[
     str | None,

@@ -79,7 +79,7 @@ class DataOptions:
         str | None, option(_PANEL, "FILE", "Who may be held when: rows of ticker, start, end.")
     ] = None
     periods_per_year: Annotated[
-        float | None, option(_PANEL, "N", "Bars in a year; inferred unless given.")
+        float | None, option(_PANEL, "N", "Rows of prices in a year; inferred unless given.")
     ] = None
     signal: Annotated[
         list[str] | None,
@@ -98,7 +98,7 @@ class DataOptions:
     ] = None
     date_column: Annotated[str | None, option(_PANEL, "NAME", "Files: the column of dates.")] = None
     timezone: Annotated[
-        str | None, option(_PANEL, "ZONE", "Files: the exchange's, for bars stamped in UTC.")
+        str | None, option(_PANEL, "ZONE", "Files: the exchange's, for prices stamped in UTC.")
     ] = None
     sheet: Annotated[str | None, option(_PANEL, "NAME", "Files: a workbook's sheet.")] = None
     encoding: Annotated[str | None, option(_PANEL, "NAME", "Files: such as cp1251.")] = None
@@ -109,7 +109,7 @@ class DataOptions:
         str, option(_PANEL, "auto|always|never", "Files: apply columns of splits and dividends.")
     ] = "auto"
     interval: Annotated[
-        str | None, option(_PANEL, "BAR", "Tickers: 1d unless given; 1wk, 1mo, 1h and so on.")
+        str | None, option(_PANEL, "SIZE", "Tickers: 1d unless given; 1wk, 1mo, 1h and so on.")
     ] = None
     currency: Annotated[
         str | None, option(_PANEL, "CODE", "Tickers: convert prices to this currency.")

@@ -42,7 +42,7 @@ class EstimateOptions:
         ),
     ] = None
     half_life: Annotated[
-        float | None, option(_PANEL, "BARS", "How soon ewma (60) or dynamic (30) forgets.")
+        float | None, option(_PANEL, "DAYS", "How soon ewma (60) or dynamic (30) forgets.")
     ] = None
     mean: Annotated[
         str | None,
@@ -54,7 +54,9 @@ class EstimateOptions:
     ] = None
     scenarios: Annotated[
         str | None,
-        option(_PANEL, "NAME", "What tails read: matched, filtered, or historical for raw bars."),
+        option(
+            _PANEL, "NAME", "The returns behind CVaR and the like: matched, filtered or historical."
+        ),
     ] = None
     view: Annotated[
         list[str] | None,

@@ -21,7 +21,7 @@ class ForecastOptions:
         str | None, option(_PANEL, "MODEL", "Plan a path on a model's forecasts, such as ridge.")
     ] = None
     periods: Annotated[int, option(_PANEL, "N", "The periods in the path.")] = 3
-    step: Annotated[int | None, option(_PANEL, "BARS", "The length of one; 21 on daily bars.")] = (
+    step: Annotated[int | None, option(_PANEL, "DAYS", "The length of a period; 21 if daily.")] = (
         None
     )
     lags: Annotated[int, option(_PANEL, "N", "The past periods that the model sees.")] = 3

@@ -14,10 +14,10 @@ class RuleOptions:
     """How baskets are traded. Two defaults are those of a broad book and of a few baskets."""
 
     formation: Annotated[
-        int | None, option(_RULES, "BARS", "The window that baskets are formed on; 504 if daily.")
+        int | None, option(_RULES, "DAYS", "The window that baskets are formed on; 504 if daily.")
     ] = None
     trading: Annotated[
-        int | None, option(_RULES, "BARS", "How long they are then traded; 126 if daily.")
+        int | None, option(_RULES, "DAYS", "How long they are then traded; 126 if daily.")
     ] = None
     overlap: Annotated[
         int | None, option(_RULES, "N", "Formations that trade at once: 2 or 1, by method.")
@@ -47,7 +47,7 @@ class RuleOptions:
     stop: Annotated[
         float | None, option(_RULES, "Z", "Give up at this one, or never at 0: 0 or 4, by method.")
     ] = None
-    max_hold: Annotated[int | None, option(_RULES, "BARS", "Close after this long.")] = None
+    max_hold: Annotated[int | None, option(_RULES, "DAYS", "Close after this long.")] = None
     min_gain: Annotated[
         float | None, option(_RULES, "N", "Enter only to gain this many times the costs; 1.")
     ] = None

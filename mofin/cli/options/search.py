@@ -32,7 +32,7 @@ class SearchOptions:
     points: Annotated[int, option(_PANEL, "N", "The most portfolios to find.")] = 100
     method: Annotated[str, option(_PANEL, "NAME", "How to solve, such as exact or nsga2.")] = "auto"
     effort: Annotated[float, option(_PANEL, "N", "Scales a search's work and time.")] = 1.0
-    horizon: Annotated[int, option(_PANEL, "BARS", "Measure risk over this holding period.")] = 1
+    horizon: Annotated[int, option(_PANEL, "DAYS", "Measure risk over this holding period.")] = 1
     scores: Annotated[
         Path | None,
         option(

@@ -17,10 +17,10 @@ if TYPE_CHECKING:
 class TradingOptions(CostOptions):
     """Costs, delay and capital."""
 
-    delay: Annotated[int, option(PANEL, "BARS", "From a decision to its trade.")] = 1
+    delay: Annotated[int, option(PANEL, "DAYS", "The wait from a decision to its trade.")] = 1
     capital: Annotated[float, option(PANEL, "MONEY", "The cash to start with.")] = 1e6
     trade_from: Annotated[
-        str | None, option(PANEL, "DATE", "Start trading here; earlier bars serve as history.")
+        str | None, option(PANEL, "DATE", "Start trading here; earlier dates serve as history.")
     ] = None
     jobs: Annotated[int, option(PANEL, "N", "Processes for the fits; -1 is every core.")] = 1
     cluster: Cluster = None

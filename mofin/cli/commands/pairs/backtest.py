@@ -50,10 +50,11 @@ def backtest(
         option(PANEL, "LEGS", "Your own: KO,PEP or KO=0.5,PEP=-0.5. Repeatable."),
     ] = None,
     chosen_until: Annotated[
-        str | None, option(PANEL, "DATE", "The last bar that chose your own. Trading starts there.")
+        str | None,
+        option(PANEL, "DATE", "The last date that chose --basket. Trading starts there."),
     ] = None,
     in_sample: Annotated[
-        bool, option(PANEL, None, "Trade the bars up to --chosen-until too.", "--in-sample")
+        bool, option(PANEL, None, "Trade the dates up to --chosen-until too.", "--in-sample")
     ] = False,
     count: Annotated[
         int | None, option(PANEL, "N", "Baskets in a formation: one a ticker, or 10, by method.")

@@ -20,7 +20,9 @@ def scan(
     data: DataOptions,
     groups: Groups = None,
     lags: Annotated[int | None, typer.Option(help="Lags in the test; by AIC unless given.")] = None,
-    resamples: Annotated[int, typer.Option(help="Sign-flipped markets behind the q-values.")] = 19,
+    resamples: Annotated[
+        int, typer.Option(help="Random markets behind the q-values. 0 is quicker, and gives none.")
+    ] = 19,
     cost_bps: CostBps = 5.0,
     top: Annotated[int, typer.Option(min=1, help="How many pairs to print.")] = 15,
     seed: Seed = 0,

@@ -33,7 +33,7 @@ def select(
     min_weight: MinWeight = 0.05,
     max_net: MaxNet = 0.5,
     holdout: Annotated[
-        str, typer.Option(metavar="SHARE|DATE", help="The last bars, kept for the test.")
+        str, typer.Option(metavar="SHARE|DATE", help="The last dates, kept for the test.")
     ] = "1/3",
     cost_bps: CostBps = 5.0,
     fdr: Annotated[float, fraction_option(None, "The false discovery rate.")] = 0.05,
@@ -42,7 +42,7 @@ def select(
     cluster: Cluster = None,
     seed: Seed = 0,
 ) -> None:
-    """Pick baskets on the earlier bars, and test them on the later ones."""
+    """Pick baskets on the earlier dates, and test them on the later ones."""
     kept_out = parse_holdout(holdout)
     costs = mofin.Costs(0, cost_bps)
     basket_rules = baskets.keywords()
