@@ -27,7 +27,9 @@ if TYPE_CHECKING:
 _NOT_A_FRONT = (
     "A row, rule, limits, preference and goals are for a frontier, which this run is not."
 )
-_NAME_AN_AGENT = "Name the folder of one agent or a frontier, from `mofin train`."
+_TAKES_NO_FEATURES = (
+    "Features are for a saved agent or a frontier of agents, which this run is not."
+)
 
 
 @dataclass
@@ -102,11 +104,15 @@ class SavedBacktest(SavedResult):
         if choice.is_given:
             raise NotAFrontError(_NOT_A_FRONT)
         result = self.result
-        tested_another_run = self.record is not None and self.record.followed_run is not None
-        if features is not None or (tested_another_run and result.saved_strategy is None):
-            raise ValueError(_NAME_AN_AGENT)
         if result.saved_strategy is None:
+            if self.record is not None and self.record.followed_run is not None:
+                raise ValueError(
+                    f"{self.folder} holds only a test of an agent. Name the folder that the agent "
+                    f"is saved in: {self.record.followed_run}."
+                )
             raise DataError(result.why_not_saved or f"{self.document} has lost its strategy.")
+        if features is not None:
+            raise ValueError(_TAKES_NO_FEATURES)
         with self._reading():
             return TradingPlan(
                 description=str(result.name),
@@ -211,7 +217,7 @@ class SavedPortfolioFront(SavedFront):
         from mofin.portfolio import config_of
 
         if features is not None:
-            raise ValueError(_NAME_AN_AGENT)
+            raise ValueError(_TAKES_NO_FEATURES)
         weights = self._row(choice)
         description = f"portfolio {weights.name} of {self.folder}"
         with self._reading():

@@ -1,6 +1,9 @@
+import html
 import json
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -31,7 +34,7 @@ def test_train_evaluate_and_orders_agree_with_python(run, market):
         "Costs"
     ]
     assert changed.startswith("2 bp commission, 1 bp slippage")
-    assert "Name the folder of one agent" in run("orders again prices.csv --cash 9", status=2)
+    assert "is saved in: agent." in run("orders again prices.csv --cash 9", status=2)
     assert "with --conditioned" in run("evaluate agent prices.csv --prefer variance=1", status=2)
     assert "another folder" in run("evaluate agent prices.csv --out agent", status=2)
     assert "--in-sample" in run("evaluate agent prices.csv --end 1951-06", status=2)
@@ -101,3 +104,21 @@ def test_without_the_extra_there_is_a_one_line_hint():
     )
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert ".[rl]" in done.stderr
+
+
+def test_the_page_of_an_agent_with_features_gives_a_command_that_works(run, market):
+    features = market.close.iloc[:, 0].pct_change(5).fillna(0).to_frame("momentum")
+    features.to_csv("my features.csv")
+    run("train prices.csv --features 'my features.csv' --method direct --steps 20000 --out agent")
+    page = html.unescape(Path("agent/report.html").read_text())
+    command = re.search(r"mofin (orders agent [^<]*)", page)[1]
+    assert "--features 'my features.csv'" in command
+
+    orders = json.loads(run(f"{command} --json"))["orders"]
+    expected = mofin.orders(mofin.load("prices.csv"), mofin.rl.Agent.load("agent"), cash=1e5)
+    assert {order["ticker"]: order["shares"] for order in orders} == expected["shares"].to_dict()
+    assert orders
+
+    run("backtest prices.csv --strategy equal-weight --out plain")
+    refusal = run("orders plain prices.csv --features 'my features.csv' --cash 9", status=2)
+    assert "Features are for a saved agent" in refusal
