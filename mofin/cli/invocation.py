@@ -14,10 +14,11 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from mofin.cli.destination import check_destinations, save_elsewhere
-from mofin.cli.options.common import Json, Out, flag_of
+from mofin.cli.options.common import Explain, Json, Out, flag_of
 from mofin.cli.options.data import DataOptions
 from mofin.cli.options.side_files import spelling_from
 from mofin.cli.output.errors import reporting_mistakes
+from mofin.cli.output.terminal import explaining
 from mofin.core import DataWarning, MofinError, cluster
 
 if TYPE_CHECKING:
@@ -28,13 +29,14 @@ _CONTEXT = Parameter("context", Parameter.KEYWORD_ONLY, annotation=typer.Context
 _OUTPUT_FLAGS = (
     Parameter("out", Parameter.KEYWORD_ONLY, default=None, annotation=Out),
     Parameter("json", Parameter.KEYWORD_ONLY, default=False, annotation=Json),
+    Parameter("explain", Parameter.KEYWORD_ONLY, default=False, annotation=Explain),
 )
 _OF_THIS_RUN_ALONE = ("end", "refresh")
 
 
 @dataclass(frozen=True)
 class Invocation:
-    """One use of a command. A command that takes this has the flags --out and --json.
+    """One use of a command. A command that takes this has --out, --json and --explain.
 
     Attributes:
         command: Its name, such as "pairs scan".
@@ -149,7 +151,11 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
                 keywords[invocation_name] = invocation
                 failures = invocation.failures
             tickers = functools.partial(_tickers, gathered.get(DataOptions), values.get("sources"))
-            with cluster.connected(values.get("cluster")), spelling_from(tickers):
+            with (
+                cluster.connected(values.get("cluster")),
+                spelling_from(tickers),
+                explaining(values.get("explain", False)),
+            ):
                 function(**keywords)
             if failures:
                 raise MofinError(" ".join(failures))
@@ -192,4 +198,5 @@ def _invocation(context: Any, values: Mapping[str, Any], data: DataOptions | Non
     arguments = {name.removesuffix("_"): value for name, value in values.items()}
     out = arguments.pop("out")
     json = arguments.pop("json")
+    del arguments["explain"]
     return Invocation(" ".join(names), arguments, out, json, data, typed=typed)

@@ -39,7 +39,10 @@ def evaluate(
     ] = False,
     seed: Seed = 0,
 ) -> None:
-    """Backtest a saved agent on dates it has not seen, by default with its own costs and delay."""
+    """Backtest a saved agent on dates it has not seen, by default with its own costs and delay.
+
+    Example: mofin evaluate agent sample:stocks
+    """
     out = invocation.out and invocation.out.expanduser()
     if out is not None and any((out / name).exists() for name in ("agent.json", "front.json")):
         raise ValueError(f"{out} holds a run, with its own page. Choose another folder for --out.")

@@ -41,7 +41,10 @@ def optimize(
     holdings: CurrentWeights = None,
     holdout: Holdout = None,
 ) -> None:
-    """Find one well-known portfolio, such as the best Sharpe ratio or risk parity."""
+    """Find one well-known portfolio, such as the best Sharpe ratio or risk parity.
+
+    Example: mofin optimize sample:stocks risk_parity
+    """
     from mofin.market import read_column
     from mofin.pareto import explanations, terminal_table
     from mofin.portfolio import DEFAULT_OBJECTIVES, Mandate, optimized_front

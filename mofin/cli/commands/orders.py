@@ -47,7 +47,10 @@ def orders(
     any_tickers: AnyTickers = False,
     seed: Seed = 0,
 ) -> None:
-    """Say what to trade next, in whole shares, to follow a saved run."""
+    """Say what to trade next, in whole shares, to follow a saved run.
+
+    Example: mofin orders run sample:stocks --holdings positions.csv --cash 50000
+    """
     from mofin.market import date_label, read_holdings
     from mofin.workflows import save_tables
 

@@ -50,7 +50,10 @@ def stress(
         bool, typer.Option(help="Whether a shock carries to the rest through the covariance.")
     ] = True,
 ) -> None:
-    """Say what a portfolio would have lost in past periods, or would lose under a shock."""
+    """Say what a portfolio would have lost in past periods, or would lose under a shock.
+
+    Example: mofin stress run sample:stocks --period 2020-02-19..2020-03-23 --shock AAPL=-20%
+    """
     from mofin.market import read_column
     from mofin.pareto import Front
     from mofin.workflows import save_tables

@@ -55,7 +55,10 @@ def tune(
     storage: Annotated[Path | None, option(_PANEL, "FILE", "Keep trials here, and resume.")] = None,
     seed: Seed = 0,
 ) -> None:
-    """Tune a strategy on the earlier dates, and score its best settings once on the later ones."""
+    """Tune a strategy on the earlier dates, and score its best settings once on the later ones.
+
+    Example: mofin tune portfolio sample:stocks --start 2015 --out run
+    """
     from mofin.core import checks
     from mofin.tuning import TuningObjectives
     from mofin.workflows import (

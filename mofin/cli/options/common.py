@@ -15,6 +15,7 @@ Sources = Annotated[
 ]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON and no tables.")]
+Explain = Annotated[bool, typer.Option("--explain", help="Say what the terms of each table mean.")]
 Out = Annotated[
     Path | None,
     typer.Option(metavar="DIR", help="Write report.html, CSV tables and run.json here."),

@@ -22,26 +22,24 @@ def table_width(widths: list[int]) -> int:
     return sum(widths) + _COLUMN_GAP * (len(widths) - 1)
 
 
-def column_widths(table: "Table", available: int, *, wraps_header: bool) -> list[int]:
+def column_widths(table: "Table", available: int) -> list[int]:
     """Return the width of each column. Together they may be more than is available.
 
     Args:
         table: Its cells, as text.
         available: The width of the terminal.
-        wraps_header: Whether a heading may take several lines.
     """
     columns = range(len(table.header))
     cells = [max((cell_len(row[column]) for row in table.rows), default=0) for column in columns]
     headings = list(map(cell_len, table.header))
     widths = list(map(max, cells, headings))
-    if wraps_header:
-        narrowest = list(map(max, cells, map(_longest_word, table.header)))
-        for most in range(max(headings), -1, -1):
-            widths = [
-                max(least, min(width, most)) for least, width in zip(narrowest, widths, strict=True)
-            ]
-            if table_width(widths) <= available:
-                break
+    narrowest = list(map(max, cells, map(_longest_word, table.header)))
+    for most in range(max(headings), -1, -1):
+        widths = [
+            max(least, min(width, most)) for least, width in zip(narrowest, widths, strict=True)
+        ]
+        if table_width(widths) <= available:
+            break
     if columns[-1] in table.words:
         room = available - table_width([*widths[:-1], 0])
         widths[-1] = min(widths[-1], max(room, _NARROWEST_WRAPPED_COLUMN))
@@ -65,7 +63,7 @@ def parts_that_fit(table: "Table", available: int) -> list["Table"]:
         first, *rest = [others[start : start + size] for start in range(0, len(others), size)]
         parts = [_with_columns(table, [*names, *first])]
         parts += [_with_columns(table, [*repeated, *group]) for group in rest]
-        widths = [column_widths(part, available, wraps_header=True) for part in parts]
+        widths = [column_widths(part, available) for part in parts]
         if max(map(table_width, widths)) <= available:
             return parts
     return [table]

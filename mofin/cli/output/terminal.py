@@ -3,10 +3,11 @@
 import re
 import sys
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from rich import box
 from rich.console import Console, JustifyMethod
@@ -22,7 +23,10 @@ CHOSEN_STYLE = "bold cyan"
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _INDENT = "  "
-_WIDTH_OF_A_PIPE = 140  # characters
+
+_explaining: ContextVar[Literal["explain", "offer", "omit"]] = ContextVar(
+    "explaining", default="omit"
+)
 
 
 def plain_text(words: str, style: str = "") -> Text:
@@ -62,14 +66,32 @@ def print_prose(words: str, style: str = "", indent: str = "") -> None:
     print_line(words, style)
 
 
-def print_explanations(lines: Iterable[str]) -> None:
-    """Print what the terms of a table mean, under it.
+@contextmanager
+def explaining(is_asked: bool) -> Iterator[None]:
+    """Within the block, explain the terms of each table, or else offer that once.
+
+    Args:
+        is_asked: Whether --explain was given.
+    """
+    token = _explaining.set("explain" if is_asked else "offer")
+    try:
+        yield
+    finally:
+        _explaining.reset(token)
+
+
+def print_explanations(lines: Collection[str]) -> None:
+    """Print what the terms of a table mean, under it, as `explaining` has decided.
 
     Args:
         lines: A line for each term.
     """
-    for line in lines:
-        print_prose(line, "dim", _INDENT)
+    if _explaining.get() == "explain":
+        for line in lines:
+            print_prose(line, "dim", _INDENT)
+    elif lines and _explaining.get() == "offer":
+        print_prose("Add --explain for what each term means.", "dim")
+        _explaining.set("omit")
 
 
 def print_error(message: str) -> None:
@@ -111,21 +133,20 @@ def print_table(table: "Table", marked: int | None = None) -> None:
         marked: The position of a row to highlight.
     """
     console = Console()
-    available_width = console.width if console.is_terminal else _WIDTH_OF_A_PIPE
+    # Another program may read a pipe, so there a row stays on one line.
+    available_width = console.width if console.is_terminal else sys.maxsize
     print_line()
     if table.title:
         print_line(table.title, "bold")
-    # Another program may read a pipe, so there a row stays on one line.
-    parts = parts_that_fit(table, available_width) if console.is_terminal else [table]
-    for number, part in enumerate(parts):
+    for number, part in enumerate(parts_that_fit(table, available_width)):
         if number:
             print_line("\nThe same rows, continued", "dim")
-        widths = column_widths(part, available_width, wraps_header=console.is_terminal)
-        console.width = max(available_width, table_width(widths))
+        widths = column_widths(part, available_width)
+        console.width = table_width(widths)
         console.print(_drawn(part, widths, marked))
     if table.caption:
         print_prose(table.caption, "dim")
-    print_explanations(f"{label}: {meaning}" for label, meaning in table.terms.items())
+    print_explanations([f"{label}: {meaning}" for label, meaning in table.terms.items()])
 
 
 def _drawn(table: "Table", widths: list[int], marked: int | None) -> RichTable:

@@ -28,7 +28,7 @@ def test_scan_calibrates_by_default(run, market):
 def test_fronts_match_python(run, market, command):
     line = f"pairs {command} {SOURCE} --max-legs 3 --dollar-neutral --effort 0.3 --seed 2"
     line += " --min-weight 20%"
-    assert "adf_margin" in run(f"{line} --out run")
+    assert "adf_margin" in run(f"{line} --out run --explain")
     expected = getattr(mofin.pairs, command)(
         market, max_legs=3, dollar_neutral=True, effort=0.3, seed=2, min_weight=0.2
     )

@@ -52,3 +52,10 @@ def test_an_order_is_said_once_in_a_table_that_is_split(terminal):
     words = terminal(80, print_table, Table("", header, [row], words=(0, 1, 10))).split()
     assert words.count("buy") == 1
     assert words.count("KO") == 1 + words.count("continued") > 1
+
+
+def test_a_row_stays_on_one_line_in_a_pipe(capsys):
+    header = ["#", *["Expected volatility, yearly"] * 6, "Largest weights"]
+    row = ["0", *["5.30%"] * 6, "IEF 70.08%, HYG 21.73%, XLF 4.91%"]
+    print_table(Table("", header, [row], words=(0, 7)))
+    assert capsys.readouterr().out.splitlines()[-1].split() == " ".join(row).split()
