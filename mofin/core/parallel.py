@@ -1,10 +1,13 @@
 """The one parallel map."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from contextlib import AbstractContextManager
+from functools import lru_cache
+from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from mofin.core import checks, cluster
 from mofin.core.progress import tracked
@@ -67,7 +70,7 @@ def parallel_results(
     is_alone = count <= 1 or getattr(_TASK, "running", False)
     client = None if threads or is_alone else cluster.active_client()
     if client is None and (n_jobs == 1 or is_alone):
-        with threadpool_limits(1):
+        with _one_thread():
             yield from tracked(map(function, items), count, progress)
         return
     from joblib import Parallel, delayed, parallel_config
@@ -83,15 +86,26 @@ def parallel_results(
         shared = cluster.sent_once(client, function)
         with parallel_config(backend="dask", client=client):
             workers = Parallel(-1, return_as="generator")
-    with threadpool_limits(1):  # as without workers, for what the caller does between results
+    with _one_thread():  # as without workers, for what the caller does between results
         tasks = (delayed(_task)(shared, item) for item in items)
         yield from tracked(workers(tasks), count, progress)
 
 
 def _task(function: Callable[[_Item], _Result], item: _Item) -> _Result:
-    with _TURN, threadpool_limits(1):
+    with _TURN, _one_thread():
         _TASK.running = True
         try:
             return function(item)
         finally:
             _TASK.running = False
+
+
+def _one_thread() -> AbstractContextManager[Any]:
+    limits: AbstractContextManager[Any] = _thread_pools(len(sys.modules)).limit(limits=1)
+    return limits
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules_imported: int) -> ThreadpoolController:
+    """Finding the libraries takes milliseconds, and only an import can bring a new one."""
+    return ThreadpoolController()
