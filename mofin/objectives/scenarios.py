@@ -12,6 +12,8 @@ from mofin.objectives.factor_covariance import Covariance, FactorCovariance
 
 _NO_SPREAD = 1e-12  # a standard deviation that is only rounding
 _NO_DIRECTION = 1e-10  # an eigenvalue or a singular value, as a share of the largest
+# A Gram matrix squares the condition. Above this share of its largest eigenvalue, five digits hold.
+_WELL_SEEN = 1e-10
 _RIDGES = 10.0 ** np.arange(-12, 2, 0.5)  # as shares of the mean eigenvalue
 _FILLING_SEED = 0
 
@@ -110,14 +112,30 @@ def _with_factors(centred: Floats, model: FactorCovariance) -> Floats:
 
 def _nearest_white(projected: Floats) -> Floats:
     """Return the orthogonal factor of some rows, in their shape: (bars, directions)."""
-    left, sizes, right = np.linalg.svd(projected, full_matrices=False)
-    is_seen = sizes > _NO_DIRECTION * sizes[0]
-    left = left[:, is_seen]
-    right = right[is_seen]
+    left, right = _singular_vectors(projected)
     white = left @ right  # (bars, directions)
     if len(right) < projected.shape[1]:
         white += _unseen_directions(left, right)
     return np.asarray(white)
+
+
+def _singular_vectors(centred: Floats) -> tuple[Floats, Floats]:
+    """Return the left and the right ones of the directions that the rows move in.
+
+    The eigenvectors of the smaller Gram matrix give them far sooner, where it is well conditioned.
+    """
+    bars, directions = centred.shape
+    is_tall = bars > directions
+    tall = centred if is_tall else centred.T
+    rank = min(bars - 1, directions)  # centring takes one
+    squares, vectors = np.linalg.eigh(tall.T @ tall)
+    if squares[-rank] > _WELL_SEEN * squares[-1]:
+        short_side = vectors[:, -rank:]
+        long_side = tall @ (short_side / np.sqrt(squares[-rank:]))
+        return (long_side, short_side.T) if is_tall else (short_side, long_side.T)
+    left, sizes, right = np.linalg.svd(centred, full_matrices=False)
+    is_seen = sizes > _NO_DIRECTION * sizes[0]
+    return left[:, is_seen], right[is_seen]
 
 
 def _unseen_directions(left: Floats, right: Floats) -> Floats:
