@@ -18,6 +18,7 @@ from tests.helpers import random_prices
         ("estimates", "| least CVaR | forward |"),
         ("portfolios", "| risk_parity |"),
         ("membership", "| knee of history |"),
+        ("tracking", "| momentum |"),
         ("pairs", "| baskets |"),
         ("allocation", "| agent |"),
         pytest.param("agents", "| ppo, with shorts |", marks=pytest.mark.slow),
