@@ -101,7 +101,7 @@ def on_a_factor_model(prices, keywords):
         )
 
     ours, front = cpu_timed(solve, 3)
-    sample = estimates.apply(mofin.objectives.Sample.of_market(mofin.load(prices)), None)
+    sample = estimates.apply(mofin.objectives.sample_of(mofin.load(prices)), None)
     model = sample.factor_model.scaled(YEAR)
     weights = cp.Variable(ASSETS)
     exposures = cp.Variable(FACTORS)

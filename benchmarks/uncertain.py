@@ -12,7 +12,7 @@ from pymoo.optimize import minimize
 
 import mofin
 from benchmarks.harness import duration, heading, ratio, row, timed, universe
-from mofin.objectives import Sample
+from mofin.objectives import sample_of
 from mofin.portfolio import Mandate, path_of
 
 STOCKS = 100
@@ -61,7 +61,7 @@ MODELS = {
 
 def compare(market, options, repaired):
     mandate = Mandate(**options)
-    posed = mandate.problem(Sample.of_market(market, mandate.needs), None)
+    posed = mandate.problem(sample_of(market, mandate.needs), None)
     allowed = posed.feasible_set
 
     def losses(weights):

@@ -5,7 +5,7 @@ import pandas as pd
 
 import mofin
 from mofin.backtesting import block_resamples
-from mofin.objectives import Sample, get_objective
+from mofin.objectives import get_objective, sample_of
 from mofin.portfolio import Rebalance, as_estimates
 from mofin.reporting import Table
 from studies.harness import Setup, main, span
@@ -47,7 +47,7 @@ def walk(market: mofin.Market, risk: str, estimates, every: str):
         decided = market.dates.get_loc(date) - result.config.delay
         past = market.bars(max(decided - FITTED, 0), decided + 1)
         past = past.select(past.close.dropna(axis=1).columns)
-        sample = estimates.apply(Sample.of_market(past, estimates.needs))
+        sample = estimates.apply(sample_of(past, estimates.needs))
         weights = result.weights.loc[date].reindex(sample.tickers, fill_value=0).to_numpy()
         stated[date] = get_objective(f"value_at_risk:{LEVEL}").of(sample, weights)
     stated = stated.ffill().shift().dropna()

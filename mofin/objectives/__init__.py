@@ -20,6 +20,7 @@ from mofin.objectives.forms import (
 from mofin.objectives.gradient import Gradient
 from mofin.objectives.horizon import OverHorizon, over_horizon
 from mofin.objectives.linear import trade_sides
+from mofin.objectives.market_sample import sample_of
 from mofin.objectives.measures.drawdown import drawdowns, falls_from_peak
 from mofin.objectives.measures.holdings import Turnover
 from mofin.objectives.measures.ratios import ratio_merit
@@ -130,6 +131,7 @@ __all__ = [
     "portfolio_objectives",
     "ratio_merit",
     "resolve_objectives",
+    "sample_of",
     "score",
     "signal_notes",
     "signal_values",

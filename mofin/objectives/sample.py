@@ -1,6 +1,6 @@
 """The data that objectives are measured on."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import NamedTuple, Self
@@ -8,28 +8,19 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from mofin.core import DataError, Floats, Indices, Note, NoteKind, listing
+from mofin.core import DataError, Floats, Indices, listing
 from mofin.market import (
-    Market,
     Moments,
     TooFewDatesError,
-    Unfit,
-    infer_periods_per_year,
-    shared_returns,
 )
-from mofin.objectives.active_risk import ActiveRisk, active_risk_of
-from mofin.objectives.cash_funds import find_cash_funds, implied_rate
+from mofin.objectives.active_risk import ActiveRisk
+from mofin.objectives.cash_funds import implied_rate
 from mofin.objectives.factor_covariance import Covariance, FactorCovariance
-from mofin.objectives.needs import Need
 from mofin.objectives.scenarios import ScenarioRows, Scenarios, benchmark_beside, with_moments
 
 FEWEST_HORIZONS = 3  # separate holding periods in a sample
-# Volatility as a share of the median asset's: a Treasury bill fund's, and rounding in a price.
-CASH_LIKE = 0.05
-_RISKLESS = 0.003
-_RATE_ROUNDING = 1e-9
-_BENCHMARK_COLUMN = "the benchmark"
-_CORNERS = (0.05, 0.4, 0.6, 0.95)  # the quantiles that make a trapezoid
+CASH_LIKE = 0.05  # a Treasury bill fund's volatility, as a share of the median asset's
+CORNERS = (0.05, 0.4, 0.6, 0.95)  # the quantiles that make a trapezoid
 
 
 class TradeCosts(NamedTuple):
@@ -121,71 +112,6 @@ class Sample:
     signal_tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
     @classmethod
-    def of_market(
-        cls,
-        market: Market,
-        needs: Collection[Need] = (),
-        missing: str | None = None,
-        *,
-        keeps_unfit: bool = False,
-    ) -> Self:
-        """Return the returns on the dates that all assets share.
-
-        Args:
-            market: The prices.
-            needs: What else to take from it: a benchmark, the risk-free rate or traded value.
-            missing: What to do about short histories. The market's own rule unless given.
-            keeps_unfit: Keep worthless and stale assets, as a score of given weights must.
-        """
-        close = market.close
-        reads_weights = Need.BENCHMARK in needs and market.whole_benchmark is not None
-        reads_own_benchmark = (
-            Need.BENCHMARK in needs and market.benchmark is not None and not reads_weights
-        )
-        if reads_own_benchmark:
-            close = close.assign(**{_BENCHMARK_COLUMN: market.benchmark})
-        unfit = Unfit() if keeps_unfit else market.unfit()
-        shared = shared_returns(close, missing or market.missing, unfit)
-        is_whole = shared.values.shape == (len(close) - 1, close.shape[1])
-        if market.stated_periods_per_year or is_whole:
-            periods_per_year = market.periods_per_year
-        else:
-            periods_per_year = infer_periods_per_year(shared.price_dates)
-        sample = cls(
-            shared.tickers,
-            periods_per_year,
-            shared.values,
-            shared.dates,
-            notes=market.notes + shared.notes,
-            price_dates=shared.price_dates,
-        )
-        if market.benchmark is not None:
-            whole = market.whole_benchmark
-            name = str(market.benchmark.name) if whole is None else whole.name
-            sample = replace(sample, benchmark_name=name, benchmark_is_equal_weight=False)
-        if reads_own_benchmark:
-            sample = sample._with_last_asset_as_benchmark()
-        elif Need.BENCHMARK in needs:
-            sample = replace(sample, benchmark=sample.returns.mean(axis=1))
-        sample = sample._with_latest_of(market)
-        if reads_weights:
-            sample = sample._with_active_risk(market, shared.price_dates)
-        if Need.TRADED_VALUE in needs:
-            levels = _traded_levels(market, shared.price_dates, sample.tickers)
-            sample = replace(sample, traded_value=levels[-1], traded_corners=levels[:-1])
-        if Need.RISK_FREE in needs:
-            rates = market.cash_rates(shared.price_dates, sample.periods_per_year)
-            if len(rates) > len(shared.dates):
-                rates = rates[shared.price_dates[1:].isin(shared.dates)]
-            rate = float(rates.mean())
-            sample = replace(sample, risk_free=rate, has_risk_free=market.has_risk_free)
-            if not market.has_risk_free:
-                sample = sample._with_cash_funds(is_fitted=not keeps_unfit)
-            if sample.cash_funds is None:
-                sample = sample._allowing_for_cash_like_assets()
-        return sample
-
-    @classmethod
     def of_moments(cls, moments: Moments) -> Self:
         """Return stated moments as they are given, with no annualising.
 
@@ -199,58 +125,6 @@ class Sample:
             stated_covariance=moments.covariance.to_numpy(),
             risk_free=moments.risk_free,
         )
-
-    def _with_latest_of(self, market: Market) -> Self:
-        """Take the benchmark's weights and the signals, as they are known at the last bar."""
-        whole = market.whole_benchmark
-        if whole is None and not market.signals:
-            return self
-        columns = market.close.columns.get_indexer(self.tickers)
-        signals = {name: table.to_numpy()[-1, columns] for name, table in market.signals.items()}
-        known = replace(self, signals=signals, signal_tables=market.signals)
-        if whole is None or (latest := whole.weights.iloc[-1]).isna().all():
-            return known
-        weights = latest.reindex(self.tickers, fill_value=0.0).to_numpy()
-        others = latest.drop(self.tickers, errors="ignore")
-        outside = {str(ticker): weight for ticker, weight in others.items() if abs(weight) > 0}
-        return replace(known, benchmark_weights=weights, benchmark_outside=outside)
-
-    def _with_active_risk(self, market: Market, price_dates: pd.DatetimeIndex) -> Self:
-        """Measure against the benchmark's last weights, and not against what it used to hold."""
-        assert self.dates is not None
-        if self.benchmark_weights is None:
-            raise TooFewDatesError("The benchmark's weights are not known yet at the last bar.")
-        risk, returns = active_risk_of(market, self.tickers, self.returns, price_dates, self.dates)
-        notes = (*self.notes, *risk.notes())
-        return replace(self, active_risk=risk, benchmark=returns, notes=notes)
-
-    def _with_last_asset_as_benchmark(self) -> Self:
-        if self.tickers[-1] != _BENCHMARK_COLUMN or len(self.tickers) == 1:
-            raise DataError(
-                'The benchmark and the assets cover different periods. Pass missing="trim".'
-            )
-        return replace(
-            self,
-            tickers=self.tickers[:-1],
-            history=self.returns[:, :-1],
-            benchmark=self.returns[:, -1],
-        )
-
-    def _with_cash_funds(self, is_fitted: bool) -> Self:
-        """Take the rate from any cash-like funds. Only a fit could chase their worth as a hedge."""
-        year = self.periods_per_year
-        funds = find_cash_funds(self.mean * year, self._deviations * year**0.5)
-        if not len(funds) or (self.relative_risks[funds] < _RISKLESS).all():
-            return self
-        found = replace(self, cash_funds=funds)
-        if not is_fitted:
-            return replace(found, risk_free=found.base_rate)
-        text = (
-            f"No risk-free rate was given, so it comes from {listing(self.tickers[funds])}: enough "
-            "that holding cash-like funds does not raise a Sharpe ratio. Give risk_free to set it."
-        )
-        notes = (*self.notes, Note(text, NoteKind.METHOD))
-        return replace(found, notes=notes).with_implied_rate()
 
     def with_implied_rate(self) -> Self:
         """Return it with the rate that its `cash_funds`, if any, imply at its present moments."""
@@ -278,31 +152,6 @@ class Sample:
         if self.cash_funds is None:
             return ""
         return f"implied by {listing(self.tickers[self.cash_funds])}, as none was given"
-
-    def _allowing_for_cash_like_assets(self) -> Self:
-        """Deal with cash-like assets that beat the risk-free rate, which ratios would chase."""
-        risks = self.relative_risks
-        earned = self.mean * self.periods_per_year
-        beats_cash = (risks < CASH_LIKE) & (earned > self.risk_free + _RATE_ROUNDING)
-        if not beats_cash.any() or risks.max() < CASH_LIKE:
-            return self
-
-        def best_of(assets: np.ndarray) -> tuple[str, float]:
-            best = int(np.where(assets, earned, -np.inf).argmax())
-            return self.tickers[best], float(earned[best])
-
-        riskless = beats_cash & (risks < _RISKLESS)
-        if riskless.any():
-            # Against any lower rate, a ratio grows without limit as a portfolio nears that asset.
-            ticker, rate = best_of(riskless)
-            text = f"{ticker} earns {rate:.2%} at no risk, so that is the risk-free rate."
-            return replace(self, risk_free=rate, notes=(*self.notes, Note(text, NoteKind.METHOD)))
-        ticker, rate = best_of(beats_cash)
-        text = (
-            f"{ticker} is nearly riskless and earned {rate:.2%} against a risk-free "
-            f"rate of {self.risk_free:.2%}, which inflates ratios. Consider risk_free={ticker!r}."
-        )
-        return replace(self, notes=(*self.notes, Note(text, NoteKind.METHOD)))
 
     @property
     def returns(self) -> Floats:
@@ -407,7 +256,8 @@ class Sample:
         return np.asarray(weights + (1 - weights.sum()) / assets)
 
     @cached_property
-    def _deviations(self) -> Floats:
+    def deviations(self) -> Floats:
+        """Each asset's standard deviation over these rows, (assets,)."""
         return np.asarray(
             np.sqrt(np.einsum("ba,ba->a", self.centred, self.centred) / len(self.centred))
         )
@@ -415,14 +265,14 @@ class Sample:
     @property
     def relative_risks(self) -> Floats:
         """Each asset's volatility over the median asset's, (assets,)."""
-        risks = self._deviations
+        risks = self.deviations
         typical = np.median(risks) or risks.max() or 1.0  # most assets, or all, may have no risk
         return np.asarray(risks / typical)
 
     @cached_property
     def return_corners(self) -> Floats:
         """P5, P40, P60 and P95 of each asset's returns, (4, assets)."""
-        return np.asarray(np.quantile(self.returns, _CORNERS, axis=0), self.returns.dtype)
+        return np.asarray(np.quantile(self.returns, CORNERS, axis=0), self.returns.dtype)
 
     @cached_property
     def trailing_sums(self) -> Floats:
@@ -540,15 +390,3 @@ def _compounded(returns: Floats, bars: int) -> Floats:
         return np.asarray(np.expm1(run_sums(np.log1p(returns))), returns.dtype)
     otherwise = _compounded(np.where(is_total_loss, 0, returns), bars)
     return np.asarray(np.where(run_sums(is_total_loss) > 0, -1, otherwise), returns.dtype)
-
-
-def _traded_levels(market: Market, dates: pd.DatetimeIndex, tickers: pd.Index) -> Floats:
-    """The corners of each asset's traded value, and then its median: (5, assets)."""
-    traded = market.traded_value
-    if traded is None:
-        raise DataError("liquidity needs volumes, and this market has only prices.")
-    levels = traded.loc[dates, tickers].quantile([*_CORNERS, 0.5])
-    if levels.isna().any(axis=None):
-        unknown = listing(tickers[levels.isna().any()])
-        raise DataError(f"liquidity needs volumes, and there are none for {unknown}.")
-    return levels.to_numpy()

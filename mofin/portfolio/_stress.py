@@ -7,7 +7,7 @@ import pandas as pd
 
 from mofin.core import DataError, listing
 from mofin.market import Market, MarketLike, as_market
-from mofin.objectives import Sample
+from mofin.objectives import Sample, sample_of
 from mofin.pareto import Periods, Shocks, Stress, stress_test
 from mofin.portfolio.estimation.estimates import Estimates, as_estimates
 from mofin.portfolio.estimation.expected_returns import by_ticker
@@ -57,5 +57,5 @@ def _recent_sample(market: Market, held: pd.Index, estimates: Estimates) -> Samp
     recent = market.bars(-LOOKBACK.on_bars_of(market.periods_per_year) - 1, None)
     has_begun = recent.close[held].notna().cummax().all(axis=1).to_numpy()
     recent = recent.bars(int(has_begun.argmax()), None)
-    sample = Sample.of_market(recent, estimates.needs, "drop", keeps_unfit=True)
+    sample = sample_of(recent, estimates.needs, "drop", keeps_unfit=True)
     return estimates.apply(sample, market.close.columns)

@@ -13,7 +13,7 @@ import pandas as pd
 
 from mofin.core import DataError, Floats, InfeasibleError, in_calendar_words
 from mofin.market import Market
-from mofin.objectives import Batch, Need, Sample, score
+from mofin.objectives import Batch, Need, Sample, sample_of, score
 from mofin.pareto import Expectations, Front, Landmarks, Rescoring
 from mofin.portfolio.default_choice import balanced_utilities, looking_forward
 from mofin.portfolio.mandate import Mandate
@@ -127,7 +127,7 @@ class Appraisal:
         if self.market is None or need in self.mandate.needs:
             return None
         try:
-            sample = Sample.of_market(self.market, {need}, self.missing)
+            sample = sample_of(self.market, {need}, self.missing)
         except DataError:
             return None
         has_same_assets = sample.tickers.equals(self.sample.tickers)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mofin.core import Floats, Mask, Note, NoteKind, listing, prefixed
 from mofin.market import Market, last_priced_bar, local_days
-from mofin.objectives import BaseObjective, Batch, Need, Sample, score
+from mofin.objectives import BaseObjective, Batch, Need, Sample, sample_of, score
 from mofin.pareto import Front
 from mofin.portfolio.report import describe_bars
 
@@ -52,7 +52,7 @@ def holdout_sample(
     held = later.replace(close=close.mask(after_last_price, close.ffill()), notes=notes)
     if held.benchmark_weights is not None:  # tracking is judged by what the index then earned
         held = held.replace(benchmark_weights=None, benchmark=later.benchmark, notes=notes)
-    sample = Sample.of_market(held, needs, missing="trim", keeps_unfit=True)
+    sample = sample_of(held, needs, missing="trim", keeps_unfit=True)
     return replace(
         sample,
         benchmark_weights=fitted.benchmark_weights,

@@ -19,7 +19,7 @@ from mofin.market import (
     opening_bars,
     split_holdout,
 )
-from mofin.objectives import VOCABULARY, Need, Sample
+from mofin.objectives import VOCABULARY, Need, Sample, sample_of
 from mofin.pareto import Front
 from mofin.portfolio.appraisal import Appraisal
 from mofin.portfolio.constraints.feasible_set import FeasibleSet
@@ -137,10 +137,10 @@ def pose_on(
 def _fitted_sample(market: Market, needs: frozenset[Need], missing: str | None) -> Sample:
     """Every result states the risk-free rate, and its forward estimates start from it."""
     try:
-        return Sample.of_market(market, needs | {Need.RISK_FREE}, missing)
+        return sample_of(market, needs | {Need.RISK_FREE}, missing)
     except DataError as error:
         # This fails again, unless only the rate was at fault and no objective reads it.
-        sample = Sample.of_market(market, needs, missing)
+        sample = sample_of(market, needs, missing)
         note = Note(f"A risk-free rate of 0 is assumed. {error}", NoteKind.METHOD)
         return replace(sample, notes=(*sample.notes, note))
 

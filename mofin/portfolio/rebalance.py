@@ -33,7 +33,7 @@ from mofin.core import (
 )
 from mofin.forecasting import Forecast
 from mofin.market import Market, TooFewDatesError
-from mofin.objectives import FEWEST_HORIZONS, Need, ObjectiveLike, Sample
+from mofin.objectives import FEWEST_HORIZONS, Need, ObjectiveLike, Sample, sample_of
 from mofin.pareto import Choice, Goals, Limits, axes_of, choice_in_words
 from mofin.portfolio.constraints.constraints import Constraints
 from mofin.portfolio.default_choice import default_rule, looking_forward, notes_on_choice
@@ -207,7 +207,7 @@ class Rebalance(Strategy):
 
     def fit(self, past: Market) -> Policy | Decision:
         try:
-            sample = Sample.of_market(past, self.needs, missing="trim")
+            sample = sample_of(past, self.needs, missing="trim")
         except TooFewDatesError as error:
             return Hold(str(error))
         mandate = self._mandate.on_bars_of(sample.periods_per_year)

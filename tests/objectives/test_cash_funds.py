@@ -5,7 +5,7 @@ import pytest
 
 import mofin
 from mofin.backtesting import DataSettings
-from mofin.objectives import Need, Sample
+from mofin.objectives import Need, sample_of
 from mofin.portfolio import Rebalance
 from tests.helpers import prices_from, random_returns
 
@@ -42,7 +42,7 @@ def test_walking_forward_too(prices, estimates):
 
 
 def test_the_rate_is_the_lowest_that_does_it_and_is_stated(prices):
-    sample = Sample.of_market(mofin.load(prices), [Need.RISK_FREE])
+    sample = sample_of(mofin.load(prices), [Need.RISK_FREE])
     assert sample.base_rate == pytest.approx(0.03)
     assert 0.03 < sample.risk_free < 0.04
     for rate, is_held in ((sample.risk_free, False), (sample.risk_free - 0.0003, True)):
@@ -62,7 +62,7 @@ def test_a_rate_of_zero_is_obeyed_wherever_the_market_goes(prices):
 
 def test_quiet_assets_among_their_like_are_not_cash():
     market = mofin.load(prices_from(0.0001 + random_returns(0) / 12))
-    assert Sample.of_market(market, [Need.RISK_FREE]).risk_free == 0
+    assert sample_of(market, [Need.RISK_FREE]).risk_free == 0
 
 
 def test_uninvested_cash_earns_nothing_as_in_a_backtest(prices):

@@ -13,10 +13,10 @@ from mofin.objectives import (
     Batch,
     Need,
     PathRule,
-    Sample,
     get_objective,
     over_horizon,
     resolve_objectives,
+    sample_of,
 )
 from tests.helpers import random_prices
 
@@ -37,7 +37,7 @@ WEIGHTS = np.array([0.3, 0.25, 0.2, 0.1, 0.1, 0.05])
 def sample():
     close = random_prices(1, bars=333)
     market = mofin.Market(close, volume=1e6 / close * np.arange(1, 7))
-    found = Sample.of_market(market, [Need.BENCHMARK, Need.TRADED_VALUE])
+    found = sample_of(market, [Need.BENCHMARK, Need.TRADED_VALUE])
     return replace(found, holdings=np.full(6, 0.15))
 
 
@@ -123,5 +123,5 @@ def test_a_built_in_is_saved_as_its_name_and_a_score_whole():
 def test_a_benchmark_called_equal_weight_is_still_the_users_own():
     index = random_prices(2, assets=1).iloc[:, 0].rename("equal weight")
     market = mofin.Market(random_prices(1), benchmark=index)
-    weekly = Sample.of_market(market, [Need.BENCHMARK]).over(5)
+    weekly = sample_of(market, [Need.BENCHMARK]).over(5)
     np.testing.assert_allclose(weekly.benchmark, index.pct_change(5).dropna(), atol=1e-12)

@@ -8,7 +8,15 @@ from skfolio import measures
 
 import mofin
 from mofin.core import UnknownNameError
-from mofin.objectives import Batch, Need, Sample, get_objective, over_horizon, resolve_objectives
+from mofin.objectives import (
+    Batch,
+    Need,
+    Sample,
+    get_objective,
+    over_horizon,
+    resolve_objectives,
+    sample_of,
+)
 from tests.helpers import PORTFOLIO_OBJECTIVES, RISKS, prices_from, random_prices, random_returns
 
 ALL_NEEDS = (Need.RISK_FREE, Need.BENCHMARK, Need.TRADED_VALUE)
@@ -26,7 +34,7 @@ OF_SERIES = [name for name in NAMES if Need.WEIGHTS not in get_objective(name).n
 def sample():
     close = random_prices(1, bars=333)
     market = mofin.Market(close, volume=1e6 / close * np.arange(1, 7), risk_free=0.03)
-    return replace(Sample.of_market(market, ALL_NEEDS), holdings=np.full(6, 0.15))
+    return replace(sample_of(market, ALL_NEEDS), holdings=np.full(6, 0.15))
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +43,7 @@ def weights():
 
 
 def value_of(name, returns, **market):
-    sample = Sample.of_market(mofin.load(prices_from(returns), **market), [Need.RISK_FREE])
+    sample = sample_of(mofin.load(prices_from(returns), **market), [Need.RISK_FREE])
     return get_objective(name).value(Batch(sample, np.ones((1, 1))))[0]
 
 
@@ -152,7 +160,7 @@ def test_a_series_of_rates_is_averaged_over_the_bars():
 def test_liquidity_uses_quoted_prices_and_the_size_of_positions():
     close = prices_from(np.zeros((2, 2)), "AB")
     volume = pd.DataFrame({"A": [1, 2, 90], "B": [10, 10, 10]}, index=close.index)
-    sample = Sample.of_market(mofin.Market(close, volume=volume, unadjusted=2 * close), ALL_NEEDS)
+    sample = sample_of(mofin.Market(close, volume=volume, unadjusted=2 * close), ALL_NEEDS)
     found = get_objective("liquidity").value(Batch(sample, np.array([[1.5, -0.5]])))
     assert found == pytest.approx([1.5 * 400 + 0.5 * 2000])
 
@@ -161,7 +169,7 @@ def test_beta_is_measured_against_the_benchmark_on_shared_dates():
     index = random_returns(0, assets=1)
     prices = prices_from(np.hstack([2 * index, index / 2]), "AB")
     market = mofin.load(prices, benchmark=prices_from(index)["S0"].iloc[3:])
-    sample = Sample.of_market(market, [Need.BENCHMARK])
+    sample = sample_of(market, [Need.BENCHMARK])
     assert get_objective("beta_gap").value(Batch(sample, np.eye(2))) == pytest.approx([1, 0.5])
 
 

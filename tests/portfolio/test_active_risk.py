@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import mofin
-from mofin.objectives import Batch, FactorCovariance, Need, Sample, get_objective
+from mofin.objectives import Batch, FactorCovariance, Need, get_objective, sample_of
 from mofin.portfolio import Rebalance
 from mofin.portfolio.estimation.prior import balanced_aversion
 
@@ -71,7 +71,7 @@ def test_scores_follow_the_stated_covariance(market):
 @pytest.mark.parametrize("kept", [8, 6])
 @pytest.mark.parametrize("in_factors", [False, True])
 def test_form_and_gradient_agree_with_the_value(market, kept, in_factors):
-    sample = Sample.of_market(market.select(market.tickers[:kept]), {Need.BENCHMARK})
+    sample = sample_of(market.select(market.tickers[:kept]), {Need.BENCHMARK})
     rng = np.random.default_rng(2)
     if in_factors:
         model = FactorCovariance(rng.normal(size=(kept, 2)), np.eye(2) / 1e4, np.full(kept, 1e-4))
@@ -95,7 +95,7 @@ def test_members_that_are_left_out_still_count(bars, assets, kept):
     close = one_factor(bars + 2000, assets, seed=3)
     index = pd.Series(np.random.default_rng(4).dirichlet(np.full(assets, 5)), close.columns)
     whole = mofin.load(close, benchmark_weights=index)
-    sample = Sample.of_market(whole.bars(0, bars).select(close.columns[:kept]), {Need.BENCHMARK})
+    sample = sample_of(whole.bars(0, bars).select(close.columns[:kept]), {Need.BENCHMARK})
     later = whole.returns.iloc[bars:]
     rescaled = sample.benchmark_weights / sample.benchmark_weights.sum()
     for weights in (rescaled, sample.active_risk.centre):
@@ -138,11 +138,11 @@ def test_a_saved_front_and_a_holdout_keep_the_benchmark(market, tmp_path):
 
 
 def test_the_prior_and_the_balanced_rule_start_from_the_benchmark(market):
-    sample = mofin.Estimates(mean="posterior").apply(Sample.of_market(market))
+    sample = mofin.Estimates(mean="posterior").apply(sample_of(market))
     index = market.benchmark_weights.iloc[-1].to_numpy()
     volatility = (market.returns @ index).std()
     assert balanced_aversion(sample) == pytest.approx(0.4 / 252**0.5 / volatility)
-    implied = mofin.Estimates(mean="equilibrium").apply(Sample.of_market(market)).mean
+    implied = mofin.Estimates(mean="equilibrium").apply(sample_of(market)).mean
     np.testing.assert_allclose(implied, 2.5 * market.returns.cov() @ index)
     front = mofin.frontier(market, estimates="forward", points=3)
     assert "the benchmark's weights" in front.facts["Estimates"]

@@ -6,7 +6,7 @@ import pytest
 
 import mofin
 from mofin import Constraints, Estimates, Front
-from mofin.objectives import Need, Sample
+from mofin.objectives import Need, sample_of
 from mofin.portfolio import OPTIMIZERS, as_estimates
 from mofin.portfolio.appraisal import Appraisal
 from mofin.reporting import term_for
@@ -18,7 +18,7 @@ MARKET = mofin.Market(PRICES, risk_free=0.02)
 
 def test_expected_scores_are_those_of_the_forward_distribution():
     front = mofin.frontier(MARKET, "return,volatility,cvar", points=10, effort=0.05)
-    forward = as_estimates("forward").apply(Sample.of_market(MARKET, {Need.RISK_FREE}))
+    forward = as_estimates("forward").apply(sample_of(MARKET, {Need.RISK_FREE}))
     rows = [*front.solutions.to_numpy(), np.full(6, 1 / 6)]
     by_hand = [
         [

@@ -8,7 +8,7 @@ import pytest
 import mofin
 from mofin import Constraints, Costs
 from mofin.core import from_saved
-from mofin.objectives import Linear, Need, Sample
+from mofin.objectives import Linear, Need, sample_of
 from mofin.portfolio import Rebalance, as_estimates
 from mofin.portfolio.optimizers.convex.utility import greatest_utility
 
@@ -62,7 +62,7 @@ def test_each_trade_is_the_best_from_what_is_held(stocks, basis_points):
     result = mofin.backtest(
         market, Rebalance(every=40, **SHORT), costs=Costs(basis_points, 0), delay=0
     )
-    sample = Sample.of_market(market.bars(40, 291), {Need.RISK_FREE})
+    sample = sample_of(market.bars(40, 291), {Need.RISK_FREE})
     sample = as_estimates("forward").apply(sample)
     values = result.shares.iloc[39] * result.prices.iloc[40]
     aversion = 0.4 / np.sqrt(252 * sample.covariance.mean())

@@ -7,7 +7,7 @@ import pytest
 import mofin
 from mofin import Constraints, Estimates, Forecast, Margin, Objective, Score
 from mofin.core import NoteKind, kind_of
-from mofin.objectives import VOCABULARY, Batch, Sample
+from mofin.objectives import VOCABULARY, Batch, sample_of
 from mofin.portfolio import Mandate, Rebalance
 from tests.helpers import random_prices
 
@@ -30,7 +30,7 @@ def mean_return(name):
 def test_a_forecast_calls_it_on_each_periods_scenarios(name):
     forecast = Forecast("mean", periods=2, step=1)
     mandate = Mandate([mean_return(name), "volatility"], forecast=forecast)
-    problem = mandate.problem(Sample.of_market(mofin.Market(PRICES)), None)
+    problem = mandate.problem(sample_of(mofin.Market(PRICES)), None)
     first_asset_then_last = np.array([[1.0, 0, 0, 0, 0, 1]])
     (value,) = problem.objectives[0].value(Batch(problem.sample, first_asset_then_last))
     assert value == pytest.approx(PRICES.pct_change().mean().iloc[[0, 2]].mean())

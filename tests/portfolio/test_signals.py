@@ -6,7 +6,7 @@ import pytest
 from scipy.optimize import minimize
 
 import mofin
-from mofin.objectives import Sample
+from mofin.objectives import sample_of
 from mofin.portfolio import Rebalance
 from mofin.portfolio.optimizers import exact
 from mofin.workflows import SavedRun
@@ -99,7 +99,7 @@ def test_a_bad_rule_for_means_is_refused(mean):
 
 
 def test_a_score_becomes_a_return_by_grinolds_rule(market):
-    sample = Sample.of_market(market)
+    sample = sample_of(market)
     index = market.returns @ pd.Series(INDEX)
     betas = market.returns.apply(index.cov) / index.var()
     residuals = (market.returns - np.outer(index, betas)).std() * 252**0.5
@@ -110,14 +110,14 @@ def test_a_score_becomes_a_return_by_grinolds_rule(market):
     np.testing.assert_allclose(252 * found.mean, expected)
 
     small = market.replace(signals={"value": 0.08 + market.signals["value"] / 20})
-    found = mofin.Estimates(mean="signal:value:annual").apply(Sample.of_market(small))
+    found = mofin.Estimates(mean="signal:value:annual").apply(sample_of(small))
     np.testing.assert_allclose(252 * found.mean, 0.08 + value / 20)
 
 
 def test_a_forecast_learns_from_a_signal_only_what_it_knew(market):
     def skill(market, signals):
         forecast = mofin.Forecast(periods=1, step=5, pooled=True, signals=signals)
-        return forecast.outlook(Sample.of_market(market)).skill.item()
+        return forecast.outlook(sample_of(market)).skill.item()
 
     assert skill(market, ["value"]) > skill(market, []) + 0.05
     # The last bar's return says next to nothing of the five after it, and the next one's a fifth.

@@ -7,7 +7,7 @@ from scipy.integrate import quad
 
 import mofin
 from mofin import Constraints, DebtMargin, Goal, InfeasibleError
-from mofin.objectives import Batch, Sample, get_objective, resolve_objectives, score
+from mofin.objectives import Batch, Sample, get_objective, resolve_objectives, sample_of, score
 from mofin.objectives.uncertain.fuzzy import FuzzyNumber
 from mofin.portfolio import Rebalance, trapezoids
 from tests.helpers import prices_from, random_prices
@@ -64,7 +64,7 @@ def test_trapezoids_given_or_estimated():
     ]
     names = "trapezoid_return,trapezoid_risk,trapezoid_liquidity"
     front = mofin.frontier(market, names, constraints=Constraints(min_weight=-0.2), **QUICK)
-    batch = Batch(Sample.of_market(market), front.solutions.to_numpy())
+    batch = Batch(sample_of(market), front.solutions.to_numpy())
     np.testing.assert_allclose(front.scores, score(trapezoids(*own), batch))
     with pytest.raises(ValueError, match="S0 are not in order"):
         trapezoids(corners.assign(low=0.02))
@@ -135,7 +135,7 @@ def test_interval_ends_are_those_of_the_trailing_windows():
 
 @pytest.mark.parametrize("name", ["return_low", "sharpe", "cvar", "fuzzy_return"])
 def test_gradients_count_the_cost_of_borrowing(name):
-    plain = Sample.of_market(mofin.load(random_prices(3, 99, 3)))
+    plain = sample_of(mofin.load(random_prices(3, 99, 3)))
     sample = Sample(
         plain.tickers, 252, plain.history, cash_rate=1e-3, financing=2e-3, short_fee=3e-3
     )

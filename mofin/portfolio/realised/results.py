@@ -23,7 +23,7 @@ from mofin.core import (
     prefixed,
 )
 from mofin.market import Market
-from mofin.objectives import BaseObjective, Need, PathRule, Sample
+from mofin.objectives import BaseObjective, Need, PathRule, sample_of
 from mofin.pareto import STRATEGY, Expectations, Front, Rescoring, axes_of
 from mofin.portfolio.default_choice import default_rule, looking_forward, notes_on_choice
 from mofin.portfolio.realised.fitting import EQUAL_WEIGHT_ROW, Targets
@@ -129,7 +129,7 @@ def _metrics(
     if not market.has_risk_free and any(each and each.risk_free for each in promises):
         with suppress(DataError):  # no asset has prices throughout
             judged = market.between(result.equity.index[0])
-            sample = Sample.of_market(judged, {Need.RISK_FREE}, "drop", keeps_unfit=True)
+            sample = sample_of(judged, {Need.RISK_FREE}, "drop", keeps_unfit=True)
             return result.metrics._replace(risk_free=sample.risk_free), sample.risk_free_source
     return result.metrics, ""
 

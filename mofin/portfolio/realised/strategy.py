@@ -16,7 +16,7 @@ from mofin.backtesting import (
 )
 from mofin.core import checks
 from mofin.market import Market, TooFewDatesError
-from mofin.objectives import ObjectiveLike, Sample
+from mofin.objectives import ObjectiveLike, sample_of
 from mofin.portfolio.constraints.constraints import Constraints
 from mofin.portfolio.default_choice import looking_forward
 from mofin.portfolio.estimation.estimates import Estimates
@@ -109,7 +109,7 @@ class FrontierPoint(Rebalance):
         """
         forward = looking_forward(self.estimates)
         try:
-            sample = Sample.of_market(past, self.needs | forward.needs, missing="trim")
+            sample = sample_of(past, self.needs | forward.needs, missing="trim")
         except TooFewDatesError as error:
             return Hold(str(error))
         mandate = self._mandate.on_bars_of(sample.periods_per_year)

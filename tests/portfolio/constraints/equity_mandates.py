@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import mofin
-from mofin.objectives import Sample
+from mofin.objectives import Sample, sample_of
 from tests.helpers import prices_from
 
 ESTIMATES = mofin.Estimates(covariance="factor", factors=3)
@@ -52,7 +52,7 @@ def random_mandate(seed, kinds=None, assets=None):
     tickers = prices.columns
     benchmark = rng.dirichlet(np.full(assets, 2))
     market = mofin.Market(prices, benchmark_weights=dict(zip(tickers, benchmark, strict=True)))
-    sample = ESTIMATES.apply(Sample.of_market(market), tickers)
+    sample = ESTIMATES.apply(sample_of(market), tickers)
     holdings = 0.9 * benchmark + 0.1 * rng.dirichlet(np.ones(assets))
     groups = pd.DataFrame(
         {

@@ -12,7 +12,7 @@ import mofin
 from mofin import Constraints, InfeasibleError
 from mofin.backtesting import Policy
 from mofin.core import from_saved
-from mofin.objectives import Sample
+from mofin.objectives import sample_of
 from tests.helpers import prices_from, random_returns
 
 NOISE = random_returns(0, 250, 4)
@@ -166,7 +166,7 @@ def test_mistakes_are_named(keywords, message):
 
 
 def test_an_exposure_out_of_reach_is_an_error_or_missed_by_least():
-    loadings = FACTORS.apply(Sample.of_market(MARKET), None).factor_model.loadings[:, 0]
+    loadings = FACTORS.apply(sample_of(MARKET), None).factor_model.loadings[:, 0]
     limits = {"pc1": (None, loadings.min() - 0.1)}
     with pytest.raises(
         InfeasibleError, match=f"PC1 must be at most .* at least {loadings.min():.4g}"

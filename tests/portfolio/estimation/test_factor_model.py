@@ -7,7 +7,7 @@ import pytest
 
 import mofin
 from mofin.core import from_saved
-from mofin.objectives import Sample
+from mofin.objectives import sample_of
 from mofin.portfolio import Rebalance
 
 
@@ -23,7 +23,7 @@ def planted(assets=12, bars=600, seed=0):
 
 
 def fitted(prices, factors=None, signals=None, **keywords):
-    sample = Sample.of_market(mofin.load(prices, signals=signals))
+    sample = sample_of(mofin.load(prices, signals=signals))
     return mofin.Estimates(covariance="factor", factors=factors, **keywords).apply(sample)
 
 
@@ -134,7 +134,7 @@ def test_views_move_the_means_and_keep_the_factor_form():
 def test_no_matrix_of_assets_by_assets_is_made():
     assets = 3000
     prices, *_ = planted(assets, 100)
-    sample = Sample.of_market(mofin.load(prices))
+    sample = sample_of(mofin.load(prices))
     tracemalloc.start()
     rows = mofin.Estimates(covariance="factor", factors=5, mean="posterior").apply(sample).returns
     _, peak = tracemalloc.get_traced_memory()

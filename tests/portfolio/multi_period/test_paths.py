@@ -9,7 +9,7 @@ from sklearn.neighbors import KNeighborsRegressor
 import mofin
 from mofin import Constraints, Costs, Forecast
 from mofin.market.synthetic import autoregressive, trending
-from mofin.objectives import Batch, Sample, TradeCosts, get_objective
+from mofin.objectives import Batch, Sample, TradeCosts, get_objective, sample_of
 from mofin.portfolio import Rebalance, path_of
 from mofin.portfolio.mandate import Mandate
 from tests.helpers import with_volumes
@@ -21,7 +21,7 @@ SWINGING = autoregressive(1500, (0.6, -0.6, -0.8))
 @pytest.mark.parametrize("model", ["ridge", "lstm", BayesianRidge()], ids=str)
 def test_forecasters_find_a_planted_signal_and_their_skill_is_its_share_of_the_variance(model):
     market = autoregressive(3000, (-0.6, -0.6))
-    outlook = Forecast(model, periods=2, step=1, lags=2).outlook(Sample.of_market(market))
+    outlook = Forecast(model, periods=2, step=1, lags=2).outlook(sample_of(market))
     last = market.returns.iloc[-1].to_numpy()
     np.testing.assert_allclose(outlook.means, [-0.6 * last, 0.36 * last], atol=0.0015)
     np.testing.assert_allclose(outlook.skill, [0.6**2, 0.6**4], atol=0.06)
@@ -29,7 +29,7 @@ def test_forecasters_find_a_planted_signal_and_their_skill_is_its_share_of_the_v
 
 
 def test_a_model_that_memorises_has_no_skill_on_noise():
-    noise = Sample.of_market(autoregressive(1000, (0, 0)))
+    noise = sample_of(autoregressive(1000, (0, 0)))
     assert (Forecast(KNeighborsRegressor(1), step=10, lags=8).outlook(noise).skill < -0.3).all()
 
 
@@ -66,7 +66,7 @@ def test_wealth_is_as_by_hand_and_every_period_keeps_the_constraints(tmp_path):
         "holdings": {"S1": 0.5, "S2": 0.5},
     }
     mofin.frontier(SWINGING, "wealth,variance,skewness,kurtosis", **given, **QUICK).save(tmp_path)
-    front, means = mofin.Front.load(tmp_path), forecast.outlook(Sample.of_market(SWINGING)).means
+    front, means = mofin.Front.load(tmp_path), forecast.outlook(sample_of(SWINGING)).means
     for row, wealth in front.scores["wealth"].items():
         path = path_of(front, row).to_numpy()
         traded = np.abs(np.diff([held, *path], axis=0)).sum(axis=1)
@@ -85,7 +85,7 @@ def test_wealth_pays_each_assets_rate_and_impact(periods):
     front = mofin.frontier(
         market, forecast=forecast, costs=costs, capital=1e8, holdings={"S1": 1}, **QUICK
     )
-    means = forecast.outlook(Sample.of_market(market)).means
+    means = forecast.outlook(sample_of(market)).means
     sigma = market.returns.iloc[-63:].std().to_numpy()
     usual = market.traded_value.iloc[-63:].median().to_numpy()
     for row, wealth in front.scores["wealth"].items():
@@ -101,7 +101,7 @@ def test_wealth_pays_each_assets_rate_and_impact(periods):
 @pytest.mark.parametrize("name", ["wealth", "variance", "skewness"])
 def test_gradients_along_a_path(name, by_asset):
     mandate = Mandate([name, "kurtosis"], forecast=Forecast(step=2), costs=Costs(50, 0))
-    history = replace(Sample.of_market(SWINGING), trade_costs=by_asset)
+    history = replace(sample_of(SWINGING), trade_costs=by_asset)
     problem = mandate.problem(history, None, {"S1": 1})
     objective = problem.objectives[0]
     sample = problem.sample
@@ -176,7 +176,7 @@ def test_later_steps_open_without_a_version_and_not_from_a_newer_one():
 
 @pytest.mark.parametrize("periods", [1, 3])
 def test_ridge_gives_what_scikit_learn_does(periods):
-    sample = Sample.of_market(SWINGING, set(), None)
+    sample = sample_of(SWINGING, set(), None)
     own, peer = (
         Forecast(model, periods=periods, step=2).outlook(sample) for model in ("ridge", Ridge(40))
     )

@@ -16,6 +16,7 @@ from mofin.objectives import (
     Sample,
     TailDrawdown,
     get_objective,
+    sample_of,
 )
 from mofin.portfolio.constraints.limits import AT_MOST, ObjectiveLimit
 from mofin.portfolio.optimizers.conic import cones, drawdown_bars, interior_point
@@ -324,7 +325,7 @@ def test_rebalance_solves_once_and_holds_the_limit(choose, monkeypatch):
         choose=choose, constraints=limits, estimates="forward", costs=mofin.Costs(0, 0)
     )
     found = strategy.fit(mofin.load(prices))
-    sample = Sample.of_market(mofin.load(prices), strategy.needs)
+    sample = sample_of(mofin.load(prices), strategy.needs)
     sample = mofin.portfolio.as_estimates("forward").apply(sample, None)
     assert get_objective("tracking_error").of(sample, found.to_numpy()) == pytest.approx(0.001)
 
