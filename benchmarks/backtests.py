@@ -40,10 +40,11 @@ def daily_rebalancing(prices):
     vectorbt_equity(prices.iloc[:50], targets.iloc[:50])  # compiles it
     mofin.backtest(prices.iloc[:50], targets.iloc[:50], delay=0)  # likewise
     theirs, their_equity = timed(lambda: vectorbt_equity(prices, targets), budget=6)
-    ours, equity = timed(lambda: mofin.backtest(prices, targets, delay=0).equity)
     case = f"daily rebalancing, {prices.shape[1]} stocks, {len(prices):,} bars"
-    agreement = f"{equity.iloc[-1] / their_equity.iloc[-1]:.4f}"
-    row(case, duration(ours), "vectorbt", duration(theirs), ratio(theirs, ours), agreement)
+    for label, given in {case: prices, "the same, on a loaded Market": mofin.load(prices)}.items():
+        ours, equity = timed(lambda given=given: mofin.backtest(given, targets, delay=0).equity)
+        agreement = f"{equity.iloc[-1] / their_equity.iloc[-1]:.4f}"
+        row(label, duration(ours), "vectorbt", duration(theirs), ratio(theirs, ours), agreement)
 
 
 def walk_forward(prices):

@@ -57,6 +57,10 @@ def run(prices, sizes):
         for size, frame in universes(prices, sizes):
             row(risk, size, *compare(frame, risk, name, peer))
 
+    heading("Variance, on a Market that is already loaded", "stocks", "mofin", "cvxcla", "speed-up")
+    for size, frame in universes(prices, sizes):
+        row(size, *once_loaded(frame))
+
     columns = (*(f"{bars:,} bars" for bars in BARS), "ratio", "proven")
     heading(f"Ten times the bars, on {SIMULATED_ASSETS} simulated assets", "risk", *columns)
     for risk in ("cvar", "mad"):
@@ -66,6 +70,14 @@ def run(prices, sizes):
     for size, frame in universes(prices, sizes):
         if size * SHORTS.max_weight > 1:
             row(size, *two_fronts("cvar", (frame, None), (frame, SHORTS)))
+
+
+def once_loaded(prices):
+    """Without the checks of the prices, which `mofin.load` makes once and cvxcla never does."""
+    market = mofin.load(prices)
+    ours, _ = timed(lambda: mofin.frontier(market, ["return", "variance"], points=POINTS))
+    theirs, _ = timed(lambda: cvxcla(prices))
+    return duration(ours), duration(theirs), ratio(theirs, ours)
 
 
 def simulated(bars):
