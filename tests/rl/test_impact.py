@@ -3,6 +3,7 @@ import pytest
 
 import mofin
 from mofin.rl import Agent, TradingEnv, train
+from mofin.rl.envs.accounts import Accounts
 from tests.helpers import random_prices, with_volumes
 
 COSTS = mofin.Costs(slippage_bps={"S0": 9}, short_fee={"S1": 0.1}, impact=1)
@@ -33,6 +34,21 @@ def test_an_agent_keeps_the_capital_that_it_learnt_with(tmp_path, method, networ
     result = Agent.load(tmp_path).test(market)
     assert (result.config.costs, result.config.capital) == (COSTS, 1e9)
     assert np.isfinite(result.equity).all()
+
+
+@pytest.mark.parametrize("method", ["ppo", "dqn"])
+def test_every_account_of_a_training_has_its_capital(monkeypatch, method):
+    capitals = set()
+    open_accounts = Accounts.__init__
+
+    def recorded(self, *arguments, capital, **options):
+        capitals.add(capital)
+        open_accounts(self, *arguments, capital=capital, **options)
+
+    monkeypatch.setattr(Accounts, "__init__", recorded)
+    market = with_volumes(random_prices(0, 400, 1))
+    train(market, method=method, network="mlp", costs=mofin.Costs(impact=1), capital=1e9, steps=1)
+    assert capitals == {1e9}
 
 
 def test_training_with_impact_needs_volumes():

@@ -153,6 +153,7 @@ class DataSplit:
             "short": config.short,
             "discrete": config.discrete,
             "costs": config.costs,
+            "capital": config.capital,
             "delay": config.delay,
             "features": self.features,
             "flat_at_close": config.flat_at_close,
