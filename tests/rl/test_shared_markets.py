@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import mofin
+from mofin.rl.algorithms.shared.stretch import Stretch
 from mofin.rl.inputs.statistics import MarketStatistics
 from mofin.rl.inputs.tilts import IndicatorTilt
 from mofin.workflows import SavedRun, tune_strategy
@@ -110,3 +111,15 @@ def test_a_study_from_before_shared_policies_goes_on_with_perceptrons(tmp_path, 
     assert strategy_of(resumed, 0).options.network == "mlp"
     fresh = tune_strategy(market, "agent", trials=2, space=options["space"])
     assert strategy_of(fresh, 0).options.network == "shared"
+
+
+@pytest.mark.parametrize("kind", ["fund", "percent"])
+def test_a_stretch_earns_the_cash_rate_of_its_market(kind):
+    prices, _ = planted(bars=400, assets=3)
+    # As fractions, a fund that is quoted in cents and a rate of 25% both look like percent.
+    cents = np.random.default_rng(0).integers(-1, 2, len(prices)) / 100
+    quotes = pd.Series(91.5 + cents if kind == "fund" else 25.0, prices.index)
+    market = mofin.Market(prices.iloc[::5], risk_free=quotes, risk_free_kind=kind)
+    stretch = Stretch(MarketStatistics(market), np.arange(20, len(market)), delay=1)
+    own = stretch.market(stretch.returns)
+    assert own.cash_rates(own.dates) == pytest.approx(market.cash_rates(own.dates))

@@ -230,6 +230,7 @@ def _altered_futures(
         known = pd.DatetimeIndex(market.risk_free.index)
         is_later = known > in_timezone_of(known, market.dates[cut])
         changes["risk_free"] = market.risk_free + _RATE_SHIFT * is_later
+        changes["risk_free_kind"] = "fraction"
     if market.signals:
         changes["signals"] = market.signals.changed_after(market.dates[cut], _in_reverse_order)
     if market.membership is not None:

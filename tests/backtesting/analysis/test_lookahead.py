@@ -99,6 +99,13 @@ def test_annualising_is_no_leak():
     assert mofin.check_lookahead(hourly, lambda m: m.close * 0 + m.periods_per_year**-0.5)
 
 
+def test_a_rate_whose_unit_was_stated_is_not_doubted_again():
+    prices = random_prices(assets=2)
+    rates = pd.Series(25.0, prices.index)
+    market = mofin.Market(prices, risk_free=rates, risk_free_kind="percent")
+    assert mofin.check_lookahead(market, EqualWeight(), cuts=1)
+
+
 @pytest.mark.parametrize("panel", mofin.market.PANELS)
 def test_a_peek_at_any_panel_is_caught(panel):
     market = mofin.load("sample:ohlcv", start="2012-06")

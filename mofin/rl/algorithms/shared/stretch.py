@@ -109,7 +109,8 @@ class Stretch:
         return Market(
             close,
             volume=None if traded_value is None else traded_value.iloc[self.bars] / close,
-            risk_free=whole.risk_free,
+            risk_free=whole.cash_fund or whole.risk_free,
+            risk_free_kind="fraction" if isinstance(whole.risk_free, pd.Series) else None,
             benchmark=whole.benchmark,
             periods_per_year=whole.periods_per_year,
             missing="trim",
