@@ -12,7 +12,7 @@ import mofin
 from mofin.core import Note, NoteKind, OverwriteError
 from mofin.market.synthetic import autoregressive
 from mofin.portfolio import ConstantMix, EqualWeight
-from mofin.reporting import Brief, write_page
+from mofin.reporting import Brief, Notes, write_page
 from tests.helpers import random_prices
 
 ODD = "=1+1<b>$x$"
@@ -99,6 +99,7 @@ def test_a_comparison_says_whom_a_caution_concerns(market, results):
     peeking.notes.append(Note("In sample.", NoteKind.HINDSIGHT))
     comparison = mofin.compare({"a": peeking, "b": results["pairs"]}, resamples=100)
     assert comparison.notes == [CAUTION, "a: In sample."]
+    assert Notes(comparison.notes) in comparison.page().blocks
 
 
 def test_notes_on_method_give_way_to_cautions():

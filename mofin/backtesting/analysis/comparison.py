@@ -100,6 +100,7 @@ class Comparison(Briefed):
             risk_free=self.risk_free,
             has_risk_free=self.has_risk_free,
             periods_per_year=self.periods_per_year,
+            notes=self.notes,
         )
 
     def _brief(self) -> Brief:

@@ -1,6 +1,6 @@
 """The page of several backtests side by side."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
@@ -17,7 +17,7 @@ from mofin.backtesting.report.metric_words import (
 from mofin.core import counted, listing
 from mofin.market import period_label
 from mofin.objectives import FRACTION
-from mofin.reporting import Block, Facts, Page, Table, Term, format_value, risk_free_fact
+from mofin.reporting import Block, Facts, Notes, Page, Table, Term, format_value, risk_free_fact
 
 _SHOWN = ("cagr", *MAIN_METRICS, "probabilistic_sharpe", "deflated_sharpe")
 
@@ -32,6 +32,7 @@ def comparison_page(
     risk_free: float,
     has_risk_free: bool,
     periods_per_year: float | None,
+    notes: Sequence[str],
 ) -> Page:
     """Return the page of a comparison.
 
@@ -45,6 +46,7 @@ def comparison_page(
         risk_free: The annual rate that the ratios are measured against.
         has_risk_free: Whether that rate was given, even as 0.
         periods_per_year: Bars in a year.
+        notes: The backtests' cautions.
     """
     facts = {
         "Judged on": f"{counted(len(returns), 'return')} from {period_label(returns.index)}",
@@ -64,6 +66,7 @@ def comparison_page(
     labels = [term.label for term in terms.values()]
     blocks: list[Block] = [
         Facts(facts),
+        Notes(notes),
         equity_chart((returns + 1).cumprod(), "Growth of 1, after costs."),
         Table("Performance", ["", *labels], performance, terms=explanations(terms.values())),
         _differences_table(differences, against, level, terms),
