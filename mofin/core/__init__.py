@@ -29,6 +29,7 @@ from mofin.core.folders import (
     write_results,
     written_by_mofin,
 )
+from mofin.core.groups import group_key, groupings, groups_by_ticker
 from mofin.core.notes import (
     Note,
     NoteKind,
@@ -39,17 +40,7 @@ from mofin.core.notes import (
     prefixed,
 )
 from mofin.core.progress import progress_bar, tracked
-from mofin.core.text import (
-    and_listing,
-    capitalised,
-    counted,
-    group_key,
-    groupings,
-    groups_by_ticker,
-    listing,
-    names_in,
-    suggestion,
-)
+from mofin.core.text import and_listing, capitalised, counted, listing, names_in, suggestion
 
 # These load NumPy, pandas or a solver, which `mofin --help` does not need.
 if TYPE_CHECKING:
