@@ -15,7 +15,6 @@ from mofin.pareto.kinds import AGENT, BASKET, PORTFOLIO, SETTING, SOLUTION, STRA
 from mofin.pareto.limits import Limits, check_not_percentage, limit_bounds
 from mofin.pareto.merits import in_units_of, merits_from_returns
 from mofin.pareto.preferences import Preference, preference_weights
-from mofin.pareto.promises import Review
 from mofin.pareto.ranges import WeightBands, WeightRanges
 from mofin.pareto.report.choice_words import best_in_words, choice_in_words, rule_meaning
 from mofin.pareto.report.parts import parts_text, stability_text
@@ -30,6 +29,7 @@ from mofin.pareto.report.tables import (
     terminal_table,
 )
 from mofin.pareto.rescoring import Rescoring
+from mofin.pareto.review import Review
 from mofin.pareto.risk.lines import (
     REST_OF_BENCHMARK,
     Groupings,

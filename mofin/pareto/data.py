@@ -15,10 +15,10 @@ from mofin.pareto.appraisal import Expectations, Landmarks
 from mofin.pareto.axis import Axis
 from mofin.pareto.kinds import KINDS, SOLUTION, SolutionKind
 from mofin.pareto.merits import merit_notes
-from mofin.pareto.promises import Review
 from mofin.pareto.ranges import WeightRanges
 from mofin.pareto.reasons import Reason
 from mofin.pareto.rescoring import Rescoring
+from mofin.pareto.review import Review
 from mofin.pareto.risk.lines import Groupings
 from mofin.reporting import Term
 

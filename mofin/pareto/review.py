@@ -1,4 +1,4 @@
-"""What a front of walk-forward results promised, and how sure its realised scores are."""
+"""How sure the realised scores of a front of walk-forward results are."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
