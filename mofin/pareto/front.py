@@ -35,7 +35,7 @@ from mofin.pareto.rescoring import Rescoring
 from mofin.pareto.risk import contributions
 from mofin.pareto.risk.lines import GroupsLike, check_groups_fit, grouping_for
 from mofin.pareto.risk.stress import Periods, Shocks, Stress, stress_test
-from mofin.reporting import Brief, Briefed, Command, Page, write_report
+from mofin.reporting import Brief, Briefed, Command, Page, plotted, write_report
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -319,10 +319,8 @@ class Front(FrontData, Briefed):
 
     def plot(self) -> "Figure":
         """Return a plotly figure: a scatter, a 3-D scatter or parallel coordinates."""
-        from plotly.graph_objects import Figure
-
         selected = self._selected(None)
-        return Figure(with_finding(tradeoffs_of(self).figure(selected), self))
+        return plotted(with_finding(tradeoffs_of(self).figure(selected), self))
 
     def page(self, chosen: pd.Series | None = None, orders: Command | None = None) -> Page:
         """Return the page that `report` writes, as blocks.

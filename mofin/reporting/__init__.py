@@ -17,7 +17,6 @@ from mofin.reporting.commands import orders_command_for
 from mofin.reporting.destinations import report_path
 from mofin.reporting.drawing import Drawing
 from mofin.reporting.explorer import Criterion, Explorer, ExplorerPoint, Part, PartList, PartRange
-from mofin.reporting.frames import table_of
 from mofin.reporting.holdings import Holdings
 from mofin.reporting.html import render, write_page
 from mofin.reporting.long_table import LongTable
@@ -37,7 +36,7 @@ from mofin.reporting.sortable import Column, SortableTable, sortable_table_of
 from mofin.reporting.terms import Term, own_term, term_for, term_of
 from mofin.reporting.tradeoffs import Stretch, Tradeoffs
 from mofin.reporting.workbook import sheet_of, titled_sheet
-from mofin.reporting.written import written_out
+from mofin.reporting.written import table_of, written_out
 
 __all__ = [
     "SMALLEST_SHOWN",

@@ -153,6 +153,21 @@ def stacked(table: pd.DataFrame, unit: Unit) -> Figure:
     return {"data": above + below, "layout": _time_layout(style.axis(unit=unit))}
 
 
+def with_others(weights: pd.DataFrame, named: pd.Index) -> pd.DataFrame:
+    """Return some columns of weights, and then the total of the others on each side.
+
+    Args:
+        weights: A column per ticker.
+        named: The tickers that keep their own columns, in order.
+    """
+    rest = weights.drop(columns=named)
+    others = {
+        "others, long": rest.clip(lower=0).sum(axis=1),
+        "others, short": rest.clip(upper=0).sum(axis=1),
+    }
+    return pd.concat([weights[named], pd.DataFrame(others)], axis=1)
+
+
 def _areas(table: pd.DataFrame, side: str, in_legend: np.ndarray) -> list[Trace]:
     colours = list(islice(cycle(style.MANY), table.shape[1]))
     is_used = table.any().to_numpy()

@@ -119,8 +119,9 @@ def sortable_table_of(
         units: A `Unit` or its text by column. Other columns are shown as plain numbers.
         caption: A sentence under the heading.
     """
+    by_label = {str(name): unit for name, unit in units.items()}  # a column may be a year
     columns = [
-        Column(str(name), values, as_unit(units.get(str(name), NO_UNIT)))
+        Column(str(name), values, as_unit(by_label.get(str(name), NO_UNIT)))
         for name, values in frame.items()
     ]
     return SortableTable(title, columns, caption)

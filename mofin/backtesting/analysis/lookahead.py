@@ -13,7 +13,7 @@ from mofin.backtesting.engine.simulation import Simulation, periods_per_year_of
 from mofin.backtesting.engine.walk_forward import NoTargetsError, walk_forward
 from mofin.backtesting.strategy.baselines import StrategyLike, as_strategy
 from mofin.backtesting.strategy.decisions import Hold, Legs
-from mofin.core import DataError, Floats, checks, evenly_spaced, listing
+from mofin.core import DataError, Floats, and_listing, checks, evenly_spaced, listing
 from mofin.market import (
     TRADING_DAYS,
     CashFund,
@@ -167,8 +167,7 @@ def _what_is_altered(market: Market) -> str:
         "members": market.membership is not None,
         "benchmark weights": market.whole_benchmark is not None,
     }
-    *others, last = (name for name in is_there if is_there[name])
-    return f"{', '.join(others)} and {last}" if others else last
+    return and_listing(name for name in is_there if is_there[name])
 
 
 def _decisions_of(run: Simulation) -> _DecisionsByBar:

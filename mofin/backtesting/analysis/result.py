@@ -29,6 +29,7 @@ from mofin.reporting import (
     Command,
     SortableTable,
     orders_command_for,
+    plotted,
     write_report,
 )
 
@@ -258,9 +259,7 @@ class Backtest(Briefed):
 
     def plot(self) -> "Figure":
         """Return a plotly figure of its equity, beside its baselines' and any benchmark's."""
-        from plotly.graph_objects import Figure
-
-        return Figure(equity_chart_of(self).figure)
+        return plotted(equity_chart_of(self).figure)
 
     def report(self, path: PathLike) -> Path:
         """Write the tear sheet, one offline HTML page, or a workbook of its main tables.

@@ -52,12 +52,7 @@ def _largest_and_rest(weights: pd.DataFrame) -> pd.DataFrame | None:
     largest = sizes.nlargest(_MOST_AREAS - 2).index
     if sizes.drop(largest).sum() >= _MOST_UNNAMED * sizes.sum():
         return None
-    rest = weights.drop(columns=largest)
-    sides = {
-        "others, long": rest.clip(lower=0).sum(axis=1),
-        "others, short": rest.clip(upper=0).sum(axis=1),
-    }
-    return pd.concat([weights[largest], pd.DataFrame(sides)], axis=1)
+    return series.with_others(weights, largest)
 
 
 def _by_group(weights: pd.DataFrame, groups: Groupings) -> tuple[str, pd.DataFrame] | None:

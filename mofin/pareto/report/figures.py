@@ -141,12 +141,7 @@ def _with_others(weights: pd.DataFrame) -> pd.DataFrame:
     largest = sizes.sum().nlargest(_MOST_AREAS)
     named = largest.index[largest > 0]
     centres = sizes[named].mul(sizes.index, axis=0).sum() / largest[named]
-    rest = weights.drop(columns=named).to_numpy()
-    others = {
-        "others, long": rest.clip(min=0).sum(axis=1),
-        "others, short": rest.clip(max=0).sum(axis=1),
-    }
-    return pd.concat([weights[centres.sort_values().index], pd.DataFrame(others)], axis=1)
+    return series.with_others(weights, centres.sort_values().index)
 
 
 def history_chart(front: FrontData, selected: int) -> HistoryChart | None:

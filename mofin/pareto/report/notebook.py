@@ -6,11 +6,19 @@ import pandas as pd
 
 from mofin.core import capitalised, counted, evenly_spaced
 from mofin.market import period_label
-from mofin.objectives import FRACTION, NO_UNIT, as_unit
+from mofin.objectives import FRACTION, NO_UNIT
 from mofin.pareto.data import FrontData
 from mofin.pareto.report.parts import parts_text
 from mofin.pareto.report.score_sets import tests_of
-from mofin.reporting import Brief, Column, SortableTable, Table, format_value, sheet_of
+from mofin.reporting import (
+    Brief,
+    Column,
+    SortableTable,
+    Table,
+    format_value,
+    sheet_of,
+    sortable_table_of,
+)
 
 _MOST_ROWS = 7
 
@@ -125,11 +133,7 @@ def front_sheets(front: FrontData) -> Iterator[SortableTable]:
             scores += _qualified(front, ahead.baselines.reindex(front.baselines.index), "expected")
         yield SortableTable("Baselines", [_labels("Baseline", front.baselines), *scores])
     for name, extra in front.tables.items():
-        columns = [
-            Column(str(label), values, as_unit(extra.units.get(str(label), NO_UNIT)))
-            for label, values in extra.table.items()
-        ]
-        yield SortableTable(capitalised(name), columns, extra.caption)
+        yield sortable_table_of(extra.table, capitalised(name), extra.units, extra.caption)
 
 
 def _labels(heading: str, table: pd.DataFrame) -> Column:

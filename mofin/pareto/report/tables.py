@@ -69,7 +69,7 @@ def baseline_rows(front: FrontData, expected: bool = True) -> list[list[str]]:
     """
     if front.baselines is None:
         return []
-    tables = [each.baselines for each in score_sets(front, holdout=True, expected=expected)]
+    tables = [each.baselines for each in score_sets(front, expected=expected)]
     return _named_rows(front, front.baselines.index, tables)
 
 
@@ -82,7 +82,7 @@ def landmark_rows(front: FrontData, expected: bool = True) -> list[list[str]]:
     """
     if front.landmarks is None:
         return []
-    tables = [each.landmarks for each in score_sets(front, holdout=True, expected=expected)]
+    tables = [each.landmarks for each in score_sets(front, expected=expected)]
     rows = _named_rows(front, front.landmarks.scores.index, tables)
     return [[*cells, term_for(name).noun] for *cells, name in rows]
 
@@ -96,7 +96,7 @@ def baselines_table(front: FrontData, most_parts: int) -> Table | None:
     """
     if front.landmarks is None:
         return None
-    score_names = _score_names(front, score_sets(front, holdout=True, expected=True))
+    score_names = _score_names(front, score_sets(front))
     header = ["", *score_names, _parts_label(front)]
     lines = [[name, *scores, ""] for _, *scores, name in baseline_rows(front)]
     all_weights = [weights for _, weights in front.landmarks.weights.iterrows()]
@@ -209,7 +209,7 @@ def terminal_table(front: FrontData, chosen: int, most_rows: int) -> tuple[Table
     """
     rows = sorted({*evenly_spaced_rows(front, most_rows), chosen})
     title = f"{len(rows)} of {counted(len(front), front.kind.noun)}"
-    expected = _fits(front, holdout=True, expected=True)
+    expected = len(front_table(front, []).header) <= _MOST_COLUMNS
     table = front_table(front, rows, title, front.kind.parts_in_terminal, expected=expected)
     beside = [*baseline_rows(front, expected), *landmark_rows(front, expected)]
     return replace(table, rows=[*table.rows, *beside]), rows.index(chosen)
@@ -243,10 +243,6 @@ def _column_term(front: FrontData, column: str, units: Mapping[str, Unit]) -> Te
         term = _column_term(front, measure, units)
         return Term(f"Spread of {term.noun}", "", term.unit)
     return term_for(column, front.periods_per_year, unit=units.get(column))
-
-
-def _fits(front: FrontData, holdout: bool, expected: bool) -> bool:
-    return len(front_table(front, [], holdout=holdout, expected=expected).header) <= _MOST_COLUMNS
 
 
 def _named_rows(
