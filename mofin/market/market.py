@@ -144,7 +144,7 @@ class Market(DeclaredPanels):
             self.whole_benchmark = Benchmark.aligned(benchmark_weights, self.close)
             if self.benchmark_is_implied:
                 self.benchmark = self.whole_benchmark.prices()
-        self.notes += tuple(note for note in self._notes_of_tables() if note not in self.notes)
+        self._add_notes(self._notes_of_tables())
         self.missing = missing_policy(missing).name
         self.currency = currency
         self._earlier = earlier or Milestones()
@@ -153,6 +153,10 @@ class Market(DeclaredPanels):
             periods_per_year = checks.positive("periods_per_year", periods_per_year)
             self._note_mixed_bars()
         self.stated_periods_per_year = periods_per_year
+
+    def _add_notes(self, notes: Iterable[str]) -> None:
+        """A market that is made from another already has that one's notes."""
+        self.notes += tuple(note for note in notes if note not in self.notes)
 
     def _notes_of_tables(self) -> list[Note]:
         """The notes that come and go with the signals, the members and the benchmark's weights."""
@@ -176,11 +180,11 @@ class Market(DeclaredPanels):
         notes += screening.total_loss_notes(self.close)
         if doubts:
             notes.append(screening.warn_of(list(dict.fromkeys(doubts))))
-        self.notes += tuple(note for note in dict.fromkeys(notes) if note not in self.notes)
+        self._add_notes(dict.fromkeys(notes))
 
     def _screened_fund(self, fund: rates.CashFund, units: str) -> rates.CashFund:
         tables, notes, _ = screening.screened({"close": fund.prices.to_frame()}, unit_rule(units))
-        self.notes += tuple(note for note in notes if note not in self.notes)
+        self._add_notes(notes)
         return rates.CashFund(tables["close"].iloc[:, 0])
 
     def _note_mixed_bars(self) -> None:
@@ -188,9 +192,8 @@ class Market(DeclaredPanels):
         try:
             self._check_bar_sizes()
         except DataError as error:
-            note = Note(f"Annual figures use the stated bars a year. {error}", NoteKind.DATA)
-            if note not in self.notes:
-                self.notes += (note,)
+            text = f"Annual figures use the stated bars a year. {error}"
+            self._add_notes([Note(text, NoteKind.DATA)])
 
     def _check_bar_sizes(self) -> None:
         if not self._has_one_bar_size:

@@ -257,7 +257,7 @@ class Constraints(Parameterised):
         """
         own = self.for_tickers(tickers)
         limits = [*own._group_limits, *own._active_group_limits]
-        return own._groups.notes(limits, tickers.tolist()) if limits else []
+        return own._groups.notes(limits, tickers.tolist())
 
     def describe(self) -> str:
         """Return the constraints in a line, for a page."""
@@ -414,10 +414,10 @@ class Constraints(Parameterised):
 
     def _absent_floors(self, tickers: pd.Index) -> dict[str, float]:
         """Return the least weights that are asked by name for assets that cannot be held."""
-        named = self.min_weight.items() if hasattr(self.min_weight, "items") else ()
-        floors = {str(ticker): float(least) for ticker, least in named if least > 0}
-        floors.pop(OTHER_TICKERS, None)
-        return {ticker: least for ticker, least in floors.items() if ticker not in tickers}
+        floors, _ = self._by_ticker("min_weight")
+        return {
+            ticker: least for ticker, least in floors.items() if least > 0 and ticker not in tickers
+        }
 
 
 def _numbers_in(bound: Bound) -> list[float]:
