@@ -265,9 +265,8 @@ class Front(FrontData, Briefed):
         weights = self._weights_of(row)
         sample = self._kept_rescoring().risk_sample
         by, group_of = grouping_for(by, groups, self.groups, others=["factor"])
-        split = (
-            contributions.by_factor if by == "factor" and not group_of else contributions.by_asset
-        )
+        is_by_factor = by == "factor" and not group_of
+        split = contributions.by_factor if is_by_factor else contributions.by_asset
         table = split(sample, weights.to_numpy(float))
         if group_of is not None:
             check_groups_fit(sample.tickers, group_of)

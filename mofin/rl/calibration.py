@@ -163,6 +163,5 @@ def calibration_from_saved(saved: Mapping[str, Any]) -> Calibration:
     Args:
         saved: What `Calibration.to_saved` gave.
     """
-    return _CALIBRATIONS[checks.one_of("utility", saved["utility"], _CALIBRATIONS)].from_saved(
-        saved
-    )
+    name = checks.one_of("utility", saved["utility"], _CALIBRATIONS)
+    return _CALIBRATIONS[name].from_saved(saved)

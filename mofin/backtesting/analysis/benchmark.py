@@ -82,8 +82,9 @@ class BacktestBenchmark:
         own = weights.to_numpy()
         theirs = self.weights.to_numpy()
         outside = np.abs(1 - theirs.sum(axis=1))
-        shares = (np.abs(own - theirs).sum(axis=1) + outside) / 2
-        return float(shares[own.any(axis=1).argmax() :].mean())
+        by_date = (np.abs(own - theirs).sum(axis=1) + outside) / 2
+        first_holding = own.any(axis=1).argmax()
+        return float(by_date[first_holding:].mean())
 
     def to_saved(self) -> store.Content:
         """Return it as JSON and tables."""

@@ -117,9 +117,8 @@ def composition_chart(front: FrontData) -> Chart | None:
     for place, row in enumerate(order):
         held = PORTFOLIO.parts(in_order.iloc[place], _HOLDINGS_IN_TIP)
         name = style.label(solution_name(front, front.scores.index[row]))
-        tips.append(
-            "<br>".join([f"<b>{name}</b>", *(style.label(joined_parts([x])) for x in held)])
-        )
+        lines = [style.label(joined_parts([part])) for part in held]
+        tips.append("<br>".join([f"<b>{name}</b>", *lines]))
     places = list(range(len(order)))
     pointers = {"type": "scatter", "mode": "none", "showlegend": False, "hovertext": tips}
     figure["data"].append(

@@ -96,13 +96,12 @@ def part_lists(front: FrontData, row: int) -> list[PartList]:
         parts = _ranged_weights(front, ranges.bands, row)
         remark = "A whisker spans the middle 80% of the weights that resampled returns give. "
     if front.kind.is_weighted:
-        title += (
-            f": {counted(sum(abs(part.size or 0) >= SMALLEST_SHOWN for part in parts), 'holding')}"
-        )
+        holdings = sum(abs(part.size or 0) >= SMALLEST_SHOWN for part in parts)
+        title += f": {counted(holdings, 'holding')}"
     lists = [PartList(title, parts, remark + stability_text(front, row))]
     if front.holdings is not None:
         held = _holdings(front, row, len(front.holdings.columns))
-        stretch = front.stretches[front.holdout is not None]
+        stretch = front.stretches[0 if front.holdout is None else 1]
         cash = 1 - front.holdings.iloc[row].sum()
         lists.append(PartList(f"Average holdings, {stretch}", held, f"Cash: {cash:z.0%}."))
     return lists

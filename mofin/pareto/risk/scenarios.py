@@ -147,9 +147,8 @@ def expected_moves(sample: Sample, known: Indices, moves: Floats) -> Floats:
         count = model.loadings.shape[1]
         loadings = np.vstack([model.loadings, np.eye(count)])
         with_known = loadings @ model.factor_covariance @ loadings[known].T
-        with_known[known, np.arange(len(known))] += np.append(model.specific, np.zeros(count))[
-            known
-        ]
+        specific = np.append(model.specific, np.zeros(count))  # a factor has none
+        with_known[known, np.arange(len(known))] += specific[known]
     else:
         with_known = model[:, known]
     among = with_known[known]

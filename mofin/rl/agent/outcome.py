@@ -36,5 +36,5 @@ class Outcome(StrEnum):
 _PREDICATES = {
     Outcome.PLAIN: "forecasts no return: no input did so in both training and validation.",
     Outcome.CONSTANT: "holds a constant mix: nothing that it learnt beat that in validation.",
-    Outcome.IDLE: ("has learnt to do nothing: nothing that it tried beat cash in validation."),
+    Outcome.IDLE: "has learnt to do nothing: nothing that it tried beat cash in validation.",
 }

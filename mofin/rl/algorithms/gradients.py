@@ -13,6 +13,10 @@ from mofin.core import Floats
 from mofin.pareto import Preference, preference_weights
 from mofin.rl.history import CONFLICT_COLUMN, weight_column
 
+# Balancers that read losses need positive ones: an objective's loss, or a reward's shortfall.
+LEAST_LOSS = 1e-3
+SHORTFALL_LIMITS = (0.05, 2.0)
+
 _BALANCER_STEP = 0.5  # of the length of the preference's own gradient
 _CANCELLED = 1e-6  # a mix this much shorter than its parts is only rounding error
 # The balancers that were asked for by name, under the first parameter of each one's model.

@@ -71,7 +71,7 @@ def batch_backtest(
     start = max(WARM_UP_BARS, first.config.window) if period == IN_SAMPLE else first_bar - 1
     market = market.bars(0, last_bar + 1)
     size = max(_WEIGHTS_AT_ONCE // (len(market.tickers) * (len(market) - start)), 1)
-    groups = [agents[first : first + size] for first in range(0, len(agents), size)]
+    groups = [agents[place : place + size] for place in range(0, len(agents), size)]
     results = []
     for group in groups:
         own_mixes = mixes if group is groups[-1] else mixes[:0]

@@ -16,7 +16,7 @@ from mofin.rl.algorithms.direct.calibration import CONSTANT_SIZES, calibrate
 from mofin.rl.algorithms.direct.policy import DirectPolicy, InitialExposure
 from mofin.rl.algorithms.direct.problem import BATCH_BARS, DirectProblem
 from mofin.rl.algorithms.direct.rollout import as_tensor
-from mofin.rl.algorithms.gradients import BalancedUpdate, balanced_backward, history_row
+from mofin.rl.algorithms.gradients import LEAST_LOSS, BalancedUpdate, balanced_backward, history_row
 from mofin.rl.algorithms.schedules import decayed_rate
 from mofin.rl.calibration import CompromiseCalibration
 from mofin.rl.memory import LEARNING_NETWORK_ROWS
@@ -29,7 +29,6 @@ _PREFERENCE_CONCENTRATION = 0.7  # of the Dirichlet distribution that they are d
 _LEARNING_RATE = 0.01
 _WEIGHT_DECAY = 0.1
 _MAX_GRAD_NORM = 1.0
-_LEAST_LOSS = 1e-3  # loss-based balancers need positive values
 # Noise alone moves an input's weights by about 1.3 times the learning rate in an update.
 _PRUNING = 1.75
 
@@ -151,6 +150,6 @@ class _DirectLearner:
             self._policy.parameters(),
             self._balancer,
             objective_weights.mean(axis=0),
-            values=np.maximum((account_weights * losses).sum(axis=0), _LEAST_LOSS),
+            values=np.maximum((account_weights * losses).sum(axis=0), LEAST_LOSS),
             anchored=algorithm.config.anchored,
         )

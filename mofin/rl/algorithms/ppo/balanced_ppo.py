@@ -17,7 +17,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from mofin import balancing
 from mofin.core import Floats
 from mofin.pareto import Preference, preference_weights
-from mofin.rl.algorithms.gradients import balanced_backward
+from mofin.rl.algorithms.gradients import SHORTFALL_LIMITS, balanced_backward
 from mofin.rl.algorithms.ppo.buffer import VectorRolloutBuffer
 from mofin.rl.algorithms.ppo.policy import VectorCriticPolicy
 from mofin.rl.algorithms.saved_models import MigratingAlgorithm
@@ -25,7 +25,6 @@ from mofin.rl.algorithms.vec_envs import as_vec_env
 from mofin.rl.preferences import checked_ranges
 
 _SMOOTHING = 0.2  # the weight of the latest rollout in the achieved rewards
-_SHORTFALL_LIMITS = (0.05, 2.0)
 _KL_TOLERANCE = 1.5  # times `target_kl`, as in Stable-Baselines3
 
 
@@ -230,7 +229,7 @@ class BalancedPPO(PPO, MigratingAlgorithm):
         else:
             best = np.max(self.achieved, axis=0)
             shortfalls = (best - self.achieved[-1]) / (np.ptp(self.achieved, axis=0) + 1e-30)
-        return np.asarray(np.clip(shortfalls, *_SHORTFALL_LIMITS))
+        return np.asarray(np.clip(shortfalls, *SHORTFALL_LIMITS))
 
     def _record_episodes(
         self, rewards: Floats, dones: np.ndarray, infos: list[dict[str, Any]]

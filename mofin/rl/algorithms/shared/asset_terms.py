@@ -18,8 +18,8 @@ _FEWEST_BARS_PER_TERM = 10
 _FOLDS = 8
 _RIDGE = 0.02  # on a correlation matrix
 _LEAST_EVIDENCE = 4.5  # the log-likelihood ratio against all terms being zero
-_SHARES = np.geomspace(1e-3, 1, 16)  # of the terms that are not zero
-_SPREADS = np.geomspace(0.3, 100, 24)  # of those terms, in standard errors
+_DENSITIES = np.geomspace(1e-3, 1, 16)  # the fraction of terms that are not zero
+_DEVIATIONS = np.geomspace(0.3, 100, 24)  # of those terms, in standard errors
 
 
 def fit_asset_terms(stretch: Stretch, has_shared_terms: bool) -> AssetTermsTilt | None:
@@ -48,8 +48,9 @@ def fit_asset_terms(stretch: Stretch, has_shared_terms: bool) -> AssetTermsTilt 
     if tilt is None:
         return None
     for fold in np.array_split(np.arange(len(latest)), _FOLDS):
-        others = [np.delete(values, fold, axis=0) for values in (latest, outcomes)]
-        blind = _fitted(others[0], others[1], tickers, has_leaders, has_shared_terms)
+        other_latest = np.delete(latest, fold, axis=0)
+        other_outcomes = np.delete(outcomes, fold, axis=0)
+        blind = _fitted(other_latest, other_outcomes, tickers, has_leaders, has_shared_terms)
         decided_at = stretch.bars[np.maximum(fold - stretch.delay, 0)]
         weights = 0 * statistics.equal_weights if blind is None else blind.weights(statistics)
         statistics.overrule(tilt, decided_at, weights[decided_at])
@@ -98,15 +99,15 @@ def _posterior(estimates: Floats, errors: Floats, is_centred: bool) -> Floats:
     if is_centred and is_known.any():
         estimates = estimates - np.average(estimates[is_known], weights=errors[is_known] ** -2)
     scores = np.divide(estimates, errors, out=np.zeros_like(errors), where=is_known)
-    # How much likelier each score is for a term that is not zero: (spreads, terms).
-    reliability = _SPREADS[:, None] ** 2 / (1 + _SPREADS[:, None] ** 2)
+    # How much likelier each score is for a term that is not zero: (deviations, terms).
+    reliability = _DEVIATIONS[:, None] ** 2 / (1 + _DEVIATIONS[:, None] ** 2)
     log_ratios = (np.log1p(-reliability) + reliability * scores**2) / 2
-    shares = _SHARES[:, None, None]
-    if_present = np.log(shares) + log_ratios
-    either = np.logaddexp(if_present, np.log1p(1e-12 - shares))  # (shares, spreads, terms)
+    densities = _DENSITIES[:, None, None]
+    if_present = np.log(densities) + log_ratios
+    either = np.logaddexp(if_present, np.log1p(1e-12 - densities))  # (densities, deviations, terms)
     evidence = either[..., is_known].sum(axis=-1)
-    share, spread = np.unravel_index(evidence.argmax(), evidence.shape)
-    if evidence[share, spread] < _LEAST_EVIDENCE:
+    density, deviation = np.unravel_index(evidence.argmax(), evidence.shape)
+    if evidence[density, deviation] < _LEAST_EVIDENCE:
         return np.zeros_like(estimates)
-    presence = np.exp(if_present[share, spread] - either[share, spread])
-    return np.asarray(presence * reliability[spread] * estimates * is_known)
+    presence = np.exp(if_present[density, deviation] - either[density, deviation])
+    return np.asarray(presence * reliability[deviation] * estimates * is_known)

@@ -11,6 +11,7 @@ from mofin.core import Floats
 from mofin.market import Market
 from mofin.objectives import BaseObjective
 from mofin.rl.algorithms.direct.rollout import Rollout, RolloutResult, as_tensor
+from mofin.rl.algorithms.gradients import LEAST_LOSS
 from mofin.rl.algorithms.shared.simulator import Losses, PolicySpace, Simulator
 from mofin.rl.calibration import Calibration, CompromiseCalibration
 from mofin.rl.config import TrainingConfig
@@ -18,7 +19,6 @@ from mofin.rl.scoring import Scorer, Trajectories
 
 _BLOCKS = 12
 _LEAST_BLOCK_BARS = 10
-_LEAST_LOSS = 1e-3  # loss-based balancers need positive values
 _LEAST_RATIO_RANGE = 0.5  # a Sharpe ratio or a skewness near zero is no measure of how it can move
 
 
@@ -55,11 +55,11 @@ class DirectSimulator(Simulator):
             rows.append(scorer.scores(part)[0])
         return np.array(rows)
 
-    def calibration(self, safest: Floats, reference: Floats) -> Calibration:
-        scores = np.array([self.scores(safest), self.scores(reference)])
+    def calibration(self, min_risk: Floats, reference: Floats) -> Calibration:
+        scores = np.array([self.scores(min_risk), self.scores(reference)])
         signs = np.array([objective.sign for objective in self.objectives])
         measured = CompromiseCalibration.from_scores(scores, signs)
-        floors = [_LEAST_RATIO_RANGE * objective.is_scale_free for objective in self.objectives]
+        floors = [_LEAST_RATIO_RANGE if each.is_scale_free else 0 for each in self.objectives]
         return replace(measured, ranges=-signs * np.maximum(np.abs(measured.ranges), floors))
 
     def losses(
@@ -77,7 +77,7 @@ class DirectSimulator(Simulator):
         losses, derivatives = calibration.losses(scorer.scores(result.arrays))
         gradients = scorer.gradients(result.arrays)
         surrogates = self._rollout.surrogate_losses(result, gradients, derivatives)
-        yield Losses(surrogates, np.maximum(losses[0], _LEAST_LOSS))
+        yield Losses(surrogates, np.maximum(losses[0], LEAST_LOSS))
 
     def _run(self, weights: torch.Tensor) -> RolloutResult:
         return self._rollout.run_weights(weights.T[None])

@@ -7,6 +7,7 @@ noise, and the pair's mean is its baseline. That takes out the market's luck, as
 For the same reason, draws at right angles share an episode, and episodes take the bars in turn.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -14,6 +15,7 @@ import torch
 
 from mofin.core import Floats, Indices
 from mofin.market import Market
+from mofin.rl.algorithms.gradients import SHORTFALL_LIMITS
 from mofin.rl.algorithms.shared.simulator import Losses, PolicySpace, Simulator
 from mofin.rl.calibration import Calibration, LinearCalibration
 from mofin.rl.config import TrainingConfig
@@ -29,7 +31,6 @@ _GOLDEN_RATIO = (1 + 5**0.5) / 2
 _EPOCHS = 2
 _CLIP_RANGE = 0.2
 _FEWEST_BLOCKS = 4
-_SHORTFALL_LIMITS = (0.05, 2.0)
 
 
 class PPOSimulator(Simulator):
@@ -61,8 +62,8 @@ class PPOSimulator(Simulator):
         starts = accounts.last_bar - length * np.arange(len(accounts), 0, -1)
         return self._play(accounts, starts, weights[starts + np.arange(length)[:, None]])
 
-    def calibration(self, safest: Floats, reference: Floats) -> Calibration:
-        spans = np.abs(self.scores(reference) - self.scores(safest))
+    def calibration(self, min_risk: Floats, reference: Floats) -> Calibration:
+        spans = np.abs(self.scores(reference) - self.scores(min_risk))
         # Profit that is never realised is on the scale of the return.
         earned = np.vecdot(reference[:-1], self.market.returns.to_numpy())
         return LinearCalibration(np.where(spans > 0, spans, abs(earned.mean()) or 1.0))
@@ -85,7 +86,7 @@ class PPOSimulator(Simulator):
         advantages = torch.from_numpy((rewards - rewards.mean(axis=0)).reshape(2 * len(noise), -1))
         # A reward's best is about one range above cash's if it seeks return, and cash's if not.
         achieved = rewards.mean(axis=(0, 1))
-        shortfalls = np.clip((achieved > 0) - achieved, *_SHORTFALL_LIMITS)
+        shortfalls = np.clip((achieved > 0) - achieved, *SHORTFALL_LIMITS)
 
         taken = torch.from_numpy(actions.reshape(2 * len(noise), -1))
         old_distances = (taken - torch.from_numpy(old)).square().sum(1)
@@ -100,7 +101,7 @@ class PPOSimulator(Simulator):
         """The first bars of some episodes, by number. Each pass plays every bar about once."""
         accounts = self._judging
         latest = accounts.last_bar - self._episode_length
-        count = -((accounts.first_bar - latest) // _EPISODE_BARS) + 1
+        count = math.ceil((latest - accounts.first_bar) / _EPISODE_BARS) + 1
         in_order = np.linspace(accounts.first_bar, latest, count).round().astype(np.intp)
         scattered = np.argsort(np.arange(count) * _GOLDEN_RATIO % 1)
         return np.asarray(in_order[scattered[episodes % count]])

@@ -129,8 +129,8 @@ class SharedProblem:
             return from_cash
         statistics = stretch.statistics
         raw = self.limits.budget * statistics.least_variance[stretch.bars]
-        safest = self.limits.project(raw, stretch.tradable, statistics.market.tickers).weights
-        measured = simulator.calibration(safest, reference)
+        min_risk = self.limits.project(raw, stretch.tradable, statistics.market.tickers).weights
+        measured = simulator.calibration(min_risk, reference)
         sizes = np.maximum(np.abs(measured.ranges), _LEAST_RANGE * np.abs(from_cash.ranges))
         return replace(measured, ranges=np.copysign(sizes, measured.ranges))
 

@@ -130,13 +130,13 @@ def _return_candidates(statistics: MarketStatistics, window: int) -> Iterator[In
 def _forward_selection(earned: Floats, market: Floats, first: Sequence[int]) -> Sequence[int]:
     """Add the candidate with the most significant alpha over those chosen, while there is one."""
     residuals = earned.copy()
-    least_spread = 1e-3 * earned.std(axis=0)  # below this, a candidate repeats those chosen
+    least_deviation = 1e-3 * earned.std(axis=0)  # below this, a candidate repeats those chosen
     chosen: list[int] = []
     latest = market
     while len(chosen) < min(_MOST_RETURN_TILTS, earned.shape[1]):
         centred = latest - latest.mean()
         residuals -= np.outer(latest, centred @ residuals / max(centred @ centred, 1e-300))
-        strengths = np.abs(_t_statistic(residuals)) * (residuals.std(axis=0) > least_spread)
+        strengths = np.abs(_t_statistic(residuals)) * (residuals.std(axis=0) > least_deviation)
         best = int(strengths.argmax())
         if len(chosen) < len(first):
             best = first[len(chosen)]

@@ -106,11 +106,11 @@ class Simulator(ABC):
         """
 
     @abstractmethod
-    def calibration(self, safest: Floats, reference: Floats) -> Calibration:
-        """Return the scales of the objectives, from the safest policy to a bold one.
+    def calibration(self, min_risk: Floats, reference: Floats) -> Calibration:
+        """Return the scales of the objectives, from the policy of least risk to a bold one.
 
         Args:
-            safest: Its targets: (bars, assets).
+            min_risk: Its targets: (bars, assets).
             reference: The bold one's.
         """
 
