@@ -11,6 +11,7 @@ from mofin.objectives import NO_UNIT, Notation, Unit
 
 SMALLEST_SHOWN = 5e-5  # a weight that rounds to 0.01%
 _SUFFIXES = ((1e12, "T"), (1e9, "B"), (1e6, "M"))
+_MOST_NAMED = 3  # positions in a sentence
 _ROUNDING_NOISE = 1e-8
 _SMALL_FRACTION = 1e-3  # below this, two decimals of a percentage would leave one digit
 
@@ -79,17 +80,16 @@ _WRITERS = {
 }
 
 
-def weights_in_words(weights: pd.Series, most: int = 3) -> str:
+def weights_in_words(weights: pd.Series) -> str:
     """Return the biggest positions for a sentence: "KO 40%, PEP 25%, XOM 9% and 2 more", or "cash".
 
     Args:
         weights: Weights by ticker.
-        most: How many to name.
     """
     held = largest_weights(weights, len(weights))
-    named = [f"{ticker} {weight:z.0%}" for ticker, weight in held.iloc[:most].items()]
-    if len(held) > most:
-        named.append(f"{len(held) - most:,} more")
+    named = [f"{ticker} {weight:z.0%}" for ticker, weight in held.iloc[:_MOST_NAMED].items()]
+    if len(held) > _MOST_NAMED:
+        named.append(f"{len(held) - _MOST_NAMED:,} more")
     return and_listing(named) if named else "cash"
 
 
