@@ -40,7 +40,9 @@ def orders(
             "FILE::ticker=Code,shares=Held.",
         ),
     ] = None,
-    cash: Annotated[float, typer.Option(help="The cash in the account.")] = 0.0,
+    cash: Annotated[
+        float, typer.Option(help="The cash in the account, with the proceeds of short sales.")
+    ] = 0.0,
     features: Annotated[
         Path | None, typer.Option(metavar="FILE", help="An agent's features, up to date.")
     ] = None,
