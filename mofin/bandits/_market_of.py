@@ -64,7 +64,7 @@ class _Fund:
     Attributes:
         close: Prices by date, net of its own costs.
         own_costs: Those costs, as a fraction of the price before.
-        risk_free: The annual rate that it ran under, if that is known.
+        risk_free: The annual rate that it ran under, if one was given.
         notes: What a reader of anything built on it should know.
     """
 
@@ -90,7 +90,7 @@ class _Fund:
         return cls(
             close=close.to_frame(name),
             own_costs=own_costs.to_frame(name),
-            risk_free=result.metrics.risk_free,
+            risk_free=result.metrics.risk_free if result.data_settings.has_risk_free else None,
             notes=[_attributed(name, note) for note in inherited],
         )
 
@@ -110,10 +110,10 @@ def _side_by_side(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
     return join_quotes([Quotes(table) for table in tables]).close
 
 
-def _mean_risk_free(funds: Sequence[_Fund]) -> float:
+def _mean_risk_free(funds: Sequence[_Fund]) -> float | None:
     """Return the mean of the known risk-free rates, which differ a little if a rate varied."""
     rates = [fund.risk_free for fund in funds if fund.risk_free is not None]
-    return sum(rates) / len(rates) if rates else 0.0
+    return sum(rates) / len(rates) if rates else None
 
 
 def _attributed(name: str, note: str) -> str:

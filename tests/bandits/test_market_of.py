@@ -29,6 +29,14 @@ def test_strategies_pay_their_own_costs_once(stocks, delay):
     assert paid.sum() == pytest.approx(busy.trades["cost"].sum())
 
 
+@pytest.mark.parametrize("rate", [None, 0.0, 0.03])
+def test_the_funds_have_a_risk_free_rate_only_if_a_run_was_given_one(rate):
+    result = mofin.backtest(mofin.load(random_prices(0, 60), risk_free=rate), EqualWeight())
+    market, _ = market_of({"even": result})
+    assert market.has_risk_free is (rate is not None)
+    assert market.risk_free == pytest.approx(rate or 0)
+
+
 def test_a_ruined_strategy_keeps_its_loss():
     prices = pd.DataFrame({"a": [100.0, 100, 100, 40, 40]}, pd.bdate_range("2001", periods=5))
     market, _ = market_of({"levered": mofin.backtest(prices, {"a": 2})})
