@@ -416,7 +416,7 @@ class Market(DeclaredPanels):
         notes_of_tables = self._notes_of_tables()
         current: dict[str, Any] = {
             **self.panels,
-            "risk_free": (self.cash_fund or self.risk_free) if self.has_risk_free else None,
+            **({} if "risk_free" in changes else self.rate_keywords()),
             "benchmark": None if self.benchmark_is_implied else self.benchmark,
             "periods_per_year": self.stated_periods_per_year,
             "missing": self.missing,
@@ -430,11 +430,17 @@ class Market(DeclaredPanels):
             "notes": [note for note in self.notes if note not in notes_of_tables],
             "readings": self.readings,
         }
-        if "risk_free" not in changes and isinstance(current["risk_free"], pd.Series):
-            current["risk_free_kind"] = "fraction"  # that has been settled
         if "close" in changes and not self.dates[:1].equals(changes["close"].index[:1]):
             del current["earlier"]  # it is of other bars
         return type(self)(**current | changes)
+
+    def rate_keywords(self) -> dict[str, Any]:
+        """Return the keywords that give another Market this one's risk-free rate."""
+        if not self.has_risk_free:
+            return {}
+        if self.cash_fund is None and isinstance(self.risk_free, pd.Series):
+            return {"risk_free": self.risk_free, "risk_free_kind": "fraction"}  # as was settled
+        return {"risk_free": self.cash_fund or self.risk_free}
 
     def oddities(self) -> pd.DataFrame:
         """Return what looks wrong, a row each: `ticker`, `kind`, `date` and `what`.

@@ -109,10 +109,9 @@ class Stretch:
         return Market(
             close,
             volume=None if traded_value is None else traded_value.iloc[self.bars] / close,
-            risk_free=whole.cash_fund or whole.risk_free,
-            risk_free_kind="fraction" if isinstance(whole.risk_free, pd.Series) else None,
             benchmark=whole.benchmark,
             periods_per_year=whole.periods_per_year,
             missing="trim",
             units=None,  # the real prices were screened, and a total loss here looks like a fault
+            **whole.rate_keywords(),
         )
