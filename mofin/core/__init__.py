@@ -3,7 +3,14 @@
 from typing import TYPE_CHECKING
 
 from mofin._lazy import lazy_exports
-from mofin.core.durations import BarSize, bar_size, bars_in_words, in_calendar_words
+from mofin.core.durations import (
+    FEWEST_DAILY_BARS,
+    MOST_DAILY_BARS,
+    BarSize,
+    bar_size,
+    bars_in_words,
+    in_calendar_words,
+)
 from mofin.core.errors import (
     DataError,
     DataWarning,
@@ -61,6 +68,8 @@ else:
     )
 
 __all__ = [
+    "FEWEST_DAILY_BARS",
+    "MOST_DAILY_BARS",
     "BarSize",
     "DataError",
     "DataWarning",

@@ -31,11 +31,15 @@ class BarSize(NamedTuple):
         return counted(bars, self.noun)
 
 
+# Bars in a year, from an exchange with many holidays to one that never closes.
+FEWEST_DAILY_BARS = 200
+MOST_DAILY_BARS = 366
+
 _UNKNOWN = BarSize("bar", "per bar")
 _HOUR = BarSize("hour", "hourly")
 # The least and the most bars in a year. A week may have four to seven trading days.
 _CALENDAR_SIZES = (
-    (200, 366, BarSize("day", "daily")),
+    (FEWEST_DAILY_BARS, MOST_DAILY_BARS, BarSize("day", "daily")),
     (50, 53, BarSize("week", "weekly")),
     (12, 12, BarSize("month", "monthly")),
     (4, 4, BarSize("quarter", "quarterly")),

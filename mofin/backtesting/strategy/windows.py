@@ -3,9 +3,8 @@
 import math
 from typing import Self
 
+from mofin.core import FEWEST_DAILY_BARS, MOST_DAILY_BARS
 from mofin.market import TRADING_DAYS
-
-_DAILY = (200, 370)  # bars a year, from an exchange with many holidays to one that never closes
 
 
 class DailyBars(int):
@@ -34,8 +33,8 @@ class DailyBars(int):
             periods_per_year: Its bars in a year.
         """
         bars_a_day = periods_per_year / TRADING_DAYS
-        if periods_per_year < _DAILY[0]:
+        if periods_per_year < FEWEST_DAILY_BARS:
             return max(round(self * bars_a_day), self.fewest)
-        if periods_per_year > _DAILY[1]:
+        if periods_per_year > MOST_DAILY_BARS:
             return round(self * math.sqrt(bars_a_day))
         return int(self)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from mofin.core import DataError, Floats, listing
+from mofin.core import MOST_DAILY_BARS, DataError, Floats, listing
 from mofin.market import (
     Market,
     date_label,
@@ -22,7 +22,6 @@ from mofin.rl.envs.observations import OBSERVATION_LIMIT
 FeatureFunction = Callable[[Market], pd.DataFrame]
 Features = pd.DataFrame | FeatureFunction | None
 
-_MOST_DAILY_BARS = 366  # in a year
 _ROWS_FOR_SPACING = 30  # the last rows of the features, which show how often they come
 
 
@@ -116,7 +115,7 @@ def checked_features(features: Any, periods_per_year: float) -> pd.DataFrame | N
     unusable = table.isin([np.inf, -np.inf]).any() | table.isna().all()
     if unusable.any():
         raise DataError(f"The feature {unusable.idxmax()} is empty, or holds an infinity.")
-    is_intraday = periods_per_year > _MOST_DAILY_BARS
+    is_intraday = periods_per_year > MOST_DAILY_BARS
     table = table.set_axis(times_known(pd.DatetimeIndex(table.index), is_intraday))
     none_has_ended = table.bfill().notna().all(axis=1)
     return table.ffill()[none_has_ended]

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from mofin.core import Floats, Mask, compiled
+from mofin.core import MOST_DAILY_BARS, Floats, Mask, compiled
 from mofin.market import local_days
 
 _WINDOW = 756
@@ -13,7 +13,6 @@ _SHRINKAGE = 0.03  # of each variance, added to it: it makes the solution unique
 _MOST_SWEEPS = 500
 _CONVERGED = 1e-5
 _SWEEPS_BETWEEN_CHECKS = 10  # of the assets that are not held
-_MOST_DAILY_BARS = 370  # in a year
 
 
 def least_variance_weights(
@@ -33,7 +32,7 @@ def least_variance_weights(
         (bars, assets).
     """
     days = local_days(dates)
-    periods = days if periods_per_year > _MOST_DAILY_BARS else days.astype("datetime64[M]")
+    periods = days if periods_per_year > MOST_DAILY_BARS else days.astype("datetime64[M]")
     fit_bars = np.flatnonzero(np.append(True, periods[1:] != periods[:-1])).tolist()
     weights = np.ones(returns.shape)
     solution = np.zeros(returns.shape[1])  # each fit starts from the last
