@@ -127,7 +127,8 @@ def train(
     chosen_method = get_method(method)
     resolved = chosen_method.resolve_objectives(objectives)
     architecture = chosen_method.network_named(network, discrete)
-    limits = _weight_limits(constraints, short, architecture)
+    market = as_market(market)
+    limits = _weight_limits(constraints, market, short, architecture)
     if steps is None:
         steps = chosen_method.steps_for(architecture)
     seed = checks.whole_number("seed", seed, 0)
@@ -156,7 +157,6 @@ def train(
         seed=seed,
     )
 
-    market = as_market(market)
     exclusions: list[str] = []
     if not architecture.is_shared:
         market, exclusions = common_history(market, test)
@@ -214,13 +214,13 @@ def check_networks_fit(trainings: int, market: Market, window: int | None, fewer
 
 
 def _weight_limits(
-    constraints: Parameterised | None, short: bool, architecture: Architecture
+    constraints: Parameterised | None, market: Market, short: bool, architecture: Architecture
 ) -> WeightLimits:
     if constraints is None:
         return WeightLimits.default(short)
     if not architecture.is_shared:
         raise ValueError('constraints need network="shared", with method="direct" or "ppo".')
-    limits = WeightLimits.of(constraints)
+    limits = WeightLimits.of(constraints, market.tickers)
     if short and not limits.allows_shorts:
         raise ValueError(
             "short=True asks for shorts, and the constraints allow none. Give them a min_weight "

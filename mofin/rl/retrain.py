@@ -5,6 +5,8 @@ import inspect
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+import pandas as pd
+
 from mofin.backtesting import Backtest, BacktestConfig, Costs, DailyBars, Policy, Strategy
 from mofin.balancing import Balancer
 from mofin.core import Parameterised, and_listing
@@ -15,6 +17,7 @@ from mofin.rl.agent.diagnostics import delay_notes, trading_notes
 from mofin.rl.agent.rivals import rivals_of_agents
 from mofin.rl.envs.features import Features
 from mofin.rl.envs.rewards import DEFAULT_REWARDS
+from mofin.rl.inputs.limits import without_bounds_on
 from mofin.rl.methods import get_method, objectives_for
 from mofin.rl.preferences import objective_noun
 
@@ -131,6 +134,7 @@ class Retrain(Strategy):
         self._left_to_the_run = {"costs", "capital", "delay"} - options.keys()
         self.flat_at_close = self.options.flat_at_close
         self._resolved = objectives_for(method, objectives)
+        self._universe: pd.Index | None = None
 
     def get_options(self) -> dict[str, Any]:
         return self.options.get_params()
@@ -141,10 +145,18 @@ class Retrain(Strategy):
         planned.options = replace(self.options, **rules)
         return planned
 
+    def prepare(self, tickers: pd.Index) -> None:
+        self._universe = tickers
+
     def fit(self, past: Market) -> Policy:
         # An asset that is ready can still have holes, and no user is there to decide about them.
         trimmed = past.replace(missing="trim")
-        agent = train(trimmed, self._resolved, method=self.method, test=0, **self.get_options())
+        options = self.get_options()
+        if self._universe is not None and hasattr(options["constraints"], "for_tickers"):
+            absent = self._universe.difference(past.tickers)
+            constraints = options["constraints"].for_tickers(self._universe)
+            options["constraints"] = without_bounds_on(constraints, absent)
+        agent = train(trimmed, self._resolved, method=self.method, test=0, **options)
         if agent.interrupted:  # or the backtest would go on, with an agent that is half trained
             raise KeyboardInterrupt
         agent.delist_after = self.delist_after
@@ -154,7 +166,8 @@ class Retrain(Strategy):
         return rivals_of_agents()
 
     def review(self, result: Backtest, memory: dict[str, Any]) -> Backtest:
-        result.notes += trading_notes(result, self.options.costs, self.options.delay)
+        options = self.options
+        result.notes += trading_notes(result, options.costs, options.delay, options.capital)
         return result
 
     def order_cautions(self, market: Market) -> list[str]:

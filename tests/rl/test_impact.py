@@ -51,6 +51,18 @@ def test_every_account_of_a_training_has_its_capital(monkeypatch, method):
     assert capitals == {1e9}
 
 
+def test_a_backtest_says_when_its_account_has_another_size_than_the_training():
+    market = with_volumes(random_prices(0, 700, 3))
+    agent = train(market, method="direct", costs=COSTS, capital=1e9, steps=500)
+
+    def is_noted(capital):
+        notes = mofin.backtest(market, agent, costs=COSTS, capital=capital).notes
+        return any("an account of 1,000,000,000" in note for note in notes)
+
+    assert is_noted(1e6)
+    assert not is_noted(1e9)
+
+
 def test_training_with_impact_needs_volumes():
     with pytest.raises(mofin.DataError, match="needs volumes"):
         train(random_prices(0, 700, 3), method="direct", costs=COSTS, steps=100)

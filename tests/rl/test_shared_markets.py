@@ -14,6 +14,7 @@ from mofin.rl.inputs.tilts import IndicatorTilt
 from mofin.workflows import SavedRun, tune_strategy
 from mofin.workflows.tuning.rows import strategy_of
 from mofin.workflows.tuning.spaces import STRATEGY_KINDS, StrategyKind
+from tests.helpers import random_prices
 from tests.rl.many_assets import noise, one_signal_of_eight
 
 FREE = mofin.Costs(0, 0, 0, 0)
@@ -72,6 +73,16 @@ def test_features_by_ticker_are_not_silently_dropped_for_other_tickers():
     )
     with pytest.raises(mofin.DataError, match="has none for A4, A5"):
         mofin.orders(prices, agent.with_tickers(["A4", "A5"]), cash=10_000)
+
+
+def test_a_retrain_keeps_a_bound_on_a_stock_that_lists_late_however_it_is_spelt():
+    prices = random_prices(0, 700, 4).rename(columns={"S3": "BRK-B"})
+    prices.iloc[:200, 3] = np.nan
+    limits = mofin.Constraints(min_weight={"brk.b": 0.6})
+    retrain = mofin.rl.Retrain(lookback=300, every=250, steps=500, constraints=limits)
+    held = mofin.backtest(prices, retrain).weights["BRK-B"]
+    assert (held.iloc[:250] == 0).all()
+    assert held.iloc[252:].min() > 0.55
 
 
 def test_a_saved_retrain_with_constraints_opens_in_a_new_process():

@@ -240,7 +240,7 @@ class Agent(Briefed, Strategy):
             weights = ", ".join(f"{weight:.0%}" for weight in config.preference)
             text = f"The learning curves are those of the preference {weights}."
             reviewed.notes.append(Note(text, NoteKind.METHOD))
-        reviewed.notes += trading_notes(reviewed, config.costs, config.delay)
+        reviewed.notes += trading_notes(reviewed, config.costs, config.delay, config.capital)
         return reviewed
 
     def describe(self) -> str:

@@ -16,17 +16,24 @@ _DELAY_OF_ORDERS = 1
 _ENOUGH_HISTORY = 3 * LONG_HALF_LIFE
 
 
-def trading_notes(result: Backtest, costs: Costs, delay: int) -> list[str]:
+def trading_notes(result: Backtest, costs: Costs, delay: int, capital: float) -> list[str]:
     """Return what to know of a backtest of one agent or of several.
 
     Args:
         result: The backtest.
         costs: Those that they were trained with.
         delay: The one that they were trained with.
+        capital: The size of their accounts in training.
     """
     notes: list[str] = []
     if costs != result.config.costs or delay != result.config.delay:
         text = "The agent was trained with other costs or another delay than these."
+        notes.append(Note(text, NoteKind.METHOD))
+    if costs.has_impact and capital != result.config.capital:
+        text = (
+            f"The agent learnt the market impact of an account of {capital:,.0f}, and this one "
+            f"has {result.config.capital:,.0f}."
+        )
         notes.append(Note(text, NoteKind.METHOD))
     exposures = (result.accounts["long"] + result.accounts["short"]) / result.equity
     mean_exposure = exposures.mean()

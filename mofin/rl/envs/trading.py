@@ -97,7 +97,9 @@ class TradingVectorEnv(VectorEnv[Any, Any, Any]):
         if not callable(features):
             features = checked_features(features, periods_per_year)
         capital = checks.positive("capital", capital)
-        self.setup = EnvSetup(self.market, self.env_spec, costs, features, scaler, flat_at_close)
+        self.setup = EnvSetup(
+            self.market, self.env_spec, costs, capital, features, scaler, flat_at_close
+        )
         self._accounts = Accounts(
             self.market,
             self.env_spec,

@@ -1,10 +1,11 @@
 """Limits on an agent's weights, and the map that brings any weights within them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
 from mofin.core import (
     Floats,
@@ -69,15 +70,16 @@ class WeightLimits(Parameterised):
         return cls(min_weight={} if short else {_OTHER_TICKERS: 0.0})
 
     @classmethod
-    def of(cls, constraints: Any) -> Self:
+    def of(cls, constraints: Any, tickers: Sequence[str]) -> Self:
         """Return the limits that a user's constraints state, or fail if an agent cannot keep them.
 
         Args:
             constraints: A `mofin.Constraints`.
+            tickers: The market's, which the limits are spelt as.
         """
         if getattr(constraints, "saved_as", None) != "constraints":
             raise TypeError("constraints must be a mofin.Constraints(...).")
-        given = constraints.get_params()
+        given = constraints.for_tickers(pd.Index(tickers)).get_params()
         others = [
             name for name, value in given.items() if name not in _SUPPORTED and _is_set(value)
         ]
@@ -189,6 +191,21 @@ class WeightLimits(Parameterised):
 
 def _is_set(value: Any) -> bool:
     return value is not None and not (hasattr(value, "__len__") and len(value) == 0)
+
+
+def without_bounds_on(constraints: Any, absent: pd.Index) -> Any:
+    """Return a `mofin.Constraints` that does not name some tickers.
+
+    Args:
+        constraints: With tickers spelt as the market's.
+        absent: Those that cannot be held now, such as one that is not listed yet.
+    """
+    bounds = {
+        name: {ticker: weight for ticker, weight in bound.items() if ticker not in absent}
+        for name in ("min_weight", "max_weight")
+        if hasattr(bound := getattr(constraints, name), "items")
+    }
+    return replace(constraints, **bounds)
 
 
 def _by_ticker(bound: Any, default: float) -> dict[str, float]:

@@ -105,7 +105,8 @@ class EnvPolicy(Strategy):
         return rivals_of_agents(len(self.tickers))
 
     def review(self, result: Backtest, memory: dict[str, Any]) -> Backtest:
-        result.notes += trading_notes(result, self._setup.costs, self._setup.env_spec.delay)
+        setup = self._setup
+        result.notes += trading_notes(result, setup.costs, setup.env_spec.delay, setup.capital)
         return result
 
     def describe(self) -> str:

@@ -11,10 +11,12 @@ TICKERS = ["A", "B", "C", "D", "E", "F"]
 LIMITS = {
     "long": WeightLimits.default(short=False),
     "short": WeightLimits.default(short=True),
-    "invested": WeightLimits.of(Constraints()),
-    "capped": WeightLimits.of(Constraints(min_weight={"B": 0.1}, max_weight={"A": 0.05, "*": 0.4})),
-    "neutral": WeightLimits.of(Constraints(min_weight=-0.5, budget=0, max_leverage=1)),
-    "leveraged": WeightLimits.of(Constraints(min_weight=-0.5, max_leverage=1.6)),
+    "invested": WeightLimits.of(Constraints(), TICKERS),
+    "capped": WeightLimits.of(
+        Constraints(min_weight={"B": 0.1}, max_weight={"A": 0.05, "*": 0.4}), TICKERS
+    ),
+    "neutral": WeightLimits.of(Constraints(min_weight=-0.5, budget=0, max_leverage=1), TICKERS),
+    "leveraged": WeightLimits.of(Constraints(min_weight=-0.5, max_leverage=1.6), TICKERS),
 }
 
 
@@ -102,7 +104,7 @@ def test_the_gradient_is_that_of_finite_differences(name):
 
 
 def test_too_few_tradable_assets_for_the_budget_each_hold_their_cap():
-    limits = WeightLimits.of(Constraints(max_weight=0.3))
+    limits = WeightLimits.of(Constraints(max_weight=0.3), TICKERS)
     tradable = np.array([[True, True, False, False], [False] * 4])
     weights = limits.project(np.zeros((2, 4)), tradable, "ABCD").weights
     np.testing.assert_allclose(weights, [[0.3, 0.3, 0, 0], [0, 0, 0, 0]])
