@@ -10,7 +10,7 @@ import pandas as pd
 from mofin.backtesting import Compromise, Decision, Hold
 from mofin.core import Floats, InfeasibleError
 from mofin.market import TooFewDatesError
-from mofin.objectives import Batch, Sample, TradeCosts
+from mofin.objectives import Batch, Sample, TradeCosts, over_horizon
 from mofin.pareto import Choice, Goals, non_dominated
 from mofin.portfolio.balanced import Balanced
 from mofin.portfolio.choosing import limits_of, nearest_row, segment_of, vetoes_of
@@ -134,7 +134,7 @@ class FrontierChoice(TargetFinder):
         weights = self._shortcut(problem, limits, balanced)
         if weights is None:
             weights = frontier_or_nearest(problem, every_limit, self.method, self.settings)
-        chosen, reasons = self._chosen(problem, weights, limits, balanced)
+        chosen, reasons = self._chosen(problem, weights, limits, balanced, mandate.horizon)
         reasons = [*misses(every_limit, problem, chosen, "limit"), *reasons]
         return Target(problem.sample.tickers, chosen, reasons, balanced)
 
@@ -144,6 +144,7 @@ class FrontierChoice(TargetFinder):
         weights: Floats,
         limits: list[ObjectiveLimit],
         balanced: Balanced | None,
+        horizon: int,
     ) -> tuple[Floats, list[str]]:
         scores = problem.scores(weights)
         is_plain_best = self.choice.objective is not None and not (limits or self.choice.segment)
@@ -155,7 +156,9 @@ class FrontierChoice(TargetFinder):
             raise NoTargetError("No allowed portfolio has all of its scores.")
         weights = weights[is_efficient]
         front = Batch(problem.sample, weights)
-        other = self.choice.other_objective
+        other_scores = None
+        if (other := self.choice.other_objective) is not None:
+            other_scores = over_horizon(other, horizon).for_ranking().value(front)
         with suppress(InfeasibleError):
             row = self.choice.pick(
                 scores[is_efficient],
@@ -163,7 +166,7 @@ class FrontierChoice(TargetFinder):
                 utilities=None
                 if balanced is None
                 else balanced_utilities(balanced.expected, weights),
-                other_scores=None if other is None else other.for_ranking().value(front),
+                other_scores=other_scores,
             )
             return weights[row], []
         vetoes = vetoes_of(self.goals, problem.objectives)

@@ -139,3 +139,12 @@ def test_it_plans_with_the_costs_of_its_run_unless_it_has_its_own():
     mistaken = mofin.backtest(prices, strategy(costs=mofin.Costs()), costs=dear)
     assert exposure(mistaken) == pytest.approx(2, abs=0.02)
     assert any("other costs" in note for note in mistaken.notes)
+
+
+@pytest.mark.parametrize("rule", ["cvar", "sortino"])
+def test_a_choice_by_another_objective_measures_it_over_the_horizon(stocks, rule):
+    window = stocks.bars(-500, None)
+    settings = {"estimates": "historical", "points": 20}
+    expected = mofin.frontier(window, horizon=21, **settings).choose(rule)
+    weights = Rebalance(choose=rule, horizon=21, **settings).fit(window)
+    np.testing.assert_allclose(weights, expected, atol=1e-6)
