@@ -73,7 +73,7 @@ class Posed:
             self.mandate.with_account(self.sample, self.universe, self.holdings),
             self.universe,
             weights=front.solutions.to_numpy(),
-            baselines=baseline_weights(self.problem),
+            baselines=baseline_weights(self.problem.sample, self.problem.feasible_set),
             market=self.fitted,
             missing=self.missing,
             holdout=self.later_sample,

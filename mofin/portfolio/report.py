@@ -94,14 +94,28 @@ def notes_of(
         mandate.measured, of_moments, sample.benchmark_weights is not None
     )
     notes += notes_on_choice(mandate)
+    notes += [Note(text, NoteKind.METHOD) for text in _on_horizon(mandate, sample)]
+    return [*notes, *notes_on_weights(mandate, sample, gross_exposures, worst_returns)]
+
+
+def notes_on_weights(
+    mandate: Mandate, sample: Sample, gross_exposures: Floats, worst_returns: Floats | None
+) -> list[Note]:
+    """Return notes on the holdings, on limits that cannot be kept, and on leverage.
+
+    Args:
+        mandate: What was asked for.
+        sample: The data that the portfolios are scored on.
+        gross_exposures: Each portfolio's long plus short positions. (portfolios,)
+        worst_returns: Each one's return in its worst bar, if that is known. (portfolios,)
+    """
     texts = [
-        *_on_horizon(mandate, sample),
         *_on_holdings(sample),
         *mandate.constraints.group_notes(sample.tickers),
         *mandate.constraints.missed_outside(sample),
         *_on_positions(mandate, gross_exposures, worst_returns, bar_size(sample.periods_per_year)),
     ]
-    return [*notes, *(Note(text, NoteKind.METHOD) for text in texts)]
+    return [Note(text, NoteKind.METHOD) for text in texts]
 
 
 def _on_fitting(sample: Sample, has_holdout: bool) -> list[Note]:

@@ -9,7 +9,8 @@ import pandas as pd
 from mofin.backtesting import EQUAL_WEIGHT
 from mofin.core import DataError, Floats, Indices, groupings, listing
 from mofin.objectives import FRACTION, BaseObjective, Batch, Sample, Turnover, Unit, score
-from mofin.pareto import PORTFOLIO, ExtraTable, Front, axes_of, non_dominated
+from mofin.pareto import PORTFOLIO, ExtraTable, Front, Groupings, axes_of, non_dominated
+from mofin.portfolio.constraints.feasible_set import FeasibleSet
 from mofin.portfolio.constraints.margin_use import MarginUse
 from mofin.portfolio.default_choice import default_rule
 from mofin.portfolio.holdout import add_holdout
@@ -41,7 +42,7 @@ def portfolio_front(
     objectives = problem.objectives
     sample = problem.sample
     names = _labels(objective.name for objective in objectives)
-    baselines = baseline_weights(problem)
+    baselines = baseline_weights(sample, problem.feasible_set)
 
     # One batch holds the solved portfolios, and after them the baselines.
     solved = len(solution.weights)
@@ -80,7 +81,6 @@ def portfolio_front(
 
     single_assets = score(objectives, _SingleAssets(sample))
     has_holdout = holdout is not None
-    groups = mandate.constraints.for_tickers(sample.tickers).groups
     front = Front(
         pd.DataFrame(scores[rows], columns=names, copy=False),
         pd.DataFrame(weights, columns=sample.tickers, copy=False),
@@ -94,7 +94,7 @@ def portfolio_front(
         returns=returns,
         baseline_returns=baseline_returns,
         kind=PORTFOLIO,
-        groups={} if groups is None else groupings(groups),
+        groups=groupings_of(mandate, sample.tickers),
         default_rule=default_rule(mandate),
         facts=facts_of(mandate, sample, solution),
         notes=notes_of(mandate, sample, of_weights[_GROSS_EXPOSURE], worst_returns, has_holdout),
@@ -138,21 +138,33 @@ def weight_details(weights: Floats) -> dict[str, np.ndarray]:
     }
 
 
-def baseline_weights(problem: Problem) -> dict[str, Floats]:
+def baseline_weights(sample: Sample, feasible_set: FeasibleSet) -> dict[str, Floats]:
     """Return equal weight, any benchmark weights and any holdings, by name. Each is (assets,).
 
     Args:
-        problem: What was solved.
+        sample: The assets, with the benchmark and the account.
+        feasible_set: Equal weight invests its budget.
     """
-    feasible_set = problem.feasible_set
+    assets = len(sample.tickers)
     invested = feasible_set.budget if feasible_set.has_fixed_budget else 1
-    baselines = {EQUAL_WEIGHT: np.full(feasible_set.dimension, invested / feasible_set.dimension)}
-    weights = problem.sample.benchmark_weights
+    baselines = {EQUAL_WEIGHT: np.full(assets, invested / assets)}
+    weights = sample.benchmark_weights
     if weights is not None and (share := weights.sum()) > 0:
         baselines[BENCHMARK if share > _WHOLE else _PART_OF_BENCHMARK] = weights / share
-    if problem.sample.holdings is not None:
-        baselines[HOLDINGS] = problem.sample.holdings
+    if sample.holdings is not None:
+        baselines[HOLDINGS] = sample.holdings
     return baselines
+
+
+def groupings_of(mandate: Mandate, tickers: pd.Index) -> Groupings:
+    """Return each ticker's group by grouping, as the constraints give them.
+
+    Args:
+        mandate: What was asked for.
+        tickers: The assets of a front.
+    """
+    groups = mandate.constraints.for_tickers(tickers).groups
+    return {} if groups is None else groupings(groups)
 
 
 def _labels(names: Iterable[str]) -> pd.Index:

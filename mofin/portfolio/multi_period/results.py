@@ -1,9 +1,10 @@
 """Solved paths as a Front."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting import EQUAL_WEIGHT
 from mofin.core import Floats, Note, NoteKind
 from mofin.objectives import FRACTION, Sample
 from mofin.pareto import PORTFOLIO, ExtraTable, Front, axes_of
@@ -13,8 +14,8 @@ from mofin.portfolio.multi_period.later_steps import LaterSteps
 from mofin.portfolio.multi_period.objectives import TerminalWealth
 from mofin.portfolio.multi_period.scenarios import PathSample
 from mofin.portfolio.problem import Problem, Solution
-from mofin.portfolio.report import facts_of
-from mofin.portfolio.results import HOLDINGS, efficient_rows, weight_details
+from mofin.portfolio.report import facts_of, notes_on_weights
+from mofin.portfolio.results import baseline_weights, efficient_rows, groupings_of, weight_details
 
 
 def path_front(mandate: Mandate, problem: Problem, solution: Solution, history: Sample) -> Front:
@@ -30,7 +31,10 @@ def path_front(mandate: Mandate, problem: Problem, solution: Solution, history: 
     assert isinstance(sample, PathSample)
     tickers = history.tickers
     periods = len(sample.periods)
-    holdings = sample.periods[0].held
+    first = sample.periods[0]
+    holdings = first.held
+    if not holdings.any():  # it starts from cash, which is no baseline and needs no note
+        first = replace(first, holdings=None)
     names = [objective.name for objective in problem.objectives]
 
     scores = problem.scores(solution.weights)
@@ -39,9 +43,8 @@ def path_front(mandate: Mandate, problem: Problem, solution: Solution, history: 
     paths = solution.weights[rows].reshape(len(rows), periods, len(tickers))
     steps = [pd.DataFrame(paths[:, period], columns=tickers) for period in range(periods)]
 
-    baselines = {EQUAL_WEIGHT: np.full(len(tickers), 1 / len(tickers))}
-    if holdings.any():
-        baselines[HOLDINGS] = holdings
+    gross_exposures = np.abs(paths[:, 0]).sum(axis=1)
+    baselines = baseline_weights(first, problem.feasible_set)
     baseline_scores = problem.scores(np.tile(list(baselines.values()), periods))
 
     front = Front(
@@ -54,10 +57,11 @@ def path_front(mandate: Mandate, problem: Problem, solution: Solution, history: 
         tables={"forecasts": _skill_table(sample.skill)},
         attachments=LaterSteps(steps[1:]).to_attachments(),
         kind=PORTFOLIO,
+        groups=groupings_of(mandate, tickers),
         facts=facts_of(mandate, history, solution),
         notes=[
-            *history.notes,
-            *mandate.constraints.group_notes(tickers),
+            *first.notes,
+            *notes_on_weights(mandate, first, gross_exposures, worst_returns=None),
             *_notes(mandate, sample, len(history.returns)),
         ],
     )

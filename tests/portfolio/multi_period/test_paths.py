@@ -196,3 +196,30 @@ def test_a_long_sample_is_searched_on_its_covariance_with_the_same_slopes():
         for batch in (Batch(sample, weights), Batch(stated, weights))
     ]
     np.testing.assert_allclose(*slopes, atol=1e-12)
+
+
+@pytest.mark.parametrize("periods", [1, 2])
+def test_a_path_has_the_baselines_and_the_groups_of_any_frontier(stocks, periods):
+    market = stocks.select(["AAPL", "KO", "XOM"]).replace(benchmark_weights={"KO": 1})
+    limits = Constraints(budget=0.5, groups={"AAPL": "Tech", "KO": "Food", "XOM": "Oil"})
+    settings = {"constraints": limits, "costs": Costs.none(), **QUICK}
+    forecast = Forecast("mean", periods=periods, step=1)
+    planned = mofin.frontier(market, "return,volatility", forecast=forecast, **settings)
+    ordinary = mofin.frontier(market, "return,volatility", **settings)
+    pd.testing.assert_frame_equal(planned.baselines, ordinary.baselines)
+    assert planned.groups == ordinary.groups != {}
+
+
+def test_a_path_says_that_it_borrows_and_what_the_holdings_leave(stocks):
+    market = stocks.select(["AAPL", "KO", "XOM"])
+    front = mofin.frontier(
+        market,
+        forecast=Forecast("mean", periods=1),
+        constraints=Constraints(margin=mofin.Margin(), max_weight=2),
+        holdings={"KO": 0.3},
+        **QUICK,
+    )
+    notes = " ".join(front.notes)
+    assert "Long plus short positions reach 2.00 times the capital." in notes
+    assert "hides margin calls" in notes
+    assert "holdings among these assets sum to 30.0%" in notes
