@@ -20,6 +20,7 @@ from mofin.backtesting.analysis.significance import (
 )
 from mofin.backtesting.capacity_curve import CapacityCurve
 from mofin.backtesting.config import BacktestConfig, LedgerParams
+from mofin.backtesting.cost_notes import notes_on_named_tickers
 from mofin.backtesting.costs import DEFAULT_COSTS, CostQuote, Costs
 from mofin.backtesting.data_settings import DataSettings, bar_size_of
 from mofin.backtesting.events import EventKind
@@ -109,6 +110,8 @@ __all__ = [
     "deflated_sharpes",
     "ledger",
     "luck_clause",
+    "merged_notes",
+    "notes_on_named_tickers",
     "orders",
     "overfitting_probability",
     "pack_backtests",

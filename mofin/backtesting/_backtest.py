@@ -162,7 +162,7 @@ def _cost_notes(run: Simulation) -> list[str]:
     costs = run.config.costs
     traded = run.records.accounts[: run.done, TRADED]
     return [
-        *notes_on_named_tickers(run.market, costs),
+        *notes_on_named_tickers(run.tickers, costs),
         *notes_on_trade_sizes(run.market, costs, run.shares, traded),
     ]
 

@@ -1,6 +1,7 @@
 """Notes on trades that are large against volume, and on costs that may not be what was meant."""
 
 import numpy as np
+import pandas as pd
 
 from mofin.backtesting.by_asset import levels_of
 from mofin.backtesting.costs import Costs
@@ -18,18 +19,18 @@ _MOST_CANDIDATES = 20
 _CANDIDATE = _LARGE / 5
 
 
-def notes_on_named_tickers(market: Market, costs: Costs) -> list[str]:
+def notes_on_named_tickers(tickers: pd.Index, costs: Costs) -> list[str]:
     """Return a note if costs are given for assets that are absent, while others go without.
 
     Args:
-        market: The prices.
+        tickers: All of the market's.
         costs: Those of the run.
     """
     named = set(costs.named_tickers)
     if not named:
         return []
-    absent = sorted(named.difference(market.tickers))
-    if not absent or named.issuperset(market.tickers):
+    absent = sorted(named.difference(tickers))
+    if not absent or named.issuperset(tickers):
         return []
     return [Note(f"The costs name {listing(absent)}, not among the assets.", NoteKind.DATA)]
 

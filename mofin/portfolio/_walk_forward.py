@@ -85,6 +85,7 @@ def walk_forward(
         constraints=constraints,
         estimates=estimates,
         horizon=horizon,
+        costs=costs,
         lookback=lookback,
         min_history=min_history,
         every=every,

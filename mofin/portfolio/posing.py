@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting import BacktestConfig, CostQuote, Costs
+from mofin.backtesting import BacktestConfig, CostQuote, Costs, notes_on_named_tickers
 from mofin.core import DataError, Note, NoteKind, checks, listing
 from mofin.market import (
     MISSING_POLICIES,
@@ -128,6 +128,8 @@ def pose_on(
             later_sample = holdout_sample(fitted, later, sample, needs)
             later_sample = mandate.with_account(later_sample, universe, holdings)
 
+    if mandate.plans_with_costs and (notes := notes_on_named_tickers(universe, mandate.costs)):
+        sample = replace(sample, notes=(*sample.notes, *notes))
     mandate = mandate.on_bars_of(sample.periods_per_year)
     problem = mandate.problem(sample, universe, holdings, seed)
     _check_holdings_are_weights(problem.feasible_set)

@@ -75,3 +75,20 @@ def test_a_larger_account_trades_less(market, objectives):
     costs = mofin.Costs(commission_bps=0, slippage_bps=0, impact=1)
     small, large = (traded(market, strategy, costs=costs, capital=size) for size in (1e2, 3e8))
     assert large.sum() < 0.6 * small.sum()
+
+
+def test_a_misspelt_ticker_in_the_costs_is_noted_wherever_they_count(market):
+    costs = mofin.Costs(slippage_bps={"AA": 300})
+    note = "The costs name AA, not among the assets."
+    assert note in mofin.frontier(market, "net_return,variance", holdings=HELD, costs=costs).notes
+    assert note in mofin.orders(market, HELD, cash=1e5, costs=costs).attrs["notes"]
+    assert note not in mofin.frontier(market, costs=costs).notes
+
+
+def test_a_walked_point_that_cannot_be_saved_still_plans_with_the_runs_costs(market):
+    costs = mofin.Costs(slippage_bps=300)
+    own = mofin.Estimates(mean=lambda returns: returns.mean())
+    front = mofin.portfolio.walk_forward(
+        market, "net_return,variance", estimates=own, points=2, lookback=280, costs=costs
+    )
+    assert mofin.portfolio.strategy_of(front, 1).costs == costs

@@ -1,10 +1,12 @@
 """`orders`: what to trade next, in whole shares."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from mofin.backtesting.config import BacktestConfig, LedgerParams
-from mofin.backtesting.cost_notes import notes_on_order_sizes
+from mofin.backtesting.cost_notes import notes_on_named_tickers, notes_on_order_sizes
 from mofin.backtesting.costs import DEFAULT_COSTS, Costs
 from mofin.backtesting.engine.simulation import periods_per_year_of
 from mofin.backtesting.engine.walk_forward import resolved_config
@@ -80,7 +82,6 @@ def orders(
     followed = as_strategy(strategy).for_run(periods_per_year, delist_after)
     config = BacktestConfig(costs, margin=margin, delist_after=delist_after)
     config = resolved_config(config, market, followed)
-    followed = followed.planning_for(config)
     tickers = market.close.columns
     last_bar = len(market) - 1
     params = config.ledger_params(market, periods_per_year, last_bar).on_bars([last_bar])
@@ -98,6 +99,7 @@ def orders(
     account = _account(held, cash + stuck.sum(), prices, _last_prices(market.close, is_listed))
     to_spend = cash + stuck.clip(upper=0).sum()  # a short one has yet to be paid for
 
+    followed = followed.planning_for(replace(config, capital=account.equity))
     signal_notes = market.signals.order_notes(market.close)
     intent, notes = reconcile(market, followed, account, config, start, n_jobs, progress)
     reasons: str | list[str]
@@ -124,6 +126,7 @@ def orders(
     if (held * is_worthless).any():
         text = f"Counted as worthless: {listing(tickers[held * is_worthless != 0])}."
         notes.append(Note(text, NoteKind.DATA))
+    notes += notes_on_named_tickers(tickers, costs)
     notes += notes_on_order_sizes(market, costs, values)
     notes += _on_old_prices(market.dates[-1], periods_per_year)
     notes += [note for note in signal_notes if note not in market.notes]

@@ -238,3 +238,16 @@ def test_a_delisted_holding_counts_at_its_last_price_and_is_not_spent(gone, targ
     trades = mofin.orders(prices, target, holdings={"A": 5, "GONE": gone}, costs=Costs.none())
     assert trades["shares"].to_dict() == ({"A": bought} if bought else {})
     assert f"GONE (counted as {10 * gone:.2f})" in " ".join(trades.attrs["notes"])
+
+
+def test_a_strategy_plans_for_the_size_of_the_real_account(stocks):
+    class ShyIfLarge(mofin.Strategy):
+        def planning_for(self, config):
+            self.weight = 0.1 if config.capital > 1e8 else 1.0
+            return self
+
+        def fit(self, past):
+            return {"KO": self.weight}
+
+    trades = mofin.orders(stocks, ShyIfLarge(every=1), cash=1e9)
+    assert trades["weight"]["KO"] == pytest.approx(0.1, abs=1e-3)
