@@ -50,7 +50,8 @@ def reads_benchmark_weights(strategy: object) -> bool:
     Args:
         strategy: What a saved run follows. Its objectives, limits or estimates may each read them.
     """
-    return getattr(strategy, "saved_as", "") in _NEEDS
+    kind = getattr(strategy, "saved_as", "")
+    return reads_benchmark(strategy) if kind == "trader" else kind in _NEEDS
 
 
 def reads_signals(strategy: Any) -> bool:
@@ -73,9 +74,14 @@ def _needs_of_retrain(strategy: Any) -> Set[Need]:
     return {need for objective in objectives for need in objective.needs}
 
 
-# The strategies that fit themselves to objectives.
+def _needs_of_trader(strategy: Any) -> Set[Need]:
+    return {Need.BENCHMARK} if strategy.sizing.neutral == "beta" else set()
+
+
+# The strategies that may read a benchmark.
 _NEEDS = {
     "frontier_point": _needs_of_rebalance,
     "rebalance": _needs_of_rebalance,
     "retrain": _needs_of_retrain,
+    "trader": _needs_of_trader,
 }
