@@ -33,19 +33,35 @@ def agent_frontier(
     if objectives is None:
         objectives = rl.DEFAULT_REWARDS
     resolved = rl.objectives_for(method, objectives)
-    rivals = partial(static_portfolios, rl.portfolio_objectives(resolved))
+    shared = {name: options[name] for name in ("constraints", "seed") if name in options}
+    rivals = partial(static_portfolios, rl.portfolio_objectives(resolved), **shared)
     return rl.frontier(market, resolved, method=method, portfolios=rivals, **options)
 
 
-def static_portfolios(objectives: Sequence[ObjectiveLike], training: Market) -> pd.DataFrame:
-    """Return a long-only frontier's weights, (portfolios, tickers).
+def static_portfolios(
+    objectives: Sequence[ObjectiveLike],
+    training: Market,
+    *,
+    constraints: portfolio.Constraints | None = None,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Return a frontier's weights, (portfolios, tickers).
 
     Args:
         objectives: Those of the agents' that a constant portfolio can trade off. With fewer than
             two, the frontier is that of return and volatility.
         training: The bars to fit on.
+        constraints: The agents' limits on weights. Long-only and fully invested unless given.
+        seed: The same seed gives the same weights.
     """
     if len(objectives) < 2:
         objectives = portfolio.DEFAULT_OBJECTIVES
-    front = portfolio.frontier(training, objectives, points=_STATIC_POINTS, missing="trim")
+    front = portfolio.frontier(
+        training,
+        objectives,
+        points=_STATIC_POINTS,
+        constraints=constraints,
+        missing="trim",
+        seed=seed,
+    )
     return front.solutions
