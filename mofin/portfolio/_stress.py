@@ -1,6 +1,7 @@
 """`stress`: what any weights would have lost, or would lose."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -49,7 +50,8 @@ def stress(
     sample = partial(
         _recent_sample, market, held.index[held != 0], as_estimates(estimates, "forward")
     )
-    return stress_test(held, market, sample, periods, shocks, unpriced=unpriced, spread=spread)
+    result = stress_test(held, market, sample, periods, shocks, unpriced=unpriced, spread=spread)
+    return replace(result, notes=[*market.notes, *result.notes])
 
 
 def _recent_sample(market: Market, held: pd.Index, estimates: Estimates) -> Sample:
