@@ -9,6 +9,7 @@ from mofin.backtesting._capacity import capacity
 from mofin.backtesting.analysis._compare import compare
 from mofin.backtesting.analysis.comparison import Comparison
 from mofin.backtesting.analysis.lookahead import check_lookahead
+from mofin.backtesting.analysis.merged_notes import merged_notes
 from mofin.backtesting.analysis.metrics import METRIC_UNITS, RETURN_SERIES_NEEDS, PerformanceMetrics
 from mofin.backtesting.analysis.migrations import strategy_from_version_1, trader_of_version_1
 from mofin.backtesting.analysis.packing import pack_backtests, unpack_backtest

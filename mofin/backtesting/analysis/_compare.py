@@ -6,9 +6,10 @@ from dataclasses import replace
 import pandas as pd
 
 from mofin.backtesting.analysis.comparison import Comparison, compare_returns
+from mofin.backtesting.analysis.merged_notes import merged_notes
 from mofin.backtesting.analysis.metrics import PerformanceMetrics
 from mofin.backtesting.analysis.result import Backtest
-from mofin.core import DataError, NoteKind, checks, kind_of, listing, prefixed
+from mofin.core import DataError, NoteKind, checks, kind_of
 from mofin.market import infer_periods_per_year, period_label
 
 _FEWEST_DATES = 3
@@ -50,20 +51,12 @@ def compare(
     metrics = _metrics_on(pd.DatetimeIndex(returns.index), named[against])
     comparison = compare_returns(returns, metrics, against, trials, level, resamples, seed)
     has_risk_free = named[against].data_settings.has_risk_free
-    return replace(comparison, has_risk_free=has_risk_free, notes=_cautions(named))
+    notes = merged_notes({name: _cautions(result) for name, result in named.items()})
+    return replace(comparison, has_risk_free=has_risk_free, notes=notes)
 
 
-def _cautions(backtests: Mapping[str, Backtest]) -> list[str]:
-    """Each once, after the names of those that it concerns unless that is all of them."""
-    concerned: dict[str, list[str]] = {}
-    for name, result in backtests.items():
-        for note in dict.fromkeys(result.notes):
-            if kind_of(note) not in (NoteKind.METHOD, NoteKind.EVENT):
-                concerned.setdefault(note, []).append(name)
-    return [
-        note if len(names) == len(backtests) else prefixed(f"{listing(names)}: ", note)
-        for note, names in concerned.items()
-    ]
+def _cautions(result: Backtest) -> list[str]:
+    return [note for note in result.notes if kind_of(note) not in (NoteKind.METHOD, NoteKind.EVENT)]
 
 
 def _shared_returns(backtests: Mapping[str, Backtest]) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from operator import attrgetter
 import numpy as np
 import pandas as pd
 
-from mofin.backtesting import EQUAL_WEIGHT, Backtest, PerformanceMetrics
+from mofin.backtesting import EQUAL_WEIGHT, Backtest, PerformanceMetrics, merged_notes
 from mofin.core import (
     DataError,
     Floats,
@@ -20,7 +20,6 @@ from mofin.core import (
     counted,
     in_calendar_words,
     listing,
-    prefixed,
 )
 from mofin.market import Market
 from mofin.objectives import BaseObjective, Need, PathRule, sample_of
@@ -74,6 +73,7 @@ def realised_front(
     baselines = _realised(plain_accounts, baseline_returns.columns, objectives, promised.baselines)
     holdings = pd.DataFrame([result.average_weights for result in results])
 
+    of_points = merged_notes({str(row): each.notes for row, each in enumerate(results)}, "Point")
     front = Front(
         scores,
         strategy.places.table(),
@@ -91,7 +91,7 @@ def realised_front(
         stretches=_STRETCHES,
         facts=_facts(market, strategy, longest)
         | risk_free_fact(metrics.risk_free, rate_source, is_given=market.has_risk_free),
-        notes=[*_notes_of_rows(results), *_notes_on_scores(objectives), *notes_on_choice(mandate)],
+        notes=[*of_points, *_notes_on_scores(objectives), *notes_on_choice(mandate)],
         make_expectations=partial(copy.copy, expected),
         make_rescoring=partial(
             Rescoring,
@@ -220,22 +220,6 @@ def _facts(market: Market, strategy: FrontierPoint, result: Backtest) -> dict[st
     if mandate.horizon > 1:
         facts["Horizon"] = bars_in_words(mandate.horizon, result.periods_per_year)
     return facts | {name: text for name, text in result.facts.items() if name != "Strategy"}
-
-
-def _notes_of_rows(results: Sequence[Backtest]) -> list[str]:
-    """Each of their notes once, with the points that it concerns unless that is all of them."""
-    points_of: dict[str, list[str]] = {}
-    for point, result in enumerate(results):
-        for note in dict.fromkeys(result.notes):
-            points_of.setdefault(note, []).append(str(point))
-    notes = []
-    for note, points in points_of.items():
-        if len(points) == len(results):
-            notes.append(note)
-        else:
-            noun = "Point" if len(points) == 1 else "Points"
-            notes.append(prefixed(f"{noun} {listing(points)}: ", note))
-    return notes
 
 
 def _notes_on_scores(objectives: Sequence[BaseObjective]) -> list[Note]:
