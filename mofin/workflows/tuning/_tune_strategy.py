@@ -16,8 +16,9 @@ from mofin.backtesting import (
     EqualWeight,
     Strategy,
     backtest,
+    merged_notes,
 )
-from mofin.core import DataError, Note, NoteKind, checks, parallel_map, to_saved
+from mofin.core import DataError, Note, NoteKind, checks, parallel_map, prefixed, to_saved
 from mofin.market import (
     TRADING_DAYS,
     DateLike,
@@ -37,8 +38,9 @@ from mofin.tuning import (
     score_backtest,
     tune,
 )
+from mofin.workflows.runs.cautions import backtest_cautions
 from mofin.workflows.tuning.rows import attach_rows
-from mofin.workflows.tuning.spaces import STRATEGY_KINDS
+from mofin.workflows.tuning.spaces import STRATEGY_KINDS, check_bands_are_used
 
 _FEWEST_BARS = 60
 # Every stored study knows these by name.
@@ -94,6 +96,7 @@ def tune_strategy(
     space = tunable.space | given
     for name in space:
         checks.one_of("parameter", name, tunable.keywords)
+    check_bands_are_used(given)
     first_bar = _first_traded_bar(earlier, tunable.window, space[tunable.window])
     rules: dict[str, Any] = {"costs": costs, "delay": delay, "capital": capital}
 
@@ -123,8 +126,18 @@ def tune_strategy(
         "Costs": costs.describe(),
         **risk_free_fact(baseline.metrics.risk_free, is_given=market.has_risk_free),
     }
-    front.notes = list(dict.fromkeys([*market.notes, *front.notes, _HOLDOUT_NOTE]))
+    notes = list(dict.fromkeys([*market.notes, *front.notes]))
+    front.notes = [*notes, *_holdout_cautions(holdouts, notes), _HOLDOUT_NOTE]
     return front
+
+
+def _holdout_cautions(holdouts: list[Backtest], known: list[str]) -> list[Note]:
+    """What the rows' backtests on the holdout add to the notes that the front has."""
+    by_row = {
+        str(row): [note for note in backtest_cautions(result) if note not in known]
+        for row, result in enumerate(holdouts)
+    }
+    return [prefixed("Holdout: ", note) for note in merged_notes(by_row, "Row")]
 
 
 def _first_traded_bar(earlier: Market, name: str, window_range: Any) -> int:

@@ -85,7 +85,8 @@ def holdout_backtest(
         market: The prices that the front was tuned and judged on.
         front: What `tune_strategy` gave.
         row: What `front.choose()` gives, or a row's label.
-        options: Keywords of `mofin.backtest`. Give the costs, delay and capital of the tuning.
+        options: Keywords of `mofin.backtest`. The costs, delay and capital are the tuning's unless
+            given, or the defaults if the front keeps no backtests.
     """
     strategy = strategy_of(front, row)
     if front.holdout_returns is None:
@@ -96,4 +97,6 @@ def holdout_backtest(
         raise DataError(
             "This market has no bar before the holdout. Give the one that was tuned on."
         )
+    if (kept := kept_backtest(front, row)) is not None:
+        options = kept.config.get_params() | options
     return backtest(market, strategy, start=tuned_on[-1], **options)

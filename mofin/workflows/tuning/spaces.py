@@ -1,12 +1,13 @@
 """What is worth tuning in each kind of strategy, and how to build one from parameters."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, get_args
 
 from mofin.backtesting import Costs, DailyBars, Strategy, trader_of_version_1
+from mofin.core import listing
 from mofin.market import Market
 
 # Keywords that the builders below set themselves, so that a space may not.
@@ -25,7 +26,7 @@ _RESERVED = (
 _USUAL_FORMATION = DailyBars(504, fewest=184)
 _USUAL_LOOKBACK = DailyBars(756, fewest=120)
 _FRONTIER_POINTS = 20
-_OF_BANDS = ("entry", "exit", "stop")
+_OF_BANDS = ("entry", "exit", "stop", "max_hold")
 _FEWEST_TOP_COUNT = 12
 _MOST_BASKETS = 200
 # An agent's lookback ranges over these bars at the least, however short the market.
@@ -110,6 +111,20 @@ def _pairs(
         "spread": ["forgetting", "fixed"],
     }
     return Tunable(space, build, "formation", keywords, version_1)
+
+
+def check_bands_are_used(given: Mapping[str, Any]) -> None:
+    """Refuse levels of bands in a space whose every rule would ignore them.
+
+    Args:
+        given: The user's own part of a space.
+    """
+    levels = [name for name in _OF_BANDS if name in given]
+    if levels and "bands" not in given.get("rule", ["bands"]):
+        raise ValueError(
+            f'{listing(levels)} would change nothing without the rule "bands". Another rule takes '
+            "its own settings, as in mofin.pairs.OptimalBands(stop=4)."
+        )
 
 
 def _portfolio(

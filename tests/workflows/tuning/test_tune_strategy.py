@@ -37,6 +37,38 @@ def test_a_saved_front_gives_back_the_backtest_behind_each_holdout_score(prices,
         holdout_backtest(prices.iloc[500:], front, 0)
 
 
+def test_a_holdout_backtest_keeps_the_rules_of_the_tuning_unless_given_others(prices, tmp_path):
+    rules = {"costs": mofin.Costs(30, 70), "delay": 3, "capital": 5e4}
+    tune_strategy(prices, "portfolio", trials=2, **rules).save(tmp_path)
+    front = mofin.Front.load(tmp_path)
+    result = holdout_backtest(prices, front, 0)
+    np.testing.assert_allclose(result.summary()[["sharpe", "max_drawdown"]], front.holdout.loc[0])
+    assert {name: getattr(result.config, name) for name in rules} == rules
+    other = holdout_backtest(prices, front, 0, delay=1).config
+    assert (other.delay, other.costs) == (1, rules["costs"])
+
+
+def test_the_front_has_the_cautions_of_its_holdout(prices):
+    holed = prices.drop(prices.index[480:540])
+    front = tune_strategy(holed, "portfolio", trials=2, delay=0)
+    assert sum(note.startswith("Holdout: The dates have 1 long hole") for note in front.notes) == 1
+    assert sum("With no delay" in note for note in front.notes) == 1
+
+
+def test_the_front_says_which_rows_were_ruined_on_the_holdout(prices):
+    crashed = prices.copy()
+    crashed.iloc[500:, 0] *= 1.1 ** np.arange(len(prices) - 500)
+    space = {"method": ["distance"], "count": [12], "entry": [1.0], "stop": [None]}
+    front = tune_strategy(crashed, "pairs", space=space, trials=2)
+    assert holdout_backtest(crashed, front, 0).ruined
+    assert any(note.startswith("Holdout") and "was ruined on" in note for note in front.notes)
+
+
+def test_levels_of_bands_are_refused_if_no_trial_would_have_bands(prices):
+    with pytest.raises(ValueError, match="entry would change nothing"):
+        tune_strategy(prices, "pairs", space={"rule": ["linear"], "entry": [2.5]}, trials=1)
+
+
 def test_other_fronts_have_no_strategies(prices):
     with pytest.raises(ValueError, match="did not come from tune_strategy"):
         strategy_of(mofin.frontier(prices, points=3), 0)
@@ -86,6 +118,6 @@ def test_fractional_parameters_are_known_by_their_types(prices):
 
 def test_a_rule_other_than_bands_is_tuned_without_their_levels(prices):
     tunable = STRATEGY_KINDS["pairs"].tunable(mofin.load(prices), mofin.Costs(), 1, 0, 252)
-    trader = tunable.build(rule="linear", entry=1.5, exit=0.2, stop=4, count=3)
+    trader = tunable.build(rule="linear", entry=1.5, exit=0.2, stop=4, max_hold=9, count=3)
     assert isinstance(trader.rule, mofin.pairs.LinearRule)
     assert tunable.build(rule="bands", entry=1.5).entry == 1.5
