@@ -59,7 +59,7 @@ def realised_front(
     returns = pd.concat([result.returns for result in results], axis=1, ignore_index=True)
     returns = returns.fillna(0.0)  # after a ruin
     baseline_returns = longest.baselines.apply(longest.returns_of)
-    benchmark = _benchmark_returns(market, returns.index, objectives, longest.config.delay)
+    benchmark = _benchmark_returns(market, longest, objectives)
     metrics, rate_source = _metrics(market, longest, fits)
     accounts = Accounts(np.ascontiguousarray(returns.to_numpy().T), benchmark, metrics)
     plain_accounts = replace(accounts, returns=baseline_returns.to_numpy().T)
@@ -180,19 +180,22 @@ def _merits(scores: Floats, ranking_scores: Floats) -> Floats:
 
 
 def _benchmark_returns(
-    market: Market, dates: pd.Index, objectives: Sequence[BaseObjective], delay: int
-) -> Floats:
+    market: Market, result: Backtest, objectives: Sequence[BaseObjective]
+) -> Floats | None:
     """The market's benchmark or else the mean of its members, as in each fit: (bars,).
 
-    It earns nothing until the accounts can have made their first trades.
+    It earns nothing until the accounts can have made their first trades. One that does not span
+    the run gives None, unless an objective has to be scored against it.
     """
-    if not any(Need.BENCHMARK in objective.needs for objective in objectives):
-        return np.zeros(len(dates))
+    is_scored = any(Need.BENCHMARK in objective.needs for objective in objectives)
+    if market.benchmark is not None and result.benchmark is None and not is_scored:
+        return None
     if market.benchmark is None:
         returns = market.mean_over_members(market.returns)
     else:
         returns = market.benchmark.ffill().pct_change()
-    return np.where(np.arange(len(dates)) < delay, 0.0, returns.reindex(dates).fillna(0.0))
+    returns = returns.reindex(result.returns.index).fillna(0.0)
+    return np.where(np.arange(len(returns)) < result.config.delay, 0.0, returns)
 
 
 def _details(

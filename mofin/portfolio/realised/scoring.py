@@ -148,12 +148,12 @@ class Accounts:
 
     Attributes:
         returns: (accounts, bars)
-        benchmark: The returns that tracking error and beta are measured against. (bars,)
+        benchmark: The returns that tracking error and beta are measured against, if any. (bars,)
         metrics: The calendar and the risk-free rate.
     """
 
     returns: Floats
-    benchmark: Floats
+    benchmark: Floats | None
     metrics: PerformanceMetrics
 
     def as_assets(self) -> Sample:
@@ -187,6 +187,5 @@ class Accounts:
         Args:
             bars: Their positions, which may repeat.
         """
-        return replace(
-            self, returns=self.returns.take(bars, axis=1), benchmark=self.benchmark[bars]
-        )
+        benchmark = None if self.benchmark is None else self.benchmark[bars]
+        return replace(self, returns=self.returns.take(bars, axis=1), benchmark=benchmark)

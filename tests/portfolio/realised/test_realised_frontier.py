@@ -4,6 +4,7 @@ import pytest
 
 import mofin
 from mofin.core import DataError, NoteKind, kind_of
+from mofin.objectives import get_objective
 from mofin.portfolio import FrontierPoint, backtest_of, strategy_of, walk_forward
 from mofin.portfolio.mandate import Mandate
 from mofin.workflows import SavedRun
@@ -234,3 +235,20 @@ def test_bad_arguments_are_named(prices):
         FrontierPoint(point=9)
     with pytest.raises(ValueError, match="walk_forward"):
         backtest_of(mofin.frontier(simulated(), points=3))
+
+
+def test_a_choice_by_tracking_error_reads_the_benchmark_though_no_objective_did(stocks):
+    market = stocks.bars(-600, None).replace(benchmark="AMD").select(["AAPL", "KO", "JNJ", "BBY"])
+    front = walk_forward(market, points=3, lookback=200, every="year", estimates="historical")
+    errors = [backtest_of(front, row).summary()["tracking_error"] for row in range(3)]
+    merits = front.rescoring.merits(get_objective("tracking_error"))
+    np.testing.assert_allclose(merits, errors)
+    assert front.choose("tracking_error").name == np.argmin(errors)
+
+
+def test_a_benchmark_that_ends_early_cannot_choose(stocks):
+    market = stocks.bars(-600, None).select(["AAPL", "KO", "JNJ"])
+    market = market.replace(benchmark=stocks.close["AMD"].iloc[-600:-100])
+    front = walk_forward(market, points=2, lookback=200, every="year")
+    with pytest.raises(DataError, match="needs a benchmark on all of this front's bars"):
+        front.choose("tracking_error")
