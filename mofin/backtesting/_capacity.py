@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mofin.backtesting._backtest import prepared_run, reviewed_result
+from mofin.backtesting.analysis.benchmark import BacktestBenchmark
 from mofin.backtesting.analysis.result import Backtest
 from mofin.backtesting.capacity_curve import CapacityCurve
 from mofin.backtesting.config import BacktestConfig
@@ -25,7 +26,7 @@ from mofin.backtesting.margin import MarginRule
 from mofin.backtesting.strategy.base import Strategy
 from mofin.backtesting.strategy.baselines import GivenTargets, StrategyLike
 from mofin.core import DataError, Floats, checks
-from mofin.market import DateLike, Market, MarketLike, as_market, listed_at_end
+from mofin.market import DateLike, Market, MarketLike, as_market
 
 _WITH_IMPACT = Costs(impact=1.0)
 _CAPITALS = tuple(10.0**power for power in range(4, 14))
@@ -153,13 +154,11 @@ def _hurdle(run: Simulation, against: str) -> tuple[str, float]:
     """The name of what the excess is over, and what 1 in it grew to."""
     if against == _CASH:
         return _CASH, float(np.prod(1 + run.rates[run.first + 1 :]))
-    benchmark = run.market.benchmark
-    assert benchmark is not None
-    prices = benchmark.ffill().iloc[run.first :]
-    if prices.isna().any() or not listed_at_end(benchmark.to_numpy(), run.delist_after):
+    bars = slice(run.first, None)
+    benchmark = BacktestBenchmark.of(run.market, bars, run.delist_after, run.config.delay)
+    if benchmark is None:
         raise DataError('The benchmark does not cover the backtest. Use against="cash".')
-    bought = min(run.config.delay, len(prices) - 1)
-    return str(benchmark.name), float(prices.iloc[-1] / prices.iloc[bought])
+    return benchmark.name, float(benchmark.equity(1.0).iloc[-1])
 
 
 def _measures(
