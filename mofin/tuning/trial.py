@@ -16,7 +16,7 @@ from mofin.tuning.space import Point, Space
 
 _RUINED = "Its account was ruined."
 # A result that is built on a backtest shares these.
-_INHERITED_NOTES = (NoteKind.DATA, NoteKind.HINDSIGHT)
+_INHERITED_NOTES = (NoteKind.DATA, NoteKind.HINDSIGHT, NoteKind.UNSPECIFIED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class Trial:
         has_risk_free: Whether that rate was given, even as 0.
         ruined: Whether that backtest ended early, with its account lost.
         stated_risks: The risks behind its ratios by name, where a mapping of scores gave them.
-        notes: What its backtest said of the data and of hindsight.
+        notes: What its backtest said of the data and of hindsight, and its strategy's own cautions.
     """
 
     point: Point

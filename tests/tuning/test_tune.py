@@ -249,3 +249,18 @@ def test_a_trial_that_kills_its_worker_is_recorded_and_the_rest_go_on():
     front = mofin.tune(crashing, {"x": [1, 2, 3]}, {"a": "min", "b": "min"}, n_jobs=2)
     assert front.solutions["x"].tolist() == [1, 3]
     assert "Its process died" in front.notes[0]
+
+
+def test_the_front_repeats_the_cautions_of_your_own_strategy(stocks):
+    class Tipped(mofin.Strategy):
+        def fit(self, past):
+            return {"KO": 1.0}
+
+        def cautions(self):
+            return ["KO was a tip."]
+
+    def trial(every):
+        return mofin.backtest(stocks, Tipped(every=every), start="2022")
+
+    front = mofin.tune(trial, {"every": [20, 60]}, "sharpe,max_drawdown", trials=2)
+    assert front.notes.count("KO was a tip.") == 1
