@@ -20,6 +20,8 @@ _DRIFT = 0.01  # how far a follower's equity may part from the strategy's while 
 # can leave, and so have a variance of about a third.
 _SIGNIFICANT = 4.0
 _MOST_EXCEPTIONS = 100
+_TIE = 1e-9
+_FAR_SIMPLER = 0.5  # as a share of the misfit. The misfits of a muddled account differ by chance.
 _COMMON = -1  # the group of the positions that keep the common scale
 
 
@@ -35,6 +37,11 @@ class Match(NamedTuple):
     scales: Floats
     strays: Floats
     is_netted: bool
+
+
+class _Explanation(NamedTuple):
+    scales: Floats  # (positions,)
+    misfit: float  # the squared error that is left, and `_SIGNIFICANT` for each exception
 
 
 def match(positions: Floats, held: Floats, prices: Floats, units: Floats, common: float) -> Match:
@@ -59,12 +66,36 @@ def match(positions: Floats, held: Floats, prices: Floats, units: Floats, common
     elif (np.abs(own - common * legs.sum(axis=0)) < units[is_used]).all():
         scales = np.full(len(legs), common)
     elif is_netted:
-        noise = units[is_used] + _DRIFT * common * np.linalg.norm(legs, axis=0)
-        scales = common * _with_fewest_exceptions(common * legs / noise, own / noise)
+        noise = _noise(common * legs, units[is_used])
+        scales = common * _with_fewest_exceptions(common * legs / noise, own / noise).scales
     else:
         scales = _least_squares(legs * prices[is_used], own * prices[is_used])
         scales[np.abs(legs).max(axis=1) * scales < _LESS_THAN_A_SHARE] = 0
     return Match(scales, held - scales @ positions, is_netted)
+
+
+def has_filled(
+    entries: Floats, positions: Floats, is_closed: Mask, held: Floats, units: Floats
+) -> bool:
+    """Return whether holdings are far simpler to explain if some orders have already filled.
+
+    Args:
+        entries: The net shares of those that open or resize a position: (assets,).
+        positions: The strategy's shares before the orders, at the account's scale, with the oldest
+            first: (positions, assets).
+        is_closed: The positions that the other orders close: (positions,).
+        held: The account's shares: (assets,).
+        units: The adjusted shares in one real share: (assets,).
+    """
+    noise = _noise(np.vstack([positions, entries]), units)
+    before = _with_fewest_exceptions(positions / noise, held / noise).misfit
+    after = _with_fewest_exceptions(positions[~is_closed] / noise, (held - entries) / noise).misfit
+    return after < min(_FAR_SIMPLER * before, before - _SIGNIFICANT)
+
+
+def _noise(positions: Floats, units: Floats) -> Floats:
+    """How far rounding and drift can part a follower's shares from the strategy's: (assets,)."""
+    return np.asarray(units + _DRIFT * np.linalg.norm(positions, axis=0))
 
 
 def _are_alike(values: Floats) -> bool:
@@ -80,7 +111,7 @@ def _least_squares(positions: Floats, held: Floats) -> Floats:
     return np.asarray(scales)
 
 
-def _with_fewest_exceptions(positions: Floats, held: Floats) -> Floats:
+def _with_fewest_exceptions(positions: Floats, held: Floats) -> _Explanation:
     """Scales near 1, found by adding the best exception in turn: orthogonal matching pursuit."""
     count, assets = positions.shape
     era_ends = np.zeros(count, bool)  # a position that is the last before a change of size
@@ -96,13 +127,15 @@ def _with_fewest_exceptions(positions: Floats, held: Floats) -> Floats:
             (era_ends, _gains(eras, errors, np.maximum.accumulate(scales))),
             (is_stray, errors**2),
         ]
-        chosen, gains = max(candidates, key=lambda candidate: (candidate[1] * ~candidate[0]).max())
+        chosen, gains = max(candidates, key=lambda each: (each[1] * ~each[0]).max(initial=0))
         gains = gains * ~chosen
-        if gains.max() < _SIGNIFICANT:
+        if gains.max(initial=0) < _SIGNIFICANT:
             break
         chosen[gains.argmax()] = True
         scales = _fitted(positions[:, ~is_stray], held[~is_stray], _groups(era_ends, is_single))
-    return scales
+    errors = (held - scales @ positions)[~is_stray]
+    exceptions = era_ends.sum() + is_single.sum() + is_stray.sum()
+    return _Explanation(scales, float(errors @ errors + _SIGNIFICANT * exceptions))
 
 
 def _gains(directions: Floats, errors: Floats, scales: Floats) -> Floats:
@@ -110,7 +143,8 @@ def _gains(directions: Floats, errors: Floats, scales: Floats) -> Floats:
     overlaps = directions @ errors
     sizes = np.maximum((directions**2).sum(axis=1), np.finfo(float).eps)
     steps = np.maximum(overlaps / sizes, -scales)
-    return np.asarray(steps * (2 * overlaps - steps * sizes))
+    # Two opposite baskets of the same legs tie. A missed one is likelier than a doubled one.
+    return np.asarray(steps * (2 * overlaps - steps * sizes) * np.where(steps > 0, 1 - _TIE, 1))
 
 
 def _groups(era_ends: Mask, is_single: Mask) -> Indices:

@@ -12,7 +12,13 @@ from mofin.backtesting.engine.fitting import fit_all
 from mofin.backtesting.engine.simulation import Simulation, periods_per_year_of
 from mofin.backtesting.engine.walk_forward import out_of_sample_start, walk_forward
 from mofin.backtesting.events import EventKind
-from mofin.backtesting.live.share_orders import Account, Adoption, adopt, net_orders
+from mofin.backtesting.live.share_orders import (
+    Account,
+    Adoption,
+    adopt,
+    is_worth_a_trade,
+    net_orders,
+)
 from mofin.backtesting.strategy.base import Strategy
 from mofin.backtesting.strategy.baselines import ConstantMix
 from mofin.backtesting.strategy.decisions import Compromise, Hold
@@ -81,7 +87,10 @@ def reconcile(
     start = out_of_sample_start(market, strategy, start)
     cautions = [*strategy.cautions(), *strategy.order_cautions(market)]
     strategy, start = _skip_old_fits(market, strategy, config, start, cautions)
-    run, adoption = _replay(market, strategy, account, config, start, n_jobs, progress)
+    replay = partial(
+        _replay, market, strategy, config=config, start=start, n_jobs=n_jobs, progress=progress
+    )
+    run, adoption = replay(account)
     notes = list(cautions)
 
     target_bar = int(run.targets[-1].bars[-1]) if run.targets else -1
@@ -99,14 +108,34 @@ def reconcile(
     ordered_shares = any(not isinstance(logged.decision, Hold) for logged in since_target)
     if ordered_shares or not run.targets:
         adoption = adoption or adopt(run, account)
+        if strategy.forgets:
+            run, adoption = _with_strays_sold(replay, run, adoption, account)
         wanted, reasons = net_orders(run, account, adoption, strategy.forgets, notes)
         if not wanted.any():
-            notes += _on_idle_cash(run, account, "The strategy has no order for it at this bar.")
+            notes += _on_idle_cash(run, account, "The strategy has no order for it now.")
         intent: Intent = TradeShares(wanted, reasons)
     else:
         own_positions = partial(_own_positions, market, strategy, account, run, target_bar)
         intent = _follow_target(run, strategy, account, target_bar, own_positions, notes)
     return _without_leavers(intent, run, account), [*run.notes, *run.notes_on_members(), *notes]
+
+
+def _with_strays_sold(
+    replay: Callable[[Account], tuple[Simulation, Adoption | None]],
+    run: Simulation,
+    adoption: Adoption,
+    account: Account,
+) -> tuple[Simulation, Adoption]:
+    """Decide again without the holdings that these orders close, which must not use up a limit."""
+    sold = adoption.strays * is_worth_a_trade(adoption.strays, run.marks, account.equity)
+    if not sold.any():
+        return run, adoption
+    cleared = account._replace(
+        shares=account.shares - sold, cash=account.cash + float(sold @ run.marks)
+    )
+    run, again = replay(cleared)
+    again = again or adopt(run, cleared)
+    return run, again._replace(strays=again.strays + sold)
 
 
 def _without_leavers(intent: Intent, run: Simulation, account: Account) -> Intent:
@@ -201,7 +230,8 @@ def _on_idle_cash(run: Simulation, account: Account, why: str) -> list[str]:
     """A note on any cash, such as a deposit, beyond the share that the strategy itself keeps."""
     invested = run.last_shares @ run.marks / run.equity[-1]
     idle = account.cash - (1 - invested) * account.equity
-    if idle < _LEAST_IDLE * account.equity:
+    is_hedged = invested < np.abs(run.last_shares) @ run.marks / run.equity[-1] / 2
+    if is_hedged or idle < _LEAST_IDLE * account.equity:  # its cash says nothing of its size
         return []
     return [Note(f"Cash of about {idle:,.0f} is not invested. {why}", NoteKind.METHOD)]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mofin.backtesting.engine.simulation import Simulation
-from mofin.backtesting.live.matching import FEW_POSITIONS, match
+from mofin.backtesting.live.matching import FEW_POSITIONS, has_filled, match
 from mofin.backtesting.strategy.decisions import Close, Legs, Order
 from mofin.core import Floats, Indices, Mask, Note, NoteKind, counted, listing
 from mofin.market import is_priced
@@ -15,8 +15,14 @@ _LEAST_STRAY = 0.005  # of the account, in one asset, that is worth a trade
 _MOST_ROUNDED = 0.1  # of a basket's value, that whole shares may leave out
 _MOST_NAMED = 3  # positions in a note
 _MOST_NOTES = 10  # on skipped baskets, before they become one
+_LEAST_REPEATED = 0.01  # of the entries, beyond which it is not rounding
 _NO_SHARES = 1e-6
 _DECIMALS = 9  # of a number of shares, beyond which lie only errors of arithmetic
+_ALREADY_TRADED = Note(
+    "Your holdings already include this close's entries, so nothing is ordered until the next. To "
+    "see its orders again, give the holdings from before them.",
+    NoteKind.EVENT,
+)
 
 
 class Account(NamedTuple):
@@ -40,12 +46,16 @@ class Adoption(NamedTuple):
 
     Attributes:
         scale: The real equity over the simulated.
+        tags: Those of the strategy's own positions.
+        positions: Their shares at that scale: (positions, assets).
         strays: The shares that no tagged position explains: (assets,).
         unheld: The tags of the positions that the account lacks.
         is_netted: Whether the positions are too many, or too alike, to be measured one by one.
     """
 
     scale: float
+    tags: list[str]
+    positions: Floats
     strays: Floats
     unheld: list[str]
     is_netted: bool
@@ -68,7 +78,8 @@ def adopt(run: Simulation, account: Account) -> Adoption:
     scales = dict(zip(tags, found.scales.tolist(), strict=True))
     run.orders.scale_positions(scales)
     run.replace_account(account.shares, account.cash)
-    return Adoption(scale, found.strays, [tag for tag in tags if not scales[tag]], found.is_netted)
+    unheld = [tag for tag in tags if not scales[tag]]
+    return Adoption(scale, tags, scale * positions, found.strays, unheld, found.is_netted)
 
 
 def net_orders(
@@ -98,7 +109,7 @@ def net_orders(
 
     strays = adoption.strays
     stays_open = np.abs(account.shares - strays + net) > _NO_SHARES
-    is_small = np.abs(strays) * run.marks < _LEAST_STRAY * account.equity
+    is_small = ~is_worth_a_trade(strays, run.marks, account.equity)
     is_rounding = np.abs(strays) < account.units
     if is_netted:
         is_small |= is_rounding
@@ -108,6 +119,9 @@ def net_orders(
     if close_strays:
         wanted = np.where(stays_open & is_small, wanted, net - strays)
 
+    if _would_repeat(orders, shares, wanted, run.marks, account, adoption):
+        notes.append(_ALREADY_TRADED)
+        wanted = np.zeros(len(wanted))
     if is_netted and adoption.unheld:
         count = counted(len(adoption.unheld), "position")
         notes.append(_on_unheld(f"{count} ({listing(adoption.unheld, _MOST_NAMED)})"))
@@ -115,6 +129,36 @@ def net_orders(
     if lacking.any() and not is_netted:
         notes.append(_on_unheld(listing(run.tickers[lacking])))
     return wanted, _reasons(orders, shares, is_netted)
+
+
+def is_worth_a_trade(strays: Floats, prices: Floats, equity: float) -> Mask:
+    """Return which of the holdings that no position explains are large: (assets,).
+
+    Args:
+        strays: Their shares: (assets,).
+        prices: The last prices: (assets,).
+        equity: The account's value.
+    """
+    return np.abs(strays) * prices >= _LEAST_STRAY * equity
+
+
+def _would_repeat(
+    orders: list[Order | Close],
+    shares: Floats,
+    wanted: Floats,
+    prices: Floats,
+    account: Account,
+    adoption: Adoption,
+) -> bool:
+    """Whether someone has filled this close's entries, asks again, and would trade them twice."""
+    is_entry = np.array([isinstance(order, Order) and bool(order.tag) for order in orders], bool)
+    entries = shares[is_entry].sum(axis=0)
+    values = entries * prices
+    if (wanted * prices) @ values <= _LEAST_REPEATED * values @ values:
+        return False
+    closed = {order.tag for order in orders if isinstance(order, Close)}
+    is_closed = np.array([tag in closed for tag in adoption.tags], bool)
+    return has_filled(entries, adoption.positions, is_closed, account.shares, account.units)
 
 
 def _as_rows(run: Simulation, all_legs: list[Legs]) -> Floats:

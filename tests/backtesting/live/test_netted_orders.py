@@ -164,3 +164,53 @@ def test_orders_replay_as_many_fits_as_the_strategy_says(replayed, fits):
 
     mofin.orders(walks(0, 60, 2), Counts(every=10), cash=1e4)
     assert fitted == [1, 11, 21, 31, 41, 51][-fits:]
+
+
+@pytest.mark.parametrize("bar", [13, 25, 38])
+def test_asking_again_after_trading_orders_nothing_twice(bar):
+    prices = walks(7, 40, 36)
+    strategy = BroadBook(prices, 200, seed=2)
+    result = mofin.backtest(prices, strategy)
+    past = prices.iloc[: bar + 1]
+    held = result.shares.iloc[bar].round()
+    cash = result.equity.iloc[bar] - held @ past.iloc[-1]
+    first = mofin.orders(past, strategy, holdings=held, cash=cash)
+    assert len(first) > 20
+
+    held = held.add(first["shares"], fill_value=0)
+    again = mofin.orders(past, strategy, holdings=held, cash=first.attrs["cash"])
+    assert again.empty
+    assert any("already include this close's entries" in note for note in again.attrs["notes"])
+
+
+@pytest.fixture(scope="module")
+def day_of_entries():
+    return mofin.load("sample:stocks", start="2019", end="2022-07-29")
+
+
+def test_a_new_follower_of_a_trader_who_asks_again_keeps_the_entries(day_of_entries):
+    first = mofin.orders(day_of_entries, mofin.pairs.Trader(), cash=1e6)
+    assert len(first)
+    account = {"holdings": first["after"], "cash": first.attrs["cash"]}
+    assert mofin.orders(day_of_entries, mofin.pairs.Trader(), **account).empty
+
+
+def test_holdings_that_are_being_sold_leave_a_traders_limits_free(day_of_entries):
+    from_cash = mofin.orders(day_of_entries, mofin.pairs.Trader(), cash=1e6)
+    cash = 1e6 - 2000 * day_of_entries.close["PG"].iloc[-1]
+    from_a_stock = mofin.orders(
+        day_of_entries, mofin.pairs.Trader(), holdings={"PG": 2000}, cash=cash
+    )
+    assert from_cash.loc["PG", "after"] > 0
+    assert from_a_stock["after"].to_dict() == pytest.approx(from_cash["after"].to_dict(), abs=1)
+
+
+def test_a_hedged_book_is_not_told_of_idle_cash():
+    prices = walks(3, 30, 12)
+    strategy = BroadBook(prices, 60)
+    strategy.draws[-1] = 1
+    for sign in (1, -1):  # whichever way the book leans
+        strategy.size *= sign
+        trades = mofin.orders(prices, strategy, cash=1e6)
+        assert trades.empty
+        assert not any("is not invested" in note for note in trades.attrs["notes"])
