@@ -113,7 +113,7 @@ def reviewed_result(run: Simulation, strategy: Strategy) -> Backtest:
     """
     if run.first + 1 == len(run.market):
         raise DataError(
-            f"The first decision falls on the last bar, {date_label(run.dates[-1])}, which leaves "
+            f"The first decision falls on the last date, {date_label(run.dates[-1])}, which leaves "
             "nothing to trade on."
         )
     return strategy.review(_result_of(run, strategy), run.memory)

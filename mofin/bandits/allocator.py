@@ -134,7 +134,9 @@ class Allocator(Strategy):
 
     def _check_arms(self, arms: pd.Index) -> None:
         if len(arms) < 2:
-            raise DataError("There is only one arm. Give at least two assets or strategies.")
+            raise DataError(
+                "There is nothing to choose among. Give at least two assets or strategies."
+            )
         if self.own_costs is None:
             return
         unknown = self.own_costs.columns.difference(arms)

@@ -55,8 +55,8 @@ class Unfit:
         """A note for each reason that applies, which names the tickers."""
         reasons = {
             "as worthless": self.worthless,
-            "for a price that has frozen, or is unchanged on most bars": self.stale,
-            "for not being members at the last bar": self.outsiders,
+            "for a price that has frozen, or is unchanged on most days": self.stale,
+            "for not being members on the last date": self.outsiders,
         }
         return [
             Note(f"Left out {reason}: {listing(tickers, most=_MOST_LISTED)}.", NoteKind.EXCLUSION)

@@ -142,7 +142,7 @@ def test_bad_arguments(stocks):
         Allocator("lp", step=2)
     with pytest.raises(ValueError, match="three weights"):
         Allocator(weights=[1, 0.5])
-    with pytest.raises(mofin.DataError, match="only one arm"):
+    with pytest.raises(mofin.DataError, match="nothing to choose among"):
         mofin.backtest(stocks.select("KO"), Allocator())
     with pytest.raises(mofin.DataError, match="none of them an arm"):
         mofin.backtest(stocks, Allocator(own_costs=0 * stocks.close.add_prefix("x")))

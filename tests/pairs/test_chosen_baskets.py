@@ -130,5 +130,5 @@ def test_rows_of_a_front_keep_its_last_bar(fronts, form):
 
 
 def test_a_market_with_no_later_bars_is_refused_with_advice(table):
-    with pytest.raises(mofin.DataError, match="Use later bars, or pass in_sample=True"):
+    with pytest.raises(mofin.DataError, match="Use later prices. .* in_sample=True"):
         mofin.backtest(EARLIER, Trader(baskets=table.head(3), **RULES))

@@ -138,7 +138,7 @@ def test_a_reward_with_no_objective_is_scored_by_its_mean(market):
         (lambda m: train(m, **DIRECT).with_preference([1, 2]), ValueError, "conditioned=True"),
         (lambda m: frontier(m, "sharpe"), ValueError, "at least 2"),
         (lambda m: frontier(m, test=0), ValueError, "test must be above zero"),
-        (lambda m: frontier(m, test=0.001), mofin.DataError, "1 bars to test on"),
+        (lambda m: frontier(m, test=0.001), mofin.DataError, "1 dates to test on"),
         (lambda m: train(m, population=3), ValueError, "needs balance"),
         (lambda m: train(m, short="no"), TypeError, "True or False"),
         (lambda m: Retrain(windw=5), TypeError, "windw"),

@@ -100,7 +100,7 @@ def fit_all(
             own.prepare(tickers)
             fitted = own.fit(past)
         except Exception as error:
-            error.add_note(f"While fitting on the bars up to {date_label(past.dates[-1])}.")
+            error.add_note(f"While fitting on the prices up to {date_label(past.dates[-1])}.")
             raise
         has_own_decide = type(own).decide is not Policy.decide
         if has_own_decide and not (is_policy(fitted) or isinstance(fitted, Hold)):

@@ -81,8 +81,8 @@ def in_sample_error(market: Market, strategy: Strategy) -> DataError:
     assert strategy.learnt_until is not None
     learnt_until = date_label(in_timezone_of(market.dates, strategy.learnt_until))
     return DataError(
-        f"The strategy learnt from bars up to {learnt_until}, so earlier results would be in "
-        "sample. Use later bars, or pass in_sample=True."
+        f"The strategy learnt from prices up to {learnt_until}, so earlier results would be in "
+        "sample. Use later prices. For a backtest, you may instead pass in_sample=True."
     )
 
 

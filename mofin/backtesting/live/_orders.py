@@ -232,7 +232,7 @@ def _cautions(
         notes.append(Note(text, NoteKind.METHOD))
     stale = (trades != 0) & ~is_priced(market.close.to_numpy()[-1])
     if stale.any():
-        text = f"The last price of {listing(tickers[stale])} is from an earlier bar."
+        text = f"The last price of {listing(tickers[stale])} is from an earlier date."
         notes.append(Note(text, NoteKind.DATA))
     if market.unadjusted is None:
         text = "The data has no quoted prices, so its last closes are taken to be those."

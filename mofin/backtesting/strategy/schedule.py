@@ -79,7 +79,8 @@ class Schedule:
         if self.min_history >= len(dates):
             raise DataError(
                 f"The strategy needs {counted(self.min_history, 'return')} before it can start, "
-                f"and {market} has {len(dates) - 1:,}. Give more data, or a shorter window."
+                f"and {market} has {len(dates) - 1:,}. Give more data, or a shorter lookback "
+                "(for pairs, a shorter formation)."
             )
         return max(int(positions_between(dates, start, None).start), self.min_history)
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mofin.core import DataError, Note, NoteKind, PathLike, listing, suggestion, written_by_mofin
+from mofin.core import DataError, Note, NoteKind, PathLike, listing, written_by_mofin
 from mofin.market import samples
 from mofin.market.calendar import DateLike, date_label, positions_between
 from mofin.market.io import files
@@ -210,9 +210,7 @@ def _paths_in(source: PathLike | Sequence[PathLike]) -> tuple[list[Path], list[N
             path = sample.path
             notes.append(sample.note)
         if not path.exists():
-            nearby = [other.name for other in _files_in(path.parent, files.SUFFIXES)]
-            hint = suggestion(path.name, nearby) if nearby else ""
-            raise DataError(f"There is no file or folder {str(entry)!r}. {hint}".strip())
+            raise files.missing_file_error(path)
         if not path.is_dir():
             paths.append(path)
             continue

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import charset_normalizer
 import pandas as pd
 
-from mofin.core import DataError, checks, limits
+from mofin.core import DataError, checks, limits, suggestion
 from mofin.market.io.cells import padded
 from mofin.market.io.headers import fields_in
 
@@ -83,8 +83,21 @@ def naming_errors(path: Path) -> Iterator[None]:
     """
     try:
         yield
+    except FileNotFoundError as error:
+        raise missing_file_error(path) from error
     except _READING_ERRORS as error:
         raise DataError(f"{path}: {str(error).strip()}") from error
+
+
+def missing_file_error(path: Path) -> DataError:
+    """Return the error for a path that does not exist, with any like name beside it.
+
+    Args:
+        path: As it was given.
+    """
+    tables = [other for other in path.parent.glob("[!.~]*") if split_name(other).suffix in SUFFIXES]
+    hint = suggestion(path.name, sorted(other.name for other in tables)) if tables else ""
+    return DataError(f"There is no file or folder {str(path)!r}. {hint}".strip())
 
 
 def contents(

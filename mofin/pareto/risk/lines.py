@@ -43,7 +43,7 @@ def grouping_for(
             f"by cannot be {by!r}. {suggestion(by, ['asset', 'group', *others, *known])}"
         )
     if not known:
-        raise DataError("This result knows no groups. Give groups, as in {'AAPL': 'Tech'}.")
+        raise DataError("This result knows no groups. Give groups, such as each ticker's sector.")
     return next(iter(known.items()))
 
 

@@ -159,7 +159,7 @@ def _non_dominated_rows(scores: pd.DataFrame, merits: Floats, axes: list[Axis]) 
         undefined = listing(scores.columns[scores.isna().any()])
         raise DataError(
             f"Every agent stayed in cash, where {undefined} is undefined: nothing that they learnt "
-            "held on the validation bars."
+            "held on the validation dates."
         )
     return np.asarray(kept[np.argsort(values[kept, 0], kind="stable")])
 

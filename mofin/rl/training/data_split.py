@@ -81,13 +81,13 @@ class DataSplit:
         decision_bars = validation_start - env_spec.window
         if min(decision_bars, validation_bars) < FEWEST_BARS:
             raise DataError(
-                f"{market} leaves {max(decision_bars, 0):,} bars to train on and "
+                f"{market} leaves {max(decision_bars, 0):,} dates to train on and "
                 f"{validation_bars:,} to validate on. Each needs at least {FEWEST_BARS}."
             )
         test_bars = len(market) - test_start
         if test and test_bars < FEWEST_BARS:
             raise DataError(
-                f"{market} leaves {test_bars} bars to test on, and that needs at least "
+                f"{market} leaves {test_bars} dates to test on, and that needs at least "
                 f"{FEWEST_BARS}."
             )
         dates = market.dates

@@ -368,3 +368,9 @@ def test_planted_positions_survive_any_order_of_lines_and_columns(written):
         text = io.StringIO()
         csv.writer(text).writerows([row[i] for i in order] for row in [header, *rows])
         assert read_holdings(written(text.getvalue())).to_dict() == planted
+
+
+def test_a_mistyped_file_is_offered_the_one_beside_it(tmp_path):
+    (tmp_path / "positions.csv").write_text("ticker,shares\nAAA,10\n")
+    with pytest.raises(mofin.DataError, match=r"no file .* Did you mean 'positions.csv'"):
+        read_holdings(tmp_path / "position.csv")

@@ -66,7 +66,7 @@ def test_what_only_looks_stationary_comes_last():
     assert (caveats[table["hedge_ratio"] < 0] != "").all()
     assert (caveats == "").is_monotonic_decreasing
     assert table.attrs["notes"] == [
-        "Left out for a price that has frozen, or is unchanged on most bars: MOSTLY.",
+        "Left out for a price that has frozen, or is unchanged on most days: MOSTLY.",
         "Left out for an incomplete history: LATE.",
         "Left out for a constant price: FLAT.",
     ]

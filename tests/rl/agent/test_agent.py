@@ -101,7 +101,7 @@ def test_the_test_bars_may_start_on_a_date(market):
     assert (
         train(market, method="direct", steps=1, test=str(first.date())).periods["test"][0] == first
     )
-    for year, message in (("1900", "0 bars to train on"), (2100, "0 bars to test on")):
+    for year, message in (("1900", "0 dates to train on"), (2100, "0 dates to test on")):
         with pytest.raises(DataError, match=message):
             train(market, test=year)
 
