@@ -7,13 +7,10 @@ from typing import Self
 import pandas as pd
 
 from mofin.backtesting import Backtest
-from mofin.core import NoteKind, kind_of, prefixed
+from mofin.core import NoteKind, doubts_among, kind_of, prefixed
 from mofin.market import Market, MarketLike, Quotes, as_market, join_quotes, load
 
 _FIRST_PRICE = 100.0
-# What casts doubt on a strategy's returns casts the same on anything that is built on them. A
-# user's own cautions have no kind, and so might.
-_INHERITED_NOTES = frozenset({NoteKind.HINDSIGHT, NoteKind.DATA, NoteKind.UNSPECIFIED})
 
 
 def market_of(
@@ -86,12 +83,11 @@ class _Fund:
         total_paid.iloc[0] = 0
         close = (_FIRST_PRICE * equity / result.config.capital).clip(lower=0)
         own_costs = (total_paid.diff() / equity.shift()).clip(0, 1)
-        inherited = [note for note in result.notes if kind_of(note) in _INHERITED_NOTES]
         return cls(
             close=close.to_frame(name),
             own_costs=own_costs.to_frame(name),
             risk_free=result.metrics.risk_free if result.data_settings.has_risk_free else None,
-            notes=[_attributed(name, note) for note in inherited],
+            notes=[_attributed(name, note) for note in doubts_among(result.notes)],
         )
 
 

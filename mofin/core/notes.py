@@ -27,6 +27,9 @@ class NoteKind(StrEnum):
     UNSPECIFIED = "unspecified"
 
 
+_DOUBTS = (NoteKind.DATA, NoteKind.HINDSIGHT, NoteKind.UNSPECIFIED)
+
+
 class Note(str):
     """A string that also knows what kind of note it is.
 
@@ -50,6 +53,24 @@ def kind_of(note: str) -> NoteKind:
         note: A `Note`, or a plain string, whose kind is UNSPECIFIED.
     """
     return note.kind if isinstance(note, Note) else NoteKind.UNSPECIFIED
+
+
+def doubts_among(notes: Iterable[str]) -> list[str]:
+    """Return the notes that cast doubt on a result's returns, and so on all that is built on them.
+
+    Args:
+        notes: Those of a result. A user's own have no kind, and count.
+    """
+    return [note for note in notes if kind_of(note) in _DOUBTS]
+
+
+def cautions_among(notes: Iterable[str]) -> list[str]:
+    """Return the doubts and the exclusions, which someone who trades on a result must see again.
+
+    Args:
+        notes: Those of a result.
+    """
+    return [note for note in notes if kind_of(note) in (*_DOUBTS, NoteKind.EXCLUSION)]
 
 
 def prefixed(prefix: str, note: str) -> Note:

@@ -1,7 +1,6 @@
 """`stress`: what any weights would have lost, or would lose."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -50,8 +49,7 @@ def stress(
     sample = partial(
         _recent_sample, market, held.index[held != 0], as_estimates(estimates, "forward")
     )
-    result = stress_test(held, market, sample, periods, shocks, unpriced=unpriced, spread=spread)
-    return replace(result, notes=[*market.notes, *result.notes])
+    return stress_test(held, market, sample, periods, shocks, unpriced=unpriced, spread=spread)
 
 
 def _recent_sample(market: Market, held: pd.Index, estimates: Estimates) -> Sample:

@@ -10,13 +10,11 @@ from typing import Any
 import pandas as pd
 
 from mofin.backtesting import Backtest, PerformanceMetrics
-from mofin.core import NoteKind, kind_of, suggestion
+from mofin.core import doubts_among, suggestion
 from mofin.tuning.objectives import TuningObjectives
 from mofin.tuning.space import Point, Space
 
 _RUINED = "Its account was ruined."
-# A result that is built on a backtest shares these.
-_INHERITED_NOTES = (NoteKind.DATA, NoteKind.HINDSIGHT, NoteKind.UNSPECIFIED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +113,7 @@ def run_trial(
         risk_free=result.metrics.risk_free,
         has_risk_free=result.data_settings.has_risk_free,
         ruined=result.ruined,
-        notes=tuple(note for note in result.notes if kind_of(note) in _INHERITED_NOTES),
+        notes=tuple(doubts_among(result.notes)),
     ).failed_if_ruined()
 
 

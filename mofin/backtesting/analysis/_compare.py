@@ -9,7 +9,7 @@ from mofin.backtesting.analysis.comparison import Comparison, compare_returns
 from mofin.backtesting.analysis.merged_notes import merged_notes
 from mofin.backtesting.analysis.metrics import PerformanceMetrics
 from mofin.backtesting.analysis.result import Backtest
-from mofin.core import DataError, NoteKind, checks, kind_of
+from mofin.core import DataError, cautions_among, checks
 from mofin.market import infer_periods_per_year, period_label
 
 _FEWEST_DATES = 3
@@ -51,12 +51,8 @@ def compare(
     metrics = _metrics_on(pd.DatetimeIndex(returns.index), named[against])
     comparison = compare_returns(returns, metrics, against, trials, level, resamples, seed)
     has_risk_free = named[against].data_settings.has_risk_free
-    notes = merged_notes({name: _cautions(result) for name, result in named.items()})
+    notes = merged_notes({name: cautions_among(result.notes) for name, result in named.items()})
     return replace(comparison, has_risk_free=has_risk_free, notes=notes)
-
-
-def _cautions(result: Backtest) -> list[str]:
-    return [note for note in result.notes if kind_of(note) not in (NoteKind.METHOD, NoteKind.EVENT)]
 
 
 def _shared_returns(backtests: Mapping[str, Backtest]) -> pd.DataFrame:

@@ -194,7 +194,9 @@ def stress_test(
     table = pd.DataFrame([each.figures for each in outcomes.values()], names, list(_LABELS))
     table["return"] = contributions.sum(axis=1)
     notes += [note for each in outcomes.values() for note in each.notes]
-    return Stress(table, contributions, [Note(text, NoteKind.METHOD) for text in notes])
+    of_prices = () if market is None else market.notes
+    of_method = [Note(text, NoteKind.METHOD) for text in notes]
+    return Stress(table, contributions, [*of_prices, *of_method])
 
 
 def _in_period(

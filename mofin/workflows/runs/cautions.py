@@ -3,20 +3,8 @@
 from collections.abc import Iterable
 
 from mofin.backtesting import Backtest, EventKind
-from mofin.core import Note, NoteKind, kind_of
+from mofin.core import Note, NoteKind, cautions_among
 from mofin.market import date_label
-
-# The rest say how its figures were computed, and what happened on its own bars.
-_REPEATED = (NoteKind.DATA, NoteKind.HINDSIGHT, NoteKind.EXCLUSION, NoteKind.UNSPECIFIED)
-
-
-def cautions_among(notes: Iterable[str]) -> list[str]:
-    """Return the notes on data, hindsight and exclusions, and the user's own.
-
-    Args:
-        notes: Those of a result.
-    """
-    return [note for note in notes if kind_of(note) in _REPEATED]
 
 
 def backtest_cautions(result: Backtest) -> list[str]:

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from mofin.backtesting import Backtest, BacktestConfig, DataSettings, bar_size_of
-from mofin.core import DataError, store
+from mofin.core import DataError, cautions_among, store
 from mofin.market import period_label
 from mofin.pareto import Front
-from mofin.workflows.runs.cautions import backtest_cautions, cautions_among
+from mofin.workflows.runs.cautions import backtest_cautions
 from mofin.workflows.runs.choice import NotAFrontError, RowChoice
 from mofin.workflows.runs.record import RunRecord
 from mofin.workflows.runs.saving import CHOSEN_FOLDER, data_settings_of
