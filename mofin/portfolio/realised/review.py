@@ -60,7 +60,7 @@ def review_of(
         for column in described
     ]
     sentences.append(_on_promises([objectives[column] for column in described], scores, promised))
-    sentences.append(_on_equal_weight(objectives, scores, baselines.loc[[EQUAL_WEIGHT]]))
+    sentences += [_on_baseline(objectives, scores, row) for _, row in baselines.iterrows()]
     return Review(
         low=pd.DataFrame(low, scores.index, scores.columns),
         high=pd.DataFrame(high, scores.index, scores.columns),
@@ -112,17 +112,18 @@ def _on_promises(
     return f"The promise was kept for {', and for '.join(counts)} of the {len(scores)} points."
 
 
-def _on_equal_weight(
-    objectives: Sequence[BaseObjective], scores: pd.DataFrame, baseline: pd.DataFrame
+def _on_baseline(
+    objectives: Sequence[BaseObjective], scores: pd.DataFrame, baseline: pd.Series
 ) -> str:
-    if baseline.isna().any(axis=None):
+    if baseline.isna().any():
         return ""
+    name = "Equal weight" if baseline.name == EQUAL_WEIGHT else baseline.name
     signs = [objective.sign for objective in objectives]
     excess_losses = (scores.to_numpy() - baseline.to_numpy()) * signs
     better = int((excess_losses < 0).all(axis=1).sum())
     worse = int((excess_losses > 0).all(axis=1).sum())
     where = "both" if len(objectives) == 2 else "all"
     return (
-        f"Equal weight beat {worse or 'none'} of them in {where} objectives, and lost to "
+        f"{name} beat {worse or 'none'} of them in {where} objectives, and lost to "
         f"{better or 'none'} in {where}."
     )

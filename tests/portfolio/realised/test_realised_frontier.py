@@ -209,6 +209,22 @@ def test_a_benchmark_is_scored_and_drawn_beside_the_points():
     assert front.page().title == "Realised frontier of 4 points"
 
 
+@pytest.mark.parametrize(
+    ("drift", "noise", "verdict"),
+    [
+        (0.01, 0.001, "beat 4 of them in both objectives, and lost to none"),
+        (-0.02, 0.05, "beat none of them in both objectives, and lost to 4"),
+    ],
+)
+def test_the_finding_sets_the_points_against_the_benchmark_too(drift, noise, verdict):
+    prices = simulated()
+    moves = np.random.default_rng(1).normal(drift, noise, len(prices))
+    index = pd.Series(100 * np.cumprod(1 + moves), prices.index, name="Index")
+    front = walk_forward(mofin.Market(prices, benchmark=index), "return,volatility", **QUICK)
+    assert "Equal weight beat" in front.review.finding
+    assert f"Index (benchmark) {verdict} in both." in front.review.finding
+
+
 def test_a_cash_fund_gives_the_rate_and_not_the_best_sharpe_ratio():
     prices = simulated()
     bills = 1.0002 + 1e-4 * np.random.default_rng(5).standard_normal(len(prices))
