@@ -111,7 +111,7 @@ class Invocation:
                 continue
             given = self.arguments[name]
             for value in given if isinstance(given, list | tuple) else [given]:
-                flag = flag_of(f"no_{name}" if value is False else name)
+                flag = flag_of(name, value)
                 words += [flag] if isinstance(value, bool) else [flag, str(value)]
         return tuple(words)
 

@@ -108,9 +108,9 @@ def _backtests_by_name(folders: list[str]) -> "dict[str, Backtest]":
 def _with_data_options(market: "Market", data: DataOptions) -> "Market":
     """A market of saved backtests, under the few data options that apply to one."""
     given = data.given(field.name for field in fields(data))
-    for name in given:
+    for name, value in given.items():
         if name not in _FOR_BACKTESTS:
-            raise ValueError(f"{flag_of(name)} means nothing to saved backtests.")
+            raise ValueError(f"{flag_of(name, value)} means nothing to saved backtests.")
     risk_free = market.risk_free
     if data.risk_free is not None:
         risk_free = parse_fraction(data.risk_free, "--risk-free")

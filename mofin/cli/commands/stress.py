@@ -1,6 +1,6 @@
 """`mofin stress`."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,10 +9,11 @@ import typer
 import mofin
 from mofin.cli.invocation import Invocation, command
 from mofin.cli.options.choice import ChoiceOptions, Row
+from mofin.cli.options.common import flag_of
 from mofin.cli.options.data import DataOptions
 from mofin.cli.options.estimates import EstimateOptions
 from mofin.cli.options.parsing import parse_named_fractions
-from mofin.cli.options.saved_run import opened_run
+from mofin.cli.options.saved_run import later_prices, opened_run
 from mofin.cli.options.side_files import read_side_file
 from mofin.cli.output.documents import json_rows, print_json
 from mofin.cli.output.terminal import print_facts, print_page_path, print_table
@@ -60,13 +61,21 @@ def stress(
 
     if not period and not shock:
         raise ValueError("Give a --period such as 2020-03, a --shock such as AAPL=-20%, or both.")
+    if not period and unpriced != "error":
+        raise ValueError("--unpriced needs a --period.")
+    if not shock and not spread:
+        raise ValueError("--no-spread needs a --shock.")
+    if not sources and (given := data.given(field.name for field in fields(data))):
+        raise ValueError(f"{flag_of(*next(iter(given.items())))} needs a SOURCE to read.")
     keywords: dict[str, Any] = {
-        "periods": dict(map(_named_period, period or [])),
+        "periods": _named_periods(period or []),
         "shocks": {text: parse_named_fractions([text], "--shock") for text in shock or []},
         "unpriced": unpriced,
         "spread": spread,
     }
     other_estimates = estimates.estimates()
+    if other_estimates is not None and not shock and unpriced != "estimate":
+        raise ValueError("Estimates need a --shock, or --unpriced estimate.")
     is_run = run.expanduser().is_dir()
     front = None
     if is_run:
@@ -81,7 +90,11 @@ def stress(
     else:
         weights = read_side_file(read_column, run)
 
-    market = data.market(sources) if sources else None
+    market = None
+    if sources and is_run:
+        _, data, market = later_prices(saved, sources, data, invocation.typed)
+    elif sources:
+        market = data.market(sources)
     if front is not None and other_estimates is None and (market is not None or not period):
         result = front.stress(market=market, **keywords)
     elif market is None:
@@ -91,7 +104,7 @@ def stress(
 
     def save(folder: Path) -> Path:
         tables = {"stress": result.table, "contributions": result.contributions}
-        record = replace(invocation, followed_run=run if is_run else None).record(market)
+        record = replace(invocation, data=data, followed_run=run if is_run else None).record(market)
         return save_tables(folder, tables, result.page(), record)
 
     page_path = invocation.save(save)
@@ -105,7 +118,13 @@ def stress(
         print_page_path(page_path)
 
 
-def _named_period(text: str) -> tuple[str, str | tuple[str, str]]:
-    name, _, dates = text.rpartition("=")
-    start, is_pair, end = dates.partition("..")
-    return name or dates.replace("..", " to "), (start, end) if is_pair else dates
+def _named_periods(texts: list[str]) -> dict[str, str | tuple[str, str]]:
+    periods: dict[str, str | tuple[str, str]] = {}
+    for text in texts:
+        name, _, dates = text.rpartition("=")
+        name = name or dates.replace("..", " to ")
+        if name in periods:
+            raise ValueError(f"--period names {name} twice.")
+        start, is_pair, end = dates.partition("..")
+        periods[name] = (start, end) if is_pair else dates
+    return periods

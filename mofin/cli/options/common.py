@@ -62,10 +62,11 @@ def fraction_option(panel: str | None, help_text: str) -> Any:
     return typer.Option(help=help_text, metavar="SHARE", rich_help_panel=panel, parser=parse)
 
 
-def flag_of(name: str) -> str:
+def flag_of(name: str, value: object = None) -> str:
     """Return the flag of a parameter, such as "--max-weight".
 
     Args:
         name: The parameter's name, such as "max_weight".
+        value: What it was set to. False makes the flag that turns it off, such as "--no-repair".
     """
-    return "--" + name.replace("_", "-")
+    return ("--no-" if value is False else "--") + name.replace("_", "-")

@@ -262,7 +262,7 @@ _DEFAULTS = DataOptions()
 def _refuse(given: dict[str, Any], reason: str) -> None:
     if given:
         name, value = next(iter(given.items()))
-        raise ValueError(f"{flag_of(f'no_{name}' if value is False else name)} {reason}")
+        raise ValueError(f"{flag_of(name, value)} {reason}")
 
 
 def is_file_name(source: str) -> bool:

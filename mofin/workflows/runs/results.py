@@ -232,8 +232,18 @@ class SavedPortfolioFront(SavedFront):
         return front
 
     def data_settings(self) -> DataSettings:
-        """Return only whether to repair, since fixed weights are the same in bars of any size."""
-        return DataSettings(repair=super().data_settings().repair)
+        """Return those that settle a price. Fixed weights need no rate, and suit any bars."""
+        with self._reading():
+            kept = data_settings_of(self.front)
+        return DataSettings(
+            benchmark=kept.benchmark,
+            currency=kept.currency,
+            file_options=kept.file_options,
+            repair=super().data_settings().repair,
+        )
+
+    def _own_data_settings(self) -> DataSettings:
+        return data_settings_of(self.front)
 
 
 class SavedStrategyFront(SavedFront):

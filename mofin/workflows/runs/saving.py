@@ -47,8 +47,8 @@ def save_front(
     """
     if chosen is not None:
         front = _with(front, chosen=front.label_of(chosen))
-    if front.kind.holds_agents:
-        # Each agent keeps what its market showed, and the record may know more.
+    if front.kind.holds_agents or front.kind.holds_weights:
+        # Weights keep nothing of how their prices were read, and an agent only what they showed.
         settings = record.data_settings.without_history().updated(data_settings_of(front))
         attached = {"version": _SETTINGS_VERSION, "settings": settings.to_saved()}
         front = _with(front, attachments=front.attachments | {_SETTINGS_KEY: attached})
@@ -62,7 +62,7 @@ def save_front(
 
 
 def data_settings_of(front: "Front") -> DataSettings:
-    """Return the settings that `save_front` kept in a front of agents, or else none.
+    """Return the settings that `save_front` kept in a front of agents or weights, or else none.
 
     Args:
         front: Any front.

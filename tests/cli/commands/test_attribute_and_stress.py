@@ -43,3 +43,18 @@ def test_a_file_of_weights_is_stressed(run):
     line = "stress mine.csv sample:stocks --shock KO=-20% --json"
     assert json.loads(run(f"{line} --no-spread"))["scenarios"][0]["return"] == pytest.approx(-0.1)
     assert json.loads(run(line))["scenarios"][0]["return"] < -0.14
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        ("--shock KO=-5% --end 2020", "--end needs a SOURCE"),
+        ("--shock KO=-5% --unpriced flat", "--unpriced needs a --period"),
+        ("sample:stocks --period 2020 --no-spread", "--no-spread needs a --shock"),
+        ("sample:stocks --period 2020 --covariance sample", "Estimates need a --shock"),
+        ("sample:stocks --period a=2020 --period a=2021", "--period names a twice"),
+    ],
+)
+def test_stress_refuses_what_it_would_ignore(run, stocks, flags, said):
+    mofin.frontier(stocks, points=3).save("run")
+    assert said in run(f"stress run {flags}", status=2)

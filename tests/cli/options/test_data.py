@@ -6,6 +6,7 @@ import pytest
 
 import mofin
 from tests.helpers import random_prices
+from tests.market.yahoo.fake import FX
 
 
 def test_tickers_are_downloaded(run, yahoo):
@@ -55,6 +56,23 @@ def test_a_run_keeps_no_repair(run, yahoo):
     line = "orders run A B --start 2024 --units keep --cash 10000"
     assert "Repaired" not in run(line)
     assert "Repaired" in run(f"{line} --repair")
+
+
+@pytest.mark.parametrize("command", ["frontier --points 3", "backtest --strategy equal-weight"])
+def test_orders_and_stress_keep_a_run_s_currency_and_benchmark(run, yahoo, command):
+    prices = random_prices(bars=40, assets=2, tickers=["A", "B"], start="2024-01-02")
+    for ticker, close in prices.items():
+        yahoo.add(ticker, close)
+    euros = pd.Series(0.9, prices.index).mask(prices.index > "2024-02-10", 0.8)
+    yahoo.add("USDEUR=X", euros, **FX)
+    run(f"{command} A B --start 2024 --currency EUR --benchmark A --out run")
+    Path("run/run.json").unlink()
+
+    order = json.loads(run("orders run A B --start 2024 --cash 10000 --json"))["orders"][0]
+    assert order["price"] == pytest.approx(0.8 * prices[order["ticker"]].iloc[-1])
+    line = "stress run A B --start 2024 --period 2024-02-01..2024-02-20 --json"
+    growth = prices["A"]["2024-02-20"] / prices["A"]["2024-02-01"]
+    assert json.loads(run(line))["scenarios"][0]["benchmark"] == pytest.approx(growth * 8 / 9 - 1)
 
 
 def test_prices_are_read_once_though_a_side_file_needs_their_tickers(run, monkeypatch):

@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pytest
 
 import mofin
 from mofin.portfolio import EqualWeight
@@ -27,6 +28,17 @@ def test_orders_read_a_file_as_the_run_did_and_a_plain_one_too(run):
     for source in ("flags codes.csv", "python codes.csv", "flags plain.csv"):
         orders = json.loads(run(f"orders {source} --cash 1000000 --json"))["orders"]
         assert [order["shares"] for order in orders] == expected
+
+
+@pytest.mark.parametrize("command", ["frontier --points 3", "backtest --strategy equal-weight"])
+def test_orders_and_stress_read_the_column_that_the_run_did(run, command):
+    adjusted = LONG["Clsprc"] * np.linspace(0.5, 0.9, len(LONG))
+    LONG.assign(Close=LONG["Clsprc"], Mine=adjusted)[["Close", "Mine"]].to_csv("codes.csv")
+    flags = "--ticker-column Stkcd --column Mine"
+    run(f"{command} codes.csv {flags} --out run")
+    period = f"--period {PRICES.index[5]:%F}..{PRICES.index[-1]:%F}"
+    for line in ("orders run codes.csv --cash 1000000", f"stress run codes.csv {period}"):
+        assert run(f"{line} --json") == run(f"{line} {flags} --json")
 
 
 def test_a_run_remembers_that_its_rate_was_in_percent(run):
