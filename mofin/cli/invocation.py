@@ -104,6 +104,8 @@ class Invocation:
 
     def _price_arguments(self) -> tuple[str, ...]:
         """The sources as they were typed, with the flags that say how to read them."""
+        if self.data is not None and self.data.reads_returns:
+            return ()  # they hold no price to size an order by
         words = list(self.arguments.get("sources") or ())
         names = [*(flag.name for flag in _fields_of(DataOptions)), "features"]
         for name in names:

@@ -124,6 +124,11 @@ class DataOptions:
         bool, option(_PANEL, None, "Tickers: correct Yahoo's adjustments.", "--repair/--no-repair")
     ] = True
 
+    @property
+    def reads_returns(self) -> bool:
+        """Whether the files hold returns, which are compounded from an arbitrary level."""
+        return self.kind in ("returns", "percent")
+
     def market(self, sources: list[str]) -> "Market":
         """Return the prices, with a note if any look wrong.
 

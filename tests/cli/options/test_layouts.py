@@ -41,6 +41,13 @@ def test_orders_and_stress_read_the_column_that_the_run_did(run, command):
         assert run(f"{line} --json") == run(f"{line} {flags} --json")
 
 
+def test_shares_are_never_sized_on_compounded_returns(run):
+    PRICES.pct_change().dropna().to_csv("returns.csv")
+    shown = run("frontier returns.csv --kind returns --points 3 --out run")
+    assert "mofin orders run PRICES --cash" in shown
+    assert "real prices" in run("orders run returns.csv --kind returns --cash 1000", status=2)
+
+
 def test_a_run_remembers_that_its_rate_was_in_percent(run):
     PRICES.assign(RATE=np.where(np.arange(len(PRICES)) < 40, 1.1, 1.6)).to_csv("rated.csv")
     backtest = "backtest rated.csv --risk-free RATE --strategy equal-weight --out kept"
