@@ -56,6 +56,14 @@ def frontier(
 
     # Mistakes in the arguments are reported before anything is downloaded or searched.
     checks.number("--cost-bps", cost_bps, 0)
+    has_own_rates = costs.commission_bps or costs.slippage_bps or costs.no_costs
+    if "cost_bps" in invocation.typed and has_own_rates:
+        raise ValueError(
+            "--cost-bps is all of the cost, so it takes no --commission-bps, --slippage-bps or "
+            "--no-costs."
+        )
+    if "capital" in invocation.typed and not costs.impact:
+        raise ValueError("A frontier is of weights, so --capital needs --impact.")
     is_flat = cost_bps != _COST_BPS or costs == CostOptions()
     planned = costs.costs(mofin.Costs(0, cost_bps) if is_flat else None)
     row_choice = choice.row_choice(row)

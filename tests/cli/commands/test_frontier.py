@@ -42,6 +42,10 @@ def test_stability_is_measured_for_a_search_on_request(run):
     [
         ("AAA --objectives return,var", "'variance' or 'value_at_risk'"),
         ("AAA --stability --forecast ridge", "cannot judge a --forecast"),
+        ("AAA --forecast ridge --cost-bps 70 --no-costs", "all of the cost"),
+        ("AAA --forecast ridge --cost-bps 5 --commission-bps 20", "all of the cost"),
+        ("AAA --forecast ridge --cost-bps 70 --slippage-bps 30", "all of the cost"),
+        ("AAA --capital 5000", "--capital needs --impact"),
         ("AAA --choose sharp", "Unknown rule 'sharp'"),
         ("AAA --choose knee --row 3", "but not both"),
         ("AAA --max-weight lots", "--max-weight needs a number"),
