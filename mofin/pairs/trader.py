@@ -123,11 +123,13 @@ class Trader(Strategy):
         significant_only: Form on the window's first two thirds, and trade only baskets that pass
             the test on its last.
         max_legs: The most tickers in a basket that is searched or hedged by funds, from 2 to 6.
+            Pairs, hedges by principal components and your own baskets ignore it.
         dollar_neutral: Hold as much short as long in each basket. Only "nsga2" does unless given.
         groups: The group of each ticker, such as its sector, or "clusters" to find groups in each
             window ("clusters:8" for eight). A basket stays within one.
         costs: What it expects to pay, which decides what is worth trading. The run's unless given.
-        effort: Scales the work, and the time, of each search.
+        effort: Scales the work, and the time, of each search. Only "nsga2", "select" and
+            "disjoint" search, and the other methods ignore it.
         seed: Of the search and the test. The same seed gives the same baskets.
     """
 
@@ -313,6 +315,8 @@ class Trader(Strategy):
         Args:
             keyword: Such as "objectives", "max_legs" or "effort".
         """
+        if keyword == "max_legs" and self.method == "factors":
+            return isinstance(self.factors, list)  # components need more legs than funds do
         return keyword in self._method_type.settings
 
     @property

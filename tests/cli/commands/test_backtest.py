@@ -97,6 +97,7 @@ def test_mistakes_get_a_short_message(run, stocks, line, message):
         ("tune portfolio --worst max_drawdown=30", "Write 0.05 for 5%"),
         ("backtest --no-costs --commission-bps 50", "not both"),
         ("pairs backtest --method distance --max-legs 6", "is for a method that searches"),
+        ("pairs backtest --factors 2 --max-legs 2", "is for a method that searches"),
         ("pairs select --fdr 500%", "not 5.0"),
         ("train --holdout 95%", "not 0.95"),
     ],
