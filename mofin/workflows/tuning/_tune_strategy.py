@@ -94,8 +94,7 @@ def tune_strategy(
     if is_other and is_study_of(options.get("storage"), first.space | given):
         tunable = first
     space = tunable.space | given
-    for name in space:
-        checks.one_of("parameter", name, tunable.keywords)
+    tunable.check_space(space)
     check_bands_are_used(given)
     first_bar = _first_traded_bar(earlier, tunable.window, space[tunable.window])
     rules: dict[str, Any] = {"costs": costs, "delay": delay, "capital": capital}

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, get_args
 
 from mofin.backtesting import Costs, DailyBars, Strategy, trader_of_version_1
-from mofin.core import listing
+from mofin.core import checks, listing
 from mofin.market import Market
 
 # Keywords that the builders below set themselves, so that a space may not.
@@ -57,8 +57,24 @@ class Tunable:
         Args:
             name: Any name.
         """
+        return self._takes(name, float)
+
+    def check_space(self, space: Mapping[str, Any]) -> None:
+        """Refuse an unknown parameter, and a word for a switch, since even "no" would turn it on.
+
+        Args:
+            space: The range or the choices of each parameter.
+        """
+        for name, values in space.items():
+            checks.one_of("parameter", name, self.keywords)
+            if self._takes(name, bool) and isinstance(values, list | tuple):
+                for value in values:
+                    if isinstance(value, str):
+                        raise ValueError(f"{name} must be True or False, not {value!r}.")
+
+    def _takes(self, name: str, kind: type) -> bool:
         annotation = self.keywords.get(name)
-        return annotation is float or float in get_args(annotation)
+        return annotation is kind or kind in get_args(annotation)
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,7 @@ def test_agents_are_tuned_too(run, prices):
         ("tune pair p.csv", "Did you mean 'pairs'"),
         ("tune pairs p.csv --param entry=a:b", "LOW:HIGH"),
         ("tune pairs p.csv --param formation=300:400", "too few"),
+        ("tune pairs p.csv --param close_at_end=yes,no --trials 2", "True or False, not 'yes'"),
         ("tune pairs p.csv --param entri=2", "Did you mean 'entry'"),
         ("tune pairs p.csv --param seed=1,2", "Unknown parameter 'seed'"),
         ("tune pairs p.csv --param count=1:2:3", "LOW:HIGH:log"),
