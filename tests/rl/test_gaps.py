@@ -205,3 +205,20 @@ def test_training_starts_once_every_exchange_has_opened():
     agent = train(prices, method="direct", network="mlp", steps=1)
     assert agent.tickers == ["S0", "S1"]
     assert agent.periods["training"][0] == pd.Timestamp("2022-01-03")
+
+
+@pytest.mark.parametrize("network", ["shared", "mlp"])
+@pytest.mark.parametrize("lack", ["members", "a moving price"])
+def test_an_agent_trades_later_if_nothing_can_be_held_on_its_first_date(network, lack):
+    prices = autoregressive(900, (0.8,)).close.copy()
+    agent = train(prices, method="direct", network=network, **BRIEF)
+    dates = prices.index
+    if lack == "members":
+        market = mofin.Market(prices, members=pd.DataFrame(1, dates[800:], prices.columns))
+    else:
+        prices.iloc[760:800] = prices.iloc[759, 0]
+        market = mofin.Market(prices)
+    early = agent.test(market, start=dates[795]).weights.loc[dates[805] :]
+    late = agent.test(market, start=dates[804]).weights.loc[dates[805] :]
+    assert late.abs().mean(axis=None) > 0.1
+    pd.testing.assert_frame_equal(early, late)

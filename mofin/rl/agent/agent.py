@@ -227,6 +227,9 @@ class Agent(Briefed, Strategy):
     def fit(self, past: Market) -> NetworkPolicy | SharedPolicy:
         return self.policy()
 
+    def without_assets(self, reason: str) -> NetworkPolicy | SharedPolicy:
+        return self.policy()  # it is fitted only once, so a Hold would last for the whole run
+
     def rivals(self) -> dict[str, Strategy]:
         return rivals_of_agents(len(self.tickers))
 
