@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Generic, Self, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from mofin.core import DataError, Floats, Indices, checks, limits, listing
-from mofin.market import Market
+from mofin.market import Market, default_delist_after, is_listed
 from mofin.objectives import (
     BaseObjective,
     Batch,
@@ -91,7 +92,7 @@ class Scorer:
         sample = Sample(market.close.columns, market.periods_per_year, risk_free=risk_free)
         if Need.BENCHMARK in needs:
             if market.benchmark is None:
-                returns = market.mean_over_members(market.close.ffill().iloc[bars].pct_change())
+                returns = _equal_weight_returns(market, bars)
             else:
                 returns = market.benchmark.ffill().iloc[bars].pct_change()
             sample = replace(sample, benchmark=returns.fillna(0).to_numpy()[1:])
@@ -150,6 +151,14 @@ class Scorer:
             else:
                 batches[need] = Batch(self.sample, series=part, smoothing=_SMOOTHING)
         return [(objective, batches[_main_need(objective)]) for objective in self.objectives]
+
+
+def _equal_weight_returns(market: Market, bars: Indices) -> pd.Series:
+    """An asset counts at its last price through a short gap, and not once it is delisted."""
+    close = market.close
+    listed = is_listed(close.to_numpy(), default_delist_after(market.periods_per_year))
+    returns = close.ffill().iloc[bars].pct_change()
+    return market.mean_over_members(returns.where(np.roll(listed[bars], 1, axis=0)))
 
 
 def _median_traded_values(market: Market) -> Floats:

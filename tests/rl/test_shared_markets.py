@@ -134,3 +134,41 @@ def test_a_stretch_earns_the_cash_rate_of_its_market(kind):
     stretch = Stretch(MarketStatistics(market), np.arange(20, len(market)), delay=1)
     own = stretch.market(stretch.returns)
     assert own.cash_rates(own.dates) == pytest.approx(market.cash_rates(own.dates))
+
+
+@pytest.fixture(scope="module", params=["late", "gone", "outsiders"])
+def pair_and_crowd(request):
+    """Two assets alone, and beside two that cannot be held while an agent learns."""
+    rng = np.random.default_rng(0)
+    returns = rng.normal(3e-4, 0.01, (500, 1)) + rng.normal(0, 0.005, (500, 4))
+    dates = pd.bdate_range("2010", periods=500)
+    prices = pd.DataFrame(100 * np.cumprod(1 + returns, axis=0), dates, list("WXYZ"))
+    pair = ["W", "X"]
+    members = None
+    if request.param == "late":
+        prices.iloc[:420, 2:] = np.nan
+    elif request.param == "gone":
+        prices.iloc[5:, 2:] = np.nan
+    else:
+        members = pd.DataFrame(1, dates, pair)
+    crowd = mofin.Market(prices, volume=0 * prices + 1e6, members=members)
+    return crowd.select(pair), crowd
+
+
+@pytest.mark.parametrize("objective", ["beta_gap:0.8", "tracking_error", "liquidity"])
+def test_assets_that_cannot_be_held_do_not_change_what_is_learnt(pair_and_crowd, objective):
+    alone, crowded = (
+        mofin.rl.train(market, [objective, "volatility"], method="direct", steps=20_000)
+        .test(market)
+        .weights.iloc[1:15, :2]
+        for market in pair_and_crowd
+    )
+    assert alone.mean(axis=None) > 0.1
+    np.testing.assert_allclose(crowded, alone, atol=0.005)
+
+
+def test_equal_weight_tracks_itself_on_a_front(pair_and_crowd):
+    _, crowd = pair_and_crowd
+    objectives = ["tracking_error", "volatility"]
+    front = mofin.rl.frontier(crowd, objectives, points=2, delay=0, costs=FREE, steps=2048)
+    assert front.holdout_baselines["tracking_error"].item() == pytest.approx(0, abs=1e-6)

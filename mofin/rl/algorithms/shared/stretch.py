@@ -105,13 +105,32 @@ class Stretch:
         growth = np.maximum(1 + returns, _LEAST_GROWTH)
         prices = np.vstack([np.ones(returns.shape[1]), growth.cumprod(axis=0)])
         close = pd.DataFrame(prices, whole.dates[self.bars], whole.close.columns)
-        traded_value = whole.traded_value
+        traded_value = self._traded_value()
         return Market(
             close,
-            volume=None if traded_value is None else traded_value.iloc[self.bars] / close,
-            benchmark=whole.benchmark,
+            volume=None if traded_value is None else traded_value / close,
+            benchmark=self._benchmark(growth),
             periods_per_year=whole.periods_per_year,
             missing="trim",
             units=None,  # the real prices were screened, and a total loss here looks like a fault
             **whole.rate_keywords(),
         )
+
+    def _benchmark(self, growth: Floats) -> pd.Series | None:
+        """The market's own; or equal weight, which must leave out the prices that fill gaps."""
+        whole = self.statistics.market
+        if whole.benchmark is not None or self.tradable.all():
+            return whole.benchmark
+        weights = self.statistics.equal_weights[self.bars[:-1]]
+        index = np.append(1, np.vecdot(weights, growth)).cumprod()
+        return pd.Series(index, whole.dates[self.bars])
+
+    def _traded_value(self) -> pd.DataFrame | None:
+        """A price that fills a gap gets the asset's median, or 0 if it never trades here."""
+        whole = self.statistics.market
+        if (traded := whole.traded_value) is None:
+            return None
+        traded = traded.iloc[self.bars]
+        priced = is_priced(whole.close.to_numpy()[self.bars])
+        medians = np.where(priced.any(axis=0), traded.median(), 0)
+        return pd.DataFrame(np.where(priced, traded, medians), traded.index, traded.columns)
