@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from mofin.backtesting import Backtest
@@ -22,7 +23,7 @@ def market_of(
         strategies: By name, backtests or Series of net returns as fractions. A Series has no
             known costs. They may cover different dates.
         beside: Assets to offer as well. Their closes, risk-free rate and benchmark are kept.
-            Without them the rate is the mean of the backtests'.
+            Unless they have a rate, it is the mean of the backtests'.
 
     Returns:
         The market, and the funds' own costs to pass to `Allocator(own_costs=...)`. The prices are
@@ -43,11 +44,16 @@ def market_of(
             note for source in (assets, *funds) if source is not None for note in source.notes
         )
     )
+    settings: dict[str, Any] = {"notes": notes}
+    if assets is None or not assets.has_risk_free:
+        settings["risk_free"] = _mean_risk_free(funds)
+    if assets is None or assets.stated_periods_per_year is None:
+        settings["periods_per_year"] = _stated_periods_per_year(funds, close.index)
     if assets is None:
-        return Market(close, risk_free=_mean_risk_free(funds), units=None, notes=notes), own_costs
+        return Market(close, units=None, **settings), own_costs
     # A fund has closes and nothing else, so the assets' other panels go.
     panels = dict.fromkeys(assets.panels) | {"close": close}
-    market = assets.replace(**panels, members=None, notes=notes)
+    market = assets.replace(**panels, members=None, **settings)
     if assets.members is not None:  # the funds may always be held
         members = assets.members.astype(float).reindex(close.index, method="ffill").fillna(0.0)
         market = market.replace(members=members.reindex(columns=close.columns, fill_value=1.0))
@@ -62,12 +68,14 @@ class _Fund:
         close: Prices by date, net of its own costs.
         own_costs: Those costs, as a fraction of the price before.
         risk_free: The annual rate that it ran under, if one was given.
+        periods_per_year: Its bars in a year, if they were stated.
         notes: What a reader of anything built on it should know.
     """
 
     close: pd.DataFrame
     own_costs: pd.DataFrame
     risk_free: float | None = None
+    periods_per_year: float | None = None
     notes: Sequence[str] = ()
 
     @classmethod
@@ -87,6 +95,7 @@ class _Fund:
             close=close.to_frame(name),
             own_costs=own_costs.to_frame(name),
             risk_free=result.metrics.risk_free if result.data_settings.has_risk_free else None,
+            periods_per_year=result.data_settings.periods_per_year,
             notes=[_attributed(name, note) for note in doubts_among(result.notes)],
         )
 
@@ -110,6 +119,15 @@ def _mean_risk_free(funds: Sequence[_Fund]) -> float | None:
     """Return the mean of the known risk-free rates, which differ a little if a rate varied."""
     rates = [fund.risk_free for fund in funds if fund.risk_free is not None]
     return sum(rates) / len(rates) if rates else None
+
+
+def _stated_periods_per_year(funds: Sequence[_Fund], dates: pd.Index) -> float | None:
+    """Return the first that a fund states, unless other arms add dates among that fund's."""
+    for fund in funds:
+        (places,) = dates.isin(fund.close.index).nonzero()
+        if fund.periods_per_year and len(places) and np.ptp(places) + 1 == len(fund.close):
+            return fund.periods_per_year
+    return None
 
 
 def _attributed(name: str, note: str) -> str:

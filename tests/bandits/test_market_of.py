@@ -107,3 +107,22 @@ def test_notes_are_carried_by_their_kind_and_not_their_words(tmp_path, is_beside
         ("mine: I picked these by eye.", NoteKind.UNSPECIFIED),
     ]
     assert [(note, kind_of(note)) for note in market.notes] == expected
+
+
+@pytest.mark.parametrize("is_beside_assets", [False, True])
+def test_a_fund_keeps_its_backtests_sharpe_ratio(is_beside_assets):
+    prices = random_prices(0, 60)
+    result = mofin.backtest(mofin.load(prices, risk_free=0.05, periods_per_year=300), EqualWeight())
+    market, _ = market_of({"even": result}, beside=prices if is_beside_assets else None)
+    held = mofin.backtest(
+        market, {"even": 1}, costs=mofin.Costs.none(), delay=0, start=result.equity.index[0]
+    )
+    assert held.summary()["sharpe"] == pytest.approx(result.summary()["sharpe"])
+
+
+def test_stated_bars_a_year_are_dropped_beside_assets_with_more_dates():
+    weekdays = mofin.load(random_prices(0, 400), periods_per_year=250)
+    every_day = pd.date_range(weekdays.dates[0], weekdays.dates[-1])
+    coin = random_prices(1, len(every_day) - 1, 1).set_axis(every_day).set_axis(["coin"], axis=1)
+    market, _ = market_of({"even": mofin.backtest(weekdays, EqualWeight())}, beside=coin)
+    assert market.periods_per_year == 365
