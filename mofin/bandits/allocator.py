@@ -35,6 +35,15 @@ from mofin.market import (
 DEFAULT_MIN_HISTORY = DailyBars(20, fewest=4)
 
 
+class _Universe:
+    """The members that a run planned among, for its review. The run's copies all share it."""
+
+    members: pd.DataFrame | None = None
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self
+
+
 class Allocator(Strategy):
     """Learns at every bar from each arm's return, downside and cost, and holds the mixture.
 
@@ -83,14 +92,18 @@ class Allocator(Strategy):
             raise ValueError(f"Give three weights, one for each loss, not {len(self.weights)}.")
         self.own_costs = None if own_costs is None else _checked_own_costs(own_costs)
         self._periods_per_year: float | None = None
+        self._universe: _Universe | None = None
 
     def for_run(self, periods_per_year: float, delist_after: int | None = None) -> Self:
         bound = super().for_run(periods_per_year, delist_after)
         bound._periods_per_year = periods_per_year
+        bound._universe = self._universe or _Universe()
         return bound
 
     def plan(self, market: Market, start: pd.Timestamp) -> pd.DataFrame:
         self._check_arms(market.close.columns)
+        if self._universe is not None:
+            self._universe.members = market.members
         schedule = Schedule.of(self)
         first_bar = int(market.dates.searchsorted(start))
         decision_bars = schedule.decision_bars(market, first_bar)
@@ -99,7 +112,7 @@ class Allocator(Strategy):
 
         past = market.bars(0, decision_bars[-1] + 1)
         losses = excess_losses(
-            bar_losses(past.close, self.own_costs, periods_per_year, delist_after)
+            bar_losses(past.close, self.own_costs, periods_per_year, delist_after), past.members
         )
         has_history = _bars_listed(past, periods_per_year) >= schedule.min_history
         fundable = has_history & is_listed(past.close.to_numpy(), delist_after)
@@ -119,7 +132,8 @@ class Allocator(Strategy):
         return pd.DataFrame(mixtures, market.dates[decision_bars], market.close.columns)
 
     def review(self, result: Backtest, memory: dict[str, Any]) -> Backtest:
-        return AllocatorBacktest.of(result, self.own_costs, self.weights)
+        members = None if self._universe is None else self._universe.members
+        return AllocatorBacktest.of(result, self.own_costs, self.weights, members)
 
     def describe(self) -> str:
         return f"Allocation by {METHODS[self.method].title}, with {self.feedback} feedback"

@@ -42,23 +42,30 @@ def bar_losses(
     return np.stack([-(net_returns + paid), downside, paid], axis=-1)
 
 
-def equal_weight_losses(losses: Floats) -> Floats:
-    """Return the mean over the arms that have a return: (bars, objectives).
+def equal_weight_losses(losses: Floats, members: pd.DataFrame | None) -> Floats:
+    """Return the mean over the arms that have a return and could be held: (bars, objectives).
 
     Args:
         losses: What `bar_losses` gave: (bars, arms, objectives).
+        members: Which arms may be held after each of those bars, or None if all may.
     """
+    if members is not None:
+        were_members = members.shift(fill_value=False).to_numpy()
+        # Before there are members, the arms are still learnt from, against each other.
+        counts = were_members | ~were_members.any(axis=1, keepdims=True)
+        losses = np.where(counts[:, :, None], losses, np.nan)
     arms_with_return = (~np.isnan(losses)).sum(axis=1)
     return np.asarray(np.nansum(losses, axis=1) / np.maximum(arms_with_return, 1))
 
 
-def excess_losses(losses: Floats) -> Floats:
+def excess_losses(losses: Floats, members: pd.DataFrame | None) -> Floats:
     """Return the losses less equal weight's, which puts the three on one level, in the same shape.
 
     Args:
         losses: What `bar_losses` gave: (bars, arms, objectives).
+        members: Which arms may be held after each of those bars, or None if all may.
     """
-    return losses - equal_weight_losses(losses)[:, None]
+    return losses - equal_weight_losses(losses, members)[:, None]
 
 
 def _aligned(own_costs: pd.DataFrame | None, close: pd.DataFrame) -> Floats:

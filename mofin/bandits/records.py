@@ -33,7 +33,11 @@ class AllocationRecords:
 
     @classmethod
     def measure(
-        cls, result: Backtest, own_costs: pd.DataFrame | None, gini_weights: Floats
+        cls,
+        result: Backtest,
+        own_costs: pd.DataFrame | None,
+        gini_weights: Floats,
+        members: pd.DataFrame | None,
     ) -> Self | None:
         """Return the records of a backtest, or None if it never held an arm.
 
@@ -41,6 +45,7 @@ class AllocationRecords:
             result: The allocator's backtest.
             own_costs: What each arm paid to trade, as a fraction of its value, dates by arms.
             gini_weights: The index's weights of the losses, from the worst to the best.
+            members: Which arms could be held, dates by arms, or None if all could.
         """
         held = result.weights.shift(fill_value=0).to_numpy()
         invested_bars = np.flatnonzero(held.any(axis=1))
@@ -49,13 +54,16 @@ class AllocationRecords:
         periods_per_year = result.periods_per_year
         delist_after = result.config.bars_to_delist(periods_per_year)
         losses = bar_losses(result.prices, own_costs, periods_per_year, delist_after)
-        annual_losses = periods_per_year * losses[invested_bars]
+        annual_losses = periods_per_year * losses
+        if members is not None:
+            members = members.loc[result.prices.index]
 
-        excess = np.nansum(held[invested_bars, :, None] * excess_losses(annual_losses), axis=1)
+        gaps = excess_losses(annual_losses, members)[invested_bars]
+        excess = np.nansum(held[invested_bars, :, None] * gaps, axis=1)
         mean_excess_so_far = excess.cumsum(axis=0) / np.arange(1, len(excess) + 1)[:, None]
         gini = generalized_gini(mean_excess_so_far, gini_weights / gini_weights.sum())
 
-        equal_weight = equal_weight_losses(annual_losses).mean(axis=0)
+        equal_weight = equal_weight_losses(annual_losses, members)[invested_bars].mean(axis=0)
         parts = pd.DataFrame(
             [equal_weight + mean_excess_so_far[-1], equal_weight],
             index=pd.Index([_STRATEGY, EQUAL_WEIGHT], name="of"),

@@ -23,16 +23,23 @@ class AllocatorBacktest(Backtest):
     """
 
     @classmethod
-    def of(cls, result: Backtest, own_costs: pd.DataFrame | None, gini_weights: Floats) -> Self:
+    def of(
+        cls,
+        result: Backtest,
+        own_costs: pd.DataFrame | None,
+        gini_weights: Floats,
+        members: pd.DataFrame | None = None,
+    ) -> Self:
         """Return a plain backtest, judged by the allocator's own measure too.
 
         Args:
             result: The allocator's backtest.
             own_costs: What each arm paid to trade, as a fraction of its value, dates by arms.
             gini_weights: The index's weights of the losses, from the worst to the best.
+            members: Which arms could be held, dates by arms, or None if all could.
         """
         judged = cls.like(result)
-        allocation = AllocationRecords.measure(result, own_costs, gini_weights)
+        allocation = AllocationRecords.measure(result, own_costs, gini_weights, members)
         if allocation is not None:
             judged.records.update(allocation.to_saved())
         return judged

@@ -196,3 +196,28 @@ def test_the_default_history_fits_the_bars(step, bars):
     prices = random_prices(2, 399).set_axis(pd.date_range("2001", periods=400, freq=step))
     assert mofin.backtest(prices, Allocator()).equity.index[0] == prices.index[bars]
     assert mofin.backtest(prices, Allocator(min_history=20)).equity.index[0] == prices.index[20]
+
+
+def test_an_arm_that_is_never_a_member_is_no_part_of_equal_weight():
+    returns = np.random.default_rng(0).normal([0, 0, 0, 0.01], [0.01, 0.01, 0.01, 0.03], (200, 4))
+    prices = prices_of(returns).set_axis(["x", "y", "z", "outsider"], axis=1)
+    held = ["x", "y", "z"]
+    market = mofin.Market(prices, members=pd.DataFrame(1, prices.index, held))
+    allocator = Allocator("lp")
+    among_members = mofin.backtest(market, allocator)
+    alone = mofin.backtest(prices[held], allocator)
+    np.testing.assert_allclose(among_members.weights[held], alone.weights, atol=1e-6)
+    for name in ("parts", "gini"):
+        np.testing.assert_allclose(among_members.records[name], alone.records[name], atol=1e-6)
+
+
+def test_equal_weight_follows_the_members_as_they_change():
+    prices = random_prices(0, 120, 4)
+    members = pd.DataFrame(1, prices.index, prices.columns)
+    members.iloc[:60, 0] = members.iloc[80:, 1] = 0
+    market = mofin.Market(prices, members=members)
+    result = mofin.backtest(market, Allocator(), costs=FREE, delay=0)
+    start = result.equity.index[0]
+    even = mofin.backtest(market, EqualWeight(every=1), costs=FREE, delay=0, start=start)
+    found = result.records["parts"].loc["equal weight", "return"]
+    assert found == pytest.approx(even.summary()["return"])
