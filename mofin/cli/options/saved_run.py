@@ -62,6 +62,9 @@ def later_prices(
     if "risk_free" in typed:  # even a rate of 0 is meant
         settings = replace(settings.without_history(), risk_free=None)
     run = run.with_data_settings(settings)
+    if "adjust" in typed:  # even "auto" is meant
+        kept = {k: v for k, v in (settings.file_options or {}).items() if k != "adjust"}
+        settings = replace(settings, file_options=kept)
     from_files = any(map(is_file_name, sources))
     if from_files:
         settings = replace(settings, interval=None, currency=None, repair=None)  # for downloads

@@ -9,7 +9,7 @@ from mofin.core import DataError, listing
 from mofin.market.io.actions import adjusted_for_actions
 from mofin.market.io.adjustment import Basis, adjusted_like_close
 from mofin.market.io.headers import Field
-from mofin.market.io.options import AdjustRule, ReadOptions, RepeatRule
+from mofin.market.io.options import ADJUST_RULES, AdjustRule, ReadOptions, RepeatRule
 from mofin.market.io.quotes import Quotes
 from mofin.market.io.reading import Reading
 from mofin.market.io.tables import settle_repeats, tidy_table
@@ -88,10 +88,10 @@ def _adjusted(
     dividends = actions.get(Field.DIVIDEND)
     if Field.SPLIT_FACTOR in actions:
         splits = 1 / growth_of(Field.SPLIT_FACTOR)
-        rule = AdjustRule()  # such factors come only beside closes as quoted
+        rule = ADJUST_RULES["always"]  # such factors come only beside closes as quoted
     if Field.DIVIDEND_FACTOR in actions:
         dividends = close.bfill() * (growth_of(Field.DIVIDEND_FACTOR) - 1)
-        rule = AdjustRule()
+        rule = ADJUST_RULES["always"]
     return adjusted_for_actions(close, splits, dividends, rule, reading)
 
 

@@ -16,6 +16,7 @@ LAYOUT_OPTIONS = (
     "timezone",
     "decimal",
     "sheet",
+    "adjust",
 )
 
 
@@ -54,20 +55,22 @@ class AdjustRule:
     """What to do with columns of splits and dividends beside plain closes.
 
     Attributes:
+        name: What users pass as `adjust`.
         applies: Whether the closes may be adjusted by them.
         weighs_evidence: Whether that is only where the closes are seen to need it.
         expects_quoted: Whether the table's labels are those of a source that adjusts no close.
     """
 
+    name: str
     applies: bool = True
     weighs_evidence: bool = False
     expects_quoted: bool = False
 
 
 ADJUST_RULES = {
-    "auto": AdjustRule(weighs_evidence=True),
-    "always": AdjustRule(),
-    "never": AdjustRule(applies=False),
+    "auto": AdjustRule("auto", weighs_evidence=True),
+    "always": AdjustRule("always"),
+    "never": AdjustRule("never", applies=False),
 }
 VALUE_KINDS = {
     "prices": ValueKind("prices"),
@@ -148,4 +151,6 @@ class ReadOptions:
     @property
     def layout(self) -> dict[str, str]:
         """Those of `LAYOUT_OPTIONS` that were given."""
-        return {name: value for name in LAYOUT_OPTIONS if (value := getattr(self, name))}
+        values = {name: getattr(self, name) for name in LAYOUT_OPTIONS}
+        values["adjust"] = None if self.adjust.name == "auto" else self.adjust.name
+        return {name: value for name, value in values.items() if value}
