@@ -75,6 +75,7 @@ def orders(
         `cash` and `notes`.
     """
     market = as_market(market)
+    _check_real_prices(market)
     cash = checks.number("cash", cash)
     if isinstance(strategy, pd.Series | dict) and start is None:
         start = market.dates[-1]
@@ -149,6 +150,14 @@ def orders(
         "notes": [*market.notes, *holdings.attrs.get("notes", []), *notes],
     }
     return table
+
+
+def _check_real_prices(market: Market) -> None:
+    if market.unadjusted is None and any(reading.from_returns for reading in market.readings):
+        raise DataError(
+            "Shares are counted from real prices, and these were compounded from returns. "
+            "Give prices of the same tickers."
+        )
 
 
 def _last_prices(table: pd.DataFrame, is_listed: Mask) -> Floats:

@@ -56,11 +56,6 @@ def orders(
     from mofin.market import date_label, read_holdings
     from mofin.workflows import save_tables
 
-    if data.reads_returns:
-        raise ValueError(
-            f"Shares are counted from real prices, which --kind {data.kind} does not give. "
-            "Name prices of the same tickers."
-        )
     with opened_run(run, choice, row, features, data) as saved:
         description = saved.description
     if holdings is not None:

@@ -46,6 +46,22 @@ def test_shares_are_never_sized_on_compounded_returns(run):
     shown = run("frontier returns.csv --kind returns --points 3 --out run")
     assert "mofin orders run PRICES --cash" in shown
     assert "real prices" in run("orders run returns.csv --kind returns --cash 1000", status=2)
+    with pytest.raises(mofin.DataError, match="real prices"):
+        mofin.orders(mofin.load("returns.csv", kind="returns"), EqualWeight(), cash=1000)
+
+
+def test_a_run_remembers_to_adjust_its_closes(run):
+    bars = LONG[["Clsprc"]].set_axis(["Close"], axis=1).rename_axis(["Date", "Ticker"])
+    # The closes do not fall on these dates, so they are left as they are unless asked.
+    bars["Dividends"] = np.where(np.arange(len(bars)) % 20 == 10, bars["Close"] / 10, 0)
+    bars.to_csv("bars.csv")
+    run("frontier bars.csv --adjust always --points 3 --out flags")
+    mofin.backtest(mofin.load("bars.csv", adjust="always"), EqualWeight()).save("python")
+    period = f"--period {PRICES.index[5]:%F}..{PRICES.index[-1]:%F} --json"
+    for saved in ("flags", "python"):
+        remembered = run(f"stress {saved} bars.csv {period}")
+        assert remembered == run(f"stress {saved} bars.csv {period} --adjust always")
+        assert remembered != run(f"stress {saved} bars.csv {period} --adjust auto")
 
 
 def test_a_run_remembers_that_its_rate_was_in_percent(run):
