@@ -248,7 +248,7 @@ def bar_size_of(dates: pd.Index) -> pd.Timedelta | None:
     """
     if len(dates) < 2:
         return None
-    steps = np.diff(dates.values)
+    steps = (dates[1:] - dates[:-1]).to_numpy()
     # Nights, weekends and holidays only lengthen steps, and may be most of a few.
     position = 0 if len(steps) < _STEPS_FOR_A_MEDIAN else (len(steps) - 1) // 2
     size: pd.Timedelta = pd.Timedelta(np.sort(steps)[position])

@@ -68,7 +68,8 @@ def test_a_total_loss_is_scored_over_a_horizon():
 def test_data_that_starts_on_a_closed_day_keeps_every_asset(start, missing):
     prices = random_prices(bars=18, assets=3)
     prices.index = pd.date_range(start, periods=len(prices))
-    prices.loc[(prices.index.dayofweek > 4) | (prices.index == "2022-01-17"), ["S0", "S1"]] = np.nan
+    is_shut = (prices.index.day_of_week > 4) | (prices.index == "2022-01-17")
+    prices.loc[is_shut, ["S0", "S1"]] = np.nan
     front = mofin.frontier(prices, missing=missing, points=3)
     assert front.solutions.columns.tolist() == ["S0", "S1", "S2"]
     spread = Rebalance(constraints=mofin.Constraints(min_weight=0.1), lookback=10)

@@ -35,4 +35,4 @@ def rows_in_table(page):
 def downloaded(page, button):
     with page.expect_download() as download:
         button.click()
-    return pd.read_csv(download.value.path(), float_precision="round_trip")
+    return pd.read_csv(download.value.path())

@@ -14,7 +14,7 @@ TICKERS = ["SPY", "TLT", "GLD", "BTC"]
 def funds_and_bitcoin(start, bars=200, holidays=()):
     returns = np.random.default_rng(0).normal(0, [0.01, 0.008, 0.009, 0.04], (bars, 4))
     prices = prices_from(returns, TICKERS, start, freq="D")
-    is_shut = (prices.index.dayofweek > 4) | prices.index.isin(pd.DatetimeIndex(holidays))
+    is_shut = (prices.index.day_of_week > 4) | prices.index.isin(pd.DatetimeIndex(holidays))
     prices.loc[is_shut, TICKERS[:3]] = np.nan
     return prices
 
