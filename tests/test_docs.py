@@ -21,6 +21,7 @@ def offline_examples(page):
     return [code for code in EXAMPLE.findall(page.read_text()) if "download(" not in code]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [*filter(offline_examples, PAGES)], ids=lambda page: str(page.relative_to(ROOT))
 )

@@ -11,6 +11,7 @@ from studies.harness import erasing_cost, main, mean_span
 from tests.helpers import random_prices
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "row"),
     [

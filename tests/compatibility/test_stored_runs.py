@@ -68,6 +68,7 @@ def test_gives_the_same_orders(name):
     assert_unchanged(orders, recorded, ORDERS_TOLERANCE)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", RUNS)
 def test_writes_its_page(name):
     run = RUNS[name]
@@ -81,6 +82,7 @@ def test_writes_its_page(name):
     page.unlink()  # each is several megabytes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", RUNS)
 def test_survives_a_save_over_its_own_folder(name):
     shutil.copytree(STORED / name, "run")
@@ -88,6 +90,7 @@ def test_survives_a_save_over_its_own_folder(name):
     assert_same_results(name, "run")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     [

@@ -43,6 +43,7 @@ def test_overlapping_formations_are_gatevs_separate_portfolios_in_one_account(st
     assert together["capital"].iloc[0] == pytest.approx(1e6 / 5 / 6, rel=0.05)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sizing", ["equal", "volatility:beta"])
 @pytest.mark.parametrize("rule", ["bands", "linear", "optimal"])
 @pytest.mark.parametrize("spread", ["fixed", "forgetting", "rolling", "kalman"])

@@ -47,6 +47,7 @@ def test_open_positions_and_tomorrows_orders(market):
         ) < 1
 
 
+@pytest.mark.slow
 def test_a_pairs_backtest_comes_back_whole(market, tmp_path):
     result = mofin.backtest(market, Trader(**WINDOWS))
     result.save(tmp_path)

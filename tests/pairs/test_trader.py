@@ -12,6 +12,7 @@ from tests.pairs.markets import frame, planted, walks
 from tests.pairs.scripted import FORMATION, PAIR, WINDOWS
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("hedge", [None, "ols", "tls", "johansen", "kalman"])
 @pytest.mark.parametrize("method", ["nsga2", "disjoint", "cointegration", "distance", "given"])
 def test_every_method_and_hedge_trades_without_look_ahead(market, method, hedge):

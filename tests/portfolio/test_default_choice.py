@@ -127,6 +127,7 @@ def test_only_what_was_left_to_history_looks_forward():
     assert (picked.mean, picked.covariance) == ("posterior", "ledoit_wolf")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rate", [0.0, 0.08])
 def test_any_objective_chooses_as_its_formula_does(rate):
     front = mofin.frontier(mofin.Market(PRICES, risk_free=rate), points=60)

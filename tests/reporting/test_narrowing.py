@@ -22,6 +22,7 @@ def page(open_page, front, tmp_path):
     return open_page(front.report(tmp_path / "front.html"))
 
 
+@pytest.mark.slow
 def test_limits_narrow_the_chart_and_the_table_and_outlive_a_reload(page, front):
     page.get_by_label("Return, yearly: at least").fill("25")
     page.get_by_label("CVaR 95%, daily: at most").fill("5")

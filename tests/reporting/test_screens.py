@@ -22,6 +22,7 @@ def path(tmp_path_factory):
     return front.report(tmp_path_factory.mktemp("screens") / "front.html")
 
 
+@pytest.mark.slow
 def test_on_a_phone_a_swipe_scrolls_and_a_tap_picks(open_page, path):
     page = open_page(path, **PHONE)
     assert page.evaluate("document.documentElement.scrollWidth") == 390

@@ -33,6 +33,7 @@ def assert_rows_are_their_agents_backtests(front, market):
             np.testing.assert_allclose(scores.loc[row], expected, rtol=1e-6, atol=1e-12)
 
 
+@pytest.mark.slow
 def test_rows_are_their_agents_backtests_also_after_loading(front, market, network, tmp_path):
     front.save(tmp_path)
     loaded = mofin.Front.load(tmp_path)
@@ -42,6 +43,7 @@ def test_rows_are_their_agents_backtests_also_after_loading(front, market, netwo
     assert set(front.details["seed"]) == ({0} if network == "shared" else {0, 1})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("method", "network"), [("ppo", None), ("ppo", "mlp"), ("dqn", None)])
 def test_every_method_makes_a_front(market, method, network):
     one = market.select(["S1"])
@@ -50,6 +52,7 @@ def test_every_method_makes_a_front(market, method, network):
     assert_rows_are_their_agents_backtests(front, one)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("method", "delay", "end"), [("ppo", 0, 800), ("ppo", 1, 830), ("direct", 0, 830)]
 )

@@ -114,6 +114,7 @@ def test_the_twin_bears_a_halt_and_a_bankruptcy(stop, left):
     assert problem.observations(rollout).isfinite().all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("network", NETWORKS)
 @pytest.mark.parametrize("method", ["ppo", "direct"])
 @pytest.mark.parametrize("left", [0.02, 0])
@@ -181,6 +182,7 @@ def test_an_agent_orders_a_silent_asset_for_as_long_as_the_run_keeps_it(market, 
     assert agent.test(prices, delist_after=30).shares[name].loc[prices.index[820]] != 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("network", NETWORKS)
 @pytest.mark.parametrize("method", ["ppo", "direct"])
 def test_dates_on_which_its_exchange_is_shut_change_nothing(market, method, network):

@@ -43,6 +43,7 @@ def interrupt_training(monkeypatch, finished):
     monkeypatch.setattr(_frontier, "train", train)
 
 
+@pytest.mark.slow
 def test_a_front_keeps_the_seeds_that_finished(market, monkeypatch):
     whole = frontier(market, points=3, seeds=2, **BRIEF)
     interrupt_training(monkeypatch, 2)

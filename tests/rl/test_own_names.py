@@ -18,6 +18,7 @@ def small_positions(name):
     return Reward(name, lambda step: -np.abs(step.weights).sum(axis=1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["sharpe", "turnover", "utility", "preference"])
 def test_an_objectives_name_changes_no_number_of_a_front(market, name):
     plain, named = (

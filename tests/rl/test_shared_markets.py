@@ -85,6 +85,7 @@ def test_a_retrain_keeps_a_bound_on_a_stock_that_lists_late_however_it_is_spelt(
     assert held.iloc[252:].min() > 0.55
 
 
+@pytest.mark.slow
 def test_a_saved_retrain_with_constraints_opens_in_a_new_process():
     saved = mofin.rl.Retrain(constraints=mofin.Constraints(max_weight=0.3)).to_saved()
     code = (

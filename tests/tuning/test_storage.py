@@ -67,6 +67,7 @@ def test_a_long_run_resumes_with_the_kernels_that_it_had(tmp_path):
     assert_same_trials(resumed, tune(Counted(), SPACE, AIMS, trials=72, **options))
 
 
+@pytest.mark.slow
 def test_a_killed_run_loses_and_repeats_no_finished_trial(tmp_path):
     command = [sys.executable, "-c", KILLED, tmp_path / "study.db"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
@@ -78,6 +79,7 @@ def test_a_killed_run_loses_and_repeats_no_finished_trial(tmp_path):
     assert_same_trials(front, tune(Counted(), SPACE, AIMS, trials=16))
 
 
+@pytest.mark.slow
 def test_a_study_in_use_is_refused_at_once(tmp_path):
     study = tmp_path / "study.db"
     (tmp_path / "link.db").symlink_to(study)

@@ -90,6 +90,7 @@ def test_the_account_ends_as_one_that_never_sold(seed, delay):
     pd.testing.assert_frame_equal(result.trades, holder.trades)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "strategy",
     [EqualWeight("week"), Momentum(lookback=20, every="week"), TrailingStop()],

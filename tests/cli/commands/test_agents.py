@@ -50,6 +50,7 @@ def test_of_several_seeds_the_best_on_validation_is_kept(run, market):
     assert mofin.rl.Agent.load("agent").config.seed == best["seed"]
 
 
+@pytest.mark.slow
 def test_a_frontier_is_drawn_beside_static_portfolios_and_gives_back_its_agents(run, market):
     command = "train prices.csv --frontier --short --steps 40000 --points 5 --risk-free 1%"
     document = json.loads(run(f"{command} --seeds 2 --choose log_return --out front --json"))

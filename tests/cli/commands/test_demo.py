@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 
+@pytest.mark.slow
 def test_the_demo_writes_a_page_that_says_what_each_part_is(run):
     printed = " ".join(run("demo --start 2019").split())
     assert "examples only" in printed

@@ -9,6 +9,7 @@ import pytest
 TICKERS = "A B C GONE"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_cached", [True, False])
 @pytest.mark.parametrize(
     ("command", "invested"),

@@ -37,6 +37,7 @@ def test_fronts_match_python(run, market, command):
     assert "no rule to trade" in run(f"orders run {SOURCE} --cash 9", status=2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "options"),
     [

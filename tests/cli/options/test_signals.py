@@ -42,6 +42,7 @@ def test_a_mistaken_flag_is_named(run, alpha, flags, message):
     assert message in run(f"data prices.csv {flags}", status=2)
 
 
+@pytest.mark.slow
 def test_a_saved_agent_needs_its_signal_again_and_up_to_date(run, alpha):
     trained = json.loads(run(f"train prices.csv {SIGNAL} --out agent --json"))
     evaluated = json.loads(run(f"evaluate agent prices.csv {SIGNAL} --json"))

@@ -25,6 +25,7 @@ def test_scaled_positions_never_make_a_book_worse_than_its_limits(seed):
     assert limits.use(fixed + scales @ positions) <= max(limits.use(fixed), 0.9) + 1e-6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", ["bands", "linear", "optimal"])
 def test_the_netted_book_stays_within_its_limits(rule):
     limits = {"max_gross": 0.6, "max_net": 0.03, "max_weight": 0.1}

@@ -78,6 +78,7 @@ def test_fronts_under_linear_limits_match_cvxpy(seed, risk):
     assert gap_to_cvxpy(random_mandate(seed), risk) < 1e-6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("risk", ["variance", "cvar"])
 @pytest.mark.parametrize("seed", seeds(6, 40))
 def test_fronts_under_limits_on_risks_match_cvxpy(seed, risk):

@@ -100,6 +100,7 @@ def convex_risk(risk, x, bars):
     return cp.norm(centred if risk == "volatility" else cp.neg(centred))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
 @pytest.mark.parametrize("risk", ["volatility", "semideviation", "downside_risk", "cvar"])
 @pytest.mark.parametrize("seed", range(40))

@@ -48,6 +48,7 @@ CASES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
 def test_a_row_is_the_backtest_of_its_own_strategy(prices, case):
     objectives, options = CASES[case]

@@ -71,6 +71,7 @@ def test_its_inputs_name_the_true_signal_first_and_reach_its_page(tmp_path):
         agent.test(market.close)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("planted", "options"),
     [
@@ -142,6 +143,7 @@ def test_an_honest_feature_function_passes_and_is_continued_after_loading(tmp_pa
     assert decisions(loaded, market).equals(decisions(agent, market))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("method", "steps"), [("direct", 40_000), ("ppo", 160_000)])
 @pytest.mark.parametrize(
     ("least", "most", "budget", "leverage"),

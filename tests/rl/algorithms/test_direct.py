@@ -9,6 +9,7 @@ from mofin.rl import Agent, train
 from tests.rl.learning import DIRECT
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("network", ["shared", "mlp", "lstm", "autoencoder"])
 def test_a_conditioned_agent_serves_any_preference_and_comes_back_whole(market, network, tmp_path):
     prices = market.close.copy()
@@ -27,6 +28,7 @@ def test_a_conditioned_agent_serves_any_preference_and_comes_back_whole(market, 
     np.testing.assert_allclose(orders, results[2].weights.iloc[-1], atol=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("balance", BALANCERS)
 def test_direct_learns_under_every_balancer(market, balance):
     agent = train(

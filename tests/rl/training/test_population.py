@@ -8,6 +8,7 @@ def parameters_of(actor, network):
     return actor.coefficients if network == "shared" else actor.layers[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["ppo", "direct"])
 @pytest.mark.parametrize(("network", "steps"), [("shared", 160_000), ("mlp", 62_000)])
 def test_a_population_copies_its_best_and_varies_its_weights(

@@ -59,6 +59,7 @@ def test_a_front_keeps_its_choice(market, tmp_path, mishap):
     assert list(shares(SavedRun.open(tmp_path).orders(market, cash=CASH))) == ["XOM"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mishap", MISHAPS)
 def test_a_backtest_keeps_its_benchmark_and_its_rates(market, tmp_path, mishap):
     rates = pd.Series(np.linspace(0.1, 0.4, len(market)), market.dates)
