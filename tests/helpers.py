@@ -4,11 +4,17 @@ import math
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import mofin
 from mofin.objectives import VOCABULARY
 
 PORTFOLIO_OBJECTIVES = [name for name, kind in VOCABULARY.items() if "spread" not in kind.needs]
+
+
+def seeds(quick, in_all):
+    slow = [pytest.param(seed, marks=pytest.mark.slow) for seed in range(quick, in_all)]
+    return [*range(quick), *slow]
 
 
 def prices_from(returns, tickers=None, start="2020-01-01", freq="B"):

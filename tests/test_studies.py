@@ -22,9 +22,9 @@ from tests.helpers import random_prices
         ("tracking", "| momentum |"),
         ("pairs", "| baskets |"),
         ("allocation", "| agent |"),
-        pytest.param("agents", "| ppo, with shorts |", marks=pytest.mark.slow),
-        pytest.param("balancers", "| population |", marks=pytest.mark.slow),
-        pytest.param("tuners", "| motpe |", marks=pytest.mark.slow),
+        ("agents", "| ppo, with shorts |"),
+        ("balancers", "| population |"),
+        ("tuners", "| motpe |"),
     ],
 )
 def test_a_study_prints_its_tables_and_writes_a_page(name, row, tmp_path, capsys):

@@ -65,7 +65,6 @@ def test_a_tune_checks_its_study_and_its_chosen_folder_first(run):
     assert "replace the study" in run(f"{TUNE} --storage new --out new", status=2)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "line",
     [

@@ -9,17 +9,13 @@ from scipy import stats
 import mofin
 from mofin import Constraints, InfeasibleError, Score
 from mofin.portfolio import Rebalance
-from tests.helpers import or_library, random_prices
+from tests.helpers import or_library, random_prices, seeds
 from tests.portfolio.constraints.random_mandates import Case, tail_mean
 
 CONVEX = (
     "volatility tracking_error downside_risk:0.001 cvar mad worst_loss cdar concentration turnover"
 )
 OTHERS = ["return,variance", "return,cvar", "return,value_at_risk", "sharpe,skewness,turnover"]
-
-
-def seeds(quick, many):
-    return [*range(quick), *(pytest.param(x, marks=pytest.mark.slow) for x in range(quick, many))]
 
 
 @pytest.mark.parametrize("seed", seeds(36, 300))

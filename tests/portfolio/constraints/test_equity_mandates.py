@@ -4,14 +4,10 @@ import pytest
 
 import mofin
 from mofin.portfolio.constraints import general_projection
+from tests.helpers import seeds
 from tests.portfolio.constraints.equity_mandates import ESTIMATES, KINDS, TIGHT, random_mandate
 
 pytestmark = pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
-
-
-def seeds(quick, in_all):
-    slow = [pytest.param(seed, marks=pytest.mark.slow) for seed in range(quick, in_all)]
-    return [*range(quick), *slow]
 
 
 def risks_of(mandate):
@@ -78,7 +74,6 @@ def test_fronts_under_linear_limits_match_cvxpy(seed, risk):
     assert gap_to_cvxpy(random_mandate(seed), risk) < 1e-6
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("risk", ["variance", "cvar"])
 @pytest.mark.parametrize("seed", seeds(6, 40))
 def test_fronts_under_limits_on_risks_match_cvxpy(seed, risk):
