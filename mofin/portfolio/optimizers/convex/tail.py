@@ -99,10 +99,13 @@ class TailSolver(RiskSolver):
         self._add_limit_columns(gain)
 
         # It starts from the assets that equal weight's worst bars hurt least, and their worst bars.
+        # A variable that sells earns the opposite of its asset, so its sign is undone to rank bars.
+        _, signs = polytope.segments
+        segments = self._returns[: len(signs)]
         first_bars = _FIRST_TAILS * self._tail_count
-        worst = np.argsort(self._returns.sum(axis=0))[:first_bars]
-        least_hurt = np.argsort(-self._returns[:, worst].sum(axis=1))[:_FIRST_VARIABLES]
-        worst = np.argsort(self._returns[least_hurt].sum(axis=0))[:first_bars]
+        worst = np.argsort(signs @ segments)[:first_bars]
+        least_hurt = np.argsort(-segments[:, worst].sum(axis=1))[:_FIRST_VARIABLES]
+        worst = np.argsort(signs[least_hurt] @ segments[least_hurt])[:first_bars]
         self._add_scenarios(self._first_scenarios(worst))
         self._add_variables(np.union1d(least_hurt, np.flatnonzero(top > polytope.lower)))
 
